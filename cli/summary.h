@@ -1,0 +1,9 @@
+/* What a recording ends with. */
+#pragma once
+
+#include "model/profile.h"
+
+/* The trust line and the notes, to standard error. */
+void summary_print_trust(const struct profile *profile);
+/* The ten hottest functions, to standard output. */
+void summary_print_hottest(const struct profile *profile);

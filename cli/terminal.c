@@ -1,0 +1,103 @@
+#include "cli/terminal.h"
+
+#include "cli/verb.h"
+#include "model/memory.h"
+#include "model/text.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    BAR_WIDTH = 24
+};
+
+#define ERASE_LINE "\r\033[K"
+
+bool terminal_has_colour(FILE *stream)
+{
+    const char *refused = getenv("NO_COLOR");
+    const char *kind = getenv("TERM");
+    return isatty(fileno(stream)) && !(refused && *refused) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+static void add_escaped(struct text *line, const char *message, const char *newline)
+{
+    for (const unsigned char *byte = (const unsigned char *)message; *byte; byte++) {
+        bool c1_control = byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] < 0xa0;
+        if (*byte == '\n') {
+            text_add_string(line, newline);
+        } else if (c1_control) {
+            text_add_format(line, "\\u%04x", *++byte);
+        } else if (*byte < ' ' || *byte == 0x7f) {
+            text_add_format(line, "\\x%02x", *byte);
+        } else {
+            text_add_char(line, (char)*byte);
+        }
+    }
+}
+
+static void print_line(const char *lead, const char *message, const char *newline)
+{
+    struct text line = {0};
+    text_add_string(&line, lead);
+    add_escaped(&line, message, newline);
+    terminal_erase_progress();
+    fprintf(stderr, "%s\n", text_string(&line));
+    text_release(&line);
+}
+
+void terminal_warn(const struct error *err)
+{
+    print_line("profile: ", err->cause, "\n  ");
+    if (err->remedy[0]) {
+        print_line("  ", err->remedy, "\n  ");
+    }
+}
+
+int terminal_fail(const struct error *err)
+{
+    terminal_warn(err);
+    return EXIT_ERROR;
+}
+
+void terminal_say(const char *format, ...)
+{
+    char *message = NULL;
+    va_list values;
+    va_start(values, format);
+    int length = vasprintf(&message, format, values);
+    va_end(values);
+    if (length < 0) {
+        out_of_memory();
+    }
+    print_line("", message, "\n");
+    free(message);
+}
+
+void terminal_progress(double fraction, const char *label)
+{
+    if (!terminal_has_colour(stderr)) {
+        return;
+    }
+    struct text line = {0};
+    if (fraction >= 0) {
+        text_add_char(&line, '[');
+        for (int i = 0; i < BAR_WIDTH; i++) {
+            text_add_char(&line, i < fraction * BAR_WIDTH ? '#' : '.');
+        }
+        text_add_string(&line, "] ");
+    }
+    add_escaped(&line, label, " ");
+    /* With wrapping off, a long label cannot spill onto a line that is never erased. */
+    fprintf(stderr, ERASE_LINE "\033[?7l%s\033[?7h", text_string(&line));
+    text_release(&line);
+}
+
+void terminal_erase_progress(void)
+{
+    if (terminal_has_colour(stderr)) {
+        fputs(ERASE_LINE, stderr);
+    }
+}

@@ -1,0 +1,22 @@
+/* What goes to standard error: errors, notes and the progress bar. Control bytes in a message are
+ * shown escaped, since names come from files and processes that we do not trust. */
+#pragma once
+
+#include "model/error.h"
+
+#include <stdio.h>
+
+/* Only on a terminal, and never under NO_COLOR. The progress bar follows the same rule. */
+bool terminal_has_colour(FILE *stream);
+
+/* Returns EXIT_ERROR. */
+int terminal_fail(const struct error *err);
+/* Prints as terminal_fail does, for something that we carry on without. */
+void terminal_warn(const struct error *err);
+/* Adds the newline. */
+void terminal_say(const char *format, ...) PRINTF_LIKE(1);
+
+/* Redraws the bar; a negative fraction leaves only the label. Any other output of this file
+ * erases it. */
+void terminal_progress(double fraction, const char *label);
+void terminal_erase_progress(void);

@@ -1,0 +1,19 @@
+/* Names addresses. Each distinct address is asked for once, and many are asked for together. */
+#pragma once
+
+#include "collector/module.h"
+#include "model/profile.h"
+
+/* An address to name, and its answer. The address lies inside the instruction: for a return
+ * address, one has been taken off. */
+struct naming {
+    uint64_t address;
+    size_t first_frame; /* in the frame list: the function, then those inlined into it */
+    size_t frame_count; /* at least 1 */
+    bool unknown;       /* in no known file: its frame is NAME_UNKNOWN */
+};
+
+/* `namings` are ascending and distinct. Appends the profile's frames to `list`. When names are
+ * missing, a note in the profile says which file lacks them and what to install. */
+void symbols_name(struct module *module, struct naming *namings, size_t count,
+                  struct profile *profile, struct frame_list *list);

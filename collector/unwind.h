@@ -1,0 +1,51 @@
+/* Turns one sample's registers and stack copy into the addresses of its frames. */
+#pragma once
+
+#include "collector/address_space.h"
+#include "collector/arch.h"
+
+struct unwinder;
+
+enum unwind_end {
+    UNWIND_COMPLETE,    /* reached the thread's outermost frame */
+    UNWIND_OUT_OF_COPY, /* the next frame lies beyond the copied stack */
+    UNWIND_NO_RULE,     /* no unwind table or frame pointer covers the address */
+    UNWIND_DAMAGED,     /* the rules led somewhere that no frame can be */
+};
+
+/* Memory of the target. */
+struct stack_copy {
+    uint64_t address;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+/* An address inside an instruction: for a return address, one has been taken off. */
+struct code_address {
+    struct module *module; /* NULL outside every mapping */
+    uint64_t address;      /* the module's own */
+};
+
+/* A walk up one stack. It can be copied, and taken up again with more memory. */
+struct walk {
+    struct registers registers; /* of the last frame found */
+    bool at_call;               /* its instruction pointer is a return address */
+};
+
+/* Innermost first. */
+struct call_chain {
+    ARRAY(struct code_address) frames;
+};
+
+struct unwinder *unwinder_new(struct error *err);
+void unwinder_free(struct unwinder *unwinder);
+
+/* Appends the frame that the walk stands in, then its callers, and leaves the walk at the last.
+ * To go on after UNWIND_OUT_OF_COPY, drop that last frame from the chain and call again with
+ * a copy that starts at the walk's stack pointer. */
+enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
+                              const struct stack_copy *stack, struct walk *walk,
+                              struct call_chain *chain);
+
+/* Whether a chain that the kernel followed by frame pointers is whole when it ends here. */
+bool unwinder_is_outermost(struct unwinder *unwinder, struct code_address code);

@@ -1,0 +1,25 @@
+# The tests: cmocka programs in tests/unit, and pytest for all that runs the product.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/*_test.c)))
+SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(sort $(wildcard tests/support/*.c)))
+SUPPORT := $(BUILD)/libsupport.a
+TEST_PROGRAMS += $(UNIT_TESTS)
+.SECONDARY: $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/objects/%.o)
+
+$(SUPPORT): $(SUPPORT_OBJECTS)
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(SUPPORT) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) \
+		-Wl,--start-group $(filter %.a,$^) -Wl,--end-group -lcmocka $(LIBRARIES) $(LDLIBS)
+
+.PHONY: check check-unit
+check-unit: $(UNIT_TESTS)
+	@set -e; for test in $^; do echo "$$test"; $$test; done
+
+check:
+	$(MAKE) test-programs
+	$(MAKE) check-unit
+	$(PYTHON) -m pytest

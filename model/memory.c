@@ -1,0 +1,46 @@
+#include "model/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *checked(void *memory)
+{
+    if (!memory) {
+        out_of_memory();
+    }
+    return memory;
+}
+
+void *memory_new(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size));
+}
+
+void *memory_resize(void *memory, size_t count, size_t size)
+{
+    return checked(reallocarray(memory, count ? count : 1, size));
+}
+
+char *string_copy(const char *string)
+{
+    return checked(strdup(string));
+}
+
+char *string_format(const char *format, ...)
+{
+    char *string = NULL;
+    va_list values;
+    va_start(values, format);
+    int length = vasprintf(&string, format, values);
+    va_end(values);
+    return checked(length < 0 ? NULL : string);
+}
+
+void *array_grow(void *items, size_t *capacity, size_t wanted, size_t size)
+{
+    size_t doubled = *capacity ? *capacity * 2 : 8;
+    *capacity = doubled > wanted ? doubled : wanted;
+    return memory_resize(items, *capacity, size);
+}

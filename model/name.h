@@ -1,0 +1,11 @@
+/* The one spelling of a function's name, whichever tool or compiler it came from. */
+#pragma once
+
+#include "model/text.h"
+
+/* Replaces `name` with the symbol demangled, and without its symbol version, Rust's hash or a
+ * trailing C++ parameter list. A `;` becomes `:`. */
+void name_from_symbol(struct text *name, const char *symbol, size_t length);
+
+/* Replaces `name` with "[basename]", which stands for an address without a symbol in that file. */
+void name_from_path(struct text *name, const char *path, size_t length);

@@ -1,0 +1,8 @@
+#include "model/memory.h"
+
+#include <stdlib.h>
+
+void out_of_memory(void)
+{
+    abort();
+}
