@@ -4,8 +4,9 @@
 #include "model/text.h"
 
 /* Replaces `name` with the symbol demangled, and without its symbol version, Rust's hash or a
- * trailing C++ parameter list. A `;` becomes `:`. */
+ * trailing C++ parameter list. A `;` becomes `:`. The symbol must not lie within `name`. */
 void name_from_symbol(struct text *name, const char *symbol, size_t length);
 
-/* Replaces `name` with "[basename]", which stands for an address without a symbol in that file. */
+/* Replaces `name` with "[basename]", which stands for an address without a symbol in that file.
+ * A path in brackets, such as "[vdso]", stays as it is; an empty one gives "[unknown]". */
 void name_from_path(struct text *name, const char *path, size_t length);
