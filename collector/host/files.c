@@ -1,0 +1,280 @@
+#include "collector/host/files.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum {
+    LINK_LIMIT = 40,
+    START_SIZE = 1024,
+    SIZE_LIMIT = 64 << 20, /* several times /proc/kallsyms, or /proc/interrupts on 512 CPUs */
+};
+
+__attribute__((format(printf, 2, 0))) static void set_path(struct host_files *files,
+                                                           const char *format, va_list values)
+{
+    char path[PATH_MAX];
+    vsnprintf(path, sizeof path, format, values);
+    text_truncate(&files->path, 0);
+    text_add_string(&files->path, path);
+}
+
+/* Follows links as if the copy were the root directory. `place` begins as the copy's own path. */
+static bool resolve_in_copy(struct text *place, const char *path, bool follow_last)
+{
+    size_t root_length = place->length;
+    char *pending = string_copy(path);
+    int links = 0;
+    for (char *rest = pending; rest && links < LINK_LIMIT;) {
+        const char *name = strsep(&rest, "/");
+        size_t parent_length = place->length;
+        if (strcmp(name, "..") == 0 && parent_length > root_length) {
+            text_truncate(place, (size_t)(strrchr(place->bytes, '/') - place->bytes));
+        }
+        if (!*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0) {
+            continue;
+        }
+        text_add_format(place, "/%s", name);
+        char target[PATH_MAX];
+        ssize_t length = rest || follow_last ? readlink(place->bytes, target, sizeof target) : -1;
+        if (length > 0) {
+            text_truncate(place, target[0] == '/' ? root_length : parent_length);
+            rest = string_format("%.*s/%s", (int)length, target, rest ? rest : "");
+            free(pending);
+            pending = rest;
+            links++;
+        }
+    }
+    free(pending);
+    return links < LINK_LIMIT;
+}
+
+/* Where `files->path` really is. Free the result. */
+static char *locate(const struct host_files *files, bool follow_last)
+{
+    if (!files->root) {
+        return string_format("/%s", text_string(&files->path));
+    }
+    struct text place = {0};
+    text_add_string(&place, files->root);
+    if (!resolve_in_copy(&place, text_string(&files->path), follow_last)) {
+        text_truncate(&place, 0);
+    }
+    return place.bytes;
+}
+
+static int open_regular(struct host_files *files)
+{
+    char *place = locate(files, true);
+    struct stat status;
+    int file = -1;
+    if (stat(place, &status) != 0) {
+        files->failure = errno;
+    } else if (!S_ISREG(status.st_mode)) {
+        files->failure = EINVAL;
+    } else {
+        file = open(place, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        files->failure = file < 0 ? errno : 0;
+    }
+    free(place);
+    return file;
+}
+
+/* These files are ASCII, so UTF-16 becomes plain text by losing its zero bytes. */
+static void undo_editors(struct text *content)
+{
+    static const char *const byte_order_marks[] = {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"};
+    size_t start = 0;
+    for (size_t i = 0; i < COUNT_OF(byte_order_marks); i++) {
+        if (strncmp(content->bytes, byte_order_marks[i], strlen(byte_order_marks[i])) == 0) {
+            start = strlen(byte_order_marks[i]);
+        }
+    }
+    size_t kept = 0;
+    for (size_t i = start; i < content->length; i++) {
+        char byte = content->bytes[i];
+        if (byte == '\r') {
+            byte = '\n';
+        }
+        bool line_start = kept == 0 || content->bytes[kept - 1] == '\n';
+        bool line_end = byte == '\n';
+        while (line_end && kept > 0 && isspace((unsigned char)content->bytes[kept - 1])) {
+            kept--;
+        }
+        if (byte != '\0' && byte != '\x1a' && !(line_start && isblank((unsigned char)byte)) &&
+            !(line_end && kept == 0)) {
+            content->bytes[kept++] = byte;
+        }
+    }
+    text_truncate(content, kept);
+}
+
+static char *finish_content(struct host_files *files)
+{
+    struct text *content = &files->content;
+    text_add(content, "", 0);
+    if (files->root) {
+        undo_editors(content);
+    }
+    while (content->length > 0 && isspace((unsigned char)content->bytes[content->length - 1])) {
+        text_truncate(content, content->length - 1);
+    }
+    return files->failure ? NULL : content->bytes;
+}
+
+/* Closes the file. */
+static char *read_whole(struct host_files *files, int file)
+{
+    gzFile stream = gzdopen(file, "r");
+    if (!stream) {
+        out_of_memory();
+    }
+    text_truncate(&files->content, 0);
+    char block[32768];
+    int length = 0;
+    errno = 0;
+    while (files->content.length < SIZE_LIMIT &&
+           (length = gzread(stream, block, sizeof block)) > 0) {
+        text_add(&files->content, block, (size_t)length);
+    }
+    int problem = Z_OK;
+    gzerror(stream, &problem);
+    if (problem != Z_OK) {
+        files->failure = problem == Z_ERRNO && errno ? errno : EBADMSG;
+    } else {
+        files->failure = length > 0 ? EFBIG : 0;
+    }
+    gzclose(stream);
+    return finish_content(files);
+}
+
+char *host_read(struct host_files *files, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    set_path(files, format, values);
+    va_end(values);
+    int file = open_regular(files);
+    return file < 0 ? NULL : read_whole(files, file);
+}
+
+char *host_read_start(struct host_files *files, const char *path)
+{
+    text_truncate(&files->path, 0);
+    text_add_string(&files->path, path);
+    int file = open_regular(files);
+    if (file < 0) {
+        return NULL;
+    }
+    char block[START_SIZE];
+    ssize_t length = read(file, block, sizeof block);
+    files->failure = length < 0 ? errno : 0;
+    close(file);
+    text_truncate(&files->content, 0);
+    text_add(&files->content, block, length < 0 ? 0 : (size_t)length);
+    return finish_content(files);
+}
+
+char *host_read_open(struct host_files *files, int file)
+{
+    int copy = lseek(file, 0, SEEK_SET) == 0 ? fcntl(file, F_DUPFD_CLOEXEC, 0) : -1;
+    files->failure = copy < 0 ? errno : 0;
+    return copy < 0 ? NULL : read_whole(files, copy);
+}
+
+const char *host_read_number(struct host_files *files, const char *path)
+{
+    const char *text = host_read(files, "%s", path);
+    if (!text) {
+        return NULL;
+    }
+    const char *digits = text + (*text == '-');
+    bool is_number = *digits && strspn(digits, "0123456789") == strlen(digits);
+    files->failure = is_number ? 0 : EBADMSG;
+    return is_number ? text : NULL;
+}
+
+const char *host_read_link(struct host_files *files, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    set_path(files, format, values);
+    va_end(values);
+    char *place = locate(files, false);
+    char target[PATH_MAX];
+    ssize_t length = readlink(place, target, sizeof target);
+    files->failure = length < 0 ? errno : 0;
+    free(place);
+    text_truncate(&files->content, 0);
+    text_add(&files->content, target, length < 0 ? 0 : (size_t)length);
+    return finish_content(files);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+struct host_names host_list(struct host_files *files, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    set_path(files, format, values);
+    va_end(values);
+    char *place = locate(files, true);
+    struct dirent **entries = NULL;
+    int count = scandir(place, &entries, is_visible, versionsort);
+    files->failure = count < 0 ? errno : 0;
+    free(place);
+    struct host_names list = {0};
+    for (int i = 0; i < count; i++) {
+        ARRAY_PUSH(list.names, string_copy(entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return list;
+}
+
+void host_names_release(struct host_names *names)
+{
+    for (size_t i = 0; i < names->names.count; i++) {
+        free(names->names.items[i]);
+    }
+    free(names->names.items);
+    *names = (struct host_names){0};
+}
+
+void host_files_release(struct host_files *files)
+{
+    text_release(&files->content);
+    text_release(&files->path);
+}
+
+char *host_next_line(char **rest)
+{
+    return *rest && **rest ? strsep(rest, "\n") : NULL;
+}
+
+char *host_field(char *text, const char *name)
+{
+    size_t length = strlen(name);
+    for (char *line; (line = host_next_line(&text));) {
+        if (strncmp(line, name, length) != 0) {
+            continue;
+        }
+        char *colon = line + length + strspn(line + length, " \t");
+        if (*colon == ':') {
+            return colon + 1 + strspn(colon + 1, " \t");
+        }
+    }
+    return NULL;
+}

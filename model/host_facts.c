@@ -1,0 +1,91 @@
+#include "model/host_facts.h"
+
+#include "model/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const counter_names[CPU_COUNTERS] = {
+    "user",       "nice",     "system",  "idle",     "iowait",  "irq",   "softirq", "steal",
+    "interrupts", "packets",  "dropped", "squeezed", "HI",      "TIMER", "NET_TX",  "NET_RX",
+    "BLOCK",      "IRQ_POLL", "TASKLET", "SCHED",    "HRTIMER", "RCU",
+};
+
+const char *softirq_name(enum softirq_vector vector)
+{
+    return counter_names[COUNTER_VECTORS + (int)vector];
+}
+
+uint64_t cpu_counters_time(const struct cpu_counters *counters)
+{
+    uint64_t total = 0;
+    for (int i = 0; i < COUNTER_TIMES; i++) {
+        total += counters->values[i];
+    }
+    return total;
+}
+
+void cpu_counters_store(const struct cpu_counters *counters, struct profile *profile)
+{
+    struct text value = {0};
+    for (int i = 0; i < CPU_COUNTERS; i++) {
+        if (counters->values[i] > 0) {
+            text_add_format(&value, "%s%s=%llu", value.length > 0 ? " " : "", counter_names[i],
+                            (unsigned long long)counters->values[i]);
+        }
+    }
+    char number[16];
+    snprintf(number, sizeof number, "%d", counters->cpu);
+    fact_set_under(profile, FACT_CPU_COUNTERS, number, text_string(&value));
+    text_release(&value);
+}
+
+bool cpu_counters_load(struct cpu_counters *counters, const struct fact *fact)
+{
+    const char *number = fact_name_under(fact, FACT_CPU_COUNTERS);
+    if (!number || !isdigit((unsigned char)*number) || strlen(number) > 4) {
+        return false;
+    }
+    *counters = (struct cpu_counters){.cpu = (int)strtol(number, NULL, 10)};
+    for (const char *word = fact->value; *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, "= ");
+        for (int i = 0; i < CPU_COUNTERS && word[length] == '='; i++) {
+            if (strncmp(word, counter_names[i], length) == 0 && !counter_names[i][length]) {
+                counters->values[i] = strtoull(word + length + 1, NULL, 10);
+            }
+        }
+        word += strcspn(word, " ");
+    }
+    return true;
+}
+
+void fact_format(struct profile *profile, const char *key, const char *format, ...)
+{
+    char *value = NULL;
+    va_list values;
+    va_start(values, format);
+    int length = vasprintf(&value, format, values);
+    va_end(values);
+    if (length < 0) {
+        out_of_memory();
+    }
+    profile_set_fact(profile, key, value);
+    free(value);
+}
+
+void fact_set_under(struct profile *profile, const char *prefix, const char *name,
+                    const char *value)
+{
+    char *key = string_format("%s%s", prefix, name);
+    profile_set_fact(profile, key, value);
+    free(key);
+}
+
+const char *fact_name_under(const struct fact *fact, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(fact->key, prefix, length) == 0 ? fact->key + length : NULL;
+}
