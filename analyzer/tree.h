@@ -1,0 +1,45 @@
+/* The boxes of a flame graph: the stacks of one profile, or of two, merged by symbol. Only boxes
+ * that are wide enough are ever built, so the cost follows the picture and not the profile. */
+#pragma once
+
+#include "model/profile.h"
+
+enum {
+    SIDE_LIMIT = 2 /* before and after */
+};
+
+struct tally {
+    uint64_t samples;
+    uint64_t weight;
+};
+
+struct box {
+    const char *name; /* lives as long as the profiles */
+    const char *module;
+    enum frame_kind kind;
+    bool inlined; /* in every stack that the box holds */
+    uint32_t depth;
+    double start; /* from 0 to 1 */
+    double width; /* its share; of two profiles the mean, so that what either lacks still shows */
+    struct tally sides[SIDE_LIMIT];
+};
+
+struct tree_source {
+    const struct profile *sides[SIDE_LIMIT]; /* the second may be NULL */
+    /* For each frame of the first side, the name to draw it under; NULL keeps every name. */
+    const char *const *first_names;
+    bool reversed;    /* the sampled functions are at the root, and their callers beyond */
+    double narrowest; /* from 0 to 1 */
+};
+
+struct tree {
+    /* Each box comes before its children, which are sorted by name. The first is "all". */
+    ARRAY(struct box) boxes;
+    bool omitted; /* some were too narrow */
+};
+
+void tree_build(struct tree *tree, const struct tree_source *source);
+/* Drops the boxes that are narrower. */
+void tree_prune(struct tree *tree, double narrowest);
+uint32_t tree_depth(const struct tree *tree);
+void tree_release(struct tree *tree);

@@ -1,0 +1,7 @@
+/* The files of viewer/, as the build joined them. */
+#pragma once
+
+extern const unsigned char ASSET_PICTURE_STYLE[];
+extern const unsigned char ASSET_PAGE_STYLE[];
+extern const unsigned char ASSET_PAGE[];
+extern const unsigned char ASSET_SCRIPT[];

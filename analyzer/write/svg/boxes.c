@@ -1,0 +1,145 @@
+#include "analyzer/write/svg/boxes.h"
+
+#include "analyzer/write/svg/contrast.h"
+#include "analyzer/write/svg/label.h"
+#include "analyzer/write/svg/markup.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double COLUMN_WIDTH = 0.602; /* in ems, of the widest common fixed-width font */
+static const double LABEL_INSET = 3;
+static const double NARROWEST_APART = 4; /* narrower boxes cannot spare a line between them */
+
+struct pen {
+    const struct picture *picture;
+    FILE *stream;
+    struct text name;
+    struct text label;
+};
+
+static const char *kernel_mark(const struct box *box)
+{
+    return box->kind == FRAME_KERNEL ? "_[k]" : "";
+}
+
+uint32_t *boxes_paint(struct picture *picture)
+{
+    uint32_t *colours = memory_new(picture->tree.boxes.count, sizeof *colours);
+    for (size_t i = 0; i < picture->tree.boxes.count; i++) {
+        const struct box *box = &picture->tree.boxes.items[i];
+        if (picture->contrast) {
+            colours[i] = contrast_colour(picture->contrast, box, picture->options.negate);
+        } else if (box->kind == FRAME_COMMAND) {
+            colours[i] = COLOUR_COMMAND;
+        } else if (box->kind == FRAME_MARKER) {
+            colours[i] = COLOUR_MARKER;
+        } else {
+            colours[i] = painter_colour(&picture->painter, box);
+        }
+    }
+    return colours;
+}
+
+int boxes_height(const struct picture *picture)
+{
+    return ((int)tree_depth(&picture->tree) + 1) * picture->options.row_height;
+}
+
+static double percentage(const struct picture *picture, const struct box *box, int side)
+{
+    uint64_t total = picture->sides[side]->weight;
+    return total ? 100 * (double)box->sides[side].weight / (double)total : 0;
+}
+
+/* What the title cannot tell those who rebuild a graph from its boxes. */
+static void write_data(const struct pen *pen, const struct box *box)
+{
+    const struct tally *sides = box->sides;
+    if (box->depth > 0 && (box->kind == FRAME_COMMAND || box->kind == FRAME_MARKER)) {
+        fprintf(pen->stream, " data-kind=\"%s\"", box->kind == FRAME_MARKER ? "marker" : "command");
+    } else if (box->inlined) {
+        fputs(" data-kind=\"inlined\"", pen->stream);
+    }
+    if (!pen->picture->options.no_embed) {
+        return;
+    }
+    if (pen->picture->contrast) {
+        fprintf(pen->stream,
+                " data-samples=\"%" PRIu64 " %" PRIu64 "\" data-weight=\"%" PRIu64 " %" PRIu64 "\"",
+                sides[0].samples, sides[1].samples, sides[0].weight, sides[1].weight);
+    } else if (sides[0].samples != sides[0].weight) {
+        fprintf(pen->stream, " data-samples=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\"",
+                sides[0].samples, sides[0].weight);
+    }
+}
+
+static void write_title(const struct pen *pen, const struct box *box)
+{
+    const struct picture *picture = pen->picture;
+    int last = picture->side_count - 1;
+    struct tally tally = box->sides[last];
+    uint64_t count = picture_profile(picture)->origin.off_cpu ? tally.weight : tally.samples;
+    fputs("<title>", pen->stream);
+    markup_write_clean(text_string(&pen->name), pen->stream);
+    fprintf(pen->stream, "%s (%s ", kernel_mark(box), grouped(count).digits);
+    markup_write(picture->options.count_name, pen->stream);
+    fprintf(pen->stream, ", %.2f%%", percentage(picture, box, last));
+    if (picture->contrast) {
+        fprintf(pen->stream, "; %+.2f%%",
+                percentage(picture, box, 1) - percentage(picture, box, 0));
+    }
+    fputs(")</title>", pen->stream);
+}
+
+static void write_box(struct pen *pen, const struct box *box, uint32_t colour, int y)
+{
+    const struct svg_options *options = &pen->picture->options;
+    double span = options->width - 2 * PICTURE_MARGIN;
+    double x = PICTURE_MARGIN + box->start * span;
+    double width = box->width * span;
+    markup_clean(&pen->name, box->name);
+    fputs("<g", pen->stream);
+    write_data(pen, box);
+    fputc('>', pen->stream);
+    write_title(pen, box);
+    fprintf(pen->stream,
+            "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"%s/>", x, y,
+            width, options->row_height - 1, colour,
+            width >= NARROWEST_APART ? " class=\"apart\"" : "");
+
+    double columns = (width - 2 * LABEL_INSET) / (options->font_size * COLUMN_WIDTH);
+    label_fit(&pen->label, text_string(&pen->name), columns > 0 ? (size_t)columns : 0);
+    if (pen->label.length > 0) {
+        bool vanished = pen->picture->contrast && box->sides[1].weight == 0;
+        fprintf(pen->stream, "<text x=\"%.2f\" y=\"%.1f\"%s>", x + LABEL_INSET,
+                y + (options->row_height - 1) / 2.0 + options->font_size * 0.35,
+                vanished ? " class=\"vanished\"" : "");
+        markup_write_clean(text_string(&pen->label), pen->stream);
+        fputs("</text>", pen->stream);
+    }
+    fputs("</g>\n", pen->stream);
+}
+
+void boxes_write(const struct picture *picture, const uint32_t *colours, int top, FILE *stream)
+{
+    const struct svg_options *options = &picture->options;
+    fprintf(stream, "<g id=\"frames\" font-size=\"%g\" font-family=\"", options->font_size);
+    markup_write(options->font, stream);
+    fputs("\" data-unit=\"", stream);
+    markup_write(picture_profile(picture)->origin.unit, stream);
+    fprintf(stream, "\"%s%s>\n", options->reversed ? " data-reversed=\"true\"" : "",
+            picture->tree.omitted ? " data-omitted=\"true\"" : "");
+
+    struct pen pen = {.picture = picture, .stream = stream};
+    uint32_t deepest = tree_depth(&picture->tree);
+    for (size_t i = 0; i < picture->tree.boxes.count; i++) {
+        const struct box *box = &picture->tree.boxes.items[i];
+        int row = (int)(options->inverted ? box->depth : deepest - box->depth);
+        write_box(&pen, box, colours[i], top + row * options->row_height);
+    }
+    text_release(&pen.name);
+    text_release(&pen.label);
+    fputs("</g>\n", stream);
+}

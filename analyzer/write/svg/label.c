@@ -1,0 +1,108 @@
+#include "analyzer/write/svg/label.h"
+
+#include "analyzer/write/svg/markup.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define ELLIPSIS "\xe2\x80\xa6"
+
+enum {
+    FEWEST_COLUMNS = 3
+};
+
+static bool is_word(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+/* Just past the `>` that closes the arguments which open at `open`; NULL if none open there. */
+static const char *arguments_end(const char *name, const char *open)
+{
+    if (*open != '<' || open == name || !is_word(open[-1]) ||
+        (open - name >= 8 && strncmp(open - 8, "operator", 8) == 0)) {
+        return NULL;
+    }
+    int depth = 0;
+    for (const char *at = open; *at; at++) {
+        depth += (*at == '<') - (*at == '>' && at[-1] != '-');
+        if (depth == 0) {
+            return at + 1;
+        }
+    }
+    return open + strlen(open);
+}
+
+static void collapse_arguments(struct text *collapsed, const char *name)
+{
+    for (const char *at = name; *at;) {
+        const char *end = arguments_end(name, at);
+        if (end) {
+            text_add_string(collapsed, "<" ELLIPSIS ">");
+            at = end;
+        } else {
+            text_add_char(collapsed, *at++);
+        }
+    }
+}
+
+/* What follows the first scope or package; NULL if there is none. A dot ends one only before a
+ * capital or after a capitalised word, which spares `.isra.0` and `libc.so.6`. */
+static const char *after_scope(const char *name)
+{
+    int depth = 0;
+    for (const char *at = name; *at && at[1]; at++) {
+        if (strchr("<([{", *at)) {
+            depth++;
+        } else if (strchr(">)]}", *at)) {
+            depth -= depth > 0;
+        } else if (depth == 0 && *at == ':' && at[1] == ':' && at[2] != ':') {
+            return at[2] ? at + 2 : NULL;
+        } else if (depth == 0 && *at == '/' && at > name && isalpha((unsigned char)at[1])) {
+            return at + 1;
+        } else if (depth == 0 && *at == '.' && at > name &&
+                   (isupper((unsigned char)at[1]) || isupper((unsigned char)*name))) {
+            return at + 1;
+        }
+    }
+    return NULL;
+}
+
+static bool fits(const char *text, size_t columns)
+{
+    return text[markup_fitting(text, columns)] == '\0';
+}
+
+static void drop_scopes(struct text *label, const char *name, size_t columns)
+{
+    for (const char *rest = after_scope(name); rest; rest = after_scope(name)) {
+        name = rest;
+        if (fits(name, columns - 1)) {
+            text_add_format(label, ELLIPSIS "%s", name);
+            return;
+        }
+    }
+    if (fits(name, columns)) {
+        text_add_string(label, name);
+    } else {
+        text_add(label, name, markup_fitting(name, columns - 1));
+        text_add_string(label, ELLIPSIS);
+    }
+}
+
+void label_fit(struct text *label, const char *name, size_t columns)
+{
+    text_truncate(label, 0);
+    if (fits(name, columns)) {
+        text_add_string(label, name);
+    } else if (columns >= FEWEST_COLUMNS) {
+        struct text collapsed = {0};
+        collapse_arguments(&collapsed, name);
+        if (fits(text_string(&collapsed), columns)) {
+            text_add_string(label, text_string(&collapsed));
+        } else {
+            drop_scopes(label, text_string(&collapsed), columns);
+        }
+        text_release(&collapsed);
+    }
+}
