@@ -22,6 +22,8 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LIBRARY_SOURCES := $(sort $(shell find model collector analyzer harness -name '*.c' 2>/dev/null))
 CLI_SOURCES := $(sort $(wildcard cli/*.c))
 LIBRARY := $(BUILD)/libflamerig.a
+SERVER_LIBRARY := $(BUILD)/libserver.a
+SUPPORT := $(BUILD)/libsupport.a
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/objects/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/objects/%.o)
 LIBRARIES := -lpfm -lunwind-generic -lunwind -ldw -lelf -liberty -lprotobuf-c -lexpat -ljansson \

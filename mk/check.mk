@@ -2,7 +2,6 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/*_test.c)))
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(sort $(wildcard tests/support/*.c)))
-SUPPORT := $(BUILD)/libsupport.a
 TEST_PROGRAMS += $(UNIT_TESTS)
 .SECONDARY: $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/objects/%.o)
 
@@ -10,7 +9,7 @@ $(SUPPORT): $(SUPPORT_OBJECTS)
 	$(RM) $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(SUPPORT) $(LIBRARY)
+$(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(SUPPORT) $(SERVER_LIBRARY) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) \
 		-Wl,--start-group $(filter %.a,$^) -Wl,--end-group -lcmocka $(LIBRARIES) $(LDLIBS)

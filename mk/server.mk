@@ -1,0 +1,20 @@
+# The subject of the demo and the ladder, built as users' servers are: optimised, with debugging
+# information and no frame pointers, whatever CFLAGS or the distribution's compiler would choose.
+
+SERVER_SOURCES := $(sort $(wildcard server/*.c))
+SERVER_FILES := $(SERVER_SOURCES) $(wildcard server/*.h)
+SERVERS := $(BUILD)/server $(BUILD)/server-unoptimised
+
+all: $(SERVERS)
+
+$(BUILD)/server: OPTIMISATION := -O2
+$(BUILD)/server-unoptimised: OPTIMISATION := -O0 -U_FORTIFY_SOURCE
+$(SERVERS): $(SERVER_FILES)
+	@mkdir -p $(@D)
+	$(COMPILE) $(OPTIMISATION) -g -fomit-frame-pointer $(LDFLAGS) -o $@ $(SERVER_SOURCES) -pthread
+
+# For the unit tests and the fuzz target.
+$(SERVER_LIBRARY): $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out %/main.c,$(SERVER_SOURCES)))
+	$(RM) $@
+	$(AR) qcs $@ $^
+FUZZ_FLAGS_http := -max_len=20000
