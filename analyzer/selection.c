@@ -1,0 +1,278 @@
+#include "analyzer/selection.h"
+
+#include "analyzer/groups.h"
+#include "model/text.h"
+
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *frame_name(const struct profile *profile, size_t frame)
+{
+    return profile_string(profile, profile->frames.items[frame].name);
+}
+
+enum kernel_view kernel_view(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        if (profile->frames.items[i].kind == FRAME_KERNEL) {
+            return KERNEL_MARKED;
+        }
+    }
+    if (profile->quality.kernel != ANSWER_UNKNOWN) {
+        return profile->quality.kernel == ANSWER_YES ? KERNEL_MARKED : KERNEL_ABSENT;
+    }
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        if (group_knows_kernel_name(frame_name(profile, i))) {
+            return KERNEL_UNMARKED;
+        }
+    }
+    return KERNEL_ABSENT;
+}
+
+static int by_spelling(const void *one, const void *other)
+{
+    return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+void name_list_tidy(struct name_list *list)
+{
+    const char **names = list->names.items;
+    if (list->names.count < 2) {
+        return;
+    }
+    qsort(names, list->names.count, sizeof *names, by_spelling);
+    size_t kept = 1;
+    for (size_t i = 1; i < list->names.count; i++) {
+        if (strcmp(names[i], names[kept - 1]) != 0) {
+            names[kept++] = names[i];
+        }
+    }
+    list->names.count = kept;
+}
+
+static size_t without_kernel_suffix(const char *name)
+{
+    size_t length = strlen(name);
+    size_t suffix = strlen(KERNEL_SUFFIX);
+    return length > suffix && strcmp(name + length - suffix, KERNEL_SUFFIX) == 0 ? length - suffix
+                                                                                 : length;
+}
+
+static const char *why_no_kernel(const struct profile *profile)
+{
+    return profile->quality.kernel == ANSWER_NO ? "the profile has no kernel stacks"
+                                                : "the profile shows no kernel stacks";
+}
+
+/* Each of the next three gives the frames their roles, and says why finding none would prove
+ * nothing, or NULL. */
+
+static const char *cast_group(const struct profile *profile, const struct group *group,
+                              enum group_role *roles)
+{
+    enum kernel_view view = kernel_view(profile);
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        bool marked = profile->frames.items[i].kind == FRAME_KERNEL;
+        if (group->kind != GROUP_FUNCTIONS) {
+            enum group_role in_kernel = group->kind == GROUP_KERNEL ? GROUP_ENTERS : GROUP_LEAVES;
+            roles[i] = marked ? in_kernel : GROUP_PASSES;
+        } else if (marked || view == KERNEL_UNMARKED) {
+            roles[i] = group_role(group, frame_name(profile, i));
+        }
+    }
+    if (view == KERNEL_UNMARKED && group->kind != GROUP_FUNCTIONS) {
+        return "the input does not mark its kernel frames";
+    }
+    return view == KERNEL_ABSENT && group->kind != GROUP_USER ? why_no_kernel(profile) : NULL;
+}
+
+static const char *cast_name(const struct profile *profile, const char *typed,
+                             enum group_role *roles)
+{
+    size_t length = without_kernel_suffix(typed);
+    char *wanted = string_format("%.*s", (int)length, typed);
+    const struct group *aliases = wanted[0] == '@' ? NULL : group_find(wanted);
+    bool has_suffix = typed[length] != '\0';
+    enum kernel_view view = kernel_view(profile);
+    bool kernel_only =
+        has_suffix && (view == KERNEL_MARKED || profile->quality.kernel == ANSWER_NO);
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const char *name = frame_name(profile, i);
+        if (kernel_only && profile->frames.items[i].kind != FRAME_KERNEL) {
+            continue;
+        }
+        if (aliases) {
+            roles[i] = group_role(aliases, name);
+        } else if (strncmp(name, wanted, length) == 0 &&
+                   (name[length] == '\0' || name_without_clone(name) == length)) {
+            roles[i] = GROUP_ENTERS;
+        }
+    }
+    bool of_kernel = has_suffix || group_knows_kernel_name(wanted);
+    free(wanted);
+    return of_kernel && view == KERNEL_ABSENT ? why_no_kernel(profile) : NULL;
+}
+
+static const char *cast_regex(const struct profile *profile, const regex_t *regex,
+                              enum group_role *roles)
+{
+    struct text marked = {0};
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        bool found = regexec(regex, frame_name(profile, i), 0, NULL, 0) == 0;
+        if (!found && profile->frames.items[i].kind == FRAME_KERNEL) {
+            text_truncate(&marked, 0);
+            text_add_format(&marked, "%s" KERNEL_SUFFIX, frame_name(profile, i));
+            regmatch_t place;
+            /* The suffix may be asked for, but its "k" alone is no match. */
+            found = regexec(regex, marked.bytes, 1, &place, 0) == 0 &&
+                    (size_t)place.rm_eo == marked.length;
+        }
+        roles[i] = found ? GROUP_ENTERS : GROUP_PASSES;
+    }
+    text_release(&marked);
+    if (kernel_view(profile) != KERNEL_ABSENT) {
+        return NULL;
+    }
+    for (const struct group *group = groups; group->name; group++) {
+        for (const char *const *name = group->names; *name; name++) {
+            if (regexec(regex, *name, 0, NULL, 0) == 0) {
+                return why_no_kernel(profile);
+            }
+        }
+    }
+    return NULL;
+}
+
+static void follow_stacks(struct selection *selection, const struct profile *profile,
+                          const enum group_role *roles, bool from_root)
+{
+    selection->named = memory_new(profile->stacks.count, sizeof *selection->named);
+    selection->holds = memory_new(profile->stacks.count, sizeof *selection->holds);
+    selection->holds[STACK_EMPTY] = from_root;
+    bool *listed = memory_new(profile->frames.count, sizeof *listed);
+    for (size_t i = STACK_EMPTY + 1; i < profile->stacks.count; i++) {
+        struct stack stack = profile->stacks.items[i];
+        bool enters = roles[stack.frame] == GROUP_ENTERS;
+        bool stays = roles[stack.frame] == GROUP_PASSES && selection->holds[stack.parent];
+        selection->holds[i] = enters || stays;
+        selection->named[i] = enters || (stays && from_root);
+        if (enters && !listed[stack.frame]) {
+            listed[stack.frame] = true;
+            ARRAY_PUSH(selection->matched.names, frame_name(profile, stack.frame));
+        }
+    }
+    free(listed);
+    name_list_tidy(&selection->matched);
+}
+
+static bool refuse_group(const char *name, struct error *err)
+{
+    struct text known = {0};
+    for (const struct group *group = groups; group->name; group++) {
+        if (group->kind != GROUP_ALIASES) {
+            text_add_format(&known, "%s%s", known.length ? ", " : "", group->name);
+        }
+    }
+    error_set(err, "there is no group %s", name);
+    error_remedy(err, "The groups are %s.", text_string(&known));
+    text_release(&known);
+    return false;
+}
+
+static bool compile(regex_t *regex, const char *text, struct error *err)
+{
+    int status = regcomp(regex, text, REG_EXTENDED);
+    if (status == 0) {
+        return true;
+    }
+    char reason[128];
+    regerror(status, regex, reason, sizeof reason);
+    error_set(err, "\"%s\" is not a regular expression: %s", text, reason);
+    return error_remedy(err, "Use POSIX extended syntax, as grep -E does, or give a whole name to "
+                             "--symbol.");
+}
+
+bool selection_make(struct selection *selection, const struct profile *profile, struct query query,
+                    struct error *err)
+{
+    *selection = (struct selection){0};
+    regex_t regex;
+    if (query.is_regex && !compile(&regex, query.text, err)) {
+        return false;
+    }
+    bool as_group = !query.is_regex && query.text[0] == '@';
+    const struct group *group = as_group ? group_find(query.text) : NULL;
+    enum group_role *roles = memory_new(profile->frames.count, sizeof *roles);
+    const char *blind = NULL;
+    if (query.is_regex) {
+        blind = cast_regex(profile, &regex, roles);
+        regfree(&regex);
+    } else {
+        blind = group ? cast_group(profile, group, roles) : cast_name(profile, query.text, roles);
+    }
+    follow_stacks(selection, profile, roles, group && group->kind == GROUP_USER && !blind);
+    free(roles);
+    if (selection->matched.names.count > 0) {
+        return true;
+    }
+    if (as_group && !group) {
+        selection_release(selection);
+        return refuse_group(query.text, err);
+    }
+    selection->unavailable = blind;
+    return true;
+}
+
+void selection_release(struct selection *selection)
+{
+    free(selection->named);
+    free(selection->holds);
+    free(selection->matched.names.items);
+    *selection = (struct selection){0};
+}
+
+bool *selection_idle(const struct profile *profile)
+{
+    struct error err;
+    struct selection idle;
+    if (profile->origin.off_cpu ||
+        !selection_make(&idle, profile, (struct query){.text = "@idle"}, &err)) {
+        return NULL;
+    }
+    bool *holds = NULL;
+    if (idle.matched.names.count > 0 || profile->origin.whole_cpus > 0) {
+        holds = idle.holds;
+        idle.holds = NULL;
+    }
+    selection_release(&idle);
+    return holds;
+}
+
+const char *selection_near_name(const struct profile *profile, const char *name)
+{
+    size_t length = without_kernel_suffix(name);
+    char *wanted = string_format("%.*s", (int)length, name);
+    size_t most_edits = length < 4 ? 0 : length < 8 ? 1 : length < 16 ? 2 : 3;
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < profile->frames.count && least > 0; i++) {
+        const char *candidate = frame_name(profile, i);
+        size_t other = strlen(candidate);
+        size_t distance = SIZE_MAX;
+        if (other <= length + most_edits + 1 && length <= other + most_edits + 1) {
+            distance = edit_distance(wanted, candidate);
+        }
+        /* Two letters that changed places are two edits. */
+        if (distance > most_edits + (other == length && length >= 4)) {
+            /* A method without its class, or a name cut short. */
+            distance = length >= 4 && strcasestr(candidate, wanted) ? other : SIZE_MAX;
+        }
+        if (distance < least) {
+            least = distance;
+            nearest = candidate;
+        }
+    }
+    free(wanted);
+    return nearest;
+}

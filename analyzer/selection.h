@@ -1,0 +1,47 @@
+/* The stacks of a profile that a name, a group or a regular expression picks out. */
+#pragma once
+
+#include "model/profile.h"
+
+#define KERNEL_SUFFIX "_[k]"
+
+struct query {
+    const char *text; /* a whole name, with or without "_[k]", or "@group" */
+    bool is_regex;    /* POSIX extended, found anywhere in a name */
+};
+
+/* What a profile shows of the kernel. */
+enum kernel_view {
+    KERNEL_MARKED,
+    KERNEL_UNMARKED, /* it has kernel frames, which pass for user frames */
+    KERNEL_ABSENT,
+};
+
+enum kernel_view kernel_view(const struct profile *profile);
+
+/* Names that live as long as their profile. */
+struct name_list {
+    ARRAY(const char *) names;
+};
+
+/* Sorts the names, and keeps one of each. */
+void name_list_tidy(struct name_list *list);
+
+struct selection {
+    bool *named; /* for each stack: its leaf is one of those asked for */
+    bool *holds; /* for each stack: it counts */
+    struct name_list matched;
+    const char *unavailable; /* why this profile cannot show it, or NULL */
+};
+
+/* Fails on a group that does not exist, or a faulty expression, with nothing left to release. */
+bool selection_make(struct selection *selection, const struct profile *profile, struct query query,
+                    struct error *err);
+void selection_release(struct selection *selection);
+
+/* For each stack, whether a CPU had nothing to do. NULL for a profile that has no such stack and is
+ * not of whole CPUs. The caller frees it. */
+bool *selection_idle(const struct profile *profile);
+
+/* The profile's name that a mistyped one may have meant, or NULL. */
+const char *selection_near_name(const struct profile *profile, const char *name);

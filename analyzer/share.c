@@ -1,0 +1,75 @@
+#include "analyzer/share.h"
+
+#include "analyzer/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct share share_from_counts(struct share_counts part, struct share_counts whole)
+{
+    double proportion = count_proportion(part.total, whole.total);
+    struct interval interval =
+        proportion_interval(proportion, count_effective_samples(part.total, whole.total));
+    return (struct share){
+        .samples = part.total.samples,
+        .self = part.self.samples,
+        .weight = part.total.weight,
+        .percent = 100 * proportion,
+        .low = 100 * interval.low,
+        .high = 100 * interval.high,
+        .self_percent = 100 * count_proportion(part.self, whole.total),
+        .busy_percent = whole.busy.weight > 0 ? 100 * count_proportion(part.busy, whole.busy) : NAN,
+    };
+}
+
+void share_set_unavailable(struct share *share, const char *reason)
+{
+    share->unavailable = reason;
+    share->percent = share->low = share->high = share->self_percent = share->busy_percent = NAN;
+}
+
+bool share_of_query(struct share *share, const struct profile *profile, struct query query,
+                    struct error *err)
+{
+    *share = (struct share){0};
+    struct selection selection;
+    if (!selection_make(&selection, profile, query, err)) {
+        return false;
+    }
+    bool *idle = selection_idle(profile);
+    struct share_counts part = {0};
+    struct share_counts whole = {0};
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        uint32_t stack = profile->rows.items[i].stack;
+        struct count count = count_of_row(&profile->rows.items[i]);
+        struct count busy = idle && !idle[stack] ? count : (struct count){0};
+        count_add(&whole.total, count);
+        count_add(&whole.busy, busy);
+        if (selection.holds[stack]) {
+            count_add(&part.total, count);
+            count_add(&part.busy, busy);
+            count_add(&part.self, selection.named[stack] ? count : (struct count){0});
+        }
+    }
+    free(idle);
+    *share = share_from_counts(part, whole);
+    if (selection.unavailable) {
+        share_set_unavailable(share, selection.unavailable);
+    }
+    share->matched = selection.matched;
+    selection.matched = (struct name_list){0};
+    selection_release(&selection);
+    return true;
+}
+
+bool share_of(struct share *share, const struct profile *profile, const char *name,
+              struct error *err)
+{
+    return share_of_query(share, profile, (struct query){.text = name}, err);
+}
+
+void share_release(struct share *share)
+{
+    free(share->matched.names.items);
+    share->matched = (struct name_list){0};
+}

@@ -1,0 +1,46 @@
+/* A table whose cells stay text, whatever bytes they hold: they cannot control a terminal, break a
+ * Markdown table or become a spreadsheet's formula. */
+#pragma once
+
+#include "model/memory.h"
+#include "model/text.h"
+
+#include <stdio.h>
+
+/* In the order of FORMAT_CHOICES, which is the value of a --format flag. */
+enum format {
+    FORMAT_TEXT,
+    FORMAT_MARKDOWN,
+    FORMAT_CSV,
+    FORMAT_JSON, /* not a table's: see json.h */
+};
+
+#define FORMAT_CHOICES "text|markdown|csv|json"
+
+enum alignment {
+    ALIGN_LEFT,
+    ALIGN_RIGHT
+};
+
+struct table_cell {
+    char *text;
+    char *link; /* or NULL */
+};
+
+/* All zeros is empty. Add every column, then the cells, row by row. */
+struct table {
+    ARRAY(enum alignment) columns;
+    ARRAY(struct table_cell) cells; /* the headings are the first row */
+};
+
+void table_column(struct table *table, enum alignment alignment, const char *format, ...)
+    PRINTF_LIKE(3);
+void table_cell(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+/* In Markdown, makes the last cell a link to this relative path. */
+void table_link(struct table *table, const char *path);
+
+void table_write(const struct table *table, enum format format, FILE *stream);
+void table_release(struct table *table);
+
+/* Writes a line that goes with a table, as safely as a cell. In Markdown it is a paragraph. */
+void table_write_line(const char *line, enum format format, FILE *stream);
