@@ -18,6 +18,11 @@ struct stack_copy {
     uint64_t address;
     const uint8_t *bytes;
     size_t size;
+    /* Optional: the user part of the kernel's call chain, which starts with the sampled
+     * instruction. It continues the walk outside the copy, through code known to keep frame
+     * pointers. Give it only with the sample's own registers. */
+    const uint64_t *returns;
+    size_t return_count;
 };
 
 /* An address inside an instruction: for a return address, one has been taken off. */
@@ -30,6 +35,7 @@ struct code_address {
 struct walk {
     struct registers registers; /* of the last frame found */
     bool at_call;               /* its instruction pointer is a return address */
+    bool loose_stack; /* its stack pointer follows from a callee's frame pointer, and may be off */
 };
 
 /* Innermost first. */
@@ -39,6 +45,9 @@ struct call_chain {
 
 struct unwinder *unwinder_new(struct error *err);
 void unwinder_free(struct unwinder *unwinder);
+
+/* For tests: from now on, libunwind takes every step that .eh_frame covers. */
+void unwinder_become_reference(struct unwinder *unwinder);
 
 /* Appends the frame that the walk stands in, then its callers, and leaves the walk at the last.
  * To go on after UNWIND_OUT_OF_COPY, drop that last frame from the chain and call again with

@@ -1,0 +1,277 @@
+#include "collector/unwind/infer.h"
+
+enum {
+    INSTRUCTION_LIMIT = 2000, /* over all paths */
+    PATH_LIMIT = 32,
+    TARGET_LIMIT = 128,
+    LARGEST_FRAME = 1 << 24,
+    PROLOGUE_REACH = 8192,
+    LONGEST_RUN = 256,
+};
+
+static const struct place unknown = {.base = REGISTER_NONE};
+
+/* One way through the code. Places are in terms of the registers at its start. */
+struct path {
+    uint64_t address;
+    struct place stack;
+    struct place frame;
+    struct place saved_at; /* where the path itself saved the frame pointer */
+    struct place saved;
+    struct place call_stack; /* the highest stack pointer at a call on the way */
+    bool just_called;
+    bool looks_new; /* since a call, it has seen what begins a function */
+};
+
+struct search {
+    struct code *code;
+    struct path paths[PATH_LIMIT];
+    size_t path_count;
+    uint64_t targets[TARGET_LIMIT];
+    size_t target_count;
+    unsigned instructions;
+    uint64_t goal; /* if not 0, look for this address and not for a return */
+    bool done;
+    struct rule rule; /* until done, the best guess */
+};
+
+static bool is_address(struct place place)
+{
+    return place.base != REGISTER_NONE && !place.loaded;
+}
+
+static bool same_address(struct place first, struct place second)
+{
+    return is_address(first) && is_address(second) && first.base == second.base &&
+           first.offset == second.offset;
+}
+
+static struct place moved(struct place place, int64_t amount)
+{
+    int64_t offset = place.offset + amount;
+    if ((amount != 0 && !is_address(place)) || offset < -LARGEST_FRAME || offset > LARGEST_FRAME) {
+        return unknown;
+    }
+    place.offset = (int32_t)offset;
+    return place;
+}
+
+static struct place value_of(const struct path *path, uint8_t number)
+{
+    if (number == REGISTER_NONE) {
+        return unknown;
+    }
+    return number == REGISTER_STACK ? path->stack : path->frame;
+}
+
+static void assign(struct path *path, uint8_t number, struct place value)
+{
+    if (number == REGISTER_STACK) {
+        path->stack = is_address(value) ? value : unknown;
+    } else if (number == REGISTER_FRAME) {
+        path->frame = value;
+    }
+}
+
+static struct place word_at(const struct path *path, struct place address)
+{
+    if (same_address(address, path->saved_at)) {
+        return path->saved;
+    }
+    if (!is_address(address)) {
+        return unknown;
+    }
+    address.loaded = true;
+    return address;
+}
+
+static void store(struct path *path, struct place address, uint8_t source)
+{
+    if (source == REGISTER_FRAME && is_address(address) && !is_address(path->saved_at)) {
+        path->saved_at = address;
+        path->saved = path->frame;
+    }
+}
+
+static void pop(struct path *path, uint8_t target)
+{
+    struct place value = word_at(path, path->stack);
+    if (same_address(path->stack, path->saved_at)) {
+        path->saved_at = unknown;
+    }
+    path->stack = moved(path->stack, ARCH_WORD);
+    assign(path, target, value);
+}
+
+static void note_call(struct path *path)
+{
+    if (path->call_stack.base != path->stack.base || path->call_stack.offset < path->stack.offset) {
+        path->call_stack = path->stack;
+    }
+}
+
+static void execute(struct path *path, struct instruction instruction)
+{
+    struct place before = path->stack;
+    struct place source = moved(value_of(path, instruction.source), instruction.amount);
+    switch (instruction.effect) {
+    case EFFECT_SET:
+        assign(path, instruction.target, source);
+        break;
+    case EFFECT_LOAD:
+        assign(path, instruction.target, word_at(path, source));
+        break;
+    case EFFECT_STORE:
+        store(path, moved(value_of(path, instruction.target), instruction.amount),
+              instruction.source);
+        break;
+    case EFFECT_PUSH:
+        path->stack = moved(path->stack, -ARCH_WORD);
+        store(path, path->stack, instruction.source);
+        break;
+    case EFFECT_POP:
+        pop(path, instruction.target);
+        break;
+    case EFFECT_LEAVE:
+        assign(path, REGISTER_STACK, path->frame);
+        pop(path, REGISTER_FRAME);
+        break;
+    case EFFECT_CALL:
+        note_call(path);
+        break;
+    default:
+        break;
+    }
+    bool grew = same_address(before, path->call_stack) && path->stack.offset < before.offset;
+    path->looks_new |= grew || (path->just_called && instruction.effect == EFFECT_PADDING);
+    path->just_called = instruction.effect == EFFECT_CALL;
+}
+
+/* The rule, if the return address is at `slot` and the caller's frame pointer is `frame`. */
+static bool conclude(const struct path *path, struct place slot, struct place frame,
+                     struct rule *rule)
+{
+    /* After a call that never returns comes another function, whose return this would be. */
+    bool ran_off = path->looks_new && slot.base == path->call_stack.base &&
+                   slot.offset <= path->call_stack.offset;
+    if (!is_address(slot) || ran_off || (slot.base == REGISTER_STACK && slot.offset < 0)) {
+        return false;
+    }
+    *rule = rule_of_size(slot.base, slot.offset + ARCH_WORD);
+    rule->inferred = true;
+    rule->frame_pointer = slot.base == REGISTER_FRAME && slot.offset == ARCH_WORD;
+    if (frame.base != REGISTER_NONE) {
+        rule_add_frame_pointer(rule, frame);
+    }
+    return true;
+}
+
+/* Sees whether the instruction, which has been executed, tells where the frame is. */
+static void observe(struct search *search, const struct path *path, struct instruction instruction)
+{
+    bool restored = path->frame.loaded && path->frame.base == REGISTER_FRAME &&
+                    path->frame.offset == 0 && path->stack.base == REGISTER_FRAME &&
+                    path->stack.offset == ARCH_WORD;
+    if (instruction.effect == EFFECT_RETURN || restored) {
+        search->done = conclude(path, path->stack, path->frame, &search->rule);
+    } else if (instruction.effect == EFFECT_SET && instruction.target == REGISTER_FRAME &&
+               same_address(path->frame, path->saved_at)) {
+        conclude(path, moved(path->frame, ARCH_WORD), path->saved, &search->rule);
+    } else if (instruction.effect == EFFECT_COMPUTED_JUMP && search->rule.kind == RULE_NONE &&
+               !same_address(path->stack, path->call_stack)) {
+        conclude(path, path->stack, path->frame, &search->rule); /* if it is a tail call */
+    }
+}
+
+static void add_path(struct search *search, struct path path, int64_t distance)
+{
+    path.address += (uint64_t)distance;
+    for (size_t i = 0; i < search->target_count; i++) {
+        if (search->targets[i] == path.address) {
+            return;
+        }
+    }
+    if (search->target_count < TARGET_LIMIT && search->path_count < PATH_LIMIT) {
+        search->targets[search->target_count++] = path.address;
+        search->paths[search->path_count++] = path;
+    }
+}
+
+static void follow(struct search *search, struct path path)
+{
+    while (!search->done && search->instructions++ < INSTRUCTION_LIMIT) {
+        if (search->goal && path.address == search->goal) {
+            search->done = path.frame.base == REGISTER_FRAME && is_address(path.frame);
+            return;
+        }
+        struct instruction instruction = arch_decode(code_at(search->code, path.address));
+        if (search->goal && path.just_called && instruction.effect == EFFECT_PADDING &&
+            path.address + instruction.length == search->goal) {
+            return;
+        }
+        path.address += instruction.length;
+        execute(&path, instruction);
+        if (!search->goal) {
+            observe(search, &path, instruction);
+        }
+        if (instruction.effect == EFFECT_JUMP || instruction.effect == EFFECT_BRANCH) {
+            add_path(search, path, instruction.amount);
+        }
+        if (instruction.effect == EFFECT_JUMP || instruction.effect == EFFECT_COMPUTED_JUMP ||
+            instruction.effect == EFFECT_RETURN || instruction.effect == EFFECT_STOP) {
+            return;
+        }
+    }
+}
+
+static void explore(struct search *search, uint64_t address, bool after_call)
+{
+    struct path path = {
+        .address = address,
+        .stack = {.base = REGISTER_STACK},
+        .frame = {.base = REGISTER_FRAME},
+        .saved_at = unknown,
+        .call_stack = after_call ? (struct place){.base = REGISTER_STACK} : unknown,
+        .just_called = after_call,
+    };
+    add_path(search, path, 0);
+    while (search->path_count > 0 && !search->done) {
+        follow(search, search->paths[--search->path_count]);
+    }
+}
+
+struct rule infer_from_return(struct code *code, uint64_t address, bool after_call)
+{
+    struct search search = {.code = code};
+    explore(&search, address, after_call);
+    return search.rule;
+}
+
+bool infer_frame_pointer(struct code *code, uint64_t address)
+{
+    for (uint64_t back = 1; back <= PROLOGUE_REACH && back <= address; back++) {
+        struct instruction instruction = arch_decode(code_at(code, address - back));
+        if (instruction.effect == EFFECT_SET && instruction.target == REGISTER_FRAME &&
+            instruction.source == REGISTER_STACK && instruction.amount == 0 &&
+            instruction.length <= back) {
+            struct search search = {.code = code, .goal = address};
+            explore(&search, address - back + instruction.length, false);
+            return search.done;
+        }
+    }
+    return false;
+}
+
+uint64_t infer_end_of_run(struct code *code, uint64_t address)
+{
+    for (uint64_t at = address; at - address < LONGEST_RUN;) {
+        struct instruction instruction = arch_decode(code_at(code, at));
+        at += instruction.length;
+        if (instruction.effect == EFFECT_JUMP || instruction.effect == EFFECT_COMPUTED_JUMP ||
+            instruction.effect == EFFECT_RETURN || instruction.effect == EFFECT_STOP ||
+            (instruction.effect == EFFECT_PADDING && at - instruction.length != address)) {
+            return at;
+        }
+    }
+    return address;
+}

@@ -1,0 +1,83 @@
+#include "collector/unwind/rule.h"
+
+struct rule rule_of_size(uint8_t base, int32_t size)
+{
+    return (struct rule){
+        .kind = RULE_COMPACT,
+        .frame = {.base = base, .offset = size},
+        .places = {{-ARCH_WORD, BASE_FRAME, true, REGISTER_INSTRUCTION}},
+        .place_count = 1,
+    };
+}
+
+void rule_add_frame_pointer(struct rule *rule, struct place place)
+{
+    place.target = REGISTER_FRAME;
+    rule->places[rule->place_count++] = place;
+}
+
+struct rule rule_of_frame_pointer(void)
+{
+    struct rule rule = rule_of_size(REGISTER_FRAME, 2 * ARCH_WORD);
+    rule_add_frame_pointer(&rule, (struct place){.base = REGISTER_FRAME, .loaded = true});
+    rule.frame_pointer = true;
+    return rule;
+}
+
+static bool is_known(const struct registers *registers, unsigned number)
+{
+    return registers->known >> number & 1;
+}
+
+struct step rule_apply(const struct rule *rule, const struct stack_copy *stack,
+                       const struct walk *walk, struct walk *caller)
+{
+    const struct registers *own = &walk->registers;
+    if (!is_known(own, rule->frame.base)) {
+        return STEP_ENDS(UNWIND_NO_RULE);
+    }
+    uint64_t frame = own->values[rule->frame.base] + (uint64_t)rule->frame.offset;
+    if (rule->frame.loaded && !stack_read(stack, frame, &frame)) {
+        return STEP_ENDS(frame < own->values[REGISTER_STACK] ? UNWIND_DAMAGED : UNWIND_OUT_OF_COPY);
+    }
+    frame += (uint64_t)rule->frame_addend;
+
+    *caller = *walk;
+    caller->at_call = true;
+    caller->loose_stack = false;
+    caller->registers.values[REGISTER_STACK] = frame;
+    uint32_t known = (own->known & rule->kept) | 1U << REGISTER_STACK;
+    for (const struct place *place = rule->places; place < rule->places + rule->place_count;
+         place++) {
+        if (place->base != BASE_FRAME && !is_known(own, place->base)) {
+            continue;
+        }
+        uint64_t value = place->base == BASE_FRAME ? frame : own->values[place->base];
+        value += (uint64_t)place->offset;
+        if (place->loaded && !stack_read(stack, value, &value)) {
+            if (value >= own->values[REGISTER_STACK]) {
+                return STEP_ENDS(UNWIND_OUT_OF_COPY);
+            }
+            /* Compilers leave a rule standing after the pop that restored its register. */
+            known |= own->known & REGISTERS_PRESERVED & 1U << place->target;
+            continue;
+        }
+        caller->registers.values[place->target] = value;
+        known |= 1U << place->target;
+    }
+    caller->registers.known = known;
+    return known >> REGISTER_INSTRUCTION & 1 ? STEP_FOUND : STEP_ENDS(UNWIND_DAMAGED);
+}
+
+struct step rule_apply_signal(const struct stack_copy *stack, const struct walk *walk,
+                              struct walk *caller)
+{
+    *caller = (struct walk){.registers.known = REGISTERS_ALL};
+    for (unsigned i = 0; i < REGISTER_COUNT; i++) {
+        uint64_t address = walk->registers.values[REGISTER_STACK] + arch_signal_offset(i);
+        if (!stack_read(stack, address, &caller->registers.values[i])) {
+            return STEP_ENDS(UNWIND_OUT_OF_COPY);
+        }
+    }
+    return STEP_FOUND;
+}

@@ -1,0 +1,158 @@
+#include "collector/unwind/tables.h"
+
+#include "collector/unwind/dwarf_rule.h"
+#include "collector/unwind/infer.h"
+
+#include <gelf.h>
+#include <stdlib.h>
+
+struct tables {
+    struct module *module;
+    Elf *elf; /* NULL also for a file of another processor, such as a 32-bit one */
+    Dwarf_CFI *eh_frame;
+    struct general_table *general;
+    bool sought_debug_frame;
+    Dwarf_CFI *debug_frame; /* belongs to the module */
+    uint64_t entry;
+};
+
+static Elf_Scn *find_section(Elf *elf, const char *wanted)
+{
+    size_t names;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0) {
+        return NULL;
+    }
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && strcmp(name, wanted) == 0 && header.sh_type != SHT_NOBITS) {
+            return section;
+        }
+    }
+    return NULL;
+}
+
+struct tables *tables_new(struct module *module)
+{
+    struct tables *tables = memory_new(1, sizeof *tables);
+    tables->module = module;
+    Elf *elf = module_elf(module);
+    GElf_Ehdr header;
+    if (elf && gelf_getehdr(elf, &header) && header.e_machine == ARCH_ELF_MACHINE &&
+        header.e_ident[EI_CLASS] == ELFCLASS64) {
+        tables->elf = elf;
+        tables->entry = header.e_entry;
+        tables->eh_frame = dwarf_getcfi_elf(elf);
+    }
+    return tables;
+}
+
+void tables_free(struct tables *tables)
+{
+    if (!tables) {
+        return;
+    }
+    if (tables->eh_frame) {
+        dwarf_cfi_end(tables->eh_frame);
+    }
+    general_table_free(tables->general);
+    free(tables);
+}
+
+const struct general_table *tables_general(struct tables *tables)
+{
+    if (!tables->general) {
+        tables->general = general_table_new(tables->elf, find_section(tables->elf, ".eh_frame"));
+    }
+    return tables->general;
+}
+
+bool tables_have_eh_frame(struct tables *tables, uint64_t address)
+{
+    struct rule rule;
+    return dwarf_rule_find(tables->eh_frame, address, &rule);
+}
+
+static bool has_debug_frame(Elf *elf)
+{
+    return find_section(elf, ".debug_frame") || find_section(elf, ".zdebug_frame");
+}
+
+/* Opening the DWARF inflates all of it, so look for the section first. */
+static Dwarf_CFI *debug_frame(struct tables *tables)
+{
+    if (!tables->sought_debug_frame && tables->elf) {
+        tables->sought_debug_frame = true;
+        if (has_debug_frame(tables->elf) || has_debug_frame(module_debug_elf(tables->module))) {
+            tables->debug_frame = dwarf_getcfi(module_dwarf(tables->module));
+        }
+    }
+    return tables->debug_frame;
+}
+
+static struct rule rule_of_landmark(struct code *code, uint64_t address)
+{
+    struct rule rule = {0};
+    switch (arch_landmark(code_at(code, address))) {
+    case LANDMARK_SIGNAL_RETURN:
+        rule.kind = RULE_SIGNAL;
+        break;
+    case LANDMARK_CLONE_RETURN:
+        rule = rule_of_size(REGISTER_STACK, ARCH_WORD);
+        rule.kind = RULE_CLONE_RETURN;
+        rule.kept = REGISTERS_PRESERVED;
+        break;
+    case LANDMARK_FIRST_RETURN:
+        rule.kind = RULE_OUTERMOST;
+        rule.at_start = !arch_follows_call(code_at(code, address));
+        break;
+    case LANDMARK_NONE:
+        break;
+    }
+    return rule;
+}
+
+/* The dynamic loader's _start has no rule, nor has musl's. */
+static bool starts_process(const struct tables *tables, struct code *code, uint64_t address)
+{
+    return tables->entry != 0 && address >= tables->entry &&
+           arch_starts_process(code_at(code, tables->entry)) &&
+           address < infer_end_of_run(code, tables->entry);
+}
+
+static struct rule infer_rule(const struct tables *tables, struct code *code, uint64_t address,
+                              bool at_call)
+{
+    struct rule rule = infer_from_return(code, address, at_call);
+    if (tables->elf && !rule.frame_pointer && infer_frame_pointer(code, address)) {
+        rule = rule_of_frame_pointer();
+        rule.inferred = true;
+    }
+    return rule;
+}
+
+struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_call)
+{
+    struct rule rule = {0};
+    if (!tables->elf && !module_is_anonymous(tables->module)) {
+        return rule;
+    }
+    uint64_t inside = address - at_call;
+    if (dwarf_rule_find(tables->eh_frame, inside, &rule)) {
+        return rule;
+    }
+    struct code code = {.module = tables->module};
+    rule = rule_of_landmark(&code, address);
+    if (rule.kind != RULE_NONE) {
+        return rule;
+    }
+    if (starts_process(tables, &code, inside)) {
+        return (struct rule){.kind = RULE_OUTERMOST};
+    }
+    /* libunwind reads no .debug_frame. */
+    if (dwarf_rule_find(debug_frame(tables), inside, &rule) && rule.kind != RULE_GENERAL) {
+        return rule;
+    }
+    return infer_rule(tables, &code, address, at_call);
+}

@@ -1,0 +1,15 @@
+/* What one module tells about its frames, from the best source that covers each address. */
+#pragma once
+
+#include "collector/unwind/general.h"
+
+struct tables;
+
+struct tables *tables_new(struct module *module);
+void tables_free(struct tables *tables);
+
+/* `address` is the module's own: the next instruction, or a return address if `at_call`. */
+struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_call);
+/* Whether .eh_frame covers the address, which lies inside an instruction. */
+bool tables_have_eh_frame(struct tables *tables, uint64_t address);
+const struct general_table *tables_general(struct tables *tables);

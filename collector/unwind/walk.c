@@ -1,0 +1,215 @@
+#include "collector/unwind/cache.h"
+
+#include <stdlib.h>
+
+enum {
+    SIGNAL_LIMIT = 64,       /* handlers in one stack; more is a loop */
+    LARGEST_FRAME = 1 << 24, /* a frame pointer that is further away is some other value */
+};
+
+struct unwinder {
+    struct site_cache cache;
+    struct general_unwinder *general;
+    bool reference;
+};
+
+/* What stays the same during a walk, or nearly so. */
+struct route {
+    struct unwinder *unwinder;
+    const struct address_space *space;
+    const struct stack_copy *stack;
+    const struct mapping *mapping; /* the last one found */
+    unsigned signals;
+};
+
+struct unwinder *unwinder_new(struct error *err)
+{
+    struct general_unwinder *general = general_unwinder_new(err);
+    if (!general) {
+        return NULL;
+    }
+    struct unwinder *unwinder = memory_new(1, sizeof *unwinder);
+    unwinder->general = general;
+    return unwinder;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+    if (unwinder) {
+        site_cache_release(&unwinder->cache);
+        general_unwinder_free(unwinder->general);
+        free(unwinder);
+    }
+}
+
+void unwinder_become_reference(struct unwinder *unwinder)
+{
+    unwinder->reference = true;
+}
+
+/* NULL outside every mapping. */
+static struct site *find_site(struct route *route, uint64_t address, bool at_call)
+{
+    uint64_t inside = address - at_call;
+    const struct mapping *mapping = route->mapping;
+    if (!mapping || inside < mapping->start || inside >= mapping->end) {
+        mapping = address_space_find(route->space, inside);
+        if (!mapping) {
+            return NULL;
+        }
+        route->mapping = mapping;
+    }
+    return site_cache_find(&route->unwinder->cache, mapping->module, address - mapping->bias,
+                           at_call);
+}
+
+static struct site *site_of(struct route *route, const struct walk *walk)
+{
+    return find_site(route, walk->registers.values[REGISTER_INSTRUCTION], walk->at_call);
+}
+
+/* A rule that came from no table counts only if it leads up the stack, to just after a call. */
+static struct step try_rule(struct route *route, const struct rule *rule, const struct walk *walk,
+                            struct walk *caller)
+{
+    const uint64_t *values = walk->registers.values;
+    uint64_t distance =
+        values[rule->frame.base] + (uint64_t)rule->frame.offset - values[REGISTER_STACK];
+    if (rule->kind != RULE_COMPACT || distance == 0 || distance > LARGEST_FRAME ||
+        distance % ARCH_WORD != 0) {
+        return STEP_ENDS(UNWIND_NO_RULE);
+    }
+    struct step step = rule_apply(rule, route->stack, walk, caller);
+    if (!step.found) {
+        return step.end == UNWIND_OUT_OF_COPY ? step : STEP_ENDS(UNWIND_NO_RULE);
+    }
+    struct site *site = site_of(route, caller);
+    caller->loose_stack = rule->frame_pointer;
+    return site && site_is_returned_to(site) ? step : STEP_ENDS(UNWIND_NO_RULE);
+}
+
+/* Compilers that run in the process keep frame pointers, or can be told to. */
+static struct step step_generated(struct route *route, struct rule inferred,
+                                  const struct walk *walk, struct walk *caller)
+{
+    struct rule by_pointer = rule_of_frame_pointer();
+    const struct rule *first = walk->loose_stack ? &by_pointer : &inferred;
+    struct step step = try_rule(route, first, walk, caller);
+    if (!step.found && step.end == UNWIND_NO_RULE) {
+        step = try_rule(route, walk->loose_stack ? &inferred : &by_pointer, walk, caller);
+    }
+    return step;
+}
+
+static struct step step_general(struct route *route, const struct site *site,
+                                const struct walk *walk, struct walk *caller)
+{
+    struct tables *tables = site_cache_tables(&route->unwinder->cache, site->module);
+    uint64_t bias = walk->registers.values[REGISTER_INSTRUCTION] - site->address;
+    return general_step(route->unwinder->general, tables_general(tables), bias,
+                        site->rule.kind == RULE_SIGNAL, route->stack, walk, caller);
+}
+
+static bool is_new_thread(const struct walk *walk)
+{
+    return walk->registers.known >> REGISTER_RESULT & 1 &&
+           walk->registers.values[REGISTER_RESULT] == 0;
+}
+
+static struct step step_from(struct route *route, const struct site *site, const struct walk *walk,
+                             struct walk *caller)
+{
+    if (route->unwinder->reference &&
+        tables_have_eh_frame(site_cache_tables(&route->unwinder->cache, site->module),
+                             site->address - site->at_call)) {
+        return step_general(route, site, walk, caller);
+    }
+    if (site->generated && site->rule.kind <= RULE_COMPACT) {
+        return step_generated(route, site->rule, walk, caller);
+    }
+    if (site->rule.inferred) {
+        struct rule rule = site->rule; /* looking up the caller can move the site */
+        return try_rule(route, &rule, walk, caller);
+    }
+    switch (site->rule.kind) {
+    case RULE_COMPACT:
+        return rule_apply(&site->rule, route->stack, walk, caller);
+    case RULE_GENERAL:
+        return step_general(route, site, walk, caller);
+    case RULE_SIGNAL:
+        return rule_apply_signal(route->stack, walk, caller);
+    case RULE_CLONE_RETURN:
+        return is_new_thread(walk) ? STEP_ENDS(UNWIND_COMPLETE)
+                                   : rule_apply(&site->rule, route->stack, walk, caller);
+    case RULE_OUTERMOST:
+        return STEP_ENDS(UNWIND_COMPLETE);
+    default:
+        return STEP_ENDS(UNWIND_NO_RULE);
+    }
+}
+
+/* Makes sure that every walk ends: each caller lies further up the copy, but for the few that a
+ * signal interrupted, and an innermost frame that holds its return address in a register. */
+static struct step check_progress(struct route *route, const struct walk *walk,
+                                  const struct walk *caller)
+{
+    if (!caller->at_call) {
+        return ++route->signals > SIGNAL_LIMIT ? STEP_ENDS(UNWIND_DAMAGED) : STEP_FOUND;
+    }
+    uint64_t before = walk->registers.values[REGISTER_STACK];
+    uint64_t after = caller->registers.values[REGISTER_STACK];
+    if (after < before || (walk->at_call && after - before < ARCH_WORD)) {
+        return STEP_ENDS(UNWIND_DAMAGED);
+    }
+    if (walk->at_call && after - route->stack->address > route->stack->size) {
+        return STEP_ENDS(UNWIND_OUT_OF_COPY);
+    }
+    return STEP_FOUND;
+}
+
+/* A signal handler and a coroutine return to the start of a function, which no call precedes. */
+static struct code_address address_of(const struct site *site)
+{
+    bool after_call = site->at_call && site->rule.kind != RULE_SIGNAL && !site->rule.at_start;
+    return (struct code_address){site->module, site->address - after_call};
+}
+
+enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
+                              const struct stack_copy *stack, struct walk *walk,
+                              struct call_chain *chain)
+{
+    struct route route = {.unwinder = unwinder, .space = space, .stack = stack};
+    site_cache_tick(&unwinder->cache);
+    const struct site *site = site_of(&route, walk);
+    if (!site) {
+        uint64_t address = walk->registers.values[REGISTER_INSTRUCTION] - walk->at_call;
+        ARRAY_PUSH(chain->frames, (struct code_address){.address = address});
+        return UNWIND_NO_RULE;
+    }
+    for (;;) {
+        ARRAY_PUSH(chain->frames, address_of(site));
+        if (!(walk->registers.known >> REGISTER_STACK & 1)) {
+            return UNWIND_NO_RULE;
+        }
+        struct walk caller;
+        struct step step = step_from(&route, site, walk, &caller);
+        if (step.found) {
+            step = check_progress(&route, walk, &caller);
+        }
+        if (!step.found) {
+            return step.end;
+        }
+        site = site_of(&route, &caller);
+        if (!site) {
+            return UNWIND_DAMAGED;
+        }
+        *walk = caller;
+    }
+}
+
+bool unwinder_is_outermost(struct unwinder *unwinder, struct code_address code)
+{
+    return code.module &&
+           site_cache_find(&unwinder->cache, code.module, code.address + 1, true)->rule.kind ==
+               RULE_OUTERMOST;
+}
