@@ -13,6 +13,21 @@ struct naming {
     bool unknown;       /* in no known file: its frame is NAME_UNKNOWN */
 };
 
+/* The index of the first of the ascending namings that is at or above the address, or `count`. */
+static inline size_t naming_first_from(const struct naming *namings, size_t count, uint64_t address)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (namings[middle].address < address) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
 /* `namings` are ascending and distinct. Appends the profile's frames to `list`. When names are
  * missing, a note in the profile says which file lacks them and what to install. */
 void symbols_name(struct module *module, struct naming *namings, size_t count,

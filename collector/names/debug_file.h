@@ -1,0 +1,20 @@
+/* Finds the files that hold a module's debug information, on this machine. */
+#pragma once
+
+#include "collector/names/image.h"
+#include "model/text.h"
+
+/* Where to look. */
+struct debug_search {
+    int roots[2];     /* the target's directory and ours; either may be -1 */
+    const char *path; /* of the file whose companion is wanted */
+};
+
+/* By build id, then by debug link. Sets `path` to where it was found. */
+bool debug_file_find(const struct debug_search *search, struct image *module, struct image *debug,
+                     struct text *path);
+
+/* The id of the file into which dwz moved what `debug` shares with others; none if there is none.
+ */
+struct build_id debug_file_shared_id(Elf *debug);
+bool debug_file_find_shared(const struct debug_search *search, Elf *debug, struct image *shared);

@@ -1,0 +1,54 @@
+/* The inside of modules, for the code that names their addresses. */
+#pragma once
+
+#include "collector/module.h"
+#include "collector/names/debug_file.h"
+#include "collector/names/dwarf_view.h"
+#include "collector/names/jit_map.h"
+#include "collector/names/locate.h"
+#include "model/pair_set.h"
+
+enum module_kind {
+    MODULE_FILE,
+    MODULE_ANONYMOUS,   /* all the code of one process that is in no file */
+    MODULE_KERNEL_PAGE, /* the vDSO and its like */
+};
+
+struct module {
+    struct module_set *set;
+    uint32_t id;
+    enum module_kind kind;
+    char *path;
+    struct located_file file;
+    bool deleted;
+    bool unverified; /* recorded without a build id, and here another inode has its path */
+    pid_t live_pid;  /* of anonymous code, until its process ends */
+    struct jit_process jit;
+
+    bool sought_debug;
+    struct image debug;
+    struct text debug_path;
+    bool sought_frames;
+    struct dwarf_view *frames;
+
+    struct name_sources *sources; /* opened when first named */
+};
+
+struct module_set {
+    enum module_source source;
+    ARRAY(struct module *) modules;
+    struct pair_set keys;
+    ARRAY(struct module *) keyed; /* by the number of a key; NULL once forgotten */
+    size_t held_files;
+    size_t held_maps;
+    struct roots roots;
+    pid_t last_pid;
+    time_t start_time;
+    struct sigaction previous_bus_action;
+};
+
+struct module *module_new(struct module_set *set, enum module_kind kind, const char *path);
+void module_free(struct module *module);
+
+/* Where to look for a companion of the file at `path`. */
+struct debug_search module_debug_search(const struct module *module, const char *path);

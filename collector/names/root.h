@@ -1,0 +1,40 @@
+/* Opens files as a target sees them. The target is not trusted: its links cannot lead out of its
+ * root, and nothing but a regular file is ever opened. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum {
+    ROOT_LIMIT = 32, /* each holds two descriptors; the one longest unused makes way */
+};
+
+struct root {
+    uint64_t id;   /* 0 in a free slot */
+    uint64_t used; /* the table's clock when a process was last seen in it */
+    int directory;
+    int mounts; /* keeps the namespace mounted after its last process */
+};
+
+/* Ours, and those in which targets were seen. */
+struct roots {
+    struct root own;
+    struct root others[ROOT_LIMIT];
+    uint64_t clock;
+};
+
+void roots_init(struct roots *roots);
+void roots_release(struct roots *roots);
+
+/* Remembers the process's root and gives its id, or 0 if the process is gone or not ours. */
+uint64_t roots_enter(struct roots *roots, pid_t pid);
+/* The root's directory, or -1 if it is not held. */
+int roots_directory(const struct roots *roots, uint64_t id);
+
+/* An O_PATH descriptor of whatever the path names below the root, or -1. */
+int root_resolve(int root, const char *path);
+/* Closes an O_PATH descriptor, or -1, and gives one to read from if it was a regular file's. */
+int root_reopen(int handle);
+/* Both of those. */
+int root_open(int root, const char *path);

@@ -1,0 +1,3 @@
+# Naming addresses.
+
+LIBRARIES += -ldeflate
