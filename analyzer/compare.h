@@ -27,7 +27,8 @@ struct compared_side {
 struct shift {
     double before;
     double after;
-    double p_value;   /* before allowing for the number of symbols */
+    double p_value; /* before allowing for the number of symbols */
+    double margin;  /* about the least change, in points, that would be significant; or INFINITY */
     bool significant; /* at a false discovery rate of 5% over all symbols */
 };
 

@@ -1,8 +1,8 @@
 /* How much of a profile a symbol, a group or a regular expression holds. */
 #pragma once
 
+#include "analyzer/census.h"
 #include "analyzer/selection.h"
-#include "analyzer/tally.h"
 
 /* Percentages go by weight, from 0 to 100, and are NAN when `unavailable` is set. */
 struct share {

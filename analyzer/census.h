@@ -19,25 +19,25 @@ double count_proportion(struct count part, struct count whole);
  * taken. */
 double count_effective_samples(struct count part, struct count whole);
 
-enum tally_rule {
-    TALLY_ENDING,  /* a sample counts for the key of its own stack */
-    TALLY_HOLDING, /* and for the keys of the stacks that its own extends, once each */
+enum census_rule {
+    CENSUS_ENDING,  /* a sample counts for the key of its own stack */
+    CENSUS_HOLDING, /* and for the keys of the stacks that its own extends, once each */
 };
 
-struct tally {
+struct census {
     const struct profile *profile;
-    enum tally_rule rule;
+    enum census_rule rule;
     uint32_t *keys; /* for each stack, a key below key_count, or NO_KEY */
     size_t key_count;
 };
 
 /* Takes over `keys`. */
-struct tally tally_make(const struct profile *profile, uint32_t *keys, size_t key_count,
-                        enum tally_rule rule);
-void tally_release(struct tally *tally);
+struct census census_make(const struct profile *profile, uint32_t *keys, size_t key_count,
+                          enum census_rule rule);
+void census_release(struct census *census);
 
 /* Which rows count. All zeros is all of them. */
-struct tally_scope {
+struct census_scope {
     const bool *left_out;  /* for each stack, or NULL */
     const uint32_t *moved; /* for each stack, the one in whose place it counts; or NULL */
     uint32_t first_slice;
@@ -45,4 +45,4 @@ struct tally_scope {
 };
 
 /* A count for each key, and after them that of the whole scope. The caller frees them. */
-struct count *tally_count(const struct tally *tally, struct tally_scope scope);
+struct count *census_count(const struct census *census, struct census_scope scope);

@@ -1,4 +1,4 @@
-#include "analyzer/tally.h"
+#include "analyzer/census.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,25 +70,25 @@ static void keep_outermost(const struct profile *profile, uint32_t *keys, size_t
     free(descendants);
 }
 
-struct tally tally_make(const struct profile *profile, uint32_t *keys, size_t key_count,
-                        enum tally_rule rule)
+struct census census_make(const struct profile *profile, uint32_t *keys, size_t key_count,
+                          enum census_rule rule)
 {
-    if (rule == TALLY_HOLDING) {
+    if (rule == CENSUS_HOLDING) {
         keep_outermost(profile, keys, key_count);
     }
-    return (struct tally){profile, rule, keys, key_count};
+    return (struct census){profile, rule, keys, key_count};
 }
 
-void tally_release(struct tally *tally)
+void census_release(struct census *census)
 {
-    free(tally->keys);
-    tally->keys = NULL;
+    free(census->keys);
+    census->keys = NULL;
 }
 
-struct count *tally_count(const struct tally *tally, struct tally_scope scope)
+struct count *census_count(const struct census *census, struct census_scope scope)
 {
-    const struct profile *profile = tally->profile;
-    struct count *counts = memory_new(tally->key_count + 1, sizeof *counts);
+    const struct profile *profile = census->profile;
+    struct count *counts = memory_new(census->key_count + 1, sizeof *counts);
     struct count *of_stack = memory_new(profile->stacks.count, sizeof *of_stack);
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
@@ -96,14 +96,14 @@ struct count *tally_count(const struct tally *tally, struct tally_scope scope)
         if (in_time && !(scope.left_out && scope.left_out[row->stack])) {
             struct count count = count_of_row(row);
             count_add(&of_stack[scope.moved ? scope.moved[row->stack] : row->stack], count);
-            count_add(&counts[tally->key_count], count);
+            count_add(&counts[census->key_count], count);
         }
     }
     for (size_t stack = profile->stacks.count; stack-- > 0;) {
-        if (tally->keys[stack] != NO_KEY) {
-            count_add(&counts[tally->keys[stack]], of_stack[stack]);
+        if (census->keys[stack] != NO_KEY) {
+            count_add(&counts[census->keys[stack]], of_stack[stack]);
         }
-        if (tally->rule == TALLY_HOLDING && stack != STACK_EMPTY) {
+        if (census->rule == CENSUS_HOLDING && stack != STACK_EMPTY) {
             count_add(&of_stack[profile->stacks.items[stack].parent], of_stack[stack]);
         }
     }
