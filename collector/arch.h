@@ -9,6 +9,8 @@
 #error "Flamerig supports x86-64 only"
 #endif
 
+#define ARCH_NAME "x86_64" /* as uname has it */
+
 /* DWARF's numbers. */
 enum {
     REGISTER_RESULT = 0,
