@@ -31,17 +31,22 @@ const char options_help[] =
     "      --idle-timeout S          30; close a connection that is silent between requests\n"
     "      --request-timeout S       10; close one that is slower to send or take a request\n"
     "  -h, --help                    show this text\n"
-    "      --version                 show the version\n";
+    "      --version                 show the version\n"
+    "\n"
+    "A later option overrides an earlier one; --pin, --processes and --no-steer undo a switch.\n";
 
 static const struct option flags[] = {
     {"port", required_argument, NULL, 'p'},
     {"bind", required_argument, NULL, 'b'},
     {"workers", required_argument, NULL, 'w'},
     {"cpus", required_argument, NULL, 'c'},
+    {"pin", no_argument, NULL, 'N'},
     {"no-pin", no_argument, NULL, 'n'},
     {"threads", no_argument, NULL, 't'},
+    {"processes", no_argument, NULL, 'T'},
     {"io", required_argument, NULL, 'o'},
     {"steer", no_argument, NULL, 's'},
+    {"no-steer", no_argument, NULL, 'S'},
     {"busy-poll", required_argument, NULL, 'u'},
     {"idle-timeout", required_argument, NULL, 'i'},
     {"request-timeout", required_argument, NULL, 'r'},
@@ -103,15 +108,18 @@ static bool apply_flag(struct options *options, struct endpoint *endpoint, int f
         return cpus_parse(&options->cpus, word) ||
                failure_set(failure, NULL, "--cpus takes a list such as 0-3,8, not \"%s\"", word);
     case 'n':
-        options->pins = false;
+    case 'N':
+        options->pins = flag == 'N';
         return true;
     case 't':
-        options->uses_threads = true;
+    case 'T':
+        options->uses_threads = flag == 't';
         return true;
     case 'o':
         return parse_io(word, &options->io, failure);
     case 's':
-        options->steers = true;
+    case 'S':
+        options->steers = flag == 's';
         return true;
     case 'u':
         return parse_integer("--busy-poll", word, 0, LONGEST_POLL_MICROSECONDS,
