@@ -1,11 +1,14 @@
 # make            builds ./profile and build/server
 # make demo       profiles the server under load
-# make check      runs the tests
+# make check      runs the tests, plainly and under ASan and UBSan
 # make bench      measures speed and memory beside peers
 # make lint       checks format, style, types and the direction of includes
-# make install    honours PREFIX and DESTDIR
+# make fuzz       runs the fuzz targets
+# make install    honours PREFIX and DESTDIR, as does uninstall
+# make deb        builds a Debian package
+# make static     builds one file to copy to a server
 #
-# Each job beyond the plain build has its own file in mk/.
+# Each job beyond the plain build has its own file in mk/. docs/install.md tells the rest.
 
 VERSION := 0.1.0
 
@@ -13,6 +16,23 @@ BUILD ?= build
 PROGRAM ?= profile
 CFLAGS ?= -O2 -g
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PYTHON='$(PYTHON)' scripts/packages.sh
+
+MAKEFLAGS += --no-print-directory
+
+# These goals first install the packages that they lack. Then each goal gets a make of its own,
+# which sees the new tools and cannot race the others, or clean, under -j.
+JOBS := $(filter demo check bench lint fuzz deb static,$(MAKECMDGOALS))
+ifneq ($(if $(PACKAGES_READY),,$(JOBS)$(filter clean,$(MAKECMDGOALS))),)
+
+.PHONY: $(MAKECMDGOALS) goals-in-turn
+$(sort $(MAKECMDGOALS)): goals-in-turn
+	@:
+goals-in-turn:
+	@$(if $(JOBS),$(PACKAGES) install build $(JOBS))
+	@set -e; for goal in $(MAKECMDGOALS); do $(MAKE) PACKAGES_READY=yes $$goal; done
+
+else
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated \
@@ -50,11 +70,20 @@ $(BUILD)/objects/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(COMPILE) -MD -MP -c -o $@ $<
 
-# Here and not in mk/, where TEST_PROGRAMS is still growing.
+# Here and not in mk/, where GENERATED and TEST_PROGRAMS are still growing.
 .PHONY: test-programs
 test-programs: all $(TEST_PROGRAMS)
+$(GENERATED) $(SERVERS) $(LIBRARY_OBJECTS) $(CLI_OBJECTS): | $(BUILD)/packages-found
+
+# A missing package is named before the compiler can stumble over it.
+$(BUILD)/packages-found: scripts/packages.txt
+	@$(PACKAGES) name build
+	@mkdir -p $(@D)
+	@touch $@
 
 clean:
 	$(RM) -r $(BUILD) $(PROGRAM)
 
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)
+
+endif

@@ -3,8 +3,7 @@
 BENCH ?= $(patsubst tests/bench/%_bench.py,%,$(sort $(wildcard tests/bench/*_bench.py)))
 
 .PHONY: bench
-bench:
-	@$(MAKE) --no-print-directory test-programs
+bench: test-programs
 	@failed=; for name in $(BENCH); do \
 		PYTHONPATH=tests $(PYTHON) tests/bench/$${name}_bench.py || failed="$$failed $$name"; \
 	done; \

@@ -18,7 +18,7 @@ $(BUILD)/%_fuzz: $(BUILD)/objects/tests/fuzz/%_fuzz.o $(SUPPORT) $(SERVER_LIBRAR
 fuzz: $(FUZZ:%=fuzz-run-%)
 
 fuzz-programs:
-	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
+	@$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
 		$(FUZZ:%=$(FUZZ_BUILD)/%_fuzz)
 
 fuzz-run-%: fuzz-programs
