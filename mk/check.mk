@@ -14,11 +14,19 @@ $(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(SUPPORT) $(SERVER_LIBRA
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) \
 		-Wl,--start-group $(filter %.a,$^) -Wl,--end-group -lcmocka $(LIBRARIES) $(LDLIBS)
 
-.PHONY: check check-unit
+SANITIZED := $(BUILD)/sanitized
+SANITIZED_CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: check check-unit unit-programs sanitized-programs
+unit-programs: $(UNIT_TESTS)
+
 check-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do echo "$$test"; $$test; done
 
-check:
-	$(MAKE) test-programs
-	$(MAKE) check-unit
-	$(PYTHON) -m pytest
+# The programs that tests profile are not rebuilt: their stacks must stay as they are known.
+sanitized-programs:
+	@$(MAKE) BUILD=$(SANITIZED) PROGRAM=$(SANITIZED)/profile CFLAGS='$(SANITIZED_CFLAGS)' \
+		all unit-programs
+
+check: test-programs sanitized-programs
+	@$(PYTHON) scripts/check.py $(BUILD) $(PROGRAM) $(SANITIZED)

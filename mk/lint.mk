@@ -6,8 +6,16 @@ C_FILES := $(sort $(shell find model collector analyzer harness cli server tests
 C_SOURCES := $(filter %.c,$(C_FILES))
 TYPED_SOURCES := $(filter-out tests/% fixtures/%,$(C_SOURCES))
 
-.PHONY: lint lint-format lint-tidy lint-types lint-python
-lint: lint-format lint-types lint-tidy lint-python
+SHELL_FILES := .ci/run $(sort $(shell find scripts tests fixtures -name '*.sh' -o -name '*.bash'))
+
+.PHONY: lint lint-format lint-layers lint-shell lint-python lint-types lint-tidy
+lint: lint-format lint-layers lint-shell lint-python lint-types lint-tidy
+
+lint-layers:
+	@$(PYTHON) scripts/layers.py
+
+lint-shell:
+	@shellcheck $(SHELL_FILES)
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -26,6 +34,6 @@ $(BUILD)/lint/%.tidy: % .clang-tidy | $(GENERATED)
 	@touch $@
 
 lint-python:
-	$(PYTHON) -m flake8
+	@$(PYTHON) -m flake8
 
 -include $(shell find $(BUILD)/lint -name '*.d' 2>/dev/null)
