@@ -1,0 +1,9 @@
+# make deb builds build/flamerig_VERSION_ARCHITECTURE.deb, for the release that it runs on.
+
+DEB_TREE := $(BUILD)/deb/debian/flamerig
+
+.PHONY: deb
+deb:
+	$(RM) -r $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(DEB_TREE) PREFIX=/usr
+	scripts/deb.sh $(VERSION) $(BUILD)/deb $(BUILD)

@@ -1,0 +1,28 @@
+# make install and make uninstall, under $(DESTDIR)$(PREFIX). The program finds its servers at
+# ../libexec/flamerig, so an installed tree can be moved as a whole.
+
+PREFIX ?= /usr/local
+INSTALL_ROOT = $(DESTDIR)$(PREFIX)
+MANUAL := $(BUILD)/profile.1
+
+# The options come from --help, so the page cannot fall behind the program.
+$(MANUAL): docs/profile.1.in scripts/manual.sh scripts/manual.awk $(PROGRAM)
+	scripts/manual.sh $(abspath $(PROGRAM)) $< >$@
+
+.PHONY: install uninstall
+install: all $(MANUAL)
+	install -D -m 755 $(PROGRAM) "$(INSTALL_ROOT)/bin/profile"
+	install -D -m 755 -t "$(INSTALL_ROOT)/libexec/flamerig" $(SERVERS)
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/man/man1" $(MANUAL)
+	install -D -m 644 scripts/completion.bash \
+		"$(INSTALL_ROOT)/share/bash-completion/completions/profile"
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/flamerig/plans" $(wildcard fixtures/plans/*.*)
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/flamerig" README.md LICENSE
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/flamerig/docs" \
+		$(filter-out %.in,$(wildcard docs/*.*))
+
+uninstall:
+	$(RM) "$(INSTALL_ROOT)/bin/profile" "$(INSTALL_ROOT)/share/man/man1/profile.1" \
+		"$(INSTALL_ROOT)/share/bash-completion/completions/profile"
+	$(RM) -r "$(INSTALL_ROOT)/libexec/flamerig" "$(INSTALL_ROOT)/share/flamerig" \
+		"$(INSTALL_ROOT)/share/doc/flamerig"
