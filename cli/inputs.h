@@ -1,4 +1,5 @@
-/* Loads the inputs of every verb that reads, applying --event, --weight, --focus and --ignore. */
+/* Loads the inputs of every verb that reads, applying --event, --weight, --focus and --ignore.
+ * Nothing is printed: what the user should know is in the profile's notes. */
 #pragma once
 
 #include "cli/arguments.h"
@@ -10,3 +11,7 @@ extern const struct flag input_flags[];
 struct profile *inputs_load(const struct arguments *arguments, const char *path, struct error *err);
 /* All operands as one profile; standard input when there are none. */
 struct profile *inputs_load_merged(const struct arguments *arguments, struct error *err);
+/* As inputs_load_merged, but a lone input may be folded stacks with two columns. `before` is then
+ * the first, and the result the second; one of them may be empty. Otherwise `before` is NULL. */
+struct profile *inputs_load_columns(const struct arguments *arguments, struct profile **before,
+                                    struct error *err);

@@ -3,7 +3,20 @@
 
 #include "model/profile.h"
 
-/* Whether the name is one of those, and the file can be written. */
+enum save_form {
+    SAVE_UNKNOWN,
+    SAVE_SVG,
+    SAVE_FOLDED,
+    SAVE_PPROF,
+};
+
+enum save_form save_form_of(const char *path);
+
+/* Whether the name is one of those, and the file can be written. "-" and the names under /dev
+ * have no ending, and get the SVG. */
 bool save_check(const char *path, struct error *err);
 /* An existing file is kept as PATH.old. */
 bool save_profile(const struct profile *profile, const char *path, struct error *err);
+/* The same, whatever the name. */
+bool save_profile_as(const struct profile *profile, enum save_form form, const char *path,
+                     struct error *err);

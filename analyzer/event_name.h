@@ -1,0 +1,15 @@
+/* perf's many spellings of an event: "cycles", "cycles:Pu", "cpu_core/cycles/u". */
+#pragma once
+
+#include "model/span.h"
+
+struct event_name {
+    struct span base;      /* "cycles" for all of the above */
+    struct span modifiers; /* "", "Pu" and "u" */
+};
+
+struct event_name event_name_parse(struct span spelling);
+/* One event on the two PMUs of a hybrid CPU is the same event. */
+bool event_name_same(struct event_name one, struct event_name other);
+/* Whether the user's --event means this one. It may leave out the PMU and the modifiers. */
+bool event_name_matches(const char *wanted, struct span spelling);

@@ -1,0 +1,21 @@
+/* Keeps a part of a profile's samples, chosen by the names in their stacks. */
+#pragma once
+
+#include "model/profile.h"
+
+enum filter_action {
+    FILTER_FOCUS,  /* keep only the samples that match one of these */
+    FILTER_IGNORE, /* drop the samples that match */
+};
+
+struct filter;
+
+struct filter *filter_new(void) NEVER_NULL;
+void filter_free(struct filter *filter);
+/* An extended regular expression. A kernel frame matches with or without "_[k]". */
+bool filter_add(struct filter *filter, enum filter_action action, const char *pattern,
+                struct error *err);
+
+/* Replaces the profile with what is kept, which may be nothing, and a note that says how much.
+ * Does nothing if no pattern was added. */
+void filter_apply(const struct filter *filter, struct profile **profile);

@@ -1,0 +1,11 @@
+/* A frame as one piece of text, the way that folded stacks and flame graphs have it: "read_[k]". */
+#pragma once
+
+#include "model/profile.h"
+#include "model/span.h"
+#include "model/text.h"
+
+/* Appends the label. It holds no `;` and no line break. */
+void frame_label_add(const struct profile *profile, const struct frame *frame, struct text *label);
+/* The frame that has this label. The name is taken as it is written. */
+struct frame frame_label_parse(struct profile *profile, struct span label);

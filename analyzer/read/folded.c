@@ -1,0 +1,262 @@
+/* Folded stacks, "root;...;leaf COUNT", with one count or with the two of difffolded.pl. */
+#include "analyzer/frame_label.h"
+#include "analyzer/read/format.h"
+#include "analyzer/read/inference.h"
+#include "analyzer/read/limits.h"
+#include "analyzer/read/passed_over.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    MILLION = 1000000
+};
+
+struct count {
+    uint64_t whole; /* UINT64_MAX where it does not fit */
+    uint32_t millionths;
+};
+
+struct level {
+    size_t end; /* of this frame's label in the line */
+    uint32_t stack;
+};
+
+/* One column of counts, and the profile that it goes to. */
+struct column {
+    struct profile *profile;
+    ARRAY(uint32_t) frame_of;  /* by a label's string number; the frame plus one, or 0 */
+    ARRAY(uint64_t) fractions; /* by stack, in millionths; empty while all counts are whole */
+
+    /* Lines are usually sorted, so one starts with most of the frames of the last. */
+    struct text last_line;
+    ARRAY(struct level) levels;
+};
+
+static uint32_t millionths_of(struct span digits)
+{
+    uint32_t millionths = 0;
+    for (uint32_t i = 0, scale = MILLION / 10; i < digits.length && scale > 0; i++, scale /= 10) {
+        millionths += (uint32_t)(digits.bytes[i] - '0') * scale;
+    }
+    return millionths;
+}
+
+/* Takes the count, and the blanks on both sides of it, from the end of the line. */
+static bool take_count(struct span *line, struct count *count)
+{
+    struct span rest = span_trim_end(*line);
+    struct span whole = span_take_last(&rest, is_digit);
+    *count = (struct count){0};
+    if (span_drop_suffix(&rest, ".")) {
+        count->millionths = millionths_of(whole);
+        whole = span_take_last(&rest, is_digit);
+    }
+    if (whole.length == 0 || span_take_last(&rest, is_blank).length == 0) {
+        return false;
+    }
+    if (!span_to_number(whole, &count->whole)) {
+        count->whole = UINT64_MAX;
+    }
+    *line = rest;
+    return true;
+}
+
+/* A thread may be called "#1", so what has a stack's shape and no blank after the "#" is one. */
+static bool is_comment(struct span line)
+{
+    struct count count;
+    if (!span_drop_prefix(&line, "#")) {
+        return false;
+    }
+    return line.length == 0 || is_blank(*line.bytes) || *line.bytes == '#' ||
+           !span_find(line, ";") || !take_count(&line, &count);
+}
+
+bool folded_claims(struct span line)
+{
+    struct count count;
+    return !is_comment(span_trim_start(line)) && take_count(&line, &count);
+}
+
+/* A name may end in a number, so it takes a second number on every line to make two columns. */
+static bool has_two_columns(struct span head, char line_end)
+{
+    struct stream *lines = stream_from_bytes(head);
+    lines->line_end = line_end;
+    bool all_have_two = true;
+    bool has_frames = false;
+    for (struct span line; all_have_two && stream_line(lines, &line);) {
+        struct count count;
+        if (folded_claims(line) && take_count(&line, &count)) {
+            has_frames |= span_find(line, ";") != NULL;
+            bool before_tab = *span_end(line) == '\t';
+            all_have_two = take_count(&line, &count) && before_tab == (*span_end(line) == '\t');
+        }
+    }
+    stream_free(lines);
+    return all_have_two && has_frames;
+}
+
+static uint32_t frame_of_label(struct column *column, struct span label)
+{
+    uint32_t string = profile_intern(column->profile, label.bytes, label.length);
+    while (column->frame_of.count <= string) {
+        ARRAY_PUSH(column->frame_of, 0);
+    }
+    if (column->frame_of.items[string] == 0) {
+        struct frame frame = frame_label_parse(column->profile, label);
+        column->frame_of.items[string] = profile_frame(column->profile, frame) + 1;
+    }
+    return column->frame_of.items[string] - 1;
+}
+
+static size_t common_prefix(struct span one, struct span other)
+{
+    size_t shorter = one.length < other.length ? one.length : other.length;
+    size_t length = 0;
+    while (length + 16 <= shorter && memcmp(one.bytes + length, other.bytes + length, 16) == 0) {
+        length += 16;
+    }
+    while (length < shorter && one.bytes[length] == other.bytes[length]) {
+        length++;
+    }
+    return length;
+}
+
+static bool find_stack(struct column *column, struct span labels, uint32_t *stack,
+                       struct error *err)
+{
+    struct text *last = &column->last_line;
+    size_t shared = common_prefix(labels, (struct span){text_string(last), last->length});
+    while (column->levels.count > 0 && column->levels.items[column->levels.count - 1].end >= shared) {
+        column->levels.count--;
+    }
+    text_truncate(last, shared);
+    text_add(last, labels.bytes + shared, labels.length - shared);
+
+    size_t start = 0;
+    *stack = STACK_EMPTY;
+    if (column->levels.count > 0) {
+        start = column->levels.items[column->levels.count - 1].end + 1;
+        *stack = column->levels.items[column->levels.count - 1].stack;
+    }
+    while (start <= labels.length) {
+        const char *semicolon = memchr(labels.bytes + start, ';', labels.length - start);
+        size_t end = semicolon ? (size_t)(semicolon - labels.bytes) : labels.length;
+        if (end - start > LIMIT_NAME) {
+            return limit_refuse_name(err);
+        }
+        if (column->levels.count == LIMIT_DEPTH) {
+            return limit_refuse_depth(err);
+        }
+        uint32_t frame = frame_of_label(column, (struct span){labels.bytes + start, end - start});
+        *stack = profile_stack(column->profile, *stack, frame);
+        ARRAY_PUSH(column->levels, {end, *stack});
+        start = end + 1;
+    }
+    return true;
+}
+
+static bool add_stack(struct column *column, struct span labels, struct count count,
+                      struct error *err)
+{
+    if (count.whole == 0 && count.millionths == 0) {
+        return true;
+    }
+    struct row row = {.cpu = NO_CPU, .samples = count.whole, .weight = count.whole};
+    if (!find_stack(column, labels.length > 0 ? labels : span_of(NAME_UNKNOWN), &row.stack, err)) {
+        return false;
+    }
+    if (count.millionths > 0) {
+        while (column->fractions.count <= row.stack) {
+            ARRAY_PUSH(column->fractions, 0);
+        }
+        column->fractions.items[row.stack] += count.millionths;
+    }
+    return profile_add(column->profile, row, err);
+}
+
+/* Samples are whole, so they are rounded, and the weights keep the counts as they were given. */
+static bool settle_fractions(struct column *column, struct error *err)
+{
+    struct profile *profile = column->profile;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        struct row row = profile->rows.items[i];
+        uint64_t fraction = row.stack < column->fractions.count ? column->fractions.items[row.stack] : 0;
+        row.weight = row.samples < INT64_MAX / MILLION ? row.samples * (MILLION - 1) + fraction : UINT64_MAX;
+        row.samples = row.samples == 0 && fraction < MILLION ? 1 : (fraction + MILLION / 2) / MILLION;
+        if (!profile_add(profile, row, err)) {
+            return false;
+        }
+    }
+    profile->origin.unit = "millionths";
+    profile_note(profile, "Some counts have fractions. Shares go by the counts as given; numbers "
+                          "of samples are rounded, to 1 or more for each stack.");
+    return true;
+}
+
+static bool finish_column(struct column *column, const struct passed_over *passed,
+                          struct error *err)
+{
+    if (!column->profile) {
+        return true;
+    }
+    if (column->fractions.count > 0 && !settle_fractions(column, err)) {
+        return false;
+    }
+    infer_quality(column->profile);
+    passed_over_note(passed, column->profile);
+    return true;
+}
+
+static void release_column(struct column *column)
+{
+    free(column->frame_of.items);
+    free(column->fractions.items);
+    free(column->levels.items);
+    text_release(&column->last_line);
+}
+
+static bool read_lines(struct stream *stream, struct column *before, struct column *after,
+                       struct error *err)
+{
+    struct passed_over passed = {0};
+    for (struct span line; stream_line(stream, &line);) {
+        struct span labels = line;
+        struct count first = {0};
+        struct count second;
+        if (span_trim_start(line).length == 0 || is_comment(span_trim_start(line))) {
+            continue;
+        }
+        if (!take_count(&labels, &second) || (before->profile && !take_count(&labels, &first))) {
+            passed_over_add(&passed, stream->line, line);
+            continue;
+        }
+        labels = span_trim_start(labels);
+        if (!add_stack(before, labels, first, err) || !add_stack(after, labels, second, err)) {
+            return error_prefix(err, "line %" PRIu64, stream->line);
+        }
+    }
+    return finish_column(before, &passed, err) && finish_column(after, &passed, err);
+}
+
+bool folded_read(struct reading *reading, struct span head, struct error *err)
+{
+    if (has_two_columns(head, reading->stream->line_end)) {
+        if (!reading->options->before) {
+            error_set(err, "every line has two counts, so these are differential folded stacks "
+                           "and not one profile");
+            return error_remedy(err, "Draw the file by itself with `profile flame`, or give the "
+                                     "two profiles to `profile diff`.\nIf the first number is part "
+                                     "of a name, put a tab before the count.");
+        }
+        reading->before = profile_new();
+    }
+    struct column before = {.profile = reading->before};
+    struct column after = {.profile = reading->profile};
+    bool done = read_lines(reading->stream, &before, &after, err);
+    release_column(&before);
+    release_column(&after);
+    return done;
+}

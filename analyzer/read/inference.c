@@ -1,0 +1,49 @@
+#include "analyzer/read/inference.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint8_t flag_of(const struct profile *profile, const struct frame *frame)
+{
+    const char *name = profile_string(profile, frame->name);
+    if (*name != '[' || frame->kind == FRAME_COMMAND) {
+        return 0;
+    }
+    if (strcmp(name, MARKER_INCOMPLETE) == 0) {
+        return ROW_INCOMPLETE;
+    }
+    return strcmp(name, NAME_UNKNOWN) == 0 ? ROW_UNKNOWN : 0;
+}
+
+/* The flags follow from the stack, so rows that were distinct stay distinct. */
+static void flag_rows(struct profile *profile, const uint8_t *frame_flags)
+{
+    uint8_t *stack_flags = memory_new(profile->stacks.count, sizeof *stack_flags);
+    for (size_t i = 1; i < profile->stacks.count; i++) {
+        struct stack stack = profile->stacks.items[i];
+        stack_flags[i] = stack_flags[stack.parent] | frame_flags[stack.frame];
+    }
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        profile->rows.items[i].flags |= stack_flags[profile->rows.items[i].stack];
+    }
+    free(stack_flags);
+}
+
+void infer_quality(struct profile *profile)
+{
+    uint8_t *frame_flags = memory_new(profile->frames.count, sizeof *frame_flags);
+    uint32_t seen = 0;
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const struct frame *frame = &profile->frames.items[i];
+        frame_flags[i] = flag_of(profile, frame);
+        seen |= frame_flags[i];
+        if (frame->kind == FRAME_KERNEL) {
+            profile->quality.kernel = ANSWER_YES;
+        }
+    }
+    if (seen) {
+        flag_rows(profile, frame_flags);
+        profile->quality.known_flags |= seen;
+    }
+    free(frame_flags);
+}

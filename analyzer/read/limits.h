@@ -1,0 +1,26 @@
+/* What the readers refuse to go past. docs/formats.md states each of these. */
+#pragma once
+
+#include "model/error.h"
+
+enum {
+    MEBIBYTE = 1024 * 1024,
+
+    LIMIT_DEPTH = 100000,         /* frames in a stack */
+    LIMIT_NAME = MEBIBYTE,        /* bytes in a frame's name */
+    LIMIT_LINE = 32 * MEBIBYTE,   /* bytes in a line of text */
+    LIMIT_PPROF = 512 * MEBIBYTE, /* bytes of pprof, inflated */
+    LIMIT_PPROF_COMMENTS = 20000,
+    LIMIT_CPU = 65535,
+    LIMIT_XML_NESTING = 256,
+    LIMIT_GZIP_LAYERS = 3,
+
+    /* Text is not held in memory, so it may have any size. Past the first of these, though, it may
+     * be only so many times the size of its gzipped form. */
+    LIMIT_INFLATED_FREELY = 256 * MEBIBYTE,
+    LIMIT_INFLATION = 200,
+};
+
+/* Each sets the error, and returns false. */
+bool limit_refuse_depth(struct error *err);
+bool limit_refuse_name(struct error *err);

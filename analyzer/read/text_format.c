@@ -1,0 +1,148 @@
+#include "analyzer/read/text_format.h"
+
+#include "analyzer/read/limits.h"
+
+enum {
+    HEAD_SIZE = 64 * 1024,
+    LINES_TO_JUDGE_BY = 50,
+};
+
+/* What people give us by mistake. */
+static const struct lookalike {
+    const char *mark;
+    bool at_start;
+    const char *what;
+    const char *remedy;
+} LOOKALIKES[] = {
+    {"\177ELF", true, "a program", "To profile it: profile -- PROGRAM"},
+    {"\x28\xb5\x2f\xfd", true, "compressed with zstd", "Unpack it: zstdcat FILE | profile ..."},
+    {"\3757zXZ", true, "compressed with xz", "Unpack it: xzcat FILE | profile ..."},
+    {"BZh", true, "compressed with bzip2", "Unpack it: bzcat FILE | profile ..."},
+    {"PK\3\4", true, "a zip archive", "Unpack it, and give the profile that it holds."},
+    {"\x89PNG", true, "a PNG picture", "Give the SVG that it was made from."},
+    {"FLR", true, "a JFR recording", "Convert it: jfrconv -o collapsed FILE.jfr FILE.folded"},
+    {"{\"", true, "JSON", "Have the profiler write folded (collapsed, raw) stacks or pprof."},
+    {"<!DOCTYPE html", false, "a web page",
+     "Save the SVG itself, or have the profiler write folded (collapsed) stacks."},
+    {"# Overhead", false, "the text of `perf report`",
+     "It has no whole stacks. Give the perf.data file, or the output of `perf script`."},
+    {"# Children", false, "the text of `perf report`",
+     "It has no whole stacks. Give the perf.data file, or the output of `perf script`."},
+    {"Performance counter stats", false, "the text of `perf stat`",
+     "It has no stacks. Record some with: profile -- COMMAND"},
+};
+
+struct votes {
+    size_t lines; /* neither blank nor comments */
+    size_t folded;
+    size_t folded_with_frames;
+    size_t perf_script;
+    size_t listing;
+};
+
+static struct votes count_votes(struct span head, char line_end)
+{
+    struct stream *lines = stream_from_bytes(head);
+    lines->line_end = line_end;
+    struct votes votes = {0};
+    for (struct span line; stream_line(lines, &line);) {
+        bool folded = folded_claims(line);
+        bool has_frames = folded && span_find(line, ";");
+        struct span content = span_trim_start(line);
+        if (content.length == 0 || (!folded && *content.bytes == '#')) {
+            continue;
+        }
+        votes.lines++;
+        if (false) {
+            votes.listing++;
+        } else if (false) {
+            votes.perf_script++;
+        } else {
+            votes.folded += folded;
+            votes.folded_with_frames += has_frames;
+        }
+    }
+    stream_free(lines);
+    return votes;
+}
+
+/* The first whole lines: enough to judge by, even after a long header or with very deep stacks. */
+static struct span read_head(struct stream *stream, struct votes *votes)
+{
+    for (size_t wanted = HEAD_SIZE;; wanted *= 4) {
+        struct span head = stream_peek(stream, wanted);
+        bool is_last = stream->ended || head.length >= LIMIT_LINE;
+        stream->line_end = !span_find(head, "\n") && span_find(head, "\r") ? '\r' : '\n';
+        const char *last_break = memrchr(head.bytes, stream->line_end, head.length);
+        if (!stream->ended) {
+            head.length = last_break ? (size_t)(last_break - head.bytes) : 0;
+        }
+        *votes = count_votes(head, stream->line_end);
+        if (is_last || votes->lines >= LINES_TO_JUDGE_BY) {
+            return head;
+        }
+    }
+}
+
+static const struct lookalike *find_lookalike(struct span start)
+{
+    for (size_t i = 0; i < COUNT_OF(LOOKALIKES); i++) {
+        const struct lookalike *lookalike = &LOOKALIKES[i];
+        if (lookalike->at_start ? span_starts(start, lookalike->mark)
+                                : span_find(start, lookalike->mark) != NULL) {
+            return lookalike;
+        }
+    }
+    return NULL;
+}
+
+static bool is_text_byte(char byte)
+{
+    return (unsigned char)byte >= '\a';
+}
+
+static bool refuse(struct stream *stream, const struct votes *votes, struct error *err)
+{
+    struct span start = stream_peek(stream, 1);
+    start.length = start.length < HEAD_SIZE ? start.length : HEAD_SIZE;
+    const struct lookalike *lookalike = find_lookalike(start);
+    if (lookalike) {
+        error_set(err, "it is %s, which is not a format that we read", lookalike->what);
+        return error_remedy(err, "%s", lookalike->remedy);
+    }
+    struct span line;
+    if (!span_all(start, is_text_byte)) {
+        error_set(err, "byte %zu: it is binary data, in a format that is not recognised",
+                  span_take(&start, is_text_byte).length);
+    } else if (votes->lines == 0) {
+        /* If the first line is past the limit, this makes the stream say so. */
+        stream_line(stream, &line);
+        error_set(err, "it has only comments and blank lines, so there are no samples");
+    } else {
+        while (stream_line(stream, &line) &&
+               (span_trim(line).length == 0 || *line.bytes == '#' || folded_claims(line))) {
+        }
+        error_set(err, "line %zu: the format is not recognised: \"%.*s\"", (size_t)stream->line,
+                  line.length < 60 ? (int)line.length : 60, line.bytes);
+    }
+    return error_remedy(err, "Give a flame graph SVG, folded stacks, `perf script` text, perf.data "
+                             "or pprof, plain or gzipped.");
+}
+
+bool text_format_read(struct reading *reading, struct error *err)
+{
+    struct votes votes;
+    struct span head = read_head(reading->stream, &votes);
+    if (votes.listing > 0 && votes.listing >= votes.folded_with_frames) {
+        return false;
+    }
+    if (votes.perf_script > 0 && votes.perf_script >= votes.folded_with_frames) {
+        return false;
+    }
+    /* Any prose has a line that ends in a number, so without a ";" it takes nearly all of them. */
+    bool mostly = votes.folded * 10 >= votes.lines * 9;
+    if (votes.folded > 0 && (mostly || (votes.folded_with_frames > 0 && votes.folded * 4 >= votes.lines))) {
+        return folded_read(reading, head, err);
+    }
+    return refuse(reading->stream, &votes, err);
+}

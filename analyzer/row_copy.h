@@ -1,0 +1,15 @@
+/* Copies rows from one profile to another, with only the stacks and frames that they need. */
+#pragma once
+
+#include "model/profile.h"
+
+struct row_copier;
+
+struct row_copier *row_copier_new(struct profile *to, const struct profile *from) NEVER_NULL;
+void row_copier_free(struct row_copier *copier);
+/* `row` has a stack of `from`. Fails as profile_add does. */
+bool row_copier_add(struct row_copier *copier, struct row row, struct error *err);
+
+/* A profile without rows, that has the other's origin, quality, facts, notes and length of slice.
+ * The host's counters are left out: they describe exactly the samples that the other has. */
+struct profile *profile_new_like(const struct profile *other) NEVER_NULL;

@@ -1,0 +1,62 @@
+#include "analyzer/write/output_file.h"
+#include "analyzer/write/save.h"
+#include "cli/inputs.h"
+#include "cli/summary.h"
+#include "cli/terminal.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static const struct flag flags[] = {
+    {"output", 'o', "FILE", "where to write, such as profile.pb.gz; an existing file is kept as FILE.old"},
+    {0},
+};
+
+static bool check_output(const char *path, struct error *err)
+{
+    if (!path || (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))) {
+        error_set(err, "export needs a file to write to");
+        return error_remedy(err, "Add -o FILE.pb.gz, or -o - for a pipe.");
+    }
+    enum save_form form = save_form_of(path);
+    if (form == SAVE_SVG || form == SAVE_FOLDED) {
+        error_set(err, "export writes pprof, which is not what the name %s suggests", path);
+        return error_remedy(err, "Name it FILE.pb.gz, or use `profile %s`.",
+                            form == SAVE_SVG ? "flame" : "fold");
+    }
+    return output_file_check(path, err);
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct error err;
+    const char *path = arguments_string(arguments, "output", NULL);
+    struct profile *profile = check_output(path, &err) ? inputs_load_merged(arguments, &err) : NULL;
+    if (!profile) {
+        return terminal_fail(&err);
+    }
+    bool saved = save_profile_as(profile, SAVE_PPROF, path, &err);
+    profile_free(profile);
+    if (!saved) {
+        return terminal_fail(&err);
+    }
+    if (strcmp(path, "-") != 0) {
+        terminal_say("Wrote %s", path);
+    }
+    return EXIT_DONE;
+}
+
+const struct verb export_verb = {
+    .name = "export",
+    .usage = "[INPUT...] -o FILE.pb.gz",
+    .summary = "Write profiles as one pprof file.",
+    .details = "An INPUT is a flame graph SVG, folded stacks, `perf script` text, perf.data or pprof,\n"
+               "plain or gzipped. Several are merged; none, or -, is standard input.\n"
+               "\n"
+               "The file keeps all that the inputs knew, and every verb reads it.\n"
+               "\n"
+               "  profile export profile.svg -o profile.pb.gz && go tool pprof -top profile.pb.gz\n",
+    .flags = flags,
+    .shared_flags = input_flags,
+    .run = run,
+};

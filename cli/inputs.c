@@ -1,0 +1,156 @@
+#include "cli/inputs.h"
+
+#include "analyzer/filter.h"
+#include "analyzer/merge.h"
+#include "analyzer/read/read.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+const struct flag input_flags[] = {
+    {"event", 0, "NAME", "of an input with several events, count this one and not the first"},
+    {"weight", 0, "samples|period", "count each sample as one, or as its event's period"},
+    {"focus", 0, "REGEX", "keep only the samples that have a matching frame"},
+    {"ignore", 0, "REGEX", "drop the samples that have a matching frame"},
+    {0},
+};
+
+/* In the order of --weight's values. */
+enum weighing {
+    WEIGH_BY_SAMPLES,
+    WEIGH_BY_PERIOD,
+    WEIGH_AS_USUAL,
+};
+
+struct loading {
+    struct read_options options;
+    int weighing;
+    struct filter *filter;
+};
+
+static bool parse_flags(const struct arguments *arguments, struct loading *loading,
+                        struct error *err)
+{
+    loading->options.event = arguments_string(arguments, "event", NULL);
+    bool valid = arguments_choice(arguments, "weight", &loading->weighing, err);
+    for (size_t i = 0; valid && i < arguments->given.count; i++) {
+        const struct argument *argument = &arguments->given.items[i];
+        if (argument_is(argument, "focus")) {
+            valid = filter_add(loading->filter, FILTER_FOCUS, argument->value, err);
+        } else if (argument_is(argument, "ignore")) {
+            valid = filter_add(loading->filter, FILTER_IGNORE, argument->value, err);
+        }
+    }
+    return valid;
+}
+
+static const char *shown(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+static struct profile *load_one(const struct loading *loading, const char *path, struct error *err)
+{
+    if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO)) {
+        error_set(err, "no input: standard input is a terminal");
+        error_remedy(err, "Name a profile, such as profile.svg, or pipe one in.");
+        return NULL;
+    }
+    struct profile *profile = read_profile(path, &loading->options, err);
+    if (profile && loading->weighing == WEIGH_BY_SAMPLES) {
+        profile_weigh_by_samples(profile);
+    }
+    if (profile && loading->weighing == WEIGH_BY_PERIOD &&
+        strcmp(profile->origin.unit, "samples") == 0) {
+        profile_note(profile, "The input has no periods, so --weight period counts samples.");
+    }
+    return profile;
+}
+
+static struct profile *load_several(const struct loading *loading, const char *const *paths,
+                                    size_t count, struct error *err)
+{
+    struct merge_input *inputs = memory_new(count, sizeof *inputs);
+    bool loaded = true;
+    for (size_t i = 0; loaded && i < count; i++) {
+        inputs[i] = (struct merge_input){shown(paths[i]), load_one(loading, paths[i], err)};
+        loaded = inputs[i].profile != NULL;
+    }
+    bool any_events = loading->weighing == WEIGH_BY_SAMPLES;
+    struct profile *merged = loaded ? merge_profiles(inputs, count, any_events, err) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        profile_free((struct profile *)inputs[i].profile);
+    }
+    free(inputs);
+    return merged;
+}
+
+/* Frees both, and fails, when nothing is left of them. */
+static bool apply_filter(const struct filter *filter, struct profile **profile,
+                         struct profile **before, struct error *err)
+{
+    filter_apply(filter, profile);
+    if (*before) {
+        filter_apply(filter, before);
+    }
+    if ((*profile)->samples > 0 || (*before && (*before)->samples > 0)) {
+        return true;
+    }
+    profile_free(*profile);
+    profile_free(*before);
+    *profile = *before = NULL;
+    error_set(err, "no samples are left after --focus and --ignore");
+    return error_remedy(err, "Each takes a regular expression, which may match any frame of a "
+                             "stack. `profile report` shows the names.");
+}
+
+static struct profile *load(const struct arguments *arguments, const char *const *paths,
+                            size_t count, struct profile **before, struct error *err)
+{
+    struct profile *first_column = NULL;
+    struct loading loading = {
+        .options = {.before = before && count == 1 ? &first_column : NULL},
+        .weighing = WEIGH_AS_USUAL,
+        .filter = filter_new(),
+    };
+    struct profile *profile = NULL;
+    if (parse_flags(arguments, &loading, err)) {
+        profile = count == 1 ? load_one(&loading, paths[0], err)
+                             : load_several(&loading, paths, count, err);
+    }
+    if (profile && !apply_filter(loading.filter, &profile, &first_column, err) && count == 1) {
+        error_prefix(err, "%s", shown(paths[0]));
+    }
+    if (before) {
+        *before = first_column;
+    }
+    filter_free(loading.filter);
+    return profile;
+}
+
+struct profile *inputs_load(const struct arguments *arguments, const char *path, struct error *err)
+{
+    return load(arguments, &path, 1, NULL, err);
+}
+
+struct profile *inputs_load_columns(const struct arguments *arguments, struct profile **before,
+                                    struct error *err)
+{
+    ARRAY(const char *) paths = {0};
+    for (size_t i = 0; i < arguments->given.count; i++) {
+        if (argument_is(&arguments->given.items[i], NULL)) {
+            ARRAY_PUSH(paths, arguments->given.items[i].value);
+        }
+    }
+    if (paths.count == 0) {
+        ARRAY_PUSH(paths, "-");
+    }
+    struct profile *profile = load(arguments, paths.items, paths.count, before, err);
+    free(paths.items);
+    return profile;
+}
+
+struct profile *inputs_load_merged(const struct arguments *arguments, struct error *err)
+{
+    return inputs_load_columns(arguments, NULL, err);
+}
