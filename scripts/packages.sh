@@ -13,12 +13,12 @@ is_present() {
     case $1 in
     program:cc) type -P "${compiler[0]}" ;;
     program:*) type -P "$name" ;;
-    file:*) compgen -G "$name" ;;
     header:*)
         printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$name" | "${compiler[@]}" -E -x c -
         ;;
     library:*) [[ -f $("${compiler[@]}" -print-file-name="$name") ]] ;;
     module:*) "${PYTHON:-/usr/bin/python3}" -c "import $name" ;;
+    package:*) [[ $(dpkg-query -W -f '${db:Status-Status}' "$name") == installed* ]] ;;
     sanitizer:*) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.$name*.a" ;;
     *) return 1 ;;
     esac >/dev/null 2>&1
