@@ -17,6 +17,7 @@ struct module *module_new(struct module_set *set, enum module_kind kind, const c
 
 void module_free(struct module *module)
 {
+    name_sources_release(module);
     dwarf_view_free(module->frames);
     image_release(&module->debug);
     text_release(&module->debug_path);

@@ -8,9 +8,6 @@
 #define DELETED " (deleted)"
 
 enum {
-    /* A file takes two of the 65,530 mappings that a process may have, and so does its debug file.
-     */
-    HELD_FILE_LIMIT = 12000,
     HELD_MAP_LIMIT = 64,
 };
 
@@ -43,6 +40,7 @@ void module_set_free(struct module_set *set)
     for (size_t i = 0; i < set->modules.count; i++) {
         module_free(set->modules.items[i]);
     }
+    debuginfod_release(&set->debuginfod);
     image_guard_end(&set->previous_bus_action);
     roots_release(&set->roots);
     pair_set_release(&set->keys);

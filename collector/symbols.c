@@ -1,33 +1,149 @@
 #include "collector/symbols.h"
 
+#include "collector/names/inlines.h"
 #include "collector/names/module_state.h"
+#include "collector/names/plt.h"
 #include "collector/names/symbol_table.h"
 #include "model/name.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static void search_tables(struct module *module, const struct naming *namings, size_t count,
+                          struct symbol *symbols)
+{
+    Elf *files[] = {module_elf(module), module_debug_elf(module), image_elf(&module->sources.mini)};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        symbol_table_search(files[i], files[0], namings, count, symbols);
+    }
+}
+
+static void name_stub(struct module *module, struct lookup *lookup, size_t index)
+{
+    struct plt_target target;
+    if (!plt_find_target(module_elf(module), lookup->namings[index].address, &target)) {
+        return;
+    }
+    struct symbol symbol = {.name = target.name};
+    if (!symbol.name) {
+        search_tables(module, &(struct naming){.address = target.resolver}, 1, &symbol);
+    }
+    if (symbol.name) {
+        char *name = string_format("%s@plt", symbol.name);
+        lookup_set_function(lookup, index, name);
+        free(name);
+    }
+}
+
+/* A symbol's name goes before DWARF's: it is the one that callers write, and it tells clones apart.
+ */
+static void name_functions(struct module *module, struct lookup *lookup)
+{
+    struct symbol *symbols = memory_new(lookup->count, sizeof *symbols);
+    search_tables(module, lookup->namings, lookup->count, symbols);
+    for (size_t i = 0; i < lookup->count; i++) {
+        if (symbols[i].name && (symbols[i].size || !lookup_is_named(lookup, i))) {
+            lookup_set_function(lookup, i, symbols[i].name);
+        } else if (!lookup_is_named(lookup, i)) {
+            name_stub(module, lookup, i);
+        }
+    }
+    free(symbols);
+}
+
+static bool is_intact(const struct module *module)
+{
+    return image_is_intact(&module->file.image) && image_is_intact(&module->debug) &&
+           image_is_intact(&module->sources.shared);
+}
+
+static void note_doubts(const struct module *module, struct profile *profile)
+{
+    if (module->unverified) {
+        profile_note(profile,
+                     "%s was recorded without a build id, and is now another file: "
+                     "if it is another build, its names are wrong.",
+                     module->path);
+    }
+    if (module->sources.damaged) {
+        profile_note(profile,
+                     "The debug information of %s is damaged or too large: inlined functions "
+                     "and lines are missing.",
+                     module->path);
+    } else if (module->sources.lacks_shared) {
+        profile_note(profile,
+                     "The debug information of %s refers to a dwz file that is not installed: "
+                     "some inlined functions are missing.",
+                     module->path);
+    }
+}
+
+static void name_from_files(struct module *module, struct lookup *lookup)
+{
+    if (is_intact(module)) {
+        name_sources_open(module);
+        Dwarf *dwarf = name_sources_dwarf(module);
+        if (dwarf) {
+            inlines_find(dwarf, &module->sources.units, lookup);
+        }
+        name_sources_rest(module);
+        name_functions(module, lookup);
+        module->lacks_tables = !section_find(module_elf(module), ".text");
+    }
+    /* Asked again, since the files can change under us at any moment. */
+    module->overwritten = !is_intact(module);
+    for (size_t i = 0; module->overwritten && i < lookup->count; i++) {
+        lookup->answers[i].places.count = 0;
+    }
+    if (!module->overwritten) {
+        note_doubts(module, lookup->profile);
+    }
+}
+
+static void name_from_map(struct module *module, struct lookup *lookup)
+{
+    int descriptor = jit_map_open(&module->jit, &module->set->roots);
+    module->has_jit_map = descriptor >= 0;
+    if (descriptor >= 0) {
+        jit_map_read(descriptor, lookup);
+        close(descriptor);
+    }
+}
+
+static uint32_t unnamed_frame(struct module *module, struct lookup *lookup, uint32_t path)
+{
+    const char *shown = module_is_anonymous(module) ? "" : module->path;
+    name_from_path(&lookup->spelling, shown, strlen(shown));
+    uint32_t name = profile_intern_string(lookup->profile, text_string(&lookup->spelling));
+    module->has_unnamed = true;
+    module->unnamed_frame = profile_frame(lookup->profile, (struct frame){name, .module = path});
+    return module->unnamed_frame;
+}
 
 void symbols_name(struct module *module, struct naming *namings, size_t count,
                   struct profile *profile, struct frame_list *list)
 {
-    struct symbol *symbols = memory_new(count, sizeof *symbols);
-    symbol_table_search(module_elf(module), module_elf(module), namings, count, symbols);
-    symbol_table_search(module_debug_elf(module), module_elf(module), namings, count, symbols);
-    struct text name = {0};
-    struct frame frame = {.module = profile_intern_string(profile, module->path)};
-    for (size_t i = 0; i < count; i++) {
-        namings[i].unknown = module->kind == MODULE_ANONYMOUS;
-        if (symbols[i].name) {
-            name_from_symbol(&name, symbols[i].name, strlen(symbols[i].name));
-        } else {
-            name_from_path(&name, module->path, strlen(module->path));
-        }
-        frame.name =
-            profile_intern_string(profile, namings[i].unknown ? NAME_UNKNOWN : text_string(&name));
-        namings[i].first_frame = list->frames.count;
-        namings[i].frame_count = 1;
-        ARRAY_PUSH(list->frames, profile_frame(profile, frame));
+    struct lookup lookup = lookup_start(namings, count, profile);
+    if (module_is_anonymous(module)) {
+        name_from_map(module, &lookup);
+    } else {
+        name_from_files(module, &lookup);
     }
-    text_release(&name);
-    free(symbols);
+    uint32_t path = profile_intern_string(profile, module->path);
+    for (size_t i = 0; i < count; i++) {
+        bool named = lookup_is_named(&lookup, i);
+        namings[i].first_frame = list->frames.count;
+        namings[i].frame_count = named ? lookup.answers[i].places.count : 1;
+        namings[i].unknown = !named && module_is_anonymous(module);
+        for (size_t depth = 0; named && depth < namings[i].frame_count; depth++) {
+            struct place place = lookup.answers[i].places.items[depth];
+            struct frame frame = {place.name, path, place.file, place.line, FRAME_USER, depth > 0};
+            ARRAY_PUSH(list->frames, profile_frame(profile, frame));
+        }
+        if (!named) {
+            ARRAY_PUSH(list->frames, unnamed_frame(module, &lookup, path));
+        }
+    }
+    lookup_release(&lookup);
 }

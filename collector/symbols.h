@@ -28,7 +28,10 @@ static inline size_t naming_first_from(const struct naming *namings, size_t coun
     return low;
 }
 
-/* `namings` are ascending and distinct. Appends the profile's frames to `list`. When names are
- * missing, a note in the profile says which file lacks them and what to install. */
+/* `namings` are ascending and distinct. Appends the profile's frames to `list`. */
 void symbols_name(struct module *module, struct naming *namings, size_t count,
                   struct profile *profile, struct frame_list *list);
+
+/* Call once the named profile has its rows. Notes which files lack names and what to install, for
+ * the few in which that touches the most samples. */
+void symbols_note_missing(struct module_set *set, struct profile *profile);

@@ -166,6 +166,17 @@ struct build_id image_build_id(struct image *image)
     return build_id_from((struct bytes){start, size > 0 ? (size_t)size : 0});
 }
 
+bool image_keep_if_built_as(struct image *image, const struct build_id *wanted)
+{
+    if (wanted->size) {
+        struct build_id id = image_build_id(image);
+        if (!build_id_equal(&id, wanted)) {
+            image_release(image);
+        }
+    }
+    return image->start != NULL;
+}
+
 struct build_id build_id_from(struct bytes bytes)
 {
     struct build_id id = {0};

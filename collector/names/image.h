@@ -46,6 +46,8 @@ Elf *image_elf(struct image *image);
 /* From a virtual address to the end of its segment in the file. */
 struct bytes image_bytes_at(struct image *image, uint64_t address);
 struct build_id image_build_id(struct image *image);
+/* Releases a file that has not the wanted id, if one is wanted. Says whether a file is left. */
+bool image_keep_if_built_as(struct image *image, const struct build_id *wanted);
 
 /* No id, if the bytes are too many. */
 struct build_id build_id_from(struct bytes bytes);

@@ -120,19 +120,25 @@ int jit_map_open(const struct jit_process *process, const struct roots *roots)
     return root_reopen(handle);
 }
 
-void jit_map_read(int descriptor, const struct naming *namings, size_t count, struct text *symbols)
+void jit_map_read(int descriptor, struct lookup *lookup)
 {
     struct line_reader reader = {.descriptor = descriptor, .remaining = MAP_SIZE_LIMIT};
+    struct text *symbols = memory_new(lookup->count, sizeof *symbols);
     for (char *line; (line = line_reader_next(&reader));) {
         uint64_t start = 0;
         uint64_t size = 0;
         if (!line_take_hex(&line, &start) || !line_take_hex(&line, &size)) {
             continue;
         }
-        for (size_t i = naming_first_from(namings, count, start);
-             i < count && namings[i].address - start < size; i++) {
+        for (size_t i = naming_first_from(lookup->namings, lookup->count, start);
+             i < lookup->count && lookup->namings[i].address - start < size; i++) {
             text_truncate(&symbols[i], 0);
             text_add_string(&symbols[i], line);
         }
     }
+    for (size_t i = 0; i < lookup->count; i++) {
+        lookup_set_function(lookup, i, text_string(&symbols[i]));
+        text_release(&symbols[i]);
+    }
+    free(symbols);
 }

@@ -1,9 +1,8 @@
 /* /tmp/perf-PID.map, in which a runtime lists the code that it has compiled. */
 #pragma once
 
+#include "collector/names/lookup.h"
 #include "collector/names/root.h"
-#include "collector/symbols.h"
-#include "model/text.h"
 
 #include <time.h>
 
@@ -27,5 +26,5 @@ void jit_process_release(struct jit_process *process);
 /* A descriptor of the process's map as it is now, or -1. */
 int jit_map_open(const struct jit_process *process, const struct roots *roots);
 
-/* Replaces `symbols[i]` with the text of the last line that covers `namings[i]`. */
-void jit_map_read(int descriptor, const struct naming *namings, size_t count, struct text *symbols);
+/* Names each address after the last line that covers it, since runtimes use memory again. */
+void jit_map_read(int descriptor, struct lookup *lookup);

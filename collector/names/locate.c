@@ -18,16 +18,6 @@ static struct build_id wanted_id(const struct mapped_file *file)
     return build_id_from((struct bytes){file->build_id, file->build_id_size});
 }
 
-/* Releases an image with another id. */
-static bool keep_if_built_as(struct image *image, const struct build_id *wanted)
-{
-    struct build_id id = wanted->size ? image_build_id(image) : *wanted;
-    if (wanted->size && !build_id_equal(&id, wanted)) {
-        image_release(image);
-    }
-    return image->start != NULL;
-}
-
 /* A file that is rebuilt often gets the inode number that its forerunner has just given up. */
 static bool is_other_generation(int descriptor, const struct mapped_file *file)
 {
@@ -63,7 +53,7 @@ static bool take(int descriptor, const struct mapped_file *file, bool by_inode,
         return false;
     }
     struct build_id id = wanted_id(file);
-    if (!image_map(&found->image, descriptor) || !keep_if_built_as(&found->image, &id)) {
+    if (!image_map(&found->image, descriptor) || !image_keep_if_built_as(&found->image, &id)) {
         return false;
     }
     found->status = status;
@@ -128,7 +118,7 @@ bool locate_in_perf_cache(const struct build_id *id, const char *member, struct 
                                chosen ? "" : "/.debug", text.digits, text.digits + 2, member);
     int descriptor = root_reopen(open(path, O_PATH | O_CLOEXEC));
     free(path);
-    return image_map(image, descriptor) && keep_if_built_as(image, id);
+    return image_map(image, descriptor) && image_keep_if_built_as(image, id);
 }
 
 bool locate_recorded(const struct roots *roots, const struct mapped_file *file,
@@ -147,7 +137,7 @@ bool locate_vdso(const struct mapped_file *file, struct located_file *found)
     if (header && file->start > UINT32_MAX) {
         size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
         if (image_copy(&found->image, (struct bytes){(const uint8_t *)header, size}) &&
-            keep_if_built_as(&found->image, &id)) {
+            image_keep_if_built_as(&found->image, &id)) {
             return true;
         }
     }

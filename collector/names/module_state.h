@@ -3,10 +3,16 @@
 
 #include "collector/module.h"
 #include "collector/names/debug_file.h"
-#include "collector/names/dwarf_view.h"
+#include "collector/names/debuginfod.h"
 #include "collector/names/jit_map.h"
 #include "collector/names/locate.h"
+#include "collector/names/sources.h"
 #include "model/pair_set.h"
+
+enum {
+    /* Of the 65,530 mappings that a process may have, a file takes two, as does its debug file. */
+    HELD_FILE_LIMIT = 12000,
+};
 
 enum module_kind {
     MODULE_FILE,
@@ -31,7 +37,14 @@ struct module {
     bool sought_frames;
     struct dwarf_view *frames;
 
-    struct name_sources *sources; /* opened when first named */
+    struct name_sources sources;
+
+    /* How the last naming went. */
+    bool has_unnamed;
+    uint32_t unnamed_frame;
+    bool overwritten;
+    bool lacks_tables;
+    bool has_jit_map;
 };
 
 struct module_set {
@@ -41,6 +54,8 @@ struct module_set {
     ARRAY(struct module *) keyed; /* by the number of a key; NULL once forgotten */
     size_t held_files;
     size_t held_maps;
+    size_t kept_dwarf_size;
+    struct debuginfod debuginfod;
     struct roots roots;
     pid_t last_pid;
     time_t start_time;
