@@ -27,6 +27,7 @@ enum {
     ARCH_ELF_MACHINE = 62,
     ARCH_WORD = 8,
     ARCH_LONGEST_INSTRUCTION = 15,
+    ARCH_DIRECT_CALL_LENGTH = 5,
 };
 
 struct registers {

@@ -22,6 +22,7 @@ void site_cache_release(struct site_cache *cache)
 void site_cache_tick(struct site_cache *cache)
 {
     cache->clock++;
+    cache->mapping = NULL;
     if (cache->sites.count > SITE_LIMIT) {
         cache->sites.count = 0;
         hash_index_release(&cache->index);
@@ -71,6 +72,19 @@ struct site *site_cache_find(struct site_cache *cache, struct module *module, ui
     hash_index_add(&cache->index, hash, cache->sites.count);
     ARRAY_PUSH(cache->sites, make_site(cache, module, address, at_call));
     return &cache->sites.items[cache->sites.count - 1];
+}
+
+struct site *site_cache_find_mapped(struct site_cache *cache, const struct address_space *space,
+                                    uint64_t address, bool at_call)
+{
+    uint64_t inside = address - at_call;
+    const struct mapping *mapping = cache->mapping;
+    if (!mapping || inside < mapping->start || inside >= mapping->end) {
+        mapping = address_space_find(space, inside);
+        cache->mapping = mapping;
+    }
+    return mapping ? site_cache_find(cache, mapping->module, address - mapping->bias, at_call)
+                   : NULL;
 }
 
 bool site_is_returned_to(struct site *site)

@@ -21,6 +21,7 @@ struct site_cache {
     struct hash_index index;
     ARRAY(struct tables *) tables; /* by module id */
     uint32_t clock;                /* counts walks */
+    const struct mapping *mapping; /* the last one found in this walk */
 };
 
 void site_cache_release(struct site_cache *cache);
@@ -30,7 +31,17 @@ void site_cache_tick(struct site_cache *cache);
 /* The result is good until the next call. */
 struct site *site_cache_find(struct site_cache *cache, struct module *module, uint64_t address,
                              bool at_call);
+/* As that, for an address in a process. NULL outside every mapping. */
+struct site *site_cache_find_mapped(struct site_cache *cache, const struct address_space *space,
+                                    uint64_t address, bool at_call);
 struct tables *site_cache_tables(struct site_cache *cache, struct module *module);
 
 /* Whether a function can return to the site. */
 bool site_is_returned_to(struct site *site);
+
+/* A signal handler and a coroutine return to the start of a function, which no call precedes. */
+static inline struct code_address site_code_address(const struct site *site)
+{
+    bool after_call = site->at_call && site->rule.kind != RULE_SIGNAL && !site->rule.at_start;
+    return (struct code_address){site->module, site->address - after_call};
+}

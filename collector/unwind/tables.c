@@ -1,6 +1,8 @@
 #include "collector/unwind/tables.h"
 
+#include "collector/names/section.h"
 #include "collector/unwind/dwarf_rule.h"
+#include "collector/unwind/go_rule.h"
 #include "collector/unwind/infer.h"
 
 #include <gelf.h>
@@ -11,27 +13,9 @@ struct tables {
     Elf *elf; /* NULL also for a file of another processor, such as a 32-bit one */
     Dwarf_CFI *eh_frame;
     struct general_table *general;
-    bool sought_debug_frame;
-    Dwarf_CFI *debug_frame; /* belongs to the module */
+    struct go_table go; /* without functions in other programs */
     uint64_t entry;
 };
-
-static Elf_Scn *find_section(Elf *elf, const char *wanted)
-{
-    size_t names;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0) {
-        return NULL;
-    }
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && strcmp(name, wanted) == 0 && header.sh_type != SHT_NOBITS) {
-            return section;
-        }
-    }
-    return NULL;
-}
 
 struct tables *tables_new(struct module *module)
 {
@@ -44,6 +28,9 @@ struct tables *tables_new(struct module *module)
         tables->elf = elf;
         tables->entry = header.e_entry;
         tables->eh_frame = dwarf_getcfi_elf(elf);
+        if (!go_table_open(&tables->go, elf)) {
+            tables->go = (struct go_table){0};
+        }
     }
     return tables;
 }
@@ -63,7 +50,7 @@ void tables_free(struct tables *tables)
 const struct general_table *tables_general(struct tables *tables)
 {
     if (!tables->general) {
-        tables->general = general_table_new(tables->elf, find_section(tables->elf, ".eh_frame"));
+        tables->general = general_table_new(tables->elf, section_find(tables->elf, ".eh_frame"));
     }
     return tables->general;
 }
@@ -74,21 +61,22 @@ bool tables_have_eh_frame(struct tables *tables, uint64_t address)
     return dwarf_rule_find(tables->eh_frame, address, &rule);
 }
 
-static bool has_debug_frame(Elf *elf)
-{
-    return find_section(elf, ".debug_frame") || find_section(elf, ".zdebug_frame");
-}
-
-/* Opening the DWARF inflates all of it, so look for the section first. */
 static Dwarf_CFI *debug_frame(struct tables *tables)
 {
-    if (!tables->sought_debug_frame && tables->elf) {
-        tables->sought_debug_frame = true;
-        if (has_debug_frame(tables->elf) || has_debug_frame(module_debug_elf(tables->module))) {
-            tables->debug_frame = dwarf_getcfi(module_dwarf(tables->module));
-        }
+    return tables->elf ? dwarf_getcfi(module_dwarf(tables->module)) : NULL;
+}
+
+uint64_t tables_go_caller(struct tables *tables, uint64_t return_address, uint64_t closure)
+{
+    struct code code = {.module = tables->module};
+    struct instruction call = arch_decode(code_at(&code, return_address - ARCH_DIRECT_CALL_LENGTH));
+    uint64_t target = return_address + (uint64_t)call.amount;
+    struct go_function function;
+    if (call.effect == EFFECT_CALL && call.length == ARCH_DIRECT_CALL_LENGTH && call.amount != 0 &&
+        go_table_find(&tables->go, target, &function) && function.start == target) {
+        return target;
     }
-    return tables->debug_frame;
+    return go_closure_parent(&tables->go, closure);
 }
 
 static struct rule rule_of_landmark(struct code *code, uint64_t address)
@@ -144,7 +132,7 @@ struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_ca
     }
     struct code code = {.module = tables->module};
     rule = rule_of_landmark(&code, address);
-    if (rule.kind != RULE_NONE) {
+    if (rule.kind != RULE_NONE || go_rule_find(&tables->go, address, at_call, &rule)) {
         return rule;
     }
     if (starts_process(tables, &code, inside)) {

@@ -13,3 +13,7 @@ struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_ca
 /* Whether .eh_frame covers the address, which lies inside an instruction. */
 bool tables_have_eh_frame(struct tables *tables, uint64_t address);
 const struct general_table *tables_general(struct tables *tables);
+
+/* The start of the Go function that was called from before `return_address`, or failing that, of
+ * the one that holds the closure's source. 0 if neither can be told. */
+uint64_t tables_go_caller(struct tables *tables, uint64_t return_address, uint64_t closure);

@@ -1,4 +1,4 @@
-#include "collector/unwind/cache.h"
+#include "collector/unwind/beyond.h"
 
 #include <stdlib.h>
 
@@ -13,13 +13,12 @@ struct unwinder {
     bool reference;
 };
 
-/* What stays the same during a walk, or nearly so. */
+/* What one walk goes through. */
 struct route {
     struct unwinder *unwinder;
     const struct address_space *space;
     const struct stack_copy *stack;
-    const struct mapping *mapping; /* the last one found */
-    unsigned signals;
+    unsigned signals; /* passed so far */
 };
 
 struct unwinder *unwinder_new(struct error *err)
@@ -47,25 +46,10 @@ void unwinder_become_reference(struct unwinder *unwinder)
     unwinder->reference = true;
 }
 
-/* NULL outside every mapping. */
-static struct site *find_site(struct route *route, uint64_t address, bool at_call)
-{
-    uint64_t inside = address - at_call;
-    const struct mapping *mapping = route->mapping;
-    if (!mapping || inside < mapping->start || inside >= mapping->end) {
-        mapping = address_space_find(route->space, inside);
-        if (!mapping) {
-            return NULL;
-        }
-        route->mapping = mapping;
-    }
-    return site_cache_find(&route->unwinder->cache, mapping->module, address - mapping->bias,
-                           at_call);
-}
-
 static struct site *site_of(struct route *route, const struct walk *walk)
 {
-    return find_site(route, walk->registers.values[REGISTER_INSTRUCTION], walk->at_call);
+    return site_cache_find_mapped(&route->unwinder->cache, route->space,
+                                  walk->registers.values[REGISTER_INSTRUCTION], walk->at_call);
 }
 
 /* A rule that came from no table counts only if it leads up the stack, to just after a call. */
@@ -167,11 +151,33 @@ static struct step check_progress(struct route *route, const struct walk *walk,
     return STEP_FOUND;
 }
 
-/* A signal handler and a coroutine return to the start of a function, which no call precedes. */
-static struct code_address address_of(const struct site *site)
+static enum unwind_end walk_copy(struct route *route, struct walk *walk, struct call_chain *chain)
 {
-    bool after_call = site->at_call && site->rule.kind != RULE_SIGNAL && !site->rule.at_start;
-    return (struct code_address){site->module, site->address - after_call};
+    const struct site *site = site_of(route, walk);
+    if (!site) {
+        uint64_t address = walk->registers.values[REGISTER_INSTRUCTION] - walk->at_call;
+        ARRAY_PUSH(chain->frames, (struct code_address){.address = address});
+        return UNWIND_NO_RULE;
+    }
+    for (;;) {
+        ARRAY_PUSH(chain->frames, site_code_address(site));
+        if (!(walk->registers.known >> REGISTER_STACK & 1)) {
+            return UNWIND_NO_RULE;
+        }
+        struct walk caller;
+        struct step step = step_from(route, site, walk, &caller);
+        if (step.found) {
+            step = check_progress(route, walk, &caller);
+        }
+        if (!step.found) {
+            return step.end;
+        }
+        site = site_of(route, &caller);
+        if (!site) {
+            return UNWIND_DAMAGED;
+        }
+        *walk = caller;
+    }
 }
 
 enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
@@ -179,32 +185,14 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_sp
                               struct call_chain *chain)
 {
     struct route route = {.unwinder = unwinder, .space = space, .stack = stack};
+    struct walk sampled = *walk;
     site_cache_tick(&unwinder->cache);
-    const struct site *site = site_of(&route, walk);
-    if (!site) {
-        uint64_t address = walk->registers.values[REGISTER_INSTRUCTION] - walk->at_call;
-        ARRAY_PUSH(chain->frames, (struct code_address){.address = address});
-        return UNWIND_NO_RULE;
+    enum unwind_end end = walk_copy(&route, walk, chain);
+    if (end != UNWIND_COMPLETE && stack->return_count > 1 &&
+        continue_beyond_copy(&unwinder->cache, space, stack, &sampled, walk, chain)) {
+        return UNWIND_COMPLETE;
     }
-    for (;;) {
-        ARRAY_PUSH(chain->frames, address_of(site));
-        if (!(walk->registers.known >> REGISTER_STACK & 1)) {
-            return UNWIND_NO_RULE;
-        }
-        struct walk caller;
-        struct step step = step_from(&route, site, walk, &caller);
-        if (step.found) {
-            step = check_progress(&route, walk, &caller);
-        }
-        if (!step.found) {
-            return step.end;
-        }
-        site = site_of(&route, &caller);
-        if (!site) {
-            return UNWIND_DAMAGED;
-        }
-        *walk = caller;
-    }
+    return end;
 }
 
 bool unwinder_is_outermost(struct unwinder *unwinder, struct code_address code)
