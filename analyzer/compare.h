@@ -19,15 +19,17 @@ enum noise_source {
 struct compared_side {
     uint64_t samples;
     enum noise_source noise;
-    size_t pieces;      /* how many stretches or repeats */
-    double cpu_time_ns; /* the mean of a run; 0 if any run does not know */
+    size_t pieces; /* how many stretches or repeats */
+    /* The mean of a run; 0 if any run does not know. Off-CPU, these are the time blocked. */
+    double cpu_time_ns;
+    double whole_time_ns; /* what a share of 100% stands for: idle time too, where it was sampled */
 };
 
 /* Shares are percentages; with repeats, the mean of the runs' shares. */
 struct shift {
     double before;
     double after;
-    double p_value; /* before allowing for the number of symbols */
+    double p_value; /* before allowing for the number of symbols; NAN if not tested */
     double margin;  /* about the least change, in points, that would be significant; or INFINITY */
     bool significant; /* at a false discovery rate of 5% over all symbols */
 };
@@ -42,12 +44,22 @@ struct change {
     struct shift total;
     struct shift self;
     const char *unavailable; /* why one side cannot show it; then it is never significant */
+    uint32_t function;       /* a small number that no other change has */
 };
+
+enum standing {
+    STANDING_GREW,
+    STANDING_SHRANK,
+    STANDING_NOISE,
+    STANDING_UNAVAILABLE,
+};
+
+enum standing change_standing(const struct change *change);
 
 struct comparison {
     struct compared_side before;
     struct compared_side after;
-    /* Significant growth, significant shrinking, then the rest; the largest first in each. */
+    /* By standing, and then the largest first. */
     ARRAY(struct change) changes;
     ARRAY(char *) warnings; /* sentences on why the two may not be comparable */
     struct comparison_index *index;

@@ -59,8 +59,11 @@ static size_t without_kernel_suffix(const char *name)
                                                                                  : length;
 }
 
-static const char *why_no_kernel(const struct profile *profile)
+const char *kernel_blindness(const struct profile *profile)
 {
+    if (kernel_view(profile) != KERNEL_ABSENT) {
+        return NULL;
+    }
     return profile->quality.kernel == ANSWER_NO ? "the profile has no kernel stacks"
                                                 : "the profile shows no kernel stacks";
 }
@@ -84,7 +87,7 @@ static const char *cast_group(const struct profile *profile, const struct group 
     if (view == KERNEL_UNMARKED && group->kind != GROUP_FUNCTIONS) {
         return "the input does not mark its kernel frames";
     }
-    return view == KERNEL_ABSENT && group->kind != GROUP_USER ? why_no_kernel(profile) : NULL;
+    return group->kind != GROUP_USER ? kernel_blindness(profile) : NULL;
 }
 
 static const char *cast_name(const struct profile *profile, const char *typed,
@@ -111,7 +114,7 @@ static const char *cast_name(const struct profile *profile, const char *typed,
     }
     bool of_kernel = has_suffix || group_knows_kernel_name(wanted);
     free(wanted);
-    return of_kernel && view == KERNEL_ABSENT ? why_no_kernel(profile) : NULL;
+    return of_kernel ? kernel_blindness(profile) : NULL;
 }
 
 static const char *cast_regex(const struct profile *profile, const regex_t *regex,
@@ -137,7 +140,7 @@ static const char *cast_regex(const struct profile *profile, const regex_t *rege
     for (const struct group *group = groups; group->name; group++) {
         for (const char *const *name = group->names; *name; name++) {
             if (regexec(regex, *name, 0, NULL, 0) == 0) {
-                return why_no_kernel(profile);
+                return kernel_blindness(profile);
             }
         }
     }
@@ -230,6 +233,15 @@ void selection_release(struct selection *selection)
     free(selection->holds);
     free(selection->matched.names.items);
     *selection = (struct selection){0};
+}
+
+bool *selection_outside(const struct selection *selection, const struct profile *profile)
+{
+    bool *outside = memory_new(profile->stacks.count, sizeof *outside);
+    for (size_t stack = 0; stack < profile->stacks.count; stack++) {
+        outside[stack] = !selection->holds[stack];
+    }
+    return outside;
 }
 
 bool *selection_idle(const struct profile *profile)

@@ -18,6 +18,8 @@ enum kernel_view {
 };
 
 enum kernel_view kernel_view(const struct profile *profile);
+/* Why the profile cannot show a kernel function, or NULL if it can. */
+const char *kernel_blindness(const struct profile *profile);
 
 /* Names that live as long as their profile. */
 struct name_list {
@@ -38,6 +40,8 @@ struct selection {
 bool selection_make(struct selection *selection, const struct profile *profile, struct query query,
                     struct error *err);
 void selection_release(struct selection *selection);
+/* The opposite of `holds`. The caller frees it. */
+bool *selection_outside(const struct selection *selection, const struct profile *profile);
 
 /* For each stack, whether a CPU had nothing to do. NULL for a profile that has no such stack and is
  * not of whole CPUs. The caller frees it. */

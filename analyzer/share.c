@@ -5,6 +5,19 @@
 #include <math.h>
 #include <stdlib.h>
 
+void share_counts_add(struct share_counts *counts, const struct row *row, bool is_self,
+                      const bool *idle)
+{
+    struct count count = count_of_row(row);
+    count_add(&counts->total, count);
+    if (is_self) {
+        count_add(&counts->self, count);
+    }
+    if (idle && !idle[row->stack]) {
+        count_add(&counts->busy, count);
+    }
+}
+
 struct share share_from_counts(struct share_counts part, struct share_counts whole)
 {
     double proportion = count_proportion(part.total, whole.total);
@@ -40,15 +53,10 @@ bool share_of_query(struct share *share, const struct profile *profile, struct q
     struct share_counts part = {0};
     struct share_counts whole = {0};
     for (size_t i = 0; i < profile->rows.count; i++) {
-        uint32_t stack = profile->rows.items[i].stack;
-        struct count count = count_of_row(&profile->rows.items[i]);
-        struct count busy = idle && !idle[stack] ? count : (struct count){0};
-        count_add(&whole.total, count);
-        count_add(&whole.busy, busy);
-        if (selection.holds[stack]) {
-            count_add(&part.total, count);
-            count_add(&part.busy, busy);
-            count_add(&part.self, selection.named[stack] ? count : (struct count){0});
+        const struct row *row = &profile->rows.items[i];
+        share_counts_add(&whole, row, true, idle);
+        if (selection.holds[row->stack]) {
+            share_counts_add(&part, row, selection.named[row->stack], idle);
         }
     }
     free(idle);

@@ -3,6 +3,7 @@
 #include "analyzer/write/printable.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,15 @@ void table_cell(struct table *table, const char *format, ...)
     va_start(values, format);
     add_cell(table, format, values);
     va_end(values);
+}
+
+void table_real(struct table *table, double number)
+{
+    if (isfinite(number)) {
+        table_cell(table, "%.6g", number);
+    } else {
+        table_cell(table, "n/a");
+    }
 }
 
 void table_link(struct table *table, const char *path)

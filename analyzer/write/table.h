@@ -36,6 +36,8 @@ struct table {
 void table_column(struct table *table, enum alignment alignment, const char *format, ...)
     PRINTF_LIKE(3);
 void table_cell(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+/* A number for programs to read: six significant digits, or "n/a". */
+void table_real(struct table *table, double number);
 /* In Markdown, makes the last cell a link to this relative path. */
 void table_link(struct table *table, const char *path);
 

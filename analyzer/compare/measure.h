@@ -1,0 +1,25 @@
+/* Each function's share on one side of a comparison, and how much it varies there. */
+#pragma once
+
+#include "analyzer/catalogue.h"
+#include "analyzer/census.h"
+#include "analyzer/compare.h"
+
+struct measurement {
+    uint64_t samples;
+    double proportion;
+    double trials;   /* the unweighted samples that would give the proportion as precisely */
+    double variance; /* of the proportion, as seen between the side's pieces */
+};
+
+struct measured_side {
+    enum noise_source noise;
+    size_t pieces;
+    uint64_t samples;
+    double trials; /* what a measurement's would be if no sample had a weight */
+    struct measurement *functions;
+};
+
+/* The side is `count` of the catalogue's profiles, from `first`. Free `functions` when done. */
+struct measured_side measure_side(const struct catalogue *catalogue, size_t first, size_t count,
+                                  enum census_rule rule);

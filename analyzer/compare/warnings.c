@@ -1,0 +1,112 @@
+#include "analyzer/compare/warnings.h"
+
+#include "analyzer/write/percent.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A gap in the share of flawed samples, in points, that could pass for a change. */
+static const double FLAWED_GAP = 2;
+
+/* Each gives a sentence on how two profiles differ, or NULL. */
+
+/* perf's modifiers, as in "cycles:ppp", do not make another event. */
+static size_t event_length(const char *event)
+{
+    const char *colon = strrchr(event, ':');
+    bool modified = colon && colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")] == '\0';
+    return modified ? (size_t)(colon - event) : strlen(event);
+}
+
+static char *differ_in_event(const struct profile *one, const struct profile *other)
+{
+    const char *first = one->origin.event;
+    const char *second = other->origin.event;
+    if (one->origin.off_cpu != other->origin.off_cpu) {
+        return string_copy("The profiles differ in event: one is of time off a CPU and another is "
+                           "not. Their shares are of different things.");
+    }
+    size_t length = event_length(first);
+    if (!*first || !*second ||
+        (length == event_length(second) && strncmp(first, second, length) == 0)) {
+        return NULL;
+    }
+    return string_format("The profiles differ in event: %s and %s. Their shares are of different "
+                         "things.",
+                         first, second);
+}
+
+static char *differ_in_kernel(const struct profile *one, const struct profile *other)
+{
+    if (!kernel_blindness(one) == !kernel_blindness(other)) {
+        return NULL;
+    }
+    return string_copy("One profile has kernel stacks and another has none. Kernel functions are "
+                       "not compared, and the shares of user functions move with the kernel's "
+                       "time.");
+}
+
+static char *differ_in_scope(const struct profile *one, const struct profile *other)
+{
+    bool both_tell = *one->origin.title && *other->origin.title && one->origin.frequency > 0 &&
+                     other->origin.frequency > 0;
+    if (!both_tell || (one->origin.whole_cpus > 0) == (other->origin.whole_cpus > 0)) {
+        return NULL;
+    }
+    return string_copy("One profile is of whole CPUs and another is of chosen processes. Their "
+                       "shares are of different things.");
+}
+
+static char *differ_in_flag(const struct profile *one, const struct profile *other,
+                            enum row_flag flag, const char *flaw, const char *effect)
+{
+    double first = 100 * (double)profile_flagged(one, flag) / fmax(1, (double)one->samples);
+    double second = 100 * (double)profile_flagged(other, flag) / fmax(1, (double)other->samples);
+    if (!(one->quality.known_flags & other->quality.known_flags & flag) ||
+        fabs(first - second) < FLAWED_GAP) {
+        return NULL;
+    }
+    return string_format("The profiles differ in %s: %s and %s. %s", flaw,
+                         percent_text(first).digits, percent_text(second).digits, effect);
+}
+
+static char *differ_in_cut_stacks(const struct profile *one, const struct profile *other)
+{
+    return differ_in_flag(one, other, ROW_INCOMPLETE, "incomplete stacks",
+                          "Outer functions seem smaller where stacks are cut.");
+}
+
+static char *differ_in_names(const struct profile *one, const struct profile *other)
+{
+    return differ_in_flag(one, other, ROW_UNKNOWN, "samples with unknown frames",
+                          "A function may seem to vanish where it only lost its name.");
+}
+
+static char *has_lower_bounds(const struct profile *one, const struct profile *other)
+{
+    if (!one->quality.lower_bounds && !other->quality.lower_bounds) {
+        return NULL;
+    }
+    return string_copy("A graph left out its narrow frames. A function that is spread over many "
+                       "callers may seem smaller there than it was.");
+}
+
+void warnings_add(struct comparison *comparison, const struct profile *const *profiles,
+                  size_t before_count, size_t count)
+{
+    static char *(*const checks[])(const struct profile *, const struct profile *) = {
+        differ_in_event,      differ_in_kernel, differ_in_scope,
+        differ_in_cut_stacks, differ_in_names,  has_lower_bounds,
+    };
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        /* Across the sides first, then among repeats. */
+        char *warning = checks[i](profiles[0], profiles[before_count]);
+        for (size_t other = 1; other < count && !warning; other++) {
+            warning = checks[i](profiles[0], profiles[other]);
+        }
+        if (warning) {
+            ARRAY_PUSH(comparison->warnings, warning);
+        }
+    }
+}

@@ -1,0 +1,8 @@
+/* The ways in which two sets of profiles may not be comparable. */
+#pragma once
+
+#include "analyzer/compare.h"
+
+/* The first `before_count` profiles are the side before. */
+void warnings_add(struct comparison *comparison, const struct profile *const *profiles,
+                  size_t before_count, size_t count);

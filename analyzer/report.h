@@ -1,0 +1,63 @@
+/* A table of shares: a row for each function, thread or line, and a column for each profile. */
+#pragma once
+
+#include "analyzer/share.h"
+
+struct report_cell {
+    struct share share;
+    /* Of a caller or a callee: the percentage of the profile in which the call is direct. */
+    double direct_percent;
+    /* The percentage of the function that was asked about, or of the row's thread, CPU or module.
+     */
+    double within_percent;
+    const char *suggestion; /* a name that may have been meant, or NULL */
+};
+
+struct report_row {
+    char *name;
+    char *part; /* the thread, CPU or module to which a symbol's row is confined, or NULL */
+    bool kernel;
+    struct report_cell *cells;
+};
+
+/* The profiles must outlive it. Set the first four fields, then add rows with the calls below. */
+struct report {
+    const struct profile *const *profiles;
+    size_t profile_count;
+    size_t top;        /* the most rows that a ranking gives; 0 for all */
+    bool drops_slight; /* leaves out callers and callees with under 1% of the function */
+
+    ARRAY(struct report_row) rows;
+    size_t left_out; /* the rows that a ranking dropped */
+};
+
+void report_release(struct report *report);
+
+enum report_order {
+    ORDER_SELF,
+    ORDER_TOTAL,
+    ORDER_WAITS, /* by total, with user code first: every wait ends in the same kernel function */
+};
+
+enum report_order report_usual_order(const struct profile *profile);
+void report_add_hottest(struct report *report, enum report_order order);
+/* ret_from_intr, nf_hook_slow and napi_busy_loop, unless they have rows already. */
+void report_add_study(struct report *report);
+bool report_add_query(struct report *report, struct query query, struct error *err);
+
+/* Each fails if no profile has the function. */
+
+/* Every function above it, not only the nearest; direct callers come first. */
+bool report_add_callers(struct report *report, const char *name, struct error *err);
+bool report_add_callees(struct report *report, const char *name, struct error *err);
+bool report_add_lines(struct report *report, const char *name, struct error *err);
+
+enum report_part {
+    PART_THREAD,
+    PART_CPU,
+    PART_MODULE,
+};
+
+/* Divides the samples of `query`, or all where it is NULL. */
+bool report_add_parts(struct report *report, enum report_part part, const struct query *query,
+                      struct error *err);

@@ -1,0 +1,31 @@
+#include "cli/summary.h"
+
+#include "analyzer/write/report_table.h"
+#include "analyzer/write/trust.h"
+#include "cli/terminal.h"
+
+enum {
+    HOTTEST_SHOWN = 10
+};
+
+void summary_print_trust(const struct profile *profile)
+{
+    struct text line = {0};
+    trust_line(profile, &line);
+    terminal_say("%s", text_string(&line));
+    text_release(&line);
+    for (size_t i = 0; i < profile->notes.count; i++) {
+        terminal_say("  %s", profile->notes.items[i]);
+    }
+}
+
+void summary_print_hottest(const struct profile *profile)
+{
+    struct report report = {.profiles = &profile, .profile_count = 1, .top = HOTTEST_SHOWN};
+    report_add_hottest(&report, report_usual_order(profile));
+    struct report_layout layout = {.row_heading = "Symbol", .has_self = true};
+    report_write_table(&report, &layout, FORMAT_TEXT, stdout);
+    report_release(&report);
+    /* What follows goes to standard error, and should follow where both go to one place. */
+    fflush(stdout);
+}
