@@ -1,5 +1,6 @@
 #include "collector/host/counters.h"
 
+#include "collector/clock.h"
 #include "collector/host.h"
 
 #include <ctype.h>
@@ -7,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -208,9 +208,7 @@ void host_counters_parse(struct host_counters *counters, struct host_files *file
 struct host_counters *host_counters_read(int pid)
 {
     struct host_counters *counters = memory_new(1, sizeof *counters);
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    counters->time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    counters->time_ns = clock_now_ns();
     struct host_files files = {0};
     host_counters_parse(counters, &files);
 

@@ -1,0 +1,57 @@
+/* Names the hidden costs of a host or a profile, and says what to do about each. */
+#pragma once
+
+#include "model/profile.h"
+#include "model/text.h"
+
+enum check_status {
+    CHECK_OK,
+    CHECK_WARN,
+    CHECK_UNKNOWN
+};
+
+/* What checks are about; they may be or-ed together. */
+enum check_subject {
+    SUBJECT_HOST = 1,
+    SUBJECT_CLOCK = 2, /* two of the host's checks, which can be had alone */
+    SUBJECT_PROCESS = 4,
+    SUBJECT_PROFILE = 8,
+};
+
+/* Texts are never NULL, and are empty where there is nothing to say. */
+struct check {
+    const char *id;
+    enum check_subject subject;
+    enum check_status status;
+    char *found;
+    char *cost;
+    char *remedy;
+    char *command; /* a line for each */
+    char *risk;
+    const char *with_privilege; /* what more root would see; lives as long as the survey */
+
+    /* Of a profile's checks, as `report --symbol GROUP` gives them. */
+    const char *group;
+    uint64_t samples;
+    double share; /* NAN if the profile cannot show it */
+    double low;
+    double high;
+};
+
+/* All zeros is empty. */
+struct check_list {
+    ARRAY(struct check) checks;
+};
+
+/* Appends the checks of those subjects, judging the facts of collector/survey/survey.h. */
+void advice_for_host(struct check_list *list, const struct profile *survey, unsigned subjects);
+/* Appends a check for each cause that samples can show, the largest first. */
+void advice_for_profile(struct check_list *list, const struct profile *profile);
+void check_list_release(struct check_list *list);
+
+const char *check_status_name(enum check_status status);
+/* The cost, remedy, command and risk as one text. Free it. */
+char *check_advice(const struct check *check) NEVER_NULL;
+
+/* Appends one line on the profile's largest hidden cost, if that is over 5%. */
+bool advice_top_finding(const struct profile *profile, struct text *line);

@@ -1,0 +1,23 @@
+/* One question to the kernel over netlink, for the state that no file shows. */
+#pragma once
+
+#include <linux/netlink.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct netlink_question {
+    int protocol;
+    uint16_t type;
+    uint16_t flags;
+    size_t header_size; /* of the protocol's own header, which is sent as zeros */
+    void (*on_answer)(const struct nlmsghdr *message, void *context);
+    void *context;
+};
+
+/* Returns 0, or an errno. */
+int netlink_ask(const struct netlink_question *question);
+
+/* The message's body, or NULL if it is shorter than `size`. */
+const void *netlink_body(const struct nlmsghdr *message, size_t size);
+/* The value of an attribute that follows a header of that size; NULL if there is none. */
+const void *netlink_attribute(const struct nlmsghdr *message, size_t header_size, int type);
