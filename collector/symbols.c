@@ -1,5 +1,6 @@
 #include "collector/symbols.h"
 
+#include "collector/names/go_names.h"
 #include "collector/names/inlines.h"
 #include "collector/names/module_state.h"
 #include "collector/names/plt.h"
@@ -43,6 +44,9 @@ static void name_functions(struct module *module, struct lookup *lookup)
     struct symbol *symbols = memory_new(lookup->count, sizeof *symbols);
     search_tables(module, lookup->namings, lookup->count, symbols);
     for (size_t i = 0; i < lookup->count; i++) {
+        if (lookup->answers[i].settled) {
+            continue;
+        }
         if (symbols[i].name && (symbols[i].size || !lookup_is_named(lookup, i))) {
             lookup_set_function(lookup, i, symbols[i].name);
         } else if (!lookup_is_named(lookup, i)) {
@@ -79,17 +83,25 @@ static void note_doubts(const struct module *module, struct profile *profile)
     }
 }
 
+static void name_from_tables(struct module *module, struct lookup *lookup)
+{
+    name_sources_open(module);
+    Dwarf *dwarf = name_sources_dwarf(module);
+    if (dwarf) {
+        inlines_find(dwarf, &module->sources.units, lookup);
+    }
+    name_sources_rest(module);
+    name_functions(module, lookup);
+}
+
 static void name_from_files(struct module *module, struct lookup *lookup)
 {
     if (is_intact(module)) {
-        name_sources_open(module);
-        Dwarf *dwarf = name_sources_dwarf(module);
-        if (dwarf) {
-            inlines_find(dwarf, &module->sources.units, lookup);
-        }
-        name_sources_rest(module);
-        name_functions(module, lookup);
         module->lacks_tables = !section_find(module_elf(module), ".text");
+        go_names_find(&module->file.image, section_find(module_elf(module), ".debug_info"), lookup);
+        if (!lookup_is_settled(lookup)) {
+            name_from_tables(module, lookup);
+        }
     }
     /* Asked again, since the files can change under us at any moment. */
     module->overwritten = !is_intact(module);

@@ -71,7 +71,7 @@ static bool has_scopes(Dwarf_Die *entry)
 
 static void add_part(struct text *name, const char *part)
 {
-    text_add(name, part, strnlen(part, PART_LENGTH_LIMIT));
+    text_add_format(name, "%.*s", PART_LENGTH_LIMIT, part);
 }
 
 static void add_scope(struct text *name, Dwarf_Die *scope, const char *function)

@@ -199,7 +199,9 @@ static void assign_units(struct search *search, const struct unit_index *index)
         struct unit_range range = index->ranges.items[n];
         for (size_t i = naming_first_from(lookup->namings, lookup->count, range.start);
              i < lookup->count && lookup->namings[i].address < range.end; i++) {
-            search->wanted[i].unit = search->wanted[i].unit ? search->wanted[i].unit : range.unit;
+            if (!search->wanted[i].unit && !lookup->answers[i].settled) {
+                search->wanted[i].unit = range.unit;
+            }
         }
     }
 }

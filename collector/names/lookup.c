@@ -41,6 +41,16 @@ void lookup_set_function(struct lookup *lookup, size_t index, const char *symbol
     answer->places.items[0].name = lookup_spell(lookup, symbol);
 }
 
+bool lookup_is_settled(const struct lookup *lookup)
+{
+    for (size_t i = 0; i < lookup->count; i++) {
+        if (!lookup->answers[i].settled) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool lookup_is_named(const struct lookup *lookup, size_t index)
 {
     return lookup->answers[index].places.count > 0 && lookup->answers[index].places.items[0].name;

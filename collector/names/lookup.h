@@ -14,6 +14,7 @@ struct place {
 /* The function that holds an address, then those inlined into it. Empty if nothing is known. */
 struct place_list {
     ARRAY(struct place) places;
+    bool settled; /* no other source need be asked */
 };
 
 struct lookup {
@@ -31,4 +32,5 @@ void lookup_release(struct lookup *lookup);
 uint32_t lookup_spell(struct lookup *lookup, const char *symbol);
 /* Names the function that holds an address, and keeps the rest of its answer. */
 void lookup_set_function(struct lookup *lookup, size_t index, const char *symbol);
+bool lookup_is_settled(const struct lookup *lookup);
 bool lookup_is_named(const struct lookup *lookup, size_t index);

@@ -1,0 +1,68 @@
+/* name_addresses FILE [BUILD_ID] < ADDRESSES
+ * Names the ascending hexadecimal addresses of a file as a recording would, so that tests reach
+ * every address and not only those that are sampled. Prints a line for each, on which tabs part the
+ * frames, outermost first, each as NAME|FILE|LINE; then each note after "note: ". */
+#include "collector/symbols.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void print_naming(const struct profile *profile, const struct frame_list *list,
+                         const struct naming *naming)
+{
+    for (size_t i = 0; i < naming->frame_count; i++) {
+        struct frame frame = profile->frames.items[list->frames.items[naming->first_frame + i]];
+        printf("%s%s|%s|%u", i ? "\t" : "", profile_string(profile, frame.name),
+               profile_string(profile, frame.file), frame.line);
+    }
+    putchar('\n');
+}
+
+static void add_sample(struct profile *profile, uint32_t frame)
+{
+    struct error err;
+    uint32_t stack = profile_stack(profile, STACK_EMPTY, frame);
+    profile_add(profile, (struct row){.stack = stack, .samples = 1, .weight = 1}, &err);
+}
+
+static size_t parse_build_id(const char *digits, uint8_t *bytes, size_t capacity)
+{
+    size_t size = 0;
+    for (; size < capacity && strlen(digits) >= 2; digits += 2) {
+        bytes[size++] = (uint8_t)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
+    }
+    return size;
+}
+
+int main(int count, char **arguments)
+{
+    if (count < 2) {
+        return 2;
+    }
+    ARRAY(struct naming) namings = {0};
+    for (char line[64]; fgets(line, sizeof line, stdin);) {
+        ARRAY_PUSH(namings, (struct naming){.address = strtoull(line, NULL, 16)});
+    }
+    uint8_t id[32];
+    struct mapped_file file = {.path = arguments[1], .start = (uint64_t)1 << 46, .build_id = id};
+    file.build_id_size = count > 2 ? parse_build_id(arguments[2], id, sizeof id) : 0;
+
+    struct module_set *set = module_set_new(MODULES_RECORDED);
+    struct profile *profile = profile_new();
+    struct frame_list list = {0};
+    symbols_name(module_set_open(set, &file), namings.items, namings.count, profile, &list);
+    for (size_t i = 0; i < namings.count; i++) {
+        print_naming(profile, &list, &namings.items[i]);
+        add_sample(profile, list.frames.items[namings.items[i].first_frame]);
+    }
+    symbols_note_missing(set, profile);
+    for (size_t i = 0; i < profile->notes.count; i++) {
+        printf("note: %s\n", profile->notes.items[i]);
+    }
+    free(list.frames.items);
+    free(namings.items);
+    profile_free(profile);
+    module_set_free(set);
+    return 0;
+}
