@@ -39,11 +39,15 @@ struct profile *assembler_take(struct assembler *assembler, uint64_t end_ns);
 
 /* The rest is for live recordings. */
 
+/* assembler_take in two steps. The first is quick, and hands over the counts. */
+void assembler_cut(struct assembler *assembler, uint64_t end_ns, struct tally *tally);
+struct profile *assembler_name(const struct assembler *assembler, const struct tally *tally);
+
 /* Without this, time starts at the first sample. */
 void assembler_start_at(struct assembler *assembler, uint64_t start_ns);
 struct process_table *assembler_processes(struct assembler *assembler);
-/* For off-CPU: the thread has been off its CPU since the start. */
-void assembler_already_waiting(struct assembler *assembler, struct thread *thread, bool preempted);
+/* For off-CPU: the thread has been asleep since the start. */
+void assembler_already_waiting(struct assembler *assembler, struct thread *thread);
 /* Call between reading the clock and adding the records up to that time. Returns in how many
  * nanoseconds it wants the next call, or UINT64_MAX. */
 uint64_t assembler_begin_batch(struct assembler *assembler, uint64_t now_ns);

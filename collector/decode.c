@@ -184,7 +184,7 @@ static void take_file_identity(struct cursor *cursor, uint16_t misc, struct mapp
     uint32_t major_number = take_32(cursor);
     map->device = makedev(major_number, take_32(cursor));
     map->inode = take_64(cursor);
-    take_64(cursor);
+    map->generation = take_64(cursor);
 }
 
 static void take_map(struct cursor *cursor, const struct perf_event_header *header,

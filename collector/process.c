@@ -16,6 +16,9 @@ void process_table_construct(struct process_table *table, struct module_set *mod
 
 static void leave_process(struct thread *thread)
 {
+    if (thread->process && thread->exited_ns == 0) {
+        thread->process->live_count--;
+    }
     if (thread->process && --thread->process->thread_count == 0) {
         address_space_release(&thread->process->space);
         free(thread->process);
@@ -56,6 +59,7 @@ static void insert(struct process_table *table, struct thread *thread)
 static struct thread *start_thread(struct process_table *table, struct process *process, pid_t tid)
 {
     process->thread_count++;
+    process->live_count++;
     struct thread *thread = process_table_find(table, tid);
     if (!thread) {
         thread = memory_new(1, sizeof *thread);
@@ -102,7 +106,7 @@ static void map_file(void *context, const struct mapped_file *file)
                       (struct mapping){file->start, file->end, bias, module});
 }
 
-static void set_name(struct thread *thread, const char *name)
+void thread_set_name(struct thread *thread, const char *name)
 {
     snprintf(thread->name, sizeof thread->name, "%s", name);
 }
@@ -121,7 +125,7 @@ void process_table_complete(struct process_table *table, struct thread *thread)
     if (!thread->name[0]) {
         struct thread_status status;
         if (procfs_status(thread->tid, &status) && status.name[0]) {
-            set_name(thread, status.name);
+            thread_set_name(thread, status.name);
         } else {
             snprintf(thread->name, sizeof thread->name, ":%d", thread->tid);
         }
@@ -146,20 +150,32 @@ static void follow_fork(struct process_table *table, const struct perf_record *r
         child->process->mapped = parent->process->mapped;
         child->process->target = parent->process->target;
     }
-    set_name(child, parent->name);
+    thread_set_name(child, parent->name);
 }
 
 static void follow_name(struct process_table *table, const struct perf_record *record)
 {
     struct thread *thread = process_table_thread(table, record->pid, record->tid);
-    set_name(thread, record->name.name);
+    thread_set_name(thread, record->name.name);
     if (record->name.exec) {
+        module_set_end_process(table->modules, record->pid);
         thread->process->space.mappings.count = 0;
         thread->process->mapped = true;
         thread->just_executed = true;
         /* Another thread's exec ends the leader, and takes over its id. */
+        thread->process->live_count += thread->exited_ns != 0;
         thread->exited_ns = 0;
     }
+}
+
+static void follow_exit(struct process_table *table, const struct perf_record *record)
+{
+    struct thread *thread = process_table_thread(table, record->pid, record->tid);
+    if (thread->exited_ns == 0 && --thread->process->live_count == 0) {
+        module_set_end_process(table->modules, record->pid);
+    }
+    thread->exited_ns = record->time | 1;
+    table->exits++;
 }
 
 void process_table_follow(struct process_table *table, const struct perf_record *record)
@@ -173,8 +189,7 @@ void process_table_follow(struct process_table *table, const struct perf_record 
         process_table_complete(table, thread);
         map_file(&(struct map_context){table->modules, thread->process}, &record->map);
     } else if (record->kind == RECORD_EXIT) {
-        process_table_thread(table, record->pid, record->tid)->exited_ns = record->time | 1;
-        table->exits++;
+        follow_exit(table, record);
     }
 }
 

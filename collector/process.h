@@ -12,6 +12,7 @@ struct process {
     bool target;
     bool mapped;         /* `space` is known; otherwise it is read from /proc when needed */
     size_t thread_count; /* in the table */
+    size_t live_count;   /* of those, the ones that have not exited */
     struct address_space space;
 };
 
@@ -29,7 +30,7 @@ struct thread {
     uint64_t exited_ns;          /* 0 while it lives */
     bool just_executed;          /* since its exec, no sample has shown the new program */
     size_t attachment;           /* the newest whose records it has produced */
-    uint64_t touched_ns;         /* when its untouched stack pages were last read */
+    uint64_t touch_again_ns;     /* samples before this need not have their stack read in */
     struct wait wait;
     ARRAY(struct undecided) stackless; /* samples without a user stack: exec, exit or a cut? */
 };
@@ -51,6 +52,8 @@ struct thread *process_table_find(const struct process_table *table, pid_t tid);
 struct thread *process_table_thread(struct process_table *table, pid_t pid, pid_t tid);
 /* Fills in, from /proc, the name and mappings that no record has told. */
 void process_table_complete(struct process_table *table, struct thread *thread);
+
+void thread_set_name(struct thread *thread, const char *name);
 
 /* Follows a map, name, fork or exit record. */
 void process_table_follow(struct process_table *table, const struct perf_record *record);

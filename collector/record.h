@@ -4,7 +4,6 @@
 #include "model/cpu_list.h"
 #include "model/profile.h"
 
-#include <signal.h>
 #include <sys/types.h>
 
 enum target_kind {
@@ -39,7 +38,7 @@ void recorder_free(struct recorder *recorder);
 
 /* The title, event and frequency, known from the start. */
 const struct origin *recorder_origin(const struct recorder *recorder);
-/* What we do without, and how to get it. NULL past the last. */
+/* What we do without, and how to get it. NULL past the last. Each is also a note of the profile. */
 const struct error *recorder_warning(const struct recorder *recorder, size_t position);
 
 /* Takes samples until `until_ns` after the start, or a signal arrives. Returns false once every
@@ -54,6 +53,16 @@ void recorder_stop(struct recorder *recorder);
  * saying that the target was idle. */
 struct profile *recorder_take(struct recorder *recorder, struct error *err);
 
-/* All of the above, for a caller that shows no progress. The warnings become notes. */
+/* recorder_take in two steps, for a caller that names one interval, in a child process, while it
+ * records the next. The first is quick. */
+struct recording;
+struct recording *recorder_cut(struct recorder *recorder) NEVER_NULL;
+struct profile *recording_name(const struct recording *recording, struct error *err);
+void recording_free(struct recording *recording);
+
+/* Ends a command that still runs. Returns the status that it failed with by itself, or 0. */
+int recorder_finish_command(struct recorder *recorder);
+
+/* Start, run, stop and take, for a caller that shows no progress. */
 struct profile *record_for(const struct record_options *options, uint64_t duration_ns,
                            struct error *err);

@@ -18,9 +18,10 @@ enum step_kind {
 struct tally {
     /* Stack n is pair n - 1: (parent << 32 | kind, address). 0 is STACK_EMPTY. */
     struct pair_set steps;
-    /* Only its rows, slices and strings are used. A row's stack is one of the above. */
+    /* Only its rows, slices, quality and strings are used. A row's stack is one of the above. */
     struct profile *counts;
     uint64_t start_ns;
+    uint64_t without_rule; /* incomplete samples that more stack would not have mended */
 };
 
 /* A sample whose stack is one of two, depending on what happens next. */

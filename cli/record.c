@@ -1,0 +1,197 @@
+#include "analyzer/write/save.h"
+#include "cli/record_request.h"
+#include "cli/record_series.h"
+#include "cli/summary.h"
+#include "cli/terminal.h"
+#include "collector/clock.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+static const uint64_t REDRAW_NS = 200 * MILLISECOND_NS;
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interruption(int number)
+{
+    (void)number;
+    interrupted = 1;
+}
+
+static void catch_interruptions(void)
+{
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        /* Under nohup, a hang-up is not meant for us. */
+        if (signal(numbers[i], note_interruption) == SIG_IGN && numbers[i] == SIGHUP) {
+            signal(SIGHUP, SIG_IGN);
+        }
+    }
+}
+
+static void announce(const struct recorder *recorder, const struct record_request *request)
+{
+    for (size_t i = 0; recorder_warning(recorder, i); i++) {
+        terminal_warn(recorder_warning(recorder, i));
+    }
+    const struct origin *origin = recorder_origin(recorder);
+    struct text line = {0};
+    if (origin->off_cpu) {
+        text_add_format(&line, "Recording the waits of %s", origin->title);
+    } else {
+        text_add_format(&line, "Sampling %s with %s at %u Hz", origin->title, origin->event,
+                        origin->frequency);
+    }
+    if (request->duration_ns != UINT64_MAX) {
+        text_add_format(&line, " for %.10g s", (double)request->duration_ns / 1e9);
+    } else {
+        text_add_string(&line, request->options.command ? " until it ends" : " until Ctrl-C");
+    }
+    terminal_say("%s", text_string(&line));
+    text_release(&line);
+}
+
+static void show_progress(const struct recorder *recorder, const struct record_request *request)
+{
+    /* The terminal is the command's. */
+    if (request->options.command) {
+        return;
+    }
+    double elapsed = (double)recorder_elapsed_ns(recorder);
+    char *label = string_format("%.0f s, %s samples", elapsed / 1e9,
+                                grouped(recorder_samples(recorder)).digits);
+    bool ends = request->duration_ns != UINT64_MAX;
+    terminal_progress(ends ? elapsed / (double)request->duration_ns : -1, label);
+    free(label);
+}
+
+static uint64_t earlier(uint64_t one, uint64_t other)
+{
+    return one < other ? one : other;
+}
+
+static void sample(struct recorder *recorder, const struct record_request *request,
+                   struct series *series)
+{
+    uint64_t every = request->every_ns;
+    uint64_t next_cut = every ? every : UINT64_MAX;
+    bool alive = true;
+    for (uint64_t elapsed = 0; alive && !interrupted && elapsed < request->duration_ns;
+         elapsed = recorder_elapsed_ns(recorder)) {
+        /* While the last profile is being written, this one grows longer. */
+        if (!series_is_busy(series) && elapsed >= next_cut) {
+            series_write(series, recorder);
+            next_cut = (elapsed / every + 1) * every;
+        }
+        if (series->failed) {
+            break;
+        }
+        show_progress(recorder, request);
+        uint64_t until = earlier(elapsed + REDRAW_NS, request->duration_ns);
+        alive = recorder_run(recorder, next_cut > elapsed ? earlier(until, next_cut) : until);
+    }
+    recorder_stop(recorder);
+    terminal_erase_progress();
+    if (!alive && !request->options.command) {
+        terminal_say("The target exited after %.1f s", (double)recorder_elapsed_ns(recorder) / 1e9);
+    }
+}
+
+static int save_whole(struct recorder *recorder, const char *path)
+{
+    struct error err;
+    struct profile *profile = recorder_take(recorder, &err);
+    if (!profile) {
+        return terminal_fail(&err);
+    }
+    bool saved = save_profile(profile, path, &err);
+    summary_print_trust(profile);
+    summary_print_hottest(profile);
+    fflush(stdout);
+    profile_free(profile);
+    if (!saved) {
+        return terminal_fail(&err);
+    }
+    terminal_say("Wrote %s", path);
+    return EXIT_DONE;
+}
+
+static int save_last_of_series(struct recorder *recorder, struct series *series)
+{
+    series_write(series, recorder);
+    series_wait(series);
+    if (series->written == 0 && !series->failed) {
+        struct error err;
+        error_set(&err, "no samples: the target was idle throughout");
+        error_remedy(&err, "Put it under load, or see where it waits with --off-cpu.");
+        return terminal_fail(&err);
+    }
+    return series->failed ? EXIT_ERROR : EXIT_DONE;
+}
+
+static int record(const struct record_request *request)
+{
+    struct error err;
+    struct series series = {0};
+    if (!(request->every_ns ? series_construct(&series, request->output, &err)
+                            : save_check(request->output, &err))) {
+        return terminal_fail(&err);
+    }
+    catch_interruptions();
+    struct recorder *recorder = recorder_start(&request->options, &err);
+    if (!recorder) {
+        return terminal_fail(&err);
+    }
+    announce(recorder, request);
+    sample(recorder, request, &series);
+    int status = request->every_ns ? save_last_of_series(recorder, &series)
+                                   : save_whole(recorder, request->output);
+    int command_status = recorder_finish_command(recorder);
+    recorder_free(recorder);
+    return command_status != 0 && !interrupted ? command_status : status;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct error err;
+    struct record_request request;
+    int status =
+        record_request_parse(&request, arguments, &err) ? record(&request) : terminal_fail(&err);
+    record_request_release(&request);
+    return status;
+}
+
+static const struct flag flags[] = {
+    {"pid", 'p', "PID...", "processes to sample, with the threads and children that they start"},
+    {"cpu", 'C', "LIST", "sample these CPUs whole, or with another target only these"},
+    {"all", 'a', NULL, "sample every CPU whole"},
+    {"cgroup", 0, "PATH", "sample a cgroup and those below it"},
+    {"duration", 'd', "S",
+     "seconds to sample: 10 when attaching, the whole run of a command; 0 is until Ctrl-C"},
+    {"frequency", 'F', "HZ", "samples a second on each CPU (999)"},
+    {"event", 'e', "NAME", "any name that libpfm4 knows (cycles, or cpu-clock without a PMU)"},
+    {"output", 'o', "FILE",
+     ".svg, .folded or .pb.gz (profile.svg); an existing file is kept as FILE.old"},
+    {"unwind", 0, "dwarf|fp",
+     "how to find user stacks: unwind tables (the default) or frame pointers"},
+    {"off-cpu", 0, NULL, "record time spent blocked, in place of time on a CPU"},
+    {"every", 0, "S", "write a numbered profile each S seconds"},
+    {"stack-size", 0, "BYTES", "stack copied with each sample (what the target needs)"},
+    {"no-stitch", 0, NULL, "never continue a large stack from the live process"},
+    {0},
+};
+
+const struct verb record_verb = {
+    .name = "",
+    .usage = "--pid PID... | --cpu LIST | --all | --cgroup PATH [OPTION...]\n"
+             "[OPTION...] -- COMMAND [ARG...]\n"
+             "VERB [OPTION...]",
+    .summary = "Sample kernel and user stacks, and draw them as a flame graph",
+    .details = "Examples:\n"
+               "  sudo profile --pid $(pgrep server) -d 5\n"
+               "  profile -o build.svg -- make\n"
+               "  sudo profile --all -d 0 --every 60\n"
+               "  profile report profile.svg --symbol nf_hook_slow\n",
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,144 @@
+#include "cli/record_request.h"
+
+#include "collector/copy_size.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char SEPARATORS[] = " ,\t\r\n";
+static const double LONGEST_SECONDS = 1e9;
+
+static bool add_pids(struct record_request *request, const char *list, struct error *err)
+{
+    for (const char *at = list + strspn(list, SEPARATORS); *at; at += strspn(at, SEPARATORS)) {
+        int length = (int)strcspn(at, SEPARATORS);
+        char *end = NULL;
+        long pid = strtol(at, &end, 10);
+        if (end != at + length || pid <= 0 || pid > INT32_MAX) {
+            error_set(err, "\"%.*s\" is not a pid", length, at);
+            return error_remedy(err, "To find a process by name: --pid $(pgrep NAME)");
+        }
+        ARRAY_PUSH(request->pids, (pid_t)pid);
+        at = end;
+    }
+    return true;
+}
+
+static size_t count_words(char *const *words)
+{
+    size_t count = 0;
+    while (words && words[count]) {
+        count++;
+    }
+    return count;
+}
+
+/* The shell splits `$(pgrep server)`, so the words after --pid are pids too. */
+static bool read_pids(struct record_request *request, const struct arguments *arguments,
+                      struct error *err)
+{
+    bool after_pid = false;
+    for (size_t i = 0; i < arguments->given.count - count_words(arguments->after_dashes); i++) {
+        const struct argument *argument = &arguments->given.items[i];
+        after_pid = argument->flag ? argument_is(argument, "pid") : after_pid;
+        if (after_pid && !add_pids(request, argument->value, err)) {
+            return false;
+        }
+        if (!after_pid && !argument->flag) {
+            error_set(err, "unexpected \"%s\"", argument->value);
+            return error_remedy(err,
+                                "A command follows two dashes: profile [OPTION...] -- %s\n"
+                                "A verb comes first: profile VERB [OPTION...]",
+                                argument->value);
+        }
+    }
+    if (arguments_has(arguments, "pid") && request->pids.count == 0) {
+        error_set(err, "--pid was given no pid");
+        return error_remedy(err,
+                            "If that was $(pgrep NAME), no process has that name. Is it running?");
+    }
+    request->options.pids = request->pids.items;
+    request->options.pid_count = request->pids.count;
+    return true;
+}
+
+static bool read_target(struct record_request *request, const struct arguments *arguments,
+                        struct error *err)
+{
+    struct record_options *options = &request->options;
+    const char *cpus = arguments_string(arguments, "cpu", NULL);
+    if (!read_pids(request, arguments, err) ||
+        (cpus && !cpu_list_parse(&request->cpus, cpus, err))) {
+        return false;
+    }
+    options->cpus = &request->cpus;
+    options->cgroup = arguments_string(arguments, "cgroup", NULL);
+    options->command = count_words(arguments->after_dashes) ? arguments->after_dashes : NULL;
+    int targets = (options->pid_count > 0) + (options->cgroup != NULL) +
+                  (options->command != NULL) + arguments_has(arguments, "all");
+    if (targets > 1) {
+        error_set(err, "more than one of --pid, --all, --cgroup and a command");
+        return error_remedy(err, "Choose one. To set how long it is sampled, use -d SECONDS.");
+    }
+    if (targets == 0 && !cpus) {
+        error_set(err, "nothing to profile");
+        return error_remedy(err,
+                            "Give --pid PID..., --cpu LIST, --all, --cgroup PATH or -- COMMAND.\n"
+                            "For the rest: profile --help");
+    }
+    options->target = options->pid_count ? TARGET_PIDS
+                      : options->cgroup  ? TARGET_CGROUP
+                      : options->command ? TARGET_COMMAND
+                                         : TARGET_CPUS;
+    return true;
+}
+
+static bool read_sampling(struct record_options *options, const struct arguments *arguments,
+                          struct error *err)
+{
+    long frequency = 0;
+    long stack_size = 0;
+    int frame_pointers = 0;
+    if (!arguments_integer(arguments, "frequency", 1, INT32_MAX, &frequency, err) ||
+        !arguments_integer(arguments, "stack-size", 64, LARGEST_COPY, &stack_size, err) ||
+        !arguments_choice(arguments, "unwind", &frame_pointers, err)) {
+        return false;
+    }
+    options->frequency = (uint32_t)frequency;
+    options->stack_size = (uint32_t)stack_size;
+    options->frame_pointers = frame_pointers;
+    options->event = arguments_string(arguments, "event", NULL);
+    options->off_cpu = arguments_has(arguments, "off-cpu");
+    options->no_stitch = arguments_has(arguments, "no-stitch");
+    if (options->off_cpu && (options->event || frequency)) {
+        error_set(err, "--off-cpu records every wait, so it has no event or frequency");
+        return error_remedy(err, "Leave out --%s.", options->event ? "event" : "frequency");
+    }
+    return true;
+}
+
+bool record_request_parse(struct record_request *request, const struct arguments *arguments,
+                          struct error *err)
+{
+    *request =
+        (struct record_request){.output = arguments_string(arguments, "output", "profile.svg")};
+    if (!read_target(request, arguments, err) ||
+        !read_sampling(&request->options, arguments, err)) {
+        return false;
+    }
+    double duration = request->options.target == TARGET_COMMAND ? 0 : 10;
+    double every = 0;
+    if (!arguments_real(arguments, "duration", 0, LONGEST_SECONDS, &duration, err) ||
+        !arguments_real(arguments, "every", 0.1, LONGEST_SECONDS, &every, err)) {
+        return false;
+    }
+    request->duration_ns = duration > 0 ? (uint64_t)(duration * 1e9) : UINT64_MAX;
+    request->every_ns = (uint64_t)(every * 1e9);
+    return true;
+}
+
+void record_request_release(struct record_request *request)
+{
+    free(request->pids.items);
+    cpu_list_release(&request->cpus);
+}

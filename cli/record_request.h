@@ -1,0 +1,20 @@
+/* What the command line asks to have recorded. */
+#pragma once
+
+#include "cli/arguments.h"
+#include "collector/record.h"
+
+struct record_request {
+    struct record_options options;
+    const char *output;
+    uint64_t duration_ns; /* UINT64_MAX for no end */
+    uint64_t every_ns;    /* 0 for one profile */
+
+    ARRAY(pid_t) pids;
+    struct cpu_list cpus;
+};
+
+/* Release it even after a failure. */
+bool record_request_parse(struct record_request *request, const struct arguments *arguments,
+                          struct error *err);
+void record_request_release(struct record_request *request);

@@ -1,0 +1,125 @@
+#include "cli/record_series.h"
+
+#include "analyzer/write/save.h"
+#include "analyzer/write/trust.h"
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum outcome {
+    WRITTEN,
+    IDLE,
+    FAILED
+};
+
+static char *numbered_path(const char *output, unsigned number)
+{
+    const char *ending = strrchr(output, '.');
+    if (!ending) {
+        ending = output + strlen(output);
+    } else if (ending - output >= 3 && strcmp(ending - 3, ".pb.gz") == 0) {
+        ending -= 3;
+    }
+    return string_format("%.*s-%04u%s", (int)(ending - output), output, number, ending);
+}
+
+/* Passes over the numbers that are taken. */
+static char *next_path(struct series *series)
+{
+    for (;; series->next_number++) {
+        char *path = numbered_path(series->output, series->next_number);
+        if (access(path, F_OK) != 0) {
+            return path;
+        }
+        free(path);
+    }
+}
+
+bool series_construct(struct series *series, const char *output, struct error *err)
+{
+    *series = (struct series){.output = output, .next_number = 1};
+    char *path = next_path(series);
+    bool writable = save_check(path, err);
+    free(path);
+    return writable;
+}
+
+static enum outcome write_recording(const struct recording *recording, const char *path)
+{
+    struct error err;
+    struct profile *profile = recording_name(recording, &err);
+    if (!profile) {
+        terminal_say("Nothing written: %s", err.cause);
+        return IDLE;
+    }
+    bool saved = save_profile(profile, path, &err);
+    if (saved) {
+        struct text trust = {0};
+        trust_line(profile, &trust);
+        terminal_say("Wrote %s: %s", path, text_string(&trust));
+        text_release(&trust);
+    } else {
+        terminal_warn(&err);
+    }
+    profile_free(profile);
+    return saved ? WRITTEN : FAILED;
+}
+
+static void count_outcome(struct series *series, int outcome)
+{
+    series->written += outcome == WRITTEN;
+    series->failed |= outcome != WRITTEN && outcome != IDLE;
+}
+
+static void reap_writer(struct series *series, int flags)
+{
+    int status = 0;
+    if (series->writer == 0 || TEMP_FAILURE_RETRY(waitpid(series->writer, &status, flags)) == 0) {
+        return;
+    }
+    series->writer = 0;
+    if (WIFSIGNALED(status)) {
+        terminal_say("profile: a profile was not written: %s", strsignal(WTERMSIG(status)));
+    }
+    count_outcome(series, WIFEXITED(status) ? WEXITSTATUS(status) : FAILED);
+}
+
+bool series_is_busy(struct series *series)
+{
+    reap_writer(series, WNOHANG);
+    return series->writer != 0;
+}
+
+void series_wait(struct series *series)
+{
+    reap_writer(series, 0);
+}
+
+void series_write(struct series *series, struct recorder *recorder)
+{
+    struct recording *recording = recorder_cut(recorder);
+    series_wait(series);
+    char *path = next_path(series);
+    pid_t child = fork();
+    if (child == 0) {
+        signal(SIGINT, SIG_IGN);
+        /* Only reading the rings is urgent. */
+        if (getpriority(PRIO_PROCESS, 0) < 0) {
+            setpriority(PRIO_PROCESS, 0, 0);
+        }
+        _exit((int)write_recording(recording, path));
+    }
+    if (child < 0) {
+        count_outcome(series, (int)write_recording(recording, path));
+    } else {
+        series->writer = child;
+    }
+    free(path);
+    recording_free(recording);
+}

@@ -1,0 +1,23 @@
+/* A command that is started for us to profile. */
+#pragma once
+
+#include "model/error.h"
+
+#include <sys/types.h>
+
+/* All zeros is none. */
+struct command {
+    const char *name;
+    pid_t pid; /* 0 once it has been waited for */
+    int gate;  /* -1 once it has been released */
+    int status;
+};
+
+/* Forks a child that waits, so that events can be attached before it runs anything. */
+bool command_prepare(struct command *command, char *const *words, struct error *err);
+/* Lets it exec, and reports if it could not. */
+bool command_release(struct command *command, struct error *err);
+bool command_is_running(struct command *command);
+/* Ends it if it still runs: with SIGTERM, and after a while SIGKILL. Returns its status as a shell
+ * gives it, or 0 if we or Ctrl-C ended it. */
+int command_finish(struct command *command);

@@ -1,0 +1,185 @@
+/* Turns what a recorder has counted into a profile, with what is needed to judge it. */
+#include "collector/recorder.h"
+
+#include "collector/clock.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+struct recording {
+    const struct recorder *recorder;
+    struct tally tally;
+    struct origin origin;
+    uint64_t running_ns;
+    struct profile *host; /* only its facts */
+};
+
+struct recording *recorder_cut(struct recorder *recorder)
+{
+    if (!recorder->stopped) {
+        recorder_drain(recorder);
+    }
+    struct recording *recording = memory_new(1, sizeof *recording);
+    recording->recorder = recorder;
+    recording->origin = recorder->origin;
+    recording->origin.start_unix_ns += recorder->cut_ns - recorder->start_ns;
+    recording->origin.duration_ns = recorder->drained_ns - recorder->cut_ns;
+    assembler_cut(recorder->assembler, recorder->drained_ns, &recording->tally);
+    recorder->cut_ns = recorder->drained_ns;
+
+    /* A loss is announced with the next record that fits, so the last one never is. */
+    struct sampler_totals totals = sampler_totals(&recorder->sampler);
+    uint64_t lost =
+        totals.lost > recorder->lost_in_records ? totals.lost : recorder->lost_in_records;
+    recording->tally.counts->quality.lost = lost - recorder->cut_lost;
+    recording->running_ns = totals.running_ns - recorder->cut_running_ns;
+    recorder->cut_lost = lost;
+    recorder->cut_running_ns = totals.running_ns;
+
+    struct host_counters *counters = recorder_read_counters(recorder);
+    recording->host = profile_new();
+    host_describe(recorder->cut_counters, counters, &recorder->lanes.sampled, recording->host);
+    host_counters_free(recorder->cut_counters);
+    recorder->cut_counters = counters;
+    return recording;
+}
+
+void recording_free(struct recording *recording)
+{
+    if (recording) {
+        tally_destruct(&recording->tally);
+        profile_free(recording->host);
+        free(recording);
+    }
+}
+
+static void suggest_children(const struct target *target, struct text *remedy)
+{
+    struct id_list children = {0};
+    for (size_t i = 0; target->kind == TARGET_PIDS && i < target->pids.ids.count; i++) {
+        procfs_children(target->pids.ids.items[i], &children);
+    }
+    for (size_t i = 0, listed = 0; i < children.ids.count; i++) {
+        if (!id_list_has(&target->pids, children.ids.items[i])) {
+            text_add_format(remedy, "%s%d",
+                            listed++ ? "," : "\nIf its children do the work, name them too: --pid ",
+                            children.ids.items[i]);
+        }
+    }
+    id_list_release(&children);
+}
+
+static void explain_no_samples(const struct recording *recording, struct error *err)
+{
+    const struct recorder *recorder = recording->recorder;
+    const struct origin *origin = &recording->origin;
+    double seconds = (double)origin->duration_ns / 1e9;
+    if (origin->off_cpu) {
+        error_set(err, "no samples: %s never left the CPU in %.2f s", origin->title, seconds);
+        error_remedy(err, "Record without --off-cpu to see what it runs.");
+        return;
+    }
+    struct text remedy = {0};
+    text_add_string(&remedy, "Put it under load, sample for longer or at a higher -F, or see where "
+                             "it waits with --off-cpu.");
+    if (!event_is_clock(&recorder->event)) {
+        text_add_format(&remedy, "\nIf it was busy, it caused no %s: try --event cpu-clock.",
+                        origin->event);
+    }
+    suggest_children(&recorder->target, &remedy);
+    error_set(err, "no samples in %.2f s: %s was idle%s", seconds, origin->title,
+              recorder->event.attr.exclude_kernel ? ", or ran only in the kernel" : "");
+    error_remedy(err, "%s", text_string(&remedy));
+    text_release(&remedy);
+}
+
+static uint64_t cpu_time_of(const struct recording *recording, const struct profile *profile)
+{
+    const struct recorder *recorder = recording->recorder;
+    const struct perf_event_attr *attr = &recorder->event.attr;
+    if (recorder->target.kind == TARGET_CPUS || profile->origin.off_cpu) {
+        return 0;
+    }
+    /* Shares of a profile of one mode are not shares of the target's whole time. */
+    if (event_is_clock(&recorder->event)) {
+        return profile->quality.lost == 0 && profile->quality.throttled == 0 ? profile->weight : 0;
+    }
+    bool only_targets_ran = recorder->target.by_thread || recorder->target.kind == TARGET_CGROUP;
+    return only_targets_ran && !attr->exclude_kernel && !attr->exclude_user ? recording->running_ns
+                                                                            : 0;
+}
+
+static void note_changed_cpus(const struct lanes *lanes, struct profile *profile)
+{
+    struct error ignored;
+    struct cpu_list online = {0};
+    bool same = !cpus_online(&online, &ignored) || online.cpus.count == lanes->count;
+    for (size_t i = 0; same && i < online.cpus.count; i++) {
+        same = online.cpus.items[i] == lanes->list[i].cpu;
+    }
+    if (!same) {
+        profile_note(profile, "CPUs went offline or came online during the recording. One that "
+                              "came online was not sampled.");
+    }
+    cpu_list_release(&online);
+}
+
+static void add_notes(const struct recorder *recorder, struct profile *profile)
+{
+    for (size_t i = 0; i < recorder->warnings.list.count; i++) {
+        const char *cause = recorder->warnings.list.items[i].cause;
+        profile_note(profile, "%c%s.", toupper((unsigned char)cause[0]), cause + 1);
+    }
+    if (recorder->event.attr.exclude_kernel) {
+        profile_note(profile, "Time in the kernel is left out: shares are of user time.");
+    } else if (event_is_clock(&recorder->event)) {
+        profile_note(profile,
+                     "%s cannot see code that runs with interrupts off: that time goes to the code "
+                     "that turns them on again.",
+                     recorder->event.name);
+    }
+    if (profile->quality.lost > 0) {
+        profile_note(profile, "%s",
+                     profile->origin.off_cpu
+                         ? "Where records were lost, waits are missing or run together. A smaller "
+                           "--stack-size, or --unwind fp, loses fewer."
+                         : "Samples came faster than they were read. A lower -F, or a smaller "
+                           "--stack-size, loses fewer.");
+    }
+    if (recorder->target.kind == TARGET_CPUS && !procfs_in_first_namespace("pid")) {
+        profile_note(profile, "Threads outside this pid namespace have no names: they are under "
+                              "[other namespace], and kernel threads under swapper.");
+    }
+    note_changed_cpus(&recorder->lanes, profile);
+}
+
+struct profile *recording_name(const struct recording *recording, struct error *err)
+{
+    const struct recorder *recorder = recording->recorder;
+    const struct perf_event_attr *attr = &recorder->event.attr;
+    if (recording->tally.counts->samples == 0) {
+        explain_no_samples(recording, err);
+        return NULL;
+    }
+    struct profile *profile = assembler_name(recorder->assembler, &recording->tally);
+    profile->origin = recording->origin;
+    profile->origin.title = profile_keep(profile, recording->origin.title);
+    profile->origin.event = profile_keep(profile, recording->origin.event);
+    profile->origin.cpu_time_ns = cpu_time_of(recording, profile);
+    profile->quality.kernel =
+        attr->exclude_kernel || attr->exclude_callchain_kernel ? ANSWER_NO : ANSWER_YES;
+    for (size_t i = 0; i < recording->host->facts.count; i++) {
+        const struct fact *fact = &recording->host->facts.items[i];
+        profile_set_fact(profile, fact->key, fact->value);
+    }
+    add_notes(recorder, profile);
+    return profile;
+}
+
+struct profile *recorder_take(struct recorder *recorder, struct error *err)
+{
+    struct recording *recording = recorder_cut(recorder);
+    struct profile *profile = recording_name(recording, err);
+    recording_free(recording);
+    return profile;
+}
