@@ -290,6 +290,7 @@ struct profile *assembler_name(const struct assembler *assembler, const struct t
     profile->quality.knows_lost = true;
     profile->quality.known_flags = ROW_INCOMPLETE | ROW_STITCHED | ROW_UNKNOWN;
     explain_cuts(tally, profile);
+    symbols_note_missing(options->modules, profile);
     return profile;
 }
 
