@@ -73,7 +73,7 @@ $(BUILD)/objects/%.o: %.c | $(GENERATED)
 # Here and not in mk/, where GENERATED and TEST_PROGRAMS are still growing.
 .PHONY: test-programs
 test-programs: all $(TEST_PROGRAMS)
-$(GENERATED) $(SERVERS) $(LIBRARY_OBJECTS) $(CLI_OBJECTS): | $(BUILD)/packages-found
+$(GENERATED) $(LIBRARY_OBJECTS) $(CLI_OBJECTS): | $(BUILD)/packages-found
 
 # A missing package is named before the compiler can stumble over it.
 $(BUILD)/packages-found: scripts/packages.txt

@@ -4,14 +4,17 @@
 SERVER_SOURCES := $(sort $(wildcard server/*.c))
 SERVER_FILES := $(SERVER_SOURCES) $(wildcard server/*.h)
 SERVERS := $(BUILD)/server $(BUILD)/server-unoptimised
+STATIC_SERVERS := $(SERVERS:$(BUILD)/%=$(BUILD)/static/%)
 
 all: $(SERVERS)
 
-$(BUILD)/server: OPTIMISATION := -O2
-$(BUILD)/server-unoptimised: OPTIMISATION := -O0 -U_FORTIFY_SOURCE
-$(SERVERS): $(SERVER_FILES)
+$(BUILD)/server $(BUILD)/static/server: OPTIMISATION := -O2
+$(BUILD)/server-unoptimised $(BUILD)/static/server-unoptimised: OPTIMISATION := -O0 -U_FORTIFY_SOURCE
+$(STATIC_SERVERS): LINKAGE := -static
+$(SERVERS) $(STATIC_SERVERS): $(SERVER_FILES) | $(BUILD)/packages-found
 	@mkdir -p $(@D)
-	$(COMPILE) $(OPTIMISATION) -g -fomit-frame-pointer $(LDFLAGS) -o $@ $(SERVER_SOURCES) -pthread
+	$(COMPILE) $(OPTIMISATION) -g -fomit-frame-pointer $(LDFLAGS) $(LINKAGE) -o $@ \
+		$(SERVER_SOURCES) -pthread
 
 # For the unit tests and the fuzz target.
 $(SERVER_LIBRARY): $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out %/main.c,$(SERVER_SOURCES)))

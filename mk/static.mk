@@ -1,20 +1,16 @@
 # make static builds build/static/profile, which needs no library and carries both servers.
 
-STATIC_BUILD := $(BUILD)/static
+STATIC := $(BUILD)/static
 
 .PHONY: static
-static:
-	@$(MAKE) BUILD=$(STATIC_BUILD) PROGRAM=$(STATIC_BUILD)/profile IS_STATIC=yes \
-		LDFLAGS='$(LDFLAGS) -static' all
-	@echo "Built $(STATIC_BUILD)/profile: copy that one file."
+static: $(STATIC)/profile
+	@echo "Built $<: copy that one file."
 
-ifdef IS_STATIC
-# libdw reads modules that are compressed with bzip2, and its archive does not bring that along.
-LIBRARIES += -lbz2
-CLI_OBJECTS += $(BUILD)/objects/harness/carried_servers.o
-
-$(BUILD)/objects/harness/carried_servers.o: harness/carried_servers.S $(SERVERS)
-	@mkdir -p $(@D)
-	$(CC) -DSERVER='"$(BUILD)/server"' -DUNOPTIMISED_SERVER='"$(BUILD)/server-unoptimised"' \
+$(STATIC)/carried_servers.o: harness/carried_servers.S $(STATIC_SERVERS)
+	$(CC) -DSERVER='"$(STATIC)/server"' -DUNOPTIMISED_SERVER='"$(STATIC)/server-unoptimised"' \
 		-c -o $@ $<
-endif
+
+# libdw.a, unlike the shared library, does not bring bzip2 along.
+$(STATIC)/profile: $(PROGRAM) $(STATIC)/carried_servers.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -o $@ $(CLI_OBJECTS) $(STATIC)/carried_servers.o $(LIBRARY) \
+		-Wl,--start-group $(LIBRARIES) -lbz2 $(LDLIBS) -Wl,--end-group
