@@ -164,6 +164,16 @@ enum standing change_standing(const struct change *change)
     return change->total.after > change->total.before ? STANDING_GREW : STANDING_SHRANK;
 }
 
+double change_before(const struct change *change)
+{
+    return change->unavailable && change->samples_before == 0 ? NAN : change->total.before;
+}
+
+double change_after(const struct change *change)
+{
+    return change->unavailable && change->samples_after == 0 ? NAN : change->total.after;
+}
+
 static int in_order(const void *one, const void *other)
 {
     const struct change *first = one;

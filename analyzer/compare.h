@@ -55,6 +55,9 @@ enum standing {
 };
 
 enum standing change_standing(const struct change *change);
+/* The total share, or NAN on the side that cannot show it. */
+double change_before(const struct change *change);
+double change_after(const struct change *change);
 
 struct comparison {
     struct compared_side before;

@@ -14,6 +14,11 @@ void summary_print_trust(const struct profile *profile)
     trust_line(profile, &line);
     terminal_say("%s", text_string(&line));
     text_release(&line);
+    summary_print_notes(profile);
+}
+
+void summary_print_notes(const struct profile *profile)
+{
     for (size_t i = 0; i < profile->notes.count; i++) {
         terminal_say("  %s", profile->notes.items[i]);
     }

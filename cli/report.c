@@ -1,0 +1,276 @@
+#include "analyzer/write/json.h"
+#include "analyzer/write/report_json.h"
+#include "analyzer/write/report_table.h"
+#include "cli/columns.h"
+#include "cli/inputs.h"
+#include "cli/terminal.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    USUAL_TOP = 20,
+    MOST_RELATIVES = 60,
+    NOT_GIVEN = -1,
+};
+
+/* A table about one function. */
+struct view {
+    const char *flag;
+    const char *heading;
+    bool (*add_rows)(struct report *report, const char *name, struct error *err);
+    bool has_self;
+    bool has_direct;
+};
+
+static const struct view views[] = {
+    {"callers", "Caller", report_add_callers, .has_direct = true},
+    {"callees", "Callee", report_add_callees, .has_self = true, .has_direct = true},
+    {"lines", "Line", report_add_lines, .has_self = true},
+};
+
+struct request {
+    int format;
+    int part;
+    int order;
+    long top;
+    ARRAY(struct query) queries;
+    const struct view *view; /* or NULL */
+    const char *subject;
+};
+
+static bool refuse_pair(const char *one, const char *other, struct error *err)
+{
+    error_set(err, "--%s and --%s ask for different tables", one, other);
+    return error_remedy(err, "Run one report for each. To look at a part of the profile, add "
+                             "--focus REGEX.");
+}
+
+/* Only --symbol, --match and --by go together. */
+static bool check_one_table(const struct arguments *arguments, struct error *err)
+{
+    static const char *const alone[] = {"callers", "callees", "lines", "softirq"};
+    static const char *const together[] = {"symbol", "match", "by"};
+    const struct argument *lone = NULL;
+    const struct argument *other = NULL;
+    for (size_t i = 0; i < arguments->given.count; i++) {
+        const struct argument *argument = &arguments->given.items[i];
+        for (size_t j = 0; j < COUNT_OF(alone); j++) {
+            if (argument_is(argument, alone[j])) {
+                other = lone ? lone : other;
+                lone = argument;
+            }
+        }
+        for (size_t j = 0; j < COUNT_OF(together); j++) {
+            other = argument_is(argument, together[j]) ? argument : other;
+        }
+    }
+    return !lone || !other || refuse_pair(other->flag->name, lone->flag->name, err);
+}
+
+static bool parse_request(const struct arguments *arguments, struct request *request,
+                          struct columns *columns, struct error *err)
+{
+    for (size_t i = 0; i < arguments->given.count; i++) {
+        const struct argument *argument = &arguments->given.items[i];
+        if (argument_is(argument, NULL)) {
+            ARRAY_PUSH(columns->files, argument->value);
+        } else if (argument_is(argument, "symbol") || argument_is(argument, "match")) {
+            if (!*argument->value) {
+                error_set(err, "--%s is empty", argument->flag->name);
+                return error_remedy(err, "Give a name, or leave it out for the hottest functions.");
+            }
+            ARRAY_PUSH(request->queries, {argument->value, argument_is(argument, "match")});
+        }
+    }
+    if (columns->files.count == 0) {
+        ARRAY_PUSH(columns->files, "-");
+    }
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        if (arguments_has(arguments, views[i].flag)) {
+            request->view = &views[i];
+            request->subject = arguments_string(arguments, views[i].flag, "");
+        }
+    }
+    return check_one_table(arguments, err) &&
+           arguments_choice(arguments, "format", &request->format, err) &&
+           arguments_choice(arguments, "by", &request->part, err) &&
+           arguments_choice(arguments, "sort", &request->order, err) &&
+           arguments_integer(arguments, "top", 0, INT_MAX, &request->top, err);
+}
+
+static size_t top_or(const struct request *request, size_t usual)
+{
+    return request->top == NOT_GIVEN ? usual : (size_t)request->top;
+}
+
+static bool add_parts(const struct request *request, struct report *report,
+                      struct report_layout *layout, struct error *err)
+{
+    static const char *const headings[] = {
+        [PART_THREAD] = "Thread", [PART_CPU] = "CPU", [PART_MODULE] = "Module"};
+    enum report_part part = (enum report_part)request->part;
+    report->top = top_or(request, 0);
+    if (request->queries.count == 0) {
+        layout->row_heading = headings[part];
+        layout->has_self = part == PART_MODULE;
+        return report_add_parts(report, part, NULL, err);
+    }
+    layout->part_heading = layout->within = headings[part];
+    for (size_t i = 0; i < request->queries.count; i++) {
+        if (!report_add_parts(report, part, &request->queries.items[i], err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_rows(const struct request *request, struct report *report,
+                     struct report_layout *layout, struct error *err)
+{
+    const struct view *view = request->view;
+    if (view) {
+        layout->row_heading = view->heading;
+        layout->within = request->subject;
+        layout->has_self = view->has_self;
+        layout->has_direct = view->has_direct;
+        report->top = top_or(request, view->has_direct ? MOST_RELATIVES : USUAL_TOP);
+        report->drops_slight = request->top == NOT_GIVEN;
+        return view->add_rows(report, request->subject, err);
+    }
+    if (request->part != NOT_GIVEN) {
+        return add_parts(request, report, layout, err);
+    }
+    for (size_t i = 0; i < request->queries.count; i++) {
+        if (!report_add_query(report, request->queries.items[i], err)) {
+            return false;
+        }
+    }
+    if (request->queries.count == 0 || request->top != NOT_GIVEN) {
+        report->top = top_or(request, USUAL_TOP);
+        report_add_hottest(report, request->order == NOT_GIVEN
+                                       ? report_usual_order(report->profiles[0])
+                                       : (enum report_order)request->order);
+    }
+    if (request->queries.count == 0) {
+        report_add_study(report);
+    }
+    return true;
+}
+
+/* Each reason once for each profile, since it is the same for many rows. */
+static void explain_gaps(const struct report *report, const struct columns *columns,
+                         enum format format)
+{
+    for (size_t i = 0; i < report->profile_count; i++) {
+        bool several = report->profile_count > 1;
+        struct name_list reasons = {0};
+        for (size_t j = 0; j < report->rows.count; j++) {
+            const struct report_cell *cell = &report->rows.items[j].cells[i];
+            if (cell->share.unavailable) {
+                ARRAY_PUSH(reasons.names, cell->share.unavailable);
+            }
+        }
+        name_list_tidy(&reasons);
+        for (size_t j = 0; j < reasons.names.count; j++) {
+            columns_remark(format, "n/a%s%s: %s.", several ? " in " : "",
+                           several ? columns->files.items[i] : "", reasons.names.items[j]);
+        }
+        free(reasons.names.items);
+    }
+    for (size_t i = 0; i < report->rows.count; i++) {
+        const struct report_row *row = &report->rows.items[i];
+        for (size_t j = 0; j < report->profile_count; j++) {
+            if (row->cells[j].suggestion) {
+                columns_remark(format, "No sample holds %s: did you mean %s?", row->name,
+                               row->cells[j].suggestion);
+                break;
+            }
+        }
+    }
+}
+
+static void print_report(const struct report *report, const struct report_layout *layout,
+                         const struct request *request, const struct columns *columns)
+{
+    enum format format = (enum format)request->format;
+    if (format == FORMAT_JSON) {
+        json_write(report_json(report, layout->files), stdout);
+    } else {
+        report_write_table(report, layout, format, stdout);
+    }
+    if (format == FORMAT_MARKDOWN) {
+        putchar('\n');
+    }
+    fflush(stdout);
+    explain_gaps(report, columns, format);
+    columns_write_trust(columns, format);
+    if (request->view && report->rows.count == 0 && report->left_out == 0) {
+        columns_remark(format, "%s has no %s in the samples.", request->subject,
+                       request->view->flag);
+    }
+    if (request->view && request->top == NOT_GIVEN && report->left_out > 0) {
+        columns_remark(format, "%s more; --top 0 shows all.", grouped(report->left_out).digits);
+    }
+}
+
+static bool report_on(const struct columns *columns, const struct request *request,
+                      struct error *err)
+{
+    struct report report = {.profiles = columns_profiles(columns),
+                            .profile_count = columns->profiles.count};
+    struct report_layout layout = {
+        .files = columns->files.items, .row_heading = "Symbol", .has_self = true};
+    bool good = add_rows(request, &report, &layout, err);
+    if (good) {
+        columns_print_trust(columns);
+        print_report(&report, &layout, request, columns);
+    }
+    report_release(&report);
+    return good;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct error err;
+    struct request request = {.part = NOT_GIVEN, .order = NOT_GIVEN, .top = NOT_GIVEN};
+    struct columns columns = {0};
+    bool good = parse_request(arguments, &request, &columns, &err) &&
+                columns_load(&columns, arguments, &err) && report_on(&columns, &request, &err);
+    columns_release(&columns);
+    free(request.queries.items);
+    return good ? EXIT_DONE : terminal_fail(&err);
+}
+
+static const struct flag flags[] = {
+    {"symbol", 0, "NAME", "a row for this function, with its clones and aliases, or for a @group"},
+    {"match", 0, "REGEX", "a row for all the functions that match"},
+    {"top", 0, "N", "show the N hottest (20); 0 shows all"},
+    {"sort", 0, "self|total", "which share makes a function hot (self)"},
+    {"by", 0, "thread|cpu|module", "divide the profile, or each --symbol and --match"},
+    {"callers", 0, "NAME", "show every function that leads to this one"},
+    {"callees", 0, "NAME", "show every function that this one leads to"},
+    {"lines", 0, "NAME", "show this function's hot source lines"},
+    {"format", 0, FORMAT_CHOICES, "how to write the table (text)"},
+    {0},
+};
+
+const struct verb report_verb = {
+    .name = "report",
+    .usage = "[INPUT...] [--symbol NAME]... [--match REGEX]... [--top N] [--by thread|cpu|module]\n"
+             "[INPUT...] --callers NAME | --callees NAME | --lines NAME",
+    .summary = "Show where the time went, with a column for each input.",
+    .details =
+        "Total is the share of the samples that hold a function, and self the share that end in\n"
+        "it. Groups: @softirq, @interrupts, @netfilter, @syscalls, @mitigations, @kernel, @user\n"
+        "and more; --symbol @ lists them.\n"
+        "\n"
+        "  profile report profile.svg\n"
+        "  profile report before.svg after.svg --symbol ret_from_intr --symbol @netfilter \\\n"
+        "      --format markdown\n"
+        "  profile report before.svg after.svg --callers ena_io_poll\n",
+    .flags = flags,
+    .shared_flags = input_flags,
+    .run = run,
+};
