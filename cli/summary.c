@@ -1,5 +1,6 @@
 #include "cli/summary.h"
 
+#include "analyzer/advice.h"
 #include "analyzer/write/report_table.h"
 #include "analyzer/write/trust.h"
 #include "cli/terminal.h"
@@ -31,6 +32,11 @@ void summary_print_hottest(const struct profile *profile)
     struct report_layout layout = {.row_heading = "Symbol", .has_self = true};
     report_write_table(&report, &layout, FORMAT_TEXT, stdout);
     report_release(&report);
+    struct text finding = {0};
+    if (advice_top_finding(profile, &finding)) {
+        table_write_line(text_string(&finding), FORMAT_TEXT, stdout);
+    }
+    text_release(&finding);
     /* What follows goes to standard error, and should follow where both go to one place. */
     fflush(stdout);
 }

@@ -1,23 +1,15 @@
 #include "analyzer/compare/warnings.h"
 
+#include "analyzer/event_name.h"
 #include "analyzer/write/percent.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* A gap in the share of flawed samples, in points, that could pass for a change. */
 static const double FLAWED_GAP = 2;
 
 /* Each gives a sentence on how two profiles differ, or NULL. */
-
-/* perf's modifiers, as in "cycles:ppp", do not make another event. */
-static size_t event_length(const char *event)
-{
-    const char *colon = strrchr(event, ':');
-    bool modified = colon && colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")] == '\0';
-    return modified ? (size_t)(colon - event) : strlen(event);
-}
 
 static char *differ_in_event(const struct profile *one, const struct profile *other)
 {
@@ -27,9 +19,8 @@ static char *differ_in_event(const struct profile *one, const struct profile *ot
         return string_copy("The profiles differ in event: one is of time off a CPU and another is "
                            "not. Their shares are of different things.");
     }
-    size_t length = event_length(first);
     if (!*first || !*second ||
-        (length == event_length(second) && strncmp(first, second, length) == 0)) {
+        span_equal(event_name_parse(span_of(first)).base, event_name_parse(span_of(second)).base)) {
         return NULL;
     }
     return string_format("The profiles differ in event: %s and %s. Their shares are of different "
