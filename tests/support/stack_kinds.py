@@ -1,0 +1,138 @@
+"""The kinds of stack in fixtures/stacks, and the frames that their source implies."""
+
+import re
+import shutil
+from dataclasses import dataclass
+
+from tests.support.product import FIXTURES, PROGRAMS
+
+STACKS = PROGRAMS / "stacks"
+
+# The C library's own frames differ between versions, and have names only with its debug file.
+FIXTURE_NAMES = re.compile(
+    r"main|spin|inner|descend|big_inner|allocate|realign|brief_\w+|never_returns|ends_in_call"
+    r"|handler|interrupted|compare|\w+_main(?<!start_main)(?<!call_main)(?<!dl_main)|run_\w+"
+    r"|middle_\w+|called_\w+|spin_and_escape|by_expression|main\.\w+"
+)
+LIBRARY = "..."
+
+
+@dataclass
+class Kind:
+    """`paths` are the calls of the source, from the root, with "..." for one or more frames of a
+    library. A sample must stand somewhere on one of them, and `hot` in a good part of them."""
+
+    title: str
+    program: str
+    argument: str
+    paths: tuple
+    hot: str = "spin"
+
+    @property
+    def name(self):
+        return f"{self.program}-{self.argument}"
+
+    def command(self, seconds):
+        return [STACKS / self.program, self.argument, seconds]
+
+    def allows(self, frames):
+        """Whether the user frames of a whole stack are ones that the source can produce."""
+        shape = []
+        for frame in frames:
+            name = frame if FIXTURE_NAMES.fullmatch(frame) else LIBRARY
+            if name != LIBRARY or shape[-1:] != [LIBRARY]:
+                shape.append(name)
+        # Any function may be in a library for a moment: to set up, or to read the clock.
+        if shape[-1:] == [LIBRARY]:
+            shape.pop()
+        return any(path.split()[: len(shape)] == shape for path in self.paths)
+
+
+def under_main(title, argument, *calls, program="bfd-pie", hot="spin"):
+    return Kind(title, program, argument, tuple(f"... main {path}" for path in calls), hot)
+
+
+def mixed(title, program):
+    inner = "run_mixed middle_outer middle_inner"
+    calls = f"{inner} middle_brief middle_leaf", f"{inner} called_back spin"
+    return under_main(title, "mixed", *calls, program=program)
+
+
+def linked(linker, how, title):
+    return under_main(f"{title}, by {linker.replace('bfd', 'ld')}, through the PLT", "plt",
+                      "run_plt", program=f"{linker}-{how}", hot="run_plt")
+
+
+def go(title, program, argument, calls, hot):
+    paths = f"... main.worker {calls}", "... main.worker main.secondsUsed", "... main.main"
+    return Kind(title, program, argument, paths, hot)
+
+
+HANDLED = "interrupted ... handler spin"
+ENDLESS = "run_endless middle_endless middle_inner"
+COMPUTE = "main.compute main.inner main.leaf"
+
+KINDS = [
+    under_main("Recursion 1,000 deep", "recursion", "run_recursion " + "descend " * 1000 + "spin"),
+    under_main("Two frames of 20 KiB", "big-frames", "run_big_frames big_inner spin"),
+    under_main("`alloca`", "alloca", "run_alloca allocate spin"),
+    under_main("A realigned frame", "realigned", "run_realigned realign spin"),
+    under_main("Prologues and epilogues", "prologues", "run_prologues brief_outer brief_inner",
+               hot="brief_inner"),
+    under_main("Calls that never return", "no-return",
+               "run_no_return ends_in_call never_returns spin"),
+    under_main("A signal handler", "signal", f"run_signal {HANDLED}"),
+    under_main("A handler on an alternate stack", "alternate-stack",
+               f"run_alternate_stack {HANDLED}"),
+    under_main("A signal handler in a static program", "signal", f"run_signal {HANDLED}",
+               program="bfd-static"),
+    under_main("The vDSO", "vdso", "run_vdso", hot="run_vdso"),
+    under_main("A callback from `qsort`", "callback", "run_callback ... compare", hot="compare"),
+    under_main("`dlopen`, `_init` and `_fini`", "dlopen", "run_dlopen", hot="run_dlopen"),
+    Kind("Short threads", "bfd-pie", "threads", ("... main run_threads", "... thread_main spin")),
+    under_main("Children of `vfork`", "vfork", "run_vfork spin"),
+    under_main("Children that re-exec and live 30 ms", "children", "run_children",
+               "run_plain inner spin"),
+    Kind("A `makecontext` coroutine", "bfd-pie", "coroutine",
+         ("... main run_coroutine", "... coroutine_main spin")),
+    under_main("A rule that is an expression", "expression", "run_expression by_expression spin"),
+    mixed("`.debug_frame` only, among DWARF", "debug-frame"),
+    mixed("Frame pointers only, among DWARF", "frame-pointers"),
+    under_main("Frame pointers only, in an endless loop", "endless",
+               f"{ENDLESS} middle_brief middle_leaf", f"{ENDLESS} spin_and_escape spin",
+               program="frame-pointers"),
+    mixed("Neither rules nor frame pointers", "no-rules"),
+    under_main("Generated code, among DWARF", "generated",
+               "run_generated ... called_from_generated", hot="called_from_generated"),
+    *(linked(linker, how, title)
+      for linker in ("bfd", "gold", "lld")
+      for how, title in (("pie", "PIE"), ("fixed", "Non-PIE"), ("static", "Static"))),
+    linked("bfd", "static-pie", "Static PIE"),
+    under_main("musl", "callback", "run_callback ... compare", program="musl", hot="compare"),
+    go("Go", "go", "compute", COMPUTE, "main.inner"),
+    go("Go, stripped PIE", "go-stripped", "compute", COMPUTE, "main.inner"),
+    go("Go in the vDSO", "go", "clock", "main.readClock", "main.readClock"),
+    go("Go's collector, on the system stack", "go", "allocate", "main.allocate",
+       "runtime.systemstack"),
+]
+
+
+def runtimes(seconds):
+    """{title: command}, with None for a runtime that is not installed."""
+    work = ("import json, re, time\n"
+            f"while time.process_time() < {seconds}:\n"
+            "    re.findall(r'\\d+', json.dumps(sorted(range(5000), key=lambda n: n * 7 % 101)))")
+    node, java = shutil.which("node"), (STACKS / "Hot.class").exists() and shutil.which("java")
+    return {
+        "python3": ["/usr/bin/python3", "-c", work],
+        "node": [node, FIXTURES / "stacks/hot.js", seconds] if node else None,
+        "java": [java, "-XX:+PreserveFramePointer", "-cp", STACKS, "Hot", seconds] if java else None,
+    }
+
+
+def user_frames(stack):
+    return [frame for frame in stack[1:] if not frame.endswith("_[k]")]
+
+
+def is_whole(stack):
+    return "[incomplete]" not in stack
