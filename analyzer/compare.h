@@ -29,8 +29,10 @@ struct compared_side {
 struct shift {
     double before;
     double after;
-    double p_value; /* before allowing for the number of symbols; NAN if not tested */
-    double margin;  /* about the least change, in points, that would be significant; or INFINITY */
+    double p_value;        /* before allowing for the number of symbols; NAN if not tested */
+    double standard_error; /* of the change, in points; INFINITY if not tested */
+    double freedom;        /* of the standard error; INFINITY where independence was assumed */
+    double margin; /* about the least change, in points, that would be significant; or INFINITY */
     bool significant; /* at a false discovery rate of 5% over all symbols */
 };
 

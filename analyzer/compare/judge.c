@@ -91,15 +91,9 @@ static struct evidence weigh_arms(struct arm arms[2])
                              .freedom = freedom};
 }
 
-struct test {
-    struct shift *shift;
-    double standard_error; /* in points */
-    double freedom;        /* 0 where only the counts are tested */
-};
-
 struct tests {
-    ARRAY(struct test) all;
-    ARRAY(struct evidence) noisy; /* of those with freedom, in order */
+    ARRAY(struct shift *) all;
+    ARRAY(struct evidence) noisy; /* of those whose freedom is finite, in order */
 };
 
 static void add_test(struct tests *tests, struct shift *shift, struct arm arms[2])
@@ -108,8 +102,10 @@ static void add_test(struct tests *tests, struct shift *shift, struct arm arms[2
                                          arms[1].proportion * arms[1].trials, arms[1].trials);
     struct evidence evidence = weigh_arms(arms);
     double variance = (arms[0].sampling + arms[1].sampling) * fmax(1, evidence.dispersion);
-    ARRAY_PUSH(tests->all, {shift, 100 * sqrt(variance), evidence.freedom});
+    shift->standard_error = 100 * sqrt(variance);
+    ARRAY_PUSH(tests->all, shift);
     if (evidence.freedom > 0) {
+        shift->freedom = evidence.freedom;
         ARRAY_PUSH(tests->noisy, evidence);
     }
 }
@@ -118,17 +114,15 @@ static void set_margins(const struct tests *tests, double level)
 {
     double critical[AMPLE_FREEDOM + 1] = {0};
     for (size_t i = 0; i < tests->all.count; i++) {
-        const struct test *test = &tests->all.items[i];
-        int freedom =
-            test->freedom > 0 ? (int)fmin(fmax(1, test->freedom), AMPLE_FREEDOM) : AMPLE_FREEDOM;
+        struct shift *shift = tests->all.items[i];
+        int freedom = (int)fmin(fmax(1, shift->freedom), AMPLE_FREEDOM);
         if (critical[freedom] == 0) {
             critical[freedom] = student_quantile(1 - level / 2, freedom);
         }
         /* An estimate, but one that never contradicts the verdict. */
-        double margin = critical[freedom] * test->standard_error;
-        double change = fabs(test->shift->after - test->shift->before);
-        test->shift->margin =
-            test->shift->significant ? fmin(margin, change) : fmax(margin, change * 1.01);
+        double margin = critical[freedom] * shift->standard_error;
+        double change = fabs(shift->after - shift->before);
+        shift->margin = shift->significant ? fmin(margin, change) : fmax(margin, change * 1.01);
     }
 }
 
@@ -138,8 +132,8 @@ static void decide(struct tests *tests)
     dispersion_test(tests->noisy.items, tests->noisy.count);
     double *p_values = memory_new(count, sizeof *p_values);
     for (size_t i = 0, noisy = 0; i < count; i++) {
-        struct shift *shift = tests->all.items[i].shift;
-        if (tests->all.items[i].freedom > 0 && noisy < tests->noisy.count) {
+        struct shift *shift = tests->all.items[i];
+        if (isfinite(shift->freedom) && noisy < tests->noisy.count) {
             shift->p_value = fmax(shift->p_value, tests->noisy.items[noisy++].p_value);
         }
         p_values[i] = shift->p_value;
@@ -147,7 +141,7 @@ static void decide(struct tests *tests)
     double threshold = discovery_threshold(p_values, count, FALSE_DISCOVERY_RATE);
     double discoveries = 0;
     for (size_t i = 0; i < count; i++) {
-        tests->all.items[i].shift->significant = p_values[i] <= threshold;
+        tests->all.items[i]->significant = p_values[i] <= threshold;
         discoveries += p_values[i] <= threshold;
     }
     free(p_values);
@@ -166,6 +160,8 @@ struct shift *judge_shifts(const struct measured_side *before, const struct meas
         shifts[key] = (struct shift){.before = 100 * arms[0].proportion,
                                      .after = 100 * arms[1].proportion,
                                      .p_value = NAN,
+                                     .standard_error = INFINITY,
+                                     .freedom = INFINITY,
                                      .margin = INFINITY};
         if (comparable[key] && can_be_significant(arms)) {
             add_test(&tests, &shifts[key], arms);
