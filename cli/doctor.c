@@ -1,0 +1,241 @@
+#include "analyzer/advice.h"
+#include "analyzer/write/checks.h"
+#include "cli/arguments.h"
+#include "cli/inputs.h"
+#include "cli/summary.h"
+#include "cli/terminal.h"
+#include "collector/survey/survey.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PID_SEPARATORS ", \t\r\n"
+#define CALLS_TOTALLED 5e6
+
+struct visit {
+    const char *input;
+    ARRAY(int) pids;
+    const char *root;
+    bool clock;
+    int format;
+
+    struct profile *profile;
+    struct profile *survey;
+    struct clock_timings timings;
+    struct check_list checks;
+};
+
+static bool add_pids(struct visit *visit, const char *list, struct error *err)
+{
+    for (const char *word = list; *(word += strspn(word, PID_SEPARATORS));) {
+        size_t length = strcspn(word, PID_SEPARATORS);
+        char *end = NULL;
+        long pid = strtol(word, &end, 10);
+        if (end != word + length || pid <= 0 || pid > INT_MAX) {
+            error_set(err, "\"%.*s\" is not a pid", (int)length, word);
+            return error_remedy(err, "Give numbers, as in: profile doctor --pid $(pgrep server)");
+        }
+        ARRAY_PUSH(visit->pids, (int)pid);
+        word = end;
+    }
+    return true;
+}
+
+static bool take_operands(struct visit *visit, const struct arguments *arguments, struct error *err)
+{
+    bool follows_pid = false;
+    for (size_t i = 0; i < arguments->given.count; i++) {
+        const struct argument *argument = &arguments->given.items[i];
+        const char *value = argument->value;
+        bool is_operand = argument_is(argument, NULL);
+        follows_pid =
+            argument_is(argument, "pid") ||
+            (follows_pid && is_operand && !value[strspn(value, "0123456789" PID_SEPARATORS)]);
+        if (follows_pid && !add_pids(visit, value, err)) {
+            return false;
+        }
+        if (is_operand && !follows_pid) {
+            if (visit->input) {
+                error_set(err, "doctor takes one profile, and %s is a second", value);
+                return error_remedy(err, "Run it for each, or compare them with profile diff.");
+            }
+            visit->input = value;
+        }
+    }
+    if (arguments_has(arguments, "pid") && visit->pids.count == 0) {
+        error_set(err, "--pid was given no pid");
+        return error_remedy(err, "If you used pgrep, it found no such process.");
+    }
+    return true;
+}
+
+/* A profile may come from any machine, so with one the host is looked at only on request. */
+static unsigned choose_subjects(const struct visit *visit)
+{
+    unsigned subjects = visit->pids.count > 0 ? SUBJECT_PROCESS : 0;
+    if (visit->clock) {
+        return subjects | SUBJECT_CLOCK;
+    }
+    return visit->input && !visit->root ? subjects : subjects | SUBJECT_HOST | SUBJECT_CLOCK;
+}
+
+static bool examine(struct visit *visit, const struct arguments *arguments, struct error *err)
+{
+    if (visit->input) {
+        visit->profile = inputs_load(arguments, visit->input, err);
+        if (!visit->profile) {
+            return false;
+        }
+        advice_for_profile(&visit->checks, visit->profile);
+    }
+    unsigned subjects = choose_subjects(visit);
+    if (subjects) {
+        struct survey_request request = {visit->root, visit->pids.items, visit->pids.count,
+                                         .clock_only = !(subjects & SUBJECT_HOST)};
+        visit->survey = survey_host(&request, &visit->timings, err);
+        if (!visit->survey) {
+            return false;
+        }
+        advice_for_host(&visit->checks, visit->survey, subjects);
+    }
+    return true;
+}
+
+static bool has_timings(const struct visit *visit)
+{
+    return visit->clock && !visit->root;
+}
+
+static void print_timings(const struct clock_timings *timings, enum format format)
+{
+    bool plain = format == FORMAT_CSV;
+    static const char *const headings[][2] = {
+        {"Call", "call"},
+        {"Answered in", "answered_in"},
+        {"ns a call", "library_ns"},
+        {"as a system call", "system_call_ns"},
+        {"s for 5 million", "library_s_for_5_million"},
+        {"as system calls", "system_call_s_for_5_million"},
+    };
+    struct table table = {0};
+    for (size_t i = 0; i < COUNT_OF(headings); i++) {
+        table_column(&table, i < 2 ? ALIGN_LEFT : ALIGN_RIGHT, "%s", headings[i][plain]);
+    }
+    for (int i = 0; i < CLOCK_CALLS; i++) {
+        const struct clock_timing *call = &timings->calls[i];
+        table_cell(&table, "%s", call->name);
+        table_cell(&table, "%s", call->enters_kernel ? "kernel" : "vDSO");
+        table_cell(&table, "%.1f", call->library_ns);
+        table_cell(&table, "%.1f", call->system_call_ns);
+        table_cell(&table, "%.3f", call->library_ns * CALLS_TOTALLED / 1e9);
+        table_cell(&table, "%.3f", call->system_call_ns * CALLS_TOTALLED / 1e9);
+    }
+    table_write(&table, format, stdout);
+    table_release(&table);
+}
+
+static void print_json(const struct visit *visit)
+{
+    json_t *result = json_pack("{so}", "checks", checks_json(&visit->checks));
+    if (has_timings(visit)) {
+        json_t *calls = json_array();
+        for (int i = 0; i < CLOCK_CALLS; i++) {
+            const struct clock_timing *call = &visit->timings.calls[i];
+            json_array_append_new(
+                calls, json_pack("{sssbsoso}", "call", call->name, "enters_kernel",
+                                 call->enters_kernel, "library_ns", json_of_real(call->library_ns),
+                                 "system_call_ns", json_of_real(call->system_call_ns)));
+        }
+        json_object_set_new(result, "clock", calls);
+    }
+    json_write(result, stdout);
+}
+
+static void print_tables(const struct visit *visit, enum format format)
+{
+    if (has_timings(visit)) {
+        print_timings(&visit->timings, format);
+        if (format == FORMAT_CSV) {
+            return;
+        }
+        putchar('\n');
+    }
+    checks_write(&visit->checks, format, terminal_has_colour(stdout), stdout);
+    if (visit->clock && format != FORMAT_CSV) {
+        checks_write_caution(&visit->checks, format, stdout);
+    }
+}
+
+static void say_what_is_hidden(const struct visit *visit)
+{
+    struct text hidden = {0};
+    const struct check *blind = NULL;
+    for (size_t i = 0; i < visit->checks.checks.count; i++) {
+        const struct check *check = &visit->checks.checks.items[i];
+        if (*check->with_privilege && !strstr(text_string(&hidden), check->with_privilege)) {
+            text_add_format(&hidden, "%s%s", hidden.length > 0 ? "; " : "", check->with_privilege);
+        }
+        blind = check->status == CHECK_UNKNOWN && *check->remedy ? check : blind;
+    }
+    fflush(stdout);
+    if (hidden.length > 0) {
+        terminal_say("As root %s, doctor would also see: %s.",
+                     geteuid() == 0 ? "outside any container" : "(sudo)", hidden.bytes);
+    }
+    if (blind) {
+        terminal_say("%s\n  %s", blind->remedy, blind->command);
+    }
+    text_release(&hidden);
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct visit visit = {.root = arguments_string(arguments, "root", NULL),
+                          .clock = arguments_has(arguments, "clock")};
+    struct error err;
+    bool examined = arguments_choice(arguments, "format", &visit.format, &err) &&
+                    take_operands(&visit, arguments, &err) && examine(&visit, arguments, &err);
+    if (examined) {
+        if (visit.profile) {
+            summary_print_trust(visit.profile);
+        }
+        if (visit.format == FORMAT_JSON) {
+            print_json(&visit);
+        } else {
+            print_tables(&visit, (enum format)visit.format);
+        }
+        say_what_is_hidden(&visit);
+    }
+    check_list_release(&visit.checks);
+    profile_free(visit.survey);
+    profile_free(visit.profile);
+    free(visit.pids.items);
+    return examined ? EXIT_DONE : terminal_fail(&err);
+}
+
+static const struct flag flags[] = {
+    {"pid", 0, "PID...",
+     "also check these processes, and their network namespace in place of ours"},
+    {"root", 0, "DIR", "check a saved copy of /proc, /sys and /boot in place of this machine"},
+    {"clock", 0, NULL, "time the clock calls, through the vDSO and as system calls"},
+    {"format", 0, FORMAT_CHOICES, "how to print the checks (text)"},
+    {0},
+};
+
+const struct verb doctor_verb = {
+    .name = "doctor",
+    .usage = "[INPUT] [--pid PID...] [--root DIR] [--clock]",
+    .summary = "Name the hidden costs of this host or of a profile, and what to do about each.",
+    .details = "It only reads, and works without privilege. Each check is ok, warn or unknown; a\n"
+               "warning comes with its cost, a remedy and the remedy's risk.\n"
+               "\n"
+               "Examples:\n"
+               "  sudo profile doctor --pid $(pgrep server)\n"
+               "  profile doctor profile.svg\n"
+               "  profile doctor --clock\n",
+    .flags = flags,
+    .shared_flags = input_flags,
+    .run = run,
+};
