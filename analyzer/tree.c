@@ -5,9 +5,9 @@
 
 /* One stack of one side. Its number is the stack's, plus the side's `first_entry`. */
 struct entry {
-    struct tally tally; /* with its callees'; reversed, without */
-    uint32_t cursor;    /* its first child's entry; reversed, the stack that is left to draw */
-    uint32_t next;      /* among its siblings, and later among the entries of its box */
+    struct box_count count; /* with its callees'; reversed, without */
+    uint32_t cursor;        /* its first child's entry; reversed, the stack that is left to draw */
+    uint32_t next;          /* among its siblings, and later among the entries of its box */
 };
 
 static const uint32_t NONE = 0; /* the first side's root, which is in no list */
@@ -57,7 +57,7 @@ static void number_symbols(struct builder *builder, int side)
     builder->sides[side].symbols = symbols;
 }
 
-static void add_tally(struct tally *sum, struct tally part)
+static void add_count(struct box_count *sum, struct box_count part)
 {
     sum->samples += part.samples;
     sum->weight += part.weight;
@@ -79,7 +79,7 @@ static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
     }
     struct bud *child = &builder->children.items[builder->child_of_symbol[symbol] - 1];
     child->box.inlined &= profile->frames.items[frame].inlined;
-    add_tally(&child->box.sides[side], builder->entries[entry].tally);
+    add_count(&child->box.sides[side], builder->entries[entry].count);
     builder->entries[entry].next = child->entries;
     child->entries = entry;
 }
@@ -108,11 +108,11 @@ static void enter_side(struct builder *builder, const struct side *side)
     struct entry *entries = builder->entries + side->first_entry;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
-        add_tally(&entries[row->stack].tally, (struct tally){row->samples, row->weight});
+        add_count(&entries[row->stack].count, (struct box_count){row->samples, row->weight});
     }
     for (uint32_t stack = (uint32_t)profile->stacks.count - 1; stack != STACK_EMPTY; stack--) {
         struct entry *entry = &entries[stack];
-        if (entry->tally.samples == 0 && entry->tally.weight == 0) {
+        if (entry->count.samples == 0 && entry->count.weight == 0) {
             continue;
         }
         if (builder->source->reversed) {
@@ -120,7 +120,7 @@ static void enter_side(struct builder *builder, const struct side *side)
             advance(builder, side->first_entry + stack);
         } else {
             struct entry *parent = &entries[profile->stacks.items[stack].parent];
-            add_tally(&parent->tally, entry->tally);
+            add_count(&parent->count, entry->count);
             entry->next = parent->cursor;
             parent->cursor = side->first_entry + stack;
         }
@@ -207,7 +207,7 @@ void tree_build(struct tree *tree, const struct tree_source *source)
     struct box root = {.name = "all", .module = "", .kind = FRAME_COMMAND, .width = 1};
     for (int side = 0; side < builder.side_count; side++) {
         const struct profile *profile = source->sides[side];
-        root.sides[side] = (struct tally){profile->samples, profile->weight};
+        root.sides[side] = (struct box_count){profile->samples, profile->weight};
         enter_side(&builder, &builder.sides[side]);
     }
     ARRAY_PUSH(tree->boxes, root);

@@ -8,7 +8,7 @@ enum {
     SIDE_LIMIT = 2 /* before and after */
 };
 
-struct tally {
+struct box_count {
     uint64_t samples;
     uint64_t weight;
 };
@@ -21,7 +21,7 @@ struct box {
     uint32_t depth;
     double start; /* from 0 to 1 */
     double width; /* its share; of two profiles the mean, so that what either lacks still shows */
-    struct tally sides[SIDE_LIMIT];
+    struct box_count sides[SIDE_LIMIT];
 };
 
 struct tree_source {

@@ -1,17 +1,34 @@
-# The flame graph's script, page and styles, as bytes for analyzer/write/svg/assets.c.
+# The flame graph's script, page and styles, as bytes for analyzer/write/svg/assets.c, and their
+# lint. Building needs only sed and od; node is for the lint.
 
 VIEWER := $(BUILD)/generated/viewer
-GENERATED += $(VIEWER)/picture.css.bytes
+VIEWER_ASSETS := $(addprefix $(VIEWER)/,picture.css page.css page.xhtml script.js)
+VIEWER_MODULES := $(filter-out viewer/main.js,$(sort $(wildcard viewer/*.js))) viewer/main.js
+GENERATED += $(VIEWER_ASSETS:=.bytes)
 
-# Every graph carries these files, so comments and indentation stay behind.
-VIEWER_STRIP := sed -e '\|^ */\*.*\*/$$|d' -e '\|^ */\*|,\|\*/$$|d' -e '\|^ *//|d' \
+# Every graph carries these files, so whole-line comments and indentation stay behind.
+VIEWER_STRIP := sed -e '\|^ */\*.*\*/$$|d' -e '\|^ */\*\*$$|,\|\*/$$|d' -e '\|^ *//|d' \
 	-e 's/^ *//' -e '/^$$/d'
 
-$(VIEWER)/%.css: viewer/%.css
+$(filter-out %.js,$(VIEWER_ASSETS)): $(VIEWER)/%: viewer/%
 	@mkdir -p $(@D)
 	$(VIEWER_STRIP) $< >$@
+
+# An SVG cannot hold modules, so they become one block. Their top-level names must all differ, an
+# import must be one line, and only main.js may use another module while it loads.
+$(VIEWER)/script.js: $(VIEWER_MODULES)
+	@mkdir -p $(@D)
+	{ echo '"use strict"; {'; $(VIEWER_STRIP) -e '/^import /d' -e 's/^export //' $^; echo '}'; } >$@
 
 $(VIEWER)/%.bytes: $(VIEWER)/%
 	{ od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo 0; } >$@
 
-.SECONDARY: $(VIEWER)/picture.css
+.PHONY: lint-viewer
+lint: lint-viewer
+lint-viewer: node_modules/.package-lock.json $(VIEWER)/script.js
+	node_modules/.bin/eslint --max-warnings 0 viewer eslint.config.js
+	node_modules/.bin/tsc --project viewer
+	node --check --input-type=commonjs <$(VIEWER)/script.js
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --no-audit --no-fund --ignore-scripts

@@ -6,6 +6,7 @@
 #include "analyzer/write/svg/contrast.h"
 #include "analyzer/write/svg/heading.h"
 #include "analyzer/write/svg/markup.h"
+#include "analyzer/write/svg/settings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,6 +37,7 @@ static void fill_defaults(struct picture *picture)
     options->title = options->title ? options->title : default_title(picture);
     options->count_name = options->count_name ? options->count_name : count_name;
     options->name_type = options->name_type ? options->name_type : "Function";
+    options->background = options->background ? options->background : "#ffffff";
     options->palette = options->palette ? options->palette : &palettes[0];
     options->width = options->width ? options->width : SVG_DEFAULT_WIDTH;
     options->font_size = options->font_size > 0 ? options->font_size : 11;
@@ -119,11 +121,15 @@ static void write_document(struct picture *picture, FILE *stream)
     fprintf(stream, "</title>\n<style><![CDATA[\n%s]]></style>\n<g id=\"picture\">\n",
             ASSET_PICTURE_STYLE);
     fprintf(stream, "<path id=\"background\" d=\"M0 0H%dV%dH0z\" fill=\"%s\"/>\n", options->width,
-            height, options->background ? options->background : "#ffffff");
+            height, options->background);
     heading_write(&heading, stream);
     boxes_write(picture, colours, top, stream);
-    fputs("</g>\n", stream);
-    fputs("</svg>\n", stream);
+    fputs("</g>\n<defs>\n", stream);
+    settings_write(picture, &heading, stream);
+    fprintf(stream, "<style xmlns=\"http://www.w3.org/1999/xhtml\"><![CDATA[\n%s]]></style>\n",
+            ASSET_PAGE_STYLE);
+    fprintf(stream, "%s</defs>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", ASSET_PAGE,
+            ASSET_SCRIPT);
 
     heading_release(&heading);
     free(colours);
@@ -146,10 +152,11 @@ void svg_write(const struct profile *profile, const struct svg_options *options,
 }
 
 void svg_write_diff(const struct profile *before, const struct profile *after,
-                    const struct svg_options *options, FILE *stream)
+                    const struct comparison *comparison, const struct svg_options *options,
+                    FILE *stream)
 {
     struct contrast contrast;
-    contrast_start(&contrast, before, after);
+    contrast_start(&contrast, before, after, comparison);
     struct picture picture = {
         .options = *options, .sides = {before, after}, .side_count = 2, .contrast = &contrast};
     draw(&picture, stream);

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+struct comparison;
 struct palette;
 
 enum svg_minimum {
@@ -39,6 +40,7 @@ struct svg_options {
 };
 
 void svg_write(const struct profile *profile, const struct svg_options *options, FILE *stream);
-/* The differential graph. */
+/* The differential graph. Where the comparison is of repeats, each profile is its side's merged. */
 void svg_write_diff(const struct profile *before, const struct profile *after,
-                    const struct svg_options *options, FILE *stream);
+                    const struct comparison *comparison, const struct svg_options *options,
+                    FILE *stream);

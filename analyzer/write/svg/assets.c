@@ -3,3 +3,15 @@
 const unsigned char ASSET_PICTURE_STYLE[] = {
 #include <viewer/picture.css.bytes>
 };
+
+const unsigned char ASSET_PAGE_STYLE[] = {
+#include <viewer/page.css.bytes>
+};
+
+const unsigned char ASSET_PAGE[] = {
+#include <viewer/page.xhtml.bytes>
+};
+
+const unsigned char ASSET_SCRIPT[] = {
+#include <viewer/script.js.bytes>
+};

@@ -56,7 +56,7 @@ static double percentage(const struct picture *picture, const struct box *box, i
 /* What the title cannot tell those who rebuild a graph from its boxes. */
 static void write_data(const struct pen *pen, const struct box *box)
 {
-    const struct tally *sides = box->sides;
+    const struct box_count *sides = box->sides;
     if (box->depth > 0 && (box->kind == FRAME_COMMAND || box->kind == FRAME_MARKER)) {
         fprintf(pen->stream, " data-kind=\"%s\"", box->kind == FRAME_MARKER ? "marker" : "command");
     } else if (box->inlined) {
@@ -64,6 +64,11 @@ static void write_data(const struct pen *pen, const struct box *box)
     }
     if (!pen->picture->options.no_embed) {
         return;
+    }
+    if (box->kind == FRAME_USER && box->module[0] == '[') {
+        fputs(" data-module=\"", pen->stream);
+        markup_write(box->module, pen->stream);
+        fputc('"', pen->stream);
     }
     if (pen->picture->contrast) {
         fprintf(pen->stream,
@@ -79,8 +84,8 @@ static void write_title(const struct pen *pen, const struct box *box)
 {
     const struct picture *picture = pen->picture;
     int last = picture->side_count - 1;
-    struct tally tally = box->sides[last];
-    uint64_t count = picture_profile(picture)->origin.off_cpu ? tally.weight : tally.samples;
+    struct box_count own = box->sides[last];
+    uint64_t count = picture_profile(picture)->origin.off_cpu ? own.weight : own.samples;
     fputs("<title>", pen->stream);
     markup_write_clean(text_string(&pen->name), pen->stream);
     fprintf(pen->stream, "%s (%s ", kernel_mark(box), grouped(count).digits);

@@ -1,20 +1,34 @@
-/* What a differential graph says of each box: grew, shrank, or stayed within noise. */
+/* What a differential graph says of each box: grew, shrank, or stayed within noise.
+ *
+ * A comparison judges functions, but a box is one path to a function, and can change while the
+ * function's total does not. So each function has a limit, and a box of it has changed when
+ *
+ *     |after - before| > limit * sqrt(mean * (1 - mean))
+ *
+ * of its shares, from 0 to 1. The limit is the function's own measured noise, raised to allow for
+ * the number of paths, and a box that is all of its function gets the comparison's verdict. */
 #pragma once
 
+#include "analyzer/compare.h"
 #include "analyzer/tree.h"
 #include "analyzer/write/svg/palette.h"
 
 struct contrast {
     const struct profile *before;
     const struct profile *after;
+    const struct comparison *comparison;
     const char **before_names; /* by frame: the name that the later profile has for it */
-    ARRAY(const char *) notes;
-    double limit;
+    double usual_limit;        /* for independent samples */
 };
 
 void contrast_start(struct contrast *contrast, const struct profile *before,
-                    const struct profile *after);
+                    const struct profile *after, const struct comparison *comparison);
 void contrast_release(struct contrast *contrast);
+
+/* NAN where the sides cannot be compared. */
+double contrast_limit(const struct contrast *contrast, const char *name, bool kernel);
+/* A sentence on where the noise was taken from. */
+const char *contrast_basis(const struct contrast *contrast);
 
 const struct ramp *contrast_ramp(bool grew, bool negate);
 uint32_t contrast_colour(const struct contrast *contrast, const struct box *box, bool negate);

@@ -50,8 +50,14 @@ static void compose_lines(struct heading *heading, const struct picture *picture
             add_line(heading, "note", side_lead(picture, side), profile->notes.items[i]);
         }
     }
-    for (size_t i = 0; picture->contrast && i < picture->contrast->notes.count; i++) {
-        add_line(heading, "note", "", picture->contrast->notes.items[i]);
+    if (picture->contrast) {
+        const struct comparison *comparison = picture->contrast->comparison;
+        for (size_t i = 0; i < comparison->warnings.count; i++) {
+            add_line(heading, "note", "", comparison->warnings.items[i]);
+        }
+        add_line(heading, "trust", "", contrast_basis(picture->contrast));
+        add_line(heading, "widths", "",
+                 "A box's width is the mean of its two shares, so code that is gone still shows.");
     }
     add_line(heading, "note", "", picture->options.note);
 }
@@ -66,19 +72,20 @@ static void compose_legend(struct heading *heading, const struct picture *pictur
     }
     if (picture->contrast) {
         bool negate = picture->options.negate;
-        ARRAY_PUSH(heading->legend, {"Grew, up to new", .ramp = contrast_ramp(true, negate)});
-        ARRAY_PUSH(heading->legend, {"Shrank, down to gone", .ramp = contrast_ramp(false, negate)});
-        ARRAY_PUSH(heading->legend, {"Within noise", .colour = COLOUR_NOISE});
+        ARRAY_PUSH(heading->legend, {"Grew, up to new", .ramp = *contrast_ramp(true, negate)});
+        ARRAY_PUSH(heading->legend,
+                   {"Shrank, down to gone", .ramp = *contrast_ramp(false, negate)});
+        ARRAY_PUSH(heading->legend, {"Within noise", .ramp = {COLOUR_NOISE, COLOUR_NOISE}});
     }
     const struct palette *palette = picture->painter.palette;
     for (size_t i = palette_size(palette); i-- > 0;) {
         if (picture->painter.used[i] && palette->shades[i].legend) {
             ARRAY_PUSH(heading->legend,
-                       {palette->shades[i].legend, .ramp = palette->shades[i].ramp});
+                       {palette->shades[i].legend, .ramp = *palette->shades[i].ramp});
         }
     }
     if (has_marker && !picture->contrast) {
-        ARRAY_PUSH(heading->legend, {"Marker, not code", .colour = COLOUR_MARKER});
+        ARRAY_PUSH(heading->legend, {"Marker, not code", .ramp = {COLOUR_MARKER, COLOUR_MARKER}});
     }
     if (has_inlined) {
         ARRAY_PUSH(heading->legend, {"Inlined", .slanted = true});
@@ -129,7 +136,7 @@ static void write_legend_entry(const struct legend_entry *entry, int x, int y, F
         unsigned step = (unsigned)i * 255 / (STRIPES - 1);
         fprintf(stream, "<path d=\"M%d %dh%dv11h-%dz\" fill=\"#%06x\"/>", x + i * STRIPE_WIDTH,
                 y - 10, SWATCH_WIDTH - i * STRIPE_WIDTH, SWATCH_WIDTH - i * STRIPE_WIDTH,
-                entry->ramp ? ramp_colour(entry->ramp, step) : entry->colour);
+                ramp_colour(&entry->ramp, step));
     }
     fprintf(stream, "<text class=\"legend%s\" x=\"%d\" y=\"%d\">%s</text>\n",
             entry->slanted ? " inlined" : "", entry->slanted ? x : x + SWATCH_WIDTH + 6, y,

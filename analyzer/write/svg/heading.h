@@ -4,14 +4,13 @@
 #include "analyzer/write/svg/picture.h"
 
 struct heading_line {
-    const char *role; /* its class: "title", "subtitle", "trust" or "note" */
+    const char *role; /* its class: "title", "subtitle", "trust", "note" or "widths" */
     char *text;       /* clean */
 };
 
 struct legend_entry {
     const char *label;
-    const struct ramp *ramp; /* NULL for a plain colour */
-    uint32_t colour;
+    struct ramp ramp;
     bool slanted; /* shows a label's style, not a colour */
 };
 

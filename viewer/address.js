@@ -1,0 +1,90 @@
+/** The view, and its place in the address, so that a link shows what its sender saw. */
+
+/**
+ * Each is a parameter of the address, and is left out while it has its default.
+ * @typedef {object} View
+ * @property {string} s the search
+ * @property {string} case "match" or "ignore"
+ * @property {string} zoom a place in the tree
+ * @property {string} root "callers" or "callees"
+ * @property {string} shape "flame" or "icicle"
+ * @property {string} threads "named", "merged" or "apart"
+ * @property {string} thread a thread's id, or ""
+ * @property {string} cpu
+ * @property {string} time seconds, as "FROM-TO", or ""
+ * @property {string} widths "both", "before" or "after"
+ * @property {string} table "show", "hide", or "" to let the window's width decide
+ * @property {string} sort a column of the table, with "-" before it for the other direction
+ */
+
+/** @type {Partial<Record<keyof View, RegExp>>} */
+const ALLOWED = {
+  case: /^(match|ignore)$/,
+  root: /^(callers|callees)$/,
+  shape: /^(flame|icicle)$/,
+  threads: /^(named|merged|apart)$/,
+  thread: /^\d+$/,
+  cpu: /^\d+$/,
+  time: /^\d+(\.\d+)?-\d+(\.\d+)?$/,
+  widths: /^(both|before|after)$/,
+  table: /^(show|hide)$/,
+};
+
+/**
+ * @param {import("./settings.js").Settings} settings
+ * @returns {View}
+ */
+export function defaultView(settings) {
+  return {
+    s: "",
+    case: "match",
+    zoom: "",
+    root: settings.reversed ? "callees" : "callers",
+    shape: settings.inverted ? "icicle" : "flame",
+    threads: "named",
+    thread: "",
+    cpu: "",
+    time: "",
+    widths: "both",
+    table: "",
+    sort: "",
+  };
+}
+
+/** @param {View} view */
+function parametersOf(view) {
+  return /** @type {(keyof View)[]} */ (Object.keys(view));
+}
+
+/** @param {View} defaults */
+export function readAddress(defaults) {
+  // A "+" typed into an expression is a plus, as it is for flamegraph.pl.
+  const parameters = new URLSearchParams(location.search.replaceAll("+", "%2B"));
+  const view = { ...defaults };
+  for (const name of parametersOf(view)) {
+    const value = parameters.get(name);
+    if (value !== null && (ALLOWED[name]?.test(value) ?? true)) {
+      view[name] = value;
+    }
+  }
+  return view;
+}
+
+/**
+ * @param {View} view
+ * @param {View} defaults
+ * @param {boolean} replace the latest step of the history, and add none
+ */
+export function writeAddress(view, defaults, replace) {
+  const others = location.search.slice(1).split("&")
+    .filter((pair) => pair && !Object.hasOwn(view, pair.split("=")[0]));
+  try {
+    const ours = parametersOf(view).filter((name) => view[name] !== defaults[name])
+      .map((name) => `${name}=${encodeURIComponent(view[name])}`);
+    const address = new URL(location.href);
+    address.search = [...others, ...ours].join("&");
+    history[replace ? "replaceState" : "pushState"](null, "", address);
+  } catch {
+    // A sandboxed frame has no address that it may change. The view works without one.
+  }
+}

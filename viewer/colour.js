@@ -1,0 +1,105 @@
+/** The colours of boxes, from the tables of analyzer/write/svg/palette.c. */
+
+import { KIND } from "./profile.js";
+
+/** @typedef {import("./settings.js").Ramp} Ramp */
+/** @typedef {import("./profile.js").NamedSymbol} NamedSymbol */
+
+export const MATCH_COLOUR = "#d65cf5";
+
+/** @param {number} colour */
+export function hex(colour) {
+  return `#${colour.toString(16).padStart(6, "0")}`;
+}
+
+/**
+ * @param {Ramp} ramp
+ * @param {number} step from 0 to 255
+ */
+function rampColour({ from, to }, step) {
+  let colour = 0;
+  for (let shift = 0; shift < 24; shift += 8) {
+    const mixed = ((from >> shift) & 255) * (255 - step) + ((to >> shift) & 255) * step;
+    colour |= Math.floor(mixed / 255) << shift;
+  }
+  return hex(colour);
+}
+
+export class Painter {
+  /** @param {import("./settings.js").Settings} settings */
+  constructor(settings) {
+    this.settings = settings;
+    this.shades = settings.palette.map(({ pattern, ramp }) => ({ test: new RegExp(pattern), ramp }));
+    this.limits = new Map(settings.contrast?.limits);
+    /** @type {Map<import("./profile.js").Frame, string>} */
+    this.known = new Map();
+  }
+
+  /**
+   * @param {NamedSymbol | null} symbol
+   * @param {number[]} shares before and after
+   * @returns {"significant" | "within noise" | "not comparable"}
+   */
+  verdict(symbol, [before, after]) {
+    const limit = this.limits.get(symbol?.key ?? "");
+    if (limit === null) {
+      return "not comparable";
+    }
+    const mean = (before + after) / 2;
+    const noise = (limit ?? this.settings.contrast?.usualLimit ?? 0) * Math.sqrt(mean * (1 - mean));
+    return Math.abs(after - before) > noise ? "significant" : "within noise";
+  }
+
+  /**
+   * @param {import("./tree.js").Tree} tree
+   * @param {import("./tree.js").TreeNode} node
+   */
+  colour(tree, { symbol, frame, first, second }) {
+    if (this.settings.contrast) {
+      return this.changeColour(this.settings.contrast, symbol, tree.shares([first, second]));
+    }
+    return frame && symbol ? this.frameColour(frame, symbol) : hex(this.settings.colours.command);
+  }
+
+  /**
+   * @param {NamedSymbol} symbol
+   * @param {number[]} shares before and after
+   */
+  symbolColour(symbol, shares) {
+    const { contrast } = this.settings;
+    return contrast ? this.changeColour(contrast, symbol, shares) :
+      this.frameColour(symbol.frame, symbol);
+  }
+
+  /**
+   * @param {import("./settings.js").Contrast} contrast
+   * @param {NamedSymbol | null} symbol
+   * @param {number[]} shares
+   */
+  changeColour({ grew, shrank }, symbol, [before, after]) {
+    if (this.verdict(symbol, [before, after]) !== "significant") {
+      return hex(this.settings.colours.noise);
+    }
+    const step = Math.floor((255 * Math.abs(after - before)) / Math.max(before, after));
+    return rampColour(after > before ? grew : shrank, step);
+  }
+
+  /**
+   * @param {import("./profile.js").Frame} frame
+   * @param {NamedSymbol} symbol
+   */
+  frameColour(frame, { key, hash }) {
+    const { kind, module } = frame;
+    if (kind === KIND.command || kind === KIND.marker) {
+      return hex(this.settings.colours[kind === KIND.command ? "command" : "marker"]);
+    }
+    let colour = this.known.get(frame);
+    if (!colour) {
+      const subject = kind !== KIND.kernel && module.startsWith("[") ? key + module : key;
+      const shade = this.shades.find(({ test }) => test.test(subject)) ?? this.shades[0];
+      colour = rampColour(shade.ramp, (hash ^ (hash >>> 13) ^ (hash >>> 24)) & 255);
+      this.known.set(frame, colour);
+    }
+    return colour;
+  }
+}

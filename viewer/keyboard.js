@@ -1,0 +1,89 @@
+/** The keys. */
+
+import { toggleHelp } from "./controls.js";
+import { byId } from "./elements.js";
+
+/** @typedef {import("./page.js").Page} Page */
+
+/**
+ * Takes back one thing at each press, the most passing first.
+ * @param {Page} page
+ */
+function undoOne(page) {
+  const { view } = page.scene;
+  const searching = document.activeElement === byId("search");
+  page.point(undefined);
+  if (!byId("help").hidden) {
+    toggleHelp(false);
+  } else if (searching || (view.s && !view.zoom)) {
+    page.go({ s: "" });
+    byId("graph").focus();
+  } else {
+    page.go(view.zoom ? { zoom: "" } : { time: "", thread: "", cpu: "" });
+  }
+}
+
+/**
+ * @param {Page} page
+ * @param {string} key
+ */
+function moveCursor(page, key) {
+  const { layout } = page.graph;
+  const outward = page.scene.view.shape === "icicle" ? "ArrowDown" : "ArrowUp";
+  const across = key === "ArrowLeft" ? "left" : key === "ArrowRight" ? "right" : "";
+  const from = page.pointed;
+  const box = from ? layout?.beside(from, across || (key === outward ? "outward" : "inward")) :
+    layout?.boxOf(page.scene.focus);
+  byId("graph").focus();
+  if (box) {
+    page.point(box, page.graph.reveal(box));
+  }
+}
+
+/**
+ * @param {Page} page
+ * @param {KeyboardEvent} event
+ * @returns {(() => void) | undefined}
+ */
+function actionOf(page, { key, ctrlKey, metaKey, altKey, target }) {
+  const tag = /** @type {Element} */ (target).localName;
+  const find = () => {
+    byId("search").focus();
+    /** @type {HTMLInputElement} */ (byId("search")).select();
+  };
+  if (ctrlKey || metaKey || altKey) {
+    return key === "f" && !altKey ? find : undefined;
+  }
+  if (key === "Escape") {
+    return () => undoOne(page);
+  }
+  if (tag === "input") {
+    return key === "Enter" ? () => byId("graph").focus() : undefined;
+  }
+  if (key === "/" || key === "?") {
+    return key === "/" ? find : () => toggleHelp();
+  }
+  if (key.startsWith("Arrow") && tag !== "select") {
+    return () => moveCursor(page, key);
+  }
+  const { pointed } = page;
+  if (key === "Enter" && pointed && tag !== "button" && tag !== "select") {
+    return () => {
+      page.zoom(pointed);
+      const box = page.graph.layout?.boxOf(pointed.node);
+      page.point(box, box && page.graph.reveal(box));
+    };
+  }
+  return undefined;
+}
+
+/** @param {Page} page */
+export function listenToKeys(page) {
+  document.addEventListener("keydown", (event) => {
+    const action = actionOf(page, event);
+    if (action) {
+      event.preventDefault();
+      action();
+    }
+  });
+}

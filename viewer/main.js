@@ -1,0 +1,50 @@
+/** Replaces the picture with the page. If that fails, the picture stays, and says why. */
+
+import { byId, svg } from "./elements.js";
+import { listenToKeys } from "./keyboard.js";
+import { Page } from "./page.js";
+import { readEmbedded } from "./pprof.js";
+import { Profile } from "./profile.js";
+import { rebuildSides } from "./rebuild.js";
+import { readSettings } from "./settings.js";
+
+async function openPage() {
+  const settings = readSettings();
+  const stored = document.querySelectorAll("metadata profile, metadata before, metadata after");
+  const sides = stored.length > 0 ? await Promise.all(Array.from(stored, readEmbedded)) :
+    rebuildSides(byId("frames"), settings);
+  const profile = new Profile(sides, new Map(settings.contrast?.renamed));
+
+  const root = document.documentElement;
+  byId("page").style.setProperty("--light-page", settings.background);
+  root.append(svg("foreignObject", { id: "window", width: "100%", height: "100%" }, byId("page")));
+  root.classList.add("live");
+  const page = new Page(settings, profile);
+  const box = root.getAttribute("viewBox") ?? "";
+  try {
+    root.removeAttribute("viewBox");
+    page.show();
+  } catch (error) {
+    root.setAttribute("viewBox", box);
+    throw error;
+  }
+  listenToKeys(page);
+  byId("picture").remove();
+}
+
+/** @param {unknown} error */
+function keepPicture(error) {
+  byId("window")?.remove();
+  document.documentElement.classList.remove("live");
+  byId("picture").style.display = "";
+  const reason = error instanceof Error ? error.message : String(error);
+  byId("heading").append(svg("text", { class: "note", x: 16, y: 11 },
+    `Zoom and search are off: the profile in this file cannot be read here (${reason}).`));
+}
+
+// Inside another page's own markup, the graph stays a picture.
+if (document.documentElement.id === "flamerig") {
+  // Laying out thousands of boxes that are about to be replaced would double the time to open.
+  byId("picture").style.display = "none";
+  openPage().catch(keepPicture);
+}

@@ -1,0 +1,178 @@
+/** Reads the embedded profile: gzipped pprof, in the layout that docs/formats.md gives. */
+
+import { emptyColumns } from "./profile.js";
+import { clean } from "./text.js";
+
+/** @typedef {import("./profile.js").Side} Side */
+
+const FIELD = { sample: 2, mapping: 3, location: 4, function: 5, string: 6 };
+const LENGTH_DELIMITED = 2;
+
+class Wire {
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.bytes = bytes;
+    this.at = 0;
+  }
+
+  /** Exact up to 2^53. */
+  number() {
+    let byte = this.bytes[this.at++];
+    let value = byte & 127;
+    for (let scale = 128; byte >= 128; scale *= 128) {
+      byte = this.bytes[this.at++];
+      value += (byte & 127) * scale;
+    }
+    return value;
+  }
+
+  /** Reads a length, and gives the place where what it measures ends. */
+  end() {
+    const end = this.number() + this.at;
+    if (end > this.bytes.length) {
+      throw new Error("it is cut short");
+    }
+    return end;
+  }
+
+  /**
+   * Reads a message of numbers into `fields`. Those of a message inside it follow from `nested` on.
+   * @param {number[]} fields
+   * @param {number} nested
+   * @param {number} first
+   */
+  flatMessage(fields, nested, first = 0) {
+    for (const end = this.end(); this.at < end;) {
+      const tag = this.number();
+      if ((tag & 7) === LENGTH_DELIMITED) {
+        this.flatMessage(fields, nested, nested);
+      } else {
+        fields[first + (tag >> 3)] = this.number();
+      }
+    }
+    return fields;
+  }
+}
+
+/**
+ * Everything but the samples, whose places it notes.
+ * @param {Wire} wire
+ */
+function readTables(wire) {
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  /** @type {Record<"mappings" | "locations" | "functions", number[][]>} */
+  const tables = { mappings: [], locations: [], functions: [] };
+  /** @type {string[]} */
+  const strings = [];
+  /** @type {number[]} */
+  const samples = [];
+  const byField = new Map([
+    [FIELD.mapping, tables.mappings],
+    [FIELD.location, tables.locations],
+    [FIELD.function, tables.functions],
+  ]);
+  while (wire.at < wire.bytes.length) {
+    const tag = wire.number();
+    const table = byField.get(tag >> 3);
+    if ((tag & 7) !== LENGTH_DELIMITED) {
+      wire.number();
+    } else if (table) {
+      const fields = wire.flatMessage([0, 0, 0, 0, 0, 0, 0, 0, 0], 6);
+      table[fields[1]] = fields;
+    } else {
+      const start = wire.at;
+      const end = wire.end();
+      if (tag >> 3 === FIELD.sample) {
+        samples.push(start);
+      } else if (tag >> 3 === FIELD.string) {
+        strings.push(clean(decoder.decode(wire.bytes.subarray(wire.at, end))));
+      }
+      wire.at = end;
+    }
+  }
+  return { ...tables, strings, samples };
+}
+
+/** @param {ReturnType<typeof readTables>} tables */
+function readFrames({ mappings, locations, functions, strings }) {
+  return locations.slice(1).map(([, , mapping, address, , , , functionId, line]) => ({
+    name: strings[functions[functionId][2]],
+    kind: address & 3,
+    inlined: (address & 4) !== 0,
+    module: mapping ? strings[mappings[mapping][5]] : "",
+    file: strings[functions[functionId][4]],
+    line,
+  }));
+}
+
+/**
+ * Appends one sample's frames to the path, root first, and returns the path's new length.
+ * @param {Wire} wire
+ * @param {Int32Array} path
+ * @param {number} length
+ */
+function readStack(wire, path, length) {
+  const first = length;
+  for (const end = wire.end(); wire.at < end;) {
+    path[length++] = wire.number() - 1;
+  }
+  for (let low = first, high = length - 1; low < high; low++, high--) {
+    const frame = path[low];
+    path[low] = path[high];
+    path[high] = frame;
+  }
+  return length;
+}
+
+/**
+ * @param {Uint8Array} bytes
+ * @returns {Side}
+ */
+function readPprof(bytes) {
+  const wire = new Wire(bytes);
+  const tables = readTables(wire);
+  const columns = emptyColumns();
+  const path = new Int32Array(bytes.length);
+  const starts = [0];
+  const label = [0, 0, 0, 0, 0];
+  let length = 0;
+  for (const place of tables.samples) {
+    const row = columns.samples.push(0) - 1;
+    columns.weight.push(0);
+    columns.tid.push(0);
+    columns.cpu.push(-1);
+    columns.slice.push(0);
+    length++;
+    wire.at = place;
+    for (const end = wire.end(); wire.at < end;) {
+      const field = wire.number() >> 3;
+      if (field === 1) {
+        length = readStack(wire, path, length);
+      } else if (field === 2) {
+        const valuesEnd = wire.end();
+        columns.samples[row] = wire.number();
+        columns.weight[row] = wire.at < valuesEnd ? wire.number() : columns.samples[row];
+        wire.at = valuesEnd;
+      } else {
+        const [, key, , value] = wire.flatMessage(label.fill(0), 0);
+        const name = tables.strings[key];
+        if (name === "tid" || name === "cpu" || name === "slice") {
+          columns[name][row] = value;
+        }
+      }
+    }
+    starts.push(length);
+  }
+  return { frames: readFrames(tables), path: path.subarray(0, length), starts, columns };
+}
+
+/** @param {Element} element holds the profile in base64 */
+export async function readEmbedded(element) {
+  const binary = atob(element.textContent ?? "");
+  const packed = new Uint8Array(binary.length);
+  for (let i = 0; i < binary.length; i++) {
+    packed[i] = binary.charCodeAt(i);
+  }
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return readPprof(new Uint8Array(await new Response(stream).arrayBuffer()));
+}

@@ -1,0 +1,146 @@
+/** The samples of one profile, or of the two sides of a diff, in flat arrays. */
+
+import { hashText } from "./text.js";
+
+/** The values of `enum frame_kind`. */
+export const KIND = { user: 0, kernel: 1, command: 2, marker: 3 };
+
+/**
+ * @typedef {object} Frame
+ * @property {string} name
+ * @property {number} kind
+ * @property {boolean} inlined
+ * @property {string} module
+ * @property {string} file
+ * @property {number} line
+ */
+
+/**
+ * What a reader gives. A row's frames are `path` from `starts[row]` up to `starts[row + 1]`, root
+ * first, after one spare place that a view fills with the thread's name.
+ * @typedef {object} Side
+ * @property {Frame[]} frames
+ * @property {Int32Array} path
+ * @property {number[]} starts
+ * @property {Columns} columns
+ */
+
+/** @typedef {Record<"samples" | "weight" | "tid" | "cpu" | "slice", number[]>} Columns */
+
+/** @returns {Columns} */
+export function emptyColumns() {
+  return { samples: [], weight: [], tid: [], cpu: [], slice: [] };
+}
+
+/** A name, in the kernel or outside it. */
+export class NamedSymbol {
+  /**
+   * @param {number} id
+   * @param {string} key the name, with "_[k]" in the kernel
+   * @param {Frame} frame one of those that bear it
+   */
+  constructor(id, key, frame) {
+    this.id = id;
+    this.key = key;
+    this.frame = frame;
+    this.name = frame.name;
+    this.kind = frame.kind;
+    this.hash = hashText(frame.name);
+    /** What the earlier profile of a diff called it, if something else. */
+    this.formerName = "";
+  }
+}
+
+/**
+ * @param {string} name
+ * @param {number} kind
+ */
+export function symbolKey(name, kind) {
+  return kind === KIND.kernel ? `${name}_[k]` : name;
+}
+
+export class Profile {
+  /**
+   * @param {Side[]} sides
+   * @param {Map<string, string>} renamed the later names of the first side's symbols, by key
+   */
+  constructor(sides, renamed) {
+    /** @type {Frame[]} */
+    this.frames = [];
+    /** @type {number[]} */
+    this.frameSymbols = [];
+    /** @type {NamedSymbol[]} */
+    this.symbols = [];
+    /** @type {Map<string, NamedSymbol>} */
+    this.symbolsByKey = new Map();
+
+    this.sideCount = sides.length;
+    /** Rows from this one on are the second side's. */
+    this.secondSide = sides[0].columns.samples.length;
+    /** @param {keyof Columns} name */
+    const joined = (name) => sides[0].columns[name].concat(sides[1]?.columns[name] ?? []);
+    this.samples = new Float64Array(joined("samples"));
+    this.weight = new Float64Array(joined("weight"));
+    this.tid = new Int32Array(joined("tid"));
+    this.cpu = new Int32Array(joined("cpu"));
+    this.slice = new Int32Array(joined("slice"));
+    this.rowCount = this.samples.length;
+    this.weighted = this.weight.some((weight, row) => weight !== this.samples[row]);
+
+    this.starts = new Int32Array(this.rowCount + 1);
+    /** Frames, and beside them their symbols. */
+    this.path = new Int32Array(sides.reduce((sum, side) => sum + side.path.length, 0));
+    this.symbolPath = new Int32Array(this.path.length);
+    sides.forEach((side, index) =>
+      this.addSide(side, index * this.secondSide, index === 0 ? renamed : new Map()));
+  }
+
+  /**
+   * @param {Side} side
+   * @param {number} firstRow
+   * @param {Map<string, string>} renamed
+   */
+  addSide(side, firstRow, renamed) {
+    const firstFrame = this.frames.length;
+    for (const frame of side.frames) {
+      const name = renamed.get(symbolKey(frame.name, frame.kind));
+      const id = this.addFrame(name ? { ...frame, name } : frame);
+      if (name) {
+        this.symbolOf(id).formerName = frame.name;
+      }
+    }
+    const offset = this.starts[firstRow];
+    side.starts.forEach((start, row) => {
+      this.starts[firstRow + row] = offset + start;
+    });
+    const { path, symbolPath } = this;
+    const frameSymbols = new Int32Array(this.frameSymbols);
+    for (let i = 0; i < side.path.length; i++) {
+      const frame = firstFrame + side.path[i];
+      path[offset + i] = frame;
+      symbolPath[offset + i] = frameSymbols[frame];
+    }
+  }
+
+  /** @param {Frame} frame */
+  addFrame(frame) {
+    const key = symbolKey(frame.name, frame.kind);
+    let symbol = this.symbolsByKey.get(key);
+    if (!symbol) {
+      symbol = new NamedSymbol(this.symbols.length, key, frame);
+      this.symbols.push(symbol);
+      this.symbolsByKey.set(key, symbol);
+    } else if (symbol.kind === KIND.command) {
+      // A function may have the name of its command.
+      symbol.kind = frame.kind;
+      symbol.frame = frame;
+    }
+    this.frameSymbols.push(symbol.id);
+    return this.frames.push(frame) - 1;
+  }
+
+  /** @param {number} frame */
+  symbolOf(frame) {
+    return this.symbols[this.frameSymbols[frame]];
+  }
+}

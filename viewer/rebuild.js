@@ -1,0 +1,108 @@
+/** Rebuilds the stacks of a graph that carries no profile from its boxes. */
+
+import { KIND, emptyColumns } from "./profile.js";
+
+/** @typedef {import("./profile.js").Side} Side */
+/** @typedef {import("./profile.js").Frame} Frame */
+
+/**
+ * @typedef {object} DrawnBox
+ * @property {Frame} frame
+ * @property {number} parent
+ * @property {number[]} samples by side; at first with its children's, and in the end without
+ * @property {number[]} weight
+ */
+
+/**
+ * @param {Element} element
+ * @param {string} countName
+ */
+function readBox(element, countName) {
+  const title = element.firstElementChild?.textContent ?? "";
+  const beforeCountName = title.slice(0, title.lastIndexOf(` ${countName}, `));
+  const open = beforeCountName.lastIndexOf(" (");
+  const count = beforeCountName.slice(open + 2).replaceAll(",", "");
+  const key = title.slice(0, open);
+  const marked = element.getAttribute("data-kind");
+  const kernel = key.endsWith("_[k]");
+  const plainKind = kernel ? KIND.kernel : KIND.user;
+  /** @param {string} name */
+  const bySide = (name) => (element.getAttribute(name) ?? count).split(" ").map(Number);
+  return {
+    frame: {
+      name: kernel ? key.slice(0, -4) : key,
+      kind: marked === "command" || marked === "marker" ? KIND[marked] : plainKind,
+      inlined: marked === "inlined",
+      module: element.getAttribute("data-module") ?? "",
+      file: "",
+      line: 0,
+    },
+    samples: bySide("data-samples"),
+    weight: bySide("data-weight"),
+  };
+}
+
+/**
+ * @param {Element} group the boxes, each before its children
+ * @param {import("./settings.js").Settings} settings
+ */
+function readBoxes(group, settings) {
+  /** @type {DrawnBox[]} */
+  const boxes = [];
+  /** @type {number[]} */
+  const latestAtDepth = [];
+  /** @param {Element} element */
+  const top = (element) => Number(element.children[1].getAttribute("y"));
+  const rootTop = top(group.children[0]);
+  for (let element = group.firstElementChild; element; element = element.nextElementSibling) {
+    const depth = Math.abs(top(element) - rootTop) / settings.rowHeight;
+    const box = { ...readBox(element, settings.countName), parent: latestAtDepth[depth - 1] ?? -1 };
+    latestAtDepth[depth] = boxes.push(box) - 1;
+    for (let side = 0; depth > 0 && side < box.samples.length; side++) {
+      boxes[box.parent].samples[side] -= box.samples[side];
+      boxes[box.parent].weight[side] -= box.weight[side];
+    }
+  }
+  return boxes;
+}
+
+/**
+ * @param {DrawnBox[]} boxes
+ * @param {number} side
+ * @param {boolean} reversed
+ * @returns {Side}
+ */
+function sideOf(boxes, side, reversed) {
+  const columns = emptyColumns();
+  const starts = [0];
+  /** @type {number[]} */
+  const path = [];
+  boxes.forEach((box, index) => {
+    if (box.samples[side] <= 0 && box.weight[side] <= 0) {
+      return;
+    }
+    const stack = [];
+    for (let at = index; at > 0; at = boxes[at].parent) {
+      stack.push(at);
+    }
+    path.push(0);
+    (reversed ? stack : stack.reverse()).forEach((frame) => path.push(frame));
+    starts.push(path.length);
+    columns.samples.push(box.samples[side]);
+    columns.weight.push(box.weight[side]);
+    columns.tid.push(0);
+    columns.cpu.push(-1);
+    columns.slice.push(0);
+  });
+  return { frames: boxes.map((box) => box.frame), path: new Int32Array(path), starts, columns };
+}
+
+/**
+ * @param {Element} group
+ * @param {import("./settings.js").Settings} settings
+ */
+export function rebuildSides(group, settings) {
+  const boxes = readBoxes(group, settings);
+  boxes[0].frame.kind = KIND.command;
+  return boxes[0].samples.map((_, side) => sideOf(boxes, side, settings.reversed));
+}

@@ -1,0 +1,55 @@
+/** What the program tells the page; analyzer/write/svg/settings.c writes it. */
+
+import { byId } from "./elements.js";
+
+/** @typedef {{from: number, to: number}} Ramp colours, each 0xRRGGBB */
+
+/**
+ * @typedef {object} Group
+ * @property {string} name
+ * @property {string} meaning
+ * @property {"functions" | "kernel" | "user"} kind
+ * @property {string[]} enters the keys of the symbols from which on a stack is in the group
+ * @property {string[]} leaves and of those from which on it no longer is
+ * @property {string} unavailable why the profile cannot show it, or ""
+ */
+
+/**
+ * @typedef {object} Contrast
+ * @property {Ramp} grew
+ * @property {Ramp} shrank
+ * @property {number} usualLimit see `contrast_limit`
+ * @property {[string, number | null][]} limits by key; null where the sides cannot be compared
+ * @property {[string, string][]} renamed
+ */
+
+/**
+ * @typedef {object} Settings
+ * @property {{role: string, text: string}[]} lines
+ * @property {{label: string, ramp: Ramp, slanted: boolean}[]} legend
+ * @property {{pattern: string, ramp: Ramp}[]} palette
+ * @property {Record<"command" | "marker" | "noise", number>} colours
+ * @property {Group[]} groups
+ * @property {Contrast | null} contrast
+ * @property {string} countName
+ * @property {string} nameType
+ * @property {string} unit of the weights
+ * @property {string} font
+ * @property {string} background
+ * @property {number} fontSize
+ * @property {number} rowHeight
+ * @property {number} minimumPixels
+ * @property {number} minimumShare
+ * @property {number} sliceSeconds 0 where samples have no times
+ * @property {number} seconds
+ * @property {boolean} offCpu
+ * @property {boolean} reversed
+ * @property {boolean} inverted
+ * @property {boolean} partial narrow frames are missing, so what is found is a lower bound
+ * @property {boolean} kernelAbsent
+ */
+
+/** @returns {Settings} */
+export function readSettings() {
+  return JSON.parse(byId("settings").textContent ?? "");
+}

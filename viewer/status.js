@@ -1,0 +1,96 @@
+/** The heading, and the lines that say what is chosen and how much the search holds. */
+
+import { amount } from "./amounts.js";
+import { hex } from "./colour.js";
+import { byId, html } from "./elements.js";
+import { fitLabel } from "./label.js";
+import { percent, points } from "./text.js";
+
+/** @typedef {import("./scene.js").Scene} Scene */
+
+/** @param {import("./settings.js").Settings} settings */
+export function showHeading({ lines, legend }) {
+  // On the page a switch sets the widths, and says so itself.
+  for (const { role, text } of lines.filter((line) => line.role !== "widths")) {
+    const [parent, tag] = role === "title" ? ["masthead", "h1"] : ["lines", "p"];
+    byId(parent).append(html(tag, role, text));
+  }
+  const entries = legend.map(({ label, ramp, slanted }) => {
+    const swatch = html("i", "swatch");
+    swatch.style.background = `linear-gradient(90deg, ${hex(ramp.from)}, ${hex(ramp.to)})`;
+    return slanted ? html("span", "inlined", label) : html("span", "", swatch, label);
+  });
+  byId("masthead").append(html("div", "legend", ...entries));
+}
+
+/**
+ * @param {Scene} scene
+ * @param {import("./tree.js").TreeNode} node
+ */
+function matchedShare({ tree, search, settings }, node) {
+  const [before, after] = tree.shares(search.sum(node, tree.profile.weight), node);
+  const figure = settings.contrast ? `${percent(before)} \u2192 ${percent(after)}` : percent(before);
+  return html("b", "", figure);
+}
+
+/**
+ * @param {Scene} scene
+ * @returns {(Node | string)[]}
+ */
+function matchedText(scene) {
+  const { tree, search, settings, focus } = scene;
+  if (search.group?.unavailable) {
+    return [`${search.group.name}: n/a, since ${search.group.unavailable}`];
+  }
+  if (!search.active) {
+    return [search.fault];
+  }
+  const weights = search.sum(tree.root, tree.profile.weight);
+  const [samples, later] = search.sum(tree.root, tree.profile.samples);
+  if (samples + later === 0) {
+    return [
+      settings.partial ? "No match among the frames that this graph kept" : "No match",
+      settings.kernelAbsent ? " (the profile shows no kernel stacks)" : "",
+    ];
+  }
+  const [before, after] = tree.shares(weights);
+  return [
+    settings.partial ? "Matched: at least " : "Matched: ",
+    matchedShare(scene, tree.root),
+    ` (${settings.contrast ? `${points(after - before)} points` :
+      amount(settings, samples, weights[0])})`,
+    ...(focus.parent ? [", ", matchedShare(scene, focus), " of the zoom"] : []),
+    search.group ? html("span", "faint", ` \u00b7 ${search.group.meaning}`) : "",
+  ];
+}
+
+/** @param {Scene} scene */
+function chosenText({ tree, view, focus, settings }) {
+  const { profile, root } = tree;
+  const parts = [];
+  if (root.to === 0) {
+    return "No samples in this choice of time, thread and CPU";
+  }
+  if (root.to < profile.rowCount) {
+    const whole = profile.weight.reduce((sum, weight) => sum + weight);
+    const chosen = amount(settings, tree.sum(root, profile.samples)[0], root.first);
+    parts.push(`Shares are of the chosen ${chosen}, ${percent(root.first / whole)} of all`);
+  }
+  if (focus.symbol) {
+    const shares = tree.shares([focus.first, focus.second]).slice(0, profile.sideCount);
+    parts.push(`Zoom: ${fitLabel(focus.symbol.name, 40)}, ${shares.map(percent).join(" \u2192 ")}`);
+  } else if (view.zoom) {
+    parts.push("No sample here reaches the frame that was zoomed on");
+  }
+  return parts.join(" \u00b7 ");
+}
+
+/** @param {Scene} scene */
+export function showStatus(scene) {
+  byId("matched").replaceChildren(...matchedText(scene));
+  byId("matched").className = scene.search.fault ? "fault" : "";
+  byId("search").setAttribute("aria-invalid", String(scene.search.fault !== ""));
+  const chosen = chosenText(scene);
+  byId("chosen").textContent = chosen;
+  byId("reset").hidden = chosen === "";
+}

@@ -1,0 +1,111 @@
+/** Samples over time. Dragging over it chooses the seconds that the graph shows. */
+
+import { byId, html } from "./elements.js";
+import { duration } from "./text.js";
+
+/** @typedef {import("./scene.js").Scene} Scene */
+
+/**
+ * The slices that a view's time covers: the first, and the first beyond.
+ * @param {string} time
+ * @param {number} sliceSeconds
+ * @returns {[number, number]}
+ */
+export function slicesOf(time, sliceSeconds) {
+  if (!time || !sliceSeconds) {
+    return [0, Infinity];
+  }
+  const [from, to] = time.split("-").map((seconds) => Number(seconds) / sliceSeconds);
+  return [Math.floor(from + 1e-6), Math.ceil(to - 1e-6)];
+}
+
+export class Strip {
+  /**
+   * @param {import("./settings.js").Settings} settings
+   * @param {import("./profile.js").Profile} profile
+   * @param {(change: {time: string}) => void} go
+   */
+  constructor(settings, profile, go) {
+    this.sliceSeconds = settings.sliceSeconds;
+    const used = profile.slice.reduce((most, slice) => Math.max(most, slice), 0) + 1;
+    // A sliver of a slice at the end would look like a lull.
+    const whole = Math.round(settings.seconds / settings.sliceSeconds);
+    this.count = settings.sliceSeconds ? Math.max(used, Math.min(whole, 1024)) : 0;
+    this.element = byId("bars");
+    this.bars = Array.from({ length: this.count }, () => html("div", "", html("i", "", html("b", ""))));
+    this.element.append(...this.bars);
+    this.time = "";
+    byId("strip").hidden = this.count < 2;
+    byId("strip-end").textContent = duration(this.count * this.sliceSeconds);
+    this.listen(go);
+  }
+
+  /** @param {(change: {time: string}) => void} go */
+  listen(go) {
+    let anchor = -1;
+    /** @param {PointerEvent} event @returns {[number, number]} */
+    const dragged = (event) => {
+      const { left, width } = this.element.getBoundingClientRect();
+      const slice = Math.floor(((event.clientX - left) / width) * this.count);
+      const here = Math.max(0, Math.min(this.count - 1, slice));
+      anchor = anchor < 0 ? here : anchor;
+      return [Math.min(anchor, here), Math.max(anchor, here) + 1];
+    };
+    this.element.addEventListener("pointerdown", (event) => {
+      if (event.button === 0) {
+        this.element.setPointerCapture(event.pointerId);
+        this.choose(dragged(event));
+      }
+    });
+    this.element.addEventListener("pointermove", (event) => {
+      if (anchor >= 0) {
+        this.choose(dragged(event));
+      }
+    });
+    this.element.addEventListener("pointerup", (event) => {
+      if (anchor >= 0) {
+        const [from, to] = dragged(event);
+        const time = [from, to].map((slice) => Number((slice * this.sliceSeconds).toFixed(9)));
+        // A click clears a choice; where there is none, it chooses one slice.
+        const clears = to - from === this.count || (to - from === 1 && this.time !== "");
+        go({ time: clears ? "" : time.join("-") });
+      }
+    });
+    this.element.addEventListener("lostpointercapture", () => {
+      anchor = -1;
+      this.choose(slicesOf(this.time, this.sliceSeconds));
+    });
+  }
+
+  /** @param {[number, number]} slices */
+  choose([from, to]) {
+    this.bars.forEach((bar, slice) => {
+      bar.className = to === Infinity ? "" : slice >= from && slice < to ? "chosen" : "outside";
+    });
+    byId("strip-hint").textContent = to === Infinity ? "Drag to see only those seconds" :
+      `${duration(from * this.sliceSeconds)} to ${duration(to * this.sliceSeconds)}`;
+  }
+
+  /** @param {Scene} scene */
+  show({ tree, search, view }) {
+    if (this.count < 2) {
+      return;
+    }
+    const { slice, weight } = tree.profile;
+    const totals = new Float64Array(this.count);
+    const matched = new Float64Array(this.count);
+    for (const row of tree.anyTime) {
+      totals[slice[row]] += weight[row];
+      matched[slice[row]] += search.holds[row] * weight[row];
+    }
+    const tallest = Math.max(...totals) || 1;
+    this.bars.forEach((bar, i) => {
+      const total = /** @type {HTMLElement} */ (bar.firstChild);
+      total.style.height = totals[i] ? `max(1px, ${(100 * totals[i]) / tallest}%)` : "0";
+      /** @type {HTMLElement} */ (total.firstChild).style.height =
+        `${(100 * matched[i]) / (totals[i] || 1)}%`;
+    });
+    this.time = view.time;
+    this.choose(slicesOf(view.time, this.sliceSeconds));
+  }
+}

@@ -1,0 +1,168 @@
+/** All that is known of one box. */
+
+import { amount, weightText } from "./amounts.js";
+import { byId, html } from "./elements.js";
+import { KIND } from "./profile.js";
+import { grouped, percent, points } from "./text.js";
+
+/** @typedef {import("./tree.js").Tree} Tree */
+/** @typedef {import("./tree.js").TreeNode} TreeNode */
+/** @typedef {import("./scene.js").Scene} Scene */
+
+const MARKER_MEANINGS = new Map([
+  ["[incomplete]", "These stacks were cut short: their outer callers are not known."],
+  ["[preempted]", "The thread could have run, and waited for a CPU."],
+  ["[already blocked]", "The wait began before the recording did."],
+  ["[unknown]", "An address in no known file."],
+]);
+
+/**
+ * The node's modules and source lines, the heaviest first.
+ * @param {Tree} tree
+ * @param {TreeNode} node
+ */
+function sourcesOf(tree, node) {
+  const { profile } = tree;
+  /** @type {Map<number, number>} */
+  const byFrame = new Map();
+  let total = 0;
+  for (let i = node.from; node.parent && i < node.to; i++) {
+    const row = tree.order[i];
+    const frame = profile.path[tree.position(row, node.depth)];
+    byFrame.set(frame, (byFrame.get(frame) ?? 0) + profile.weight[row]);
+    total += profile.weight[row];
+  }
+  /** @param {(frame: import("./profile.js").Frame) => string} describe */
+  const ranked = (describe) => {
+    /** @type {Map<string, number>} */
+    const shares = new Map();
+    for (const [frame, weight] of byFrame) {
+      const text = describe(profile.frames[frame]);
+      shares.set(text, (shares.get(text) ?? 0) + weight / total);
+    }
+    shares.delete("");
+    return [...shares].sort((one, other) => other[1] - one[1]);
+  };
+  return [
+    ranked((frame) => frame.module),
+    ranked(({ file, line }) => (file && line ? `${file}:${line}` : file)),
+  ];
+}
+
+/** @param {[string, number][]} sources */
+function sourceLines(sources) {
+  const lines = sources.slice(0, 3).map(([text, share]) => html("div", "source", text,
+    sources.length > 1 ? html("span", "", `${Math.round(100 * share)}%`) : ""));
+  const more = sources.length - lines.length;
+  return more > 0 ? [...lines, html("div", "source", `and ${more} more`)] : lines;
+}
+
+/**
+ * A column's total over the rows that were sampled in the node's own code.
+ * @param {Tree} tree
+ * @param {TreeNode} node
+ * @param {Float64Array} column
+ */
+function selfSum(tree, node, column) {
+  return tree.sum(node, column, (row) =>
+    tree.reversed ? node.depth === 1 : tree.position(row, node.depth + 1) < 0);
+}
+
+/** @param {string[]} cells */
+function figureRow(...cells) {
+  return html("tr", "", ...cells.map((cell, i) => html(i === 0 ? "th" : "td", "", cell)));
+}
+
+/**
+ * @param {Scene} scene
+ * @param {TreeNode} node
+ */
+function plainFigures({ settings, tree, focus }, node) {
+  const { samples, weight, weighted } = tree.profile;
+  /** @type {(label: string, count: number, itsWeight: number) => HTMLElement} */
+  const row = (label, count, itsWeight) => figureRow(label,
+    percent(itsWeight / tree.root.first), amount(settings, count, itsWeight),
+    !weighted ? "" : settings.offCpu ? `${grouped(count)} samples` : weightText(settings, itsWeight));
+  const rows = [
+    row("Total", tree.sum(node, samples)[0], node.first),
+    row(settings.partial ? "Self, at most" : "Self",
+      selfSum(tree, node, samples)[0], selfSum(tree, node, weight)[0]),
+  ];
+  if (focus.parent && node.depth > focus.depth) {
+    rows.push(figureRow("Of the zoom", percent(node.first / focus.first)));
+  }
+  return rows;
+}
+
+/**
+ * @param {Scene} scene
+ * @param {TreeNode} node
+ */
+function changeFigures({ settings, tree, painter }, node) {
+  const weights = [node.first, node.second];
+  const counts = tree.sum(node, tree.profile.samples);
+  const shares = tree.shares(weights);
+  const own = tree.shares(selfSum(tree, node, tree.profile.weight));
+  return [
+    ...["Before", "After"].map((label, side) => figureRow(label, percent(shares[side]),
+      amount(settings, counts[side], weights[side]), `self ${percent(own[side])}`)),
+    figureRow("Change", points(shares[1] - shares[0]), "points",
+      painter.verdict(node.symbol, shares)),
+  ];
+}
+
+/**
+ * @param {Scene} scene
+ * @param {TreeNode} node
+ */
+function kindOf({ settings }, { frame, inlined, symbol }) {
+  if (!frame) {
+    return "The whole graph";
+  }
+  if (frame.kind === KIND.command || frame.kind === KIND.marker) {
+    return frame.kind === KIND.command ? "Thread name" : "Marker, not code";
+  }
+  return [
+    settings.nameType.replace(/:\s*$/, ""),
+    frame.kind === KIND.kernel ? " in the kernel" : "",
+    inlined ? ", inlined into its caller" : "",
+    symbol?.formerName ? `; before, ${symbol.formerName}` : "",
+  ].join("");
+}
+
+export class Tooltip {
+  constructor() {
+    this.element = byId("tooltip");
+    /** @type {TreeNode | null} */
+    this.node = null;
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {TreeNode} node
+   * @param {{clientX: number, clientY: number}} point
+   */
+  show(scene, node, { clientX, clientY }) {
+    const { element } = this;
+    if (node !== this.node) {
+      this.node = node;
+      const name = node.symbol?.name ?? "all";
+      element.replaceChildren(
+        html("div", "name", name),
+        html("div", "kind", MARKER_MEANINGS.get(name) ?? kindOf(scene, node)),
+        ...sourcesOf(scene.tree, node).flatMap(sourceLines),
+        html("table", "", ...(scene.settings.contrast ? changeFigures : plainFigures)(scene, node)));
+    }
+    element.hidden = false;
+    const { width, height } = element.getBoundingClientRect();
+    const below = clientY + 18 + height < innerHeight;
+    const x = Math.max(4, Math.min(clientX + 12, innerWidth - width - 8));
+    const y = Math.max(4, below ? clientY + 18 : clientY - 14 - height);
+    element.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px)`;
+  }
+
+  hide() {
+    this.node = null;
+    this.element.hidden = true;
+  }
+}

@@ -1,0 +1,246 @@
+/**
+ * The call tree of the chosen rows. A node is a range of `order`, and is split into its children
+ * only when they are asked for, so the cost follows what is on the screen.
+ */
+
+/** @typedef {import("./profile.js").Profile} Profile */
+/** @typedef {import("./profile.js").NamedSymbol} NamedSymbol */
+/** @typedef {import("./address.js").View} View */
+
+export class TreeNode {
+  /**
+   * @param {TreeNode | null} parent
+   * @param {NamedSymbol | null} symbol null at the root
+   * @param {import("./profile.js").Frame | null} frame one of those that it stands for
+   */
+  constructor(parent, symbol, frame) {
+    this.parent = parent;
+    this.symbol = symbol;
+    this.frame = frame;
+    /** @type {number} */
+    this.depth = parent ? parent.depth + 1 : 0;
+    this.from = 0;
+    this.to = 0;
+    /** The weights of the first side and of the second. */
+    this.first = 0;
+    this.second = 0;
+    /** In every one of its rows. */
+    this.inlined = parent !== null;
+    /** @type {TreeNode[] | null} */
+    this.children = null;
+  }
+}
+
+/**
+ * Continues the hash of a path.
+ * @param {number} hash
+ * @param {NamedSymbol} symbol
+ */
+function extendHash(hash, symbol) {
+  const mixed = Math.imul(hash ^ symbol.hash, 0x9e3779b1) + symbol.key.length;
+  return (mixed ^ (mixed >>> 15)) >>> 0;
+}
+
+/**
+ * @param {TreeNode} one
+ * @param {TreeNode} other
+ */
+function byName(one, other) {
+  const a = /** @type {NamedSymbol} */ (one.symbol);
+  const b = /** @type {NamedSymbol} */ (other.symbol);
+  return a.name === b.name ? a.key.length - b.key.length : a.name < b.name ? -1 : 1;
+}
+
+export class Tree {
+  /**
+   * @param {import("./threads.js").Threads} threads
+   * @param {View} view
+   * @param {[number, number]} slices the first that counts, and the first that no longer does
+   */
+  constructor(threads, view, slices) {
+    const { profile } = threads;
+    this.profile = profile;
+    this.reversed = view.root === "callees";
+    /** By row: where its frames start in the profile's path. */
+    this.firsts = new Int32Array(profile.rowCount);
+    /** The rows of the chosen thread and CPU, at any time. */
+    const anyTime = new Int32Array(profile.rowCount);
+    let count = 0;
+    const tid = view.thread === "" ? null : Number(view.thread);
+    const cpu = view.cpu === "" ? null : Number(view.cpu);
+    for (let row = 0; row < profile.rowCount; row++) {
+      if ((tid === null || profile.tid[row] === tid) && (cpu === null || profile.cpu[row] === cpu)) {
+        this.firsts[row] = threads.arrange(row, view.threads);
+        anyTime[count++] = row;
+      }
+    }
+    this.anyTime = anyTime.subarray(0, count);
+    this.order = this.anyTime.filter(
+      (row) => profile.slice[row] >= slices[0] && profile.slice[row] < slices[1]);
+    this.root = new TreeNode(null, null, null);
+    this.root.to = this.order.length;
+    [this.root.first, this.root.second] = this.sum(this.root, profile.weight);
+
+    this.rowChildren = new Int32Array(this.order.length);
+    this.spare = new Int32Array(this.order.length);
+    this.childOfSymbol = new Int32Array(profile.symbols.length).fill(-1);
+    /** @type {Map<string, TreeNode>} */
+    this.places = new Map([["", this.root]]);
+  }
+
+  /**
+   * Where the row's frame at a depth is in the profile's path; -1 beyond its last.
+   * @param {number} row
+   * @param {number} depth from 1
+   */
+  position(row, depth) {
+    const first = this.firsts[row];
+    const end = this.profile.starts[row + 1];
+    if (depth > end - first) {
+      return -1;
+    }
+    return this.reversed ? end - depth : first + depth - 1;
+  }
+
+  /**
+   * A column's total over the node's rows, by side.
+   * @param {TreeNode} node
+   * @param {Float64Array} column
+   * @param {(row: number) => unknown} [counts]
+   */
+  sum(node, column, counts) {
+    const sums = [0, 0];
+    for (let i = node.from; i < node.to; i++) {
+      const row = this.order[i];
+      if (!counts || counts(row)) {
+        sums[row < this.profile.secondSide ? 0 : 1] += column[row];
+      }
+    }
+    return sums;
+  }
+
+  /**
+   * Each side's weight as a part of that side's whole.
+   * @param {number[]} weights
+   * @param {TreeNode} whole
+   */
+  shares([first, second], whole = this.root) {
+    return [first / (whole.first || 1), second / (whole.second || 1)];
+  }
+
+  /** @param {TreeNode} node */
+  childrenOf(node) {
+    node.children ??= this.split(node);
+    return node.children;
+  }
+
+  /**
+   * Finds the node's children, and which of them each row goes on to. Leaves each child's count of
+   * rows in its `to`.
+   * @param {TreeNode} node
+   */
+  gather(node) {
+    const { profile, order, rowChildren, childOfSymbol } = this;
+    /** @type {TreeNode[]} */
+    const found = [];
+    for (let i = node.from; i < node.to; i++) {
+      const row = order[i];
+      const position = this.position(row, node.depth + 1);
+      if (position < 0) {
+        rowChildren[i] = -1;
+        continue;
+      }
+      const symbol = profile.symbolPath[position];
+      if (childOfSymbol[symbol] < 0) {
+        const frame = profile.frames[profile.path[position]];
+        childOfSymbol[symbol] = found.push(new TreeNode(node, profile.symbols[symbol], frame)) - 1;
+      }
+      rowChildren[i] = childOfSymbol[symbol];
+      const child = found[rowChildren[i]];
+      child.to++;
+      child.inlined &&= profile.frames[profile.path[position]].inlined;
+      if (row < profile.secondSide) {
+        child.first += profile.weight[row];
+      } else {
+        child.second += profile.weight[row];
+      }
+    }
+    return found;
+  }
+
+  /**
+   * Sorts the node's rows by child, with those that end here last.
+   * @param {TreeNode} node
+   */
+  split(node) {
+    const { order, spare, rowChildren } = this;
+    const found = this.gather(node);
+    const children = found.length > 1 ? found.slice().sort(byName) : found;
+    let next = node.from;
+    for (const child of children) {
+      this.childOfSymbol[/** @type {NamedSymbol} */ (child.symbol).id] = -1;
+      child.from = next;
+      next += child.to;
+      child.to = child.from;
+    }
+    for (let i = node.from; i < node.to; i++) {
+      spare[rowChildren[i] < 0 ? next++ : found[rowChildren[i]].to++] = order[i];
+    }
+    for (let i = node.from; i < node.to; i++) {
+      order[i] = spare[i];
+    }
+    return children;
+  }
+
+  /**
+   * A short name for the node's path, which holds whichever rows are chosen: depth and hash.
+   * @param {TreeNode} node
+   */
+  placeOf(node) {
+    const symbols = [];
+    for (let at = node; at.parent && at.symbol; at = at.parent) {
+      symbols.push(at.symbol);
+    }
+    if (symbols.length === 0) {
+      return "";
+    }
+    const place = `${node.depth}-${symbols.reduceRight(extendHash, 0).toString(36)}`;
+    this.places.set(place, node);
+    return place;
+  }
+
+  /**
+   * The node at a place; undefined if none of the chosen rows goes there.
+   * @param {string} place
+   */
+  find(place) {
+    if (this.places.has(place)) {
+      return this.places.get(place);
+    }
+    const depth = parseInt(place, 10);
+    const wanted = parseInt(place.split("-")[1], 36);
+    /** @type {(row: number, at: number) => NamedSymbol} */
+    const symbolAt = (row, at) =>
+      this.profile.symbols[this.profile.symbolPath[this.position(row, at)]];
+    const found = this.order.find((row) => {
+      if (!(depth > 0) || this.position(row, depth) < 0) {
+        return false;
+      }
+      let hash = 0;
+      for (let at = 1; at <= depth; at++) {
+        hash = extendHash(hash, symbolAt(row, at));
+      }
+      return hash === wanted;
+    });
+    if (found === undefined) {
+      return undefined;
+    }
+    let node = this.root;
+    while (node.depth < depth) {
+      const symbol = symbolAt(found, node.depth + 1);
+      node = /** @type {TreeNode} */ (this.childrenOf(node).find((child) => child.symbol === symbol));
+    }
+    this.places.set(place, node);
+    return node;
+  }
+}
