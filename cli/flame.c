@@ -1,4 +1,3 @@
-#include "analyzer/compare.h"
 #include "analyzer/write/output_file.h"
 #include "analyzer/write/svg.h"
 #include "analyzer/write/svg/palette.h"
@@ -127,14 +126,11 @@ static bool read_options(const struct arguments *arguments, struct svg_options *
 static void draw(const struct profile *before, const struct profile *after,
                  const struct svg_options *options, FILE *stream)
 {
-    if (!before) {
+    if (before) {
+        svg_write_diff(before, after, options, stream);
+    } else {
         svg_write(after, options, stream);
-        return;
     }
-    struct comparison *comparison =
-        compare_profiles((struct compare_side){&before, 1}, (struct compare_side){&after, 1});
-    svg_write_diff(before, after, comparison, options, stream);
-    comparison_free(comparison);
 }
 
 static bool save(const struct profile *before, const struct profile *after,

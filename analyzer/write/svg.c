@@ -152,13 +152,17 @@ void svg_write(const struct profile *profile, const struct svg_options *options,
 }
 
 void svg_write_diff(const struct profile *before, const struct profile *after,
-                    const struct comparison *comparison, const struct svg_options *options,
-                    FILE *stream)
+                    const struct svg_options *options, FILE *stream)
 {
+    struct comparison *own = NULL;
+    if (!options->comparison) {
+        own = compare_profiles((struct compare_side){&before, 1}, (struct compare_side){&after, 1});
+    }
     struct contrast contrast;
-    contrast_start(&contrast, before, after, comparison);
+    contrast_start(&contrast, before, after, own ? own : options->comparison);
     struct picture picture = {
         .options = *options, .sides = {before, after}, .side_count = 2, .contrast = &contrast};
     draw(&picture, stream);
     contrast_release(&contrast);
+    comparison_free(own);
 }

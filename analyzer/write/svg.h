@@ -37,10 +37,12 @@ struct svg_options {
     bool inverted; /* an icicle */
     bool no_embed;
     bool negate; /* swaps the colours of a differential graph */
+    /* Of the repeats that a differential graph's sides were merged from; NULL compares the sides.
+     */
+    const struct comparison *comparison;
 };
 
 void svg_write(const struct profile *profile, const struct svg_options *options, FILE *stream);
-/* The differential graph. Where the comparison is of repeats, each profile is its side's merged. */
+/* The differential graph. */
 void svg_write_diff(const struct profile *before, const struct profile *after,
-                    const struct comparison *comparison, const struct svg_options *options,
-                    FILE *stream);
+                    const struct svg_options *options, FILE *stream);
