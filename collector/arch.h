@@ -26,6 +26,7 @@ enum {
     REGISTERS_PRESERVED = 1 << 3 | 1 << 6 | 0xf << 12, /* across a call: rbx, rbp, r12 to r15 */
     ARCH_ELF_MACHINE = 62,
     ARCH_WORD = 8,
+    ARCH_STACK_ALIGNMENT = 16, /* at a call */
     ARCH_LONGEST_INSTRUCTION = 15,
     ARCH_DIRECT_CALL_LENGTH = 5,
 };

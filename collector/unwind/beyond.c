@@ -22,22 +22,23 @@ static bool points_at_own_record(const struct rule *rule, const struct registers
     return rule->frame_pointer && frame - 2 * ARCH_WORD == registers->values[REGISTER_FRAME];
 }
 
-/* A switch of stacks that has no frame hides its caller, which owns the record. That function is
- * the target of the call that the record returns from, or else it wrote the closure that runs. */
+/* A function of Go's that has no frame hides its caller, which owns the record. That function is
+ * the target of the call that the record returns from, or else it wrote the closure that runs.
+ * Failing both, it stays as a frame without a name, at address 0 of the program. */
 static bool add_hidden_caller(struct site_cache *cache, const struct site *returned_to,
                               struct call_chain *chain)
 {
     struct module *module = chain->frames.items[chain->frames.count - 1].module;
-    if (returned_to->module != module || chain->frames.count < 2) {
+    if (returned_to->module != module) {
         return false;
     }
-    struct code_address callee = chain->frames.items[chain->frames.count - 2];
+    struct code_address callee = chain->frames.count > 1
+                                     ? chain->frames.items[chain->frames.count - 2]
+                                     : (struct code_address){0};
     uint64_t start = tables_go_caller(site_cache_tables(cache, module), returned_to->address,
                                       callee.module == module ? callee.address : 0);
-    if (start != 0) {
-        ARRAY_PUSH(chain->frames, (struct code_address){module, start});
-    }
-    return start != 0;
+    ARRAY_PUSH(chain->frames, (struct code_address){module, start});
+    return true;
 }
 
 static bool add_callers(struct site_cache *cache, const struct address_space *space,
@@ -53,7 +54,7 @@ static bool add_callers(struct site_cache *cache, const struct address_space *sp
         if (site->rule.kind == RULE_OUTERMOST) {
             return true;
         }
-        hidden = site->rule.kind == RULE_OTHER_STACK;
+        hidden = site->rule.frameless;
         if (!site->rule.frame_pointer && !hidden) {
             return false;
         }
@@ -73,7 +74,7 @@ bool continue_beyond_copy(struct site_cache *cache, const struct address_space *
                                          registers->values[REGISTER_FRAME]);
     const struct site *site = site_cache_find_mapped(
         cache, space, registers->values[REGISTER_INSTRUCTION], walk->at_call);
-    bool hidden = site && site->rule.kind == RULE_OTHER_STACK;
+    bool hidden = site && site->rule.frameless;
     if (position == 0 || !site || (!hidden && !points_at_own_record(&site->rule, registers))) {
         return false;
     }

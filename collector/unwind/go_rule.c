@@ -24,33 +24,52 @@ static bool is_root(const struct go_function *function, bool at_call)
     return false;
 }
 
-static struct rule rule_of(const struct go_function *function, int32_t size, bool at_call)
+/* Every function that has a frame saves the frame pointer at its top. */
+static struct rule plain_rule(int32_t size, bool saved)
 {
-    struct rule rule;
-    if (!(function->flags & GO_SWITCHES_STACK)) {
-        rule = rule_of_size(REGISTER_STACK, size + ARCH_WORD);
-        rule.frame_pointer = size > 0;
-        if (size > 0) {
-            rule_add_frame_pointer(
-                &rule,
-                (struct place){.offset = -2 * ARCH_WORD, .base = BASE_FRAME, .loaded = true});
-        } else {
-            rule.kept = 1U << REGISTER_FRAME;
-        }
-        return rule;
+    struct rule rule = rule_of_size(REGISTER_STACK, size + ARCH_WORD);
+    rule.frame_pointer = saved;
+    rule.frameless = size == 0;
+    if (saved) {
+        struct place top = {.offset = -2 * ARCH_WORD, .base = BASE_FRAME, .loaded = true};
+        rule_add_frame_pointer(&rule, top);
+    } else {
+        rule.kept = 1U << REGISTER_FRAME;
     }
-    /* Before Go 1.21, these two have no frame of their own. */
-    bool frameless = strcmp(function->name, "runtime.systemstack") == 0
-                         ? size == 0
-                         : strcmp(function->name, "runtime.asmcgocall") == 0 && size % 16 == 0;
-    if (frameless) {
-        return (struct rule){.kind = at_call ? RULE_OTHER_STACK : RULE_NONE};
-    }
-    /* Without a call, it may be in its prologue, or between the two stacks. */
-    return size > 0 && (at_call || size > ARCH_WORD) ? rule_of_frame_pointer() : (struct rule){0};
+    return rule;
 }
 
-bool go_rule_find(const struct go_table *table, uint64_t address, bool at_call, struct rule *rule)
+static bool begins_or_ends_frame(struct instruction next, int32_t size)
+{
+    bool releases = next.effect == EFFECT_SET && next.target == REGISTER_STACK &&
+                    next.source == REGISTER_STACK && next.amount == size;
+    return size == 0 || releases ||
+           (next.effect == EFFECT_STORE && next.source == REGISTER_FRAME) ||
+           (next.effect == EFFECT_SET && next.target == REGISTER_FRAME);
+}
+
+/* For a function that sets the stack pointer, so that the size of its frame tells nothing. */
+static struct rule switching_rule(const struct go_function *function, int32_t size, bool at_call,
+                                  struct instruction next)
+{
+    /* Before Go 1.21, these two never have a frame. Since then, they lack one only at either end.
+     */
+    bool hides_caller = strcmp(function->name, "runtime.systemstack") == 0 ||
+                        strcmp(function->name, "runtime.asmcgocall") == 0;
+    if (size == 0 && hides_caller) {
+        return (struct rule){.kind = RULE_NONE, .frameless = true};
+    }
+    if (at_call || !begins_or_ends_frame(next, size)) {
+        return size > 0 ? rule_of_frame_pointer() : (struct rule){0};
+    }
+    struct rule rule = plain_rule(size, false);
+    rule.inferred = true;
+    rule.frameless = false;
+    return rule;
+}
+
+bool go_rule_find(const struct go_table *table, struct code *code, uint64_t address, bool at_call,
+                  struct rule *rule)
 {
     struct go_function function;
     if (!go_table_find(table, address - at_call, &function)) {
@@ -63,7 +82,9 @@ bool go_rule_find(const struct go_table *table, uint64_t address, bool at_call, 
     } else if ((go_table_value(table, &function, GO_FRAME_SIZES, address, &size) ||
                 go_table_value(table, &function, GO_FRAME_SIZES, address - at_call, &size)) &&
                size >= 0 && size < INT32_MAX - ARCH_WORD) {
-        *rule = rule_of(&function, size, at_call);
+        *rule = function.flags & GO_SWITCHES_STACK
+                    ? switching_rule(&function, size, at_call, arch_decode(code_at(code, address)))
+                    : plain_rule(size, size > 0);
     } else {
         return false;
     }

@@ -5,7 +5,8 @@ enum {
     PATH_LIMIT = 32,
     TARGET_LIMIT = 128,
     LARGEST_FRAME = 1 << 24,
-    PROLOGUE_REACH = 8192,
+    FRAME_POINTER_REACH = 8192,
+    PROLOGUE_REACH = 1024,
     LONGEST_RUN = 256,
 };
 
@@ -19,8 +20,9 @@ struct path {
     struct place saved_at; /* where the path itself saved the frame pointer */
     struct place saved;
     struct place call_stack; /* the highest stack pointer at a call on the way */
-    bool just_called;
-    bool looks_new; /* since a call, it has seen what begins a function */
+    bool just_called;        /* or has seen only padding since */
+    bool entered;            /* a prologue came right after a call, which therefore never returns */
+    bool looks_new;          /* since a call, it has seen what begins a function */
 };
 
 struct search {
@@ -32,6 +34,7 @@ struct search {
     unsigned instructions;
     uint64_t goal; /* if not 0, look for this address and not for a return */
     bool done;
+    struct path at_goal;
     struct rule rule; /* until done, the best guess */
 };
 
@@ -144,7 +147,9 @@ static void execute(struct path *path, struct instruction instruction)
     }
     bool grew = same_address(before, path->call_stack) && path->stack.offset < before.offset;
     path->looks_new |= grew || (path->just_called && instruction.effect == EFFECT_PADDING);
-    path->just_called = instruction.effect == EFFECT_CALL;
+    path->entered |= grew && path->just_called;
+    path->just_called = instruction.effect == EFFECT_CALL ||
+                        (path->just_called && instruction.effect == EFFECT_PADDING);
 }
 
 /* The rule, if the return address is at `slot` and the caller's frame pointer is `frame`. */
@@ -158,7 +163,7 @@ static bool conclude(const struct path *path, struct place slot, struct place fr
         return false;
     }
     *rule = rule_of_size(slot.base, slot.offset + ARCH_WORD);
-    rule->inferred = true;
+
     rule->frame_pointer = slot.base == REGISTER_FRAME && slot.offset == ARCH_WORD;
     if (frame.base != REGISTER_NONE) {
         rule_add_frame_pointer(rule, frame);
@@ -201,14 +206,11 @@ static void follow(struct search *search, struct path path)
 {
     while (!search->done && search->instructions++ < INSTRUCTION_LIMIT) {
         if (search->goal && path.address == search->goal) {
-            search->done = path.frame.base == REGISTER_FRAME && is_address(path.frame);
+            search->done = !path.entered;
+            search->at_goal = path;
             return;
         }
         struct instruction instruction = arch_decode(code_at(search->code, path.address));
-        if (search->goal && path.just_called && instruction.effect == EFFECT_PADDING &&
-            path.address + instruction.length == search->goal) {
-            return;
-        }
         path.address += instruction.length;
         execute(&path, instruction);
         if (!search->goal) {
@@ -240,26 +242,68 @@ static void explore(struct search *search, uint64_t address, bool after_call)
     }
 }
 
-struct rule infer_from_return(struct code *code, uint64_t address, bool after_call)
+static bool reach(struct code *code, uint64_t start, uint64_t goal, struct path *path)
 {
-    struct search search = {.code = code};
-    explore(&search, address, after_call);
-    return search.rule;
+    struct search search = {.code = code, .goal = goal};
+    explore(&search, start, false);
+    *path = search.at_goal;
+    return search.done;
 }
 
-bool infer_frame_pointer(struct code *code, uint64_t address)
+/* Whether the nearest prologue that sets the frame pointer leads to the instruction. */
+static bool has_frame_pointer(struct code *code, uint64_t address)
 {
-    for (uint64_t back = 1; back <= PROLOGUE_REACH && back <= address; back++) {
+    for (uint64_t back = 1; back <= FRAME_POINTER_REACH && back <= address; back++) {
         struct instruction instruction = arch_decode(code_at(code, address - back));
         if (instruction.effect == EFFECT_SET && instruction.target == REGISTER_FRAME &&
             instruction.source == REGISTER_STACK && instruction.amount == 0 &&
             instruction.length <= back) {
-            struct search search = {.code = code, .goal = address};
-            explore(&search, address - back + instruction.length, false);
-            return search.done;
+            struct path path;
+            return reach(code, address - back + instruction.length, address, &path) &&
+                   same_address(path.frame, (struct place){.base = REGISTER_FRAME});
         }
     }
     return false;
+}
+
+/* Tries each earlier byte that could begin a prologue. Starting within the true one gives too
+ * small a frame, and one stray push before it gives a frame that leaves the stack unaligned. */
+static struct rule rule_from_prologue(struct code *code, uint64_t address)
+{
+    struct rule rule = {0};
+    for (uint64_t back = 1; back <= PROLOGUE_REACH && back <= address; back++) {
+        struct instruction first = arch_decode(code_at(code, address - back));
+        bool lowers = first.effect == EFFECT_SET && first.target == REGISTER_STACK &&
+                      first.source == REGISTER_STACK && first.amount < 0;
+        struct path path;
+        if ((!lowers && first.effect != EFFECT_PUSH) ||
+            !reach(code, address - back, address, &path) || path.stack.base != REGISTER_STACK) {
+            continue;
+        }
+        int32_t size = ARCH_WORD - path.stack.offset;
+        if (size % ARCH_STACK_ALIGNMENT == 0 && size > rule.frame.offset) {
+            rule = rule_of_size(REGISTER_STACK, size);
+            bool saved = path.saved_at.base == REGISTER_STACK;
+            struct place slot = {
+                .offset = path.saved_at.offset - ARCH_WORD, .base = BASE_FRAME, .loaded = true};
+            rule_add_frame_pointer(&rule, saved ? slot : (struct place){.base = REGISTER_FRAME});
+        }
+    }
+    return rule;
+}
+
+struct rule infer_rule(struct code *code, uint64_t address, bool at_call, bool look_back)
+{
+    struct search search = {.code = code};
+    explore(&search, address, at_call);
+    struct rule rule = search.rule;
+    if (!search.done && look_back && has_frame_pointer(code, address)) {
+        rule = rule_of_frame_pointer();
+    } else if (rule.kind == RULE_NONE && look_back && at_call) {
+        rule = rule_from_prologue(code, address);
+    }
+    rule.inferred = true;
+    return rule;
 }
 
 uint64_t infer_end_of_run(struct code *code, uint64_t address)

@@ -5,13 +5,9 @@
 #include "collector/unwind/rule.h"
 
 /* Follows the code from an instruction to its function's return, to see where that finds the return
- * address. `after_call` says that the instruction is itself returned to. RULE_NONE if no path
- * tells. */
-struct rule infer_from_return(struct code *code, uint64_t address, bool after_call);
-
-/* Whether a prologue that sets the frame pointer leads to the instruction. This serves functions
- * that never return. */
-bool infer_frame_pointer(struct code *code, uint64_t address);
+ * address. For a function that never returns, `look_back` also tries the prologue before the
+ * instruction. RULE_NONE if nothing tells. */
+struct rule infer_rule(struct code *code, uint64_t address, bool at_call, bool look_back);
 
 /* The end of the straight run of instructions that starts at the address. */
 uint64_t infer_end_of_run(struct code *code, uint64_t address);

@@ -26,13 +26,13 @@ enum rule_kind {
     RULE_SIGNAL,       /* the kernel saved the interrupted registers here */
     RULE_CLONE_RETURN, /* outermost in a new thread, compact in its parent */
     RULE_OUTERMOST,
-    RULE_OTHER_STACK, /* the callers are on another stack, to which the frame pointer leads */
 };
 
 struct rule {
     enum rule_kind kind;
     bool inferred;      /* from the instructions, not from a table: check where it leads */
     bool frame_pointer; /* the frame pointer is known to point at this frame's record */
+    bool frameless;     /* it points at the record of the caller, which frame pointers pass over */
     bool at_start;      /* the return address was planted: it follows no call */
     uint8_t place_count;
     uint32_t kept; /* the registers that still hold the caller's values */

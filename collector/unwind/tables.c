@@ -109,17 +109,6 @@ static bool starts_process(const struct tables *tables, struct code *code, uint6
            address < infer_end_of_run(code, tables->entry);
 }
 
-static struct rule infer_rule(const struct tables *tables, struct code *code, uint64_t address,
-                              bool at_call)
-{
-    struct rule rule = infer_from_return(code, address, at_call);
-    if (tables->elf && !rule.frame_pointer && infer_frame_pointer(code, address)) {
-        rule = rule_of_frame_pointer();
-        rule.inferred = true;
-    }
-    return rule;
-}
-
 struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_call)
 {
     struct rule rule = {0};
@@ -132,7 +121,7 @@ struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_ca
     }
     struct code code = {.module = tables->module};
     rule = rule_of_landmark(&code, address);
-    if (rule.kind != RULE_NONE || go_rule_find(&tables->go, address, at_call, &rule)) {
+    if (rule.kind != RULE_NONE || go_rule_find(&tables->go, &code, address, at_call, &rule)) {
         return rule;
     }
     if (starts_process(tables, &code, inside)) {
@@ -142,5 +131,5 @@ struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_ca
     if (dwarf_rule_find(debug_frame(tables), inside, &rule) && rule.kind != RULE_GENERAL) {
         return rule;
     }
-    return infer_rule(tables, &code, address, at_call);
+    return infer_rule(&code, address, at_call, !module_is_anonymous(tables->module));
 }
