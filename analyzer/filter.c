@@ -47,7 +47,8 @@ bool filter_add(struct filter *filter, enum filter_action action, const char *pa
         regerror(status, expression, reason, sizeof reason);
         free(expression);
         error_set(err, "%s \"%s\" is not a regular expression: %s", flag, pattern, reason);
-        return error_remedy(err, "Put a backslash before each of ( ) [ { * + ? that is part of a name.");
+        return error_remedy(err,
+                            "Put a backslash before each of ( ) [ { * + ? that is part of a name.");
     }
     text_add_format(&filter->as_typed, "%s%s '%s'", filter->rules.count ? " " : "", flag, pattern);
     ARRAY_PUSH(filter->rules, {action, expression});

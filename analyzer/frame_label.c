@@ -9,12 +9,12 @@ static const struct {
     const char *module;
     bool inlined;
 } ANNOTATIONS[] = {
-    {"_[j]", "[compiled]", false},    {"_[i]", "[inlined]", true},
-    {"_[0]", "[interpreted]", false}, {"_[1]", "[C1 compiled]", false},
-    {"_[w]", "[waker]", false},
+    {"_[j]", "[compiled]", false},    {"_[i]", "[inlined]", true}, {"_[0]", "[interpreted]", false},
+    {"_[1]", "[C1 compiled]", false}, {"_[w]", "[waker]", false},
 };
 
-static const char *const MARKERS[] = {MARKER_INCOMPLETE, MARKER_PREEMPTED, MARKER_ALREADY_BLOCKED};
+static const char *const MARKERS[] = {MARKER_INCOMPLETE, MARKER_PREEMPTED, MARKER_ALREADY_BLOCKED,
+                                      MARKER_NOT_DRAWN};
 
 static bool is_plain(char byte)
 {

@@ -5,6 +5,9 @@
 #include "model/span.h"
 #include "model/text.h"
 
+/* The samples of a flame graph whose outermost boxes were too narrow to draw. */
+#define MARKER_NOT_DRAWN "[not drawn]"
+
 /* Appends the label. It holds no `;` and no line break. */
 void frame_label_add(const struct profile *profile, const struct frame *frame, struct text *label);
 /* The frame that has this label. The name is taken as it is written. */

@@ -58,8 +58,10 @@ static bool settle_unit(struct profile *merged, const struct merge_input *inputs
     for (size_t i = 1; i < count; i++) {
         const char *unit = inputs[i].profile->origin.unit;
         if (strcmp(unit, merged->origin.unit) != 0) {
-            profile_note(merged, "The inputs have different units (%s, %s), so their samples were "
-                                 "added, and not their weights.", merged->origin.unit, unit);
+            profile_note(merged,
+                         "The inputs have different units (%s, %s), so their samples were "
+                         "added, and not their weights.",
+                         merged->origin.unit, unit);
             merged->origin.unit = "samples";
             return false;
         }

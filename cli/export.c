@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 static const struct flag flags[] = {
-    {"output", 'o', "FILE", "where to write, such as profile.pb.gz; an existing file is kept as FILE.old"},
+    {"output", 'o', "FILE",
+     "where to write, such as profile.pb.gz; an existing file is kept as FILE.old"},
     {0},
 };
 
@@ -35,6 +36,7 @@ static int run(const struct arguments *arguments)
     if (!profile) {
         return terminal_fail(&err);
     }
+    summary_print_trust(profile);
     bool saved = save_profile_as(profile, SAVE_PPROF, path, &err);
     profile_free(profile);
     if (!saved) {
@@ -50,12 +52,13 @@ const struct verb export_verb = {
     .name = "export",
     .usage = "[INPUT...] -o FILE.pb.gz",
     .summary = "Write profiles as one pprof file.",
-    .details = "An INPUT is a flame graph SVG, folded stacks, `perf script` text, perf.data or pprof,\n"
-               "plain or gzipped. Several are merged; none, or -, is standard input.\n"
-               "\n"
-               "The file keeps all that the inputs knew, and every verb reads it.\n"
-               "\n"
-               "  profile export profile.svg -o profile.pb.gz && go tool pprof -top profile.pb.gz\n",
+    .details =
+        "An INPUT is a flame graph SVG, folded stacks, `perf script` text, perf.data or pprof,\n"
+        "plain or gzipped. Several are merged; none, or -, is standard input.\n"
+        "\n"
+        "The file keeps all that the inputs knew, and every verb reads it.\n"
+        "\n"
+        "  profile export profile.svg -o profile.pb.gz && go tool pprof -top profile.pb.gz\n",
     .flags = flags,
     .shared_flags = input_flags,
     .run = run,

@@ -105,11 +105,13 @@ static bool apply_filter(const struct filter *filter, struct profile **profile,
 }
 
 static struct profile *load(const struct arguments *arguments, const char *const *paths,
-                            size_t count, struct profile **before, struct error *err)
+                            size_t count, struct read_options options, struct error *err)
 {
+    struct profile **before = options.before;
     struct profile *first_column = NULL;
+    options.before = before && count == 1 ? &first_column : NULL;
     struct loading loading = {
-        .options = {.before = before && count == 1 ? &first_column : NULL},
+        .options = options,
         .weighing = WEIGH_AS_USUAL,
         .filter = filter_new(),
     };
@@ -130,11 +132,11 @@ static struct profile *load(const struct arguments *arguments, const char *const
 
 struct profile *inputs_load(const struct arguments *arguments, const char *path, struct error *err)
 {
-    return load(arguments, &path, 1, NULL, err);
+    return load(arguments, &path, 1, (struct read_options){0}, err);
 }
 
-struct profile *inputs_load_columns(const struct arguments *arguments, struct profile **before,
-                                    struct error *err)
+static struct profile *load_operands(const struct arguments *arguments, struct read_options options,
+                                     struct error *err)
 {
     ARRAY(const char *) paths = {0};
     for (size_t i = 0; i < arguments->given.count; i++) {
@@ -145,12 +147,23 @@ struct profile *inputs_load_columns(const struct arguments *arguments, struct pr
     if (paths.count == 0) {
         ARRAY_PUSH(paths, "-");
     }
-    struct profile *profile = load(arguments, paths.items, paths.count, before, err);
+    struct profile *profile = load(arguments, paths.items, paths.count, options, err);
     free(paths.items);
     return profile;
 }
 
 struct profile *inputs_load_merged(const struct arguments *arguments, struct error *err)
 {
-    return inputs_load_columns(arguments, NULL, err);
+    return load_operands(arguments, (struct read_options){0}, err);
+}
+
+struct profile *inputs_load_stacks(const struct arguments *arguments, struct error *err)
+{
+    return load_operands(arguments, (struct read_options){.stacks_only = true}, err);
+}
+
+struct profile *inputs_load_columns(const struct arguments *arguments, struct profile **before,
+                                    struct error *err)
+{
+    return load_operands(arguments, (struct read_options){.before = before}, err);
 }

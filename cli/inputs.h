@@ -11,6 +11,8 @@ extern const struct flag input_flags[];
 struct profile *inputs_load(const struct arguments *arguments, const char *path, struct error *err);
 /* All operands as one profile; standard input when there are none. */
 struct profile *inputs_load_merged(const struct arguments *arguments, struct error *err);
+/* The same for a verb that has no use for threads, CPUs and times, which may then be missing. */
+struct profile *inputs_load_stacks(const struct arguments *arguments, struct error *err);
 /* As inputs_load_merged, but a lone input may be folded stacks with two columns. `before` is then
  * the first, and the result the second; one of them may be empty. Otherwise `before` is NULL. */
 struct profile *inputs_load_columns(const struct arguments *arguments, struct profile **before,

@@ -4,6 +4,7 @@
 #include "analyzer/read/inference.h"
 #include "analyzer/read/limits.h"
 #include "analyzer/read/passed_over.h"
+#include "analyzer/read/perf_script/frame_line.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,6 +18,14 @@ struct count {
     uint32_t millionths;
 };
 
+/* Of the first lines. */
+struct survey {
+    size_t lines;
+    size_t with_two_counts;
+    size_t frames;
+    size_t offsets;
+};
+
 struct level {
     size_t end; /* of this frame's label in the line */
     uint32_t stack;
@@ -25,6 +34,7 @@ struct level {
 /* One column of counts, and the profile that it goes to. */
 struct column {
     struct profile *profile;
+    bool has_offsets;
     ARRAY(uint32_t) frame_of;  /* by a label's string number; the frame plus one, or 0 */
     ARRAY(uint64_t) fractions; /* by stack, in millionths; empty while all counts are whole */
 
@@ -79,23 +89,37 @@ bool folded_claims(struct span line)
     return !is_comment(span_trim_start(line)) && take_count(&line, &count);
 }
 
-/* A name may end in a number, so it takes a second number on every line to make two columns. */
-static bool has_two_columns(struct span head, char line_end)
+static bool is_not_semicolon(char byte)
+{
+    return byte != ';';
+}
+
+static void count_offsets(struct span labels, struct survey *survey)
+{
+    do {
+        struct span label = span_take(&labels, is_not_semicolon);
+        survey->frames++;
+        survey->offsets += drop_symbol_offset(&label);
+    } while (span_drop_prefix(&labels, ";"));
+}
+
+static struct survey survey_lines(struct span head, char line_end)
 {
     struct stream *lines = stream_from_bytes(head);
     lines->line_end = line_end;
-    bool all_have_two = true;
-    bool has_frames = false;
-    for (struct span line; all_have_two && stream_line(lines, &line);) {
+    struct survey survey = {0};
+    for (struct span line; stream_line(lines, &line);) {
         struct count count;
         if (folded_claims(line) && take_count(&line, &count)) {
-            has_frames |= span_find(line, ";") != NULL;
             bool before_tab = *span_end(line) == '\t';
-            all_have_two = take_count(&line, &count) && before_tab == (*span_end(line) == '\t');
+            survey.lines++;
+            survey.with_two_counts +=
+                take_count(&line, &count) && before_tab == (*span_end(line) == '\t');
+            count_offsets(line, &survey);
         }
     }
     stream_free(lines);
-    return all_have_two && has_frames;
+    return survey;
 }
 
 static uint32_t frame_of_label(struct column *column, struct span label)
@@ -105,6 +129,9 @@ static uint32_t frame_of_label(struct column *column, struct span label)
         ARRAY_PUSH(column->frame_of, 0);
     }
     if (column->frame_of.items[string] == 0) {
+        if (column->has_offsets) {
+            drop_symbol_offset(&label);
+        }
         struct frame frame = frame_label_parse(column->profile, label);
         column->frame_of.items[string] = profile_frame(column->profile, frame) + 1;
     }
@@ -129,7 +156,8 @@ static bool find_stack(struct column *column, struct span labels, uint32_t *stac
 {
     struct text *last = &column->last_line;
     size_t shared = common_prefix(labels, (struct span){text_string(last), last->length});
-    while (column->levels.count > 0 && column->levels.items[column->levels.count - 1].end >= shared) {
+    while (column->levels.count > 0 &&
+           column->levels.items[column->levels.count - 1].end >= shared) {
         column->levels.count--;
     }
     text_truncate(last, shared);
@@ -183,9 +211,12 @@ static bool settle_fractions(struct column *column, struct error *err)
     struct profile *profile = column->profile;
     for (size_t i = 0; i < profile->rows.count; i++) {
         struct row row = profile->rows.items[i];
-        uint64_t fraction = row.stack < column->fractions.count ? column->fractions.items[row.stack] : 0;
-        row.weight = row.samples < INT64_MAX / MILLION ? row.samples * (MILLION - 1) + fraction : UINT64_MAX;
-        row.samples = row.samples == 0 && fraction < MILLION ? 1 : (fraction + MILLION / 2) / MILLION;
+        uint64_t fraction =
+            row.stack < column->fractions.count ? column->fractions.items[row.stack] : 0;
+        row.weight =
+            row.samples < INT64_MAX / MILLION ? row.samples * (MILLION - 1) + fraction : UINT64_MAX;
+        row.samples =
+            row.samples == 0 && fraction < MILLION ? 1 : (fraction + MILLION / 2) / MILLION;
         if (!profile_add(profile, row, err)) {
             return false;
         }
@@ -206,6 +237,7 @@ static bool finish_column(struct column *column, const struct passed_over *passe
         return false;
     }
     infer_quality(column->profile);
+    infer_periods(column->profile);
     passed_over_note(passed, column->profile);
     return true;
 }
@@ -243,7 +275,9 @@ static bool read_lines(struct stream *stream, struct column *before, struct colu
 
 bool folded_read(struct reading *reading, struct span head, struct error *err)
 {
-    if (has_two_columns(head, reading->stream->line_end)) {
+    struct survey survey = survey_lines(head, reading->stream->line_end);
+    /* A name may end in a number, so it takes a second number on every line to make two columns. */
+    if (survey.with_two_counts == survey.lines && survey.frames > survey.lines) {
         if (!reading->options->before) {
             error_set(err, "every line has two counts, so these are differential folded stacks "
                            "and not one profile");
@@ -253,8 +287,10 @@ bool folded_read(struct reading *reading, struct span head, struct error *err)
         }
         reading->before = profile_new();
     }
-    struct column before = {.profile = reading->before};
-    struct column after = {.profile = reading->profile};
+    /* stackcollapse-bpftrace.pl leaves "+39" on every name. On only a few, it is part of them. */
+    bool has_offsets = survey.offsets > 1 && survey.offsets * 2 >= survey.frames;
+    struct column before = {.profile = reading->before, .has_offsets = has_offsets};
+    struct column after = {.profile = reading->profile, .has_offsets = has_offsets};
     bool done = read_lines(reading->stream, &before, &after, err);
     release_column(&before);
     release_column(&after);

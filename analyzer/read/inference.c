@@ -1,7 +1,13 @@
 #include "analyzer/read/inference.h"
 
+#include "model/text.h"
+
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    SHORTEST_TELLING_PERIOD = 50000
+};
 
 static uint8_t flag_of(const struct profile *profile, const struct frame *frame)
 {
@@ -46,4 +52,29 @@ void infer_quality(struct profile *profile)
         profile->quality.known_flags |= seen;
     }
     free(frame_flags);
+}
+
+uint64_t common_factor_of_counts(const struct profile *profile)
+{
+    uint64_t factor = 0;
+    for (size_t i = 0; i < profile->rows.count && factor != 1; i++) {
+        for (uint64_t other = profile->rows.items[i].samples; other != 0;) {
+            uint64_t remainder = factor % other;
+            factor = other;
+            other = remainder;
+        }
+    }
+    return factor;
+}
+
+void infer_periods(struct profile *profile)
+{
+    uint64_t factor = common_factor_of_counts(profile);
+    if (factor >= SHORTEST_TELLING_PERIOD && profile->rows.count > 2 &&
+        profile->samples == profile->weight) {
+        profile_note(profile,
+                     "Every count is a multiple of %s, so these are probably periods, of "
+                     "%s samples. Intervals and significance do not hold.",
+                     grouped(factor).digits, grouped(profile->samples / factor).digits);
+    }
 }

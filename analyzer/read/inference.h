@@ -6,3 +6,9 @@
 /* Flags the rows that hold "[incomplete]" or "[unknown]", and notices kernel frames. What no name
  * shows stays unknown, since the tool that wrote the input may not mark it. */
 void infer_quality(struct profile *profile);
+
+/* The greatest number that divides every row's samples; 0 without rows. */
+uint64_t common_factor_of_counts(const struct profile *profile);
+/* stackcollapse-perf.pl and inferno add up periods and call them samples. Adds a note where that
+ * shows, since a million times too many samples make every difference look significant. */
+void infer_periods(struct profile *profile);

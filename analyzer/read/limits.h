@@ -13,6 +13,8 @@ enum {
     LIMIT_PPROF_COMMENTS = 20000,
     LIMIT_CPU = 65535,
     LIMIT_XML_NESTING = 256,
+    LIMIT_XML_TAG = 8 * MEBIBYTE,
+    LIMIT_BOXES = 4000000,
     LIMIT_GZIP_LAYERS = 3,
 
     /* Text is not held in memory, so it may have any size. Past the first of these, though, it may

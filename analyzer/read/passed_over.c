@@ -29,10 +29,21 @@ void passed_over_add(struct passed_over *passed, uint64_t number, struct span li
     passed->count++;
 }
 
+bool passed_over_check(const struct passed_over *passed, uint64_t understood, struct error *err)
+{
+    if (passed->count <= understood || passed->count <= PASSED_OVER_LISTED) {
+        return true;
+    }
+    error_set(err, "line %" PRIu64 ": \"%s\" is not understood, nor are most of the lines",
+              passed->numbers[0], passed->first);
+    return error_remedy(err, "Give the file as the profiler wrote it.");
+}
+
 void passed_over_note(const struct passed_over *passed, struct profile *profile)
 {
     if (passed->count == 1) {
-        profile_note(profile, "1 line was not understood and is left out: line %" PRIu64 ", \"%s\".",
+        profile_note(profile,
+                     "1 line was not understood and is left out: line %" PRIu64 ", \"%s\".",
                      passed->numbers[0], passed->first);
     } else if (passed->count > 1) {
         struct text others = {0};

@@ -17,5 +17,7 @@ struct passed_over {
 };
 
 void passed_over_add(struct passed_over *passed, uint64_t number, struct span line);
+/* Fails where they outnumber the lines that were understood: the result would be a guess. */
+bool passed_over_check(const struct passed_over *passed, uint64_t understood, struct error *err);
 /* Adds a note with their count and numbers, if there were any. */
 void passed_over_note(const struct passed_over *passed, struct profile *profile);

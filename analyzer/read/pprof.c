@@ -38,8 +38,8 @@ static bool keep_string(struct reader *reader, int64_t index, const char **kept,
 {
     struct span string;
     bool found = pprof_file_string(&reader->file, index, &string, err);
-    *kept =
-        profile_string(reader->profile, profile_intern(reader->profile, string.bytes, string.length));
+    *kept = profile_string(reader->profile,
+                           profile_intern(reader->profile, string.bytes, string.length));
     return found;
 }
 
@@ -127,7 +127,8 @@ static bool choose_columns(struct reader *reader, const char *wanted, struct err
         reader->samples_column = (ssize_t)column - 1;
     }
     if (!wanted && reader->types.count > (reader->samples_column == (ssize_t)column ? 1U : 2U)) {
-        profile_note(reader->profile, "Of the sample types %s, only %s counts. Choose with --event.",
+        profile_note(reader->profile,
+                     "Of the sample types %s, only %s counts. Choose with --event.",
                      list_types(reader), reader->types.items[column].type);
     }
     return true;
@@ -148,8 +149,10 @@ static void describe_foreign_origin(struct reader *reader)
         origin->frequency = period > 0 ? (uint32_t)(NANOSECONDS_PER_SECOND / period) : 0;
     }
     if (reader->samples_column == NO_COLUMN) {
-        profile_note(reader->profile, "The file does not count samples, so each of its records "
-                                      "stands for one. Shares go by %s.", weight.type);
+        profile_note(reader->profile,
+                     "The file does not count samples, so each of its records "
+                     "stands for one. Shares go by %s.",
+                     weight.type);
     }
     infer_quality(reader->profile);
 }
@@ -171,7 +174,8 @@ static bool find_stack(struct reader *reader, const Pprof__Sample *sample, uint3
         for (size_t j = 0; j < count; j++, depth++) {
             if (depth == reader->path.count || reader->path.items[depth].frame != frames[j]) {
                 reader->path.count = depth;
-                ARRAY_PUSH(reader->path, {profile_stack(reader->profile, *stack, frames[j]), frames[j]});
+                ARRAY_PUSH(reader->path,
+                           {profile_stack(reader->profile, *stack, frames[j]), frames[j]});
             }
             *stack = reader->path.items[depth].stack;
         }

@@ -16,5 +16,6 @@ struct pprof_frames {
 bool pprof_frames_load(struct pprof_frames *frames, const struct pprof_file *file, bool ours,
                        struct profile *profile, struct error *err);
 /* NULL if no location has the id. */
-const uint32_t *pprof_frames_of(const struct pprof_frames *frames, uint64_t location, size_t *count);
+const uint32_t *pprof_frames_of(const struct pprof_frames *frames, uint64_t location,
+                                size_t *count);
 void pprof_frames_release(struct pprof_frames *frames);

@@ -59,10 +59,10 @@ static bool is_not_binary(char byte)
 
 static bool fits_a_profile(const struct field *field)
 {
-    const ProtobufCFieldDescriptor *known =
-        protobuf_c_message_descriptor_get_field(&pprof__profile__descriptor, (unsigned)field->number);
-    bool needs_bytes = field->number == FIELD_PROFILE_SAMPLE ||
-                       (known && known->type != PROTOBUF_C_TYPE_INT64);
+    const ProtobufCFieldDescriptor *known = protobuf_c_message_descriptor_get_field(
+        &pprof__profile__descriptor, (unsigned)field->number);
+    bool needs_bytes =
+        field->number == FIELD_PROFILE_SAMPLE || (known && known->type != PROTOBUF_C_TYPE_INT64);
     return field->number <= HIGHEST_KNOWN_FIELD && (!needs_bytes || field->type == WIRE_BYTES);
 }
 
@@ -155,7 +155,8 @@ static void release(void *context, void *memory)
 }
 
 /* The result is freed with protobuf-c's own allocator, which is also malloc's. */
-static void *unpack(const ProtobufCMessageDescriptor *kind, struct span bytes, struct budget *budget)
+static void *unpack(const ProtobufCMessageDescriptor *kind, struct span bytes,
+                    struct budget *budget)
 {
     ProtobufCAllocator allocator = {allocate_within, release, budget};
     return protobuf_c_message_unpack(kind, &allocator, bytes.length, (const uint8_t *)bytes.bytes);

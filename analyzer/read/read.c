@@ -45,6 +45,9 @@ static bool read_content(struct reading *reading, struct error *err)
         return pprof_read(reading, err);
     }
     reading->stream = wide_text_stream(reading->stream);
+    if (svg_recognise(stream_peek(reading->stream, HEAD_SIZE))) {
+        return svg_read(reading, err);
+    }
     return text_format_read(reading, err);
 }
 

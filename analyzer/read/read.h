@@ -7,6 +7,8 @@
 struct read_options {
     const char *event; /* which of several events counts; NULL for the first */
 
+    bool stacks_only; /* threads, CPUs and times may be left out, which saves memory */
+
     /* perf.data needs the collector's unwinder, which the analyzer may not include, so the caller
      * lends it. The descriptor is seekable and at the start of the uncompressed file. */
     struct profile *(*read_perf_data)(int descriptor, const char *event, struct error *err);

@@ -150,6 +150,7 @@ bool stream_line(struct stream *stream, struct span *line)
     }
     stream->start += line->length + (end ? 1 : 0);
     stream->line++;
+    stream->unterminated = !end;
     while (span_drop_suffix(line, "\r")) {
     }
     /* Not only on the first line, since files get joined with cat. */

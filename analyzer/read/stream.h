@@ -28,6 +28,7 @@ struct stream {
     uint64_t produced;
     uint64_t line; /* the number of the last line taken */
     char line_end;
+    bool unterminated; /* the last line taken had no line ending */
     bool ended;
     bool failed; /* it ended early, and `failure` says why */
     struct error failure;

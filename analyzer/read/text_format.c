@@ -53,9 +53,9 @@ static struct votes count_votes(struct span head, char line_end)
             continue;
         }
         votes.lines++;
-        if (false) {
+        if (listing_claims(line)) {
             votes.listing++;
-        } else if (false) {
+        } else if (perf_script_claims(line)) {
             votes.perf_script++;
         } else {
             votes.folded += folded;
@@ -134,14 +134,15 @@ bool text_format_read(struct reading *reading, struct error *err)
     struct votes votes;
     struct span head = read_head(reading->stream, &votes);
     if (votes.listing > 0 && votes.listing >= votes.folded_with_frames) {
-        return false;
+        return listing_read(reading, err);
     }
     if (votes.perf_script > 0 && votes.perf_script >= votes.folded_with_frames) {
-        return false;
+        return perf_script_read(reading, err);
     }
     /* Any prose has a line that ends in a number, so without a ";" it takes nearly all of them. */
     bool mostly = votes.folded * 10 >= votes.lines * 9;
-    if (votes.folded > 0 && (mostly || (votes.folded_with_frames > 0 && votes.folded * 4 >= votes.lines))) {
+    if (votes.folded > 0 &&
+        (mostly || (votes.folded_with_frames > 0 && votes.folded * 4 >= votes.lines))) {
         return folded_read(reading, head, err);
     }
     return refuse(reading->stream, &votes, err);

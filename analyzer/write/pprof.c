@@ -235,7 +235,8 @@ static Pprof__ValueType weight_type(struct writer *writer)
     if (origin->off_cpu) {
         return value_type(writer, "off-cpu", origin->unit);
     }
-    if (strcmp(origin->unit, "nanoseconds") == 0 && (!*origin->event || strstr(origin->event, "-clock"))) {
+    if (strcmp(origin->unit, "nanoseconds") == 0 &&
+        (!*origin->event || strstr(origin->event, "-clock"))) {
         return value_type(writer, "cpu", origin->unit);
     }
     bool counts_events = strcmp(origin->unit, origin->event) == 0;

@@ -1,0 +1,289 @@
+/* Stacks listed a frame to a line, leaf first, each with a count: bpftrace's maps and bcc's tools.
+ *
+ *     @[                        tcp_sendmsg
+ *         tcp_sendmsg+39        --
+ *     ,                         send
+ *         send+12               -       nginx (811)
+ *     , nginx]: 7                   7
+ */
+#include "analyzer/frame_label.h"
+#include "analyzer/read/event_choice.h"
+#include "analyzer/read/format.h"
+#include "analyzer/read/inference.h"
+#include "analyzer/read/limits.h"
+#include "analyzer/read/passed_over.h"
+#include "analyzer/read/perf_script/frame_line.h"
+#include "model/name.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Neither tool says which stack is the kernel's, but its outermost frame starts like one of these.
+ */
+static const char *const KERNEL_ENTRIES[] = {
+    "entry_SYSCALL",
+    "entry_SYSENTER",
+    "entry_INT80",
+    "asm_sysvec_",
+    "asm_exc_",
+    "asm_common_interrupt",
+    "ret_from_fork",
+    "ret_from_intr",
+    "secondary_startup_",
+    "common_startup_",
+    "el0t_64_",
+    "el0_sync",
+    "system_call_fastpath",
+    "apic_timer_interrupt",
+};
+
+struct reader {
+    struct profile *profile;
+    struct event_choice maps;
+    struct passed_over passed;
+    struct text scratch;
+
+    bool in_map;
+    struct text map;
+    ARRAY(struct frame) keys;   /* the parts of the key that are not stacks */
+    ARRAY(struct frame) frames; /* leaf first */
+    size_t stack_start;         /* in `frames`, of the stack being read */
+    uint64_t first_line;
+};
+
+static bool is_part_of_identifier(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+/* Takes "@name[". */
+static bool take_map_start(struct span *line, struct span *map)
+{
+    struct span rest = *line;
+    if (!span_drop_prefix(&rest, "@")) {
+        return false;
+    }
+    span_take(&rest, is_part_of_identifier);
+    *map = span_between(line->bytes, rest.bytes);
+    if (!span_drop_prefix(&rest, "[")) {
+        return false;
+    }
+    *line = rest;
+    return true;
+}
+
+/* Takes "]: 7". */
+static bool take_map_end(struct span *line, struct span *count)
+{
+    struct span rest = span_trim_end(*line);
+    *count = span_take_last(&rest, is_digit);
+    if (count->length == 0 || !span_drop_suffix(&rest, "]: ")) {
+        return false;
+    }
+    *line = rest;
+    return true;
+}
+
+/* bcc's "-    nginx (811)". */
+static bool parse_task(struct span line, struct span *command)
+{
+    *command = span_trim(line);
+    bool is_task = span_starts(line, "  ") && span_drop_prefix(command, "-  ") &&
+                   span_drop_suffix(command, ")") && span_take_last(command, is_digit).length > 0 &&
+                   span_drop_suffix(command, " (");
+    *command = span_trim_start(*command);
+    return is_task;
+}
+
+bool listing_claims(struct span line)
+{
+    struct span part;
+    if (!take_map_start(&line, &part)) {
+        return parse_task(line, &part);
+    }
+    line = span_trim_end(line);
+    return line.length == 0 || span_ends(line, ",") || take_map_end(&line, &part);
+}
+
+static void add_frame(struct reader *reader, struct span text)
+{
+    struct frame_line line = {.symbol = text, .module = span_of("")};
+    /* In bpftrace's "perf" mode there is an address, and a module. */
+    if (!span_starts(text, "\t") || !frame_line_parse(&line, text) || line.symbol.length == 0) {
+        line.symbol = span_trim(text);
+    }
+    drop_symbol_offset(&line.symbol);
+    struct span address = line.symbol;
+    if (span_drop_prefix(&address, "0x") && span_all(address, is_hex_digit)) {
+        name_from_path(&reader->scratch, line.module.bytes, line.module.length);
+    } else {
+        name_from_symbol(&reader->scratch, line.symbol.bytes, line.symbol.length);
+    }
+    struct span name = {reader->scratch.bytes, reader->scratch.length};
+    ARRAY_PUSH(reader->frames, frame_label_parse(reader->profile, name));
+}
+
+static bool is_kernel_entry(const struct reader *reader, const struct frame *frame)
+{
+    struct span name = span_of(profile_string(reader->profile, frame->name));
+    for (size_t i = 0; i < COUNT_OF(KERNEL_ENTRIES); i++) {
+        if (span_starts(name, KERNEL_ENTRIES[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void end_stack(struct reader *reader)
+{
+    size_t end = reader->frames.count;
+    while (end > reader->stack_start && !is_kernel_entry(reader, &reader->frames.items[end - 1])) {
+        end--;
+    }
+    for (size_t i = reader->stack_start; i < end; i++) {
+        reader->frames.items[i].kind = FRAME_KERNEL;
+        reader->frames.items[i].module = profile_intern_string(reader->profile, "[kernel]");
+    }
+    reader->stack_start = reader->frames.count;
+}
+
+static void add_key(struct reader *reader, struct span key)
+{
+    uint32_t name = profile_intern(reader->profile, key.bytes, key.length);
+    ARRAY_PUSH(reader->keys,
+               {.name = name, .kind = reader->keys.count ? FRAME_USER : FRAME_COMMAND});
+}
+
+static bool is_not_comma(char byte)
+{
+    return byte != ',';
+}
+
+static void add_keys(struct reader *reader, struct span text)
+{
+    end_stack(reader);
+    do {
+        struct span key = span_trim(span_take(&text, is_not_comma));
+        if (key.length > 0) {
+            add_key(reader, key);
+        }
+    } while (span_drop_prefix(&text, ","));
+}
+
+static void clear_entry(struct reader *reader)
+{
+    reader->keys.count = reader->frames.count = reader->stack_start = 0;
+    reader->in_map = false;
+}
+
+/* An entry that never got its count. */
+static void abandon_entry(struct reader *reader)
+{
+    if (reader->in_map || reader->frames.count > 0) {
+        passed_over_add(&reader->passed, reader->first_line, span_of("a stack without a count"));
+    }
+    clear_entry(reader);
+}
+
+/* The keys are the root, and the kernel's frames the leaves, in whichever order they came. */
+static bool add_entry(struct reader *reader, struct span digits, struct error *err)
+{
+    struct profile *profile = reader->profile;
+    struct row row = {.cpu = NO_CPU};
+    row.samples = row.weight = span_to_number(digits, &row.samples) ? row.samples : UINT64_MAX;
+    struct span map = {text_string(&reader->map), reader->map.length};
+    bool counts =
+        row.samples > 0 && (!reader->in_map || event_choice_take(&reader->maps, map, row.samples));
+    end_stack(reader);
+    for (size_t i = 0; counts && i < reader->keys.count; i++) {
+        row.stack =
+            profile_stack(profile, row.stack, profile_frame(profile, reader->keys.items[i]));
+    }
+    for (int in_kernel = 0; counts && in_kernel < 2; in_kernel++) {
+        for (size_t i = reader->frames.count; i-- > 0;) {
+            struct frame frame = reader->frames.items[i];
+            if ((frame.kind == FRAME_KERNEL) == in_kernel) {
+                row.stack = profile_stack(profile, row.stack, profile_frame(profile, frame));
+            }
+        }
+    }
+    clear_entry(reader);
+    return !counts || profile_add(profile, row, err);
+}
+
+static bool take_map_line(struct reader *reader, struct span line, struct error *err)
+{
+    struct span count;
+    bool ends = take_map_end(&line, &count);
+    add_keys(reader, line);
+    return !ends || add_entry(reader, count, err);
+}
+
+static bool take_line(struct reader *reader, struct span line, uint64_t number, struct error *err)
+{
+    struct span content = span_trim(line);
+    struct span part;
+    if (content.length == 0) {
+        return true;
+    }
+    if (!reader->in_map && reader->frames.count == 0) {
+        reader->first_line = number;
+    }
+    if (take_map_start(&content, &part)) {
+        abandon_entry(reader);
+        reader->in_map = true;
+        reader->first_line = number;
+        text_truncate(&reader->map, 0);
+        text_add(&reader->map, part.bytes, part.length);
+        return take_map_line(reader, content, err);
+    }
+    if (reader->in_map && (*content.bytes == ',' || *content.bytes == ']')) {
+        return take_map_line(reader, content, err);
+    }
+    if (!reader->in_map && !is_blank(*line.bytes)) {
+        if (!span_starts(line, "Attach") && !span_starts(line, "Sampling at") &&
+            !span_is(content, "^C")) {
+            passed_over_add(&reader->passed, number, line);
+        }
+    } else if (!reader->in_map && span_all(content, is_digit)) {
+        return add_entry(reader, content, err);
+    } else if (parse_task(line, &part)) {
+        add_key(reader, part);
+    } else if (span_is(content, "--") || span_is(content, "-")) {
+        end_stack(reader);
+    } else {
+        add_frame(reader, line);
+    }
+    return true;
+}
+
+static bool read_lines(struct reader *reader, struct stream *stream, struct error *err)
+{
+    for (struct span line; stream_line(stream, &line);) {
+        bool taken = line.length > LIMIT_NAME ? limit_refuse_name(err)
+                     : reader->frames.count + reader->keys.count > LIMIT_DEPTH
+                         ? limit_refuse_depth(err)
+                         : take_line(reader, line, stream->line, err);
+        if (!taken) {
+            return error_prefix(err, "line %" PRIu64, stream->line);
+        }
+    }
+    abandon_entry(reader);
+    infer_quality(reader->profile);
+    passed_over_note(&reader->passed, reader->profile);
+    return event_choice_finish(&reader->maps, reader->profile, err);
+}
+
+bool listing_read(struct reading *reading, struct error *err)
+{
+    struct reader reader = {.profile = reading->profile, .maps = {reading->options->event}};
+    bool done = read_lines(&reader, reading->stream, err);
+    reading->chose_event = reader.maps.chosen != NULL;
+    event_choice_release(&reader.maps);
+    text_release(&reader.scratch);
+    text_release(&reader.map);
+    free(reader.keys.items);
+    free(reader.frames.items);
+    return done;
+}

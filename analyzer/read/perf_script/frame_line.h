@@ -1,0 +1,26 @@
+/* A frame as `perf script` prints it: "11da main+0x4b (/usr/bin/app)". */
+#pragma once
+
+#include "model/span.h"
+
+struct frame_line {
+    uint64_t address;
+    struct span symbol; /* without its offset; empty where perf has no name */
+    struct span module; /* empty where it is not printed */
+    bool inlined;       /* perf then prints no module */
+};
+
+/* Only the address is needed. */
+bool frame_line_parse(struct frame_line *frame, struct span line);
+
+/* What -F +srcline adds under a frame: "main.c:12", or "libc.so.6[2724a]" for want of one. */
+struct source_line {
+    struct span file; /* empty if unknown */
+    uint32_t line;
+    bool inlined;
+};
+
+bool source_line_parse(struct source_line *source, struct span line);
+
+/* Drops "+0x4b", and bpftrace's "+75". */
+bool drop_symbol_offset(struct span *symbol);

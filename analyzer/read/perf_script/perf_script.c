@@ -1,0 +1,283 @@
+/* The text of `perf script`: decides what each line is, and where each sample ends. */
+#include "analyzer/read/format.h"
+#include "analyzer/read/limits.h"
+#include "analyzer/read/passed_over.h"
+#include "analyzer/read/perf_script/sample_sink.h"
+#include "model/text.h"
+
+#include <inttypes.h>
+
+enum {
+    LONGEST_COMMAND = 15
+};
+
+/* Lines of fields that we have no use for: registers, instructions, source code, metrics. */
+static const char *const UNUSED_LINES[] = {"ABI:", "ilen:", "insn:", "|", "metric:"};
+
+enum state {
+    BETWEEN_SAMPLES,
+    /* After a line that starts a sample only if frames follow it, such as a bare command. */
+    IN_POSSIBLE_SAMPLE,
+    IN_SAMPLE,
+};
+
+struct reader {
+    struct stream *stream;
+    struct sample_sink sink;
+    struct call_chain *chain;
+    struct passed_over passed;
+
+    enum state state;
+    struct open_sample sample;
+    bool counts;     /* the open sample is of the chosen event */
+    bool one_line;   /* its only frame came from its first line */
+    unsigned layout; /* the fields of the last sample */
+    uint64_t samples_seen;
+    uint64_t frames_seen;
+    struct text possible; /* the line that started a possible sample */
+    uint64_t first_line;  /* of the open sample */
+};
+
+bool perf_script_claims(struct span line)
+{
+    struct frame_line frame;
+    if (frame_line_parse(&frame, line) &&
+        (*line.bytes == '\t' || (frame.module.length > 0 && frame.symbol.length > 0))) {
+        return true;
+    }
+    struct sample_line sample;
+    sample_line_parse(&sample, line);
+    /* Folded stacks in aligned columns can look like a command and a bare address. */
+    if (folded_claims(line) && !(sample.fields & (HAS_TIME | HAS_EVENT))) {
+        return false;
+    }
+    return sample_line_is_certain(&sample);
+}
+
+static bool end_sample(struct reader *reader, struct error *err)
+{
+    bool added = true;
+    if (reader->state == IN_POSSIBLE_SAMPLE) {
+        struct span line = {reader->possible.bytes, reader->possible.length};
+        passed_over_add(&reader->passed, reader->first_line, line);
+    } else if (reader->state == IN_SAMPLE) {
+        reader->layout = reader->sample.line.fields;
+        reader->samples_seen++;
+        added =
+            !reader->counts || sample_sink_add(&reader->sink, &reader->sample, reader->chain, err);
+    }
+    reader->state = BETWEEN_SAMPLES;
+    call_chain_clear(reader->chain);
+    return added || error_prefix(err, "line %" PRIu64, reader->first_line);
+}
+
+static void begin_sample(struct reader *reader, const struct sample_line *line)
+{
+    struct profile *profile = reader->sink.profile;
+    uint32_t command = profile_intern(profile, line->command.bytes, line->command.length);
+    reader->sample = (struct open_sample){.line = *line, .command = command};
+    reader->counts =
+        !(line->fields & HAS_EVENT) || event_choice_take(&reader->sink.events, line->event, 1);
+    reader->one_line = (line->fields & HAS_FRAME) && call_chain_add(reader->chain, line->frame);
+    reader->state = IN_SAMPLE;
+}
+
+/* With -F ip,sym a sample's first line is empty. Anywhere else, frames without one have lost it. */
+static bool admit_frames(struct reader *reader)
+{
+    struct sample_line line;
+    if (reader->state == IN_POSSIBLE_SAMPLE) {
+        sample_line_parse(&line, (struct span){reader->possible.bytes, reader->possible.length});
+    } else if (reader->layout == 0 && reader->stream->line > 1 && reader->passed.count == 0) {
+        sample_line_parse(&line, span_of(""));
+        reader->first_line = reader->stream->line;
+    } else {
+        return false;
+    }
+    begin_sample(reader, &line);
+    return true;
+}
+
+static bool is_cut_short(const struct reader *reader, struct span line)
+{
+    return reader->stream->unterminated && call_chain_saw_modules(reader->chain) &&
+           !span_ends(span_trim_end(line), ")");
+}
+
+/* False if it is not a frame, or belongs to no sample. */
+static bool take_frame(struct reader *reader, struct span line)
+{
+    struct frame_line parsed;
+    if (reader->state != IN_SAMPLE || reader->one_line) {
+        if (!frame_line_parse(&parsed, line) ||
+            (reader->state != IN_SAMPLE && !admit_frames(reader))) {
+            return false;
+        }
+        /* With a call chain, what the first line had was the address of the data. */
+        call_chain_clear(reader->chain);
+        reader->one_line = false;
+    }
+    reader->sample.cut = is_cut_short(reader, line);
+    reader->frames_seen++;
+    return !reader->sample.cut && call_chain_add(reader->chain, line);
+}
+
+static void take_side_band(struct reader *reader, struct span record)
+{
+    struct quality *quality = &reader->sink.profile->quality;
+    uint64_t count = 0;
+    if (span_drop_prefix(&record, "PERF_RECORD_LOST lost ") &&
+        span_to_number(span_trim(record), &count)) {
+        quality->knows_lost = true;
+        quality->lost += count;
+    }
+}
+
+/* perf's warnings end up among the samples when both go to one file. */
+static void pass_over(struct reader *reader, struct span line)
+{
+    passed_over_add(&reader->passed, reader->stream->line, line);
+}
+
+static void notice_losses(struct reader *reader, struct span line)
+{
+    if (span_starts(line, "Processed ") && span_find(line, " and lost ")) {
+        profile_note(reader->sink.profile, "perf warned that it lost samples while recording.");
+    }
+}
+
+static bool take_aside(struct reader *reader, struct span line)
+{
+    struct span content = span_trim_start(line);
+    for (size_t i = 0; i < COUNT_OF(UNUSED_LINES); i++) {
+        if (span_starts(content, UNUSED_LINES[i])) {
+            return true;
+        }
+    }
+    struct source_line source;
+    if (call_chain_depth(reader->chain) == 0 || !source_line_parse(&source, line)) {
+        return false;
+    }
+    call_chain_add_source(reader->chain, &source);
+    return true;
+}
+
+static bool starts_sample(const struct reader *reader, const struct sample_line *sample,
+                          struct span line)
+{
+    unsigned layout = reader->state == IN_SAMPLE ? reader->sample.line.fields : reader->layout;
+    if (sample->fields & HAS_TIME) {
+        /* A line that the end of the file cut short has lost its event. */
+        return !reader->stream->unterminated || (layout & ~sample->fields & HAS_EVENT) == 0;
+    }
+    if (sample->fields != layout) {
+        return !(layout & HAS_TIME) && sample_line_is_certain(sample);
+    }
+    return layout != HAS_COMMAND ||
+           (sample->command.length <= LONGEST_COMMAND && span_ends(line, " "));
+}
+
+static bool take_first_line(struct reader *reader, const struct sample_line *sample,
+                            struct span line, struct error *err)
+{
+    bool starts = starts_sample(reader, sample, line);
+    bool may_start = sample->command.length <= LONGEST_COMMAND || (sample->fields & HAS_THREAD);
+    if (!starts && (reader->state == IN_SAMPLE || !may_start)) {
+        notice_losses(reader, line);
+        if (reader->state == IN_POSSIBLE_SAMPLE) {
+            end_sample(reader, err);
+        }
+        pass_over(reader, line);
+        return true;
+    }
+    if (!end_sample(reader, err)) {
+        return false;
+    }
+    reader->first_line = reader->stream->line;
+    if (starts) {
+        begin_sample(reader, sample);
+    } else {
+        text_truncate(&reader->possible, 0);
+        text_add(&reader->possible, line.bytes, line.length);
+        reader->state = IN_POSSIBLE_SAMPLE;
+    }
+    return true;
+}
+
+/* A line without the tab that perf puts before a frame. Editors and web pages lose those. */
+static bool take_other_line(struct reader *reader, struct span line, struct error *err)
+{
+    struct sample_line sample;
+    sample_line_parse(&sample, line);
+    if (sample.side_band.length > 0) {
+        take_side_band(reader, sample.side_band);
+        return true;
+    }
+    if (*line.bytes == '#' &&
+        !(sample.fields & HAS_TIME && sample.fields & HAS_THREAD && !span_starts(line, "# "))) {
+        return true;
+    }
+    bool is_indented_source = span_starts(line, "  ") && sample.fields == HAS_COMMAND;
+    if (!(sample.fields & HAS_TIME) && reader->state != BETWEEN_SAMPLES) {
+        if (is_indented_source && take_aside(reader, line)) {
+            return true;
+        }
+        if ((!reader->one_line || reader->state != IN_SAMPLE) && take_frame(reader, line)) {
+            return true;
+        }
+        if (!(sample.fields & HAS_FRAME) && take_aside(reader, line)) {
+            return true;
+        }
+    }
+    return take_first_line(reader, &sample, line, err);
+}
+
+static bool take_line(struct reader *reader, struct span line, struct error *err)
+{
+    if (line.length > LIMIT_NAME || call_chain_depth(reader->chain) > LIMIT_DEPTH) {
+        (line.length > LIMIT_NAME ? limit_refuse_name : limit_refuse_depth)(err);
+        return error_prefix(err, "line %" PRIu64, reader->stream->line);
+    }
+    if (span_starts(line, "\t") && take_frame(reader, line)) {
+        return true;
+    }
+    if (span_trim_start(line).length == 0) {
+        return end_sample(reader, err);
+    }
+    struct frame_line stray;
+    if (span_starts(line, "\t") && frame_line_parse(&stray, line)) {
+        pass_over(reader, line);
+        return true;
+    }
+    return take_other_line(reader, line, err);
+}
+
+static bool read_lines(struct reader *reader, struct error *err)
+{
+    for (struct span line; stream_line(reader->stream, &line);) {
+        if (!take_line(reader, line, err)) {
+            return false;
+        }
+    }
+    if (!end_sample(reader, err)) {
+        return false;
+    }
+    passed_over_note(&reader->passed, reader->sink.profile);
+    return passed_over_check(&reader->passed, reader->samples_seen + reader->frames_seen, err) &&
+           sample_sink_finish(&reader->sink, reader->chain, err);
+}
+
+bool perf_script_read(struct reading *reading, struct error *err)
+{
+    struct reader reader = {
+        .stream = reading->stream,
+        .sink = {reading->profile, reading->options->stacks_only, {reading->options->event}},
+        .chain = call_chain_new(reading->profile),
+    };
+    bool done = read_lines(&reader, err);
+    reading->chose_event = reader.sink.events.chosen != NULL;
+    call_chain_free(reader.chain);
+    event_choice_release(&reader.sink.events);
+    text_release(&reader.possible);
+    return done;
+}
