@@ -1,0 +1,99 @@
+"""`doctor` and `report --softirq`, on profiles whose shares are known."""
+
+import csv
+import io
+
+import pytest
+from support.doctor import doctor, with_status
+from support.product import run, run_json
+
+
+def folded(stacks, suffix="_[k]"):
+    """Each key is a run of kernel frames, beneath server;main."""
+    return "".join(
+        ";".join(["server", "main", *(frame + suffix for frame in frames.split())]) + f" {count}\n"
+        for frames, count in stacks.items())
+
+
+COSTS = {
+    "do_syscall_64 ip_output nf_hook_slow nft_do_chain": 120,
+    "asm_common_interrupt handle_softirqs net_rx_action nf_hook_slow": 60,
+    "asm_common_interrupt handle_softirqs net_rx_action packet_rcv": 45,
+    "do_syscall_64 syscall_trace_enter __secure_computing __seccomp_filter": 70,
+    "do_syscall_64 __audit_syscall_exit": 30,
+    "do_syscall_64 __x86_indirect_thunk_rax": 25,
+    "do_syscall_64 __qdisc_run sch_direct_xmit _raw_spin_lock": 20,
+    "do_syscall_64 __qdisc_run sch_direct_xmit dev_hard_start_xmit ena_start_xmit": 200,
+    "do_syscall_64 __x64_sys_gettimeofday": 4,
+    "": 426,
+}
+
+
+@pytest.mark.parametrize("suffix", ["_[k]", ""])
+def test_causes_come_largest_first_with_their_shares(suffix):
+    checks = doctor("-", input=folded(COSTS, suffix))
+    assert [(name, round(check["share"], 6)) for name, check in checks.items()] == [
+        ("netfilter", 18), ("interrupts", 10.5), ("seccomp", 7), ("packet-sockets", 4.5),
+        ("audit", 3), ("mitigations", 2.5), ("qdisc", 2), ("vdso", 0.4)]
+    assert with_status(checks, "ok") == ["vdso"]
+    assert checks["netfilter"]["found"].startswith("18.0% of the samples")
+    assert "security decision" in checks["netfilter"]["advice"]
+
+
+def test_shares_are_those_of_report_even_under_a_filter():
+    arguments = ("-", "--ignore", "ena_start_xmit")
+    for check in doctor(*arguments, input=folded(COSTS)).values():
+        report = run_json("report", *arguments, "--symbol", check["symbol"], input=folded(COSTS))
+        row = report["profiles"][0]["symbols"][0]
+        assert all(check[key] == row[key] for key in ("samples", "share", "low", "high"))
+        assert check["share"] == pytest.approx(check["samples"] / 8)
+
+
+@pytest.mark.parametrize("profile, reason", [
+    ("server;main;__vdso_clock_gettime 100\n", "no kernel stacks"),
+    (folded({"[kernel] [kernel]": 60, "": 40}), "have no names"),
+])
+def test_what_a_profile_cannot_show_is_unknown(profile, reason):
+    checks = doctor("-", input=profile)
+    assert len(with_status(checks, "unknown")) == 8
+    assert all(reason in check["found"] and check["share"] is None for check in checks.values())
+    assert "sudo profile --pid" in run("doctor", "-", input=profile).stderr
+
+
+SOFTIRQS = {
+    "do_IRQ __softirqentry_text_start net_rx_action vmxnet3_poll_rx_only ip_rcv": 140,
+    "do_softirq __do_softirq net_rx_action __napi_poll.constprop.0 process_backlog": 80,
+    "do_softirq __do_softirq net_rx_action": 11,
+    "do_softirq __do_softirq run_timer_softirq call_timer_fn": 20,
+    "do_softirq __do_softirq rcu_core": 9,
+    "do_softirq __do_softirq": 40,
+    "do_syscall_64 napi_busy_loop vmxnet3_poll_rx_only": 100,
+    "": 600,
+}
+
+
+def test_softirq_time_is_nested_by_vector_and_poll():
+    report = run_json("report", "--softirq", input=folded(SOFTIRQS))["profiles"][0]["softirq"]
+    assert [(row["depth"], row["vector"], row["samples"]) for row in report["rows"]] == [
+        (0, None, 300), (1, "TIMER", 20), (1, "NET_RX", 231), (2, "NET_RX", 140),
+        (2, "NET_RX", 80), (1, "RCU", 9)]
+    assert [row["function"] for row in report["rows"][2:5]] == [
+        "net_rx_action", "vmxnet3_poll_rx_only", "process_backlog"]
+    assert report["rows"][2]["share"] == pytest.approx(23.1)
+    assert report["rows"][0]["proc_stat_share"] is None
+    assert "nothing to compare with /proc/stat" in report["explanations"][0]
+
+
+def test_the_softirq_tables_hold_the_same_figures():
+    text, markdown, table = (run("report", "--softirq", "--format", name,
+                                 input=folded(SOFTIRQS)).stdout
+                             for name in ("text", "markdown", "csv"))
+    assert "all NET_RX net_rx_action 231 23.1%" in " ".join(text.split())
+    assert "| all | NET_RX | net_rx_action | 231 | 23.1% |" in " ".join(markdown.split())
+    row = list(csv.DictReader(io.StringIO(table)))[2]
+    assert (row["function"], row["share"], row["runs"]) == ("net_rx_action", "23.10", "")
+
+
+def test_softirqs_are_not_zero_in_a_profile_without_kernel_stacks():
+    output = run("report", "--softirq", input="server;main 5\n").stdout
+    assert "n/a" in output and "no kernel stacks" in output and "0.0%" not in output
