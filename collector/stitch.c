@@ -15,10 +15,10 @@ enum {
 };
 
 /* Each change costs the samples between two reads. The pause between reads settles where about
- * one comparison in fifty finds a change. */
+ * one comparison in a hundred finds a change. */
 static const double SHORTEST_PAUSE_NS = 1e6;
 static const double LONGEST_PAUSE_NS = 16e6;
-static const double PAUSE_GROWTH = 1.014;
+static const double PAUSE_GROWTH = 1.007;
 
 static const double MOST_CHANGES = 0.15;
 /* A blip is a change on both sides of one read. The share of reads that are blips estimates the

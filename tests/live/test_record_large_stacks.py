@@ -1,0 +1,59 @@
+"""The size of the stack copy, and stacks that are larger than any copy."""
+
+import pytest
+
+from support.product import fold, run, share
+from support.recording import fixture, summary
+
+
+def names_the_wrong_caller(stack):
+    return {"first", "work_of_second"} <= set(stack) or {"second", "work_of_first"} <= set(stack)
+
+
+def test_a_stack_of_300_kib_is_continued_to_main():
+    said = run("--", fixture("outer"), 4, 0.7, 0.3).stderr
+    stacks = fold("profile.svg")
+    assert share(stacks, "main") >= 95
+    assert share(stacks, "first") == pytest.approx(70, abs=5)
+    assert share(stacks, "second") == pytest.approx(30, abs=5)
+    assert share(stacks, names_the_wrong_caller) == 0
+    assert {stack.count("descend") for stack in stacks if {"main", "burn"} <= set(stack)} == {76}
+    profile = summary()
+    assert profile["quality"]["stitched"] > 0.9 * profile["samples"] and "% stitched" in said
+
+
+@pytest.mark.parametrize("first, second", [(0.001, 0.001), (0.0007, 0.0003), (0.0095, 0.0005)])
+def test_callers_that_change_quickly_are_not_guessed(first, second):
+    run("--", fixture("outer"), 1.5, first, second)
+    assert share(fold("profile.svg"), names_the_wrong_caller) < 1
+
+
+def test_without_stitching_a_cut_stack_is_marked_and_counted():
+    said = run("--no-stitch", "--", fixture("outer"), 0.5).stderr
+    stacks = fold("profile.svg")
+    cut = sum(count for stack, count in stacks.items() if stack[1] == "[incomplete]")
+    quality = summary()["quality"]
+    assert (quality["incomplete"], quality["stitched"]) == (cut, 0)
+    assert all(stack[1] == "[incomplete]" for stack in stacks if "burn" in stack)
+    assert "beyond what a sample could copy" in said
+
+
+def test_a_buffer_that_was_never_touched_does_not_cut_stacks():
+    run("--no-stitch", "--", fixture("untouched"), 2)
+    assert share(fold("profile.svg"), "main") >= 99
+
+
+def test_the_copy_shrinks_and_grows_again_with_no_sample_missed_or_doubled():
+    run("--no-stitch", "-F", 5000, "-e", "cpu-clock", "--", fixture("deepens"), 1, 1)
+    stacks = fold("profile.svg")
+    assert share(stacks, "deep") == pytest.approx(50, abs=5)
+    assert share(stacks, "main") > 90
+    profile = summary()
+    assert profile["samples"] + profile["quality"]["lost"] == pytest.approx(10000, rel=0.1)
+
+
+def test_a_chosen_stack_size_is_kept():
+    run("--no-stitch", "--stack-size", 16384, "--", fixture("deepens"), 0.2, 0.2)
+    stacks = fold("profile.svg")
+    assert share(stacks, "[incomplete]") == pytest.approx(share(stacks, "deep"), abs=2)
+    assert share(stacks, "deep") > 40

@@ -1,0 +1,52 @@
+"""Many threads, and threads that start while we attach."""
+
+import os
+import resource
+import subprocess
+
+import pytest
+
+from support.access import needs_root
+from support.product import fold, run_json, share
+from support.recording import finish, fixture, start_recording
+
+
+def record_crowd(start, *arguments, options=(), prefix=()):
+    crowd = start(fixture("crowd"), *arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    crowd.stdout.readline()
+    profiler = start_recording(start, "--pid", crowd.pid, "-d", 0, "-e", "cpu-clock", *options,
+                               prefix=prefix)
+    crowd.stdin.close()
+    return finish(profiler)
+
+
+def samples_by_thread():
+    report = run_json("report", "profile.svg", "--by", "thread", "--top", 100000)
+    return [row["samples"] for row in report["profiles"][0]["by"]]
+
+
+@pytest.mark.skipif(resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 2100 * os.cpu_count(),
+                    reason="the hard limit on descriptors is too low")
+def test_2000_threads_under_a_soft_limit_of_1024(start):
+    said = record_crowd(start, 2000, 0.002, prefix=("prlimit", "--nofile=1024:"))
+    assert "descriptors" not in said
+    assert len(samples_by_thread()) >= 1990
+    assert share(fold("profile.svg"), "[incomplete]") < 1
+
+
+@needs_root
+def test_past_the_hard_limit_whole_cpus_are_sampled_and_filtered(start):
+    start(fixture("split"), 60)
+    limit = 100 + 2 * os.cpu_count()
+    said = record_crowd(start, 200, 0.004, prefix=("prlimit", f"--nofile={limit}"))
+    assert "Sampling whole CPUs and keeping these processes" in said
+    assert {stack[0] for stack in fold("profile.svg")} == {"crowd"}
+    assert len(samples_by_thread()) >= 195
+
+
+def test_threads_that_start_during_attachment_count_once_each(start):
+    # Each works for ten samples' time. Two sets of events would give it twenty.
+    record_crowd(start, 400, 0.01, 0.0003)
+    counts = [count for count in samples_by_thread() if count >= 5]
+    assert len(counts) in (400, 401)
+    assert sum(count > 16 for count in counts) <= 2

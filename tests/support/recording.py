@@ -1,0 +1,44 @@
+"""Recordings of the programs in fixtures/recording."""
+
+import subprocess
+from pathlib import Path
+
+from support import product
+from support.product import PROGRAMS, run_json
+from support.servers import wait_until
+
+
+def fixture(name):
+    return PROGRAMS / "recording" / name
+
+
+def summary(path="profile.svg"):
+    """The report's entry for one profile."""
+    return run_json("report", path)["profiles"][0]
+
+
+def start_recording(start, *arguments, prefix=()):
+    """Returns the profiler once it is sampling. Its `said` is standard error up to then."""
+    profiler = start(*prefix, product.PROFILE, *arguments, stdout=subprocess.DEVNULL,
+                     stderr=subprocess.PIPE, bufsize=0)
+    profiler.said = ""
+    for line in profiler.stderr:
+        profiler.said += line.decode()
+        if line.startswith((b"Sampling", b"Recording")):
+            return profiler
+    raise AssertionError(f"it did not start:\n{profiler.said}")
+
+
+def finish(profiler, status=0):
+    """Waits for the profiler, and returns all of its standard error."""
+    profiler.said += profiler.communicate(timeout=120)[1].decode()
+    assert profiler.returncode == status, profiler.said
+    return profiler.said
+
+
+def wait_asleep(pid, threads=1):
+    def asleep():
+        states = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status")]
+        return len(states) == threads and all("(sleeping)" in state for state in states)
+
+    wait_until(asleep, "it sleeps")
