@@ -26,8 +26,10 @@ static bool start_client(struct debuginfod *debuginfod)
     }
     debuginfod->client = begin && debuginfod->find && debuginfod->end ? begin() : NULL;
     if (!debuginfod->client) {
+        const char *cause = dlerror();
         snprintf(debuginfod->failure, sizeof debuginfod->failure,
-                 CLIENT_LIBRARY " cannot be loaded; install libdebuginfod1");
+                 "that needs the library of libdebuginfod1 (%s)",
+                 cause ? cause : "it did not start");
     }
     return debuginfod->client != NULL;
 }

@@ -8,7 +8,7 @@ struct debuginfod {
     struct debuginfod_client *client;
     int (*find)(struct debuginfod_client *, const unsigned char *id, int size, char **path);
     void (*end)(struct debuginfod_client *);
-    char failure[128]; /* why no more is asked; empty while all is well */
+    char failure[256]; /* why no more is asked; empty while all is well */
 };
 
 bool debuginfod_is_configured(void);

@@ -52,7 +52,11 @@ static uint8_t *allocate(size_t size)
         return NULL;
     }
     void *start = mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return start == MAP_FAILED ? NULL : start;
+    if (start == MAP_FAILED) {
+        return NULL;
+    }
+    madvise(start, size, MADV_HUGEPAGE);
+    return start;
 }
 
 static bool inflate_zlib(struct bytes packed, uint8_t *output, size_t size)

@@ -45,9 +45,9 @@ static bool is_outdated(const struct symbol *symbol)
 static long compare_aliases(const struct symbol *first, const struct symbol *second)
 {
     const long differences[] = {
+        is_outdated(first) - is_outdated(second),
         (first->binding == STB_LOCAL) - (second->binding == STB_LOCAL),
         (long)strspn(first->name, "_") - (long)strspn(second->name, "_"),
-        is_outdated(first) - is_outdated(second),
         binding_rank(first->binding) - binding_rank(second->binding),
         (long)strcspn(first->name, "@") - (long)strcspn(second->name, "@"),
     };
