@@ -8,6 +8,7 @@
 # make deb        builds a Debian package
 # make static     builds one file to copy to a server
 #
+# V=1 shows the commands, and -j1 runs them one at a time.
 # Each job beyond the plain build has its own file in mk/. docs/install.md tells the rest.
 
 VERSION := 0.1.0
@@ -18,7 +19,20 @@ CFLAGS ?= -O2 -g
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PYTHON='$(PYTHON)' scripts/packages.sh
 
+# A recipe says what it does with $(call progress,VERB,FILE), which -s and V=1 both turn off.
+ifneq ($(V),1)
+.SILENT:
+ifeq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
+progress = @printf '  %-8s %s\n' '$(1)' "$(2)"
+endif
+endif
+
 MAKEFLAGS += --no-print-directory
+
+# A -j on the command line wins over this one. An inner make shares the jobs of the outer.
+ifeq ($(MAKELEVEL)$(filter -j%,$(shell echo "$$MAKEFLAGS")),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
 
 # These goals first install the packages that they lack. Then each goal gets a make of its own,
 # which sees the new tools and cannot race the others, or clean, under -j.
@@ -60,6 +74,7 @@ all: $(PROGRAM)
 include $(sort $(wildcard mk/*.mk))
 
 $(PROGRAM): $(CLI_OBJECTS) $(LIBRARY)
+	$(call progress,LINK,$@)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(LDLIBS)
 
 $(LIBRARY): $(LIBRARY_OBJECTS)
@@ -67,6 +82,7 @@ $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(BUILD)/objects/%.o: %.c | $(GENERATED)
+	$(call progress,CC,$<)
 	@mkdir -p $(@D)
 	$(COMPILE) -MD -MP -c -o $@ $<
 

@@ -10,6 +10,7 @@ $(SUPPORT): $(SUPPORT_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(SUPPORT) $(SERVER_LIBRARY) $(LIBRARY)
+	$(call progress,LINK,$@)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) \
 		-Wl,--start-group $(filter %.a,$^) -Wl,--end-group -lcmocka $(LIBRARIES) $(LDLIBS)

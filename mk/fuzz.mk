@@ -10,6 +10,7 @@ FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-
 
 # For the inner make, in which BUILD is the outer one's FUZZ_BUILD.
 $(BUILD)/%_fuzz: $(BUILD)/objects/tests/fuzz/%_fuzz.o $(SUPPORT) $(SERVER_LIBRARY) $(LIBRARY)
+	$(call progress,LINK,$@)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $(filter %.o,$^) \
 		-Wl,--start-group $(filter %.a,$^) -Wl,--end-group $(LIBRARIES) $(LDLIBS)
 .PRECIOUS: $(BUILD)/objects/tests/fuzz/%_fuzz.o

@@ -7,10 +7,13 @@ MANUAL := $(BUILD)/profile.1
 
 # The options come from --help, so the page cannot fall behind the program.
 $(MANUAL): docs/profile.1.in scripts/manual.sh scripts/manual.awk $(PROGRAM)
+	$(call progress,MAN,$@)
+	$(RM) $@
 	scripts/manual.sh $(abspath $(PROGRAM)) $< >$@
 
 .PHONY: install uninstall
 install: all $(MANUAL)
+	$(call progress,INSTALL,$(INSTALL_ROOT))
 	install -D -m 755 $(PROGRAM) "$(INSTALL_ROOT)/bin/profile"
 	install -D -m 755 -t "$(INSTALL_ROOT)/libexec/flamerig" $(SERVERS)
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/man/man1" $(MANUAL)
@@ -22,6 +25,7 @@ install: all $(MANUAL)
 		$(filter-out %.in,$(wildcard docs/*.*))
 
 uninstall:
+	$(call progress,REMOVE,Flamerig from $(INSTALL_ROOT))
 	$(RM) "$(INSTALL_ROOT)/bin/profile" "$(INSTALL_ROOT)/share/man/man1/profile.1" \
 		"$(INSTALL_ROOT)/share/bash-completion/completions/profile"
 	$(RM) -r "$(INSTALL_ROOT)/libexec/flamerig" "$(INSTALL_ROOT)/share/flamerig" \

@@ -12,28 +12,30 @@ SHELL_FILES := .ci/run $(sort $(shell find scripts tests fixtures -name '*.sh' -
 lint: lint-format lint-layers lint-shell lint-python lint-types lint-tidy
 
 lint-layers:
-	@$(PYTHON) scripts/layers.py
+	$(PYTHON) scripts/layers.py
 
 lint-shell:
-	@shellcheck $(SHELL_FILES)
+	shellcheck $(SHELL_FILES)
 
 lint-format:
-	@clang-format --dry-run --Werror $(C_FILES)
+	clang-format --dry-run --Werror $(C_FILES)
 
 lint-types: $(TYPED_SOURCES:%=$(BUILD)/lint/%.types)
 $(BUILD)/lint/%.types: % | $(GENERATED)
+	$(call progress,TYPES,$<)
 	@mkdir -p $(@D)
-	@$(COMPILE) -Werror -S -o /dev/null -MD -MP -MF $@.d -MT $@ $<
+	$(COMPILE) -Werror -S -o /dev/null -MD -MP -MF $@.d -MT $@ $<
 	@touch $@
 
 lint-tidy: $(C_SOURCES:%=$(BUILD)/lint/%.tidy)
 $(BUILD)/lint/%.tidy: % .clang-tidy | $(GENERATED)
+	$(call progress,TIDY,$<)
 	@mkdir -p $(@D)
-	@$(CC) $(LANGUAGE) -M -MP -MF $@.d -MT $@ $<
-	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	$(CC) $(LANGUAGE) -M -MP -MF $@.d -MT $@ $<
+	clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 lint-python:
-	@$(PYTHON) -m flake8
+	$(PYTHON) -m flake8
 
 -include $(shell find $(BUILD)/lint -name '*.d' 2>/dev/null)

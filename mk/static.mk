@@ -12,6 +12,7 @@ $(STATIC)/carried_servers.o: harness/carried_servers.S $(STATIC_SERVERS)
 
 # libdw.a, unlike the shared library, does not bring bzip2 along.
 $(STATIC)/profile: $(PROGRAM) $(STATIC)/carried_servers.o
+	$(call progress,LINK,$@)
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -o $@ $(CLI_OBJECTS) $(STATIC)/carried_servers.o $(LIBRARY) \
 		-Wl,--wrap=dlopen,--wrap=dlerror \
 		-Wl,--start-group $(LIBRARIES) -lbz2 $(LDLIBS) -Wl,--end-group
