@@ -24,17 +24,19 @@ is_present() {
     esac >/dev/null 2>&1
 }
 
-# Fills `missing` with each absent row's choice of packages, and sets `lacks_required`.
+# Fills `required` and `optional` with each absent row's choice of packages.
 find_missing() {
     local jobs need probe choices job
-    missing=()
-    lacks_required=false
+    required=() optional=()
     while read -r jobs need probe choices; do
         for job in "$@"; do
             if [[ ,$jobs, == *,$job,* && $jobs != \#* ]]; then
-                if ! is_present "$probe"; then
-                    missing+=("${choices//RELEASE/$(uname -r)}")
-                    [[ $need == optional ]] || lacks_required=true
+                is_present "$probe" && break
+                choices=${choices//RELEASE/$(uname -r)}
+                if [[ $need == optional ]]; then
+                    optional+=("$choices")
+                else
+                    required+=("$choices")
                 fi
                 break
             fi
@@ -58,13 +60,30 @@ as_root() {
     if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi
 }
 
-# The tests start their own nginx and redis, so the system's are neither started nor left enabled.
+can_become_root() {
+    [[ $(id -u) == 0 ]] && return
+    type -P sudo >/dev/null || return
+    echo "Some packages are missing, so apt-get will run under sudo." >&2
+    sudo true && return
+    sudo_refused=true
+    return 1
+}
+
+# Each argument is a choice of packages. The tests start their own nginx and redis, so the system's
+# are neither started nor left enabled.
 install_packages() {
-    local package
+    local choices package packages=()
+    for choices in "$@"; do
+        read -ra choices <<<"$choices"
+        package=$(first_available "${choices[@]}")
+        [[ -z $package ]] || packages+=("$package")
+    done
+    ((${#packages[@]})) || return 0
+    echo "Installing with apt-get: ${packages[*]}" >&2
     as_root env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 apt-get install --yes -qq \
-        --no-install-recommends --no-remove -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" \
-        >/dev/null || return
-    for package in "$@"; do
+        --no-install-recommends --no-remove -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 \
+        "${packages[@]}" >/dev/null || return
+    for package in "${packages[@]}"; do
         if [[ $package =~ ^(nginx|redis-server)$ && -x /etc/init.d/$package ]]; then
             as_root update-rc.d "$package" disable
         fi
@@ -72,44 +91,66 @@ install_packages() {
 }
 
 install_missing() {
-    local choices package packages=()
-    type -P apt-get >/dev/null || return 0
-    [[ $(id -u) == 0 ]] || type -P sudo >/dev/null || return 0
+    local choices
+    type -P apt-get >/dev/null && can_become_root || return 0
     echo "Looking for missing packages with apt-get update" >&2
     # One broken source fails the update, while the others may well have what we need.
-    as_root apt-get update -qq || as_root true || return 0
-    for choices in "${missing[@]}"; do
-        read -ra choices <<<"$choices"
-        package=$(first_available "${choices[@]}")
-        [[ -z $package ]] || packages+=("$package")
-    done
-    if ((${#packages[@]})); then
-        echo "Installing with apt-get: ${packages[*]}" >&2
-        install_packages "${packages[@]}" || true
+    as_root apt-get update -qq || true
+    install_packages "${required[@]}" || return 0
+    # Likewise, one optional package that cannot be installed must not keep out the rest.
+    if ! install_packages "${optional[@]}"; then
+        for choices in "${optional[@]}"; do
+            install_packages "$choices" || true
+        done
     fi
 }
 
-name_missing() {
-    local names=${missing[*]%% *}
-    if ! $lacks_required; then
-        echo "Going on without these packages, and skipping what needs them: $names"
-    elif type -P apt-get >/dev/null; then
-        echo "These packages are missing: $names"
-        echo "  Install them with: sudo apt-get update && sudo apt-get install $names"
-    else
+# Prints a name for each choice of packages: one that apt knows, or else the first.
+names_of() {
+    local choices package names=()
+    for choices in "$@"; do
+        read -ra choices <<<"$choices"
+        package=
+        if ((${#choices[@]} > 1)) && type -P apt-cache >/dev/null; then
+            package=$(first_available "${choices[@]}")
+        fi
+        names+=("${package:-${choices[0]}}")
+    done
+    echo "${names[*]}"
+}
+
+name_required() {
+    local names
+    names=$(names_of "${required[@]}")
+    if ! type -P apt-get >/dev/null; then
         echo "These packages, as Debian names them, are missing: $names"
         echo "  Install your distribution's equivalents, and run make again."
+        return
+    fi
+    echo "These packages are missing: $names"
+    if [[ $(id -u) == 0 ]]; then
+        echo "  Install them with: apt-get update && apt-get install $names"
+    elif type -P sudo >/dev/null && ! $sudo_refused; then
+        echo "  Install them with: sudo apt-get update && sudo apt-get install $names"
+    else
+        echo "  Installing them needs root, and sudo is not open to you. Have this run as root, as"
+        echo "  with su -, and then run make again: apt-get update && apt-get install $names"
     fi
 }
 
 action=$1
 shift
+sudo_refused=false
 find_missing "$@"
-if ((${#missing[@]})) && [[ $action == install ]]; then
+if ((${#required[@]} + ${#optional[@]})) && [[ $action == install ]]; then
     install_missing
     find_missing "$@"
 fi
-if ((${#missing[@]})); then
-    name_missing >&2
+if ((${#required[@]})); then
+    name_required >&2
+    exit 1
 fi
-[[ $lacks_required == false ]]
+if ((${#optional[@]})); then
+    echo "Going on without these packages, and skipping what needs them:" \
+        "$(names_of "${optional[@]}")" >&2
+fi

@@ -16,13 +16,18 @@ build       required  program:bash    bash
 build,demo  required  program:hammer  hammer-new hammer
 demo        optional  program:rare    rare
 lint        required  program:other   other
+check       optional  program:broken  broken
+check       optional  program:saw     saw
 """
 PRETEND = {
     "id": 'echo "$PRETEND_UID"',
-    "sudo": 'echo "sudo $1" >>calls; "$@"',
-    "apt-cache": '[[ $2 == hammer ]] && echo "  Candidate: 1.0" || echo "  Candidate: (none)"',
-    "apt-get": 'echo "apt-get $1 ${*: -1}" >>calls; [[ $1 == update ]] || cp bin/id "bin/${*: -1}"',
+    "sudo": 'echo "sudo $1" >>calls; [[ $PRETEND_UID == "$SUDOER" ]] && "$@"',
+    "apt-cache": 'case $2 in hammer|broken|saw) echo "Candidate: 1";; *) echo "Candidate: (none)";;'
+                 ' esac',
+    "apt-get": 'echo "apt-get $1 ${*: -1}" >>calls; [[ $* != *broken* ]] || exit 100;'
+               ' [[ $1 == update ]] || cp bin/id "bin/${*: -1}"',
 }
+SUDOER, STRANGER = 1000, 1001
 
 
 def packages(*arguments, uid=0, without=()):
@@ -39,7 +44,8 @@ def packages(*arguments, uid=0, without=()):
     Path("calls").write_text("")
     result = subprocess.run(
         [ROOT / "scripts/packages.sh", *arguments], capture_output=True, text=True,
-        env={"PATH": str(programs), "PACKAGE_TABLE": "table", "PRETEND_UID": str(uid)})
+        env={"PATH": str(programs), "PACKAGE_TABLE": "table", "PRETEND_UID": str(uid),
+             "SUDOER": str(SUDOER)})
     return result.returncode, result.stderr, Path("calls").read_text().splitlines()
 
 
@@ -51,15 +57,22 @@ def test_installs_only_what_is_missing_says_so_and_then_keeps_quiet():
 
 
 def test_uses_sudo_when_not_root():
-    status, _, calls = packages("install", "build", uid=1000)
+    status, _, calls = packages("install", "build", uid=SUDOER)
     assert status == 0
-    assert calls == ["sudo apt-get", "apt-get update -qq", "sudo env", "apt-get install hammer"]
+    assert calls == ["sudo true", "sudo apt-get", "apt-get update -qq", "sudo env",
+                     "apt-get install hammer"]
 
 
 def test_goes_on_without_an_optional_package_that_apt_lacks():
     status, message, _ = packages("install", "build", "demo")
     assert status == 0
     assert "skipping what needs them: rare\n" in message
+
+
+def test_optional_package_that_fails_to_install_keeps_out_no_other():
+    status, message, _ = packages("install", "build", "check")
+    assert status == 0
+    assert "skipping what needs them: broken\n" in message
 
 
 def test_fails_without_a_required_package_that_apt_lacks():
@@ -69,11 +82,13 @@ def test_fails_without_a_required_package_that_apt_lacks():
 
 
 @pytest.mark.parametrize("action, options, words", [
-    ("name", {}, "sudo apt-get install hammer-new\n"),
-    ("install", {"uid": 1000, "without": {"sudo"}}, "apt-get install hammer-new\n"),
-    ("install", {"without": {"apt-get"}}, "as Debian names them, are missing: hammer-new\n"),
+    ("name", {}, "with: apt-get update && apt-get install hammer\n"),
+    ("name", {"uid": SUDOER}, "with: sudo apt-get update && sudo apt-get install hammer\n"),
+    ("install", {"uid": SUDOER, "without": {"sudo"}}, "Have this run as root"),
+    ("install", {"uid": STRANGER}, "Have this run as root"),
+    ("install", {"without": {"apt-get", "apt-cache"}}, "names them, are missing: hammer-new\n"),
 ])
 def test_names_what_it_may_not_install(action, options, words):
     status, message, calls = packages(action, "build", **options)
-    assert (status, calls) == (1, [])
+    assert status == 1 and set(calls) <= {"sudo true"}
     assert words in message
