@@ -38,6 +38,24 @@ void columns_release(struct columns *columns)
     free(columns->files.items);
 }
 
+const char *columns_short_name(const struct columns *columns, size_t index)
+{
+    const char *path = columns->files.items[index];
+    if (strcmp(path, "-") == 0) {
+        return "standard input";
+    }
+    const char *rest = path;
+    for (const char *slash = strchr(rest, '/'); slash; slash = strchr(rest, '/')) {
+        for (size_t i = 0; i < columns->files.count; i++) {
+            if (strncmp(columns->files.items[i], path, (size_t)(slash + 1 - path)) != 0) {
+                return rest;
+            }
+        }
+        rest = slash + 1;
+    }
+    return rest;
+}
+
 static struct text named_trust_line(const struct columns *columns, size_t index)
 {
     struct text line = {0};

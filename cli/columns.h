@@ -20,6 +20,9 @@ static inline const struct profile *const *columns_profiles(const struct columns
     return (const struct profile *const *)columns->profiles.items;
 }
 
+/* The file's path without the directories that all of the files share. */
+const char *columns_short_name(const struct columns *columns, size_t index);
+
 /* Each profile's trust line and notes, to standard error. */
 void columns_print_trust(const struct columns *columns);
 /* The same, under a Markdown table, which will be read far from this terminal. */

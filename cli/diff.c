@@ -127,6 +127,14 @@ static struct profile *merge_side(const struct diff *diff, size_t first, size_t 
     return merged;
 }
 
+static void name_side(const struct diff *diff, size_t first, size_t end, struct text *text)
+{
+    text_add_string(text, columns_short_name(&diff->columns, first));
+    if (end - first > 1) {
+        text_add_format(text, " and %zu more", end - first - 1);
+    }
+}
+
 static bool draw(const struct diff *diff, const char *path, struct error *err)
 {
     struct profile *before = merge_side(diff, 0, diff->before_count, err);
@@ -134,7 +142,13 @@ static bool draw(const struct diff *diff, const char *path, struct error *err)
         before ? merge_side(diff, diff->before_count, diff->columns.profiles.count, err) : NULL;
     struct output_file *file = after ? output_file_open(path, err) : NULL;
     if (file) {
-        svg_write_diff(before, after, &(struct svg_options){0}, output_file_stream(file));
+        struct text subtitle = {0};
+        name_side(diff, 0, diff->before_count, &subtitle);
+        text_add_string(&subtitle, " → ");
+        name_side(diff, diff->before_count, diff->columns.files.count, &subtitle);
+        struct svg_options options = {.subtitle = subtitle.bytes, .comparison = diff->comparison};
+        svg_write_diff(before, after, &options, output_file_stream(file));
+        text_release(&subtitle);
     }
     profile_free(before);
     profile_free(after);

@@ -1,6 +1,7 @@
 #include "analyzer/write/json.h"
 #include "analyzer/write/report_json.h"
 #include "analyzer/write/report_table.h"
+#include "analyzer/write/softirq_report.h"
 #include "cli/columns.h"
 #include "cli/inputs.h"
 #include "cli/terminal.h"
@@ -38,6 +39,7 @@ struct request {
     ARRAY(struct query) queries;
     const struct view *view; /* or NULL */
     const char *subject;
+    bool softirq;
 };
 
 static bool refuse_pair(const char *one, const char *other, struct error *err)
@@ -93,6 +95,7 @@ static bool parse_request(const struct arguments *arguments, struct request *req
             request->subject = arguments_string(arguments, views[i].flag, "");
         }
     }
+    request->softirq = arguments_has(arguments, "softirq");
     return check_one_table(arguments, err) &&
            arguments_choice(arguments, "format", &request->format, err) &&
            arguments_choice(arguments, "by", &request->part, err) &&
@@ -196,7 +199,12 @@ static void print_report(const struct report *report, const struct report_layout
 {
     enum format format = (enum format)request->format;
     if (format == FORMAT_JSON) {
-        json_write(report_json(report, layout->files), stdout);
+        json_t *object = report_json(report, layout->files);
+        for (size_t i = 0; request->softirq && i < report->profile_count; i++) {
+            json_object_set_new(json_array_get(json_object_get(object, "profiles"), i), "softirq",
+                                softirq_report_json(report->profiles[i]));
+        }
+        json_write(object, stdout);
     } else {
         report_write_table(report, layout, format, stdout);
     }
@@ -215,9 +223,22 @@ static void print_report(const struct report *report, const struct report_layout
     }
 }
 
+static void print_softirqs(const struct columns *columns, enum format format)
+{
+    columns_print_trust(columns);
+    softirq_report_write(columns->profiles.items, columns->files.items, columns->profiles.count,
+                         format, stdout);
+    fputs(format == FORMAT_MARKDOWN ? "\n" : "", stdout);
+    columns_write_trust(columns, format);
+}
+
 static bool report_on(const struct columns *columns, const struct request *request,
                       struct error *err)
 {
+    if (request->softirq && request->format != FORMAT_JSON) {
+        print_softirqs(columns, (enum format)request->format);
+        return true;
+    }
     struct report report = {.profiles = columns_profiles(columns),
                             .profile_count = columns->profiles.count};
     struct report_layout layout = {
@@ -252,6 +273,7 @@ static const struct flag flags[] = {
     {"callers", 0, "NAME", "show every function that leads to this one"},
     {"callees", 0, "NAME", "show every function that this one leads to"},
     {"lines", 0, "NAME", "show this function's hot source lines"},
+    {"softirq", 0, NULL, "show softirq time for each CPU and vector, beside /proc/stat"},
     {"format", 0, FORMAT_CHOICES, "how to write the table (text)"},
     {0},
 };
@@ -259,7 +281,7 @@ static const struct flag flags[] = {
 const struct verb report_verb = {
     .name = "report",
     .usage = "[INPUT...] [--symbol NAME]... [--match REGEX]... [--top N] [--by thread|cpu|module]\n"
-             "[INPUT...] --callers NAME | --callees NAME | --lines NAME",
+             "[INPUT...] --callers NAME | --callees NAME | --lines NAME | --softirq",
     .summary = "Show where the time went, with a column for each input.",
     .details =
         "Total is the share of the samples that hold a function, and self the share that end in\n"
