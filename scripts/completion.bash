@@ -4,14 +4,14 @@
 
 # Prints the name that --help gives to an option's value, such as "FILE" or "dwarf|fp".
 _profile_value_of() {
-    local help=$1 option=$2 line
+    local options=$1 option=$2 line
     local entry='^  (-.)?,? +(--[^ ]+) ([A-Z][^ ]*|[^ ]*\|[^ ]*)'
     while IFS= read -r line; do
         if [[ $line =~ $entry ]] &&
             [[ $option == "${BASH_REMATCH[1]}" || $option == "${BASH_REMATCH[2]}" ]]; then
             echo "${BASH_REMATCH[3]}"
         fi
-    done <<<"$help"
+    done <<<"$options"
 }
 
 _profile_offer() {
@@ -30,7 +30,7 @@ _profile_offer_value() {
 
 _profile() {
     local program=${COMP_WORDS[0]/#\~/$HOME} word=${COMP_WORDS[COMP_CWORD]}
-    local previous=${COMP_WORDS[COMP_CWORD - 1]} verb=() help value
+    local previous=${COMP_WORDS[COMP_CWORD - 1]} verb=() help options value
     COMPREPLY=()
 
     if [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
@@ -48,12 +48,13 @@ _profile() {
         verb=("${COMP_WORDS[1]}")
     fi
     help=$("$program" "${verb[@]}" --help 2>/dev/null) || return 0
-    value=$(_profile_value_of "$help" "$previous")
+    options=$(sed -n '/^Options:/,/^$/p' <<<"$help")
+    value=$(_profile_value_of "$options" "$previous")
 
     if [[ $value ]]; then
         _profile_offer_value "$value" "$word"
     elif [[ $word == -* ]]; then
-        _profile_offer -W "$(sed -En 's/^  (-.,|   ) (--[^ ]+).*/\2/p' <<<"$help")" -- "$word"
+        _profile_offer -W "$(sed -En 's/^  (-.,|   ) (--[^ ]+).*/\2/p' <<<"$options")" -- "$word"
     elif ((COMP_CWORD == 1)); then
         _profile_offer -W "$(sed -En '/^Verbs/,/^$/s/^  ([a-z-]+) .*/\1/p' <<<"$help")" -- "$word"
     else

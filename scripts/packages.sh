@@ -120,22 +120,22 @@ names_of() {
 }
 
 name_required() {
-    local names
+    local names sudo=
     names=$(names_of "${required[@]}")
     if ! type -P apt-get >/dev/null; then
         echo "These packages, as Debian names them, are missing: $names"
         echo "  Install your distribution's equivalents, and run make again."
         return
     fi
-    echo "These packages are missing: $names"
     if [[ $(id -u) == 0 ]]; then
-        echo "  Install them with: apt-get update && apt-get install $names"
+        echo "Packages are missing. Install them with:"
     elif type -P sudo >/dev/null && ! $sudo_refused; then
-        echo "  Install them with: sudo apt-get update && sudo apt-get install $names"
+        echo "Packages are missing. Install them with:"
+        sudo="sudo "
     else
-        echo "  Installing them needs root, and sudo is not open to you. Have this run as root, as"
-        echo "  with su -, and then run make again: apt-get update && apt-get install $names"
+        echo "Packages are missing, and sudo is not open to you. Have this run as root (su -):"
     fi
+    echo "  ${sudo}apt-get update && ${sudo}apt-get install $names"
 }
 
 action=$1

@@ -78,12 +78,12 @@ def test_optional_package_that_fails_to_install_keeps_out_no_other():
 def test_fails_without_a_required_package_that_apt_lacks():
     status, message, _ = packages("install", "lint")
     assert status == 1
-    assert "missing: other\n" in message
+    assert "apt-get install other\n" in message
 
 
 @pytest.mark.parametrize("action, options, words", [
-    ("name", {}, "with: apt-get update && apt-get install hammer\n"),
-    ("name", {"uid": SUDOER}, "with: sudo apt-get update && sudo apt-get install hammer\n"),
+    ("name", {}, "with:\n  apt-get update && apt-get install hammer\n"),
+    ("name", {"uid": SUDOER}, "with:\n  sudo apt-get update && sudo apt-get install hammer\n"),
     ("install", {"uid": SUDOER, "without": {"sudo"}}, "Have this run as root"),
     ("install", {"uid": STRANGER}, "Have this run as root"),
     ("install", {"without": {"apt-get", "apt-cache"}}, "names them, are missing: hammer-new\n"),
