@@ -28,6 +28,11 @@ uint64_t arch_sample_mask(void)
     return mask;
 }
 
+uint64_t arch_frame_pointer_mask(void)
+{
+    return 1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP;
+}
+
 void arch_read_registers(struct registers *registers, uint64_t mask, const uint64_t *sampled)
 {
     uint64_t by_bit[PERF_REG_X86_64_MAX] = {0};
@@ -121,6 +126,12 @@ bool arch_starts_process(const uint8_t *code)
         }
     }
     return false;
+}
+
+bool arch_sets_exit_jump(const uint8_t *code)
+{
+    /* mov %reg,%fs:0x300 */
+    return matches(code, (struct pattern)PATTERN("\x64?\x89?\x25\0\x03\0\0"));
 }
 
 /* What follows each opcode, sixteen to a line:

@@ -38,6 +38,8 @@ struct registers {
 
 /* For perf_event_attr.sample_regs_user. */
 uint64_t arch_sample_mask(void);
+/* The same, for the few that take a walk from the sampled function to a frame pointer. */
+uint64_t arch_frame_pointer_mask(void);
 /* Reads a sample's registers, of which there is one for each bit of `mask`. */
 void arch_read_registers(struct registers *registers, uint64_t mask, const uint64_t *sampled);
 
@@ -64,6 +66,9 @@ bool arch_follows_call(const uint8_t *code);
 /* Whether code at an ELF file's entry point takes over the stack that the kernel made. A shared
  * library's entry point can be any function. Reads as arch_landmark does. */
 bool arch_starts_process(const uint8_t *code);
+
+/* Whether the instruction sets glibc's record of where an exiting thread jumps to. */
+bool arch_sets_exit_jump(const uint8_t *code);
 
 /* What an instruction does to the flow of control, the stack pointer and the frame pointer. */
 enum effect {

@@ -24,51 +24,47 @@ static struct addresses chain_part(const struct sample *sample, uint64_t context
     return part;
 }
 
-static void walk_copy(struct sample_stack *stack, struct unwinder *unwinder,
-                      const struct thread *thread, const struct sample *sample)
+static bool has_registers(const struct sample *sample)
 {
-    stack->walk = (struct walk){0};
-    struct registers *registers = &stack->walk.registers;
-    arch_read_registers(registers, sample->register_mask, sample->registers);
-    if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64) {
-        registers->known &= 1U << REGISTER_INSTRUCTION;
-    }
-    stack->stack_pointer = registers->values[REGISTER_STACK];
-    struct addresses returns = chain_part(sample, (uint64_t)PERF_CONTEXT_USER);
-    struct stack_copy copy = {.address = stack->stack_pointer,
-                              .bytes = sample->stack,
-                              .size = sample->stack_size,
-                              .returns = returns.first,
-                              .return_count = returns.count};
-    const struct address_space *space = &thread->process->space;
-    stack->end = unwinder_walk(unwinder, space, &copy, &stack->walk, &stack->user);
-
-    /* Until exec returns, the registers are those of a program that is gone. */
-    bool stale = thread->just_executed &&
-                 !address_space_find(space, registers->values[REGISTER_INSTRUCTION]);
-    stack->stackless =
-        sample->in_kernel && stack->end != UNWIND_COMPLETE && (sample->stack_size == 0 || stale);
+    return sample->asked_for_stack && sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE;
 }
 
-static void follow_chain(struct sample_stack *stack, struct unwinder *unwinder,
-                         const struct thread *thread, struct addresses user)
+static struct walk first_frame(const struct sample *sample, struct addresses user)
 {
-    stack->end = UNWIND_NO_RULE;
-    for (size_t i = 0; i < user.count && stack->end != UNWIND_COMPLETE; i++) {
-        uint64_t address = user.first[i] - (i > 0 ? 1 : 0);
-        const struct mapping *mapping = address_space_find(&thread->process->space, address);
-        if (!mapping && i > 0) {
-            return; /* not a return address: the frame pointer held something else */
-        }
-        struct code_address code = {0};
-        if (mapping) {
-            code = (struct code_address){mapping->module, address - mapping->bias};
-        }
-        ARRAY_PUSH(stack->user.frames, code);
-        if (mapping && unwinder_is_outermost(unwinder, code)) {
-            stack->end = UNWIND_COMPLETE;
-        }
+    struct walk walk = {.registers.known = 1U << REGISTER_INSTRUCTION};
+    if (!has_registers(sample)) {
+        walk.registers.values[REGISTER_INSTRUCTION] = user.first[0];
+        return walk;
     }
+    arch_read_registers(&walk.registers, sample->register_mask, sample->registers);
+    if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64) {
+        walk.registers.known &= 1U << REGISTER_INSTRUCTION;
+    }
+    return walk;
+}
+
+static void unwind_user(struct sample_stack *stack, struct unwinder *unwinder,
+                        const struct thread *thread, const struct sample *sample,
+                        struct addresses user)
+{
+    stack->walk = first_frame(sample, user);
+    const struct address_space *space = &thread->process->space;
+    const uint64_t *values = stack->walk.registers.values;
+    /* Until exec returns, the registers are those of a program that is gone. */
+    bool stale = thread->just_executed && !address_space_find(space, values[REGISTER_INSTRUCTION]);
+    struct stack_copy copy = {.address = values[REGISTER_STACK],
+                              .bytes = sample->stack,
+                              .size = sample->stack_size,
+                              .returns = user.first,
+                              .return_count = user.count};
+    if (has_registers(sample) && sample->register_mask != arch_frame_pointer_mask()) {
+        stack->stack_pointer = copy.address;
+        stack->end = unwinder_walk(unwinder, space, &copy, &stack->walk, &stack->user);
+    } else {
+        stack->end = unwinder_follow(unwinder, space, &copy, &stack->walk, &stack->user);
+    }
+    bool unreadable = has_registers(sample) && sample->stack_size == 0;
+    stack->stackless = sample->in_kernel && stack->end != UNWIND_COMPLETE && (unreadable || stale);
 }
 
 void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
@@ -84,10 +80,8 @@ void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
         .kernel = kernel.first, .kernel_count = kernel.count, .user = stack->user};
     stack->user.frames.count = 0;
 
-    if (sample->asked_for_stack && sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE) {
-        walk_copy(stack, unwinder, thread, sample);
-    } else if (user.count > 0) {
-        follow_chain(stack, unwinder, thread, user);
+    if (has_registers(sample) || user.count > 0) {
+        unwind_user(stack, unwinder, thread, sample, user);
     } else {
         /* A kernel thread, unless no stacks were recorded at all. */
         stack->end = sample->chain ? UNWIND_COMPLETE : UNWIND_NO_RULE;

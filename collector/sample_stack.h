@@ -4,6 +4,12 @@
 #include "collector/process.h"
 #include "collector/unwind.h"
 
+/* A recording by frame pointers takes the registers of arch_frame_pointer_mask(), and this much of
+ * the stack: enough to get out of a function that sets no frame pointer. */
+enum {
+    FRAME_POINTER_COPY = 512
+};
+
 /* Reused from sample to sample. All zeros is fresh. */
 struct sample_stack {
     const uint64_t *kernel; /* innermost first */

@@ -56,5 +56,11 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_sp
                               const struct stack_copy *stack, struct walk *walk,
                               struct call_chain *chain);
 
-/* Whether a chain that the kernel followed by frame pointers is whole when it ends here. */
-bool unwinder_is_outermost(struct unwinder *unwinder, struct code_address code);
+/* As unwinder_walk, for a stack that the kernel followed by frame pointers. The walk may know
+ * nothing but the sampled instruction. With registers and a short copy, it also finds the callers
+ * that frame pointers pass over when the sampled function has not set one. */
+enum unwind_end unwinder_follow(struct unwinder *unwinder, const struct address_space *space,
+                                const struct stack_copy *stack, struct walk *walk,
+                                struct call_chain *chain);
+/* How many whole stacks have lacked such a caller, for want of registers. */
+uint64_t unwinder_hidden_callers(const struct unwinder *unwinder);

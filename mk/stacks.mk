@@ -64,3 +64,11 @@ $(STACKS)/Hot.class: fixtures/stacks/Hot.java
 
 .PHONY: stack-fixtures
 stack-fixtures: $(filter $(STACKS)/%,$(TEST_PROGRAMS))
+
+STACKS_SEEDS := $(BUILD)/fuzz/stack-seeds
+FUZZ_SEEDS_unwind := $(STACKS_SEEDS)/unwind
+FUZZ_SEEDS_perf_data := $(STACKS_SEEDS)/perf_data
+fuzz-run-unwind fuzz-run-perf_data: $(STACKS_SEEDS)
+$(STACKS_SEEDS): tests/fuzz/stack_seeds.sh
+	$(RM) -r $@
+	$< $@

@@ -189,6 +189,13 @@ static struct profile *finish(struct replay *replay, struct error *err)
     if (replay->saw_kernel) {
         recorded_kernel_note(&replay->kernel, header, profile);
     }
+    uint64_t hidden = unwinder_hidden_callers(replay->parts.unwinder);
+    if (hidden > profile->samples / 100) {
+        profile_note(profile,
+                     "%s stacks lack the caller of the sampled function, which had set no frame "
+                     "pointer. `perf record --call-graph dwarf` finds it.",
+                     grouped(hidden).digits);
+    }
     if (replay->layout.unfinished) {
         profile_note(profile, "perf was killed before it finished this file: the last samples are "
                               "missing, and binaries are matched by path, not by build id.");

@@ -1,11 +1,14 @@
 #include "collector/unwind/beyond.h"
 
-/* Retraces the kernel's steps through the copy. Returns the position of the address that it read
- * beside the record at `wanted`, or 0 if it did not come by there. */
-static size_t position_of_record(const struct stack_copy *stack, uint64_t record, uint64_t wanted)
+size_t position_in_chain(const struct stack_copy *stack, const struct walk *sampled,
+                         const struct walk *walk)
 {
+    if (!((sampled->registers.known & walk->registers.known) >> REGISTER_FRAME & 1)) {
+        return 0;
+    }
+    uint64_t record = sampled->registers.values[REGISTER_FRAME];
     for (size_t position = 1; position < stack->return_count; position++) {
-        if (record == wanted) {
+        if (record == walk->registers.values[REGISTER_FRAME]) {
             return position;
         }
         if (!stack_read(stack, record, &record)) {
@@ -67,11 +70,7 @@ bool continue_beyond_copy(struct site_cache *cache, const struct address_space *
                           const struct walk *walk, struct call_chain *chain)
 {
     const struct registers *registers = &walk->registers;
-    if (!((sampled->registers.known & registers->known) >> REGISTER_FRAME & 1)) {
-        return false;
-    }
-    size_t position = position_of_record(stack, sampled->registers.values[REGISTER_FRAME],
-                                         registers->values[REGISTER_FRAME]);
+    size_t position = position_in_chain(stack, sampled, walk);
     const struct site *site = site_cache_find_mapped(
         cache, space, registers->values[REGISTER_INSTRUCTION], walk->at_call);
     bool hidden = site && site->rule.frameless;

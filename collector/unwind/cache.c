@@ -1,6 +1,7 @@
 #include "collector/unwind/cache.h"
 
 #include "collector/unwind/code.h"
+#include "collector/unwind/thread_start.h"
 
 #include <stdlib.h>
 
@@ -98,4 +99,14 @@ bool site_is_returned_to(struct site *site)
         site->checked = true;
     }
     return site->returned_to;
+}
+
+bool site_ends_pointer_chain(struct site *site)
+{
+    if (!site->start_checked) {
+        site->starts_thread = site->at_call && !site->rule.frame_pointer &&
+                              starts_thread(site->module, site->address);
+        site->start_checked = true;
+    }
+    return site->starts_thread || site->rule.kind == RULE_OUTERMOST;
 }

@@ -11,6 +11,8 @@ struct site {
     bool generated; /* in memory that a compiler can write again */
     bool checked;   /* `returned_to` has been looked up */
     bool returned_to;
+    bool start_checked; /* and so has `starts_thread` */
+    bool starts_thread;
     uint32_t made; /* by the cache's clock */
     struct rule rule;
 };
@@ -38,6 +40,8 @@ struct tables *site_cache_tables(struct site_cache *cache, struct module *module
 
 /* Whether a function can return to the site. */
 bool site_is_returned_to(struct site *site);
+/* Whether a chain of frame pointers is whole when it comes to the site. */
+bool site_ends_pointer_chain(struct site *site);
 
 /* A signal handler and a coroutine return to the start of a function, which no call precedes. */
 static inline struct code_address site_code_address(const struct site *site)

@@ -30,3 +30,11 @@ const uint8_t *code_at(struct code *code, uint64_t address)
     }
     return code->bytes + offset;
 }
+
+uint64_t code_direct_callee(struct code *code, uint64_t return_address)
+{
+    struct instruction call = arch_decode(code_at(code, return_address - ARCH_DIRECT_CALL_LENGTH));
+    bool direct =
+        call.effect == EFFECT_CALL && call.length == ARCH_DIRECT_CALL_LENGTH && call.amount != 0;
+    return direct ? return_address + (uint64_t)call.amount : 0;
+}

@@ -19,3 +19,5 @@ struct code {
 
 /* CODE_MARGIN bytes can be read on either side of the result, until the next call. */
 const uint8_t *code_at(struct code *code, uint64_t address);
+/* Where the call before the return address goes; 0 unless that is written in the instruction. */
+uint64_t code_direct_callee(struct code *code, uint64_t return_address);

@@ -10,8 +10,9 @@ static const struct {
     const char *name;
     bool only_at_call; /* until its call, it may still be on its caller's stack */
 } roots[] = {
-    {"runtime.goexit", false}, {"runtime.mstart", false},   {"runtime.rt0_go", false},
-    {"runtime.mcall", true},   {"runtime.morestack", true}, {"runtime.clone", true},
+    {"runtime.goexit", false},   {"runtime.mstart", false},   {"runtime.rt0_go", false},
+    {"runtime.mcall", true},     {"runtime.morestack", true}, {"runtime.clone", true},
+    {"_rt0_amd64_linux", false}, {"_rt0_amd64", false},
 };
 
 static bool is_root(const struct go_function *function, bool at_call)

@@ -250,6 +250,12 @@ static bool reach(struct code *code, uint64_t start, uint64_t goal, struct path 
     return search.done;
 }
 
+bool infer_leads_to(struct code *code, uint64_t start, uint64_t goal)
+{
+    struct path path;
+    return reach(code, start, goal, &path);
+}
+
 /* Whether the nearest prologue that sets the frame pointer leads to the instruction. */
 static bool has_frame_pointer(struct code *code, uint64_t address)
 {

@@ -24,6 +24,23 @@ struct rule rule_of_frame_pointer(void)
     return rule;
 }
 
+bool rule_hides_caller(const struct rule *rule)
+{
+    if (rule->kind != RULE_COMPACT) {
+        return rule->kind == RULE_SIGNAL;
+    }
+    /* Some compilers keep a record and still describe the frame by the stack pointer. */
+    for (size_t i = 0; i < rule->place_count; i++) {
+        struct place place = rule->places[i];
+        int64_t offset =
+            (int64_t)place.offset - (place.base == BASE_FRAME ? 0 : rule->frame.offset);
+        if (place.target == REGISTER_FRAME && place.loaded && offset == -2 * ARCH_WORD) {
+            return false;
+        }
+    }
+    return rule->frame.base == REGISTER_STACK;
+}
+
 static bool is_known(const struct registers *registers, unsigned number)
 {
     return registers->known >> number & 1;

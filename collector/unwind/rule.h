@@ -66,6 +66,8 @@ struct rule rule_of_size(uint8_t base, int32_t size);
 void rule_add_frame_pointer(struct rule *rule, struct place place);
 /* For a frame whose record of frame pointer and return address the frame pointer points at. */
 struct rule rule_of_frame_pointer(void);
+/* Whether the frame is known to have no such record, so that frame pointers pass its caller by. */
+bool rule_hides_caller(const struct rule *rule);
 
 /* These fill `caller` when they find one. */
 struct step rule_apply(const struct rule *rule, const struct stack_copy *stack,

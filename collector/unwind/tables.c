@@ -69,11 +69,9 @@ static Dwarf_CFI *debug_frame(struct tables *tables)
 uint64_t tables_go_caller(struct tables *tables, uint64_t return_address, uint64_t closure)
 {
     struct code code = {.module = tables->module};
-    struct instruction call = arch_decode(code_at(&code, return_address - ARCH_DIRECT_CALL_LENGTH));
-    uint64_t target = return_address + (uint64_t)call.amount;
+    uint64_t target = code_direct_callee(&code, return_address);
     struct go_function function;
-    if (call.effect == EFFECT_CALL && call.length == ARCH_DIRECT_CALL_LENGTH && call.amount != 0 &&
-        go_table_find(&tables->go, target, &function) && function.start == target) {
+    if (target != 0 && go_table_find(&tables->go, target, &function) && function.start == target) {
         return target;
     }
     return go_closure_parent(&tables->go, closure);

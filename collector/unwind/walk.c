@@ -1,4 +1,5 @@
 #include "collector/unwind/beyond.h"
+#include "collector/unwind/pointer_chain.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,7 @@ struct unwinder {
     struct site_cache cache;
     struct general_unwinder *general;
     bool reference;
+    uint64_t hidden_callers;
 };
 
 /* What one walk goes through. */
@@ -19,6 +21,7 @@ struct route {
     const struct address_space *space;
     const struct stack_copy *stack;
     unsigned signals; /* passed so far */
+    bool by_pointers; /* it ends where a chain of frame pointers would, so that all have one root */
 };
 
 struct unwinder *unwinder_new(struct error *err)
@@ -153,7 +156,7 @@ static struct step check_progress(struct route *route, const struct walk *walk,
 
 static enum unwind_end walk_copy(struct route *route, struct walk *walk, struct call_chain *chain)
 {
-    const struct site *site = site_of(route, walk);
+    struct site *site = site_of(route, walk);
     if (!site) {
         uint64_t address = walk->registers.values[REGISTER_INSTRUCTION] - walk->at_call;
         ARRAY_PUSH(chain->frames, (struct code_address){.address = address});
@@ -161,6 +164,9 @@ static enum unwind_end walk_copy(struct route *route, struct walk *walk, struct 
     }
     for (;;) {
         ARRAY_PUSH(chain->frames, site_code_address(site));
+        if (route->by_pointers && site_ends_pointer_chain(site)) {
+            return UNWIND_COMPLETE;
+        }
         if (!(walk->registers.known >> REGISTER_STACK & 1)) {
             return UNWIND_NO_RULE;
         }
@@ -195,9 +201,32 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_sp
     return end;
 }
 
-bool unwinder_is_outermost(struct unwinder *unwinder, struct code_address code)
+enum unwind_end unwinder_follow(struct unwinder *unwinder, const struct address_space *space,
+                                const struct stack_copy *stack, struct walk *walk,
+                                struct call_chain *chain)
 {
-    return code.module &&
-           site_cache_find(&unwinder->cache, code.module, code.address + 1, true)->rule.kind ==
-               RULE_OUTERMOST;
+    struct route route = {
+        .unwinder = unwinder, .space = space, .stack = stack, .by_pointers = true};
+    struct walk sampled = *walk;
+    site_cache_tick(&unwinder->cache);
+    if (walk_copy(&route, walk, chain) == UNWIND_COMPLETE) {
+        return UNWIND_COMPLETE;
+    }
+    bool has_registers = sampled.registers.known >> REGISTER_STACK & 1;
+    size_t position = has_registers ? position_in_chain(stack, &sampled, walk) : 1;
+    const struct site *site = site_of(&route, walk);
+    bool hides_caller = site && rule_hides_caller(&site->rule);
+    if (position == 0 || position >= stack->return_count ||
+        !pointer_chain_follow(&unwinder->cache, space, stack->returns + position,
+                              stack->return_count - position, chain) ||
+        (hides_caller && has_registers)) {
+        return UNWIND_NO_RULE;
+    }
+    unwinder->hidden_callers += hides_caller;
+    return UNWIND_COMPLETE;
+}
+
+uint64_t unwinder_hidden_callers(const struct unwinder *unwinder)
+{
+    return unwinder->hidden_callers;
 }

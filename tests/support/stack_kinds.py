@@ -4,7 +4,7 @@ import re
 import shutil
 from dataclasses import dataclass
 
-from tests.support.product import FIXTURES, PROGRAMS
+from support.product import FIXTURES, PROGRAMS
 
 STACKS = PROGRAMS / "stacks"
 

@@ -1,0 +1,32 @@
+#!/bin/sh
+# stack_seeds.sh DIRECTORY makes the first inputs of the unwind and perf_data fuzz targets.
+set -eu
+mkdir -p "$1/unwind" "$1/perf_data"
+
+small='-std=gnu11 -I. -O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro'
+# The target makes a stack of a file's last bytes, and code is as varied as any.
+seed() {
+    name=$1
+    shift
+    # shellcheck disable=SC2086
+    gcc $small -o "$name" "$@"
+    objcopy -x -R '.debug_[ialsr]*' -R .comment "$name"
+    od -An -v -tu1 -N162 -j1024 "$name" |
+        LC_ALL=C awk '{ for (i = 1; i < NF; i += 2) printf "%c%c", $i, 16 + $(i + 1) % 16 }' >>"$name"
+}
+seed "$1/unwind/eh-frame" -D_GNU_SOURCE fixtures/stacks/frames.c fixtures/stacks/machine.c
+seed "$1/unwind/expression" -D_GNU_SOURCE fixtures/stacks/machine.c
+seed "$1/unwind/debug-frame" -g -fno-asynchronous-unwind-tables fixtures/stacks/middle.c
+seed "$1/unwind/no-rules" -fno-asynchronous-unwind-tables fixtures/stacks/middle.c
+seed "$1/unwind/frame-pointers" -fno-asynchronous-unwind-tables -fno-omit-frame-pointer \
+    fixtures/stacks/middle.c
+
+# A program without libraries keeps each run of the target short.
+gcc -O2 -static -nostdlib -o "$1/subject" fixtures/stacks/narrow.c
+record="perf record --quiet --no-buildid-cache --no-bpf-event -F 20 -e cpu-clock:u"
+if ! { $record -g -o "$1/perf_data/chains" "$1/subject" &&
+    $record --call-graph dwarf,64 -o "$1/perf_data/copies" "$1/subject" &&
+    $record -g -e page-faults:u --buildid-mmap -o - "$1/subject" >"$1/perf_data/piped" &&
+    $record -g -z -o "$1/perf_data/compressed" "$1/subject"; }; then
+    echo "perf cannot record here, so the perf_data target starts with fewer seeds" >&2
+fi
