@@ -2,9 +2,12 @@
 
 Each has one worker on the first CPU, and wrk holds 256 connections from the last. The time is the
 kernel's count for the server's processes, so it includes the network work done on their behalf.
+The two take turns, and the ratio is the median over neighbouring turns, so drift cancels.
 """
 
+import contextlib
 import os
+import statistics
 import sys
 import urllib.request
 from dataclasses import dataclass
@@ -13,7 +16,8 @@ from functools import partial
 from support import measure, servers
 
 GOAL = 0.8
-SECONDS = 3
+SECONDS = 2
+ROUNDS = 3 * measure.REPEATS
 CONNECTIONS = 256
 CPUS = sorted(os.sched_getaffinity(0))
 ON_SERVER_CPU = ("taskset", "-c", CPUS[0])
@@ -32,34 +36,44 @@ def check_answer(server):
             sys.exit(f"{server.process.args} gives another answer")
 
 
-def apply_load(server, seconds):
-    with servers.load(server.url, seconds, CONNECTIONS, prefix=ON_LOAD_CPU) as load:
-        return load.wait()
-
-
-def cost_of(start):
-    with start(prefix=ON_SERVER_CPU) as server:
-        check_answer(server)
-        apply_load(server, seconds=1)
-        before = measure.cpu_seconds_of(server.pids)
-        result = apply_load(server, SECONDS)
-        spent = measure.cpu_seconds_of(server.pids) - before
+def cost_of(server):
+    before = measure.cpu_seconds_of(server.pids)
+    with servers.load(server.url, SECONDS, CONNECTIONS, prefix=ON_LOAD_CPU) as load:
+        result = load.wait()
+    spent = measure.cpu_seconds_of(server.pids) - before
     if result.errors:
         sys.exit(f"wrk met {result.errors} errors with {server.process.args}")
     return Cost(1e6 * spent / result.requests, result.requests_per_second)
 
 
+def warmed(stack, start):
+    """Starts a server, and returns the function that measures one round of it."""
+    server = stack.enter_context(start(prefix=ON_SERVER_CPU))
+    check_answer(server)
+    cost_of(server)
+    return partial(cost_of, server)
+
+
+def row(name, costs, peer_costs):
+    if not costs:
+        return [name, None, None, None, None]
+    cost = measure.median(costs)
+    if not peer_costs:
+        return [name, cost.requests_per_second, cost.microseconds, None, None]
+    ratios = [own.microseconds / peer.microseconds for own, peer in zip(costs, peer_costs)]
+    low, middle, high = statistics.quantiles(ratios)
+    return [name, cost.requests_per_second, cost.microseconds, middle, f"{low:.2f} to {high:.2f}"]
+
+
 def main():
-    costs = measure.interleaved({
-        "Flamerig's server": partial(cost_of, servers.ours),
-        "nginx": servers.NGINX and partial(cost_of, servers.nginx),
-    })
-    peer = costs["nginx"] and costs["nginx"].microseconds
-    rows = [[name, cost.requests_per_second, cost.microseconds,
-             measure.ratio(cost.microseconds, peer)] if cost else [name, None, None, None]
-            for name, cost in costs.items()]
+    with contextlib.ExitStack() as stack:
+        costs = measure.rounds({
+            "Flamerig's server": warmed(stack, servers.ours),
+            "nginx": servers.NGINX and warmed(stack, servers.nginx),
+        }, ROUNDS)
     measure.table(f"CPU time for each request (goal: at most {GOAL} of nginx's)",
-                  ["Server", "Requests/s", "CPU µs a request", "Ratio to nginx"], rows)
+                  ["Server", "Requests/s", "CPU µs a request", "Ratio to nginx", "Its quartiles"],
+                  [row(name, costs[name], costs["nginx"]) for name in costs])
 
 
 if __name__ == "__main__":
