@@ -55,6 +55,10 @@ static uint32_t command_step(struct assembler *assembler, const struct thread *t
     const char *name = thread->name;
     if (thread->tid == 0) {
         name = has_user ? "[other namespace]" : "swapper";
+    } else if (thread->tid == RELEASED_THREAD) {
+        const struct thread *leader =
+            process_table_find(&assembler->processes, thread->process->pid);
+        name = leader && leader->name[0] ? leader->name : "[exited]";
     } else if (!*name) {
         snprintf(numbered, sizeof numbered, ":%d", thread->tid);
         name = numbered;
@@ -143,7 +147,8 @@ static void count_sample(struct assembler *assembler, struct thread *thread,
     struct row row = {.pid = record->pid, .tid = record->tid, .cpu = record->cpu, .samples = 1};
     row.weight = record->sample.period;
     uint32_t command = command_step(assembler, thread, stack->user.frames.count > 0);
-    if (stack->stackless && (thread->just_executed || thread->exited_ns)) {
+    bool exiting = thread->exited_ns || thread->tid == RELEASED_THREAD;
+    if (stack->stackless && (thread->just_executed || exiting)) {
         row.stack = sample_stack_steps(stack, &assembler->tally, command, 0);
     } else if (stack->end == UNWIND_COMPLETE) {
         row.stack = sample_stack_steps(stack, &assembler->tally, command, stack->user.frames.count);

@@ -102,6 +102,8 @@ static bool try_event(struct event *event, const struct record_options *options,
 {
     describe_samples(&event->attr, options, frequency);
     event->attr.exclude_kernel |= !kernel_allowed;
+    /* Newer kernels want privilege for their call chain even where they are not sampled. */
+    event->attr.exclude_callchain_kernel = event->attr.exclude_kernel;
     return opens_on(event, cpu);
 }
 

@@ -7,6 +7,11 @@
 #include "collector/tally.h"
 #include "model/pair_set.h"
 
+/* The id of a thread in its last moments, when it has given up its own. */
+enum {
+    RELEASED_THREAD = -1
+};
+
 struct process {
     pid_t pid;
     bool target;

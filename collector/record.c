@@ -246,11 +246,19 @@ static void fit_stack_copy(struct recorder *recorder)
     recorder->sampler.attr.sample_stack_user = size->bytes;
 }
 
+/* A target that has just exited may have forked since the rings were last read. */
+static bool has_left_children(struct recorder *recorder, uint64_t now_ns)
+{
+    recorder_drain(recorder);
+    target_catch_up(&recorder->target);
+    return target_is_alive(&recorder->target, now_ns);
+}
+
 bool recorder_run(struct recorder *recorder, uint64_t until_ns)
 {
     for (;;) {
         uint64_t now = clock_now_ns();
-        if (!target_is_alive(&recorder->target, now)) {
+        if (!target_is_alive(&recorder->target, now) && !has_left_children(recorder, now)) {
             return false;
         }
         if (now - recorder->start_ns >= until_ns) {

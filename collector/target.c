@@ -347,7 +347,8 @@ bool target_is_alive(struct target *target, uint64_t now_ns)
         return true;
     }
     /* An exit record can be lost, so now and then we look. */
-    bool verify = now_ns > target->verified_ns + 250 * MILLISECOND_NS;
+    bool verify =
+        now_ns == target->verified_ns || now_ns > target->verified_ns + 250 * MILLISECOND_NS;
     target->verified_ns = verify ? now_ns : target->verified_ns;
     if (target->kind == TARGET_CGROUP) {
         return !verify || faccessat(target->cgroup, "cgroup.procs", F_OK, 0) == 0;

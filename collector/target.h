@@ -44,4 +44,5 @@ void target_catch_up(struct target *target);
 
 /* Appends the processes that are in the target now; none for a choice of CPUs. */
 void target_list_processes(const struct target *target, struct id_list *pids);
+/* Asked again with the same time, it looks as closely again. */
 bool target_is_alive(struct target *target, uint64_t now_ns);

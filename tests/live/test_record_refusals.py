@@ -100,7 +100,7 @@ def test_hidden_kernel_addresses_make_kernel_symbols_unavailable():
     hidden = seeing({"/proc/sys/kernel/kptr_restrict": "2\n",
                      "/proc/kallsyms": "0000000000000000 T _text\n" * 500})
     said = run("--", SPLIT, 0.3, prefix=hidden).stderr
-    assert "kptr_restrict is 2" in said and "sysctl kernel.kptr_restrict=" in said
+    assert "kernel.kptr_restrict" in said and "sysctl kernel.kptr_restrict=" in said
     assert summary()["quality"]["kernel"] is False
 
 

@@ -22,7 +22,7 @@ def record_crowd(start, *arguments, options=(), prefix=()):
 
 def samples_by_thread():
     report = run_json("report", "profile.svg", "--by", "thread", "--top", 100000)
-    return [row["samples"] for row in report["profiles"][0]["by"]]
+    return [row["samples"] for row in report["profiles"][0]["symbols"]]
 
 
 @pytest.mark.skipif(resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 2100 * os.cpu_count(),
