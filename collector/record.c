@@ -6,9 +6,11 @@
 #include <stdlib.h>
 
 /* Draining soon finds a short-lived process's files while it is there, and a stack copy that is
- * too small before many samples are cut. Each wake-up costs some tens of microseconds. */
+ * too small before many samples are cut. But each wake-up finds the caches cold, and costs as much
+ * as twenty samples. */
 static const uint64_t SHORTEST_PAUSE_NS = MILLISECOND_NS;
-static const uint64_t LONGEST_PAUSE_NS = 25 * MILLISECOND_NS;
+static const uint64_t PAUSE_AMID_MAPPING_NS = 20 * MILLISECOND_NS;
+static const uint64_t LONGEST_PAUSE_NS = 100 * MILLISECOND_NS;
 
 enum {
     PROMPT_NICENESS = -10,
@@ -198,6 +200,8 @@ static void take_record(void *context, const struct perf_record *record)
     struct recorder *recorder = context;
     if (record->kind == RECORD_LOST) {
         recorder->lost_in_records += record->lost;
+    } else if (record->kind == RECORD_MAP) {
+        recorder->last_mapping_ns = record->time;
     }
     if (target_admits(&recorder->target, record)) {
         assembler_add(recorder->assembler, record);
@@ -214,7 +218,9 @@ void recorder_drain(struct recorder *recorder)
 
     /* What one late batch can spoil stays a small part of the recording so far. */
     uint64_t pause = SHORTEST_PAUSE_NS + (now - recorder->start_ns) / 32;
-    pause = pause < LONGEST_PAUSE_NS ? pause : LONGEST_PAUSE_NS;
+    bool mapping = now < recorder->last_mapping_ns + 2 * SECOND_NS;
+    uint64_t longest = mapping ? PAUSE_AMID_MAPPING_NS : LONGEST_PAUSE_NS;
+    pause = pause < longest ? pause : longest;
     recorder->next_drain_ns = now + (wanted_pause < pause ? wanted_pause : pause);
 }
 

@@ -27,6 +27,7 @@ struct recorder {
     uint64_t start_ns;
     uint64_t drained_ns; /* every record up to here has been taken in */
     uint64_t next_drain_ns;
+    uint64_t last_mapping_ns;
     bool stopped;
     uint64_t lost_in_records;
 

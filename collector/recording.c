@@ -5,6 +5,8 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
 
 struct recording {
     const struct recorder *recorder;
@@ -124,6 +126,25 @@ static void note_changed_cpus(const struct lanes *lanes, struct profile *profile
     cpu_list_release(&online);
 }
 
+/* The event of a whole CPU does not come back with its CPU, and yields to other users' events. */
+static void note_idle_events(const struct recording *recording, struct profile *profile)
+{
+    double possible_ns = (double)recording->origin.duration_ns * recording->origin.whole_cpus;
+    double missing_ns = possible_ns - (double)recording->running_ns;
+    if (missing_ns > 0.05 * possible_ns && missing_ns > 0.1 * SECOND_NS) {
+        profile_note(profile,
+                     "Only %.0f%% of the CPUs' time was sampled: one went offline, or the counter "
+                     "was shared with another profiler.",
+                     100 * (double)recording->running_ns / possible_ns);
+    }
+}
+
+static bool kernel_tells_preemption(void)
+{
+    struct utsname system;
+    return uname(&system) != 0 || strverscmp(system.release, "4.17") >= 0;
+}
+
 static void add_notes(const struct recorder *recorder, struct profile *profile)
 {
     for (size_t i = 0; i < recorder->warnings.list.count; i++) {
@@ -150,6 +171,9 @@ static void add_notes(const struct recorder *recorder, struct profile *profile)
         profile_note(profile, "Threads outside this pid namespace have no names: they are under "
                               "[other namespace], and kernel threads under swapper.");
     }
+    if (profile->origin.off_cpu && !kernel_tells_preemption()) {
+        profile_note(profile, "Before Linux 4.17, being preempted is not told from waiting.");
+    }
     note_changed_cpus(&recorder->lanes, profile);
 }
 
@@ -173,6 +197,7 @@ struct profile *recording_name(const struct recording *recording, struct error *
         profile_set_fact(profile, fact->key, fact->value);
     }
     add_notes(recorder, profile);
+    note_idle_events(recording, profile);
     return profile;
 }
 

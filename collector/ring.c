@@ -34,14 +34,15 @@ void ring_refresh(struct ring *ring)
 
 const struct perf_event_header *ring_peek(struct ring *ring)
 {
-    if (ring->tail == ring->head) {
+    uint64_t unread = ring->head - ring->tail;
+    if (unread < sizeof(struct perf_event_header)) {
         return NULL;
     }
     /* Records are multiples of eight bytes, so a header never wraps. */
     size_t offset = ring->tail & (ring->size - 1);
     const struct perf_event_header *record = (const void *)(ring->data + offset);
     size_t before_end = ring->size - offset;
-    if (record->size < sizeof *record) {
+    if (record->size < sizeof *record || record->size % 8 != 0 || record->size > unread) {
         return NULL;
     }
     if (record->size <= before_end) {

@@ -14,6 +14,7 @@
 enum {
     SPARE_DESCRIPTORS = 64, /* for the target's files and ours */
     MOST_SCANS = 8,
+    MOST_EVENTS = 16384, /* each takes kernel memory, and time to open and to inherit */
 };
 
 /* A fork takes its events from its parent early, and is announced late. */
@@ -126,6 +127,9 @@ bool target_plan(struct target *target, const struct lanes *lanes, struct warnin
     }
     size_t needed = descriptors_for(tids.ids.count, lanes);
     id_list_release(&tids);
+    if (needed > MOST_EVENTS && may_sample_cpus(lanes)) {
+        return true;
+    }
     target->by_thread = may_open(needed);
     if (target->by_thread) {
         return true;
@@ -290,6 +294,7 @@ bool target_admits(struct target *target, const struct perf_record *record)
     if (record->kind != RECORD_SAMPLE && record->kind != RECORD_SWITCH) {
         return true;
     }
+    target->verified_ns = record->time;
     struct thread *thread = process_table_thread(target->processes, record->pid, record->tid);
     size_t attachment = sampler_attachment_of(target->sampler, record->id);
     if (attachment > thread->attachment) {

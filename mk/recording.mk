@@ -6,11 +6,14 @@ TEST_PROGRAMS += $(RECORDING_FIXTURES) build/fixtures/recording/split-fp
 
 # Probing would touch the pages that one of them must leave alone.
 RECORDING_COMPILE = $(CC) -D_GNU_SOURCE -I. -O2 -g -fno-stack-clash-protection -pthread
+RECORDING_LINK_deny := -lseccomp
+RECORDING_LINK_old_kernel := -shared -fPIC -ldl
 
 build/fixtures/recording/%: fixtures/recording/%.c fixtures/recording/work.h
 	@mkdir -p $(@D)
-	$(RECORDING_COMPILE) -fomit-frame-pointer -o $@ $< $(if $(filter deny,$*),-lseccomp)
+	$(RECORDING_COMPILE) -fomit-frame-pointer -o $@ $< $(RECORDING_LINK_$*)
 
 build/fixtures/recording/split-fp: fixtures/recording/split.c fixtures/recording/work.h
 	@mkdir -p $(@D)
 	$(RECORDING_COMPILE) -fno-omit-frame-pointer -o $@ $<
+FUZZ_FLAGS_ring := -max_len=4096

@@ -230,3 +230,10 @@ def test_a_closed_pipe_does_not_lose_the_profile():
     subprocess.run([PROFILE, "--", SPLIT, "0.1"], stdout=writer, stderr=writer, check=True)
     os.close(writer)
     assert summary()["samples"] > 50
+
+
+@pytest.mark.unsanitized("ASan must be the first library")
+def test_what_linux_4_14_lacks_is_done_without():
+    run("--", SPLIT, 0.3, prefix=("env", f"LD_PRELOAD={fixture('old_kernel')}"))
+    assert share(fold("profile.svg"), lambda stack: in_order(stack, "_start", "main")) > 97
+    assert summary()["quality"]["lost"] == 0

@@ -44,6 +44,19 @@ def test_past_the_hard_limit_whole_cpus_are_sampled_and_filtered(start):
     assert len(samples_by_thread()) >= 195
 
 
+@needs_root
+@pytest.mark.unsanitized("the test before covers the same code")
+def test_threads_times_cpus_past_16384_are_sampled_by_cpu(start):
+    crowd = start(fixture("crowd"), 16384 // os.cpu_count(), 0.0001, stdin=subprocess.PIPE,
+                  stdout=subprocess.PIPE)
+    crowd.stdout.readline()
+    profiler = start_recording(start, "--pid", crowd.pid, "-d", 0)
+    assert len(os.listdir(f"/proc/{profiler.pid}/fd")) < 64 + 2 * os.cpu_count()
+    crowd.stdin.close()
+    finish(profiler)
+    assert share(fold("profile.svg"), "member") > 10
+
+
 def test_threads_that_start_during_attachment_count_once_each(start):
     # Each works for ten samples' time. Two sets of events would give it twenty.
     record_crowd(start, 400, 0.01, 0.0003)

@@ -1,0 +1,81 @@
+/* The input is an event's layout and then a ring's bytes, which wrap around the ring's end. They
+ * are decoded, ordered and assembled as a recording's are. */
+#include "collector/assembler.h"
+#include "collector/order.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+enum {
+    RING_SIZE = 1 << 16
+};
+
+struct layout {
+    uint32_t sample_type;
+    uint32_t registers;
+    uint32_t branch_type;
+    uint8_t read_format;
+    uint8_t off_cpu;
+    uint8_t sample_id_all;
+    uint8_t words_before_end;
+};
+
+static void assemble(void *context, const struct perf_record *record)
+{
+    struct perf_record harmless = *record;
+    /* The input must not choose which of this machine's files are opened. */
+    if (record->kind == RECORD_MAP) {
+        harmless.map.path = strlen(record->map.path) % 2 ? "//anon" : "/nonexistent/library.so";
+    }
+    assembler_add(context, &harmless);
+}
+
+static void replay(struct ring *ring, const struct layout *layout)
+{
+    struct error err;
+    const struct perf_event_attr event = {
+        .sample_type = layout->sample_type,
+        .sample_regs_user = layout->registers,
+        .branch_sample_type = layout->branch_type,
+        .read_format = layout->read_format,
+        .sample_id_all = layout->sample_id_all & 1,
+    };
+    const struct assembler_options options = {
+        .source = MODULES_RECORDED,
+        .modules = module_set_new(MODULES_RECORDED),
+        .unwinder = unwinder_new(&err),
+        .kallsyms = kallsyms_new("/dev/null"),
+        .off_cpu = layout->off_cpu & 1,
+    };
+    struct assembler *assembler = assembler_new(&options);
+    order_drain(ring, 1, &event, UINT64_MAX, assemble, assembler);
+    assert(ring->tail <= ring->head);
+    profile_free(assembler_take(assembler, 1000000000));
+    assembler_free(assembler);
+    unwinder_free(options.unwinder);
+    module_set_free(options.modules);
+    kallsyms_free(options.kallsyms);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct layout layout;
+    if (size < sizeof layout || size > RING_SIZE) {
+        return 0;
+    }
+    memcpy(&layout, data, sizeof layout);
+    uint8_t *bytes = memory_new(RING_SIZE, 1);
+    uint64_t tail = RING_SIZE - 8 * (uint64_t)layout.words_before_end;
+    struct perf_event_mmap_page control = {.data_head = tail};
+    for (size_t i = sizeof layout; i < size; i++) {
+        bytes[control.data_head++ % RING_SIZE] = data[i];
+    }
+    struct ring ring = {.control = &control, .data = bytes, .size = RING_SIZE, .tail = tail};
+    replay(&ring, &layout);
+    free(ring.joined);
+    free(bytes);
+    return 0;
+}

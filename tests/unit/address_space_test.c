@@ -1,0 +1,49 @@
+#include "collector/address_space.h"
+#include "tests/support/unit.h"
+
+#include <stdlib.h>
+
+enum {
+    ADDRESSES = 64
+};
+
+static void every_address_belongs_to_its_latest_mapping(void **state)
+{
+    (void)state;
+    unsigned seed = 1;
+    struct address_space space = {0};
+    uint64_t latest[ADDRESSES] = {0};
+    for (uint64_t number = 1; number <= 2000; number++) {
+        uint64_t start = (uint64_t)rand_r(&seed) % (ADDRESSES - 12);
+        uint64_t end = start + (uint64_t)rand_r(&seed) % 12;
+        address_space_map(&space, (struct mapping){.start = start, .end = end, .bias = number});
+        for (uint64_t address = 0; address < ADDRESSES; address++) {
+            latest[address] = start <= address && address < end ? number : latest[address];
+            const struct mapping *found = address_space_find(&space, address);
+            assert_int_equal(found ? found->bias : 0, latest[address]);
+        }
+    }
+    address_space_release(&space);
+}
+
+static void a_child_keeps_what_its_parent_replaces(void **state)
+{
+    (void)state;
+    struct address_space parent = {0};
+    struct address_space child = {0};
+    address_space_map(&parent, (struct mapping){.start = 10, .end = 20, .bias = 1});
+    address_space_copy(&child, &parent);
+    address_space_map(&parent, (struct mapping){.start = 10, .end = 20, .bias = 2});
+    assert_int_equal(address_space_find(&child, 15)->bias, 1);
+    address_space_release(&parent);
+    address_space_release(&child);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_address_belongs_to_its_latest_mapping),
+        cmocka_unit_test(a_child_keeps_what_its_parent_replaces),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
