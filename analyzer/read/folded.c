@@ -89,6 +89,19 @@ bool folded_claims(struct span line)
     return !is_comment(span_trim_start(line)) && take_count(&line, &count);
 }
 
+static bool is_not_newline(char byte)
+{
+    return byte != '\n' && byte != '\r';
+}
+
+bool folded_starts(struct span head)
+{
+    struct span line = span_take(&head, is_not_newline);
+    /* Binary data has a line that ends in a digit by chance, but hardly one with a ";" as well. */
+    return head.length > 0 && folded_claims(line) &&
+           (span_find(line, ";") || span_starts(line, "<"));
+}
+
 static bool is_not_semicolon(char byte)
 {
     return byte != ';';

@@ -25,6 +25,8 @@ bool perf_data_hand_over(struct reading *reading, struct error *err);
 
 /* Text formats are told apart by how many of the first lines speak for each. */
 bool folded_claims(struct span line);
+/* A function may be called anything, so a first line that is a stack outweighs other marks. */
+bool folded_starts(struct span head);
 bool folded_read(struct reading *reading, struct span head, struct error *err);
 
 bool perf_script_claims(struct span line);

@@ -6,7 +6,9 @@
 #include <string.h>
 
 enum {
-    SHORTEST_TELLING_PERIOD = 50000
+    SHORTEST_TELLING_PERIOD = 50000,
+    /* At 1,000 Hz this takes eleven days of CPU time. In cycles it takes under a second. */
+    MOST_LIKELY_SAMPLES = 1000000000,
 };
 
 static uint8_t flag_of(const struct profile *profile, const struct frame *frame)
@@ -76,5 +78,8 @@ void infer_periods(struct profile *profile)
                      "Every count is a multiple of %s, so these are probably periods, of "
                      "%s samples. Intervals and significance do not hold.",
                      grouped(factor).digits, grouped(profile->samples / factor).digits);
+    } else if (profile->samples > MOST_LIKELY_SAMPLES) {
+        profile_note(profile, "The counts are so large that they are probably periods and not "
+                              "samples. If so, intervals and significance do not hold.");
     }
 }

@@ -21,6 +21,11 @@ enum {
      * be only so many times the size of its gzipped form. */
     LIMIT_INFLATED_FREELY = 256 * MEBIBYTE,
     LIMIT_INFLATION = 200,
+
+    /* One location of pprof may stand for any number of inlined frames. Past the first of these,
+     * the samples may have only so many frames for each location that they name. */
+    LIMIT_FRAMES_FREELY = 2000000,
+    LIMIT_FRAMES_PER_LOCATION = 32,
 };
 
 /* Each sets the error, and returns false. */

@@ -32,6 +32,8 @@ struct reader {
     size_t weight_column;
     ssize_t samples_column;
     ARRAY(struct step) path; /* of the last sample, from the root; the next often shares most */
+    uint64_t locations_named;
+    uint64_t frames_named;
 };
 
 static bool keep_string(struct reader *reader, int64_t index, const char **kept, struct error *err)
@@ -170,6 +172,13 @@ static bool find_stack(struct reader *reader, const Pprof__Sample *sample, uint3
         }
         if (depth + count > LIMIT_DEPTH) {
             return limit_refuse_depth(err);
+        }
+        reader->frames_named += count;
+        if (reader->frames_named > ++reader->locations_named * LIMIT_FRAMES_PER_LOCATION &&
+            reader->frames_named > LIMIT_FRAMES_FREELY) {
+            error_set(err, "its locations average more than the limit of %d inlined frames",
+                      LIMIT_FRAMES_PER_LOCATION);
+            return error_remedy(err, "Check that the file is whole, or convert it to folded stacks.");
         }
         for (size_t j = 0; j < count; j++, depth++) {
             if (depth == reader->path.count || reader->path.items[depth].frame != frames[j]) {

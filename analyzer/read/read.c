@@ -41,6 +41,9 @@ static bool read_content(struct reading *reading, struct error *err)
     if (perf_data_recognise(head)) {
         return perf_data_hand_over(reading, err);
     }
+    if (folded_starts(head)) {
+        return text_format_read(reading, err);
+    }
     if (pprof_recognise(head)) {
         return pprof_read(reading, err);
     }

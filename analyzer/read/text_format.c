@@ -22,8 +22,10 @@ static const struct lookalike {
     {"\x89PNG", true, "a PNG picture", "Give the SVG that it was made from."},
     {"FLR", true, "a JFR recording", "Convert it: jfrconv -o collapsed FILE.jfr FILE.folded"},
     {"{\"", true, "JSON", "Have the profiler write folded (collapsed, raw) stacks or pprof."},
-    {"<!DOCTYPE html", false, "a web page",
+    {"<html", false, "a web page",
      "Save the SVG itself, or have the profiler write folded (collapsed) stacks."},
+    {"goroutine profile: total", true, "the text form of a Go profile",
+     "Fetch it without ?debug=1, to get pprof."},
     {"# Overhead", false, "the text of `perf report`",
      "It has no whole stacks. Give the perf.data file, or the output of `perf script`."},
     {"# Children", false, "the text of `perf report`",
@@ -53,9 +55,10 @@ static struct votes count_votes(struct span head, char line_end)
             continue;
         }
         votes.lines++;
-        if (listing_claims(line)) {
+        bool is_plainly_folded = has_frames && !is_blank(*line.bytes) && !span_starts(line, "@[");
+        if (!is_plainly_folded && listing_claims(line)) {
             votes.listing++;
-        } else if (perf_script_claims(line)) {
+        } else if (!is_plainly_folded && perf_script_claims(line)) {
             votes.perf_script++;
         } else {
             votes.folded += folded;

@@ -10,97 +10,227 @@
 struct paths {
     struct string_set labels;
     struct pair_set steps; /* the parent path and a label; a path is its step's number plus one */
-    uint64_t *counts;      /* by path; path 0 is the empty one */
+    ARRAY(uint64_t) counts; /* by path; path 0 is the empty one */
+    struct text scratch;
 };
 
-static uint32_t *label_frames(const struct profile *profile, struct string_set *labels)
+/* What follows a path on some lines: "label COUNT", or the "label;" of all that go further. No
+ * label holds a ";", so sorting these among siblings sorts the lines, without spelling them. */
+struct branch {
+    uint32_t parent;
+    uint32_t path;
+    uint32_t label;
+    bool goes_on;
+};
+
+struct branches {
+    ARRAY(struct branch) sorted; /* by parent, then bytewise */
+    size_t *first;               /* by path: where its branches start, plus one; 0 without any */
+};
+
+enum edge {
+    STARTS_LINE = 1,
+    ENDS_LINE = 2,
+};
+
+static struct span label_of(const struct paths *paths, uint64_t label)
 {
-    uint32_t *label_of = memory_new(profile->frames.count, sizeof *label_of);
-    struct text label = {0};
-    for (size_t i = 0; i < profile->frames.count; i++) {
-        text_truncate(&label, 0);
-        frame_label_add(profile, &profile->frames.items[i], &label);
-        label_of[i] = string_set_add(labels, label.bytes, label.length);
+    struct stored_string stored = paths->labels.strings.items[label];
+    return (struct span){stored.bytes, stored.length};
+}
+
+/* Whether a reader would take the start for padding, a comment or the mark of another format. */
+static bool misleads_at_start(struct span label, unsigned edges)
+{
+    if (span_starts(label, "#")) {
+        return (edges & ENDS_LINE) || span_starts(label, "##") ||
+               (label.length > 1 && is_blank(label.bytes[1]));
     }
-    text_release(&label);
-    return label_of;
+    return label.length > 0 && ((uint8_t)*label.bytes <= ' ' || span_starts(label, "\xef\xbb\xbf") ||
+                                span_starts(label, "\xff\xfe") || span_starts(label, "\xfe\xff"));
+}
+
+/* The label with each byte that would be lost at these edges of a line written as \xNN. */
+static uint32_t guard(struct paths *paths, uint32_t label, unsigned edges)
+{
+    struct span rest = label_of(paths, label);
+    struct text *guarded = &paths->scratch;
+    text_truncate(guarded, 0);
+    if (rest.length == 0 && edges == (STARTS_LINE | ENDS_LINE)) {
+        text_add_string(guarded, NAME_UNKNOWN);
+    } else if ((edges & STARTS_LINE) && misleads_at_start(rest, edges)) {
+        text_add_format(guarded, "\\x%02x", (uint8_t)*rest.bytes);
+        rest = span_after(rest, 1);
+    }
+    if ((edges & ENDS_LINE) && rest.length > 0 && is_blank(span_end(rest)[-1])) {
+        text_add(guarded, rest.bytes, rest.length - 1);
+        text_add_format(guarded, "\\x%02x", (uint8_t)span_end(rest)[-1]);
+    } else if (guarded->length > 0) {
+        text_add(guarded, rest.bytes, rest.length);
+    } else {
+        return label;
+    }
+    return string_set_add(&paths->labels, guarded->bytes, guarded->length);
+}
+
+static uint32_t *label_frames(const struct profile *profile, struct paths *paths)
+{
+    uint32_t *labels = memory_new(profile->frames.count, sizeof *labels);
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        text_truncate(&paths->scratch, 0);
+        frame_label_add(profile, &profile->frames.items[i], &paths->scratch);
+        labels[i] = string_set_add(&paths->labels, paths->scratch.bytes, paths->scratch.length);
+    }
+    return labels;
+}
+
+static uint32_t take_step(struct paths *paths, uint32_t parent, uint32_t label, unsigned edges)
+{
+    label = guard(paths, label, edges | (parent == 0 ? STARTS_LINE : 0));
+    uint32_t path = pair_set_add(&paths->steps, parent, label) + 1;
+    while (paths->counts.count <= path) {
+        ARRAY_PUSH(paths->counts, 0);
+    }
+    return path;
 }
 
 static void gather_paths(const struct profile *profile, bool by_weight, struct paths *paths)
 {
-    uint32_t *label_of = label_frames(profile, &paths->labels);
+    uint64_t *own = memory_new(profile->stacks.count, sizeof *own);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct row *row = &profile->rows.items[i];
+        own[row->stack] += by_weight ? row->weight : row->samples;
+    }
+    /* A line needs a frame, so the empty stack gets one without a name. */
+    uint32_t nameless = take_step(paths, 0, string_set_add(&paths->labels, "", 0), ENDS_LINE);
+    paths->counts.items[nameless] = own[STACK_EMPTY];
+
+    uint32_t *labels = label_frames(profile, paths);
     uint32_t *path_of = memory_new(profile->stacks.count, sizeof *path_of);
     for (size_t i = 1; i < profile->stacks.count; i++) {
         struct stack stack = profile->stacks.items[i];
-        path_of[i] = pair_set_add(&paths->steps, path_of[stack.parent], label_of[stack.frame]) + 1;
-    }
-    /* A line needs a frame. */
-    uint32_t unknown = string_set_add(&paths->labels, NAME_UNKNOWN, strlen(NAME_UNKNOWN));
-    path_of[STACK_EMPTY] = pair_set_add(&paths->steps, 0, unknown) + 1;
-
-    paths->counts = memory_new(paths->steps.pairs.count + 1, sizeof *paths->counts);
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        const struct row *row = &profile->rows.items[i];
-        paths->counts[path_of[row->stack]] += by_weight ? row->weight : row->samples;
+        path_of[i] = take_step(paths, path_of[stack.parent], labels[stack.frame], 0);
+        if (own[i] > 0) {
+            uint32_t line = take_step(paths, path_of[stack.parent], labels[stack.frame], ENDS_LINE);
+            paths->counts.items[line] += own[i];
+        }
     }
     free(path_of);
-    free(label_of);
+    free(labels);
+    free(own);
 }
 
-/* Fills the line from its end, as a path is known from its leaf. The caller frees the bytes. */
-static struct span spell_line(const struct paths *paths, uint64_t path)
+static struct number_text spell_ending(const struct paths *paths, const struct branch *branch)
 {
-    const struct pair *steps = paths->steps.pairs.items;
-    const struct stored_string *labels = paths->labels.strings.items;
-    size_t length = 0;
-    for (uint64_t at = path; at != 0; at = steps[at - 1].first) {
-        length += labels[steps[at - 1].second].length + 1;
+    struct number_text ending = {";"};
+    if (!branch->goes_on) {
+        snprintf(ending.digits, sizeof ending.digits, " %" PRIu64,
+                 paths->counts.items[branch->path]);
     }
-    size_t count_room = sizeof(struct number_text);
-    char *line = memory_resize(NULL, length + count_room, 1);
-    char *next = line + length;
-    int count_length = snprintf(next, count_room, "%" PRIu64 "\n", paths->counts[path]);
-    for (uint64_t at = path; at != 0; at = steps[at - 1].first) {
-        struct stored_string label = labels[steps[at - 1].second];
-        *--next = at == path ? ' ' : ';';
-        next -= label.length;
-        memcpy(next, label.bytes, label.length);
-    }
-    return (struct span){line, length + (size_t)count_length};
+    return ending;
 }
 
-/* As `LC_ALL=C sort` does, which leaves the newline out. */
-static int compare_lines(const void *first, const void *second)
+/* -1 past the end. */
+static int byte_at(struct span label, const char *ending, size_t i)
 {
-    const struct span *one = first;
-    const struct span *other = second;
-    size_t shorter = one->length < other->length ? one->length : other->length;
-    int order = memcmp(one->bytes, other->bytes, shorter - 1);
-    return order ? order : (one->length > other->length) - (one->length < other->length);
+    if (i < label.length) {
+        return (uint8_t)label.bytes[i];
+    }
+    return ending[i - label.length] ? ending[i - label.length] : -1;
+}
+
+/* As `LC_ALL=C sort` does. */
+static int compare_branches(const void *first, const void *second, void *context)
+{
+    const struct branch *one = first;
+    const struct branch *other = second;
+    if (one->parent != other->parent) {
+        return one->parent < other->parent ? -1 : 1;
+    }
+    struct span labels[] = {label_of(context, one->label), label_of(context, other->label)};
+    size_t shared = labels[0].length < labels[1].length ? labels[0].length : labels[1].length;
+    int order = memcmp(labels[0].bytes, labels[1].bytes, shared);
+    if (order != 0) {
+        return order;
+    }
+    struct number_text endings[] = {spell_ending(context, one), spell_ending(context, other)};
+    for (size_t i = shared;; i++) {
+        int byte = byte_at(labels[0], endings[0].digits, i);
+        order = byte - byte_at(labels[1], endings[1].digits, i);
+        if (order != 0 || byte < 0) {
+            return order;
+        }
+    }
+}
+
+static void sort_branches(struct paths *paths, struct branches *branches)
+{
+    branches->first = memory_new(paths->counts.count, sizeof *branches->first);
+    for (uint32_t path = (uint32_t)paths->steps.pairs.count; path > 0; path--) {
+        struct pair step = paths->steps.pairs.items[path - 1];
+        struct branch branch = {(uint32_t)step.first, path, (uint32_t)step.second, false};
+        if (paths->counts.items[path] > 0) {
+            ARRAY_PUSH(branches->sorted, branch);
+            branches->first[branch.parent] = 1;
+        }
+        if (branches->first[path]) {
+            branch.goes_on = true;
+            ARRAY_PUSH(branches->sorted, branch);
+            branches->first[branch.parent] = 1;
+        }
+    }
+    if (branches->sorted.count > 0) {
+        qsort_r(branches->sorted.items, branches->sorted.count, sizeof(struct branch),
+                compare_branches, paths);
+    }
+    for (size_t i = branches->sorted.count; i > 0; i--) {
+        branches->first[branches->sorted.items[i - 1].parent] = i;
+    }
+}
+
+static void write_lines(const struct paths *paths, const struct branches *branches, FILE *stream)
+{
+    struct visit {
+        size_t branch;
+        size_t prefix_length;
+    };
+    ARRAY(struct visit) pending = {0};
+    struct text line = {0};
+    if (branches->sorted.count > 0) {
+        ARRAY_PUSH(pending, {0, 0});
+    }
+    while (pending.count > 0 && !ferror(stream)) {
+        struct visit visit = pending.items[--pending.count];
+        const struct branch *branch = &branches->sorted.items[visit.branch];
+        if (visit.branch + 1 < branches->sorted.count && branch[1].parent == branch->parent) {
+            ARRAY_PUSH(pending, {visit.branch + 1, visit.prefix_length});
+        }
+        struct span label = label_of(paths, branch->label);
+        text_truncate(&line, visit.prefix_length);
+        text_add(&line, label.bytes, label.length);
+        text_add_string(&line, spell_ending(paths, branch).digits);
+        if (branch->goes_on) {
+            ARRAY_PUSH(pending, {branches->first[branch->path] - 1, line.length});
+        } else {
+            text_add_char(&line, '\n');
+            fwrite(line.bytes, 1, line.length, stream);
+        }
+    }
+    text_release(&line);
+    free(pending.items);
 }
 
 void folded_write(const struct profile *profile, enum folded_count count, FILE *stream)
 {
     struct paths paths = {0};
+    struct branches branches = {0};
     gather_paths(profile, count == FOLDED_WEIGHT || profile->origin.off_cpu, &paths);
-
-    ARRAY(struct span) lines = {0};
-    for (size_t path = 1; path <= paths.steps.pairs.count; path++) {
-        if (paths.counts[path] > 0) {
-            ARRAY_PUSH(lines, spell_line(&paths, path));
-        }
-    }
-    if (lines.count > 0) {
-        qsort(lines.items, lines.count, sizeof *lines.items, compare_lines);
-    }
-    for (size_t i = 0; i < lines.count; i++) {
-        if (!ferror(stream)) {
-            fwrite(lines.items[i].bytes, 1, lines.items[i].length, stream);
-        }
-        free((char *)lines.items[i].bytes);
-    }
-    free(lines.items);
-    free(paths.counts);
+    sort_branches(&paths, &branches);
+    write_lines(&paths, &branches, stream);
+    free(branches.sorted.items);
+    free(branches.first);
+    free(paths.counts.items);
+    text_release(&paths.scratch);
     pair_set_release(&paths.steps);
     string_set_release(&paths.labels);
 }

@@ -96,6 +96,13 @@ static bool is_not_slash(char byte)
     return byte != '/';
 }
 
+static bool is_kernel_image(struct span file)
+{
+    return span_drop_prefix(&file, "vmlinux") &&
+           (file.length == 0 || span_is(file, ".debug") ||
+            (span_drop_prefix(&file, "-") && span_take(&file, is_digit).length > 0));
+}
+
 /* False unless the path alone shows that it is the kernel's. */
 static bool name_kernel_file(struct text *name, struct span path)
 {
@@ -103,8 +110,7 @@ static bool name_kernel_file(struct text *name, struct span path)
     struct span file = span_take_last(&directory, is_not_slash);
     text_truncate(name, 0);
     if (span_starts(path, "[kernel") || span_starts(path, "[guest.kernel") ||
-        span_is(file, "vmlinux") || span_starts(file, "vmlinux-") ||
-        span_starts(file, "vmlinux.")) {
+        is_kernel_image(file)) {
         text_add_string(name, "[kernel]");
         return true;
     }

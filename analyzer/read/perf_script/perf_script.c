@@ -2,17 +2,15 @@
 #include "analyzer/read/format.h"
 #include "analyzer/read/limits.h"
 #include "analyzer/read/passed_over.h"
+#include "analyzer/read/perf_script/extras.h"
 #include "analyzer/read/perf_script/sample_sink.h"
 #include "model/text.h"
 
 #include <inttypes.h>
 
 enum {
-    LONGEST_COMMAND = 15
+    FLAT_ADDRESS_END = 17 /* the column, where a sample is only a frame; a chain's lie beyond */
 };
-
-/* Lines of fields that we have no use for: registers, instructions, source code, metrics. */
-static const char *const UNUSED_LINES[] = {"ABI:", "ilen:", "insn:", "|", "metric:"};
 
 enum state {
     BETWEEN_SAMPLES,
@@ -31,7 +29,8 @@ struct reader {
     struct open_sample sample;
     bool counts;     /* the open sample is of the chosen event */
     bool one_line;   /* its only frame came from its first line */
-    unsigned layout; /* the fields of the last sample */
+    bool has_tabs;   /* frames have been seen with the tab that perf puts before them */
+    unsigned layout; /* the fields of the last sample that began */
     uint64_t samples_seen;
     uint64_t frames_seen;
     struct text possible; /* the line that started a possible sample */
@@ -46,7 +45,7 @@ bool perf_script_claims(struct span line)
         return true;
     }
     struct sample_line sample;
-    sample_line_parse(&sample, line);
+    sample_line_parse(&sample, line, 0);
     /* Folded stacks in aligned columns can look like a command and a bare address. */
     if (folded_claims(line) && !(sample.fields & (HAS_TIME | HAS_EVENT))) {
         return false;
@@ -61,7 +60,6 @@ static bool end_sample(struct reader *reader, struct error *err)
         struct span line = {reader->possible.bytes, reader->possible.length};
         passed_over_add(&reader->passed, reader->first_line, line);
     } else if (reader->state == IN_SAMPLE) {
-        reader->layout = reader->sample.line.fields;
         reader->samples_seen++;
         added =
             !reader->counts || sample_sink_add(&reader->sink, &reader->sample, reader->chain, err);
@@ -79,6 +77,7 @@ static void begin_sample(struct reader *reader, const struct sample_line *line)
     reader->counts =
         !(line->fields & HAS_EVENT) || event_choice_take(&reader->sink.events, line->event, 1);
     reader->one_line = (line->fields & HAS_FRAME) && call_chain_add(reader->chain, line->frame);
+    reader->layout = line->fields;
     reader->state = IN_SAMPLE;
 }
 
@@ -87,9 +86,10 @@ static bool admit_frames(struct reader *reader)
 {
     struct sample_line line;
     if (reader->state == IN_POSSIBLE_SAMPLE) {
-        sample_line_parse(&line, (struct span){reader->possible.bytes, reader->possible.length});
+        struct span possible = {reader->possible.bytes, reader->possible.length};
+        sample_line_parse(&line, possible, reader->layout);
     } else if (reader->layout == 0 && reader->stream->line > 1 && reader->passed.count == 0) {
-        sample_line_parse(&line, span_of(""));
+        sample_line_parse(&line, span_of(""), 0);
         reader->first_line = reader->stream->line;
     } else {
         return false;
@@ -146,14 +146,8 @@ static void notice_losses(struct reader *reader, struct span line)
     }
 }
 
-static bool take_aside(struct reader *reader, struct span line)
+static bool take_source(struct reader *reader, struct span line)
 {
-    struct span content = span_trim_start(line);
-    for (size_t i = 0; i < COUNT_OF(UNUSED_LINES); i++) {
-        if (span_starts(content, UNUSED_LINES[i])) {
-            return true;
-        }
-    }
     struct source_line source;
     if (call_chain_depth(reader->chain) == 0 || !source_line_parse(&source, line)) {
         return false;
@@ -165,7 +159,7 @@ static bool take_aside(struct reader *reader, struct span line)
 static bool starts_sample(const struct reader *reader, const struct sample_line *sample,
                           struct span line)
 {
-    unsigned layout = reader->state == IN_SAMPLE ? reader->sample.line.fields : reader->layout;
+    unsigned layout = reader->layout;
     if (sample->fields & HAS_TIME) {
         /* A line that the end of the file cut short has lost its event. */
         return !reader->stream->unterminated || (layout & ~sample->fields & HAS_EVENT) == 0;
@@ -204,30 +198,62 @@ static bool take_first_line(struct reader *reader, const struct sample_line *sam
     return true;
 }
 
-/* A line without the tab that perf puts before a frame. Editors and web pages lose those. */
+/* A thread may be called "#1". */
+static bool is_comment(const struct sample_line *sample, struct span line)
+{
+    if (*line.bytes != '#') {
+        return false;
+    }
+    return line.length == 1 || is_blank(line.bytes[1]) ||
+           (sample->fields == HAS_COMMAND && !span_ends(line, " "));
+}
+
+/* Editors and web pages lose the tab before a frame, and a command may look like an address. */
+static bool may_be_frame(const struct reader *reader, const struct sample_line *sample,
+                         struct span line)
+{
+    if (sample->fields & HAS_TIME) {
+        return false;
+    }
+    if (sample->fields == HAS_FRAME) {
+        struct span rest = line;
+        span_take_word(&rest);
+        if (rest.bytes - line.bytes > FLAT_ADDRESS_END) {
+            return true;
+        }
+    }
+    if (reader->state != IN_SAMPLE) {
+        return reader->state == IN_POSSIBLE_SAMPLE;
+    }
+    bool is_like_the_last = sample->fields == reader->layout && sample_line_is_certain(sample);
+    return !reader->one_line && !is_like_the_last;
+}
+
 static bool take_other_line(struct reader *reader, struct span line, struct error *err)
 {
     struct sample_line sample;
-    sample_line_parse(&sample, line);
+    sample_line_parse(&sample, line, reader->layout);
     if (sample.side_band.length > 0) {
         take_side_band(reader, sample.side_band);
         return true;
     }
-    if (*line.bytes == '#' &&
-        !(sample.fields & HAS_TIME && sample.fields & HAS_THREAD && !span_starts(line, "# "))) {
+    if (is_comment(&sample, line) || span_is(sample.event, "metric") ||
+        (!(sample.fields & HAS_TIME) && is_line_of_extras(line))) {
         return true;
     }
-    bool is_indented_source = span_starts(line, "  ") && sample.fields == HAS_COMMAND;
-    if (!(sample.fields & HAS_TIME) && reader->state != BETWEEN_SAMPLES) {
-        if (is_indented_source && take_aside(reader, line)) {
-            return true;
-        }
-        if ((!reader->one_line || reader->state != IN_SAMPLE) && take_frame(reader, line)) {
-            return true;
-        }
-        if (!(sample.fields & HAS_FRAME) && take_aside(reader, line)) {
-            return true;
-        }
+    bool is_source = reader->state == IN_SAMPLE && !sample_line_is_certain(&sample);
+    if (is_source && span_starts(line, "  ") && !is_blank(line.bytes[2]) &&
+        take_source(reader, line)) {
+        return true;
+    }
+    /* The physical address follows a call chain, in the columns of a frame but without its tab. */
+    if (reader->has_tabs && reader->state == IN_SAMPLE && !reader->one_line &&
+        is_blank(*line.bytes) && span_all(span_trim(line), is_hex_digit)) {
+        return end_sample(reader, err);
+    }
+    if ((may_be_frame(reader, &sample, line) && take_frame(reader, line)) ||
+        (is_source && take_source(reader, line))) {
+        return true;
     }
     return take_first_line(reader, &sample, line, err);
 }
@@ -239,10 +265,15 @@ static bool take_line(struct reader *reader, struct span line, struct error *err
         return error_prefix(err, "line %" PRIu64, reader->stream->line);
     }
     if (span_starts(line, "\t") && take_frame(reader, line)) {
+        reader->has_tabs = true;
         return true;
     }
     if (span_trim_start(line).length == 0) {
         return end_sample(reader, err);
+    }
+    /* The rest of a PERF_RECORD_NAMESPACES. */
+    if (span_starts(line, "\t\t") && span_find(line, "/0x")) {
+        return true;
     }
     struct frame_line stray;
     if (span_starts(line, "\t") && frame_line_parse(&stray, line)) {

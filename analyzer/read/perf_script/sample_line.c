@@ -2,29 +2,30 @@
 
 #include "analyzer/event_name.h"
 #include "analyzer/read/limits.h"
+#include "analyzer/read/perf_script/extras.h"
 #include "analyzer/read/perf_script/frame_line.h"
-#include "model/memory.h"
 #include "model/profile.h"
 
 enum {
     MOST_WORDS = 20, /* a command of 15 bytes has up to 8 */
 
     /* Bare numbers are told apart by the columns that perf gives them, with the blank before. */
+    LATENCY_CPU_COLUMNS = 4,
+    THREAD_COLUMNS = 6,
     PERIOD_COLUMNS = 11,
     ADDRESS_COLUMNS = 17,
     LONGEST_THREAD_ID = 7,
 
+    MICROSECOND_DIGITS = 6,
     NANOSECOND_DIGITS = 9,
 };
-
-/* What perf may print after a sample's address. */
-static const char *const TRAILERS[] = {" ABI:", " ilen:", " insn:"};
 
 /* The first words of a line. */
 struct words {
     struct span line;
     struct span items[MOST_WORDS];
     size_t count;
+    unsigned layout;
 };
 
 static size_t columns_of(const struct words *words, size_t i)
@@ -109,6 +110,30 @@ static bool is_aside(struct span word)
            (word.length >= 8 && span_all(word, is_part_of_date) && !span_all(word, is_digit));
 }
 
+/* With --Latency the CPU has no brackets. */
+static bool parse_bare_cpu(const struct words *words, size_t i, int32_t *cpu)
+{
+    struct sample_line task;
+    return i > 1 && columns_of(words, i) == LATENCY_CPU_COLUMNS &&
+           columns_of(words, i - 1) >= THREAD_COLUMNS && parse_thread(words->items[i - 1], &task) &&
+           parse_id(words->items[i], cpu);
+}
+
+/* perf pads a thread's id. One that is not padded is still taken, since other tools and editors
+ * lose the padding, unless the samples so far have shown that ids are not printed. */
+static bool ends_command(const struct words *words, size_t i)
+{
+    struct span word = words->items[i];
+    if (!span_all(word, is_digit)) {
+        return false;
+    }
+    if ((words->layout & (HAS_COMMAND | HAS_THREAD)) == HAS_COMMAND) {
+        return i == 0 || columns_of(words, i) < THREAD_COLUMNS;
+    }
+    bool is_alone = span_is(span_between(span_end(word), span_end(words->line)), " ");
+    return is_alone && !(words->layout & HAS_THREAD) && columns_of(words, i) < THREAD_COLUMNS;
+}
+
 /* A command may hold anything, so the fields before `end` are read from right to left. */
 static void parse_task(struct sample_line *sample, const struct words *words, size_t end)
 {
@@ -116,11 +141,12 @@ static void parse_task(struct sample_line *sample, const struct words *words, si
     while (end > 0 && is_aside(words->items[end - 1])) {
         end--;
     }
-    if (end > 0 && parse_cpu(words->items[end - 1], &sample->cpu)) {
+    if (end > 0 && (parse_cpu(words->items[end - 1], &sample->cpu) ||
+                    parse_bare_cpu(words, end - 1, &sample->cpu))) {
         sample->fields |= HAS_CPU;
         plain_end = --end;
     }
-    if (end > 0 && parse_thread(words->items[end - 1], sample)) {
+    if (end > 0 && !ends_command(words, end - 1) && parse_thread(words->items[end - 1], sample)) {
         sample->fields |= HAS_THREAD;
         plain_end = --end;
     }
@@ -150,19 +176,31 @@ static void take_event(struct sample_line *sample, struct span word)
     sample->event = (struct span){word.bytes, word.length - 1};
 }
 
-/* The last word in an address's columns; an earlier one is the field "addr". NULL if none is. */
-static const char *find_address(struct span rest, bool first_only)
+/* Takes up to the end of the next word that stands in an address's columns. NULL if none does. */
+static const char *take_address(struct span *rest)
 {
-    const char *found = NULL;
-    while (rest.length > 0 && !(found && first_only)) {
-        const char *start = rest.bytes;
-        struct span word = span_take_word(&rest);
+    while (rest->length > 0) {
+        const char *start = rest->bytes;
+        struct span word = span_take_word(rest);
         if (span_end(word) - start >= ADDRESS_COLUMNS && word.length < ADDRESS_COLUMNS &&
             span_all(word, is_hex_digit)) {
-            found = word.bytes;
+            return word.bytes;
         }
     }
-    return found;
+    return NULL;
+}
+
+/* The address of the data may come before that of the code, and the physical one after it. */
+static struct span find_frame(struct span rest)
+{
+    struct span frame = {rest.bytes, 0};
+    for (const char *address; (address = take_address(&rest));) {
+        if (span_trim_start(rest).length == 0 && frame.length > 0) {
+            return span_between(frame.bytes, address);
+        }
+        frame = span_between(address, span_end(rest));
+    }
+    return frame;
 }
 
 static void take_frame(struct sample_line *sample, struct span rest)
@@ -170,17 +208,15 @@ static void take_frame(struct sample_line *sample, struct span rest)
     if (span_trim_start(rest).length == 0) {
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(TRAILERS); i++) {
-        const char *trailer = span_find(rest, TRAILERS[i]);
-        rest = trailer ? span_between(rest.bytes, trailer) : rest;
-    }
-    const char *address = find_address(rest, false);
-    struct span text = address ? span_between(address, span_end(rest)) : rest;
+    rest = without_extras(rest);
+    struct span text = find_frame(rest);
+    bool in_columns = text.length > 0;
+    text = in_columns ? text : rest;
     struct frame_line frame;
     /* A tracepoint's payload may hold an address too, and then no module follows it. */
     bool has_payload = span_find(event_name_parse(sample->event).base, ":") != NULL;
     if (frame_line_parse(&frame, text) &&
-        (frame.module.length > 0 || (address && !has_payload) ||
+        (frame.module.length > 0 || (in_columns && !has_payload) ||
          (!has_payload && frame.symbol.length > 0 && (sample->fields & HAS_EVENT)))) {
         sample->fields |= HAS_FRAME;
         sample->frame = text;
@@ -226,9 +262,34 @@ static size_t find_event(const struct words *words, size_t end)
     return found;
 }
 
+/* A tracepoint's "name=value" pairs, where no event comes before them. */
+static size_t find_payload(const struct words *words, size_t end)
+{
+    for (size_t i = 1; i < end; i++) {
+        if (span_end(words->items[end - 1]) - words->items[0].bytes > LONGEST_COMMAND &&
+            span_find(words->items[i], "=")) {
+            return i;
+        }
+    }
+    return end;
+}
+
+/* perf gives six decimals or nine. With fewer it may be part of a command, as in "v 1.5: io". */
+static bool is_time_of_sample(const struct words *words, struct span word)
+{
+    span_drop_suffix(&word, ":");
+    if (span_take_last(&word, is_digit).length >= MICROSECOND_DIGITS) {
+        return true;
+    }
+    struct sample_line task = {0};
+    parse_task(&task, words, words->count);
+    return (task.fields & (HAS_THREAD | HAS_CPU)) != 0;
+}
+
 static void parse_without_time(struct sample_line *sample, const struct words *words)
 {
-    const char *address = find_address(words->line, true);
+    struct span unread = words->line;
+    const char *address = take_address(&unread);
     const char *side_band = span_find(words->line, "PERF_RECORD_");
     if (side_band) {
         sample->side_band = span_between(side_band, span_end(words->line));
@@ -244,6 +305,8 @@ static void parse_without_time(struct sample_line *sample, const struct words *w
         take_event(sample, words->items[event]);
         rest = span_end(words->items[event]);
         end = event;
+    } else {
+        end = find_payload(words, end);
     }
     if (end > 0 && span_all(words->items[end - 1], is_digit) &&
         ((columns_of(words, end - 1) >= PERIOD_COLUMNS &&
@@ -255,7 +318,7 @@ static void parse_without_time(struct sample_line *sample, const struct words *w
     take_frame(sample, span_between(rest, span_end(words->line)));
 }
 
-void sample_line_parse(struct sample_line *sample, struct span line)
+void sample_line_parse(struct sample_line *sample, struct span line, unsigned layout)
 {
     struct span none = {line.bytes, 0};
     *sample = (struct sample_line){
@@ -263,12 +326,13 @@ void sample_line_parse(struct sample_line *sample, struct span line)
     struct words words;
     words.line = line;
     words.count = 0;
+    words.layout = layout;
     for (struct span rest = line; words.count < MOST_WORDS; words.count++) {
         struct span word = span_take_word(&rest);
         if (word.length == 0) {
             break;
         }
-        if (parse_time(word, &sample->time_ns)) {
+        if (parse_time(word, &sample->time_ns) && is_time_of_sample(&words, word)) {
             sample->fields = HAS_TIME;
             parse_task(sample, &words, words.count);
             parse_after_time(sample, rest);

@@ -6,6 +6,10 @@
 
 #include "model/span.h"
 
+enum {
+    LONGEST_COMMAND = 15
+};
+
 enum sample_field {
     HAS_COMMAND = 1,
     HAS_THREAD = 2,
@@ -29,7 +33,8 @@ struct sample_line {
     struct span side_band; /* "PERF_RECORD_..." and the rest, on a line that is not a sample */
 };
 
-/* Any text is at least a command, so the fields found say how far to believe it. */
-void sample_line_parse(struct sample_line *sample, struct span line);
+/* Any text is at least a command, so the fields found say how far to believe it. `layout` is the
+ * fields of the sample before, or 0; it tells whether the 1 of "worker 1" is a thread's id. */
+void sample_line_parse(struct sample_line *sample, struct span line, unsigned layout);
 /* Whether the fields are such as other text does not have by chance. */
 bool sample_line_is_certain(const struct sample_line *sample);

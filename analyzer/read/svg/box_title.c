@@ -54,6 +54,11 @@ bool box_title_parse(struct box_title *title, struct span text)
     }
     struct span details = span_between(opening + 1, span_end(text) - 1);
     bool differential = drop_percentage(&details, "; ");
+    /* The first differential graphs had "(-4 sample weight, 11 samples, 3.59%)". */
+    if (span_find(details, " sample weight, ")) {
+        title->differential = true;
+        return false;
+    }
     bool has_share = drop_percentage(&details, ", ");
     uint64_t count = 0;
     if (!take_count(&details, &count) || !(has_share || span_starts(details, "sample"))) {

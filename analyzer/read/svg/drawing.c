@@ -170,7 +170,6 @@ bool drawing_rebuild(struct drawing *drawing, struct profile *profile, struct er
         profile->quality.lower_bounds |=
             drawing->ours ? drawing->omitted : may_lack_boxes(drawing, &nesting, profile, scale);
         infer_quality(profile);
-        infer_periods(profile);
     }
     if (nesting.doubtful > 0) {
         profile_note(profile, "%s of the boxes are too narrow to be sure of their callers.",

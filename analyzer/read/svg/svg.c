@@ -1,6 +1,7 @@
 /* Flame graphs: ours from the profile that they carry, and any other from its boxes. */
 #include "analyzer/frame_label.h"
 #include "analyzer/read/format.h"
+#include "analyzer/read/inference.h"
 #include "analyzer/read/limits.h"
 #include "analyzer/read/svg/box_title.h"
 #include "analyzer/read/svg/drawing.h"
@@ -52,11 +53,6 @@ static struct span from_first_tag(struct span head)
 bool svg_recognise(struct span head)
 {
     head = from_first_tag(head);
-    const char *line_end = span_find(head, "\n");
-    /* A function may be called anything. */
-    if (line_end && folded_claims(span_between(head.bytes, line_end))) {
-        return false;
-    }
     return span_starts(head, "<?xml") || span_starts(head, "<svg") ||
            span_starts(head, "<!DOCTYPE svg") ||
            (span_starts(head, "<") && !span_find(head, "<html") &&
@@ -87,6 +83,7 @@ static bool take_title(struct reader *reader, struct element *element, struct er
     }
     struct frame frame = frame_label_parse(reader->profile, title.name);
     frame.kind = box->frame.kind == FRAME_USER ? frame.kind : box->frame.kind;
+    frame.module = box->frame.module ? box->frame.module : frame.module;
     frame.inlined |= box->frame.inlined;
     box->frame = frame;
     element->has_title = true;
@@ -153,6 +150,8 @@ static void take_our_data(struct reader *reader, struct element *element, const 
     } else if (says(attributes, "data-kind", "marker")) {
         element->box.frame.kind = FRAME_MARKER;
     }
+    const char *module = xml_attribute(attributes, "data-module");
+    element->box.frame.module = module ? profile_intern_string(reader->profile, module) : 0;
     element->box.frame.inlined = says(attributes, "data-kind", "inlined");
     const char *samples = xml_attribute(attributes, "data-samples");
     const char *weight = xml_attribute(attributes, "data-weight");
@@ -220,6 +219,11 @@ static bool add_box(struct drawing *drawing, struct drawn_box box, struct error 
     return true;
 }
 
+static bool is_default_heading(const char *heading)
+{
+    return strcmp(heading, "Flame Graph") == 0 || strcmp(heading, "Icicle Graph") == 0;
+}
+
 static bool on_end(void *context, const char *name, struct error *err)
 {
     struct reader *reader = context;
@@ -231,7 +235,7 @@ static bool on_end(void *context, const char *name, struct error *err)
     if (captured == CAPTURE_TITLE) {
         return take_title(reader, parent, err);
     }
-    if (captured == CAPTURE_HEADING && strcmp(text_string(&reader->captured), "Flame Graph") != 0) {
+    if (captured == CAPTURE_HEADING && !is_default_heading(text_string(&reader->captured))) {
         reader->profile->origin.title =
             profile_keep(reader->profile, text_string(&reader->captured));
     }
@@ -262,6 +266,8 @@ static bool rebuild(struct reader *reader, struct error *err)
                      "The graph counts %s and not samples, so intervals and significance "
                      "do not hold.",
                      reader->unit);
+    } else {
+        infer_periods(profile);
     }
     return true;
 }
