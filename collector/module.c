@@ -21,6 +21,7 @@ void module_free(struct module *module)
     dwarf_view_free(module->frames);
     image_release(&module->debug);
     text_release(&module->debug_path);
+    text_release(&module->unfit_debug_path);
     image_release(&module->file.image);
     jit_process_release(&module->jit);
     free(module->path);
@@ -109,7 +110,9 @@ struct debug_search module_debug_search(const struct module *module, const char 
     const struct roots *roots = &module->set->roots;
     bool foreign = module->file.root != roots->own.id;
     return (struct debug_search){
-        {foreign ? roots_directory(roots, module->file.root) : -1, roots->own.directory}, path};
+        {foreign ? roots_directory(roots, module->file.root) : -1, roots->own.directory},
+        path,
+        NULL};
 }
 
 Elf *module_debug_elf(struct module *module)
@@ -117,6 +120,7 @@ Elf *module_debug_elf(struct module *module)
     Elf *elf = module_elf(module);
     if (!module->sought_debug && elf && !section_find(elf, ".debug_info")) {
         struct debug_search search = module_debug_search(module, module->path);
+        search.unfit = &module->unfit_debug_path;
         if (!debug_file_find(&search, &module->file.image, &module->debug, &module->debug_path) &&
             module->set->source == MODULES_RECORDED) {
             struct build_id id = image_build_id(&module->file.image);

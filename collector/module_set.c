@@ -93,7 +93,7 @@ static struct module *open_anonymous(struct module_set *set, pid_t pid)
         jit_process_inspect(&module->jit, &set->roots);
     }
     if (set->source == MODULES_LIVE && set->held_maps < HELD_MAP_LIMIT) {
-        module->jit.held = jit_map_open(&module->jit, &set->roots);
+        module->jit.held = jit_map_open(&module->jit, &set->roots, &module->map_fault);
         set->held_maps += module->jit.held >= 0;
     }
     return module;
@@ -101,8 +101,9 @@ static struct module *open_anonymous(struct module_set *set, pid_t pid)
 
 static uint64_t mapping_key(const struct mapped_file *file)
 {
-    uint64_t identity = file->build_id_size ? hash_bytes(file->build_id, file->build_id_size)
-                                            : hash_pair(file->device, file->inode);
+    uint64_t identity = file->build_id_size
+                            ? hash_bytes(file->build_id, file->build_id_size)
+                            : hash_pair(hash_pair(file->device, file->inode), file->generation);
     return hash_pair(identity, hash_bytes(file->path, strlen(file->path)));
 }
 

@@ -1,7 +1,8 @@
 #include "collector/symbols.h"
 
+#include "collector/names/function_starts.h"
 #include "collector/names/go_names.h"
-#include "collector/names/inlines.h"
+#include "collector/names/jit_names.h"
 #include "collector/names/module_state.h"
 #include "collector/names/plt.h"
 #include "collector/names/symbol_table.h"
@@ -37,6 +38,25 @@ static void name_stub(struct module *module, struct lookup *lookup, size_t index
     }
 }
 
+/* gcc can make an entry of the vDSO a mere jump, to a function whose symbol is stripped. */
+static void name_vdso_body(struct module *module, struct lookup *lookup, size_t index)
+{
+    struct function_starts starts = {0};
+    uint64_t body =
+        function_starts_before(&starts, module_elf(module), lookup->namings[index].address);
+    for (size_t i = 0; body && i < starts.addresses.count; i++) {
+        uint64_t entry = starts.addresses.items[i];
+        struct symbol symbol = {0};
+        if (plt_is_jump_to(image_bytes_at(&module->file.image, entry), body - entry)) {
+            search_tables(module, &(struct naming){.address = entry}, 1, &symbol);
+        }
+        if (symbol.name) {
+            lookup_set_function(lookup, index, symbol.name);
+        }
+    }
+    function_starts_release(&starts);
+}
+
 /* A symbol's name goes before DWARF's: it is the one that callers write, and it tells clones apart.
  */
 static void name_functions(struct module *module, struct lookup *lookup)
@@ -49,6 +69,8 @@ static void name_functions(struct module *module, struct lookup *lookup)
         }
         if (symbols[i].name && (symbols[i].size || !lookup_is_named(lookup, i))) {
             lookup_set_function(lookup, i, symbols[i].name);
+        } else if (!lookup_is_named(lookup, i) && module->kind == MODULE_KERNEL_PAGE) {
+            name_vdso_body(module, lookup, i);
         } else if (!lookup_is_named(lookup, i)) {
             name_stub(module, lookup, i);
         }
@@ -77,7 +99,7 @@ static void note_doubts(const struct module *module, struct profile *profile)
                      module->path);
     } else if (module->sources.lacks_shared) {
         profile_note(profile,
-                     "The debug information of %s refers to a dwz file that is not installed: "
+                     "The debug information of %s refers to a dwz file that is missing or damaged: "
                      "some inlined functions are missing.",
                      module->path);
     }
@@ -86,11 +108,7 @@ static void note_doubts(const struct module *module, struct profile *profile)
 static void name_from_tables(struct module *module, struct lookup *lookup)
 {
     name_sources_open(module);
-    Dwarf *dwarf = name_sources_dwarf(module);
-    if (dwarf) {
-        inlines_find(dwarf, &module->sources.units, lookup);
-    }
-    name_sources_rest(module);
+    name_sources_find_inlines(module, lookup);
     name_functions(module, lookup);
 }
 
@@ -115,10 +133,9 @@ static void name_from_files(struct module *module, struct lookup *lookup)
 
 static void name_from_map(struct module *module, struct lookup *lookup)
 {
-    int descriptor = jit_map_open(&module->jit, &module->set->roots);
-    module->has_jit_map = descriptor >= 0;
+    int descriptor = jit_map_open(&module->jit, &module->set->roots, &module->map_fault);
     if (descriptor >= 0) {
-        jit_map_read(descriptor, lookup);
+        jit_names_find(descriptor, lookup);
         close(descriptor);
     }
 }

@@ -49,11 +49,17 @@ static bool try_path(const struct debug_search *search, const struct text *path,
                      const struct proof *proof, struct image *image)
 {
     for (size_t i = 0; i < COUNT_OF(search->roots); i++) {
-        if (image_map(image, root_open(search->roots[i], text_string(path))) &&
-            holds_names(image_elf(image)) && is_proven(image, proof)) {
+        int handle = root_resolve(search->roots[i], text_string(path));
+        if (image_map(image, root_reopen(handle)) && holds_names(image_elf(image)) &&
+            is_proven(image, proof)) {
             return true;
         }
         image_release(image);
+        /* A debug link often has the name of the module itself. */
+        if (handle >= 0 && search->unfit && strcmp(text_string(path), search->path) != 0) {
+            text_truncate(search->unfit, 0);
+            text_add_string(search->unfit, text_string(path));
+        }
     }
     return false;
 }

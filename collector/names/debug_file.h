@@ -6,8 +6,9 @@
 
 /* Where to look. */
 struct debug_search {
-    int roots[2];     /* the target's directory and ours; either may be -1 */
-    const char *path; /* of the file whose companion is wanted */
+    int roots[2];       /* the target's directory and ours; either may be -1 */
+    const char *path;   /* of the file whose companion is wanted */
+    struct text *unfit; /* if not NULL, gets the path of what was found and is not the companion */
 };
 
 /* By build id, then by debug link. Sets `path` to where it was found. */

@@ -120,12 +120,3 @@ Dwarf *dwarf_view_dwarf(const struct dwarf_view *view)
 {
     return view ? view->dwarf : NULL;
 }
-
-size_t dwarf_view_size(const struct dwarf_view *view)
-{
-    size_t size = 0;
-    for (size_t i = 0; view && i < view->count; i++) {
-        size += view->sections[i].bytes.size;
-    }
-    return size;
-}

@@ -19,5 +19,3 @@ void dwarf_view_free(struct dwarf_view *view);
 
 /* NULL for NULL. */
 Dwarf *dwarf_view_dwarf(const struct dwarf_view *view);
-/* Of its sections, inflated; 0 for NULL. */
-size_t dwarf_view_size(const struct dwarf_view *view);

@@ -1,6 +1,7 @@
 #include "collector/names/inlines.h"
 
 #include "collector/names/dwarf_name.h"
+#include "collector/names/unit_index.h"
 #include "model/pair_set.h"
 
 #include <dwarf.h>
@@ -12,15 +13,11 @@ enum {
     NESTING_LIMIT = 512,
 };
 
-struct wanted {
-    Dwarf_Off unit;        /* 0 for none */
-    const void *innermost; /* the last entry found to hold it */
-};
-
 struct search {
     struct lookup *lookup;
-    struct wanted *wanted;
-    struct pair_set named; /* the entries whose names are in `names` */
+    Dwarf_Off *units;       /* for each address; 0 for none */
+    const void **innermost; /* for each address, the last entry found to hold it */
+    struct pair_set named;  /* the entries whose names are in `names` */
     ARRAY(uint32_t) names;
     struct text scratch;
 
@@ -28,6 +25,9 @@ struct search {
     Dwarf_Off unit_offset;
     size_t unplaced; /* the unit's addresses whose function is not yet found */
     bool thorough;   /* looks for functions inside other functions and inside classes */
+    const void *last_function;
+    const void *last_call;
+    bool damaged;
 };
 
 static uint32_t number_of(Dwarf_Die *entry, unsigned name)
@@ -107,9 +107,8 @@ static bool claim(struct search *search, Dwarf_Die *entry, const void *parent)
     for (struct code_range range = {0}; code_range_next(&range, entry);) {
         for (size_t i = naming_first_from(lookup->namings, lookup->count, range.start);
              i < lookup->count && lookup->namings[i].address < range.end; i++) {
-            struct wanted *wanted = &search->wanted[i];
-            if (wanted->unit == search->unit_offset && wanted->innermost == parent) {
-                wanted->innermost = entry->addr;
+            if (search->units[i] == search->unit_offset && search->innermost[i] == parent) {
+                search->innermost[i] = entry->addr;
                 add_function(search, entry, &lookup->answers[i]);
                 claimed = true;
             }
@@ -118,13 +117,24 @@ static bool claim(struct search *search, Dwarf_Die *entry, const void *parent)
     return claimed;
 }
 
+/* Given what libdw said of a move to an entry, whether to visit it. Entries lie in the order of a
+ * walk; damaged links that led back could make the walk's length grow exponentially. */
+static bool arrive(struct search *search, int status, const Dwarf_Die *entry, const void **last)
+{
+    if (status != 0 || entry->addr <= *last) {
+        search->damaged |= status <= 0;
+        return false;
+    }
+    *last = entry->addr;
+    return true;
+}
+
 static void find_calls(struct search *search, Dwarf_Die *scope, const void *function, int depth)
 {
     Dwarf_Die entry;
-    if (depth == NESTING_LIMIT || dwarf_child(scope, &entry) != 0) {
-        return;
-    }
-    do {
+    for (int status = depth < NESTING_LIMIT ? dwarf_child(scope, &entry) : 1;
+         arrive(search, status, &entry, &search->last_call);
+         status = dwarf_siblingof(&entry, &entry)) {
         int tag = dwarf_tag(&entry);
         if (tag == DW_TAG_inlined_subroutine && claim(search, &entry, function)) {
             find_calls(search, &entry, entry.addr, depth + 1);
@@ -132,24 +142,24 @@ static void find_calls(struct search *search, Dwarf_Die *scope, const void *func
                    tag == DW_TAG_catch_block) {
             find_calls(search, &entry, function, depth + 1);
         }
-    } while (dwarf_siblingof(&entry, &entry) == 0);
+    }
 }
 
 static void find_functions(struct search *search, Dwarf_Die *scope, int depth)
 {
     Dwarf_Die entry;
-    if (depth == NESTING_LIMIT || dwarf_child(scope, &entry) != 0) {
-        return;
-    }
-    do {
+    for (int status = depth < NESTING_LIMIT ? dwarf_child(scope, &entry) : 1;
+         search->unplaced > 0 && arrive(search, status, &entry, &search->last_function);
+         status = dwarf_siblingof(&entry, &entry)) {
         int tag = dwarf_tag(&entry);
         if (tag == DW_TAG_subprogram && claim(search, &entry, NULL)) {
+            search->last_call = entry.addr;
             find_calls(search, &entry, entry.addr, 0);
         }
         if (search->thorough || tag == DW_TAG_namespace || tag == DW_TAG_module) {
             find_functions(search, &entry, depth + 1);
         }
-    } while (search->unplaced > 0 && dwarf_siblingof(&entry, &entry) == 0);
+    }
 }
 
 static void add_line(struct search *search, size_t index)
@@ -170,21 +180,26 @@ static void add_line(struct search *search, size_t index)
 
 static int compare_units(const void *first, const void *second, void *context)
 {
-    const struct wanted *wanted = context;
-    Dwarf_Off left = wanted[*(const size_t *)first].unit;
-    Dwarf_Off right = wanted[*(const size_t *)second].unit;
+    const Dwarf_Off *units = context;
+    Dwarf_Off left = units[*(const size_t *)first];
+    Dwarf_Off right = units[*(const size_t *)second];
     return (left > right) - (left < right);
 }
 
 static void search_unit(struct search *search, Dwarf *dwarf, const size_t *indexes, size_t count)
 {
-    search->unit_offset = search->wanted[indexes[0]].unit;
-    if (!search->unit_offset || !dwarf_offdie(dwarf, search->unit_offset, &search->unit)) {
+    search->unit_offset = search->units[indexes[0]];
+    if (!search->unit_offset) {
+        return;
+    }
+    if (!dwarf_offdie(dwarf, search->unit_offset, &search->unit)) {
+        search->damaged = true;
         return;
     }
     search->unplaced = count;
     for (int pass = 0; pass < 2 && search->unplaced > 0; pass++) {
         search->thorough = pass > 0;
+        search->last_function = search->unit.addr;
         find_functions(search, &search->unit, 0);
     }
     for (size_t i = 0; i < count; i++) {
@@ -192,40 +207,28 @@ static void search_unit(struct search *search, Dwarf *dwarf, const size_t *index
     }
 }
 
-static void assign_units(struct search *search, const struct unit_index *index)
-{
-    const struct lookup *lookup = search->lookup;
-    for (size_t n = 0; n < index->ranges.count; n++) {
-        struct unit_range range = index->ranges.items[n];
-        for (size_t i = naming_first_from(lookup->namings, lookup->count, range.start);
-             i < lookup->count && lookup->namings[i].address < range.end; i++) {
-            if (!search->wanted[i].unit && !lookup->answers[i].settled) {
-                search->wanted[i].unit = range.unit;
-            }
-        }
-    }
-}
-
-void inlines_find(Dwarf *dwarf, const struct unit_index *index, struct lookup *lookup)
+bool inlines_find(Dwarf *dwarf, struct lookup *lookup)
 {
     struct search search = {.lookup = lookup,
-                            .wanted = memory_new(lookup->count, sizeof *search.wanted)};
-    assign_units(&search, index);
+                            .units = memory_new(lookup->count, sizeof *search.units),
+                            .innermost = memory_new(lookup->count, sizeof *search.innermost)};
+    search.damaged = !unit_index_find(dwarf, lookup, search.units);
     size_t *order = memory_new(lookup->count, sizeof *order);
     for (size_t i = 0; i < lookup->count; i++) {
         order[i] = i;
     }
-    qsort_r(order, lookup->count, sizeof *order, compare_units, search.wanted);
+    qsort_r(order, lookup->count, sizeof *order, compare_units, search.units);
     for (size_t first = 0, past = 0; first < lookup->count; first = past) {
-        while (past < lookup->count &&
-               compare_units(order + first, order + past, search.wanted) == 0) {
+        while (past < lookup->count && search.units[order[past]] == search.units[order[first]]) {
             past++;
         }
         search_unit(&search, dwarf, order + first, past - first);
     }
     free(order);
-    free(search.wanted);
+    free(search.units);
+    free(search.innermost);
     pair_set_release(&search.named);
     free(search.names.items);
     text_release(&search.scratch);
+    return !search.damaged;
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "collector/names/lookup.h"
-#include "collector/names/unit_index.h"
 
-/* Fills the empty answers of the addresses that the units hold. Reads no other unit. */
-void inlines_find(Dwarf *dwarf, const struct unit_index *index, struct lookup *lookup);
+#include <elfutils/libdw.h>
+
+/* Fills the empty answers of the addresses that some unit holds, and reads no other unit. False if
+ * it met damage. */
+bool inlines_find(Dwarf *dwarf, struct lookup *lookup);

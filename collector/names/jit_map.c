@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MAP_SIZE_LIMIT ((uint64_t)1 << 30)
-
 enum {
     START_TIME_FIELD = 22, /* of /proc/PID/stat */
     CLOCK_SLACK = 2,       /* seconds that rounding can move a time */
@@ -89,18 +87,26 @@ void jit_process_release(struct jit_process *process)
 }
 
 /* Anyone can write to /tmp. A second link could be one that was planted to another's file. */
-static bool is_written_by(const struct jit_process *process, int handle)
+static const char *find_fault(const struct jit_process *process, int handle)
 {
     struct stat status;
-    if (fstat(handle, &status) != 0 || status.st_nlink > 1 ||
-        status.st_mtime + CLOCK_SLACK < process->start_time) {
-        return false;
+    if (handle < 0 || fstat(handle, &status) != 0) {
+        return "is missing";
     }
-    return status.st_uid == 0 ||
-           status.st_uid == (process->knows_owner ? process->owner : geteuid());
+    if (S_ISLNK(status.st_mode) || (S_ISREG(status.st_mode) && status.st_nlink > 1)) {
+        return "is a link, which is not followed";
+    }
+    if (!S_ISREG(status.st_mode)) {
+        return "is not a regular file";
+    }
+    if (status.st_uid != 0 &&
+        status.st_uid != (process->knows_owner ? process->owner : geteuid())) {
+        return "belongs to another user";
+    }
+    return status.st_mtime + CLOCK_SLACK < process->start_time ? "is older than the process" : NULL;
 }
 
-int jit_map_open(const struct jit_process *process, const struct roots *roots)
+int jit_map_open(const struct jit_process *process, const struct roots *roots, const char **fault)
 {
     int handle = -1;
     int directory = root_resolve(roots_directory(roots, process->root), "/tmp");
@@ -113,32 +119,14 @@ int jit_map_open(const struct jit_process *process, const struct roots *roots)
     if (handle < 0 && process->held >= 0) {
         handle = fcntl(process->held, F_DUPFD_CLOEXEC, 0);
     }
-    if (handle >= 0 && !is_written_by(process, handle)) {
-        close(handle);
+    *fault = find_fault(process, handle);
+    if (*fault) {
+        if (handle >= 0) {
+            close(handle);
+        }
         return -1;
     }
-    return root_reopen(handle);
-}
-
-void jit_map_read(int descriptor, struct lookup *lookup)
-{
-    struct line_reader reader = {.descriptor = descriptor, .remaining = MAP_SIZE_LIMIT};
-    struct text *symbols = memory_new(lookup->count, sizeof *symbols);
-    for (char *line; (line = line_reader_next(&reader));) {
-        uint64_t start = 0;
-        uint64_t size = 0;
-        if (!line_take_hex(&line, &start) || !line_take_hex(&line, &size)) {
-            continue;
-        }
-        for (size_t i = naming_first_from(lookup->namings, lookup->count, start);
-             i < lookup->count && lookup->namings[i].address - start < size; i++) {
-            text_truncate(&symbols[i], 0);
-            text_add_string(&symbols[i], line);
-        }
-    }
-    for (size_t i = 0; i < lookup->count; i++) {
-        lookup_set_function(lookup, i, text_string(&symbols[i]));
-        text_release(&symbols[i]);
-    }
-    free(symbols);
+    int descriptor = root_reopen(handle);
+    *fault = descriptor < 0 ? "may not be read" : NULL;
+    return descriptor;
 }

@@ -1,9 +1,9 @@
 /* /tmp/perf-PID.map, in which a runtime lists the code that it has compiled. */
 #pragma once
 
-#include "collector/names/lookup.h"
 #include "collector/names/root.h"
 
+#include <stdbool.h>
 #include <time.h>
 
 /* What must be learnt while the process lives, to find its map when it is gone. */
@@ -23,8 +23,6 @@ struct jit_process jit_process_assume(const struct roots *roots, pid_t pid, time
 void jit_process_inspect(struct jit_process *process, struct roots *roots);
 void jit_process_release(struct jit_process *process);
 
-/* A descriptor of the process's map as it is now, or -1. */
-int jit_map_open(const struct jit_process *process, const struct roots *roots);
-
-/* Names each address after the last line that covers it, since runtimes use memory again. */
-void jit_map_read(int descriptor, struct lookup *lookup);
+/* A descriptor of the process's map as it is now; or -1, and words that follow the map's name to
+ * say why not. */
+int jit_map_open(const struct jit_process *process, const struct roots *roots, const char **fault);

@@ -58,15 +58,23 @@ static void explain_compiled_code(const struct module *module, struct text *reas
         row++;
     }
     text_add_format(reason, "/tmp/perf-%d.map %s; %s", module->jit.pid,
-                    module->has_jit_map ? "does not list it"
-                                        : "is missing, older than the process or another user's",
+                    module->map_fault ? module->map_fault : "does not list it",
                     RUNTIMES[row].remedy);
 }
 
 static void explain_stripped(const struct module *module, struct text *reason)
 {
     struct debug_search search = module_debug_search(module, module->path);
-    text_add_string(reason, "it is stripped; ");
+    if (module->debug.start) {
+        text_add_string(reason, "neither it nor its debug file has symbols for that code");
+        return;
+    }
+    text_add_string(reason, "it is stripped");
+    if (module->unfit_debug_path.length > 0) {
+        text_add_format(reason, ", and %s is damaged or not the debug file of this build",
+                        text_string(&module->unfit_debug_path));
+    }
+    text_add_string(reason, "; ");
     package_advise(search.roots[search.roots[0] < 0], module->path, reason);
     if (!debuginfod_is_configured()) {
         text_add_string(reason, ", or set DEBUGINFOD_URLS");

@@ -34,6 +34,7 @@ struct module {
     bool sought_debug;
     struct image debug;
     struct text debug_path;
+    struct text unfit_debug_path;
     bool sought_frames;
     struct dwarf_view *frames;
 
@@ -44,7 +45,7 @@ struct module {
     uint32_t unnamed_frame;
     bool overwritten;
     bool lacks_tables;
-    bool has_jit_map;
+    const char *map_fault; /* NULL if the map of anonymous code was read */
 };
 
 struct module_set {
@@ -54,7 +55,6 @@ struct module_set {
     ARRAY(struct module *) keyed; /* by the number of a key; NULL once forgotten */
     size_t held_files;
     size_t held_maps;
-    size_t kept_dwarf_size;
     struct debuginfod debuginfod;
     struct roots roots;
     pid_t last_pid;

@@ -5,9 +5,16 @@
 #include "model/memory.h"
 #include "model/span.h"
 
-#include <ctype.h>
-#include <stdlib.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/param.h>
 #include <unistd.h>
+
+#define DPKG_LISTS "/var/lib/dpkg/info"
+
+enum {
+    TRY_LIMIT = 64,
+};
 
 static const char *const SYSTEM_DIRECTORIES[] = {
     "/usr/bin/", "/usr/sbin/", "/usr/lib", "/bin/", "/sbin/", "/lib",
@@ -41,34 +48,50 @@ static bool exists(int root, const char *path)
     return handle >= 0;
 }
 
-static bool lists_file(int root, const char *package, const char *suffix, const char *file)
+static bool lists_file(int directory, const char *list, const char *file)
 {
-    char *path = string_format("/var/lib/dpkg/info/%s%s.list", package, suffix);
-    struct line_reader reader = {.descriptor = root_open(root, path), .remaining = 1 << 20};
-    free(path);
+    struct line_reader reader = {.descriptor = root_open(directory, list), .remaining = 1 << 20};
     if (reader.descriptor < 0) {
         return false;
     }
     bool listed = false;
     for (const char *line; !listed && (line = line_reader_next(&reader));) {
-        listed = strcmp(basename(line), file) == 0;
+        listed = is_system_file(line) && strcmp(basename(line), file) == 0;
     }
     close(reader.descriptor);
     return listed;
 }
 
-/* Policy names the package of libssl.so.3 libssl3, and that of libpcre2-8.so.0 libpcre2-8-0. */
-static void guess_package(const char *file, struct text *package)
+/* Searching all of dpkg's lists would cost more than the whole recording, so only the packages
+ * whose names begin as the file's does are searched: libssl3 for libssl.so.3. */
+static bool find_package(int root, const char *file, struct text *package)
 {
-    const char *version = strstr(file, ".so.");
-    text_add(package, file, version ? (size_t)(version - file) : strlen(file));
-    if (version && version > file) {
-        text_add_string(package, isdigit((unsigned char)version[-1]) ? "-" : "");
-        text_add(package, version + 4, strcspn(version + 4, "."));
+    int handle = root_resolve(root, DPKG_LISTS);
+    int directory = openat(handle, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *lists = directory >= 0 ? fdopendir(directory) : NULL;
+    size_t stem = strcspn(file, "-_.0123456789");
+    const struct dirent *entry = NULL;
+    for (int tried = 0; lists && tried < TRY_LIMIT && (entry = readdir(lists));) {
+        struct span name = span_of(entry->d_name);
+        if (strncasecmp(name.bytes, file, stem) != 0 || !span_drop_suffix(&name, ".list")) {
+            continue;
+        }
+        tried++;
+        if (lists_file(directory, name.bytes, file)) {
+            size_t before_architecture = strcspn(name.bytes, ":");
+            text_add(package, name.bytes, MIN(name.length, before_architecture));
+            break;
+        }
     }
+    if (lists) {
+        closedir(lists);
+    }
+    if (handle >= 0) {
+        close(handle);
+    }
+    return package->length > 0;
 }
 
-/* Searching all of dpkg's lists would cost more than the whole recording, so a guess is checked. */
 static void advise_for_debian(int root, const char *path, struct text *advice)
 {
     const char *file = basename(path);
@@ -79,9 +102,7 @@ static void advise_for_debian(int root, const char *path, struct text *advice)
         }
     }
     struct text package = {0};
-    guess_package(file, &package);
-    if (lists_file(root, text_string(&package), "", file) ||
-        lists_file(root, text_string(&package), ":amd64", file)) {
+    if (find_package(root, file, &package)) {
         text_add_format(advice, "install %s-dbgsym", text_string(&package));
     } else {
         text_add_string(advice, "install the -dbgsym of the package that `dpkg -S` names for it");
@@ -93,7 +114,7 @@ void package_advise(int root, const char *path, struct text *advice)
 {
     if (!is_system_file(path)) {
         text_add_string(advice, "use a build that is not stripped, or install its debug file");
-    } else if (exists(root, "/var/lib/dpkg/info")) {
+    } else if (exists(root, DPKG_LISTS)) {
         advise_for_debian(root, path, advice);
     } else if (exists(root, "/etc/dnf")) {
         text_add_string(advice,

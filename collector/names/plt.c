@@ -113,3 +113,15 @@ bool plt_find_target(Elf *elf, uint64_t address, struct plt_target *target)
     }
     return false;
 }
+
+bool plt_is_jump_to(struct bytes code, uint64_t distance)
+{
+    size_t at = code.size >= 4 && memcmp(code.start, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+    int32_t far = 0;
+    if (code.size >= at + 5 && code.start[at] == 0xe9) {
+        memcpy(&far, code.start + at + 1, sizeof far);
+        return at + 5 + (uint64_t)far == distance;
+    }
+    return code.size >= at + 2 && code.start[at] == 0xeb &&
+           at + 2 + (uint64_t)(int8_t)code.start[at + 1] == distance;
+}

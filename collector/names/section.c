@@ -11,6 +11,9 @@ enum {
     COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc has only since 2.37 */
     OLD_HEADER_SIZE = 12,     /* of a .zdebug section: "ZLIB", and the size in big-endian */
     XZ_SIZE_LIMIT = 256 << 20,
+    /* Real DWARF shrinks to between a half and a twentieth. */
+    RATIO_LIMIT = 100,
+    SIZE_OF_ANY_RATIO = 16 << 20,
 };
 
 static bool is_named(const char *actual, const char *wanted)
@@ -55,6 +58,7 @@ static uint8_t *allocate(size_t size)
     if (start == MAP_FAILED) {
         return NULL;
     }
+    /* Far fewer faults while it is filled. */
     madvise(start, size, MADV_HUGEPAGE);
     return start;
 }
@@ -70,7 +74,8 @@ static bool inflate_zlib(struct bytes packed, uint8_t *output, size_t size)
 
 static struct section inflate(struct bytes stored, size_t header_size, uint32_t method, size_t size)
 {
-    uint8_t *output = stored.size > header_size ? allocate(size) : NULL;
+    bool plausible = size <= SIZE_OF_ANY_RATIO || size / RATIO_LIMIT <= stored.size;
+    uint8_t *output = stored.size > header_size && plausible ? allocate(size) : NULL;
     if (!output) {
         return (struct section){0};
     }

@@ -1,10 +1,7 @@
 #include "collector/names/sources.h"
 
+#include "collector/names/inlines.h"
 #include "collector/names/module_state.h"
-
-enum {
-    KEPT_SIZE_LIMIT = 16 << 20, /* of the DWARF sections of all modules together */
-};
 
 static Elf *dwarf_file(struct module *module)
 {
@@ -43,49 +40,25 @@ void name_sources_open(struct module *module)
     }
 }
 
-static size_t dwarf_size(const struct name_sources *sources)
-{
-    return dwarf_view_size(sources->view) + dwarf_view_size(sources->shared_view);
-}
-
-static void drop_dwarf(struct module *module)
+void name_sources_find_inlines(struct module *module, struct lookup *lookup)
 {
     struct name_sources *sources = &module->sources;
-    module->set->kept_dwarf_size -= dwarf_size(sources);
-    unit_index_release(&sources->units);
-    dwarf_view_free(sources->view);
-    dwarf_view_free(sources->shared_view);
-    sources->view = NULL;
-    sources->shared_view = NULL;
-}
-
-Dwarf *name_sources_dwarf(struct module *module)
-{
-    struct name_sources *sources = &module->sources;
-    if (sources->view || sources->damaged || !section_find(dwarf_file(module), ".debug_info")) {
-        return dwarf_view_dwarf(sources->view);
+    if (!section_find(dwarf_file(module), ".debug_info")) {
+        return;
     }
-    sources->view = dwarf_view_new(dwarf_file(module), DWARF_FOR_NAMING);
-    Dwarf *dwarf = dwarf_view_dwarf(sources->view);
-    if (dwarf) {
-        sources->shared_view = dwarf_view_new(image_elf(&sources->shared), DWARF_FOR_NAMING);
-        dwarf_setalt(dwarf, dwarf_view_dwarf(sources->shared_view));
+    struct dwarf_view *view = dwarf_view_new(dwarf_file(module), DWARF_FOR_NAMING);
+    struct dwarf_view *shared = dwarf_view_new(image_elf(&sources->shared), DWARF_FOR_NAMING);
+    if (view) {
+        dwarf_setalt(dwarf_view_dwarf(view), dwarf_view_dwarf(shared));
     }
-    module->set->kept_dwarf_size += dwarf_size(sources);
-    sources->damaged = !dwarf || !unit_index_read(&sources->units, dwarf);
-    return dwarf;
-}
-
-void name_sources_rest(struct module *module)
-{
-    if (module->set->kept_dwarf_size > KEPT_SIZE_LIMIT) {
-        drop_dwarf(module);
-    }
+    sources->lacks_shared |= sources->shared.start && !shared;
+    sources->damaged = !view || !inlines_find(dwarf_view_dwarf(view), lookup);
+    dwarf_view_free(view);
+    dwarf_view_free(shared);
 }
 
 void name_sources_release(struct module *module)
 {
-    drop_dwarf(module);
     image_release(&module->sources.mini);
     image_release(&module->sources.shared);
 }

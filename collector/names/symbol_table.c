@@ -41,10 +41,17 @@ static bool is_outdated(const struct symbol *symbol)
     return symbol->outdated || (version && version[1] != '@');
 }
 
+/* In the vDSO, the plain name is also that of the C library's function which calls it. */
+static bool is_vdso_alias(const struct symbol *symbol)
+{
+    return strncmp(symbol->name, "__vdso_", 7) == 0;
+}
+
 /* Of two names for the same code, the one that a programmer would have written is less. */
 static long compare_aliases(const struct symbol *first, const struct symbol *second)
 {
     const long differences[] = {
+        is_vdso_alias(second) - is_vdso_alias(first),
         is_outdated(first) - is_outdated(second),
         (first->binding == STB_LOCAL) - (second->binding == STB_LOCAL),
         (long)strspn(first->name, "_") - (long)strspn(second->name, "_"),

@@ -2,8 +2,6 @@
 
 #include "model/pair_set.h"
 
-#include <stdlib.h>
-
 enum {
     RANGE_LIMIT = 8 << 20, /* units can share a list, so the file's size does not bound them */
 };
@@ -24,7 +22,26 @@ bool code_range_next(struct code_range *range, Dwarf_Die *entry)
     return range->position > 0;
 }
 
-static void read_table(struct unit_index *index, Dwarf *dwarf, struct pair_set *listed)
+struct search {
+    const struct lookup *lookup;
+    Dwarf_Off *units;
+    size_t left; /* addresses without a unit */
+    struct pair_set listed;
+};
+
+static void assign(struct search *search, uint64_t start, uint64_t end, Dwarf_Off unit)
+{
+    const struct lookup *lookup = search->lookup;
+    for (size_t i = naming_first_from(lookup->namings, lookup->count, start);
+         i < lookup->count && lookup->namings[i].address < end; i++) {
+        if (!search->units[i] && !lookup->answers[i].settled) {
+            search->units[i] = unit;
+            search->left--;
+        }
+    }
+}
+
+static void search_table(struct search *search, Dwarf *dwarf)
 {
     Dwarf_Aranges *table = NULL;
     size_t count = 0;
@@ -32,43 +49,47 @@ static void read_table(struct unit_index *index, Dwarf *dwarf, struct pair_set *
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        struct unit_range range = {0};
+        Dwarf_Addr start = 0;
         Dwarf_Word length = 0;
-        if (dwarf_getarangeinfo(dwarf_onearange(table, i), &range.start, &length, &range.unit) ==
-                0 &&
-            is_kept(range.start, range.start + length)) {
-            range.end = range.start + length;
-            ARRAY_PUSH(index->ranges, range);
-            pair_set_add(listed, range.unit, 0);
+        Dwarf_Off unit = 0;
+        if (dwarf_getarangeinfo(dwarf_onearange(table, i), &start, &length, &unit) == 0 &&
+            is_kept(start, start + length)) {
+            assign(search, start, start + length, unit);
+            pair_set_add(&search->listed, unit, 0);
         }
     }
 }
 
 /* clang and Go write no .debug_aranges, and one program can mix their units with gcc's. */
-bool unit_index_read(struct unit_index *index, Dwarf *dwarf)
+static bool search_unlisted(struct search *search, Dwarf *dwarf)
 {
-    struct pair_set listed = {0};
-    read_table(index, dwarf, &listed);
     Dwarf_Die entry;
     Dwarf_CU *unit = NULL;
     int status = 0;
-    while ((status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL)) == 0) {
+    size_t ranges = 0;
+    while (search->left > 0 &&
+           (status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL)) == 0) {
         Dwarf_Off offset = dwarf_dieoffset(&entry);
         uint32_t id = 0;
-        if (pair_set_find(&listed, offset, 0, &id)) {
+        if (pair_set_find(&search->listed, offset, 0, &id)) {
             continue;
         }
         struct code_range range = {0};
-        while (index->ranges.count < RANGE_LIMIT && code_range_next(&range, &entry)) {
-            ARRAY_PUSH(index->ranges, (struct unit_range){range.start, range.end, offset});
+        while (ranges++ < RANGE_LIMIT && code_range_next(&range, &entry)) {
+            assign(search, range.start, range.end, offset);
         }
     }
-    pair_set_release(&listed);
-    return status > 0;
+    return status >= 0;
 }
 
-void unit_index_release(struct unit_index *index)
+bool unit_index_find(Dwarf *dwarf, const struct lookup *lookup, Dwarf_Off *units)
 {
-    free(index->ranges.items);
-    *index = (struct unit_index){0};
+    struct search search = {.lookup = lookup, .units = units};
+    for (size_t i = 0; i < lookup->count; i++) {
+        search.left += !lookup->answers[i].settled;
+    }
+    search_table(&search, dwarf);
+    bool sound = search_unlisted(&search, dwarf);
+    pair_set_release(&search.listed);
+    return sound;
 }

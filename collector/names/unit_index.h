@@ -1,24 +1,13 @@
 /* Which of DWARF's compilation units holds which addresses. */
 #pragma once
 
-#include "model/memory.h"
+#include "collector/names/lookup.h"
 
 #include <elfutils/libdw.h>
 
-struct unit_range {
-    uint64_t start;
-    uint64_t end;
-    Dwarf_Off unit; /* the offset of its first entry */
-};
-
-/* In no order; they may overlap. All zeros is empty. */
-struct unit_index {
-    ARRAY(struct unit_range) ranges;
-};
-
-/* False if the units are damaged; the index then holds those before the damage. */
-bool unit_index_read(struct unit_index *index, Dwarf *dwarf);
-void unit_index_release(struct unit_index *index);
+/* Sets `units[i]`, which starts as 0, to the offset of the first entry of the unit that holds the
+ * address, unless its answer is settled. False if the units are damaged. */
+bool unit_index_find(Dwarf *dwarf, const struct lookup *lookup, Dwarf_Off *units);
 
 /* One of the ranges of an entry's code. All zeros stands before the first. */
 struct code_range {
