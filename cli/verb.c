@@ -31,6 +31,10 @@ const struct flag *verb_flag(const struct verb *verb, int position)
 static void print_entry(const char *term, const char *help)
 {
     int column = printf("  %s", term);
+    if (column + 2 > HELP_COLUMN) {
+        putchar('\n');
+        column = 0;
+    }
     while (*help) {
         int length = (int)strcspn(help, " ");
         if (column + length >= HELP_WIDTH) {

@@ -77,11 +77,9 @@ static void describe_samples(struct perf_event_attr *attr, const struct record_o
     attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
     attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                         PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-                        PERF_SAMPLE_CALLCHAIN;
-    if (!options->frame_pointers) {
-        attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attr->sample_regs_user = arch_sample_mask();
-    }
+                        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr->sample_regs_user =
+        options->frame_pointers ? arch_frame_pointer_mask() : arch_sample_mask();
     attr->sample_id_all = 1;
     attr->mmap = 1;
     attr->mmap2 = 1;

@@ -2,6 +2,7 @@
 
 #include "collector/clock.h"
 #include "collector/order.h"
+#include "collector/sample_stack.h"
 
 #include <stdlib.h>
 
@@ -33,18 +34,17 @@ static bool open_rings(struct recorder *recorder, struct error *err)
 {
     const struct record_options *options = &recorder->options;
     struct perf_event_attr *attr = &recorder->event.attr;
-    uint32_t copy = options->stack_size ? options->stack_size : LARGEST_COPY;
+    uint32_t usual_copy = options->frame_pointers ? FRAME_POINTER_COPY : LARGEST_COPY;
+    uint32_t copy = options->stack_size ? options->stack_size : usual_copy;
     uint64_t rate = attr->freq ? attr->sample_freq : SWITCHES_A_SECOND;
-    uint64_t bytes_a_second = rate * (SAMPLE_WITHOUT_COPY + (options->frame_pointers ? 0 : copy));
+    uint64_t bytes_a_second = rate * (SAMPLE_WITHOUT_COPY + copy);
     if (!lanes_map(&recorder->lanes, &recorder->event, bytes_a_second, &recorder->warnings, err)) {
         return false;
     }
     recorder->copy_size = copy_size_for_ring(recorder->lanes.ring_size);
     recorder->resizes = !options->frame_pointers && !options->stack_size;
-    if (!options->frame_pointers) {
-        attr->sample_stack_user =
-            copy < recorder->copy_size.bytes ? copy & ~7U : recorder->copy_size.bytes;
-    }
+    attr->sample_stack_user =
+        copy < recorder->copy_size.bytes ? copy & ~7U : recorder->copy_size.bytes;
     recorder->sampler = (struct sampler){.lanes = &recorder->lanes, .attr = *attr};
     return true;
 }
@@ -62,7 +62,7 @@ static bool open_assembler(struct recorder *recorder, struct error *err)
         .unwinder = recorder->unwinder,
         .kallsyms = recorder->kallsyms,
         .off_cpu = recorder->options.off_cpu,
-        .stitch = !recorder->options.no_stitch,
+        .stitch = !recorder->options.no_stitch && !recorder->options.frame_pointers,
         .only_targets = recorder->target.kind == TARGET_PIDS && !recorder->target.by_thread,
     });
     return true;

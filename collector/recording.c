@@ -95,20 +95,38 @@ static void explain_no_samples(const struct recording *recording, struct error *
     text_release(&remedy);
 }
 
-static uint64_t cpu_time_of(const struct recording *recording, const struct profile *profile)
+/* The time for which the targets ran, as the events timed it, or 0 if that is not what they timed.
+ */
+static uint64_t time_on_cpus(const struct recording *recording)
 {
     const struct recorder *recorder = recording->recorder;
     const struct perf_event_attr *attr = &recorder->event.attr;
+    bool only_targets = recorder->target.by_thread || recorder->target.kind == TARGET_CGROUP;
+    bool timed_twice = recorder->target.repeats > recorder_samples(recorder) / 100;
+    /* Shares of a profile of one mode are not shares of the target's whole time. */
+    bool one_mode = attr->exclude_kernel || attr->exclude_user;
+    return only_targets && !timed_twice && !one_mode ? recording->running_ns : 0;
+}
+
+/* A thread's clock starts afresh, so one that ends within the first period is never sampled. */
+static bool misses_short_threads(const struct recording *recording, const struct profile *profile)
+{
+    uint64_t ran_ns = time_on_cpus(recording);
+    return event_is_clock(&recording->recorder->event) && recording->recorder->target.by_thread &&
+           profile->quality.lost == 0 && profile->quality.throttled == 0 &&
+           ran_ns > SECOND_NS / 10 && profile->weight < ran_ns / 4 * 3;
+}
+
+static uint64_t cpu_time_of(const struct recording *recording, const struct profile *profile)
+{
+    const struct recorder *recorder = recording->recorder;
     if (recorder->target.kind == TARGET_CPUS || profile->origin.off_cpu) {
         return 0;
     }
-    /* Shares of a profile of one mode are not shares of the target's whole time. */
-    if (event_is_clock(&recorder->event)) {
-        return profile->quality.lost == 0 && profile->quality.throttled == 0 ? profile->weight : 0;
-    }
-    bool only_targets_ran = recorder->target.by_thread || recorder->target.kind == TARGET_CGROUP;
-    return only_targets_ran && !attr->exclude_kernel && !attr->exclude_user ? recording->running_ns
-                                                                            : 0;
+    bool samples_tell = event_is_clock(&recorder->event) && profile->quality.lost == 0 &&
+                        profile->quality.throttled == 0 &&
+                        !misses_short_threads(recording, profile);
+    return samples_tell ? profile->weight : time_on_cpus(recording);
 }
 
 static void note_changed_cpus(const struct lanes *lanes, struct profile *profile)
@@ -126,9 +144,16 @@ static void note_changed_cpus(const struct lanes *lanes, struct profile *profile
     cpu_list_release(&online);
 }
 
-/* The event of a whole CPU does not come back with its CPU, and yields to other users' events. */
-static void note_idle_events(const struct recording *recording, struct profile *profile)
+static void note_unsampled_time(const struct recording *recording, struct profile *profile)
 {
+    if (misses_short_threads(recording, profile)) {
+        profile_note(profile,
+                     "The samples cover only %.0f%% of the target's CPU time: threads that end "
+                     "before their first sample are not seen. A higher -F, --cgroup or --all "
+                     "sees them.",
+                     100 * (double)profile->weight / (double)recording->running_ns);
+    }
+    /* The event of a whole CPU does not come back with its CPU, and yields to others' events. */
     double possible_ns = (double)recording->origin.duration_ns * recording->origin.whole_cpus;
     double missing_ns = possible_ns - (double)recording->running_ns;
     if (missing_ns > 0.05 * possible_ns && missing_ns > 0.1 * SECOND_NS) {
@@ -197,7 +222,7 @@ struct profile *recording_name(const struct recording *recording, struct error *
         profile_set_fact(profile, fact->key, fact->value);
     }
     add_notes(recorder, profile);
-    note_idle_events(recording, profile);
+    note_unsampled_time(recording, profile);
     return profile;
 }
 

@@ -300,6 +300,7 @@ bool target_admits(struct target *target, const struct perf_record *record)
     if (attachment > thread->attachment) {
         thread->attachment = attachment;
     }
+    target->repeats += attachment != thread->attachment;
     return attachment == thread->attachment;
 }
 

@@ -17,6 +17,7 @@ struct target {
     bool by_thread; /* otherwise by CPU, which for pids means that we drop the others' samples */
     uint64_t attached_ns;     /* when the last round of attaching ended */
     struct id_list in_flight; /* threads whose fork may have overlapped it */
+    uint64_t repeats;         /* records dropped because a newer attachment gives them too */
     uint64_t verified_ns;     /* when a thread was last seen to be alive */
 };
 

@@ -84,6 +84,15 @@ uint32_t profile_named_frame(struct profile *profile, const char *name, enum fra
 
 uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
 {
+    /* A new stack is most often extended at once. Such a child stands right after its parent, and
+     * is found there: it costs neither room in the index nor a cache miss. */
+    if (parent + 1 == profile->stacks.count) {
+        ARRAY_PUSH(profile->stacks, {parent, frame});
+    }
+    const struct stack *next = &profile->stacks.items[parent + 1];
+    if (next->parent == parent && next->frame == frame) {
+        return parent + 1;
+    }
     uint64_t hash = hash_pair(parent, frame);
     struct hash_probe probe = hash_probe_start(hash);
     for (uint32_t id; hash_index_next(&profile->stack_index, &probe, &id);) {

@@ -4,6 +4,19 @@ import subprocess
 
 import pytest
 
+from support.access import PARANOIA
+
+FORBIDDEN = f"cannot sample at all: kernel.perf_event_paranoid is {PARANOIA}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Debian's kernels let only root sample. For another user, a test that tries is skipped."""
+    report = (yield).get_result()
+    if os.geteuid() != 0 and PARANOIA > 2 and call.excinfo and FORBIDDEN in str(call.excinfo.value):
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), item.location[1], f"needs root: {FORBIDDEN}")
+
 
 @pytest.fixture(autouse=True)
 def scratch_directory(tmp_path, monkeypatch):

@@ -51,6 +51,7 @@ def test_time_split_60_30_10_is_measured_so(program, options):
     for name, expected in {"sixty": 60, "thirty": 30, "ten": 10}.items():
         assert share(stacks, lambda stack: in_order(stack, "main", name)) == pytest.approx(
             expected, abs=3)
+    assert share(stacks, "[incomplete]") < 1
     assert "burn" in result.stdout and result.stderr.endswith("Wrote profile.svg\n")
 
 

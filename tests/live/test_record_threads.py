@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support.access import needs_root
-from support.product import fold, run_json, share
+from support.product import fold, run, run_json, share
 from support.recording import finish, fixture, start_recording
 
 
@@ -55,6 +55,13 @@ def test_threads_times_cpus_past_16384_are_sampled_by_cpu(start):
     crowd.stdin.close()
     finish(profiler)
     assert share(fold("profile.svg"), "member") > 10
+
+
+@needs_root
+def test_threads_too_short_to_be_sampled_are_noted():
+    script = '"$0" 0.1; for i in $(seq 500); do "$0" 0; done'
+    said = run("-F", 99, "-e", "cpu-clock", "--", "sh", "-c", script, fixture("split")).stderr
+    assert "threads that end before their first sample" in said
 
 
 def test_threads_that_start_during_attachment_count_once_each(start):
