@@ -19,6 +19,7 @@ STACKS_MIDDLE_no-rules := $(STACKS_NO_TABLES) -g0
 STACKS_OBJECTS := $(addprefix $(STACKS)/,main.o frames.o machine.o)
 
 TEST_PROGRAMS += $(addprefix $(STACKS)/,$(STACKS_LINKED) $(STACKS_MIDDLES) bfd-static-pie narrow \
+	all-pointers \
 	$(call stacks_if_found,musl-gcc,musl) $(call stacks_if_found,go,go go-stripped) $(call stacks_if_found,javac,Hot.class))
 .SECONDARY: $(STACKS_OBJECTS) $(addprefix $(STACKS)/,system.o system-static.o middle.o)
 
@@ -43,9 +44,13 @@ $(addprefix $(STACKS)/,$(STACKS_MIDDLES)): $(STACKS)/%: fixtures/stacks/middle.c
 		$(STACKS_OBJECTS) $(STACKS)/system.o
 	gcc $(STACKS_FLAGS) $(STACKS_MIDDLE_$*) -o $@ $^
 
-$(STACKS)/musl: $(STACKS_SOURCES) fixtures/stacks/middle.c
+$(STACKS)/all-pointers: $(STACKS_SOURCES) fixtures/stacks/middle.c fixtures/stacks/kinds.h
 	@mkdir -p $(@D)
-	musl-gcc $(STACKS_FLAGS) -o $@ $^
+	gcc $(STACKS_FLAGS) -fno-omit-frame-pointer -o $@ $(filter %.c,$^)
+
+$(STACKS)/musl: $(STACKS_SOURCES) fixtures/stacks/middle.c fixtures/stacks/kinds.h
+	@mkdir -p $(@D)
+	musl-gcc $(STACKS_FLAGS) -fno-omit-frame-pointer -o $@ $(filter %.c,$^)
 
 $(STACKS)/narrow: fixtures/stacks/narrow.c
 	@mkdir -p $(@D)
@@ -63,7 +68,19 @@ $(STACKS)/Hot.class: fixtures/stacks/Hot.java
 	javac -d $(@D) $<
 
 .PHONY: stack-fixtures
-stack-fixtures: $(filter $(STACKS)/%,$(TEST_PROGRAMS))
+stack-fixtures: $(filter $(STACKS)/%,$(TEST_PROGRAMS)) $(BUILD)/tests/profile-twice \
+	$(BUILD)/tests/step_stacks
+
+# In both of these, libunwind repeats every walk.
+STACKS_CHECKERS := $(BUILD)/tests/profile-twice $(BUILD)/tests/step_stacks
+TEST_PROGRAMS += $(STACKS_CHECKERS)
+$(BUILD)/tests/profile-twice: $(CLI_OBJECTS)
+$(BUILD)/tests/step_stacks: $(BUILD)/objects/tests/programs/step_stacks.o \
+		$(BUILD)/objects/tests/support/out_of_memory.o
+$(STACKS_CHECKERS): $(BUILD)/objects/tests/programs/both_unwinders.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=unwinder_walk,--wrap=unwinder_free -o $@ \
+		$(filter %.o,$^) $(LIBRARY) $(LIBRARIES) $(LDLIBS)
 
 STACKS_SEEDS := $(BUILD)/fuzz/stack-seeds
 FUZZ_SEEDS_unwind := $(STACKS_SEEDS)/unwind

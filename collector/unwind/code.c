@@ -3,20 +3,20 @@
 #include <string.h>
 
 enum {
-    PAGE = 4096
+    PAGE = 4096,
+    SEGMENT_ALIGNMENT = 4, /* lld starts code in the middle of a page */
 };
 
-/* In two parts where the window crosses a page, since either may be missing. */
+/* The window can begin before the code does, and end after it. */
 static void fill(struct code *code)
 {
     memset(code->bytes, 0, sizeof code->bytes);
-    size_t first = PAGE - code->start % PAGE;
-    if (first >= CODE_WINDOW) {
-        module_read(code->module, code->start, code->bytes, CODE_WINDOW);
-        return;
+    size_t unit = module_is_anonymous(code->module) ? PAGE : SEGMENT_ALIGNMENT;
+    for (size_t at = 0; at < CODE_WINDOW;) {
+        uint64_t address = code->start + at;
+        size_t count = module_read(code->module, address, code->bytes + at, CODE_WINDOW - at);
+        at += count > 0 ? count : unit - address % unit;
     }
-    module_read(code->module, code->start, code->bytes, first);
-    module_read(code->module, code->start + first, code->bytes + first, CODE_WINDOW - first);
 }
 
 const uint8_t *code_at(struct code *code, uint64_t address)

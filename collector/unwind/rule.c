@@ -71,11 +71,13 @@ struct step rule_apply(const struct rule *rule, const struct stack_copy *stack,
         }
         uint64_t value = place->base == BASE_FRAME ? frame : own->values[place->base];
         value += (uint64_t)place->offset;
-        if (place->loaded && !stack_read(stack, value, &value)) {
-            if (value >= own->values[REGISTER_STACK]) {
+        /* Compilers leave a rule standing after the pop that restored its register. It then leads
+         * below the frame or, by a frame pointer that is the caller's again, above it. */
+        bool above = place->base == REGISTER_FRAME && value >= frame;
+        if (place->loaded && (above || !stack_read(stack, value, &value))) {
+            if (!above && value >= own->values[REGISTER_STACK]) {
                 return STEP_ENDS(UNWIND_OUT_OF_COPY);
             }
-            /* Compilers leave a rule standing after the pop that restored its register. */
             known |= own->known & REGISTERS_PRESERVED & 1U << place->target;
             continue;
         }
