@@ -72,6 +72,7 @@ static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
     if (builder->child_of_symbol[symbol] == 0) {
         struct box box = {.name = frame_name(builder, side, frame),
                           .module = profile_string(profile, profile->frames.items[frame].module),
+                          .frame = frame,
                           .kind = profile->frames.items[frame].kind,
                           .inlined = true};
         ARRAY_PUSH(builder->children, {.box = box, .symbol = symbol, .entries = NONE});
@@ -146,9 +147,10 @@ static int compare_buds(const void *first, const void *second)
     return order ? order : (one->symbol > other->symbol) - (one->symbol < other->symbol);
 }
 
-/* Lays the gathered children out on their parent, and queues those that are wide enough. */
-static void place_children(struct builder *builder, const struct box *parent, struct tree *tree)
+/* Lays the gathered children out on the tree's last box, and queues those that are wide enough. */
+static void place_children(struct builder *builder, struct tree *tree)
 {
+    struct box *parent = &tree->boxes.items[tree->boxes.count - 1];
     struct bud *children = builder->children.items;
     size_t count = builder->children.count;
     if (count > 1) {
@@ -163,6 +165,7 @@ static void place_children(struct builder *builder, const struct box *parent, st
         start += box->width;
         builder->child_of_symbol[children[i].symbol] = 0;
     }
+    parent->children_width = start - parent->start;
     for (size_t i = count; i-- > 0;) {
         if (children[i].box.width > 0 && children[i].box.width >= builder->source->narrowest) {
             ARRAY_PUSH(builder->pending, children[i]);
@@ -211,7 +214,7 @@ void tree_build(struct tree *tree, const struct tree_source *source)
         enter_side(&builder, &builder.sides[side]);
     }
     ARRAY_PUSH(tree->boxes, root);
-    place_children(&builder, &root, tree);
+    place_children(&builder, tree);
     while (builder.pending.count > 0) {
         struct bud bud = builder.pending.items[--builder.pending.count];
         ARRAY_PUSH(tree->boxes, bud.box);
@@ -219,7 +222,7 @@ void tree_build(struct tree *tree, const struct tree_source *source)
             next = builder.entries[entry].next;
             advance(&builder, entry);
         }
-        place_children(&builder, &bud.box, tree);
+        place_children(&builder, tree);
     }
     builder_release(&builder);
 }

@@ -16,11 +16,13 @@ struct box_count {
 struct box {
     const char *name; /* lives as long as the profiles */
     const char *module;
+    uint32_t frame; /* one that it stands for, in a side that has it */
     enum frame_kind kind;
     bool inlined; /* in every stack that the box holds */
     uint32_t depth;
     double start; /* from 0 to 1 */
     double width; /* its share; of two profiles the mean, so that what either lacks still shows */
+    double children_width; /* with those that are too narrow; they stand from `start` on */
     struct box_count sides[SIDE_LIMIT];
 };
 

@@ -2,15 +2,15 @@
 # lint. Building needs only sed and od; node is for the lint.
 
 VIEWER := $(BUILD)/generated/viewer
-VIEWER_ASSETS := $(addprefix $(VIEWER)/,picture.css page.css page.xhtml script.js)
-VIEWER_MODULES := $(filter-out viewer/main.js,$(sort $(wildcard viewer/*.js))) viewer/main.js
+VIEWER_ASSETS := $(addprefix $(VIEWER)/,picture.css page.css page.xhtml early.js script.js)
+VIEWER_MODULES := $(filter-out %/main.js %/early.js,$(sort $(wildcard viewer/*.js))) viewer/main.js
 GENERATED += $(VIEWER_ASSETS:=.bytes)
 
 # Every graph carries these files, so whole-line comments and indentation stay behind.
 VIEWER_STRIP := sed -e '\|^ */\*.*\*/$$|d' -e '\|^ */\*\*$$|,\|\*/$$|d' -e '\|^ *//|d' \
 	-e 's/^ *//' -e '/^$$/d'
 
-$(filter-out %.js,$(VIEWER_ASSETS)): $(VIEWER)/%: viewer/%
+$(filter-out %/script.js,$(VIEWER_ASSETS)): $(VIEWER)/%: viewer/%
 	@mkdir -p $(@D)
 	$(VIEWER_STRIP) $< >$@
 
@@ -31,4 +31,5 @@ lint-viewer: node_modules/.package-lock.json $(VIEWER)/script.js
 	node --check --input-type=commonjs <$(VIEWER)/script.js
 
 node_modules/.package-lock.json: package.json package-lock.json
+	@$(PACKAGES) install lint-viewer
 	npm ci --no-audit --no-fund --ignore-scripts

@@ -5,7 +5,7 @@ import { KIND } from "./profile.js";
 /** @typedef {import("./settings.js").Ramp} Ramp */
 /** @typedef {import("./profile.js").NamedSymbol} NamedSymbol */
 
-export const MATCH_COLOUR = "#d65cf5";
+export const MATCH_COLOUR = "#d070f5";
 
 /** @param {number} colour */
 export function hex(colour) {
@@ -29,7 +29,9 @@ export class Painter {
   /** @param {import("./settings.js").Settings} settings */
   constructor(settings) {
     this.settings = settings;
-    this.shades = settings.palette.map(({ pattern, ramp }) => ({ test: new RegExp(pattern), ramp }));
+    this.shades = settings.palette.map(({ pattern, ramp }) => ({ test: RegExp(pattern), ramp }));
+    this.noise = hex(settings.colours.noise);
+    this.likelyKernel = new Set(settings.likelyKernel);
     this.limits = new Map(settings.contrast?.limits);
     /** @type {Map<import("./profile.js").Frame, string>} */
     this.known = new Map();
@@ -78,7 +80,7 @@ export class Painter {
    */
   changeColour({ grew, shrank }, symbol, [before, after]) {
     if (this.verdict(symbol, [before, after]) !== "significant") {
-      return hex(this.settings.colours.noise);
+      return this.noise;
     }
     const step = Math.floor((255 * Math.abs(after - before)) / Math.max(before, after));
     return rampColour(after > before ? grew : shrank, step);
@@ -95,7 +97,8 @@ export class Painter {
     }
     let colour = this.known.get(frame);
     if (!colour) {
-      const subject = kind !== KIND.kernel && module.startsWith("[") ? key + module : key;
+      const mark = this.likelyKernel.has(key) ? "_[k]" : module.startsWith("[") ? module : "";
+      const subject = kind === KIND.kernel ? key : key + mark;
       const shade = this.shades.find(({ test }) => test.test(subject)) ?? this.shades[0];
       colour = rampColour(shade.ramp, (hash ^ (hash >>> 13) ^ (hash >>> 24)) & 255);
       this.known.set(frame, colour);

@@ -82,6 +82,7 @@ export function startControls(scene, go) {
   byId("apart").hidden = threads.length < 2;
   byId("threads").hidden = !named && threads.length < 2;
   byId("widths").hidden = !scene.settings.contrast;
+  byId("of-changes").hidden = !scene.settings.contrast;
   byId("root").hidden = !scene.reversible;
   for (const { element, name } of viewControls()) {
     element.addEventListener(element.localName === "select" ? "change" : "click", () => {
@@ -93,6 +94,8 @@ export function startControls(scene, go) {
   byId("reset").addEventListener("click", () => go({ zoom: "", time: "", thread: "", cpu: "" }));
   byId("table").addEventListener("click",
     () => go({ table: byId("functions").hidden ? "show" : "hide" }));
+  byId("unfold").addEventListener("click",
+    () => press(byId("unfold"), byId("switches").classList.toggle("unfolded")));
   byId("ask").addEventListener("click", () => toggleHelp());
   byId("help").addEventListener("click", () => toggleHelp(false));
 }

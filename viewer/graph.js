@@ -1,53 +1,41 @@
-/** Draws a layout, and tells which box is under the pointer. */
+/** The window on a layout: which rows it shows, and which box is under the pointer. */
 
-import { MATCH_COLOUR } from "./colour.js";
+import { Drawing } from "./drawing.js";
 import { byId, svg } from "./elements.js";
-import { fitLabel } from "./label.js";
-import { grouped, percent } from "./text.js";
 
 /** @typedef {import("./layout.js").Box} Box */
 /** @typedef {import("./layout.js").Layout} Layout */
 
-const COLUMN_WIDTH = 0.602;
-const LABEL_INSET = 3;
-const NARROWEST_APART = 4;
-const REMNANT_HEIGHT = 3;
-/** Boxes beyond this many, the narrowest first, share one path for each colour. */
-const ELEMENT_BUDGET = 1200;
 /** So many rows are drawn on either side of the window; a stack may be 10,000 deep. */
 const SPARE_ROWS = 100;
+/** In pixels. Towers narrower than this are not worth scrolling for. */
+const NOTABLE_WIDTH = 8;
+/** The trunk is the rows from the root in which one box has this much of the width. */
+const TRUNK_SHARE = 0.97;
 
 export class Graph {
-  /**
-   * @param {import("./settings.js").Settings} settings
-   * @param {import("./colour.js").Painter} painter
-   */
-  constructor(settings, painter) {
-    this.settings = settings;
+  /** @param {import("./colour.js").Painter} painter */
+  constructor(painter) {
+    const { fontSize, font, rowHeight } = painter.settings;
     this.painter = painter;
+    this.rowHeight = rowHeight;
     this.scroller = byId("graph");
     this.boxes = svg("g", { id: "boxes" });
     this.outline = svg("path", { id: "outline" });
-    this.canvas = svg("svg", { "font-size": settings.fontSize, "font-family": settings.font },
-      this.boxes, this.outline);
+    this.twins = svg("path", { id: "twins" });
+    this.canvas = svg("svg", { "font-size": fontSize, "font-family": font },
+      this.boxes, this.twins, this.outline);
     this.scroller.append(this.canvas);
     /** @type {Layout | null} */
     this.layout = null;
+    /** @type {Drawing | null} */
+    this.drawing = null;
     /** @type {import("./search.js").Search | null} */
     this.search = null;
     this.icicle = false;
     this.rowCount = 0;
     this.drawn = [0, 0];
-    this.scroller.addEventListener("scroll", () => {
-      const [first, last] = this.visibleRows();
-      if (first < this.drawn[0] || last > this.drawn[1]) {
-        this.paint();
-      }
-    });
-  }
-
-  get width() {
-    return this.scroller.clientWidth;
+    this.scroller.addEventListener("scroll", () => this.follow());
   }
 
   /**
@@ -60,169 +48,105 @@ export class Graph {
 
   visibleRows() {
     const { scrollTop, clientHeight } = this.scroller;
-    return [scrollTop, scrollTop + clientHeight].map((y) => y / this.settings.rowHeight);
+    return [scrollTop, scrollTop + clientHeight].map((y) => y / this.rowHeight);
   }
 
   /**
-   * Makes room for a layout, and scrolls to its focus.
+   * Shows a layout. Where it is taller than the window, the trunk gives way to the tips, which say
+   * more; but the box that was zoomed on stays in view.
    * @param {Layout} layout
    * @param {boolean} icicle
    */
   place(layout, icicle) {
-    const { rowHeight } = this.settings;
+    const { rowHeight } = this;
     const room = this.scroller.clientHeight;
+    const { focus, rows, width } = layout;
     // While the window has room, a zoom leaves the root where it was.
-    const kept = layout.focus.parent ? Math.min(this.rowCount, Math.floor(room / rowHeight)) : 0;
+    const kept = focus.parent ? Math.min(this.rowCount, Math.floor(room / rowHeight)) : 0;
     this.layout = layout;
     this.icicle = icicle;
-    this.rowCount = Math.max(layout.rows.length + 1, kept);
+    this.rowCount = Math.max(rows.length + 1, kept);
     const height = this.rowCount * rowHeight;
+    const needed = (layout.depthOf(NOTABLE_WIDTH) + 2) * rowHeight - room;
+    const spared = (focus.parent ? focus.depth : layout.depthOf(TRUNK_SHARE * width)) - 2;
+    const gained = Math.min(needed, spared * rowHeight);
+    const fromRoot = gained > (focus.parent ? 0 : 2 * rowHeight) ? gained : 0;
+    this.boxes.replaceChildren();
+    this.drawing = null;
     this.canvas.setAttribute("height", String(height));
-    const fromRoot = Math.max(0, Math.min((layout.focus.depth - 3) * rowHeight, height - room));
     this.scroller.scrollTop = icicle ? fromRoot : height - room - fromRoot;
+    this.follow();
   }
 
-  paint() {
-    const { layout, search } = this;
-    if (!layout || !search) {
+  /** Keeps the rows around the window drawn, and shades an edge beyond which there are more. */
+  follow() {
+    const { layout } = this;
+    const [first, last] = this.visibleRows();
+    byId("stage").classList.toggle("more-above", first > (this.icicle ? 0.5 : 1));
+    byId("stage").classList.toggle("more-below", last < this.rowCount - (this.icicle ? 1 : 0.5));
+    if (!layout || (this.drawing && first >= this.drawn[0] && last <= this.drawn[1])) {
       return;
     }
-    const [first, last] = this.visibleRows();
-    this.drawn = [first - SPARE_ROWS, last + SPARE_ROWS];
-    const boxes = layout.rows.filter((_, depth) => this.isDrawn(depth)).flat();
-    const least = this.narrowestElement(boxes);
-    const drawing = document.createDocumentFragment();
-    /** @type {Map<string, string>} */
-    const slivers = new Map();
-    for (const box of boxes) {
-      const matches = search.matches(box.node.symbol);
-      const fill = matches ? MATCH_COLOUR : this.painter.colour(layout.tree, box.node);
-      if (box.width > least) {
-        drawing.append(this.element(layout, box, fill));
-      } else {
-        slivers.set(fill, (slivers.get(fill) ?? "") + this.shape(box));
-      }
+    const [from, to] = [first - SPARE_ROWS, last + SPARE_ROWS];
+    this.drawn = [from, to];
+    this.drawing = new Drawing(this.painter, layout, (depth) => this.rowOf(depth) * this.rowHeight,
+      (depth) => this.rowOf(depth) + 1 >= from && this.rowOf(depth) <= to);
+    if (this.search?.tree === layout.tree) {
+      this.drawing.showMatches(this.search);
     }
-    for (const [fill, d] of slivers) {
-      drawing.append(svg("path", { d, fill, class: fill === MATCH_COLOUR ? "match" : "sliver" }));
-    }
-    drawing.append(...this.remnantPaths(layout, search));
-    this.boxes.classList.toggle("searching", search.active);
-    this.boxes.replaceChildren(drawing);
-  }
-
-  /** @param {number} depth */
-  isDrawn(depth) {
-    return this.rowOf(depth) + 1 >= this.drawn[0] && this.rowOf(depth) <= this.drawn[1];
+    this.boxes.replaceChildren(...this.drawing.elements);
   }
 
   /**
-   * A box with room for a label is always an element of its own.
-   * @param {Box[]} boxes
-   */
-  narrowestElement(boxes) {
-    if (boxes.length <= ELEMENT_BUDGET) {
-      return 0;
-    }
-    const widths = new Float64Array(boxes.map((box) => box.width)).sort();
-    const labelled = 2 * LABEL_INSET + 3 * this.settings.fontSize * COLUMN_WIDTH;
-    return Math.min(widths[widths.length - ELEMENT_BUDGET], labelled);
-  }
-
-  /** @param {Box} box */
-  shape({ node, x, width }) {
-    const { rowHeight } = this.settings;
-    const inset = width >= NARROWEST_APART ? 0.25 : 0;
-    const left = Math.round((x + inset) * 10) / 10;
-    const right = Math.round((x + width - inset) * 10) / 10;
-    return `M${left} ${this.rowOf(node.depth) * rowHeight}H${right}v${rowHeight - 1}H${left}z`;
-  }
-
-  /**
-   * @param {Layout} layout
-   * @param {Box} box
-   * @param {string} fill
-   */
-  element({ tree, focus }, { node, x, width }, fill) {
-    const { rowHeight, fontSize, contrast, offCpu, countName } = this.settings;
-    const y = this.rowOf(node.depth) * rowHeight;
-    const side = tree.profile.sideCount - 1;
-    const weights = [node.first, node.second];
-    const byWeight = offCpu || !tree.profile.weighted;
-    const count = (byWeight ? weights : tree.sum(node, tree.profile.samples))[side];
-    const share = percent(tree.shares(weights)[side]);
-    const classes = [
-      fill === MATCH_COLOUR ? "match" : "",
-      node.depth < focus.depth ? "ancestor" : "",
-      node.inlined ? "inlined" : "",
-      contrast && node.second === 0 ? "vanished" : "",
-    ];
-    const inset = width >= NARROWEST_APART ? 0.25 : 0;
-    const element = svg("g", { class: classes.join(" ").trim() },
-      svg("title", {}, `${node.symbol?.key ?? "all"} (${grouped(count)} ${countName}, ${share})`),
-      svg("rect", { x: x + inset, y, width: width - 2 * inset, height: rowHeight - 1, fill }));
-    const columns = Math.floor((width - 2 * LABEL_INSET) / (fontSize * COLUMN_WIDTH));
-    const label = fitLabel(node.symbol?.name ?? "all", columns);
-    if (label) {
-      const baseline = y + (rowHeight - 1) / 2 + fontSize * 0.35;
-      element.append(svg("text", { x: x + LABEL_INSET, y: baseline }, label));
-    }
-    return element;
-  }
-
-  /**
-   * A low strip stands for callees that are too narrow to draw, so that they do not pass for their
-   * caller's own time. The part of it that holds matches is purple.
-   * @param {Layout} layout
+   * Colours the matches of a new search, and scrolls to the widest unless much of them is in view.
    * @param {import("./search.js").Search} search
    */
-  remnantPaths({ remnants, tree, scales }, search) {
-    const { rowHeight } = this.settings;
-    let plain = "";
-    let matched = "";
-    for (const { x, width, depth, from, to } of remnants) {
-      let matchedWidth = 0;
-      for (let i = from; search.active && i < to; i++) {
-        const row = tree.order[i];
-        if (search.reach[row] >= depth) {
-          matchedWidth += tree.profile.weight[row] * scales[row < tree.profile.secondSide ? 0 : 1];
-        }
-      }
-      const y = this.rowOf(depth) * rowHeight + (this.icicle ? 0 : rowHeight - 1 - REMNANT_HEIGHT);
-      /** @param {number} length */
-      const strip = (length) => length < 0.2 || !this.isDrawn(depth) ? "" :
-        `M${x.toFixed(1)} ${y}h${length.toFixed(1)}v${REMNANT_HEIGHT}h-${length.toFixed(1)}z`;
-      plain += strip(width);
-      matched += strip(matchedWidth);
+  showMatches(search) {
+    this.search = search;
+    const matches = this.layout?.boxesWhere((symbol) => search.matches(symbol)) ?? [];
+    const [first, last] = this.visibleRows();
+    const seen = matches.find(({ node }) =>
+      this.rowOf(node.depth) >= first && this.rowOf(node.depth) + 1 <= last);
+    if (matches.length > 0 && (seen?.width ?? 0) < matches[0].width / 4) {
+      this.scroller.scrollTop =
+        (this.rowOf(matches[0].node.depth) - (last - first) / 2) * this.rowHeight;
+      this.follow();
     }
-    return [
-      svg("path", { d: plain, class: "remnant" }),
-      svg("path", { d: matched, class: "match", fill: MATCH_COLOUR }),
-    ];
+    this.boxes.classList.toggle("searching", search.active);
+    this.drawing?.showMatches(search);
   }
 
   /** @param {MouseEvent} event */
   boxUnder(event) {
     const { left, top } = this.canvas.getBoundingClientRect();
-    const row = Math.floor((event.clientY - top) / this.settings.rowHeight);
+    const row = Math.floor((event.clientY - top) / this.rowHeight);
     return this.layout?.boxAt(this.rowOf(row), event.clientX - left);
   }
 
-  /** @param {Box[]} boxes */
-  mark(boxes) {
-    this.outline.setAttribute("d", boxes.map((box) => this.shape(box)).join(""));
+  /**
+   * Outlines a box, and more faintly the others of its function; without a box, all of them alike.
+   * @param {import("./profile.js").NamedSymbol | null} symbol
+   * @param {Box} [box]
+   */
+  mark(symbol, box) {
+    const all = symbol ? this.layout?.boxesWhere((other) => other === symbol) ?? [] : [];
+    /** @param {Box[]} boxes */
+    const shapes = (boxes) => boxes.map((each) => this.drawing?.shape(each)).join("");
+    this.outline.setAttribute("d", shapes(box ? [box] : all));
+    this.twins.setAttribute("d", shapes(box ? all.filter((other) => other !== box) : []));
   }
 
   /**
    * Scrolls a box into the window, and gives a point of it there.
    * @param {Box} box
    */
-  reveal(box) {
-    const { rowHeight } = this.settings;
+  reveal({ node, x, width }) {
+    const { rowHeight } = this;
     const { scrollTop, clientHeight } = this.scroller;
-    const y = this.rowOf(box.node.depth) * rowHeight;
-    this.scroller.scrollTop = Math.min(y, Math.max(scrollTop, y + rowHeight - clientHeight));
+    const y = this.rowOf(node.depth) * rowHeight;
+    this.scroller.scrollTop =
+      Math.min(y - rowHeight, Math.max(scrollTop, y + 2 * rowHeight - clientHeight));
     const { left, top } = this.canvas.getBoundingClientRect();
-    return { clientX: left + box.x + Math.min(box.width / 2, 40), clientY: top + y + rowHeight / 2 };
+    return { clientX: left + x + Math.min(width / 2, 40), clientY: top + y + rowHeight / 2 };
   }
 }

@@ -2,6 +2,7 @@
 
 import { toggleHelp } from "./controls.js";
 import { byId } from "./elements.js";
+import { exactQuery } from "./search.js";
 
 /** @typedef {import("./page.js").Page} Page */
 
@@ -41,6 +42,32 @@ function moveCursor(page, key) {
 }
 
 /**
+ * Steps through the matches that are drawn, from the widest.
+ * @param {Page} page
+ * @param {number} step
+ */
+function visitMatch(page, step) {
+  const matches = page.graph.layout?.boxesWhere((symbol) => page.scene.search.matches(symbol));
+  const from = page.pointed && matches ? matches.indexOf(page.pointed) : -1;
+  const box = matches?.at(from < 0 ? 0 : (from + step) % matches.length);
+  byId("graph").focus();
+  if (box) {
+    page.point(box, page.graph.reveal(box));
+  }
+}
+
+/** @param {string} name */
+async function copyName(name) {
+  let outcome = "Copied";
+  try {
+    await navigator.clipboard.writeText(name);
+  } catch {
+    outcome = "This browser does not let the page copy";
+  }
+  byId("tooltip").querySelector(".kind")?.replaceChildren(outcome);
+}
+
+/**
  * @param {Page} page
  * @param {KeyboardEvent} event
  * @returns {(() => void) | undefined}
@@ -58,16 +85,29 @@ function actionOf(page, { key, ctrlKey, metaKey, altKey, target }) {
     return () => undoOne(page);
   }
   if (tag === "input") {
-    return key === "Enter" ? () => byId("graph").focus() : undefined;
+    return key === "Enter" ? () => visitMatch(page, 0) : undefined;
   }
   if (key === "/" || key === "?") {
     return key === "/" ? find : () => toggleHelp();
   }
-  if (key.startsWith("Arrow") && tag !== "select") {
+  if (tag === "select") {
+    return undefined;
+  }
+  if (key.startsWith("Arrow")) {
     return () => moveCursor(page, key);
   }
+  if (key === "n" || key === "N") {
+    return () => visitMatch(page, key === "n" ? 1 : -1);
+  }
   const { pointed } = page;
-  if (key === "Enter" && pointed && tag !== "button" && tag !== "select") {
+  const symbol = pointed?.node.symbol;
+  if (key === "c" && symbol) {
+    return () => copyName(symbol.name);
+  }
+  if (key === "s" && symbol) {
+    return () => page.go({ s: exactQuery(symbol) });
+  }
+  if (key === "Enter" && pointed && tag !== "button") {
     return () => {
       page.zoom(pointed);
       const box = page.graph.layout?.boxOf(pointed.node);

@@ -28,18 +28,52 @@ function fits(text, columns) {
   return text.length <= columns && fitting(text, columns).length === text.length;
 }
 
+/**
+ * A method's name alone could be any class's, so it keeps those last words of the class that fit.
+ * @param {string} name
+ * @param {string} method
+ * @param {number} columns
+ */
+function withLastWords(name, method, columns) {
+  for (let i = Math.max(1, name.length - columns); i < name.length - method.length; i++) {
+    if ((/[A-Z]/.test(name[i]) || name[i - 1] === "_") && fits(name.slice(i), columns)) {
+      return name.slice(i);
+    }
+  }
+  return method;
+}
+
+/**
+ * Just past the bracket that closes the one at `open`.
+ * @param {string} name
+ * @param {number} open
+ */
+function argumentsEnd(name, open) {
+  const close = name[open] === "<" ? ">" : ")";
+  let depth = 0;
+  for (let i = open; i < name.length; i++) {
+    depth += Number(name[i] === name[open]) - Number(name[i] === close && name[i - 1] !== "-");
+    if (depth === 0) {
+      return i + 1;
+    }
+  }
+  return name.length;
+}
+
 /** @param {string} name */
 function collapseArguments(name) {
   let collapsed = "";
-  let depth = 0;
-  for (let i = 0; i < name.length; i++) {
-    if (depth > 0) {
-      depth += Number(name[i] === "<") - Number(name[i] === ">" && name[i - 1] !== "-");
-    } else if (name[i] === "<" && /\w/.test(name[i - 1] ?? "") && !name.endsWith("operator", i)) {
+  for (let i = 0; i < name.length;) {
+    if (!"<(".includes(name[i]) || !/\w/.test(name[i - 1] ?? "") || name.endsWith("operator", i)) {
+      collapsed += name[i++];
+    } else if (name[i] === "<") {
       collapsed += `<${ELLIPSIS}>`;
-      depth = 1;
+      i = argumentsEnd(name, i);
     } else {
-      collapsed += name[i];
+      collapsed += name[i + 1] === ")" ? "()" : `(${ELLIPSIS})`;
+      i = argumentsEnd(name, i);
+      // Java's return type follows its parameters at once, and goes with them.
+      i = /[\w[]/.test(name[i] ?? "") ? name.length : i;
     }
   }
   return collapsed;
@@ -80,15 +114,19 @@ export function fitLabel(name, columns) {
   if (columns < FEWEST_COLUMNS) {
     return "";
   }
-  let rest = name.includes("<") ? collapseArguments(name) : name;
+  let rest = /[<(]/.test(name) ? collapseArguments(name) : name;
   if (fits(rest, columns)) {
     return rest;
   }
   for (let shorter = afterScope(rest); shorter; shorter = afterScope(rest)) {
-    rest = shorter;
+    rest = afterScope(shorter) ? shorter : withLastWords(rest, shorter, columns - 1);
     if (fits(rest, columns - 1)) {
       return ELLIPSIS + rest;
     }
   }
-  return fits(rest, columns) ? rest : fitting(rest, columns - 1) + ELLIPSIS;
+  if (fits(rest, columns)) {
+    return rest;
+  }
+  const start = fitting(rest, columns - 1);
+  return /[^_]/.test(start) ? start + ELLIPSIS : "";
 }

@@ -81,6 +81,24 @@ export class Layout {
     return this.rows[depth]?.find((box) => x >= box.x && x < box.x + Math.max(box.width, 1));
   }
 
+  /**
+   * The widest first.
+   * @param {(symbol: import("./profile.js").NamedSymbol | null) => boolean} wanted
+   */
+  boxesWhere(wanted) {
+    return this.rows.flatMap((row) => row.filter((box) => wanted(box.node.symbol)))
+      .sort((one, other) => other.width - one.width);
+  }
+
+  /**
+   * The last depth at which a box is so wide.
+   * @param {number} width
+   */
+  depthOf(width) {
+    const beyond = this.rows.findIndex((row) => row.every((box) => box.width < width));
+    return (beyond < 0 ? this.rows.length : beyond) - 1;
+  }
+
   /** @param {TreeNode} node */
   boxOf(node) {
     return this.rows[node.depth]?.find((box) => box.node === node);

@@ -18,7 +18,6 @@ async function openPage() {
   const root = document.documentElement;
   byId("page").style.setProperty("--light-page", settings.background);
   root.append(svg("foreignObject", { id: "window", width: "100%", height: "100%" }, byId("page")));
-  root.classList.add("live");
   const page = new Page(settings, profile);
   const box = root.getAttribute("viewBox") ?? "";
   try {
@@ -36,15 +35,11 @@ async function openPage() {
 function keepPicture(error) {
   byId("window")?.remove();
   document.documentElement.classList.remove("live");
-  byId("picture").style.display = "";
   const reason = error instanceof Error ? error.message : String(error);
-  byId("heading").append(svg("text", { class: "note", x: 16, y: 11 },
+  byId("heading").append(svg("text", { class: "warning", x: 16, y: 11 },
     `Zoom and search are off: the profile in this file cannot be read here (${reason}).`));
 }
 
-// Inside another page's own markup, the graph stays a picture.
-if (document.documentElement.id === "flamerig") {
-  // Laying out thousands of boxes that are about to be replaced would double the time to open.
-  byId("picture").style.display = "none";
+if (document.documentElement.matches("#flamerig.live")) {
   openPage().catch(keepPicture);
 }

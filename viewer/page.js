@@ -26,10 +26,9 @@ export class Page {
     this.scene = new Scene(settings, profile, readAddress(this.defaults));
     /** @type {import("./controls.js").Go} */
     const go = (change, replace) => this.go(change, replace);
-    this.graph = new Graph(settings, this.scene.painter);
+    this.graph = new Graph(this.scene.painter);
     this.strip = new Strip(settings, profile, go);
-    this.table = new Table(go, (symbol) => this.graph.mark(
-      this.graph.layout?.rows.flat().filter((box) => symbol && box.node.symbol === symbol) ?? []));
+    this.table = new Table(go, (symbol) => this.graph.mark(symbol));
     this.tooltip = new Tooltip();
     /** @type {Box | undefined} under the pointer, or reached with the arrows */
     this.pointed = undefined;
@@ -90,7 +89,7 @@ export class Page {
   point(box, where) {
     if (box !== this.pointed) {
       this.pointed = box;
-      this.graph.mark(box ? [box] : []);
+      this.graph.mark(box?.node.symbol ?? null, box);
       this.graph.canvas.classList.toggle("pointing", box !== undefined);
       this.table.mark(box?.node.symbol ?? null);
     }
@@ -101,6 +100,7 @@ export class Page {
     }
   }
 
+  /** Measures come before the large changes, since each one after them would cost a layout. */
   show() {
     const { scene, graph } = this;
     const { view, settings, tree, focus } = scene;
@@ -109,9 +109,9 @@ export class Page {
     this.point(undefined);
     showControls(view);
     showStatus(scene);
-    this.strip.show(scene);
 
-    const { width } = graph;
+    const width = graph.scroller.clientWidth;
+    const tableWidth = showsTable ? this.table.rewind(scene) : 0;
     const laidOut = [width, view.widths, view.shape].join();
     if (graph.layout?.focus !== focus || laidOut !== this.laidOut) {
       this.laidOut = laidOut;
@@ -119,10 +119,12 @@ export class Page {
       graph.place(new Layout(tree, focus, { width, narrowest, widths: view.widths }),
         view.shape === "icicle");
     }
-    graph.search = scene.search;
-    graph.paint();
+    if (graph.search !== scene.search) {
+      graph.showMatches(scene.search);
+    }
+    this.strip.show(scene);
     if (showsTable) {
-      this.table.show(scene);
+      this.table.show(scene, tableWidth);
     }
   }
 }

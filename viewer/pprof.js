@@ -166,13 +166,25 @@ function readPprof(bytes) {
   return { frames: readFrames(tables), path: path.subarray(0, length), starts, columns };
 }
 
+/**
+ * @param {string} text
+ * @returns {Uint8Array}
+ */
+function fromBase64(text) {
+  if ("fromBase64" in Uint8Array && typeof Uint8Array.fromBase64 === "function") {
+    return Uint8Array.fromBase64(text);
+  }
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < binary.length; i++) {
+    bytes[i] = binary.charCodeAt(i);
+  }
+  return bytes;
+}
+
 /** @param {Element} element holds the profile in base64 */
 export async function readEmbedded(element) {
-  const binary = atob(element.textContent ?? "");
-  const packed = new Uint8Array(binary.length);
-  for (let i = 0; i < binary.length; i++) {
-    packed[i] = binary.charCodeAt(i);
-  }
+  const packed = fromBase64(element.textContent ?? "");
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
   return readPprof(new Uint8Array(await new Response(stream).arrayBuffer()));
 }

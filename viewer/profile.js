@@ -89,7 +89,8 @@ export class Profile {
 
     this.starts = new Int32Array(this.rowCount + 1);
     /** Frames, and beside them their symbols. */
-    this.path = new Int32Array(sides.reduce((sum, side) => sum + side.path.length, 0));
+    this.path = sides[1] ? new Int32Array(sides[0].path.length + sides[1].path.length) :
+      sides[0].path;
     this.symbolPath = new Int32Array(this.path.length);
     sides.forEach((side, index) =>
       this.addSide(side, index * this.secondSide, index === 0 ? renamed : new Map()));

@@ -21,6 +21,8 @@ export class Scene {
     this.view = this.possible(view);
     this.tree = this.newTree();
     this.search = this.newSearch();
+    /** @type {Search | null} */
+    this.idle = null;
     this.focus = this.tree.find(this.view.zoom) ?? this.tree.root;
   }
 
@@ -52,7 +54,27 @@ export class Scene {
   }
 
   newSearch() {
-    return new Search(this.tree, this.view.s, this.view.case === "ignore", this.settings.groups);
+    return new Search(this.tree, this.view.s, this.view.case === "ignore", this.settings);
+  }
+
+  /**
+   * The weight of the node's rows in which a CPU was busy, as a part of all such rows'. NaN where
+   * the profile has no idle time.
+   * @param {import("./tree.js").TreeNode} node
+   * @param {Uint8Array} [counts] by row
+   */
+  busyShare(node, counts) {
+    const { tree, settings } = this;
+    const hasIdle = settings.groups.some(({ name, enters }) => name === "@idle" && enters.length);
+    if (!hasIdle || settings.offCpu || settings.contrast) {
+      return NaN;
+    }
+    if (this.idle?.tree !== tree) {
+      this.idle = new Search(tree, "@idle", false, settings);
+    }
+    const { holds } = this.idle;
+    const [part] = tree.sum(node, tree.profile.weight, (row) => !holds[row] && counts?.[row] !== 0);
+    return part / tree.sum(tree.root, tree.profile.weight, (row) => !holds[row])[0];
   }
 
   /** @param {View} view */

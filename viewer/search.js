@@ -7,6 +7,12 @@ import { KIND } from "./profile.js";
 
 const ROLE = { passes: 0, enters: 1, leaves: 2 };
 
+/** JavaScript would read `[[:digit:]]`, which `report --match` takes, as other characters. */
+const POSIX_CLASSES = new Map(Object.entries({
+  alnum: "0-9A-Za-z", alpha: "A-Za-z", blank: " \\t", digit: "0-9", graph: "!-~", lower: "a-z",
+  print: " -~", punct: "!-/:-@\\[-`{-~", space: "\\s", upper: "A-Z", xdigit: "0-9A-Fa-f",
+}));
+
 /**
  * @param {import("./profile.js").Profile} profile
  * @param {Group} group
@@ -48,14 +54,16 @@ export class Search {
    * @param {Tree} tree
    * @param {string} query
    * @param {boolean} ignoreCase
-   * @param {Group[]} groups
+   * @param {import("./settings.js").Settings} settings
    */
-  constructor(tree, query, ignoreCase, groups) {
+  constructor(tree, query, ignoreCase, { groups, aliases }) {
     const { profile } = tree;
     this.tree = tree;
     this.group = groups.find((group) => group.name === query);
     /** What is wrong with the query, or "". */
     this.fault = "";
+    /** @type {string[]} What this kernel calls the function, where that is what was found. */
+    this.otherNames = [];
     this.roles = new Uint8Array(profile.symbols.length);
     /** By row: whether it counts. */
     this.holds = new Uint8Array(profile.rowCount);
@@ -65,6 +73,7 @@ export class Search {
       this.roles = groupRoles(profile, this.group);
     } else if (query) {
       this.castExpression(query, ignoreCase, groups);
+      this.castAliases(aliases.find((names) => names.includes(query)) ?? []);
     }
     this.active = query !== "" && !this.fault && !this.group?.unavailable;
     if (this.active) {
@@ -79,7 +88,8 @@ export class Search {
    */
   castExpression(query, ignoreCase, groups) {
     try {
-      const expression = new RegExp(query, ignoreCase ? "i" : "");
+      const source = query.replace(/\[:(\w+):\]/g, (all, name) => POSIX_CLASSES.get(name) ?? all);
+      const expression = new RegExp(source, ignoreCase ? "i" : "");
       for (const symbol of this.tree.profile.symbols) {
         this.roles[symbol.id] = symbolMatches(symbol, expression) ? ROLE.enters : ROLE.passes;
       }
@@ -94,27 +104,48 @@ export class Search {
     }
   }
 
+  /**
+   * "No match" would be wrong for a function that is there under another name.
+   * @param {string[]} names
+   */
+  castAliases(names) {
+    if (names.length === 0 || this.roles.includes(ROLE.enters)) {
+      return;
+    }
+    const { symbols } = this.tree.profile;
+    const found = symbols.filter(({ name }) => names.includes(name.split(".")[0]));
+    for (const { id } of found) {
+      this.roles[id] = ROLE.enters;
+    }
+    this.otherNames = found.map(({ name }) => name).sort();
+  }
+
+  /** A row counts by the last of its frames that has a role, so each is read from its end. */
   followRows() {
-    const { roles, tree } = this;
-    const { starts, symbolPath } = tree.profile;
+    const { roles, holds, reach } = this;
+    const { anyTime, firsts, reversed, profile: { starts, symbolPath } } = this.tree;
     // Time is the user's until a kernel frame takes it, and no later frame gives it back.
-    const fromRoot = this.group?.kind === "user";
-    for (const row of tree.anyTime) {
-      const first = tree.firsts[row];
+    const ofUser = this.group?.kind === "user";
+    for (let i = 0; i < anyTime.length; i++) {
+      const row = anyTime[i];
+      const first = firsts[row];
       const end = starts[row + 1];
-      let holds = fromRoot;
-      let reach = 0;
-      for (let at = first; at < end; at++) {
-        const role = roles[symbolPath[at]];
-        if (role === ROLE.enters) {
-          holds ||= !fromRoot;
-          reach = tree.reversed ? reach || end - at : at - first + 1;
-        } else if (role === ROLE.leaves) {
-          holds = false;
-        }
+      let last = end - 1;
+      while (last >= first && roles[symbolPath[last]] === ROLE.passes) {
+        last--;
       }
-      this.holds[row] = Number(holds);
-      this.reach[row] = holds ? reach : 0;
+      let counts = last >= first ? roles[symbolPath[last]] === ROLE.enters : ofUser;
+      for (let at = first; ofUser && at < last; at++) {
+        counts &&= roles[symbolPath[at]] !== ROLE.leaves;
+      }
+      holds[row] = Number(counts);
+      if (counts && last >= first) {
+        let earliest = first;
+        while (reversed && roles[symbolPath[earliest]] !== ROLE.enters) {
+          earliest++;
+        }
+        reach[row] = reversed ? end - earliest : last - first + 1;
+      }
     }
   }
 

@@ -26,10 +26,12 @@ import { byId } from "./elements.js";
 /**
  * @typedef {object} Settings
  * @property {{role: string, text: string}[]} lines
- * @property {{label: string, ramp: Ramp, slanted: boolean}[]} legend
+ * @property {{label: string, ramp: Ramp, style: string}[]} legend
  * @property {{pattern: string, ramp: Ramp}[]} palette
  * @property {Record<"command" | "marker" | "noise", number>} colours
  * @property {Group[]} groups
+ * @property {string[][]} aliases the names that kernels have given each of some functions
+ * @property {string[]} likelyKernel unmarked names that are coloured as the kernel's
  * @property {Contrast | null} contrast
  * @property {string} countName
  * @property {string} nameType

@@ -12,13 +12,13 @@ import { percent, points } from "./text.js";
 export function showHeading({ lines, legend }) {
   // On the page a switch sets the widths, and says so itself.
   for (const { role, text } of lines.filter((line) => line.role !== "widths")) {
-    const [parent, tag] = role === "title" ? ["masthead", "h1"] : ["lines", "p"];
-    byId(parent).append(html(tag, role, text));
+    const parent = role.endsWith("title") ? "masthead" : "lines";
+    byId(parent).append(html(role === "title" ? "h1" : "p", role, text));
   }
-  const entries = legend.map(({ label, ramp, slanted }) => {
+  const entries = legend.map(({ label, ramp, style }) => {
     const swatch = html("i", "swatch");
     swatch.style.background = `linear-gradient(90deg, ${hex(ramp.from)}, ${hex(ramp.to)})`;
-    return slanted ? html("span", "inlined", label) : html("span", "", swatch, label);
+    return style ? html("span", style, label) : html("span", "", swatch, label);
   });
   byId("masthead").append(html("div", "legend", ...entries));
 }
@@ -29,8 +29,7 @@ export function showHeading({ lines, legend }) {
  */
 function matchedShare({ tree, search, settings }, node) {
   const [before, after] = tree.shares(search.sum(node, tree.profile.weight), node);
-  const figure = settings.contrast ? `${percent(before)} \u2192 ${percent(after)}` : percent(before);
-  return html("b", "", figure);
+  return html("b", "", percent(before), settings.contrast ? ` \u2192 ${percent(after)}` : "");
 }
 
 /**
@@ -54,13 +53,17 @@ function matchedText(scene) {
     ];
   }
   const [before, after] = tree.shares(weights);
+  const busy = scene.busyShare(tree.root, search.holds);
+  const remark = search.group?.meaning ??
+    (search.otherNames.length > 0 ? `here called ${search.otherNames.join(", ")}` : "");
   return [
     settings.partial ? "Matched: at least " : "Matched: ",
     matchedShare(scene, tree.root),
     ` (${settings.contrast ? `${points(after - before)} points` :
       amount(settings, samples, weights[0])})`,
+    ...(busy >= 0 ? [", ", html("b", "", percent(busy)), " of busy time"] : []),
     ...(focus.parent ? [", ", matchedShare(scene, focus), " of the zoom"] : []),
-    search.group ? html("span", "faint", ` \u00b7 ${search.group.meaning}`) : "",
+    remark && html("span", "faint", ` \u00b7 ${remark}`),
   ];
 }
 
@@ -93,4 +96,5 @@ export function showStatus(scene) {
   const chosen = chosenText(scene);
   byId("chosen").textContent = chosen;
   byId("reset").hidden = chosen === "";
+  byId("hint").hidden = chosen !== "" || scene.view.s !== "";
 }

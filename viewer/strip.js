@@ -5,6 +5,8 @@ import { duration } from "./text.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 
+const MOST_BARS = 1024;
+
 /**
  * The slices that a view's time covers: the first, and the first beyond.
  * @param {string} time
@@ -28,16 +30,34 @@ export class Strip {
   constructor(settings, profile, go) {
     this.sliceSeconds = settings.sliceSeconds;
     const used = profile.slice.reduce((most, slice) => Math.max(most, slice), 0) + 1;
-    // A sliver of a slice at the end would look like a lull.
-    const whole = Math.round(settings.seconds / settings.sliceSeconds);
-    this.count = settings.sliceSeconds ? Math.max(used, Math.min(whole, 1024)) : 0;
+    const recorded = settings.seconds / settings.sliceSeconds;
+    /** In slices. A recording ends within its last, which would look like a lull at full width. */
+    this.length = recorded > used - 1 && recorded < MOST_BARS ? recorded : used;
+    this.count = settings.sliceSeconds ? Math.ceil(this.length) : 0;
     this.element = byId("bars");
-    this.bars = Array.from({ length: this.count }, () => html("div", "", html("i", "", html("b", ""))));
+    this.bars = Array.from({ length: this.count }, (_, slice) => {
+      const bar = html("div", "", html("i", "", html("b", "")));
+      bar.style.flexGrow = String(this.partOf(slice));
+      return bar;
+    });
     this.element.append(...this.bars);
     this.time = "";
     byId("strip").hidden = this.count < 2;
-    byId("strip-end").textContent = duration(this.count * this.sliceSeconds);
+    byId("strip-end").textContent = this.timeAt(this.count);
     this.listen(go);
+  }
+
+  /**
+   * How much of a slice was recorded.
+   * @param {number} slice
+   */
+  partOf(slice) {
+    return Math.min(1, this.length - slice);
+  }
+
+  /** @param {number} slice */
+  timeAt(slice) {
+    return duration(Math.min(slice, this.length) * this.sliceSeconds);
   }
 
   /** @param {(change: {time: string}) => void} go */
@@ -46,7 +66,7 @@ export class Strip {
     /** @param {PointerEvent} event @returns {[number, number]} */
     const dragged = (event) => {
       const { left, width } = this.element.getBoundingClientRect();
-      const slice = Math.floor(((event.clientX - left) / width) * this.count);
+      const slice = Math.floor(((event.clientX - left) / width) * this.length);
       const here = Math.max(0, Math.min(this.count - 1, slice));
       anchor = anchor < 0 ? here : anchor;
       return [Math.min(anchor, here), Math.max(anchor, here) + 1];
@@ -83,7 +103,7 @@ export class Strip {
       bar.className = to === Infinity ? "" : slice >= from && slice < to ? "chosen" : "outside";
     });
     byId("strip-hint").textContent = to === Infinity ? "Drag to see only those seconds" :
-      `${duration(from * this.sliceSeconds)} to ${duration(to * this.sliceSeconds)}`;
+      `${this.timeAt(from)} to ${this.timeAt(to)}`;
   }
 
   /** @param {Scene} scene */
@@ -101,7 +121,9 @@ export class Strip {
     const tallest = Math.max(...totals) || 1;
     this.bars.forEach((bar, i) => {
       const total = /** @type {HTMLElement} */ (bar.firstChild);
-      total.style.height = totals[i] ? `max(1px, ${(100 * totals[i]) / tallest}%)` : "0";
+      const height = Math.min(1, totals[i] / this.partOf(i) / tallest);
+      total.style.height = totals[i] ? `max(1px, ${100 * height}%)` : "0";
+      bar.title = `${this.timeAt(i)} to ${this.timeAt(i + 1)}`;
       /** @type {HTMLElement} */ (total.firstChild).style.height =
         `${(100 * matched[i]) / (totals[i] || 1)}%`;
     });

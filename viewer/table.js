@@ -1,6 +1,8 @@
 /** The hottest functions of the zoom. */
 
+import { COLUMN_WIDTH } from "./drawing.js";
 import { byId, html } from "./elements.js";
+import { columnsOf, weigh } from "./figures.js";
 import { fitLabel } from "./label.js";
 import { KIND } from "./profile.js";
 import { exactQuery } from "./search.js";
@@ -8,69 +10,13 @@ import { percent, points } from "./text.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 /** @typedef {import("./profile.js").NamedSymbol} NamedSymbol */
+/** @typedef {import("./figures.js").Column} Column */
 
-/**
- * @typedef {object} Column
- * @property {string} id
- * @property {string} label
- * @property {(symbol: number) => number} share
- */
-
-const PAGE = 60;
-const NAME_COLUMNS = 34;
-
-/**
- * Each symbol's weight by side, in all and in its own code, counting a row once.
- * @param {Scene} scene
- */
-function weigh({ tree, focus }) {
-  const { starts, symbolPath, symbols, weight, secondSide } = tree.profile;
-  const totals = [new Float64Array(symbols.length), new Float64Array(symbols.length)];
-  const selves = [new Float64Array(symbols.length), new Float64Array(symbols.length)];
-  const lastRow = new Int32Array(symbols.length).fill(-1);
-  // In the order of the path, which memory serves much faster than the tree's.
-  for (const row of tree.order.slice(focus.from, focus.to).sort()) {
-    const side = row < secondSide ? 0 : 1;
-    const total = totals[side];
-    const end = starts[row + 1];
-    for (let at = tree.firsts[row]; at < end; at++) {
-      const symbol = symbolPath[at];
-      if (lastRow[symbol] !== row) {
-        lastRow[symbol] = row;
-        total[symbol] += weight[row];
-      }
-    }
-    if (end > tree.firsts[row]) {
-      selves[side][symbolPath[end - 1]] += weight[row];
-    }
-  }
-  return { totals, selves, present: symbols.filter((symbol) => lastRow[symbol.id] >= 0) };
-}
-
-/**
- * The last is the one to sort by at first.
- * @param {Scene} scene
- * @param {ReturnType<typeof weigh>} weights
- * @returns {Column[]}
- */
-function columnsOf({ tree, settings }, { totals, selves }) {
-  const [first, second] = tree.shares([1, 1]);
-  if (!settings.contrast) {
-    return [
-      { id: "total", label: "Total", share: (symbol) => totals[0][symbol] * first },
-      { id: "self", label: "Self", share: (symbol) => selves[0][symbol] * first },
-    ];
-  }
-  return [
-    { id: "before", label: "Before", share: (symbol) => totals[0][symbol] * first },
-    { id: "after", label: "After", share: (symbol) => totals[1][symbol] * second },
-    {
-      id: "change",
-      label: "Change",
-      share: (symbol) => totals[1][symbol] * second - totals[0][symbol] * first,
-    },
-  ];
-}
+const PAGE = 50;
+/** In pixels, as page.css has them. */
+const FIGURE_WIDTH = 66;
+const NAME_INSET = 26;
+const NAME_SIZE = 11;
 
 export class Table {
   /**
@@ -94,21 +40,59 @@ export class Table {
     /** @type {import("./tree.js").TreeNode | null} */
     this.focus = null;
     this.sort = "";
+    this.width = 0;
+    /** @type {import("./search.js").Search | null} whose matches head the list */
+    this.leading = null;
+    /** The search that a click on a row last made. */
+    this.clicked = "";
     byId("more").addEventListener("click", () => this.extend(this.rows.size + 5 * PAGE));
     this.panel.addEventListener("mouseleave", () => point(null));
   }
 
+  /**
+   * A search brings its matches to the top, unless it came from a row, which must stay in place.
+   * @param {Scene} scene
+   */
+  leadingSearch({ search, view }) {
+    if (view.s !== "" && view.s === this.clicked && this.leading?.tree === search.tree) {
+      return this.leading;
+    }
+    return search.active && view.s !== this.clicked ? search : null;
+  }
+
   /** @param {Scene} scene */
-  show(scene) {
+  isStale(scene) {
+    return scene.focus !== this.focus || scene.view.sort !== this.sort ||
+      this.leadingSearch(scene) !== this.leading;
+  }
+
+  /**
+   * Scrolls to the top if the rows are about to change, and gives the table's width.
+   * @param {Scene} scene
+   */
+  rewind(scene) {
+    if (this.isStale(scene)) {
+      this.panel.scrollTop = 0;
+    }
+    return this.panel.clientWidth;
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {number} width
+   */
+  show(scene, width) {
     this.scene = scene;
-    if (scene.focus !== this.focus || scene.view.sort !== this.sort) {
-      if (scene.focus !== this.focus) {
-        const weights = weigh(scene);
-        this.columns = columnsOf(scene, weights);
-        this.present = weights.present.filter((symbol) => symbol.kind !== KIND.command);
-      }
+    if (scene.focus !== this.focus) {
+      const weights = weigh(scene);
+      this.columns = columnsOf(scene, weights);
+      this.present = weights.present.filter((symbol) => symbol.kind !== KIND.command);
+    }
+    if (this.isStale(scene) || width !== this.width) {
       this.focus = scene.focus;
       this.sort = scene.view.sort;
+      this.leading = this.leadingSearch(scene);
+      this.width = width;
       this.arrange(scene);
     }
     for (const [symbol, row] of this.rows) {
@@ -132,6 +116,11 @@ export class Table {
     if (flipped) {
       this.sorted.reverse();
     }
+    const { leading } = this;
+    if (leading) {
+      this.sorted = [true, false].flatMap(
+        (wanted) => this.sorted.filter((symbol) => leading.matches(symbol) === wanted));
+    }
     const noun = settings.nameType.replace(/:\s*$/, "");
     const name = { id: "name", label: focus.parent ? `${noun}, in the zoom` : noun };
     byId("columns").replaceChildren(...[name, ...this.columns].map(({ id, label }) => {
@@ -147,7 +136,6 @@ export class Table {
     this.rows.clear();
     byId("rows").replaceChildren();
     this.extend(PAGE);
-    this.panel.scrollTop = 0;
   }
 
   /** @param {number} count */
@@ -168,7 +156,10 @@ export class Table {
     const shares = this.columns.map((column) => column.share(symbol.id));
     const cells = this.columns.map(({ id }, i) => {
       if (id !== "change") {
-        return html("td", shares[i] ? "" : "faint", percent(shares[i]));
+        const cell = html("td", shares[i] ? "share" : "faint", percent(shares[i]));
+        const bar = Math.round((FIGURE_WIDTH - 16) * shares[i]);
+        cell.style.backgroundSize = `${bar < 3 ? 0 : bar}px 2px`;
+        return cell;
       }
       const verdict = painter.verdict(symbol, shares);
       const cell = html("td", verdict === "significant" ? "strong" : "faint", points(shares[i]));
@@ -177,12 +168,16 @@ export class Table {
     });
     const swatch = html("i", "swatch");
     swatch.style.background = painter.symbolColour(symbol, shares);
-    const columns = NAME_COLUMNS - 8 * (cells.length - 2);
+    const room = this.width - NAME_INSET - FIGURE_WIDTH * cells.length;
+    const columns = Math.floor(room / (NAME_SIZE * COLUMN_WIDTH));
     const name = html("td", "", swatch, html("button", "", fitLabel(symbol.name, columns)));
     name.title = symbol.key;
     const row = html("tr", search.matches(symbol) ? "match" : "", name, ...cells);
     const query = exactQuery(symbol);
-    row.addEventListener("click", () => this.go({ s: this.scene?.view.s === query ? "" : query }));
+    row.addEventListener("click", () => {
+      this.clicked = query;
+      this.go({ s: this.scene?.view.s === query ? "" : query });
+    });
     row.addEventListener("mouseenter", () => this.point(symbol));
     return row;
   }
@@ -192,15 +187,15 @@ export class Table {
    * @param {NamedSymbol | null} symbol
    */
   mark(symbol) {
+    const listed = symbol ? this.rows.get(symbol) : undefined;
+    const { top = -1, bottom = 0 } = listed?.getBoundingClientRect() ?? {};
+    const view = symbol && this.panel.getBoundingClientRect();
     this.panel.querySelector(".pointed")?.classList.remove("pointed");
     byId("pinned").replaceChildren();
-    if (!symbol || !this.scene || this.panel.hidden || !this.present.includes(symbol)) {
+    if (!view || !this.scene || this.panel.hidden || !this.present.includes(symbol)) {
       return;
     }
-    const listed = this.rows.get(symbol);
     listed?.classList.add("pointed");
-    const { top = -1, bottom = 0 } = listed?.getBoundingClientRect() ?? {};
-    const view = this.panel.getBoundingClientRect();
     if (top < view.top || bottom > view.bottom) {
       // Scrolling under the pointer's every move would be restless, so its row comes to the foot.
       byId("pinned").append(this.row(this.scene, symbol));

@@ -13,6 +13,7 @@ const MARKER_MEANINGS = new Map([
   ["[incomplete]", "These stacks were cut short: their outer callers are not known."],
   ["[preempted]", "The thread could have run, and waited for a CPU."],
   ["[already blocked]", "The wait began before the recording did."],
+  ["[not drawn]", "The graph that this was read from left these frames out."],
   ["[unknown]", "An address in no known file."],
 ]);
 
@@ -77,21 +78,34 @@ function figureRow(...cells) {
  * @param {Scene} scene
  * @param {TreeNode} node
  */
-function plainFigures({ settings, tree, focus }, node) {
+function plainFigures(scene, node) {
+  const { settings, tree, focus } = scene;
   const { samples, weight, weighted } = tree.profile;
-  /** @type {(label: string, count: number, itsWeight: number) => HTMLElement} */
-  const row = (label, count, itsWeight) => figureRow(label,
-    percent(itsWeight / tree.root.first), amount(settings, count, itsWeight),
-    !weighted ? "" : settings.offCpu ? `${grouped(count)} samples` : weightText(settings, itsWeight));
+  /** @type {(label: string, count: number, part: number) => HTMLElement} */
+  const row = (label, count, part) => figureRow(label,
+    percent(part / (tree.root.first || 1)), amount(settings, count, part),
+    !weighted ? "" : settings.offCpu ? `${grouped(count)} samples` : weightText(settings, part));
   const rows = [
     row("Total", tree.sum(node, samples)[0], node.first),
     row(settings.partial ? "Self, at most" : "Self",
       selfSum(tree, node, samples)[0], selfSum(tree, node, weight)[0]),
   ];
+  const busy = scene.busyShare(node);
+  if (busy >= 0) {
+    rows.push(figureRow("Of busy time", percent(busy)));
+  }
   if (focus.parent && node.depth > focus.depth) {
     rows.push(figureRow("Of the zoom", percent(node.first / focus.first)));
   }
   return rows;
+}
+
+/** @param {number[]} shares */
+function ratioText([before, after]) {
+  if (before === 0 || after === 0) {
+    return before === 0 ? ", new" : ", gone";
+  }
+  return `, \u00d7${Number((after / before).toPrecision(3))}`;
 }
 
 /**
@@ -106,7 +120,7 @@ function changeFigures({ settings, tree, painter }, node) {
   return [
     ...["Before", "After"].map((label, side) => figureRow(label, percent(shares[side]),
       amount(settings, counts[side], weights[side]), `self ${percent(own[side])}`)),
-    figureRow("Change", points(shares[1] - shares[0]), "points",
+    figureRow("Change", points(shares[1] - shares[0]), `points${ratioText(shares)}`,
       painter.verdict(node.symbol, shares)),
   ];
 }
@@ -147,11 +161,12 @@ export class Tooltip {
     if (node !== this.node) {
       this.node = node;
       const name = node.symbol?.name ?? "all";
+      const figures = scene.settings.contrast ? changeFigures : plainFigures;
       element.replaceChildren(
         html("div", "name", name),
         html("div", "kind", MARKER_MEANINGS.get(name) ?? kindOf(scene, node)),
         ...sourcesOf(scene.tree, node).flatMap(sourceLines),
-        html("table", "", ...(scene.settings.contrast ? changeFigures : plainFigures)(scene, node)));
+        html("table", "", ...figures(scene, node)));
     }
     element.hidden = false;
     const { width, height } = element.getBoundingClientRect();

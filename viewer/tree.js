@@ -69,7 +69,8 @@ export class Tree {
     const tid = view.thread === "" ? null : Number(view.thread);
     const cpu = view.cpu === "" ? null : Number(view.cpu);
     for (let row = 0; row < profile.rowCount; row++) {
-      if ((tid === null || profile.tid[row] === tid) && (cpu === null || profile.cpu[row] === cpu)) {
+      if (profile.tid[row] === (tid ?? profile.tid[row]) &&
+          profile.cpu[row] === (cpu ?? profile.cpu[row])) {
         this.firsts[row] = threads.arrange(row, view.threads);
         anyTime[count++] = row;
       }
@@ -183,12 +184,14 @@ export class Tree {
       next += child.to;
       child.to = child.from;
     }
+    if (children.length === 1 && next === node.to) {
+      children[0].to = next;
+      return children;
+    }
     for (let i = node.from; i < node.to; i++) {
       spare[rowChildren[i] < 0 ? next++ : found[rowChildren[i]].to++] = order[i];
     }
-    for (let i = node.from; i < node.to; i++) {
-      order[i] = spare[i];
-    }
+    order.set(spare.subarray(node.from, node.to), node.from);
     return children;
   }
 
@@ -238,7 +241,7 @@ export class Tree {
     let node = this.root;
     while (node.depth < depth) {
       const symbol = symbolAt(found, node.depth + 1);
-      node = /** @type {TreeNode} */ (this.childrenOf(node).find((child) => child.symbol === symbol));
+      [node] = this.childrenOf(node).filter((child) => child.symbol === symbol);
     }
     this.places.set(place, node);
     return node;

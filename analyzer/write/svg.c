@@ -16,7 +16,7 @@
  * slower to open. So its minimum width, in pixels, rises until few enough boxes are left. */
 static const double USUAL_MINIMUM = 0.1;
 static const double HIGHEST_MINIMUM = 2;
-static const size_t BOX_BUDGET = 10000;
+static const size_t BOX_BUDGET = 5000;
 
 static const char *default_title(const struct picture *picture)
 {
@@ -42,7 +42,7 @@ static void fill_defaults(struct picture *picture)
     options->width = options->width ? options->width : SVG_DEFAULT_WIDTH;
     options->font_size = options->font_size > 0 ? options->font_size : 11;
     if (!options->row_height) {
-        options->row_height = (int)ceil(options->font_size * 1.5);
+        options->row_height = (int)ceil(options->font_size * 1.45);
     }
     if (!options->font) {
         options->font = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
@@ -118,8 +118,8 @@ static void write_document(struct picture *picture, FILE *stream)
     write_metadata(picture, stream);
     fputs("<title>", stream);
     markup_write(options->title, stream);
-    fprintf(stream, "</title>\n<style><![CDATA[\n%s]]></style>\n<g id=\"picture\">\n",
-            ASSET_PICTURE_STYLE);
+    fprintf(stream, "</title>\n<style><![CDATA[\n%s]]></style>\n", ASSET_PICTURE_STYLE);
+    fprintf(stream, "<script><![CDATA[\n%s]]></script>\n<g id=\"picture\">\n", ASSET_EARLY_SCRIPT);
     fprintf(stream, "<path id=\"background\" d=\"M0 0H%dV%dH0z\" fill=\"%s\"/>\n", options->width,
             height, options->background);
     heading_write(&heading, stream);
@@ -139,7 +139,7 @@ static void draw(struct picture *picture, FILE *stream)
 {
     fill_defaults(picture);
     build_tree(picture);
-    painter_start(&picture->painter, picture->options.palette);
+    painter_start(&picture->painter, picture->options.palette, picture_profile(picture));
     write_document(picture, stream);
     painter_release(&picture->painter);
     tree_release(&picture->tree);

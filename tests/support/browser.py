@@ -1,6 +1,5 @@
 """Headless Chromium, and a flame graph's page as a user works it."""
 
-import os
 import shutil
 import time
 from pathlib import Path
@@ -8,6 +7,9 @@ from pathlib import Path
 FLAGS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
     "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
+    "--disable-smooth-scrolling",
+    # The sandbox starts neither as root nor in most containers. Only our own files are opened.
+    "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 
@@ -26,7 +28,7 @@ def launch():
 
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
+    for flag in FLAGS:
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
@@ -142,6 +144,24 @@ class Page:
         from selenium.webdriver import ActionChains
 
         ActionChains(self.driver).send_keys(*keys).perform()
+
+    def drag(self, selector, start, end):
+        """From one part of an element's width to another."""
+        bounds = self.bounds(selector)
+        y = bounds["y"] + bounds["height"] / 2
+        first, last = (bounds["x"] + part * bounds["width"] for part in (start, end))
+        self.mouse("mouseMoved", first, y)
+        self.mouse("mousePressed", first, y)
+        self.mouse("mouseMoved", last, y, held=True)
+        self.mouse("mouseReleased", last, y)
+
+    def choose(self, selector, value):
+        self.run("""const list = document.querySelector(arguments[0]);
+            list.value = arguments[1];
+            list.dispatchEvent(new Event("change"))""", selector, str(value))
+
+    def query(self):
+        return self.run("return location.search")
 
     def search(self, query):
         """Replaces what is in the field, and returns what the page then says."""

@@ -12,6 +12,10 @@ const unsigned char ASSET_PAGE[] = {
 #include <viewer/page.xhtml.bytes>
 };
 
+const unsigned char ASSET_EARLY_SCRIPT[] = {
+#include <viewer/early.js.bytes>
+};
+
 const unsigned char ASSET_SCRIPT[] = {
 #include <viewer/script.js.bytes>
 };

@@ -4,4 +4,5 @@
 extern const unsigned char ASSET_PICTURE_STYLE[];
 extern const unsigned char ASSET_PAGE_STYLE[];
 extern const unsigned char ASSET_PAGE[];
+extern const unsigned char ASSET_EARLY_SCRIPT[];
 extern const unsigned char ASSET_SCRIPT[];

@@ -12,9 +12,15 @@ static const double COLUMN_WIDTH = 0.602; /* in ems, of the widest common fixed-
 static const double LABEL_INSET = 3;
 static const double NARROWEST_APART = 4; /* narrower boxes cannot spare a line between them */
 
+enum {
+    REMNANT_HEIGHT = 3
+};
+
 struct pen {
     const struct picture *picture;
     FILE *stream;
+    int root_y;
+    int rise; /* from a row to its callees' */
     struct text name;
     struct text label;
 };
@@ -98,8 +104,9 @@ static void write_title(const struct pen *pen, const struct box *box)
     fputs(")</title>", pen->stream);
 }
 
-static void write_box(struct pen *pen, const struct box *box, uint32_t colour, int y)
+static void write_box(struct pen *pen, const struct box *box, uint32_t colour)
 {
+    int y = pen->root_y + (int)box->depth * pen->rise;
     const struct svg_options *options = &pen->picture->options;
     double span = options->width - 2 * PICTURE_MARGIN;
     double x = PICTURE_MARGIN + box->start * span;
@@ -127,6 +134,47 @@ static void write_box(struct pen *pen, const struct box *box, uint32_t colour, i
     fputs("</g>\n", pen->stream);
 }
 
+static void write_remnant(const struct pen *pen, const struct box *parent, double from, double to)
+{
+    const struct svg_options *options = &pen->picture->options;
+    double span = options->width - 2 * PICTURE_MARGIN;
+    int y = pen->root_y + (int)parent->depth * pen->rise;
+    y += options->inverted ? options->row_height : -1 - REMNANT_HEIGHT;
+    if ((to - from) * span >= 1) {
+        fprintf(pen->stream, "M%.1f %dH%.1fv%dH%.1fz", PICTURE_MARGIN + from * span, y,
+                PICTURE_MARGIN + to * span, REMNANT_HEIGHT, PICTURE_MARGIN + from * span);
+    }
+}
+
+/* A low strip stands for callees that are too narrow to draw, so that they do not pass for their
+ * caller's own time. */
+static void write_remnants(const struct pen *pen)
+{
+    const struct tree *tree = &pen->picture->tree;
+    struct level {
+        const struct box *box;
+        double drawn_to; /* where its latest child ends */
+    } *path = memory_new((size_t)tree_depth(tree) + 1, sizeof *path);
+    size_t length = 0;
+    fputs("<path id=\"remnants\" d=\"", pen->stream);
+    for (size_t i = 0; i <= tree->boxes.count; i++) {
+        const struct box *box = i < tree->boxes.count ? &tree->boxes.items[i] : NULL;
+        while (length > (box ? box->depth : 0)) {
+            struct level done = path[--length];
+            write_remnant(pen, done.box, done.drawn_to, done.box->start + done.box->children_width);
+        }
+        if (box && length > 0) {
+            write_remnant(pen, path[length - 1].box, path[length - 1].drawn_to, box->start);
+            path[length - 1].drawn_to = box->start + box->width;
+        }
+        if (box) {
+            path[length++] = (struct level){box, box->start};
+        }
+    }
+    fputs("\"/>\n", pen->stream);
+    free(path);
+}
+
 void boxes_write(const struct picture *picture, const uint32_t *colours, int top, FILE *stream)
 {
     const struct svg_options *options = &picture->options;
@@ -137,14 +185,19 @@ void boxes_write(const struct picture *picture, const uint32_t *colours, int top
     fprintf(stream, "\"%s%s>\n", options->reversed ? " data-reversed=\"true\"" : "",
             picture->tree.omitted ? " data-omitted=\"true\"" : "");
 
-    struct pen pen = {.picture = picture, .stream = stream};
-    uint32_t deepest = tree_depth(&picture->tree);
+    struct pen pen = {
+        .picture = picture,
+        .stream = stream,
+        .root_y = options->inverted ? top : top + boxes_height(picture) - options->row_height,
+        .rise = options->inverted ? options->row_height : -options->row_height,
+    };
     for (size_t i = 0; i < picture->tree.boxes.count; i++) {
-        const struct box *box = &picture->tree.boxes.items[i];
-        int row = (int)(options->inverted ? box->depth : deepest - box->depth);
-        write_box(&pen, box, colours[i], top + row * options->row_height);
+        write_box(&pen, &picture->tree.boxes.items[i], colours[i]);
+    }
+    fputs("</g>\n", stream);
+    if (picture->tree.omitted) {
+        write_remnants(&pen);
     }
     text_release(&pen.name);
     text_release(&pen.label);
-    fputs("</g>\n", stream);
 }

@@ -18,6 +18,8 @@ enum {
 static const double TITLE_LETTER = 0.68;
 static const double TEXT_LETTER = 0.58;
 
+static const double DOUBTFUL_SHARE = 0.05;
+
 static void add_line(struct heading *heading, const char *role, const char *lead, const char *text)
 {
     if (!text || !*text) {
@@ -34,6 +36,23 @@ static const char *side_lead(const struct picture *picture, int side)
     return !picture->contrast ? "" : side == 0 ? "Before: " : "After: ";
 }
 
+static bool has_note(const struct profile *profile, const char *note)
+{
+    for (size_t i = 0; i < profile->notes.count; i++) {
+        if (strcmp(profile->notes.items[i], note) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* So much is missing that the picture may mislead. */
+static bool is_doubtful(const struct profile *profile)
+{
+    uint64_t missing = profile->quality.lost + profile_flagged(profile, ROW_INCOMPLETE);
+    return (double)missing > DOUBTFUL_SHARE * (double)profile->samples;
+}
+
 static void compose_lines(struct heading *heading, const struct picture *picture)
 {
     add_line(heading, "title", "", picture->options.title);
@@ -41,19 +60,25 @@ static void compose_lines(struct heading *heading, const struct picture *picture
     for (int side = 0; side < picture->side_count; side++) {
         struct text line = {0};
         trust_line(picture->sides[side], &line);
-        add_line(heading, "trust", side_lead(picture, side), text_string(&line));
+        add_line(heading, is_doubtful(picture->sides[side]) ? "trust warning" : "trust",
+                 side_lead(picture, side), text_string(&line));
         text_release(&line);
     }
     for (int side = 0; side < picture->side_count; side++) {
         const struct profile *profile = picture->sides[side];
         for (size_t i = 0; i < profile->notes.count; i++) {
-            add_line(heading, "note", side_lead(picture, side), profile->notes.items[i]);
+            const char *note = profile->notes.items[i];
+            if (!picture->contrast || !has_note(picture->sides[1 - side], note)) {
+                add_line(heading, "note", side_lead(picture, side), note);
+            } else if (side == 0) {
+                add_line(heading, "note", "", note);
+            }
         }
     }
     if (picture->contrast) {
         const struct comparison *comparison = picture->contrast->comparison;
         for (size_t i = 0; i < comparison->warnings.count; i++) {
-            add_line(heading, "note", "", comparison->warnings.items[i]);
+            add_line(heading, "warning", "", comparison->warnings.items[i]);
         }
         add_line(heading, "trust", "", contrast_basis(picture->contrast));
         add_line(heading, "widths", "",
@@ -62,33 +87,46 @@ static void compose_lines(struct heading *heading, const struct picture *picture
     add_line(heading, "note", "", picture->options.note);
 }
 
+/* A guess is called one. */
+static const char *shade_label(const struct painter *painter, const char *legend)
+{
+    if (painter->likely_kernel && strcmp(legend, LEGEND_KERNEL) == 0) {
+        return "Kernel, judging by names";
+    }
+    return painter->likely_kernel && strcmp(legend, LEGEND_USER) == 0 ? "Other" : legend;
+}
+
 static void compose_legend(struct heading *heading, const struct picture *picture)
 {
     bool has_marker = false;
     bool has_inlined = false;
+    bool has_vanished = false;
     for (size_t i = 0; i < picture->tree.boxes.count; i++) {
         has_marker |= picture->tree.boxes.items[i].kind == FRAME_MARKER;
         has_inlined |= picture->tree.boxes.items[i].inlined;
+        has_vanished |= picture->contrast && picture->tree.boxes.items[i].sides[1].weight == 0;
     }
     if (picture->contrast) {
         bool negate = picture->options.negate;
-        ARRAY_PUSH(heading->legend, {"Grew, up to new", .ramp = *contrast_ramp(true, negate)});
-        ARRAY_PUSH(heading->legend,
-                   {"Shrank, down to gone", .ramp = *contrast_ramp(false, negate)});
+        ARRAY_PUSH(heading->legend, {"Grew", .ramp = *contrast_ramp(true, negate)});
+        ARRAY_PUSH(heading->legend, {"Shrank", .ramp = *contrast_ramp(false, negate)});
         ARRAY_PUSH(heading->legend, {"Within noise", .ramp = {COLOUR_NOISE, COLOUR_NOISE}});
     }
     const struct palette *palette = picture->painter.palette;
     for (size_t i = palette_size(palette); i-- > 0;) {
         if (picture->painter.used[i] && palette->shades[i].legend) {
-            ARRAY_PUSH(heading->legend,
-                       {palette->shades[i].legend, .ramp = *palette->shades[i].ramp});
+            ARRAY_PUSH(heading->legend, {shade_label(&picture->painter, palette->shades[i].legend),
+                                         .ramp = *palette->shades[i].ramp});
         }
     }
     if (has_marker && !picture->contrast) {
         ARRAY_PUSH(heading->legend, {"Marker, not code", .ramp = {COLOUR_MARKER, COLOUR_MARKER}});
     }
+    if (has_vanished) {
+        ARRAY_PUSH(heading->legend, {"Gone", .style = "vanished"});
+    }
     if (has_inlined) {
-        ARRAY_PUSH(heading->legend, {"Inlined", .slanted = true});
+        ARRAY_PUSH(heading->legend, {"Inlined", .style = "inlined"});
     }
 }
 
@@ -132,14 +170,14 @@ static void write_legend_entry(const struct legend_entry *entry, int x, int y, F
         STRIPES = 4,
         STRIPE_WIDTH = SWATCH_WIDTH / STRIPES
     };
-    for (int i = 0; i < STRIPES && !entry->slanted; i++) {
+    for (int i = 0; i < STRIPES && !entry->style; i++) {
         unsigned step = (unsigned)i * 255 / (STRIPES - 1);
         fprintf(stream, "<path d=\"M%d %dh%dv11h-%dz\" fill=\"#%06x\"/>", x + i * STRIPE_WIDTH,
                 y - 10, SWATCH_WIDTH - i * STRIPE_WIDTH, SWATCH_WIDTH - i * STRIPE_WIDTH,
                 ramp_colour(&entry->ramp, step));
     }
-    fprintf(stream, "<text class=\"legend%s\" x=\"%d\" y=\"%d\">%s</text>\n",
-            entry->slanted ? " inlined" : "", entry->slanted ? x : x + SWATCH_WIDTH + 6, y,
+    fprintf(stream, "<text class=\"legend %s\" x=\"%d\" y=\"%d\">%s</text>\n",
+            entry->style ? entry->style : "", entry->style ? x : x + SWATCH_WIDTH + 6, y,
             entry->label);
 }
 
@@ -148,8 +186,8 @@ static int lay_out_legend(const struct heading *heading, int y, FILE *stream)
     int x = heading->width;
     for (size_t i = 0; i < heading->legend.count; i++) {
         const struct legend_entry *entry = &heading->legend.items[i];
-        int width =
-            SWATCH_WIDTH + 6 + (int)((double)strlen(entry->label) * TEXT_SIZE * TEXT_LETTER);
+        int width = (entry->style ? 0 : SWATCH_WIDTH + 6) +
+                    (int)((double)strlen(entry->label) * TEXT_SIZE * TEXT_LETTER);
         if (x + width > heading->width - PICTURE_MARGIN) {
             x = PICTURE_MARGIN;
             y += LEGEND_ROW;

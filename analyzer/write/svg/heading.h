@@ -4,14 +4,14 @@
 #include "analyzer/write/svg/picture.h"
 
 struct heading_line {
-    const char *role; /* its class: "title", "subtitle", "trust", "note" or "widths" */
+    const char *role; /* its classes: "title", "subtitle", "trust", "note", "warning" or "widths" */
     char *text;       /* clean */
 };
 
 struct legend_entry {
     const char *label;
     struct ramp ramp;
-    bool slanted; /* shows a label's style, not a colour */
+    const char *style; /* for an entry that shows a label's class and no colour; else NULL */
 };
 
 struct heading {

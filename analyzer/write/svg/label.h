@@ -3,6 +3,6 @@
 
 #include "model/text.h"
 
-/* Replaces `label` with what fits of a clean name. Template arguments go first, then scopes and
- * packages from the left, and only then the end of the function's own name. */
+/* Replaces `label` with what fits of a clean name. Template arguments and parameters go first, then
+ * scopes and packages from the left, and only then the end of the function's own name. */
 void label_fit(struct text *label, const char *name, size_t columns);

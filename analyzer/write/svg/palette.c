@@ -1,7 +1,9 @@
 #include "analyzer/write/svg/palette.h"
 
+#include "analyzer/write/svg/likely_kernel.h"
 #include "analyzer/write/svg/markup.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* All are light enough for dark labels, on a light page and a dark one. */
@@ -12,6 +14,7 @@ static const struct ramp ORANGE = {0xf0943c, 0xf9b860};
 static const struct ramp YELLOW = {0xdcc84a, 0xf0e274};
 static const struct ramp GREEN = {0x5cc47c, 0xa4de7c};
 static const struct ramp AQUA = {0x58c8c4, 0x90e2dc};
+static const struct ramp TEAL = {0x62c4c0, 0x9ce0cc};
 static const struct ramp PURPLE = {0xa898e8, 0xc8b4f0};
 static const struct ramp SLATE = {0x8c9cec, 0xb0c0f4};
 
@@ -20,29 +23,33 @@ const struct ramp RAMP_SHRANK = {0xb0d4f7, 0x4a98ec};
 
 #define KERNEL "_\\[k\\]$"
 #define COMPILED "compiled\\]$"
+#define JAVA_METHOD "^[a-z0-9_L]+(/[a-z0-9_]+)*/[A-Z][A-Za-z0-9_$]*[:.]"
 #define JAVA_PACKAGE "^L?(java|javax|jdk|sun|com|org|net|io)[./]"
 
 const struct palette palettes[] = {
-    {"kernel", {{KERNEL, &FLAME, "Kernel"}, {"", &BLUE, "User"}}},
+    {"kernel",
+     {{KERNEL, &FLAME, LEGEND_KERNEL},
+      {COMPILED "|\\[interpreted\\]$|" JAVA_METHOD, &TEAL, "Java or JIT"},
+      {"", &BLUE, LEGEND_USER}}},
     {"hot", {{"", &FLAME, NULL}}},
     {"mem", {{"", &GREEN, NULL}}},
     {"io", {{"", &SLATE, NULL}}},
     {"wakeup", {{"", &AQUA, NULL}}},
     {"chain", {{"\\[waker\\]$", &AQUA, "Waker"}, {"", &SLATE, "Blocked"}}},
     {"java",
-     {{KERNEL, &ORANGE, "Kernel"},
+     {{KERNEL, &ORANGE, LEGEND_KERNEL},
       {"\\[inlined\\]$", &AQUA, "Inlined Java"},
       {COMPILED "|\\[interpreted\\]$|:::|" JAVA_PACKAGE, &GREEN, "Java"},
       {"::", &YELLOW, "C++"},
       {"", &RED, "Native"}}},
     {"js",
-     {{KERNEL, &ORANGE, "Kernel"},
+     {{KERNEL, &ORANGE, LEGEND_KERNEL},
       {"/.*" COMPILED "|\\.[cm]?[jt]s", &GREEN, "JavaScript"},
       {"::", &YELLOW, "C++"},
       {COMPILED "|:", &AQUA, "Built-in"},
       {"", &RED, "Native"}}},
     {"perl",
-     {{KERNEL, &ORANGE, "Kernel"},
+     {{KERNEL, &ORANGE, LEGEND_KERNEL},
       {"::", &YELLOW, "C++"},
       {"Perl|\\.pl", &GREEN, "Perl"},
       {"", &RED, "Native"}}},
@@ -86,9 +93,14 @@ uint32_t ramp_colour(const struct ramp *ramp, unsigned step)
     return colour;
 }
 
-void painter_start(struct painter *painter, const struct palette *palette)
+void painter_start(struct painter *painter, const struct palette *palette,
+                   const struct profile *profile)
 {
-    *painter = (struct painter){.palette = palette};
+    *painter = (struct painter){
+        .palette = palette,
+        .likely_kernel = likely_kernel_frames(profile),
+        .colours = memory_new(profile->frames.count, sizeof *painter->colours),
+    };
     for (size_t i = 0; i + 1 < palette_size(palette); i++) {
         if (regcomp(&painter->patterns[i], palette->shades[i].pattern, REG_EXTENDED | REG_NOSUB)) {
             out_of_memory();
@@ -106,11 +118,12 @@ static unsigned name_step(const char *name)
     return (hash ^ hash >> 13 ^ hash >> 24) & 255;
 }
 
-uint32_t painter_colour(struct painter *painter, const struct box *box)
+static uint32_t choose_colour(struct painter *painter, const struct box *box)
 {
     markup_clean(&painter->subject, box->name);
     unsigned step = name_step(text_string(&painter->subject));
-    if (box->kind == FRAME_KERNEL) {
+    if (box->kind == FRAME_KERNEL ||
+        (painter->likely_kernel && painter->likely_kernel[box->frame])) {
         text_add_string(&painter->subject, "_[k]");
     } else if (box->module[0] == '[') {
         text_add_string(&painter->subject, box->module);
@@ -125,8 +138,18 @@ uint32_t painter_colour(struct painter *painter, const struct box *box)
     return ramp_colour(shades[shade].ramp, step);
 }
 
+uint32_t painter_colour(struct painter *painter, const struct box *box)
+{
+    if (painter->colours[box->frame] == 0) {
+        painter->colours[box->frame] = choose_colour(painter, box);
+    }
+    return painter->colours[box->frame];
+}
+
 void painter_release(struct painter *painter)
 {
+    free(painter->likely_kernel);
+    free(painter->colours);
     for (size_t i = 0; i + 1 < palette_size(painter->palette); i++) {
         regfree(&painter->patterns[i]);
     }

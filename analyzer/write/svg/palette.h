@@ -30,6 +30,9 @@ struct palette {
     struct shade shades[SHADE_LIMIT];
 };
 
+#define LEGEND_KERNEL "Kernel"
+#define LEGEND_USER "User"
+
 /* Ends with a NULL name. The first is the default. */
 extern const struct palette palettes[];
 
@@ -50,14 +53,17 @@ extern const struct ramp RAMP_SHRANK;
 /* `step` is from 0 to 255. */
 uint32_t ramp_colour(const struct ramp *ramp, unsigned step);
 
-/* A palette, ready to colour names. */
+/* A palette, ready to colour the boxes of one profile. */
 struct painter {
     const struct palette *palette;
     regex_t patterns[SHADE_LIMIT];
     bool used[SHADE_LIMIT];
+    bool *likely_kernel; /* see likely_kernel_frames */
+    uint32_t *colours;   /* by frame; 0 until it is needed */
     struct text subject;
 };
 
-void painter_start(struct painter *painter, const struct palette *palette);
+void painter_start(struct painter *painter, const struct palette *palette,
+                   const struct profile *profile);
 uint32_t painter_colour(struct painter *painter, const struct box *box);
 void painter_release(struct painter *painter);

@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* In a browser narrower boxes only blur, and a zoom brings them out. */
-static const double PAGE_MINIMUM = 0.4;
+static const double PAGE_MINIMUM = 0.5;
 
 /* The page knows a symbol by its name, with "_[k]" in the kernel. */
 static json_t *key_json(const char *name, bool kernel)
@@ -100,6 +100,29 @@ static json_t *group_json(const struct group *group, const struct symbols *symbo
                      why_unavailable(group, symbols));
 }
 
+static json_t *aliases_json(const struct group *group)
+{
+    json_t *names = json_array();
+    for (const char *const *name = group->names; *name; name++) {
+        json_array_append_new(names, json_string(*name));
+    }
+    return names;
+}
+
+static json_t *likely_kernel_json(const struct picture *picture)
+{
+    const struct profile *profile = picture_profile(picture);
+    const bool *likely = picture->contrast ? NULL : picture->painter.likely_kernel;
+    json_t *names = json_array();
+    for (size_t i = 0; likely && i < profile->frames.count; i++) {
+        if (likely[i]) {
+            json_array_append_new(
+                names, text_json(profile_string(profile, profile->frames.items[i].name)));
+        }
+    }
+    return names;
+}
+
 static json_t *contrast_json(const struct picture *picture, const struct symbols *symbols)
 {
     const struct contrast *contrast = picture->contrast;
@@ -132,12 +155,17 @@ static void set_knowledge(json_t *settings, const struct picture *picture)
         list_symbols(picture, side, &symbols);
     }
     json_t *known = json_array();
+    json_t *aliases = json_array();
     for (const struct group *group = groups; group->name; group++) {
-        if (group->kind != GROUP_ALIASES) {
+        if (group->kind == GROUP_ALIASES) {
+            json_array_append_new(aliases, aliases_json(group));
+        } else {
             json_array_append_new(known, group_json(group, &symbols));
         }
     }
     json_object_set_new(settings, "groups", known);
+    json_object_set_new(settings, "aliases", aliases);
+    json_object_set_new(settings, "likelyKernel", likely_kernel_json(picture));
     json_object_set_new(settings, "contrast", contrast_json(picture, &symbols));
     json_object_set_new(settings, "kernelAbsent", json_boolean(symbols.kernel_absent));
     free(symbols.list.items);
@@ -153,9 +181,9 @@ static void set_heading(json_t *settings, const struct heading *heading)
     json_t *legend = json_array();
     for (size_t i = 0; i < heading->legend.count; i++) {
         const struct legend_entry *entry = &heading->legend.items[i];
-        json_array_append_new(legend,
-                              json_pack("{ss so sb}", "label", entry->label, "ramp",
-                                        ramp_json(&entry->ramp), "slanted", entry->slanted));
+        json_array_append_new(legend, json_pack("{ss so ss}", "label", entry->label, "ramp",
+                                                ramp_json(&entry->ramp), "style",
+                                                entry->style ? entry->style : ""));
     }
     json_object_set_new(settings, "lines", lines);
     json_object_set_new(settings, "legend", legend);

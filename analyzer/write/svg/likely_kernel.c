@@ -1,0 +1,29 @@
+#include "analyzer/write/svg/likely_kernel.h"
+
+#include "analyzer/groups.h"
+#include "analyzer/selection.h"
+
+#include <stdlib.h>
+
+bool *likely_kernel_frames(const struct profile *profile)
+{
+    if (kernel_view(profile) != KERNEL_UNMARKED) {
+        return NULL;
+    }
+    bool *known = memory_new(profile->frames.count, sizeof *known);
+    bool *likely = memory_new(profile->frames.count, sizeof *likely);
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const struct frame *frame = &profile->frames.items[i];
+        likely[i] = frame->kind == FRAME_USER;
+        known[i] = likely[i] && group_knows_kernel_name(profile_string(profile, frame->name));
+    }
+    bool *entered = memory_new(profile->stacks.count, sizeof *entered);
+    for (size_t i = STACK_EMPTY + 1; i < profile->stacks.count; i++) {
+        struct stack stack = profile->stacks.items[i];
+        entered[i] = entered[stack.parent] || known[stack.frame];
+        likely[stack.frame] &= entered[i];
+    }
+    free(entered);
+    free(known);
+    return likely;
+}

@@ -1,0 +1,88 @@
+"""How long a graph of 100,000 distinct stacks keeps its user waiting in Chromium, and its size.
+
+A wait runs from the start of the navigation, or from the input event, until the frame that shows
+the result has been produced. The browser has no GPU. The window is wide, so the table is redone
+along with the graph. Each round opens the file afresh, so no action profits from an earlier round.
+"""
+
+import tempfile
+from pathlib import Path
+
+from support import browser, many_stacks, measure
+from support.product import PROFILE
+
+STACKS = 100_000
+OPEN_GOAL_MS = 1000
+ACTION_GOAL_MS = 100
+
+STOPWATCH = """
+const shown = (start) => new Promise((resolve) => requestAnimationFrame(() => {
+  const channel = new MessageChannel();
+  channel.port1.onmessage = () => resolve(performance.now() - start);
+  channel.port2.postMessage(0);
+}));
+window.wait = new Promise((resolve) => {
+  const poll = () => document.querySelector("#boxes > g") ? resolve(shown(0)) : setTimeout(poll, 4);
+  poll();
+});
+for (const kind of ["click", "input"]) {
+  addEventListener(kind, (event) => { window.wait = shown(event.timeStamp); }, true);
+}
+"""
+
+
+def waited(page):
+    return page.driver.execute_async_script("window.wait.then(arguments[0])")
+
+
+def branch(page):
+    """The widest box in view that is less than two thirds of the graph."""
+    graph = page.bounds("#graph")
+    return max((box for box in page.boxes() if box["width"] < graph["width"] * 2 / 3
+                and graph["top"] <= box["y"] < graph["bottom"] - box["height"]),
+               key=lambda box: box["width"])
+
+
+def one_round(page, graph):
+    actions = {
+        "Open": lambda: page.open(graph),
+        "Zoom in": lambda: page.click_on(branch(page)),
+        "Zoom in further": lambda: page.click_on(branch(page)),
+        "Zoom out": lambda: page.press("Reset"),
+        "Search, few matches": lambda: page.search("cache.*lock"),
+        "Search, most match": lambda: page.search("e"),
+    }
+    page.load("about:blank")
+    waits = {}
+    for name, action in actions.items():
+        action()
+        waits[name] = waited(page)
+    assert page.text("#matched").startswith("Matched") and not page.errors()
+    return waits
+
+
+def main(page, directory):
+    page.resize(1600, 900)
+    page.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": STOPWATCH})
+    rounds, sizes = {}, []
+    for shape in many_stacks.SHAPES:
+        folded = many_stacks.write(directory / "input.folded", shape, STACKS)
+        graph = directory / "graph.svg"
+        measure.run(PROFILE, "flame", stdin=folded, stdout=graph)
+        input_size, graph_size = folded.stat().st_size, graph.stat().st_size
+        sizes.append([shape, input_size / 1e6, graph_size / 1e6, graph_size / input_size])
+        rounds[shape] = [one_round(page, graph) for _ in range(measure.REPEATS)]
+    rows = [[action, OPEN_GOAL_MS if action == "Open" else ACTION_GOAL_MS,
+             *(measure.median([waits[action] for waits in rounds[shape]]) for shape in rounds)]
+            for action in rounds[shape][0]]
+    measure.table(f"Milliseconds of waiting in Chromium, on {STACKS:,} distinct stacks",
+                  ["Action", "Goal: under", *(f"{shape} stacks" for shape in rounds)], rows)
+    measure.table("The graph's size", ["Stacks", "Folded MB", "SVG MB", "Ratio"], sizes)
+
+
+if __name__ == "__main__":
+    if browser.missing():
+        print(f"The viewer is not measured: {browser.missing()} is {measure.ABSENT}.")
+    else:
+        with browser.launch() as driver, tempfile.TemporaryDirectory() as scratch:
+            main(browser.Page(driver), Path(scratch))
