@@ -33,9 +33,23 @@ static const char *keep_name(struct catalogue *catalogue, const char *name, size
     return catalogue->names.strings.items[id].bytes;
 }
 
-static uint32_t add_frame(struct catalogue *catalogue, const struct frame *frame, const char *name,
-                          struct text *key)
+static bool is_runtime(const char *module)
 {
+    static const char *const files[] = {"libc.so", "libc-2",    "libpthread", "ld-linux",
+                                        "ld-musl", "libstdc++", "libc++",     "[vdso]"};
+    const char *slash = strrchr(module, '/');
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (strncmp(slash ? slash + 1 : module, files[i], strlen(files[i])) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static uint32_t add_frame(struct catalogue *catalogue, const struct profile *profile,
+                          const struct frame *frame, struct text *key)
+{
+    const char *name = profile_string(profile, frame->name);
     spell_key(catalogue, name, frame->kind == FRAME_KERNEL, key);
     uint32_t id = string_set_add(&catalogue->keys, key->bytes, key->length);
     if (id == catalogue->functions.count) {
@@ -44,6 +58,8 @@ static uint32_t add_frame(struct catalogue *catalogue, const struct frame *frame
     struct function *function = &catalogue->functions.items[id];
     function->kernel |= frame->kind == FRAME_KERNEL;
     function->code |= frame->kind == FRAME_KERNEL || frame->kind == FRAME_USER;
+    function->own |=
+        frame->kind == FRAME_USER && !is_runtime(profile_string(profile, frame->module));
 
     /* Aliases go by the name that the profiles have, and by their first where they have several. */
     const char *usual = catalogue->keys.strings.items[id].bytes + 1;
@@ -84,9 +100,8 @@ void catalogue_construct(struct catalogue *catalogue, const struct profile *cons
         const struct profile *profile = profiles[i];
         catalogue->of_frame[i] = memory_new(profile->frames.count, sizeof(uint32_t));
         for (size_t j = 0; j < profile->frames.count; j++) {
-            const struct frame *frame = &profile->frames.items[j];
             catalogue->of_frame[i][j] =
-                add_frame(catalogue, frame, profile_string(profile, frame->name), &key);
+                add_frame(catalogue, profile, &profile->frames.items[j], &key);
         }
     }
     text_release(&key);
@@ -112,6 +127,59 @@ bool catalogue_find(const struct catalogue *catalogue, const char *name, bool ke
     bool found = string_set_find(&catalogue->keys, key.bytes, key.length, function);
     text_release(&key);
     return found;
+}
+
+/* The callers or the callees of a function: none, one, or this. */
+static const uint32_t SEVERAL = NO_KEY - 1;
+
+static void meet(uint32_t *relative, uint32_t function)
+{
+    *relative = *relative == NO_KEY || *relative == function ? function : SEVERAL;
+}
+
+static void find_relatives(const struct catalogue *catalogue, size_t index, uint32_t *callers,
+                           uint32_t *callees)
+{
+    const struct profile *profile = catalogue->profiles[index];
+    uint32_t *keys = catalogue_keys(catalogue, index);
+    for (size_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
+        uint32_t caller = keys[profile->stacks.items[stack].parent];
+        if (caller == NO_KEY) {
+            callers[keys[stack]] = SEVERAL;
+        } else if (caller != keys[stack]) {
+            meet(&callers[keys[stack]], caller);
+            meet(&callees[caller], keys[stack]);
+        }
+    }
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        uint32_t leaf = keys[profile->rows.items[i].stack];
+        if (leaf != NO_KEY) {
+            callees[leaf] = SEVERAL;
+        }
+    }
+    free(keys);
+}
+
+uint32_t *catalogue_echoes(const struct catalogue *catalogue)
+{
+    size_t count = catalogue->functions.count;
+    uint32_t *callers = memory_new(count, sizeof *callers);
+    uint32_t *callees = memory_new(count, sizeof *callees);
+    for (size_t key = 0; key < count; key++) {
+        callers[key] = callees[key] = NO_KEY;
+    }
+    for (size_t i = 0; i < catalogue->profile_count; i++) {
+        find_relatives(catalogue, i, callers, callees);
+    }
+    for (size_t key = 0; key < count; key++) {
+        /* An entry point with aliases is the name by which people know its whole chain. */
+        bool landmark = catalogue->keys.strings.items[key].bytes[0] == KEY_ALIASES;
+        if (landmark || callees[key] >= SEVERAL || callers[callees[key]] != key) {
+            callees[key] = NO_KEY;
+        }
+    }
+    free(callers);
+    return callees;
 }
 
 uint32_t *catalogue_keys(const struct catalogue *catalogue, size_t profile)

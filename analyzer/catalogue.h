@@ -7,6 +7,7 @@ struct function {
     const char *name; /* ends in "_[k]" only where a user function has the same name */
     bool kernel;
     bool code; /* not just the name of a command, or a marker */
+    bool own;  /* user code outside the C and C++ runtimes */
 };
 
 struct catalogue {
@@ -27,6 +28,10 @@ void catalogue_destruct(struct catalogue *catalogue);
 
 bool catalogue_find(const struct catalogue *catalogue, const char *name, bool kernel,
                     uint32_t *function);
+
+/* For each function, the one whose samples it merely repeats, or NO_KEY: it has no time of its own,
+ * it calls nothing else, and nothing else calls that one. The caller frees them. */
+uint32_t *catalogue_echoes(const struct catalogue *catalogue);
 
 /* The function of each stack's leaf, for census_make. */
 uint32_t *catalogue_keys(const struct catalogue *catalogue, size_t profile);

@@ -1,57 +1,15 @@
 #include "analyzer/compare.h"
 
-#include "analyzer/compare/judge.h"
+#include "analyzer/compare/index.h"
 #include "analyzer/compare/warnings.h"
 #include "analyzer/groups.h"
-#include "analyzer/share.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct comparison_index {
-    const struct profile **profiles; /* before, then after */
-    size_t before_count;
-    struct catalogue catalogue;
-    const struct change **of_function;
-};
-
-static void add_time(struct compared_side *side, const struct profile *profile, double runs)
-{
-    struct share idle;
-    struct error never;
-    share_of(&idle, profile, "@idle", &never);
-    double busy = idle.samples > 0 && !profile->origin.off_cpu ? 1 - idle.percent / 100 : 1;
-    share_release(&idle);
-
-    double whole = NAN;
-    if (profile->origin.off_cpu) {
-        whole =
-            strcmp(profile->origin.unit, "microseconds") == 0 ? 1e3 * (double)profile->weight : NAN;
-    } else if (profile->origin.cpu_time_ns > 0 && busy == 1) {
-        whole = (double)profile->origin.cpu_time_ns;
-    } else if (strcmp(profile->origin.unit, "nanoseconds") == 0) {
-        whole = (double)profile->weight;
-    } else if (profile->origin.cpu_time_ns > 0 && busy > 0) {
-        whole = (double)profile->origin.cpu_time_ns / busy;
-    }
-    side->whole_time_ns += whole / runs;
-    side->cpu_time_ns += whole * busy / runs;
-}
-
-static struct compared_side describe_side(struct compare_side side,
-                                          const struct measured_side *measured)
-{
-    struct compared_side result = {
-        .samples = measured->samples, .noise = measured->noise, .pieces = measured->pieces};
-    for (size_t i = 0; i < side.count; i++) {
-        add_time(&result, side.profiles[i], (double)side.count);
-    }
-    if (isnan(result.cpu_time_ns)) {
-        result.cpu_time_ns = result.whole_time_ns = 0;
-    }
-    return result;
-}
+/* How far a function's own change lifts it above callers that changed about as much. */
+static const double SELF_PREFERENCE = 0.05;
 
 /* The function of the one command that all of a profile's stacks start with, or NO_KEY. */
 static uint32_t only_command(const struct catalogue *catalogue, size_t index)
@@ -99,12 +57,14 @@ static struct change *name_changes(const struct catalogue *catalogue,
                        profile_string(profile, profile->frames.items[frame].name));
         }
     }
+    uint32_t *echoes = catalogue_echoes(catalogue);
     for (size_t key = 0; key < catalogue->functions.count; key++) {
         const struct function *function = &catalogue->functions.items[key];
         struct change *change = &changes[key];
         name_list_tidy(&change->matched);
         change->name = function->name;
         change->kernel = function->kernel;
+        change->echo = echoes[key] != NO_KEY;
         change->samples_before = sides[0].functions[key].samples;
         change->samples_after = sides[1].functions[key].samples;
         bool one_sided = change->samples_before == 0 || change->samples_after == 0;
@@ -112,19 +72,24 @@ static struct change *name_changes(const struct catalogue *catalogue,
             change->unavailable = blind;
         }
     }
+    free(echoes);
     drop_renamed_commands(catalogue, changes);
     return changes;
 }
 
-static void measure_sides(const struct comparison_index *index, enum census_rule rule,
-                          struct measured_side sides[2])
+static void measure_functions(const struct comparison_index *index, enum census_rule rule,
+                              struct measured_side sides[2])
 {
-    size_t after_count = index->catalogue.profile_count - index->before_count;
-    sides[0] = measure_side(&index->catalogue, 0, index->before_count, rule);
-    sides[1] = measure_side(&index->catalogue, index->before_count, after_count, rule);
+    const struct catalogue *catalogue = &index->catalogue;
+    struct census *censuses = memory_new(catalogue->profile_count, sizeof *censuses);
+    for (size_t i = 0; i < catalogue->profile_count; i++) {
+        censuses[i] = census_make(index->profiles[i], catalogue_keys(catalogue, i),
+                                  catalogue->functions.count, rule);
+    }
+    measure_sides(index, censuses, sides);
 }
 
-static void judge_changes(const struct comparison_index *index, struct change *changes,
+static void judge_changes(struct comparison_index *index, struct change *changes,
                           const struct measured_side totals[2])
 {
     size_t count = index->catalogue.functions.count;
@@ -133,9 +98,9 @@ static void judge_changes(const struct comparison_index *index, struct change *c
         comparable[key] = !changes[key].unavailable;
     }
     struct measured_side selves[2];
-    measure_sides(index, CENSUS_ENDING, selves);
-    struct shift *total = judge_shifts(&totals[0], &totals[1], comparable, count);
-    struct shift *self = judge_shifts(&selves[0], &selves[1], comparable, count);
+    measure_functions(index, CENSUS_ENDING, selves);
+    struct shift *total = judge_shifts(totals, comparable, count, &index->of_totals);
+    struct shift *self = judge_shifts(selves, comparable, count, &index->of_selves);
     bool any_changed = false;
     for (size_t key = 0; key < count; key++) {
         any_changed |= total[key].significant;
@@ -174,6 +139,13 @@ double change_after(const struct change *change)
     return change->unavailable && change->samples_after == 0 ? NAN : change->total.after;
 }
 
+static double size_of(const struct change *change)
+{
+    double total = change->total.after - change->total.before;
+    double self = change->self.after - change->self.before;
+    return fabs(total) + SELF_PREFERENCE * fmin(fabs(total), fmax(0, total < 0 ? -self : self));
+}
+
 static int in_order(const void *one, const void *other)
 {
     const struct change *first = one;
@@ -183,10 +155,8 @@ static int in_order(const void *one, const void *other)
     }
     /* Of a function and the callers that changed with it, the function comes first. */
     double leads[] = {
-        fabs(first->total.after - first->total.before) -
-            fabs(second->total.after - second->total.before),
-        fabs(first->self.after - first->self.before) -
-            fabs(second->self.after - second->self.before),
+        size_of(first) - size_of(second),
+        (double)second->echo - (double)first->echo,
         second->total.before - first->total.before,
     };
     for (size_t i = 0; i < COUNT_OF(leads); i++) {
@@ -232,9 +202,8 @@ struct comparison *compare_profiles(struct compare_side before, struct compare_s
     catalogue_construct(&index->catalogue, index->profiles, count);
 
     struct measured_side totals[2];
-    measure_sides(index, CENSUS_HOLDING, totals);
-    comparison->before = describe_side(before, &totals[0]);
-    comparison->after = describe_side(after, &totals[1]);
+    measure_functions(index, CENSUS_HOLDING, totals);
+    describe_sides(comparison, totals);
     struct change *changes = name_changes(&index->catalogue, totals);
     judge_changes(index, changes, totals);
     list_changes(comparison, changes);
@@ -254,6 +223,10 @@ void comparison_free(struct comparison *comparison)
         free(comparison->changes.items[i].matched.names.items);
     }
     free(comparison->changes.items);
+    for (size_t i = 0; i < comparison->asked.count; i++) {
+        free(comparison->asked.items[i].matched.names.items);
+    }
+    free(comparison->asked.items);
     for (size_t i = 0; i < comparison->warnings.count; i++) {
         free(comparison->warnings.items[i]);
     }

@@ -23,6 +23,9 @@ struct compared_side {
     /* The mean of a run; 0 if any run does not know. Off-CPU, these are the time blocked. */
     double cpu_time_ns;
     double whole_time_ns; /* what a share of 100% stands for: idle time too, where it was sampled */
+    const char *time_unknown; /* why they are 0, or NULL */
+    bool user_only;           /* they leave out the kernel's time */
+    double busy_percent;      /* of the samples, where idle CPUs were sampled; otherwise NAN */
 };
 
 /* Shares are percentages; with repeats, the mean of the runs' shares. */
@@ -46,6 +49,7 @@ struct change {
     struct shift total;
     struct shift self;
     const char *unavailable; /* why one side cannot show it; then it is never significant */
+    bool echo;               /* it merely repeats the change of its only callee */
     uint32_t function;       /* a small number that no other change has */
 };
 
@@ -66,13 +70,17 @@ struct comparison {
     struct compared_side after;
     /* By standing, and then the largest first. */
     ARRAY(struct change) changes;
-    ARRAY(char *) warnings; /* sentences on why the two may not be comparable */
+    ARRAY(struct change) asked; /* by comparison_ask, in order */
+    ARRAY(char *) warnings;     /* sentences on why the two may not be comparable */
     struct comparison_index *index;
 };
 
 /* Each side has at least one profile. The profiles must outlive the result. */
 struct comparison *compare_profiles(struct compare_side before, struct compare_side after);
 void comparison_free(struct comparison *comparison);
+/* Adds the change of a name, a group or an expression, judged as strictly as the functions were.
+ * The query's text must outlive the comparison. Fails as selection_make does. */
+bool comparison_ask(struct comparison *comparison, struct query query, struct error *err);
 
 /* The change of a frame of either side, under any of its aliases and clones. Frames of one
  * function give one pointer. NULL for a name that was not compared. */

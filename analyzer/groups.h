@@ -11,8 +11,8 @@ enum group_kind {
     GROUP_USER,      /* the samples that hold none */
 };
 
-/* Lists end with NULL. An entry is a whole name, or a prefix and "*"; it also covers the compiler's
- * clones. Only kernel frames match, unless the profile does not mark them. */
+/* Lists end with NULL. An entry is a whole name, or four or more bytes and "*"; it also covers the
+ * compiler's clones. Only kernel frames match, unless the profile does not mark them. */
 struct group {
     const char *name; /* "@softirq", or the first of the aliases */
     enum group_kind kind;
@@ -38,6 +38,14 @@ enum group_role group_role(const struct group *group, const char *name);
 
 /* Whether the name is that of a well-known kernel function. Most kernel functions are not. */
 bool group_knows_kernel_name(const char *name);
+
+/* A quick test that every well-known name passes, and few others do. */
+struct name_sieve {
+    bool holes[1 << 12];
+};
+
+void name_sieve_construct(struct name_sieve *sieve);
+bool name_sieve_passes(const struct name_sieve *sieve, const char *name);
 
 /* The length of the name without the suffixes of a compiler's clone: ".isra.0", ".cold"... */
 size_t name_without_clone(const char *name);

@@ -1,5 +1,6 @@
 #include "analyzer/selection.h"
 
+#include "analyzer/frame_label.h"
 #include "analyzer/groups.h"
 #include "model/text.h"
 
@@ -22,8 +23,11 @@ enum kernel_view kernel_view(const struct profile *profile)
     if (profile->quality.kernel != ANSWER_UNKNOWN) {
         return profile->quality.kernel == ANSWER_YES ? KERNEL_MARKED : KERNEL_ABSENT;
     }
+    struct name_sieve sieve;
+    name_sieve_construct(&sieve);
     for (size_t i = 0; i < profile->frames.count; i++) {
-        if (group_knows_kernel_name(frame_name(profile, i))) {
+        const char *name = frame_name(profile, i);
+        if (name_sieve_passes(&sieve, name) && group_knows_kernel_name(name)) {
             return KERNEL_UNMARKED;
         }
     }
@@ -33,6 +37,13 @@ enum kernel_view kernel_view(const struct profile *profile)
 static int by_spelling(const void *one, const void *other)
 {
     return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+void name_list_add(struct name_list *list, const struct name_list *more)
+{
+    for (size_t i = 0; i < more->names.count; i++) {
+        ARRAY_PUSH(list->names, more->names.items[i]);
+    }
 }
 
 void name_list_tidy(struct name_list *list)
@@ -51,12 +62,21 @@ void name_list_tidy(struct name_list *list)
     list->names.count = kept;
 }
 
-static size_t without_kernel_suffix(const char *name)
+size_t name_without_mark(const char *name)
 {
-    size_t length = strlen(name);
-    size_t suffix = strlen(KERNEL_SUFFIX);
-    return length > suffix && strcmp(name + length - suffix, KERNEL_SUFFIX) == 0 ? length - suffix
-                                                                                 : length;
+    struct span rest = span_of(name);
+    bool marked = span_drop_suffix(&rest, KERNEL_SUFFIX) || span_drop_suffix(&rest, KERNEL_TAG);
+    return marked && rest.length > 0 ? rest.length : strlen(name);
+}
+
+/* Whether folded stacks spell the frame so, as they do "method_[j]". */
+static bool has_label(const struct profile *profile, size_t frame, const char *typed)
+{
+    struct text label = {0};
+    frame_label_add(profile, &profile->frames.items[frame], &label);
+    bool same = strcmp(text_string(&label), typed) == 0;
+    text_release(&label);
+    return same;
 }
 
 const char *kernel_blindness(const struct profile *profile)
@@ -93,10 +113,11 @@ static const char *cast_group(const struct profile *profile, const struct group 
 static const char *cast_name(const struct profile *profile, const char *typed,
                              enum group_role *roles)
 {
-    size_t length = without_kernel_suffix(typed);
+    size_t length = name_without_mark(typed);
     char *wanted = string_format("%.*s", (int)length, typed);
     const struct group *aliases = wanted[0] == '@' ? NULL : group_find(wanted);
     bool has_suffix = typed[length] != '\0';
+    bool annotated = !has_suffix && strstr(typed, "_[");
     enum kernel_view view = kernel_view(profile);
     bool kernel_only =
         has_suffix && (view == KERNEL_MARKED || profile->quality.kernel == ANSWER_NO);
@@ -107,8 +128,10 @@ static const char *cast_name(const struct profile *profile, const char *typed,
         }
         if (aliases) {
             roles[i] = group_role(aliases, name);
-        } else if (strncmp(name, wanted, length) == 0 &&
-                   (name[length] == '\0' || name_without_clone(name) == length)) {
+        } else if (strncmp(name, wanted, length) == 0) {
+            bool whole = name[length] == '\0' || name_without_clone(name) == length;
+            roles[i] = whole ? GROUP_ENTERS : GROUP_PASSES;
+        } else if (annotated && has_label(profile, i, typed)) {
             roles[i] = GROUP_ENTERS;
         }
     }
@@ -154,6 +177,7 @@ static void follow_stacks(struct selection *selection, const struct profile *pro
     selection->holds = memory_new(profile->stacks.count, sizeof *selection->holds);
     selection->holds[STACK_EMPTY] = from_root;
     bool *listed = memory_new(profile->frames.count, sizeof *listed);
+    bool any_other = false;
     for (size_t i = STACK_EMPTY + 1; i < profile->stacks.count; i++) {
         struct stack stack = profile->stacks.items[i];
         bool enters = roles[stack.frame] == GROUP_ENTERS;
@@ -162,10 +186,12 @@ static void follow_stacks(struct selection *selection, const struct profile *pro
         selection->named[i] = enters || (stays && from_root);
         if (enters && !listed[stack.frame]) {
             listed[stack.frame] = true;
+            any_other |= profile->frames.items[stack.frame].kind != FRAME_KERNEL;
             ARRAY_PUSH(selection->matched.names, frame_name(profile, stack.frame));
         }
     }
     free(listed);
+    selection->kernel = selection->matched.names.count > 0 && !any_other;
     name_list_tidy(&selection->matched);
 }
 
@@ -227,6 +253,34 @@ bool selection_make(struct selection *selection, const struct profile *profile, 
     return true;
 }
 
+struct selection *selections_make(const struct profile *const *profiles, size_t count,
+                                  struct query query, struct error *err)
+{
+    struct selection *selections = memory_new(count, sizeof *selections);
+    bool kernel = false;
+    for (size_t i = 0; i < count; i++) {
+        if (!selection_make(&selections[i], profiles[i], query, err)) {
+            selections_free(selections, count);
+            return NULL;
+        }
+        kernel |= selections[i].kernel;
+    }
+    for (size_t i = 0; kernel && i < count; i++) {
+        if (selections[i].matched.names.count == 0 && !selections[i].unavailable) {
+            selections[i].unavailable = kernel_blindness(profiles[i]);
+        }
+    }
+    return selections;
+}
+
+void selections_free(struct selection *selections, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        selection_release(&selections[i]);
+    }
+    free(selections);
+}
+
 void selection_release(struct selection *selection)
 {
     free(selection->named);
@@ -259,32 +313,4 @@ bool *selection_idle(const struct profile *profile)
     }
     selection_release(&idle);
     return holds;
-}
-
-const char *selection_near_name(const struct profile *profile, const char *name)
-{
-    size_t length = without_kernel_suffix(name);
-    char *wanted = string_format("%.*s", (int)length, name);
-    size_t most_edits = length < 4 ? 0 : length < 8 ? 1 : length < 16 ? 2 : 3;
-    const char *nearest = NULL;
-    size_t least = SIZE_MAX;
-    for (size_t i = 0; i < profile->frames.count && least > 0; i++) {
-        const char *candidate = frame_name(profile, i);
-        size_t other = strlen(candidate);
-        size_t distance = SIZE_MAX;
-        if (other <= length + most_edits + 1 && length <= other + most_edits + 1) {
-            distance = edit_distance(wanted, candidate);
-        }
-        /* Two letters that changed places are two edits. */
-        if (distance > most_edits + (other == length && length >= 4)) {
-            /* A method without its class, or a name cut short. */
-            distance = length >= 4 && strcasestr(candidate, wanted) ? other : SIZE_MAX;
-        }
-        if (distance < least) {
-            least = distance;
-            nearest = candidate;
-        }
-    }
-    free(wanted);
-    return nearest;
 }

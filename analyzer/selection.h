@@ -4,11 +4,20 @@
 #include "model/profile.h"
 
 #define KERNEL_SUFFIX "_[k]"
+#define KERNEL_TAG " [k]" /* after a name in a table for a terminal */
+
+/* The length of a name without either of those. */
+size_t name_without_mark(const char *name);
 
 struct query {
     const char *text; /* a whole name, with or without "_[k]", or "@group" */
     bool is_regex;    /* POSIX extended, found anywhere in a name */
 };
+
+static inline bool query_is_name(struct query query)
+{
+    return !query.is_regex && query.text[0] != '@';
+}
 
 /* What a profile shows of the kernel. */
 enum kernel_view {
@@ -26,6 +35,7 @@ struct name_list {
     ARRAY(const char *) names;
 };
 
+void name_list_add(struct name_list *list, const struct name_list *more);
 /* Sorts the names, and keeps one of each. */
 void name_list_tidy(struct name_list *list);
 
@@ -33,12 +43,18 @@ struct selection {
     bool *named; /* for each stack: its leaf is one of those asked for */
     bool *holds; /* for each stack: it counts */
     struct name_list matched;
+    bool kernel;             /* something matched, and only kernel frames did */
     const char *unavailable; /* why this profile cannot show it, or NULL */
 };
 
 /* Fails on a group that does not exist, or a faulty expression, with nothing left to release. */
 bool selection_make(struct selection *selection, const struct profile *profile, struct query query,
                     struct error *err);
+/* The same in each of several profiles, so that one which has a name in its kernel shows that
+ * another, without kernel stacks, cannot tell. NULL on failure. */
+struct selection *selections_make(const struct profile *const *profiles, size_t count,
+                                  struct query query, struct error *err);
+void selections_free(struct selection *selections, size_t count);
 void selection_release(struct selection *selection);
 /* The opposite of `holds`. The caller frees it. */
 bool *selection_outside(const struct selection *selection, const struct profile *profile);
@@ -46,6 +62,3 @@ bool *selection_outside(const struct selection *selection, const struct profile 
 /* For each stack, whether a CPU had nothing to do. NULL for a profile that has no such stack and is
  * not of whole CPUs. The caller frees it. */
 bool *selection_idle(const struct profile *profile);
-
-/* The profile's name that a mistyped one may have meant, or NULL. */
-const char *selection_near_name(const struct profile *profile, const char *name);

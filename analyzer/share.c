@@ -41,6 +41,27 @@ void share_set_unavailable(struct share *share, const char *reason)
     share->percent = share->low = share->high = share->self_percent = share->busy_percent = NAN;
 }
 
+struct share share_of_selection(const struct profile *profile, const struct selection *selection)
+{
+    bool *idle = selection_idle(profile);
+    struct share_counts part = {0};
+    struct share_counts whole = {0};
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct row *row = &profile->rows.items[i];
+        share_counts_add(&whole, row, true, idle);
+        if (selection->holds[row->stack]) {
+            share_counts_add(&part, row, selection->named[row->stack], idle);
+        }
+    }
+    free(idle);
+    struct share share = share_from_counts(part, whole);
+    if (selection->unavailable) {
+        share_set_unavailable(&share, selection->unavailable);
+    }
+    name_list_add(&share.matched, &selection->matched);
+    return share;
+}
+
 bool share_of_query(struct share *share, const struct profile *profile, struct query query,
                     struct error *err)
 {
@@ -49,23 +70,7 @@ bool share_of_query(struct share *share, const struct profile *profile, struct q
     if (!selection_make(&selection, profile, query, err)) {
         return false;
     }
-    bool *idle = selection_idle(profile);
-    struct share_counts part = {0};
-    struct share_counts whole = {0};
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        const struct row *row = &profile->rows.items[i];
-        share_counts_add(&whole, row, true, idle);
-        if (selection.holds[row->stack]) {
-            share_counts_add(&part, row, selection.named[row->stack], idle);
-        }
-    }
-    free(idle);
-    *share = share_from_counts(part, whole);
-    if (selection.unavailable) {
-        share_set_unavailable(share, selection.unavailable);
-    }
-    share->matched = selection.matched;
-    selection.matched = (struct name_list){0};
+    *share = share_of_selection(profile, &selection);
     selection_release(&selection);
     return true;
 }

@@ -25,6 +25,7 @@ bool share_of(struct share *share, const struct profile *profile, const char *na
 /* As share_of; fails also on a faulty expression. */
 bool share_of_query(struct share *share, const struct profile *profile, struct query query,
                     struct error *err);
+struct share share_of_selection(const struct profile *profile, const struct selection *selection);
 void share_release(struct share *share);
 
 /* What a share is made from. */

@@ -163,15 +163,16 @@ double proportions_p_value(double hits, double trials, double other_hits, double
     return fmin(1, 2 * (1 + fmin(above, below)) / (1 + above + below));
 }
 
-double discovery_threshold(const double *p_values, size_t count, double rate)
+double discovery_level(const double *p_values, size_t count, double rate)
 {
     double *sorted = sorted_copy(p_values, count);
-    double threshold = -1;
+    double step = rate / fmax(1, (double)count);
+    double level = step;
     for (size_t i = 0; i < count; i++) {
-        if (sorted[i] <= rate * (double)(i + 1) / (double)count) {
-            threshold = sorted[i];
+        if (sorted[i] <= step * (double)(i + 1)) {
+            level = step * (double)(i + 1);
         }
     }
     free(sorted);
-    return threshold;
+    return level;
 }

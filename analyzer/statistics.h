@@ -37,5 +37,6 @@ struct interval proportion_interval(double proportion, double trials);
 double proportions_p_value(double hits, double trials, double other_hits, double other_trials);
 
 /* Benjamini and Hochberg's procedure: calling every p-value up to the result a discovery keeps the
- * expected share of false ones within `rate`. Negative when there is no discovery. */
-double discovery_threshold(const double *p_values, size_t count, double rate);
+ * expected share of false ones within `rate`. Where there is none, the result is what the first
+ * would have needed. */
+double discovery_level(const double *p_values, size_t count, double rate);

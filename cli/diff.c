@@ -12,7 +12,7 @@
 #include <strings.h>
 
 enum {
-    USUAL_TOP = 20,
+    USUAL_TOP = 15,
     CULPRITS_NAMED = 5,
 };
 
@@ -93,6 +93,7 @@ static bool parse_options(const struct arguments *arguments, struct diff *diff, 
                 (!graph || check_graph_path(graph, err));
     diff->format = (enum format)format;
     diff->layout.top = (size_t)top;
+    diff->layout.colour = terminal_has_colour(stdout);
     return good;
 }
 
@@ -104,9 +105,17 @@ static bool compare(struct diff *diff, struct error *err)
         compare_profiles((struct compare_side){profiles, diff->before_count},
                          (struct compare_side){profiles + diff->before_count, after_count});
     diff->layout.off_cpu = profiles[0]->origin.off_cpu;
+    for (size_t i = 0; i < diff->columns.queries.count; i++) {
+        if (!comparison_ask(diff->comparison, diff->columns.queries.items[i], err)) {
+            return false;
+        }
+    }
     if (diff->layout.requests[0] > 0 && !diff_knows_time(diff->comparison)) {
-        error_set(err, "--requests needs the CPU time of both sides, and it is not known %s",
-                  diff->comparison->before.whole_time_ns > 0 ? "after" : "before");
+        const char *before = diff->comparison->before.time_unknown;
+        error_set(
+            err,
+            "--requests needs the CPU time of both sides, and the side %s does not know it: %s",
+            before ? "before" : "after", before ? before : diff->comparison->after.time_unknown);
         return error_remedy(err,
                             "Record to .svg or .pb.gz, which keep it, or give `perf script` "
                             "text of cpu-clock with its periods. Folded stacks have no times.");
@@ -129,7 +138,7 @@ static struct profile *merge_side(const struct diff *diff, size_t first, size_t 
 
 static void name_side(const struct diff *diff, size_t first, size_t end, struct text *text)
 {
-    text_add_string(text, columns_short_name(&diff->columns, first));
+    text_add_string(text, diff->columns.labels.items[first]);
     if (end - first > 1) {
         text_add_format(text, " and %zu more", end - first - 1);
     }
@@ -162,8 +171,9 @@ static bool draw(const struct diff *diff, const char *path, struct error *err)
 static int apply_gate(const struct comparison *comparison, double limit)
 {
     size_t crossed = 0;
-    for (size_t i = 0; i < comparison->changes.count; i++) {
-        const struct change *change = &comparison->changes.items[i];
+    struct diff_rows rows = diff_choose_rows(comparison, 0);
+    for (size_t i = 0; i < rows.changes.count; i++) {
+        const struct change *change = rows.changes.items[i];
         double points = change->total.after - change->total.before;
         /* A change of exactly the limit is not above it, however it was rounded. */
         if (change->total.significant && points > limit + 1e-9 && crossed++ < CULPRITS_NAMED) {
@@ -171,6 +181,7 @@ static int apply_gate(const struct comparison *comparison, double limit)
                          points, limit);
         }
     }
+    free(rows.changes.items);
     if (crossed > CULPRITS_NAMED) {
         terminal_say("So did %s more.", grouped(crossed - CULPRITS_NAMED).digits);
     }
@@ -202,7 +213,9 @@ static const struct flag flags[] = {
      "exit with 1 if a share grew significantly, by more percentage points than this"},
     {"requests", 0, "BEFORE,AFTER",
      "how many requests each side served while sampled, to show CPU time for each"},
-    {"top", 0, "N", "the most rows of each verdict (20, but all in CSV and JSON); 0 shows all"},
+    {"symbol", 0, "NAME", "show, and gate on, only this function or @group; may be repeated"},
+    {"match", 0, "REGEX", "the same for all the functions that match, as one row"},
+    {"top", 0, "N", "the most rows of each verdict (15, but all in CSV and JSON); 0 shows all"},
     {"format", 0, FORMAT_CHOICES, "how to write the table (text)"},
     {0},
 };
@@ -218,6 +231,7 @@ const struct verb diff_verb = {
         "\n"
         "  profile diff before.svg after.svg -o diff.svg\n"
         "  profile diff before.svg after.svg --requests 1200000,1350000\n"
+        "  profile diff before.svg after.svg --symbol @softirq --symbol nf_hook_slow\n"
         "  profile diff main-*.svg --versus branch-*.svg --fail-above 2\n",
     .flags = flags,
     .shared_flags = input_flags,

@@ -4,6 +4,7 @@
 #include "analyzer/write/softirq_report.h"
 #include "cli/columns.h"
 #include "cli/inputs.h"
+#include "cli/report_remarks.h"
 #include "cli/terminal.h"
 
 #include <limits.h>
@@ -12,7 +13,7 @@
 
 enum {
     USUAL_TOP = 20,
-    MOST_RELATIVES = 60,
+    MOST_RELATIVES = 40,
     NOT_GIVEN = -1,
 };
 
@@ -36,7 +37,6 @@ struct request {
     int part;
     int order;
     long top;
-    ARRAY(struct query) queries;
     const struct view *view; /* or NULL */
     const char *subject;
     bool softirq;
@@ -78,12 +78,6 @@ static bool parse_request(const struct arguments *arguments, struct request *req
         const struct argument *argument = &arguments->given.items[i];
         if (argument_is(argument, NULL)) {
             ARRAY_PUSH(columns->files, argument->value);
-        } else if (argument_is(argument, "symbol") || argument_is(argument, "match")) {
-            if (!*argument->value) {
-                error_set(err, "--%s is empty", argument->flag->name);
-                return error_remedy(err, "Give a name, or leave it out for the hottest functions.");
-            }
-            ARRAY_PUSH(request->queries, {argument->value, argument_is(argument, "match")});
         }
     }
     if (columns->files.count == 0) {
@@ -108,29 +102,38 @@ static size_t top_or(const struct request *request, size_t usual)
     return request->top == NOT_GIVEN ? usual : (size_t)request->top;
 }
 
-static bool add_parts(const struct request *request, struct report *report,
-                      struct report_layout *layout, struct error *err)
+static enum report_order order_of(const struct request *request, const struct profile *profile)
+{
+    if (request->order != NOT_GIVEN) {
+        return (enum report_order)request->order;
+    }
+    enum report_order usual = report_usual_order(profile);
+    return usual == ORDER_OVERVIEW && request->top != NOT_GIVEN ? ORDER_SELF : usual;
+}
+
+static bool add_parts(const struct request *request, const struct columns *columns,
+                      struct report *report, struct report_layout *layout, struct error *err)
 {
     static const char *const headings[] = {
         [PART_THREAD] = "Thread", [PART_CPU] = "CPU", [PART_MODULE] = "Module"};
     enum report_part part = (enum report_part)request->part;
     report->top = top_or(request, 0);
-    if (request->queries.count == 0) {
+    if (columns->queries.count == 0) {
         layout->row_heading = headings[part];
         layout->has_self = part == PART_MODULE;
         return report_add_parts(report, part, NULL, err);
     }
     layout->part_heading = layout->within = headings[part];
-    for (size_t i = 0; i < request->queries.count; i++) {
-        if (!report_add_parts(report, part, &request->queries.items[i], err)) {
+    for (size_t i = 0; i < columns->queries.count; i++) {
+        if (!report_add_parts(report, part, &columns->queries.items[i], err)) {
             return false;
         }
     }
     return true;
 }
 
-static bool add_rows(const struct request *request, struct report *report,
-                     struct report_layout *layout, struct error *err)
+static bool add_rows(const struct request *request, const struct columns *columns,
+                     struct report *report, struct report_layout *layout, struct error *err)
 {
     const struct view *view = request->view;
     if (view) {
@@ -143,55 +146,21 @@ static bool add_rows(const struct request *request, struct report *report,
         return view->add_rows(report, request->subject, err);
     }
     if (request->part != NOT_GIVEN) {
-        return add_parts(request, report, layout, err);
+        return add_parts(request, columns, report, layout, err);
     }
-    for (size_t i = 0; i < request->queries.count; i++) {
-        if (!report_add_query(report, request->queries.items[i], err)) {
+    for (size_t i = 0; i < columns->queries.count; i++) {
+        if (!report_add_query(report, columns->queries.items[i], err)) {
             return false;
         }
     }
-    if (request->queries.count == 0 || request->top != NOT_GIVEN) {
+    if (columns->queries.count == 0 || request->top != NOT_GIVEN) {
         report->top = top_or(request, USUAL_TOP);
-        report_add_hottest(report, request->order == NOT_GIVEN
-                                       ? report_usual_order(report->profiles[0])
-                                       : (enum report_order)request->order);
+        report_add_hottest(report, order_of(request, report->profiles[0]));
     }
-    if (request->queries.count == 0) {
+    if (columns->queries.count == 0) {
         report_add_study(report);
     }
     return true;
-}
-
-/* Each reason once for each profile, since it is the same for many rows. */
-static void explain_gaps(const struct report *report, const struct columns *columns,
-                         enum format format)
-{
-    for (size_t i = 0; i < report->profile_count; i++) {
-        bool several = report->profile_count > 1;
-        struct name_list reasons = {0};
-        for (size_t j = 0; j < report->rows.count; j++) {
-            const struct report_cell *cell = &report->rows.items[j].cells[i];
-            if (cell->share.unavailable) {
-                ARRAY_PUSH(reasons.names, cell->share.unavailable);
-            }
-        }
-        name_list_tidy(&reasons);
-        for (size_t j = 0; j < reasons.names.count; j++) {
-            columns_remark(format, "n/a%s%s: %s.", several ? " in " : "",
-                           several ? columns->files.items[i] : "", reasons.names.items[j]);
-        }
-        free(reasons.names.items);
-    }
-    for (size_t i = 0; i < report->rows.count; i++) {
-        const struct report_row *row = &report->rows.items[i];
-        for (size_t j = 0; j < report->profile_count; j++) {
-            if (row->cells[j].suggestion) {
-                columns_remark(format, "No sample holds %s: did you mean %s?", row->name,
-                               row->cells[j].suggestion);
-                break;
-            }
-        }
-    }
 }
 
 static void print_report(const struct report *report, const struct report_layout *layout,
@@ -199,7 +168,7 @@ static void print_report(const struct report *report, const struct report_layout
 {
     enum format format = (enum format)request->format;
     if (format == FORMAT_JSON) {
-        json_t *object = report_json(report, layout->files);
+        json_t *object = report_json(report, columns->files.items);
         for (size_t i = 0; request->softirq && i < report->profile_count; i++) {
             json_object_set_new(json_array_get(json_object_get(object, "profiles"), i), "softirq",
                                 softirq_report_json(report->profiles[i]));
@@ -208,25 +177,19 @@ static void print_report(const struct report *report, const struct report_layout
     } else {
         report_write_table(report, layout, format, stdout);
     }
-    if (format == FORMAT_MARKDOWN) {
-        putchar('\n');
-    }
-    fflush(stdout);
-    explain_gaps(report, columns, format);
-    columns_write_trust(columns, format);
-    if (request->view && report->rows.count == 0 && report->left_out == 0) {
-        columns_remark(format, "%s has no %s in the samples.", request->subject,
-                       request->view->flag);
-    }
-    if (request->view && request->top == NOT_GIVEN && report->left_out > 0) {
-        columns_remark(format, "%s more; --top 0 shows all.", grouped(report->left_out).digits);
-    }
+    struct remarks remarks = {report,
+                              columns,
+                              format,
+                              request->subject,
+                              request->view ? request->view->flag : NULL,
+                              .tells_left_out = request->view && request->top == NOT_GIVEN};
+    report_remarks_print(&remarks);
 }
 
 static void print_softirqs(const struct columns *columns, enum format format)
 {
     columns_print_trust(columns);
-    softirq_report_write(columns->profiles.items, columns->files.items, columns->profiles.count,
+    softirq_report_write(columns->profiles.items, columns->labels.items, columns->profiles.count,
                          format, stdout);
     fputs(format == FORMAT_MARKDOWN ? "\n" : "", stdout);
     columns_write_trust(columns, format);
@@ -241,9 +204,11 @@ static bool report_on(const struct columns *columns, const struct request *reque
     }
     struct report report = {.profiles = columns_profiles(columns),
                             .profile_count = columns->profiles.count};
-    struct report_layout layout = {
-        .files = columns->files.items, .row_heading = "Symbol", .has_self = true};
-    bool good = add_rows(request, &report, &layout, err);
+    struct report_layout layout = {.labels = columns->labels.items,
+                                   .row_heading = "Symbol",
+                                   .has_self = true,
+                                   .colour = terminal_has_colour(stdout)};
+    bool good = add_rows(request, columns, &report, &layout, err);
     if (good) {
         columns_print_trust(columns);
         print_report(&report, &layout, request, columns);
@@ -260,7 +225,6 @@ static int run(const struct arguments *arguments)
     bool good = parse_request(arguments, &request, &columns, &err) &&
                 columns_load(&columns, arguments, &err) && report_on(&columns, &request, &err);
     columns_release(&columns);
-    free(request.queries.items);
     return good ? EXIT_DONE : terminal_fail(&err);
 }
 
@@ -274,6 +238,7 @@ static const struct flag flags[] = {
     {"callees", 0, "NAME", "show every function that this one leads to"},
     {"lines", 0, "NAME", "show this function's hot source lines"},
     {"softirq", 0, NULL, "show softirq time for each CPU and vector, beside /proc/stat"},
+    {"label", 0, "TEXT", "a column's heading in place of its file; one for each input, in order"},
     {"format", 0, FORMAT_CHOICES, "how to write the table (text)"},
     {0},
 };

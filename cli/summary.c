@@ -15,11 +15,6 @@ void summary_print_trust(const struct profile *profile)
     trust_line(profile, &line);
     terminal_say("%s", text_string(&line));
     text_release(&line);
-    summary_print_notes(profile);
-}
-
-void summary_print_notes(const struct profile *profile)
-{
     for (size_t i = 0; i < profile->notes.count; i++) {
         terminal_say("  %s", profile->notes.items[i]);
     }
@@ -29,7 +24,8 @@ void summary_print_hottest(const struct profile *profile)
 {
     struct report report = {.profiles = &profile, .profile_count = 1, .top = HOTTEST_SHOWN};
     report_add_hottest(&report, report_usual_order(profile));
-    struct report_layout layout = {.row_heading = "Symbol", .has_self = true};
+    struct report_layout layout = {
+        .row_heading = "Symbol", .has_self = true, .colour = terminal_has_colour(stdout)};
     report_write_table(&report, &layout, FORMAT_TEXT, stdout);
     report_release(&report);
     struct text finding = {0};

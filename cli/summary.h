@@ -5,6 +5,5 @@
 
 /* The trust line and the notes, to standard error. */
 void summary_print_trust(const struct profile *profile);
-void summary_print_notes(const struct profile *profile);
 /* The ten hottest functions, to standard output. */
 void summary_print_hottest(const struct profile *profile);

@@ -6,9 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Dispersions are taken in steps of the square root of 2, from 1. */
 enum {
-    LOW_STEPS = 4,
     ALL_STEPS = 48,
     ROUNDS = 12,
     /* The high functions are counted as if they crowded into this many steps. */
@@ -18,36 +16,39 @@ enum {
 /* Above this, low dispersions do not fit at all and the test is Student's own. */
 static const double PLAINLY_HIGH = 256;
 
-/* A figure for each low step, and one for the high ones. */
-struct by_step {
-    double low[LOW_STEPS];
-    double high;
-};
-
 static double step_dispersion(int step)
 {
     return ldexp(step % 2 ? M_SQRT2 : 1, step / 2);
 }
 
-/* The chi-squared likelihood of a step, against 1 for the dispersion that fits best. */
-static double fit(const struct evidence *function, int step)
+/* The chi-squared likelihood of each step, against 1 for the dispersion that fits best. Gives the
+ * number of steps that are worth counting. */
+static int fit_all(const struct evidence *function, double fits[ALL_STEPS])
 {
     double best = fmax(1, function->dispersion);
-    double tried = step_dispersion(step);
-    double misfit = log(tried / best) + function->dispersion * (1 / tried - 1 / best);
-    return exp(-function->freedom / 2 * misfit);
+    double at_best = log(best) + function->dispersion / best;
+    for (int step = 0; step < ALL_STEPS; step++) {
+        double tried = step_dispersion(step);
+        double misfit = step * M_LN2 / 2 + function->dispersion / tried - at_best;
+        fits[step] = exp(-function->freedom / 2 * misfit);
+        if (tried > best && fits[step] < 1e-12) {
+            return step + 1;
+        }
+    }
+    return ALL_STEPS;
 }
 
 static struct by_step fit_steps(const struct evidence *function)
 {
-    struct by_step fits = {{0}, 1};
-    if (function->dispersion < PLAINLY_HIGH) {
-        fits.high = 0;
-        for (int step = 0; step < ALL_STEPS; step++) {
-            *(step < LOW_STEPS ? &fits.low[step] : &fits.high) += fit(function, step);
-        }
+    if (function->dispersion >= PLAINLY_HIGH) {
+        return (struct by_step){.high = 1};
     }
-    return fits;
+    struct by_step sums = {0};
+    double fits[ALL_STEPS];
+    for (int step = 0, count = fit_all(function, fits); step < count; step++) {
+        *(step < LOW_STEPS ? &sums.low[step] : &sums.high) += fits[step];
+    }
+    return sums;
 }
 
 /* One round of expectation and maximisation, from one imagined function on each step. */
@@ -70,24 +71,7 @@ static struct by_step improve_prior(struct by_step prior, const struct by_step *
     return next;
 }
 
-static double averaged_p_value(const struct evidence *function, struct by_step prior)
-{
-    double t = function->z / sqrt(fmax(1, function->dispersion));
-    if (function->dispersion >= PLAINLY_HIGH) {
-        return student_p_value(t, function->freedom);
-    }
-    double sum = 0;
-    double weights = 0;
-    for (int step = 0; step < ALL_STEPS; step++) {
-        double weight = fit(function, step) * (step < LOW_STEPS ? prior.low[step] : prior.high);
-        sum += weight * normal_p_value(function->z / sqrt(step_dispersion(step)));
-        weights += weight;
-    }
-    /* However quiet the others are, a function is as noisy as it was seen to be. */
-    return fmax(sum / weights, normal_p_value(t));
-}
-
-void dispersion_test(struct evidence *functions, size_t count)
+struct by_step dispersion_prior(const struct evidence *functions, size_t count)
 {
     struct by_step *fits = memory_new(count, sizeof *fits);
     for (size_t i = 0; i < count; i++) {
@@ -98,7 +82,23 @@ void dispersion_test(struct evidence *functions, size_t count)
         prior = improve_prior(prior, fits, count);
     }
     free(fits);
-    for (size_t i = 0; i < count; i++) {
-        functions[i].p_value = averaged_p_value(&functions[i], prior);
+    return prior;
+}
+
+double dispersion_p_value(const struct evidence *function, struct by_step prior)
+{
+    double t = function->z / sqrt(fmax(1, function->dispersion));
+    if (function->dispersion >= PLAINLY_HIGH) {
+        return student_p_value(t, function->freedom);
     }
+    double sum = 0;
+    double weights = 0;
+    double fits[ALL_STEPS];
+    for (int step = 0, count = fit_all(function, fits); step < count; step++) {
+        double weight = fits[step] * (step < LOW_STEPS ? prior.low[step] : prior.high);
+        sum += weight * normal_p_value(function->z / sqrt(step_dispersion(step)));
+        weights += weight;
+    }
+    /* However quiet the others are, a function is as noisy as it was seen to be. */
+    return fmax(sum / weights, normal_p_value(t));
 }

@@ -16,7 +16,19 @@ struct evidence {
     double z;          /* the change, in standard errors of sampling alone */
     double dispersion; /* as seen */
     double freedom;    /* of the dispersion */
-    double p_value;    /* the result */
 };
 
-void dispersion_test(struct evidence *functions, size_t count);
+/* Dispersions are taken in steps of the square root of 2, from 1. */
+enum {
+    LOW_STEPS = 4
+};
+
+/* A figure for each low step, and one for the high ones. */
+struct by_step {
+    double low[LOW_STEPS];
+    double high;
+};
+
+/* How common each dispersion is among the functions. */
+struct by_step dispersion_prior(const struct evidence *functions, size_t count);
+double dispersion_p_value(const struct evidence *function, struct by_step prior);

@@ -2,7 +2,6 @@
  * stands out from what varies within a side, which guards large ones. */
 #include "analyzer/compare/judge.h"
 
-#include "analyzer/compare/dispersion.h"
 #include "analyzer/statistics.h"
 
 #include <math.h>
@@ -27,18 +26,18 @@ struct arm {
     double seen;
 };
 
-static void make_arms(struct arm arms[2], const struct measured_side *const sides[2], size_t key)
+static void make_arms(struct arm arms[2], const struct measured_side sides[2], size_t key)
 {
     /* A side on which the function was not sampled cannot tell how heavy its samples are. */
     double worth = 1;
     for (int i = 0; i < 2; i++) {
-        worth = fmin(worth, sides[i]->functions[key].trials / sides[i]->trials);
+        worth = fmin(worth, sides[i].functions[key].trials / sides[i].trials);
     }
     for (int i = 0; i < 2; i++) {
-        const struct measurement *function = &sides[i]->functions[key];
-        double trials = sides[i]->trials * worth;
+        const struct measurement *function = &sides[i].functions[key];
+        double trials = sides[i].trials * worth;
         double sampling = function->proportion * (1 - function->proportion) / trials;
-        arms[i] = (struct arm){sides[i], function->proportion, trials, fmax(0, sampling),
+        arms[i] = (struct arm){&sides[i], function->proportion, trials, fmax(0, sampling),
                                function->variance};
     }
 }
@@ -91,84 +90,92 @@ static struct evidence weigh_arms(struct arm arms[2])
                              .freedom = freedom};
 }
 
-struct tests {
-    ARRAY(struct shift *) all;
-    ARRAY(struct evidence) noisy; /* of those whose freedom is finite, in order */
-};
-
-static void add_test(struct tests *tests, struct shift *shift, struct arm arms[2])
+/* All but the verdict, with the p-value of the counts alone. */
+static struct shift begin_test(const struct measured_side sides[2], size_t key, bool comparable,
+                               struct evidence *evidence)
 {
-    shift->p_value = proportions_p_value(arms[0].proportion * arms[0].trials, arms[0].trials,
-                                         arms[1].proportion * arms[1].trials, arms[1].trials);
-    struct evidence evidence = weigh_arms(arms);
-    double variance = (arms[0].sampling + arms[1].sampling) * fmax(1, evidence.dispersion);
-    shift->standard_error = 100 * sqrt(variance);
-    ARRAY_PUSH(tests->all, shift);
-    if (evidence.freedom > 0) {
-        shift->freedom = evidence.freedom;
-        ARRAY_PUSH(tests->noisy, evidence);
+    struct arm arms[2];
+    make_arms(arms, sides, key);
+    struct shift shift = {.before = 100 * arms[0].proportion,
+                          .after = 100 * arms[1].proportion,
+                          .p_value = NAN,
+                          .standard_error = INFINITY,
+                          .freedom = INFINITY,
+                          .margin = INFINITY};
+    *evidence = (struct evidence){0};
+    if (!comparable || !can_be_significant(arms)) {
+        return shift;
     }
+    shift.p_value = proportions_p_value(arms[0].proportion * arms[0].trials, arms[0].trials,
+                                        arms[1].proportion * arms[1].trials, arms[1].trials);
+    *evidence = weigh_arms(arms);
+    double variance = (arms[0].sampling + arms[1].sampling) * fmax(1, evidence->dispersion);
+    shift.standard_error = 100 * sqrt(variance);
+    shift.freedom = evidence->freedom > 0 ? evidence->freedom : INFINITY;
+    return shift;
 }
 
-static void set_margins(const struct tests *tests, double level)
+/* `critical` remembers Student's quantile for each freedom, and starts as zeros. */
+static void decide(struct shift *shift, double level, double critical[AMPLE_FREEDOM + 1])
 {
-    double critical[AMPLE_FREEDOM + 1] = {0};
-    for (size_t i = 0; i < tests->all.count; i++) {
-        struct shift *shift = tests->all.items[i];
-        int freedom = (int)fmin(fmax(1, shift->freedom), AMPLE_FREEDOM);
-        if (critical[freedom] == 0) {
-            critical[freedom] = student_quantile(1 - level / 2, freedom);
-        }
-        /* An estimate, but one that never contradicts the verdict. */
-        double margin = critical[freedom] * shift->standard_error;
-        double change = fabs(shift->after - shift->before);
-        shift->margin = shift->significant ? fmin(margin, change) : fmax(margin, change * 1.01);
+    if (isnan(shift->p_value)) {
+        return;
     }
+    shift->significant = shift->p_value <= level;
+    int freedom = (int)fmin(fmax(1, shift->freedom), AMPLE_FREEDOM);
+    if (critical[freedom] == 0) {
+        critical[freedom] = student_quantile(1 - level / 2, freedom);
+    }
+    /* An estimate, but one that never contradicts the verdict. */
+    double margin = critical[freedom] * shift->standard_error;
+    double change = fabs(shift->after - shift->before);
+    shift->margin = shift->significant ? fmin(margin, change) : fmax(margin, change * 1.01);
 }
 
-static void decide(struct tests *tests)
+struct shift *judge_shifts(const struct measured_side sides[2], const bool *comparable,
+                           size_t count, struct standard *standard)
 {
-    size_t count = tests->all.count;
-    dispersion_test(tests->noisy.items, tests->noisy.count);
-    double *p_values = memory_new(count, sizeof *p_values);
-    for (size_t i = 0, noisy = 0; i < count; i++) {
-        struct shift *shift = tests->all.items[i];
-        if (isfinite(shift->freedom) && noisy < tests->noisy.count) {
-            shift->p_value = fmax(shift->p_value, tests->noisy.items[noisy++].p_value);
-        }
-        p_values[i] = shift->p_value;
-    }
-    double threshold = discovery_threshold(p_values, count, FALSE_DISCOVERY_RATE);
-    double discoveries = 0;
-    for (size_t i = 0; i < count; i++) {
-        tests->all.items[i]->significant = p_values[i] <= threshold;
-        discoveries += p_values[i] <= threshold;
-    }
-    free(p_values);
-    set_margins(tests, FALSE_DISCOVERY_RATE * fmax(1, discoveries) / fmax(1, (double)count));
-}
-
-struct shift *judge_shifts(const struct measured_side *before, const struct measured_side *after,
-                           const bool *comparable, size_t count)
-{
-    const struct measured_side *const sides[] = {before, after};
     struct shift *shifts = memory_new(count, sizeof *shifts);
-    struct tests tests = {0};
+    /* Of the shifts whose freedom is finite, in order. */
+    struct evidence *noisy = memory_new(count + 1, sizeof *noisy);
+    size_t noisy_count = 0;
     for (size_t key = 0; key < count; key++) {
-        struct arm arms[2];
-        make_arms(arms, sides, key);
-        shifts[key] = (struct shift){.before = 100 * arms[0].proportion,
-                                     .after = 100 * arms[1].proportion,
-                                     .p_value = NAN,
-                                     .standard_error = INFINITY,
-                                     .freedom = INFINITY,
-                                     .margin = INFINITY};
-        if (comparable[key] && can_be_significant(arms)) {
-            add_test(&tests, &shifts[key], arms);
+        shifts[key] = begin_test(sides, key, comparable[key], &noisy[noisy_count]);
+        noisy_count += isfinite(shifts[key].freedom) ? 1 : 0;
+    }
+    standard->prior = dispersion_prior(noisy, noisy_count);
+
+    double *p_values = memory_new(count, sizeof *p_values);
+    size_t tested = 0;
+    for (size_t key = 0, next = 0; key < count; key++) {
+        struct shift *shift = &shifts[key];
+        if (isfinite(shift->freedom)) {
+            shift->p_value =
+                fmax(shift->p_value, dispersion_p_value(&noisy[next++], standard->prior));
+        }
+        if (!isnan(shift->p_value)) {
+            p_values[tested++] = shift->p_value;
         }
     }
-    decide(&tests);
-    free(tests.all.items);
-    free(tests.noisy.items);
+    standard->level = discovery_level(p_values, tested, FALSE_DISCOVERY_RATE);
+    free(p_values);
+    free(noisy);
+
+    double critical[AMPLE_FREEDOM + 1] = {0};
+    for (size_t key = 0; key < count; key++) {
+        decide(&shifts[key], standard->level, critical);
+    }
     return shifts;
+}
+
+struct shift judge_shift(const struct measured_side sides[2], bool comparable,
+                         const struct standard *standard)
+{
+    struct evidence evidence;
+    struct shift shift = begin_test(sides, 0, comparable, &evidence);
+    if (isfinite(shift.freedom)) {
+        shift.p_value = fmax(shift.p_value, dispersion_p_value(&evidence, standard->prior));
+    }
+    decide(&shift, standard->level, (double[AMPLE_FREEDOM + 1]){0});
+    return shift;
 }

@@ -108,24 +108,20 @@ static void finish_runs(struct measured_side *side, size_t function_count, doubl
     }
 }
 
-struct measured_side measure_side(const struct catalogue *catalogue, size_t first, size_t count,
-                                  enum census_rule rule)
+struct measured_side measure_side(struct census *runs, size_t count)
 {
-    size_t function_count = catalogue->functions.count;
+    size_t function_count = runs[0].key_count;
     struct measured_side side = {
         .noise = count > 1 ? NOISE_REPEATS : NOISE_ASSUMED,
         .pieces = count > 1 ? count : 0,
         .functions = memory_new(function_count, sizeof *side.functions),
     };
     for (size_t run = 0; run < count; run++) {
-        struct census census =
-            census_make(catalogue->profiles[first + run], catalogue_keys(catalogue, first + run),
-                        function_count, rule);
-        add_run(&side, &census, (double)run + 1);
+        add_run(&side, &runs[run], (double)run + 1);
         if (count == 1) {
-            vary_over_time(&side, &census);
+            vary_over_time(&side, &runs[run]);
         }
-        census_release(&census);
+        census_release(&runs[run]);
     }
     finish_runs(&side, function_count, (double)count);
     return side;

@@ -1,7 +1,6 @@
 /* Each function's share on one side of a comparison, and how much it varies there. */
 #pragma once
 
-#include "analyzer/catalogue.h"
 #include "analyzer/census.h"
 #include "analyzer/compare.h"
 
@@ -20,6 +19,5 @@ struct measured_side {
     struct measurement *functions;
 };
 
-/* The side is `count` of the catalogue's profiles, from `first`. Free `functions` when done. */
-struct measured_side measure_side(const struct catalogue *catalogue, size_t first, size_t count,
-                                  enum census_rule rule);
+/* From a census of each of the side's runs, which it releases. Free `functions` when done. */
+struct measured_side measure_side(struct census *runs, size_t count);

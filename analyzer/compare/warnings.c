@@ -9,9 +9,12 @@
 /* A gap in the share of flawed samples, in points, that could pass for a change. */
 static const double FLAWED_GAP = 2;
 
+/* A day of one CPU at 1,000 Hz; or a tenth of a second, in nanoseconds or cycles. */
+static const uint64_t MOST_LIKELY_SAMPLES = 100000000;
+
 /* Each gives a sentence on how two profiles differ, or NULL. */
 
-static char *differ_in_event(const struct profile *one, const struct profile *other)
+char *warning_of_events(const struct profile *one, const struct profile *other)
 {
     const char *first = one->origin.event;
     const char *second = other->origin.event;
@@ -83,12 +86,28 @@ static char *has_lower_bounds(const struct profile *one, const struct profile *o
                        "callers may seem smaller there than it was.");
 }
 
+static bool counts_are_weights(const struct profile *profile)
+{
+    bool other_unit = strcmp(profile->origin.unit, "samples") != 0;
+    return profile->samples == profile->weight && profile->slice_ns == 0 &&
+           (other_unit || profile->samples > MOST_LIKELY_SAMPLES);
+}
+
+static char *has_no_samples(const struct profile *one, const struct profile *other)
+{
+    if (!counts_are_weights(one) && !counts_are_weights(other)) {
+        return NULL;
+    }
+    return string_copy("A profile's counts seem to be periods, times or sizes, not samples. They "
+                       "hide the sampling noise, so only repeats can tell what is significant.");
+}
+
 void warnings_add(struct comparison *comparison, const struct profile *const *profiles,
                   size_t before_count, size_t count)
 {
     static char *(*const checks[])(const struct profile *, const struct profile *) = {
-        differ_in_event,      differ_in_kernel, differ_in_scope,
-        differ_in_cut_stacks, differ_in_names,  has_lower_bounds,
+        warning_of_events, differ_in_kernel, differ_in_scope, differ_in_cut_stacks,
+        differ_in_names,   has_lower_bounds, has_no_samples,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
         /* Across the sides first, then among repeats. */

@@ -1,4 +1,5 @@
 /* The rows about one function: its callers, its callees and its lines. */
+#include "analyzer/near_name.h"
 #include "analyzer/report/sheet.h"
 #include "model/text.h"
 
@@ -35,20 +36,23 @@ static void measure_subject(struct subject *subject, const struct profile *profi
     }
 }
 
-static struct subject *find_subjects(const struct report *report, const char *name,
-                                     struct error *err)
+static struct subject *find_subjects(struct report *report, const char *name, struct error *err)
 {
+    struct selection *selections =
+        selections_make(report->profiles, report->profile_count, (struct query){.text = name}, err);
+    if (!selections) {
+        return NULL;
+    }
     struct subject *subjects = memory_new(report->profile_count, sizeof *subjects);
+    report->subject = memory_new(report->profile_count, sizeof *report->subject);
     bool found = false;
     for (size_t i = 0; i < report->profile_count; i++) {
-        if (!selection_make(&subjects[i].selection, report->profiles[i],
-                            (struct query){.text = name}, err)) {
-            free_subjects(subjects, report->profile_count);
-            return NULL;
-        }
+        subjects[i].selection = selections[i];
+        report->subject[i] = share_of_selection(report->profiles[i], &selections[i]);
         measure_subject(&subjects[i], report->profiles[i]);
-        found |= subjects[i].count.samples > 0;
+        found |= subjects[i].count.weight > 0;
     }
+    free(selections);
     if (found) {
         return subjects;
     }
@@ -56,7 +60,7 @@ static struct subject *find_subjects(const struct report *report, const char *na
     error_set(err, "no sample holds %s%s%s", name, reason ? ": " : "", reason ? reason : "");
     error_remedy(err, "To see the names that there are, use --top 0 or --match REGEX.");
     for (size_t i = 0; i < report->profile_count; i++) {
-        const char *near = selection_near_name(report->profiles[i], name);
+        const char *near = near_name(report->profiles[i], name);
         if (near) {
             error_remedy(err, "Did you mean %s?", near);
         }
@@ -86,6 +90,7 @@ static void fill_cells(struct report_row *rows, const struct ranking *ranking,
                     100 * count_proportion(subjects[j].direct[key], column->whole.total);
             }
         }
+        rows[i].direct = subjects[0].direct && ranking->candidates.items[i].merits[0] > 0;
     }
 }
 
@@ -173,16 +178,18 @@ static void rank_relatives(struct ranking *ranking, const struct sheet *sheet,
         bool direct = false;
         double within = 0;
         for (size_t i = 0; i < report->profile_count; i++) {
-            direct |= subjects[i].direct[key].samples > 0;
-            within = fmax(within,
-                          count_proportion(sheet->columns[i].counts[key].total, subjects[i].count));
+            /* One stack that lacks a frame does not make a distant function a direct one. */
+            struct count total = sheet->columns[i].counts[key].total;
+            direct |= count_proportion(subjects[i].direct[key], total) >= 0.5;
+            within = fmax(within, count_proportion(total, subjects[i].count));
         }
         if (report->drops_slight && within > 0 && within < LEAST_RELATIVE) {
             report->left_out++;
         } else {
             ARRAY_PUSH(ranking->candidates, {key,
                                              catalogue->functions.items[key].name,
-                                             {direct, within, -(double)depths[key]}});
+                                             {direct, within, -(double)depths[key]},
+                                             0});
         }
     }
     free(depths);
@@ -272,7 +279,7 @@ bool report_add_lines(struct report *report, const char *name, struct error *err
     struct ranking ranking = {0};
     for (uint32_t key = 0; key < places.strings.count; key++) {
         ARRAY_PUSH(ranking.candidates,
-                   {key, places.strings.items[key].bytes, {sheet_total(&sheet, key)}});
+                   {key, places.strings.items[key].bytes, {sheet_total(&sheet, key)}, 0});
     }
     fill_cells(sheet_add_rows(&sheet, &ranking), &ranking, &sheet, subjects);
     free(ranking.candidates.items);

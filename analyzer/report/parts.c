@@ -132,7 +132,7 @@ static void add_part_rows(struct sheet *sheet, const struct sheet *wholes,
         double self = parts->kind == PART_MODULE ? sheet_self(sheet, key) : 0;
         double total = parts->kind == PART_CPU && report->top == 0 ? 0 : sheet_total(sheet, key);
         ARRAY_PUSH(ranking.candidates,
-                   {key, parts->labels.strings.items[key].bytes, {self, total}});
+                   {key, parts->labels.strings.items[key].bytes, {self, total}, 0});
     }
     struct report_row *rows = sheet_add_rows(sheet, &ranking);
     for (size_t i = 0; i < ranking.candidates.count; i++) {
@@ -151,9 +151,7 @@ static void add_part_rows(struct sheet *sheet, const struct sheet *wholes,
                 cell->within_percent = 100 * count_proportion(sheet->columns[j].counts[key].total,
                                                               wholes->columns[j].counts[key].total);
             }
-            for (size_t name = 0; name < selections[j].matched.names.count; name++) {
-                ARRAY_PUSH(cell->share.matched.names, selections[j].matched.names.items[name]);
-            }
+            name_list_add(&cell->share.matched, &selections[j].matched);
         }
     }
     free(ranking.candidates.items);
@@ -162,34 +160,29 @@ static void add_part_rows(struct sheet *sheet, const struct sheet *wholes,
 static bool divide(struct report *report, const struct parts *parts, const struct query *query,
                    struct error *err)
 {
+    size_t count = report->profile_count;
+    struct selection *selections = query ? selections_make(report->profiles, count, *query, err)
+                                         : memory_new(count, sizeof *selections);
+    if (!selections) {
+        return false;
+    }
     struct sheet wholes;
     struct sheet chosen;
     sheet_construct(&wholes, report, parts->labels.strings.count);
     sheet_construct(&chosen, report, parts->labels.strings.count);
-    struct selection *selections = memory_new(report->profile_count, sizeof *selections);
-    bool good = true;
-    for (size_t i = 0; good && i < report->profile_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         count_parts(&wholes, parts, i, NULL);
-        good = !query || selection_make(&selections[i], report->profiles[i], *query, err);
-        if (good && query) {
+        if (query) {
             count_parts(&chosen, parts, i, &selections[i]);
         }
     }
     size_t rows_before = report->rows.count;
-    if (good) {
-        add_part_rows(query ? &chosen : &wholes, &wholes, parts, query, selections);
-    }
-    /* A symbol that is nowhere still gets a row, which can say why. */
-    if (good && query && report->rows.count == rows_before) {
-        good = report_add_query(report, *query, err);
-    }
-    for (size_t i = 0; i < report->profile_count; i++) {
-        selection_release(&selections[i]);
-    }
-    free(selections);
+    add_part_rows(query ? &chosen : &wholes, &wholes, parts, query, selections);
+    selections_free(selections, count);
     sheet_destruct(&chosen);
     sheet_destruct(&wholes);
-    return good;
+    /* A symbol that is nowhere still gets a row, which can say why. */
+    return !query || report->rows.count > rows_before || report_add_query(report, *query, err);
 }
 
 bool report_add_parts(struct report *report, enum report_part part, const struct query *query,

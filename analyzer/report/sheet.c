@@ -15,6 +15,16 @@ struct report_row *report_add_row(struct report *report, const char *name)
     return &report->rows.items[report->rows.count - 1];
 }
 
+struct name_list report_row_matches(const struct report *report, const struct report_row *row)
+{
+    struct name_list all = {0};
+    for (size_t i = 0; i < report->profile_count; i++) {
+        name_list_add(&all, &row->cells[i].share.matched);
+    }
+    name_list_tidy(&all);
+    return all;
+}
+
 void report_release(struct report *report)
 {
     for (size_t i = 0; i < report->rows.count; i++) {
@@ -27,6 +37,10 @@ void report_release(struct report *report)
         free(row->part);
     }
     free(report->rows.items);
+    for (size_t i = 0; report->subject && i < report->profile_count; i++) {
+        share_release(&report->subject[i]);
+    }
+    free(report->subject);
 }
 
 void sheet_construct(struct sheet *sheet, struct report *report, size_t key_count)
@@ -129,6 +143,16 @@ static int best_first(const void *one, const void *other)
     return strverscmp(first->name, second->name);
 }
 
+static int strongest_claim_first(const void *one, const void *other)
+{
+    const struct candidate *first = one;
+    const struct candidate *second = other;
+    if (first->claim != second->claim) {
+        return first->claim > second->claim ? -1 : 1;
+    }
+    return best_first(one, other);
+}
+
 struct report_row *sheet_add_rows(struct sheet *sheet, struct ranking *ranking)
 {
     struct report *report = sheet->report;
@@ -139,11 +163,15 @@ struct report_row *sheet_add_rows(struct sheet *sheet, struct ranking *ranking)
             candidates[count++] = candidates[i];
         }
     }
+    if (report->top > 0 && count > report->top) {
+        qsort(candidates, count, sizeof *candidates, strongest_claim_first);
+        report->left_out += count - report->top;
+        count = report->top;
+    }
     if (count > 1) {
         qsort(candidates, count, sizeof *candidates, best_first);
     }
-    ranking->candidates.count = report->top > 0 && count > report->top ? report->top : count;
-    report->left_out += count - ranking->candidates.count;
+    ranking->candidates.count = count;
 
     size_t first = report->rows.count;
     ARRAY_RESERVE(report->rows, first + ranking->candidates.count);

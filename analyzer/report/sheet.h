@@ -30,6 +30,7 @@ struct candidate {
     uint32_t key;
     const char *name;
     double merits[3]; /* the larger comes first; later ones, and then the name, break ties */
+    double claim;     /* to a row, where there are too few for all; the merits break ties */
 };
 
 struct ranking {

@@ -1,28 +1,86 @@
 /* The rows for the hottest functions, and for those asked for by name. */
 #include "analyzer/groups.h"
+#include "analyzer/near_name.h"
 #include "analyzer/report/sheet.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Beside the largest self share, for ORDER_OVERVIEW. */
+static const double NEXT_TO_NONE = 0.01;
+
 enum report_order report_usual_order(const struct profile *profile)
 {
-    return profile->origin.off_cpu ? ORDER_WAITS : ORDER_SELF;
+    return profile->origin.off_cpu ? ORDER_WAITS : ORDER_OVERVIEW;
 }
 
-static struct candidate judge(const struct sheet *sheet, uint32_t key,
-                              const struct function *function, enum report_order order)
+struct contest {
+    const struct sheet *sheet;
+    const struct function *functions;
+    enum report_order order;
+    uint32_t *echoes;
+    double largest_self;
+};
+
+static double claim_of(const struct contest *contest, uint32_t key, double self, double total)
 {
-    double total = sheet_total(sheet, key);
-    double self = sheet_self(sheet, key);
-    /* A command's name is no function, but a sample with no other frame must show somewhere. */
-    bool shown = function->code || self > 0;
-    if (order == ORDER_SELF) {
-        return (struct candidate){key, function->name, {shown, self, total}};
+    const struct function *function = &contest->functions[key];
+    uint32_t echoed = contest->echoes[key];
+    if (contest->order == ORDER_OVERVIEW) {
+        if (self >= NEXT_TO_NONE * contest->largest_self) {
+            return 2;
+        }
+        return echoed == NO_KEY ? total : 0;
     }
-    bool tells_waits_apart = order == ORDER_WAITS && !function->kernel && total < 1;
-    return (struct candidate){
-        key, function->name, {shown ? 1 + tells_waits_apart : 0, total, self}};
+    if (contest->order == ORDER_WAITS && !function->kernel && total < 1) {
+        return function->own && (echoed == NO_KEY || !contest->functions[echoed].own) ? 2 : 1;
+    }
+    return 0;
+}
+
+/* The functions that have rows of their own already. The caller frees it. */
+static bool *find_listed(const struct report *report, const struct catalogue *catalogue)
+{
+    bool *listed = memory_new(catalogue->functions.count, sizeof *listed);
+    for (size_t i = 0; i < report->rows.count; i++) {
+        const struct report_row *row = &report->rows.items[i];
+        char *name = string_format("%.*s", (int)name_without_mark(row->name), row->name);
+        uint32_t function = 0;
+        if (name[name_without_clone(name)] == '\0' &&
+            catalogue_find(catalogue, name, row->kernel, &function)) {
+            listed[function] = true;
+        }
+        free(name);
+    }
+    return listed;
+}
+
+static struct ranking rank_functions(const struct sheet *sheet, const struct catalogue *catalogue,
+                                     enum report_order order)
+{
+    struct contest contest = {sheet, catalogue->functions.items, order,
+                              .echoes = catalogue_echoes(catalogue)};
+    for (uint32_t key = 0; key < sheet->key_count; key++) {
+        contest.largest_self = fmax(contest.largest_self, sheet_self(sheet, key));
+    }
+    bool by_self = order == ORDER_SELF || order == ORDER_OVERVIEW;
+    bool *listed = find_listed(sheet->report, catalogue);
+    struct ranking ranking = {0};
+    for (uint32_t key = 0; key < sheet->key_count; key++) {
+        double total = sheet_total(sheet, key);
+        double self = sheet_self(sheet, key);
+        /* A command's name is no function, but a sample with no other frame must show somewhere. */
+        if (!listed[key] && (contest.functions[key].code || self > 0)) {
+            ARRAY_PUSH(ranking.candidates, {key,
+                                            contest.functions[key].name,
+                                            {by_self ? self : total, by_self ? total : self},
+                                            claim_of(&contest, key, self, total)});
+        }
+    }
+    free(listed);
+    free(contest.echoes);
+    return ranking;
 }
 
 void report_add_hottest(struct report *report, enum report_order order)
@@ -34,13 +92,7 @@ void report_add_hottest(struct report *report, enum report_order order)
     for (size_t i = 0; i < report->profile_count; i++) {
         sheet_count(&sheet, i, catalogue_keys(&catalogue, i), (struct census_scope){0});
     }
-    struct ranking ranking = {0};
-    for (uint32_t key = 0; key < catalogue.functions.count; key++) {
-        struct candidate candidate = judge(&sheet, key, &catalogue.functions.items[key], order);
-        if (candidate.merits[0] > 0) {
-            ARRAY_PUSH(ranking.candidates, candidate);
-        }
-    }
+    struct ranking ranking = rank_functions(&sheet, &catalogue, order);
     sheet_add_functions(&sheet, &ranking, &catalogue);
     free(ranking.candidates.items);
     sheet_destruct(&sheet);
@@ -49,12 +101,17 @@ void report_add_hottest(struct report *report, enum report_order order)
 
 static bool add_query_row(struct report *report, struct query query, struct error *err)
 {
-    struct report_row *row = report_add_row(report, query.text);
-    for (size_t i = 0; i < report->profile_count; i++) {
-        if (!share_of_query(&row->cells[i].share, report->profiles[i], query, err)) {
-            return false;
-        }
+    size_t count = report->profile_count;
+    struct selection *selections = selections_make(report->profiles, count, query, err);
+    if (!selections) {
+        return false;
     }
+    struct report_row *row = report_add_row(report, query.text);
+    for (size_t i = 0; i < count; i++) {
+        row->cells[i].share = share_of_selection(report->profiles[i], &selections[i]);
+        row->kernel |= query_is_name(query) && selections[i].kernel;
+    }
+    selections_free(selections, count);
     return true;
 }
 
@@ -64,15 +121,26 @@ bool report_add_query(struct report *report, struct query query, struct error *e
         return false;
     }
     /* A name that one profile has is not mistyped. */
-    struct report_cell *cells = report->rows.items[report->rows.count - 1].cells;
-    bool known = query.is_regex || query.text[0] == '@';
+    struct report_row *row = &report->rows.items[report->rows.count - 1];
+    row->unmatched = query_is_name(query);
     for (size_t i = 0; i < report->profile_count; i++) {
-        known |= cells[i].share.matched.names.count > 0;
+        row->unmatched &= row->cells[i].share.matched.names.count == 0;
     }
-    for (size_t i = 0; i < report->profile_count && !known; i++) {
-        cells[i].suggestion = selection_near_name(report->profiles[i], query.text);
+    for (size_t i = 0; i < report->profile_count && row->unmatched && !row->suggestion; i++) {
+        row->suggestion = near_name(report->profiles[i], query.text);
     }
     return true;
+}
+
+/* A mark on some kernel functions would make the others pass for the user's. */
+static bool marks_kernel(const struct report *report)
+{
+    for (size_t i = 0; i < report->profile_count; i++) {
+        if (kernel_view(report->profiles[i]) != KERNEL_UNMARKED) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void report_add_study(struct report *report)
@@ -91,7 +159,7 @@ void report_add_study(struct report *report)
         }
         struct error never;
         if (!present && add_query_row(report, (struct query){.text = names[i]}, &never)) {
-            report->rows.items[report->rows.count - 1].kernel = true;
+            report->rows.items[report->rows.count - 1].kernel = marks_kernel(report);
         }
     }
 }

@@ -2,7 +2,6 @@
 #include "analyzer/write/json.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Sets "cpu_us" + suffix, and the same for each request. */
 static void set_time(json_t *object, const char *suffix, double microseconds, bool off_cpu,
@@ -30,6 +29,9 @@ static json_t *side_json(const struct compared_side *side, bool off_cpu, double 
     json_object_set_new(object, "pieces", json_of_count(side->pieces));
     set_time(object, "", side->whole_time_ns > 0 ? side->cpu_time_ns / 1e3 : NAN, off_cpu,
              requests);
+    if (!isnan(side->busy_percent)) {
+        json_object_set_new(object, "busy", json_of_real(side->busy_percent));
+    }
     return object;
 }
 
@@ -67,8 +69,8 @@ static json_t *change_json(const struct comparison *comparison, const struct dif
     return object;
 }
 
-void diff_add_json(const struct comparison *comparison, const struct diff_layout *layout,
-                   json_t *object)
+void diff_add_json(const struct comparison *comparison, const struct diff_rows *rows,
+                   const struct diff_layout *layout, json_t *object)
 {
     json_object_set_new(object, "before",
                         side_json(&comparison->before, layout->off_cpu, layout->requests[0]));
@@ -77,11 +79,9 @@ void diff_add_json(const struct comparison *comparison, const struct diff_layout
     json_object_set_new(object, "warnings",
                         json_of_strings((const char *const *)comparison->warnings.items,
                                         comparison->warnings.count));
-    struct diff_rows rows = diff_choose_rows(comparison, layout->top);
     json_t *changes = json_array();
-    for (size_t i = 0; i < rows.changes.count; i++) {
-        json_array_append_new(changes, change_json(comparison, layout, rows.changes.items[i]));
+    for (size_t i = 0; i < rows->changes.count; i++) {
+        json_array_append_new(changes, change_json(comparison, layout, rows->changes.items[i]));
     }
-    free(rows.changes.items);
     json_object_set_new(object, "changes", changes);
 }

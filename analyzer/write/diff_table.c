@@ -1,86 +1,10 @@
 #include "analyzer/write/diff_table.h"
 
 #include "analyzer/write/percent.h"
-#include "analyzer/write/report_table.h"
+#include "analyzer/write/report_names.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-bool diff_knows_time(const struct comparison *comparison)
-{
-    return comparison->before.whole_time_ns > 0 && comparison->after.whole_time_ns > 0;
-}
-
-double diff_microseconds(const struct compared_side *side, double percent, double requests)
-{
-    return side->whole_time_ns / 1e3 * percent / 100 / (requests > 0 ? requests : 1);
-}
-
-const char *diff_verdict(const struct change *change)
-{
-    switch (change_standing(change)) {
-    case STANDING_GREW:
-        return change->samples_before == 0 ? "appeared" : "grew";
-    case STANDING_SHRANK:
-        return change->samples_after == 0 ? "vanished" : "shrank";
-    case STANDING_NOISE:
-        return "not significant";
-    default:
-        return "n/a";
-    }
-}
-
-/* What a row of no significant change tells: that its self time moved, or else that something
- * large did not, or that a large change could be noise. */
-static double interest(const struct change *change)
-{
-    double moved = fabs(change->total.after - change->total.before);
-    double size = fmax(change->total.before, change->total.after);
-    if (change->self.significant) {
-        return 1000 + fabs(change->self.after - change->self.before);
-    }
-    return 4 * moved + fmin(size, 100 - size);
-}
-
-static int most_interesting(const void *one, const void *other)
-{
-    const struct change *first = *(const struct change *const *)one;
-    const struct change *second = *(const struct change *const *)other;
-    if (interest(first) != interest(second)) {
-        return interest(first) > interest(second) ? -1 : 1;
-    }
-    return first < second ? -1 : 1;
-}
-
-static int as_compared(const void *one, const void *other)
-{
-    return *(const struct change *const *)one < *(const struct change *const *)other ? -1 : 1;
-}
-
-struct diff_rows diff_choose_rows(const struct comparison *comparison, size_t top)
-{
-    struct diff_rows rows = {0};
-    ARRAY_RESERVE(rows.changes, comparison->changes.count);
-    for (enum standing standing = STANDING_GREW; standing <= STANDING_UNAVAILABLE; standing++) {
-        const struct change **first = rows.changes.items + rows.changes.count;
-        size_t count = 0;
-        for (size_t i = 0; i < comparison->changes.count; i++) {
-            if (change_standing(&comparison->changes.items[i]) == standing) {
-                first[count++] = &comparison->changes.items[i];
-            }
-        }
-        size_t shown = top > 0 && count > top ? top : count;
-        if (standing == STANDING_NOISE && shown < count) {
-            qsort(first, count, sizeof(const struct change *), most_interesting);
-            qsort(first, shown, sizeof(const struct change *), as_compared);
-        }
-        rows.changes.count += shown;
-        rows.significant_left_out += standing < STANDING_NOISE ? count - shown : 0;
-    }
-    return rows;
-}
 
 struct page {
     const struct comparison *comparison;
@@ -136,17 +60,42 @@ static void fill_points(struct table *table, const struct change *change, struct
 
 static void fill_name(struct page *page, const struct change *change)
 {
-    struct text matches = {0};
-    matched_text(&change->matched, change->name, &matches);
-    bool marked =
-        page->format == FORMAT_TEXT && change->kernel && !strstr(change->name, KERNEL_SUFFIX);
-    table_cell(&page->table, "%s%s%s%s%s", change->name, marked ? " [k]" : "",
-               matches.length ? "  (found " : "", text_string(&matches), matches.length ? ")" : "");
-    text_release(&matches);
+    table_name_cell(&page->table, change->name, page->format == FORMAT_TEXT && change->kernel, NULL,
+                    &change->matched);
+}
+
+/* Whether the time for each request went the share's way, by more than two standard errors. */
+static bool time_follows_share(const struct page *page, const struct shift *share)
+{
+    const double *requests = page->layout->requests;
+    double before = diff_microseconds(&page->comparison->before, 1, requests[0]);
+    double after = diff_microseconds(&page->comparison->after, 1, requests[1]);
+    double change = after * share->after - before * share->before;
+    /* The noise of two unlike counts lies mostly in the larger. */
+    double scale = (before * share->before + after * share->after) / (share->before + share->after);
+    return (share->after > share->before ? change : -change) > 2 * share->standard_error * scale;
+}
+
+static void fill_verdict(struct page *page, const struct change *change)
+{
+    bool grew = change->total.after > change->total.before;
+    bool timed = page->time_unit > 0 && page->layout->requests[0] > 0;
+    if (change->self.significant && !change->total.significant) {
+        table_cell(&page->table, "self %s",
+                   change->self.after > change->self.before ? "grew" : "shrank");
+    } else if (change->total.significant && timed && !time_follows_share(page, &change->total)) {
+        table_cell(&page->table, "%s, no %s", diff_verdict(change), grew ? "slower" : "faster");
+    } else {
+        table_cell(&page->table, "%s", diff_verdict(change));
+    }
 }
 
 static void lay_out_for_people(struct page *page, const struct diff_rows *rows)
 {
+    static const enum table_style styles[] = {[STANDING_GREW] = STYLE_WARM,
+                                              [STANDING_SHRANK] = STYLE_COOL,
+                                              [STANDING_NOISE] = STYLE_PLAIN,
+                                              [STANDING_UNAVAILABLE] = STYLE_FAINT};
     struct table *table = &page->table;
     if (page->format == FORMAT_MARKDOWN) {
         table_column(table, ALIGN_LEFT, "Symbol");
@@ -170,15 +119,14 @@ static void lay_out_for_people(struct page *page, const struct diff_rows *rows)
         fill_points(table, change, change->total);
         fill_points(table, change, change->self);
         fill_times(page, change);
-        if (change->self.significant && !change->total.significant) {
-            table_cell(table, "self %s",
-                       change->self.after > change->self.before ? "grew" : "shrank");
-        } else {
-            table_cell(table, "%s", diff_verdict(change));
-        }
+        fill_verdict(page, change);
         if (page->format == FORMAT_TEXT) {
             fill_name(page, change);
         }
+        enum standing standing = change_standing(change);
+        bool opens_group = i > 0 && page->comparison->asked.count == 0 &&
+                           standing != change_standing(rows->changes.items[i - 1]);
+        table_style_row(table, styles[standing], opens_group);
     }
 }
 
@@ -212,10 +160,7 @@ static void lay_out_csv(struct page *page, const struct diff_rows *rows)
         table_real(table, isnan(after) ? NAN : change->self.after);
         table_cell(table, "%" PRIu64, change->samples_before);
         table_cell(table, "%" PRIu64, change->samples_after);
-        struct text matches = {0};
-        matched_text(&change->matched, change->name, &matches);
-        table_cell(table, "%s", text_string(&matches));
-        text_release(&matches);
+        table_matched_cell(table, &change->matched, change->name, FORMAT_CSV);
         if (timed) {
             table_real(table, diff_microseconds(&page->comparison->before, before, requests[0]));
             table_real(table, diff_microseconds(&page->comparison->after, after, requests[1]));
@@ -223,14 +168,11 @@ static void lay_out_csv(struct page *page, const struct diff_rows *rows)
     }
 }
 
-size_t diff_write_table(const struct comparison *comparison, const struct diff_layout *layout,
-                        enum format format, FILE *stream)
+void diff_write_table(const struct comparison *comparison, const struct diff_rows *rows,
+                      const struct diff_layout *layout, enum format format, FILE *stream)
 {
-    struct page page = {.comparison = comparison, .layout = layout, .format = format};
-    struct diff_rows rows = diff_choose_rows(comparison, layout->top);
-    (format == FORMAT_CSV ? lay_out_csv : lay_out_for_people)(&page, &rows);
+    struct page page = {comparison, layout, format, .table.colour = layout->colour};
+    (format == FORMAT_CSV ? lay_out_csv : lay_out_for_people)(&page, rows);
     table_write(&page.table, format, stream);
     table_release(&page.table);
-    free(rows.changes.items);
-    return rows.significant_left_out;
 }

@@ -1,9 +1,8 @@
 #include "analyzer/write/report_json.h"
 
+#include "analyzer/run_time.h"
 #include "analyzer/write/json.h"
 #include "analyzer/write/trust.h"
-
-#include <math.h>
 
 static json_t *flagged_json(const struct profile *profile, enum row_flag flag)
 {
@@ -44,7 +43,8 @@ static void set_if_given(json_t *object, const char *key, const char *string)
     }
 }
 
-static json_t *cell_json(const struct report_row *row, const struct report_cell *cell)
+static json_t *cell_json(const struct report_row *row, const struct report_cell *cell,
+                         const struct run_time *time)
 {
     const struct share *share = &cell->share;
     json_t *object = json_object();
@@ -60,10 +60,11 @@ static json_t *cell_json(const struct report_row *row, const struct report_cell 
     json_object_set_new(object, "self_share", json_of_real(share->self_percent));
     json_object_set_new(object, "weight", json_of_count(share->weight));
     set_if_known(object, "busy_share", share->busy_percent);
+    set_if_known(object, "time_share", run_time_share(time, share->busy_percent));
     set_if_known(object, "direct_share", cell->direct_percent);
     set_if_known(object, "within", cell->within_percent);
     set_if_given(object, "reason", share->unavailable);
-    set_if_given(object, "did_you_mean", cell->suggestion);
+    set_if_given(object, "did_you_mean", row->suggestion);
     return object;
 }
 
@@ -91,12 +92,14 @@ json_t *report_json(const struct report *report, const char *const *files)
 {
     json_t *profiles = json_array();
     for (size_t i = 0; i < report->profile_count; i++) {
+        struct run_time time = run_time_of(report->profiles[i]);
         json_t *symbols = json_array();
         for (size_t j = 0; j < report->rows.count; j++) {
             const struct report_row *row = &report->rows.items[j];
-            json_array_append_new(symbols, cell_json(row, &row->cells[i]));
+            json_array_append_new(symbols, cell_json(row, &row->cells[i], &time));
         }
         json_t *profile = profile_json(report->profiles[i], files[i]);
+        set_if_known(profile, "busy", time.busy_percent);
         json_object_set_new(profile, "symbols", symbols);
         json_array_append_new(profiles, profile);
     }

@@ -6,18 +6,16 @@
 
 /* What the rows are, and so which columns they need. */
 struct report_layout {
-    const char *const *files; /* of the profiles */
-    const char *row_heading;  /* "Symbol" */
-    const char *part_heading; /* of the rows' parts, or NULL */
-    const char *within;       /* what `within_percent` is of, or NULL */
+    const char *const *labels; /* of the profiles, where there are several */
+    const char *row_heading;   /* "Symbol" */
+    const char *part_heading;  /* of the rows' parts, or NULL */
+    const char *within;        /* what `within_percent` is of, or NULL */
     bool has_self;
     bool has_direct;
+    bool colour;
 };
 
 /* One profile gets all of its figures, and several get their shares side by side. CSV has every
  * figure of every profile. */
 void report_write_table(const struct report *report, const struct report_layout *layout,
                         enum format format, FILE *stream);
-
-/* Appends the names, as many as fit a table's cell, unless they are just the row's own. */
-void matched_text(const struct name_list *matched, const char *own, struct text *text);

@@ -19,7 +19,7 @@ __attribute__((format(printf, 2, 0))) static void add_cell(struct table *table, 
     if (vasprintf(&text, format, values) < 0) {
         out_of_memory();
     }
-    ARRAY_PUSH(table->cells, {text, NULL});
+    ARRAY_PUSH(table->cells, {.text = text});
 }
 
 void table_column(struct table *table, enum alignment alignment, const char *format, ...)
@@ -42,7 +42,7 @@ void table_cell(struct table *table, const char *format, ...)
 void table_real(struct table *table, double number)
 {
     if (isfinite(number)) {
-        table_cell(table, "%.6g", number);
+        table_cell(table, fabs(number) < 1e5 ? "%.6g" : "%.0f", number);
     } else {
         table_cell(table, "n/a");
     }
@@ -56,6 +56,14 @@ void table_link(struct table *table, const char *path)
         text_add_format(&link, plain ? "%c" : "%%%02X", *byte);
     }
     table->cells.items[table->cells.count - 1].link = link.bytes;
+}
+
+void table_style_row(struct table *table, enum table_style style, bool after_gap)
+{
+    size_t last = table->cells.count - 1;
+    struct table_cell *first = &table->cells.items[last - last % table->columns.count];
+    first->style = style;
+    first->after_gap = after_gap;
 }
 
 void table_release(struct table *table)
@@ -147,8 +155,23 @@ static size_t count_characters(const struct text *text)
     return count;
 }
 
-static void write_row(const struct table *table, const struct text *cells, const size_t *widths,
-                      enum format format, FILE *stream)
+static void write_text_line(const struct table *table, size_t first, const char *line, FILE *stream)
+{
+    static const char *const codes[] = {[STYLE_HEADING] = "1",
+                                        [STYLE_FAINT] = "2",
+                                        [STYLE_WARM] = "38;5;166",
+                                        [STYLE_COOL] = "38;5;32"};
+    enum table_style style = first == 0 ? STYLE_HEADING : table->cells.items[first].style;
+    fputs(table->cells.items[first].after_gap ? "\n" : "", stream);
+    if (table->colour && style != STYLE_PLAIN) {
+        fprintf(stream, "\033[%sm%s\033[0m\n", codes[style], line);
+    } else {
+        fprintf(stream, "%s\n", line);
+    }
+}
+
+static struct text join_row(const struct table *table, const struct text *cells,
+                            const size_t *widths, enum format format)
 {
     static const char *const separators[] = {
         [FORMAT_TEXT] = "  ", [FORMAT_MARKDOWN] = " | ", [FORMAT_CSV] = ","};
@@ -165,8 +188,7 @@ static void write_row(const struct table *table, const struct text *cells, const
     while (format == FORMAT_TEXT && line.length > 0 && line.bytes[line.length - 1] == ' ') {
         text_truncate(&line, line.length - 1);
     }
-    fprintf(stream, "%s\n", text_string(&line));
-    text_release(&line);
+    return line;
 }
 
 static void write_markdown_rule(const struct table *table, const size_t *widths, FILE *stream)
@@ -198,7 +220,13 @@ void table_write(const struct table *table, enum format format, FILE *stream)
         }
     }
     for (size_t first = 0; first < table->cells.count; first += columns) {
-        write_row(table, cells + first, widths, format, stream);
+        struct text line = join_row(table, cells + first, widths, format);
+        if (format == FORMAT_TEXT) {
+            write_text_line(table, first, text_string(&line), stream);
+        } else {
+            fprintf(stream, "%s\n", text_string(&line));
+        }
+        text_release(&line);
         if (first == 0 && format == FORMAT_MARKDOWN) {
             write_markdown_rule(table, widths, stream);
         }
