@@ -3,6 +3,7 @@
 #include "model/memory.h"
 
 #include <ctype.h>
+#include <stdint.h>
 #include <string.h>
 
 static bool ends_with(const char *name, size_t length, const char *suffix)
