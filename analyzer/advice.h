@@ -28,6 +28,7 @@ struct check {
     char *remedy;
     char *command; /* a line for each */
     char *risk;
+    const char *source;         /* where the cost's figures come from, as a sentence */
     const char *with_privilege; /* what more root would see; lives as long as the survey */
 
     /* Of a profile's checks, as `report --symbol GROUP` gives them. */
@@ -45,13 +46,14 @@ struct check_list {
 
 /* Appends the checks of those subjects, judging the facts of collector/survey/survey.h. */
 void advice_for_host(struct check_list *list, const struct profile *survey, unsigned subjects);
-/* Appends a check for each cause that samples can show, the largest first. */
-void advice_for_profile(struct check_list *list, const struct profile *profile);
+/* Appends a check for each cause that samples can show, the largest first. `file` is for the
+ * remedies' commands, and may be NULL. */
+void advice_for_profile(struct check_list *list, const struct profile *profile, const char *file);
 void check_list_release(struct check_list *list);
 
 const char *check_status_name(enum check_status status);
 /* The cost, remedy, command and risk as one text. Free it. */
 char *check_advice(const struct check *check) NEVER_NULL;
 
-/* Appends one line on the profile's largest hidden cost, if that is over 5%. */
+/* Appends a sentence on the profile's largest hidden cost, if that is over 5%. */
 bool advice_top_finding(const struct profile *profile, struct text *line);

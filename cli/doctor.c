@@ -37,7 +37,13 @@ static bool add_pids(struct visit *visit, const char *list, struct error *err)
             error_set(err, "\"%.*s\" is not a pid", (int)length, word);
             return error_remedy(err, "Give numbers, as in: profile doctor --pid $(pgrep server)");
         }
-        ARRAY_PUSH(visit->pids, (int)pid);
+        size_t known = 0;
+        while (known < visit->pids.count && visit->pids.items[known] != pid) {
+            known++;
+        }
+        if (known == visit->pids.count) {
+            ARRAY_PUSH(visit->pids, (int)pid);
+        }
         word = end;
     }
     return true;
@@ -88,7 +94,8 @@ static bool examine(struct visit *visit, const struct arguments *arguments, stru
         if (!visit->profile) {
             return false;
         }
-        advice_for_profile(&visit->checks, visit->profile);
+        advice_for_profile(&visit->checks, visit->profile,
+                           strcmp(visit->input, "-") == 0 ? NULL : visit->input);
     }
     unsigned subjects = choose_subjects(visit);
     if (subjects) {
@@ -114,10 +121,10 @@ static void print_timings(const struct clock_timings *timings, enum format forma
     static const char *const headings[][2] = {
         {"Call", "call"},
         {"Answered in", "answered_in"},
-        {"ns a call", "library_ns"},
-        {"as a system call", "system_call_ns"},
-        {"s for 5 million", "library_s_for_5_million"},
-        {"as system calls", "system_call_s_for_5_million"},
+        {"Each", "library_ns"},
+        {"As a system call", "system_call_ns"},
+        {"5 million", "library_s_for_5_million"},
+        {"As system calls", "system_call_s_for_5_million"},
     };
     struct table table = {0};
     for (size_t i = 0; i < COUNT_OF(headings); i++) {
@@ -127,10 +134,10 @@ static void print_timings(const struct clock_timings *timings, enum format forma
         const struct clock_timing *call = &timings->calls[i];
         table_cell(&table, "%s", call->name);
         table_cell(&table, "%s", call->enters_kernel ? "kernel" : "vDSO");
-        table_cell(&table, "%.1f", call->library_ns);
-        table_cell(&table, "%.1f", call->system_call_ns);
-        table_cell(&table, "%.3f", call->library_ns * CALLS_TOTALLED / 1e9);
-        table_cell(&table, "%.3f", call->system_call_ns * CALLS_TOTALLED / 1e9);
+        table_cell(&table, plain ? "%.1f" : "%.0f ns", call->library_ns);
+        table_cell(&table, plain ? "%.1f" : "%.0f ns", call->system_call_ns);
+        table_cell(&table, plain ? "%.3f" : "%.3f s", call->library_ns * CALLS_TOTALLED / 1e9);
+        table_cell(&table, plain ? "%.3f" : "%.3f s", call->system_call_ns * CALLS_TOTALLED / 1e9);
     }
     table_write(&table, format, stdout);
     table_release(&table);
@@ -162,9 +169,11 @@ static void print_tables(const struct visit *visit, enum format format)
         }
         putchar('\n');
     }
-    checks_write(&visit->checks, format, terminal_has_colour(stdout), stdout);
+    struct page page = page_for(stdout, format);
+    page.colour = terminal_has_colour(stdout);
+    checks_write(&visit->checks, page, stdout);
     if (visit->clock && format != FORMAT_CSV) {
-        checks_write_caution(&visit->checks, format, stdout);
+        checks_write_caution(&visit->checks, page, stdout);
     }
 }
 
@@ -180,12 +189,15 @@ static void say_what_is_hidden(const struct visit *visit)
         blind = check->status == CHECK_UNKNOWN && *check->remedy ? check : blind;
     }
     fflush(stdout);
+    for (size_t i = 0; visit->survey && i < visit->survey->notes.count; i++) {
+        terminal_say("%s", visit->survey->notes.items[i]);
+    }
     if (hidden.length > 0) {
-        terminal_say("As root %s, doctor would also see: %s.",
+        terminal_say("\nAs root %s, doctor would also see: %s.",
                      geteuid() == 0 ? "outside any container" : "(sudo)", hidden.bytes);
     }
     if (blind) {
-        terminal_say("%s\n  %s", blind->remedy, blind->command);
+        terminal_say("\n%s\n  %s", blind->remedy, blind->command);
     }
     text_release(&hidden);
 }

@@ -120,13 +120,12 @@ static void describe_device(const struct device_list *before, const struct devic
             earlier = before->devices.items[i];
         }
     }
-    unsigned long long received = increase(earlier.received, after->received);
-    unsigned long long sent = increase(earlier.sent, after->sent);
-    unsigned long long dropped = increase(earlier.dropped, after->dropped);
-    if (received || sent || dropped) {
-        char *key = string_format(FACT_DEVICE "%s", after->name);
-        fact_format(profile, key, "received=%llu sent=%llu dropped=%llu", received, sent, dropped);
-        free(key);
+    struct device_counters change = *after;
+    change.received = increase(earlier.received, after->received);
+    change.sent = increase(earlier.sent, after->sent);
+    change.dropped = increase(earlier.dropped, after->dropped);
+    if (change.received || change.sent || change.dropped) {
+        device_counters_store(&change, profile);
     }
 }
 

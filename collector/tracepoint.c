@@ -18,9 +18,11 @@ static const char *read_format(struct host_files *files, const char *name, struc
     if (tracefs < 0) {
         bool absent = errno == ENODEV;
         error_from_errno(err, "cannot read or mount tracefs");
-        error_remedy(err, absent ? "This kernel is built without tracing. Sample in its place: "
-                                   "profile --all, then profile report --softirq."
-                                 : "Run as root; in a container, that takes CAP_SYS_ADMIN.");
+        error_remedy(err, absent
+                              ? "This kernel is built without tracing. Sample in its place: "
+                                "profile --all, then profile report --softirq."
+                              : "Run as root. A container needs CAP_SYS_ADMIN, or CAP_PERFMON and "
+                                "the host's /sys/kernel/tracing.");
         return NULL;
     }
     format = host_read(files, "proc/self/fd/%d/events/%s/format", tracefs, name);

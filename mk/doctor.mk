@@ -1,4 +1,6 @@
-# The programs of fixtures/clock.
+# The programs of fixtures/clock, and the fuzzer's saved host.
+
+FUZZ_SEEDS_saved_host := fixtures/hosts/xen
 
 TEST_PROGRAMS += build/fixtures/read_clock build/fixtures/without_vdso.so
 

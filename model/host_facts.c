@@ -43,22 +43,51 @@ void cpu_counters_store(const struct cpu_counters *counters, struct profile *pro
     text_release(&value);
 }
 
+/* In words such as "sent=2"; 0 for a name that is not among them. */
+static uint64_t value_named(const char *words, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *word = words; *word; word += strspn(word, " ")) {
+        if (strncmp(word, name, length) == 0 && word[length] == '=') {
+            return strtoull(word + length + 1, NULL, 10);
+        }
+        word += strcspn(word, " ");
+    }
+    return 0;
+}
+
 bool cpu_counters_load(struct cpu_counters *counters, const struct fact *fact)
 {
     const char *number = fact_name_under(fact, FACT_CPU_COUNTERS);
     if (!number || !isdigit((unsigned char)*number) || strlen(number) > 4) {
         return false;
     }
-    *counters = (struct cpu_counters){.cpu = (int)strtol(number, NULL, 10)};
-    for (const char *word = fact->value; *word; word += strspn(word, " ")) {
-        size_t length = strcspn(word, "= ");
-        for (int i = 0; i < CPU_COUNTERS && word[length] == '='; i++) {
-            if (strncmp(word, counter_names[i], length) == 0 && !counter_names[i][length]) {
-                counters->values[i] = strtoull(word + length + 1, NULL, 10);
-            }
-        }
-        word += strcspn(word, " ");
+    counters->cpu = (int)strtol(number, NULL, 10);
+    for (int i = 0; i < CPU_COUNTERS; i++) {
+        counters->values[i] = value_named(fact->value, counter_names[i]);
     }
+    return true;
+}
+
+void device_counters_store(const struct device_counters *counters, struct profile *profile)
+{
+    char *key = string_format(FACT_DEVICE "%s", counters->name);
+    fact_format(profile, key, "received=%llu sent=%llu dropped=%llu",
+                (unsigned long long)counters->received, (unsigned long long)counters->sent,
+                (unsigned long long)counters->dropped);
+    free(key);
+}
+
+bool device_counters_load(struct device_counters *counters, const struct fact *fact)
+{
+    const char *name = fact_name_under(fact, FACT_DEVICE);
+    if (!name) {
+        return false;
+    }
+    snprintf(counters->name, sizeof counters->name, "%s", name);
+    counters->received = value_named(fact->value, "received");
+    counters->sent = value_named(fact->value, "sent");
+    counters->dropped = value_named(fact->value, "dropped");
     return true;
 }
 

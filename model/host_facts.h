@@ -65,6 +65,13 @@ struct cpu_counters {
     uint64_t values[CPU_COUNTERS];
 };
 
+struct device_counters {
+    char name[16];
+    uint64_t received; /* packets */
+    uint64_t sent;
+    uint64_t dropped;
+};
+
 /* As /proc/softirqs has it: "NET_RX". */
 const char *softirq_name(enum softirq_vector vector);
 /* The sum of the columns of /proc/stat. */
@@ -73,6 +80,9 @@ uint64_t cpu_counters_time(const struct cpu_counters *counters);
 void cpu_counters_store(const struct cpu_counters *counters, struct profile *profile);
 /* False for a fact that does not hold a CPU's counters. */
 bool cpu_counters_load(struct cpu_counters *counters, const struct fact *fact);
+void device_counters_store(const struct device_counters *counters, struct profile *profile);
+/* False for a fact that does not hold a device's counters. */
+bool device_counters_load(struct device_counters *counters, const struct fact *fact);
 
 void fact_format(struct profile *profile, const char *key, const char *format, ...) PRINTF_LIKE(3);
 /* Sets the fact whose key is `prefix` followed by `name`. */

@@ -1,6 +1,11 @@
-/* What each cause costs, what to do about it, and at what risk. "One JSON server" is that of Marc
- * Richards's "Extreme HTTP Performance Tuning", which docs/doctor.md names. */
+/* What each cause costs, what to do about it, and at what risk. */
 #include "analyzer/advice/rules.h"
+
+#define TUNING_STUDY                                                                               \
+    "\"One JSON server\" is that of Marc Richards's \"Extreme HTTP Performance Tuning\", at up "   \
+    "to "                                                                                          \
+    "1.2 million requests a second. A server that does more for each request gains less: "         \
+    "profile experiment measures yours."
 
 #define TSC_RISK                                                                                   \
     "Under Xen, as on older EC2 instances, tsc can run backwards, and a test that sees no such "   \
@@ -25,6 +30,13 @@ const struct remedy remedy_perf_blocked = {
     .risk = "A security decision: the container can then watch the whole host.",
 };
 
+const struct remedy remedy_perf_absent = {
+    .cost = "Nothing can be recorded here. Profiles made elsewhere can still be read.",
+    .action = "Record outside the sandbox, or boot a kernel for which this prints a line:",
+    .command = "grep CONFIG_PERF_EVENTS=y /boot/config-$(uname -r)",
+    .risk = "A security decision: outside its sandbox, the program can reach the host's kernel.",
+};
+
 const struct remedy remedy_kernel_names = {
     .cost = "Kernel frames have no names.",
     .action = "Run as root or with CAP_SYSLOG. If kernel.kptr_restrict is 2, lower it.",
@@ -41,6 +53,7 @@ const struct remedy remedy_clock_source = {
     .command = "echo tsc | sudo tee "
                "/sys/devices/system/clocksource/clocksource0/current_clocksource",
     .risk = TSC_RISK " Where the kernel gave up tsc by itself, dmesg says why.",
+    .source = "The Xen guest is that of Packagecloud's study of system calls on EC2.",
 };
 
 const struct remedy note_tsc = {.risk = TSC_RISK};
@@ -53,16 +66,36 @@ const struct remedy remedy_vdso_unused = {
     .risk = "None for looking. A sandbox may hide the vDSO on purpose.",
 };
 
+#define CLOCK_READ_COST                                                                            \
+    "Entering and leaving the kernel comes on top of this share. The vDSO answers the same calls " \
+    "several times as fast."
+#define CLOCK_CALLERS "profile report {$input.file|FILE} --callers @clock-syscalls"
+
 const struct remedy remedy_clock_reads = {
-    .cost = "Entering and leaving the kernel comes on top of this share. The vDSO answers the same "
-            "calls several times as fast.",
-    .action =
-        "<<The clock source was {host.clocksource}. >>With tsc or kvm-clock, the program "
-        "itself is the cause: it makes raw system calls, is linked statically with an old C "
-        "library, or reads a CPU-time clock. With xen, hpet or acpi_pm, switch to tsc, or use "
-        "CLOCK_MONOTONIC_COARSE. To see which it is, on the profiled host:",
+    .cost = CLOCK_READ_COST,
+    .action = "Either the program makes raw system calls, or the clock source is one that the vDSO "
+              "cannot read, such as xen; then switch to tsc, or use CLOCK_MONOTONIC_COARSE. To see "
+              "which it is, on the profiled host:",
     .command = "profile doctor --clock",
     .risk = TSC_RISK,
+};
+
+const struct remedy remedy_clock_program = {
+    .cost = CLOCK_READ_COST,
+    .action = "The clock source was {host.clocksource}, which the vDSO can usually read (profile "
+              "doctor --clock makes sure). So the program makes raw system calls, or is linked "
+              "statically with an old C library. Have it call clock_gettime. To find the places:",
+    .command = CLOCK_CALLERS,
+    .risk = "None, if you leave the clock source alone. " TSC_RISK,
+};
+
+const struct remedy remedy_cpu_clock = {
+    .cost = "Only the kernel knows a thread's CPU time, so no vDSO or clock source helps. Entering "
+            "and leaving the kernel comes on top of this share.",
+    .action = "Call clock() and read the CPUTIME clocks less often, or use CLOCK_MONOTONIC. To "
+              "find the places:",
+    .command = CLOCK_CALLERS,
+    .risk = "CLOCK_MONOTONIC also counts the time in which the thread does not run.",
 };
 
 const struct remedy remedy_irq_time = {
@@ -77,12 +110,14 @@ const struct remedy remedy_irq_time = {
 const struct remedy remedy_mitigations = {
     .cost = "They slow every system call, interrupt and context switch, by more than their own "
             "functions show in a profile. One JSON server gained 28% without them.",
-    .action = "Boot with mitigations=off. With grubby: grubby --update-kernel=ALL "
-              "--args=mitigations=off. On Debian and Ubuntu, before a reboot:",
-    .command = "sudo sed -i 's/^GRUB_CMDLINE_LINUX=\"/&mitigations=off /' /etc/default/grub\n"
+    .action = "Reboot with mitigations=off. On Fedora and RHEL, grubby --update-kernel=ALL "
+              "--args=mitigations=off sets it; on Debian and Ubuntu:",
+    .command = "echo 'GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX mitigations=off\"' |\n"
+               "  sudo tee /etc/default/grub.d/mitigations-off.cfg\n"
                "sudo update-grub",
     .risk = "A security decision: any code on the host could then read the memory of the kernel "
             "and of other processes. Only for a host that runs one trusted workload.",
+    .source = TUNING_STUDY,
 };
 
 const struct remedy remedy_audit = {
@@ -92,17 +127,21 @@ const struct remedy remedy_audit = {
     .command = "sudo auditctl -A never,task",
     .risk = "A security decision: no system call of a new process is logged, which compliance "
             "rules may forbid.",
+    .source = TUNING_STUDY,
 };
 
 const struct remedy remedy_netfilter = {
     .cost = "Every packet passes the hooks, and NAT and connection tracking look up each one. "
             "Docker's rules held 18% of one JSON server's samples, and it gained 22% without them.",
-    .action = "Save the rules and remove them; legacy iptables also needs its modules unloaded. "
-              "Under Docker, use --network host and start dockerd with --iptables=false.",
-    .command = "sudo {network.enter|}nft list ruleset > ruleset.nft && "
-               "sudo {network.enter|}nft flush ruleset",
+    .action = "Under Docker, use --network host and start dockerd with --iptables=false. Legacy "
+              "iptables keeps its hooks until its emptied tables' modules are unloaded (modprobe "
+              "-r iptable_nat iptable_filter). For nftables and iptables-nft, save the rules and "
+              "remove them:",
+    .command = "sudo {network.enter|}nft list ruleset > ruleset.nft &&\n"
+               "  sudo {network.enter|}nft flush ruleset",
     .risk = "A security decision: this turns the firewall off, and ends NAT and containers' "
             "published ports. Filter elsewhere first, as with a cloud's security groups.",
+    .source = TUNING_STUDY,
 };
 
 #define LOCALITY_COST "One JSON server gained 38% when each packet stayed on one CPU throughout."
@@ -110,13 +149,15 @@ const struct remedy remedy_netfilter = {
 const struct remedy remedy_irq_affinity = {
     .cost = "A packet that arrives on one CPU and is read on another misses the cache and needs a "
             "wake-up. " LOCALITY_COST,
-    .action = "Stop irqbalance. Give each queue's interrupt the CPU of the worker that serves it, "
+    .action = "Keep irqbalance from running. Give each queue's interrupt the CPU of the worker "
+              "that serves it, "
               "and map each transmit queue to that CPU (XPS). RPS helps only where there are fewer "
               "queues than CPUs. For the first queue:",
-    .command = "sudo systemctl stop irqbalance\n"
-               "echo 0 | sudo tee /proc/irq/{irq.first|NUMBER}/smp_affinity_list\n"
-               "echo 1 | sudo tee /sys/class/net/{$irq.device|DEVICE}/queues/tx-0/xps_cpus",
+    .command = "<<{?irq.balancer}sudo systemctl stop irqbalance\n>>"
+               "echo 0 | sudo tee /proc/irq/{irq.first|NUMBER}/smp_affinity_list"
+               "<<\necho 1 | sudo tee /sys/class/net/{$irq.device}/queues/tx-0/xps_cpus>>",
     .risk = "Nothing moves interrupts off an overloaded CPU any more, and a reboot undoes it.",
+    .source = TUNING_STUDY,
 };
 
 #define BUSY_POLL_COMMAND "sudo sysctl net.core.busy_poll=1"
@@ -130,14 +171,16 @@ const struct remedy remedy_busy_poll = {
     .action = "Let epoll poll the device's queue before it sleeps.",
     .command = BUSY_POLL_COMMAND,
     .risk = BUSY_POLL_RISK,
+    .source = TUNING_STUDY,
 };
 
 const struct remedy remedy_interrupts = {
     .cost = "Most of this share is the packets' own work, which stays; what goes is the breaking "
             "in. One JSON server gained 28% when it fetched its packets itself.",
     .action = "Have the device interrupt less often, and let epoll poll its queue.",
-    .command = "sudo ethtool -C DEVICE adaptive-rx on\n" BUSY_POLL_COMMAND,
+    .command = "sudo ethtool -C {$input.device|DEVICE} adaptive-rx on\n" BUSY_POLL_COMMAND,
     .risk = BUSY_POLL_RISK,
+    .source = TUNING_STUDY,
 };
 
 const struct remedy remedy_packet_sockets = {
@@ -147,6 +190,7 @@ const struct remedy remedy_packet_sockets = {
     .command = "sudo {network.enter|}ss --packet --processes",
     .risk = "Without its DHCP client a host loses its address when the lease ends, unless the "
             "address is made permanent first. Ending an intrusion detector is a security decision.",
+    .source = TUNING_STUDY,
 };
 
 const struct remedy remedy_qdisc = {
@@ -156,15 +200,16 @@ const struct remedy remedy_qdisc = {
     .command = "sudo {network.enter|}tc qdisc replace dev {$qdisc.first|DEVICE} root noqueue",
     .risk = "Shaping and fair queueing end, and a packet is dropped whenever the device's ring is "
             "full.",
+    .source = TUNING_STUDY,
 };
 
 const struct remedy remedy_congestion = {
-    .cost = "It does more work for each acknowledgement than reno. The cost is small: it was part "
-            "of one JSON server's last 4%.",
+    .cost = "A little for each acknowledgement: reno was part of one JSON server's last 4%.",
     .action = "Within a data centre, use reno.",
     .command = "sudo {network.enter|}sysctl net.ipv4.tcp_congestion_control=reno",
     .risk = "reno is far slower over long or lossy paths. Keep what you have for clients on the "
             "internet.",
+    .source = TUNING_STUDY,
 };
 
 const struct remedy remedy_governor = {
@@ -187,19 +232,21 @@ const struct remedy remedy_steal = {
 const struct remedy remedy_seccomp = {
     .cost = "Every system call takes the slow path, and many run the filter. One JSON server "
             "gained 11% without seccomp and auditing.",
-    .action = "A filter cannot be removed, so start the server without it. Under systemd, empty "
-              "SystemCallFilter=; under Docker:",
+    .action = "A filter cannot be removed, so start the server without it. Under systemd, "
+              "SystemCallFilter= and the Restrict and Protect settings add them. Under Docker:",
     .command = "docker run --security-opt seccomp=unconfined IMAGE",
     .risk = "A security decision: a server that is broken into can then use every system call.",
+    .source = TUNING_STUDY,
 };
 
 const struct remedy remedy_pinning = {
     .cost = "A thread that moves leaves its cache, and the CPU on which its packets "
             "arrive. " LOCALITY_COST,
-    .action = "Run one worker for each CPU, and pin each to its own. For the first:",
-    .command = "sudo taskset --cpu-list --pid 0 {process.pid|PID}",
+    .action = "Run one worker for each CPU, and pin each to its own. For that thread:",
+    .command = "sudo taskset --cpu-list --pid {pinning.cpu} {pinning.first}",
     .risk = "A pinned thread waits for its CPU even while others are idle. Do not pin more busy "
             "threads than there are CPUs.",
+    .source = TUNING_STUDY,
 };
 
 const struct remedy remedy_debug_info = {

@@ -6,7 +6,9 @@
 #define PARANOID "<< (kernel.perf_event_paranoid is {perf.paranoid})>>"
 #define CLOCK_SOURCE "the clock source is {host.clocksource}"
 #define SLOW_CLOCKS "@(hpet|acpi_pm|pit|jiffies|refined-jiffies)"
-#define CLOCK_TIMES "{clock.library-ns} ns, against {clock.kernel-ns} ns as a raw system call"
+#define FAST_CLOCKS "@(tsc|kvm-clock|hyperv_clocksource_tsc_page|arch_sys_counter)"
+#define BEFORE_4_15 "@([23].*|4.@([0-9]|1[0-4])?([!0-9]*))"
+#define CLOCK_TIMES "{clock.library-ns} ns (a system call: {clock.kernel-ns} ns)"
 #define STEERING "<<; {irq.steering}>>"
 #define STEAL "since boot, {steal.percent}% of the time that the CPUs had work was stolen"
 #define LIBRARIES "<<; these libraries name only what they export: {debug.stripped-libraries}>>"
@@ -14,18 +16,22 @@
 /* clang-format off */
 const struct host_check host_checks[] = {
     {"perf-access", SUBJECT_HOST, RULES(
+        {{"perf.error=EACCES", "perf.paranoid>2"}, CHECK_WARN,
+         "only root can sample" PARANOID, &remedy_perf_access},
+        {{"perf.error=ENOSYS"}, CHECK_WARN,
+         "this kernel or sandbox has no perf_event_open", &remedy_perf_absent},
         {{"perf.reach=none"}, CHECK_WARN,
-         "perf_event_open is refused: {perf.error}" PARANOID, &remedy_perf_blocked},
+         "perf_event_open is refused with {perf.error}" PARANOID, &remedy_perf_blocked},
         {{"perf.reach=user"}, CHECK_WARN,
          "only user stacks of your own processes can be sampled" PARANOID, &remedy_perf_access},
         {{"perf.kernel-names=no"}, CHECK_WARN,
          "kernel stacks can be sampled, but /proc/kallsyms hides their addresses",
          &remedy_kernel_names},
         {{"perf.reach=kernel"}, CHECK_OK,
-         "your own processes can be sampled with their kernel stacks, but not whole CPUs" PARANOID
-         "; the event is {perf.event}", NULL},
+         "your own processes can be sampled with their kernel stacks, by {perf.event}, but not "
+         "whole CPUs" PARANOID, NULL},
         {{"perf.reach=cpus"}, CHECK_OK,
-         "whole CPUs can be sampled, with kernel stacks; the event is {perf.event}", NULL},
+         "whole CPUs can be sampled, with kernel stacks, by {perf.event}", NULL},
         {{"perf.paranoid>2"}, CHECK_WARN,
          "only root may be able to sample" PARANOID, &remedy_perf_access},
         {{"perf.paranoid>1"}, CHECK_WARN,
@@ -45,8 +51,7 @@ const struct host_check host_checks[] = {
          CLOCK_SOURCE ", and reading it enters the kernel", &remedy_clock_source},
         {{"host.clocksource=tsc", "clock.hypervisor=xen"}, CHECK_OK,
          CLOCK_SOURCE ", which is fast, but under Xen it can run backwards", &note_tsc},
-        {{"host.clocksource=@(tsc|kvm-clock|hyperv_clocksource_tsc_page|arch_sys_counter)"},
-         CHECK_OK, CLOCK_SOURCE, &note_tsc},
+        {{"host.clocksource=" FAST_CLOCKS}, CHECK_OK, CLOCK_SOURCE, &note_tsc},
         {{"host.clocksource=*", "clock.in-vdso=yes"}, CHECK_OK, CLOCK_SOURCE, NULL},
         {{"host.clocksource=*"}, CHECK_UNKNOWN,
          CLOCK_SOURCE ", and only the running host can show whether the vDSO reads it", NULL})},
@@ -61,6 +66,9 @@ const struct host_check host_checks[] = {
          "clock_gettime enters the kernel: " CLOCK_TIMES, &remedy_clock_source},
         {{"host.clocksource=" SLOW_CLOCKS}, CHECK_WARN,
          "with {host.clocksource}, every read of the clock enters the kernel", &remedy_clock_source},
+        {{"host.clocksource=xen", "host.kernel=" BEFORE_4_15}, CHECK_WARN,
+         "with xen on Linux {host.kernel}, every read of the clock enters the kernel",
+         &remedy_clock_source},
         {{"survey.live=no"}, CHECK_UNKNOWN,
          "clock reads can be timed only on the host itself, with profile doctor --clock", NULL})},
 
@@ -68,6 +76,9 @@ const struct host_check host_checks[] = {
         {{"config.CONFIG_IRQ_TIME_ACCOUNTING=y", "host.boot-options=*tsc=noirqtime*"}, CHECK_WARN,
          "CONFIG_IRQ_TIME_ACCOUNTING is set, but the boot option tsc=noirqtime turns it off",
          &remedy_irq_time},
+        {{"config.CONFIG_IRQ_TIME_ACCOUNTING=y", "host.clocksource=@(hpet|acpi_pm)"}, CHECK_UNKNOWN,
+         "CONFIG_IRQ_TIME_ACCOUNTING is set, but the kernel turns it off if it finds the TSC "
+         "unstable, and " CLOCK_SOURCE, NULL},
         {{"config.CONFIG_IRQ_TIME_ACCOUNTING=y"}, CHECK_OK,
          "CONFIG_IRQ_TIME_ACCOUNTING is set: /proc/stat times every interrupt and softirq, so its "
          "figures cannot be compared with those of a kernel without it", NULL},
@@ -106,16 +117,16 @@ const struct host_check host_checks[] = {
 
     {"irq-affinity", SUBJECT_HOST, RULES(
         {{"host.online-cpus=+([0-9])"}, CHECK_OK, "there is only one CPU", NULL},
-        {{"irq.balancer>0"}, CHECK_WARN,
+        {{"irq.balancer=*"}, CHECK_WARN,
          "irqbalance (pid {irq.balancer}) moves interrupts between CPUs" STEERING,
          &remedy_irq_affinity},
         {{"irq.roaming=!(none)"}, CHECK_WARN,
-         "these network interrupts are not tied to one CPU: {irq.roaming}" STEERING,
+         "not tied to one CPU: network IRQ {irq.roaming}" STEERING,
          &remedy_irq_affinity},
         {{"irq.crowded-cpu=*"}, CHECK_WARN,
          "all {irq.queues} network queues interrupt CPU {irq.crowded-cpu}" STEERING,
          &remedy_irq_affinity},
-        {{"irq.roaming=none", "irq.balancer=none"}, CHECK_OK,
+        {{"irq.roaming=none", "survey.every-process=yes"}, CHECK_OK,
          "each network queue interrupts one CPU, and irqbalance is not running" STEERING, NULL},
         {{"irq.roaming=none"}, CHECK_UNKNOWN,
          "each network queue interrupts one CPU, but not every process can be seen, so irqbalance "
@@ -128,7 +139,11 @@ const struct host_check host_checks[] = {
          NULL},
         {{"busy-poll.microseconds=*"}, CHECK_WARN,
          "busy polling is off (net.core.busy_poll is 0), except in programs that turn it on "
-         "themselves", &remedy_busy_poll})},
+         "themselves", &remedy_busy_poll},
+        {{"config.CONFIG_NET_RX_BUSY_POLL=n"}, CHECK_UNKNOWN,
+         "the kernel is built without CONFIG_NET_RX_BUSY_POLL", NULL},
+        {{"survey.live=yes"}, CHECK_UNKNOWN,
+         "{why.busy-poll}; it shows only in the host's own network namespace", NULL})},
 
     {"packet-sockets", SUBJECT_HOST, RULES(
         {{"packet.sockets=none", "packet.harmless>0"}, CHECK_OK,
@@ -149,7 +164,7 @@ const struct host_check host_checks[] = {
 
     {"congestion-control", SUBJECT_HOST, RULES(
         {{"tcp.congestion=reno"}, CHECK_OK, "TCP uses reno, the cheapest", NULL},
-        {{"tcp.congestion=*"}, CHECK_WARN, "TCP uses {tcp.congestion}", &remedy_congestion})},
+        {{"tcp.congestion=*"}, CHECK_WARN, "TCP uses {tcp.congestion}, which does more work than reno", &remedy_congestion})},
 
     {"cpu-governor", SUBJECT_HOST, RULES(
         {{"cpu.governors=performance"}, CHECK_OK, "the frequency governor is performance", NULL},
@@ -169,10 +184,12 @@ const struct host_check host_checks[] = {
          "seccomp checks the system calls of {seccomp.filtered}", &remedy_seccomp})},
 
     {"pinning", SUBJECT_PROCESS, RULES(
+        {{"pinning.roaming=0", "pinning.supervisors>0"}, CHECK_OK,
+         "every worker is pinned to one CPU; their parent is not, but it only sleeps", NULL},
         {{"pinning.roaming=0"}, CHECK_OK, "every thread is pinned to one CPU", NULL},
         {{"pinning.roaming>0"}, CHECK_WARN,
-         "threads that are not pinned: {pinning.roaming} of {pinning.threads}; the first may run on "
-         "CPUs {pinning.allowed}", &remedy_pinning})},
+         "not pinned: {pinning.roaming} of {pinning.threads} threads; thread {pinning.first} may run "
+         "on CPUs {pinning.allowed}", &remedy_pinning})},
 
     {"debug-info", SUBJECT_PROCESS, RULES(
         {{"debug.lacks=unwinding"}, CHECK_WARN,
@@ -188,17 +205,31 @@ const struct host_check host_checks[] = {
 
     {NULL, SUBJECT_HOST, NULL},
 };
-/* clang-format on */
+
+#define CAUSES(...) ((const struct cause[]){__VA_ARGS__})
+#define CLOCK_READS "clock reads that entered the kernel"
 
 /* What can be removed whole is worth naming from a small share. Some interrupts always come. */
 const struct profile_rule profile_rules[] = {
-    {"netfilter", "@netfilter", 0.5, &remedy_netfilter},
-    {"seccomp", "@seccomp", 0.5, &remedy_seccomp},
-    {"audit", "@audit", 0.5, &remedy_audit},
-    {"mitigations", "@mitigations", 1, &remedy_mitigations},
-    {"packet-sockets", "@packet-sockets", 0.5, &remedy_packet_sockets},
-    {"qdisc", "@qdisc", 0.5, &remedy_qdisc},
-    {"interrupts", "@interrupts", 5, &remedy_interrupts},
-    {"vdso", "@clock-syscalls", 0.5, &remedy_clock_reads},
-    {NULL, NULL, 0, NULL},
+    {"netfilter", "@netfilter", 0.5, CAUSES(
+        {NULL, "the firewall, NAT and connection tracking", &remedy_netfilter}), NULL},
+    {"seccomp", "@seccomp", 0.5, CAUSES({NULL, "seccomp filters", &remedy_seccomp}), NULL},
+    {"audit", "@audit", 0.5, CAUSES({NULL, "system call auditing", &remedy_audit}), NULL},
+    {"mitigations", "@mitigations", 1, CAUSES(
+        {NULL, "the mitigations' own code (a part of their cost)", &remedy_mitigations}),
+     NULL},
+    {"packet-sockets", "@packet-sockets", 0.5, CAUSES(
+        {NULL, "copying to packet sockets", &remedy_packet_sockets}), NULL},
+    {"qdisc", "@qdisc", 0.5, CAUSES({NULL, "queueing disciplines", &remedy_qdisc}), NULL},
+    {"interrupts", "@interrupts", 5, CAUSES(
+        {NULL, "interrupts and the softirqs that they run", &remedy_interrupts}), NULL},
+    {"vdso", "@clock-syscalls", 0.5, CAUSES(
+        {"input.part>25", "reads of a CPU-time clock, which always enter the kernel",
+         &remedy_cpu_clock},
+        {"host.clocksource=" FAST_CLOCKS, CLOCK_READS, &remedy_clock_program},
+        {"host.clocksource=*", CLOCK_READS, &remedy_clock_source},
+        {NULL, CLOCK_READS, &remedy_clock_reads}),
+     "^((posix|process|thread)_cpu_clock_get|cpu_clock_sample|task_sched_runtime)"},
+    {NULL, NULL, 0, NULL, NULL},
 };
+/* clang-format on */

@@ -41,6 +41,9 @@ static void add_shell_word(struct text *text, const char *word)
 /* `field` follows a "{". Returns whether there was anything to put in its place. */
 static bool add_field(struct text *text, const char *field, const struct profile *facts)
 {
+    if (*field == '?') {
+        return find_fact(facts, field + 1, strcspn(field + 1, "}")) != NULL;
+    }
     bool for_shell = *field == '$';
     const char *key = field + for_shell;
     size_t length = strcspn(key, "|}");

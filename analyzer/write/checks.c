@@ -5,14 +5,18 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-    PAGE_WIDTH = 100,
     STATUS_WIDTH = 9,
-    ID_WIDTH = 21,
+    GAP = 2,
     LABEL_INDENT = 2,
     ADVICE_INDENT = 10,
+    CODE_INDENT = 4, /* Markdown's */
 };
+
+#define BOLD "\033[1m"
+#define PLAIN "\033[0m"
 
 static const char *subject_name(enum check_subject subject)
 {
@@ -20,24 +24,6 @@ static const char *subject_name(enum check_subject subject)
         return "profile";
     }
     return subject == SUBJECT_PROCESS ? "process" : "host";
-}
-
-/* The cursor is at `indent` already. */
-static void write_wrapped(const char *words, int indent, FILE *stream)
-{
-    struct text safe = {0};
-    printable_add(&safe, words);
-    int column = indent;
-    for (const char *word = text_string(&safe); *word; word += strspn(word, " ")) {
-        int length = (int)strcspn(word, " ");
-        if (column > indent && column + 1 + length > PAGE_WIDTH) {
-            column = fprintf(stream, "\n%*s", indent, "") - 1;
-        }
-        column += fprintf(stream, "%s%.*s", column > indent ? " " : "", length, word);
-        word += length;
-    }
-    fputc('\n', stream);
-    text_release(&safe);
 }
 
 /* Never wrapped, so that they can be copied. */
@@ -53,82 +39,138 @@ static void write_commands(const char *commands, int indent, FILE *stream)
     free(copy);
 }
 
-static void write_paragraph(const char *label, const char *words, FILE *stream)
+static void write_part(const char *label, const char *words, struct page page, FILE *stream)
 {
-    fprintf(stream, "%*s%-*s", LABEL_INDENT, "", ADVICE_INDENT - LABEL_INDENT, label);
-    write_wrapped(words, ADVICE_INDENT, stream);
+    if (page.format == FORMAT_MARKDOWN) {
+        fprintf(stream, "**%s.** ", label);
+    } else {
+        fprintf(stream, "%*s%-*s", LABEL_INDENT, "", ADVICE_INDENT - LABEL_INDENT, label);
+    }
+    page_write_words(page, words, ADVICE_INDENT, stream);
 }
 
-/* Warnings that follow each other may share a remedy, as may all that a profile cannot show. */
-static bool repeats_advice(const struct check_list *list, size_t position)
+static bool share_advice(const struct check *one, const struct check *other)
 {
-    const struct check *check = &list->checks.items[position];
-    return position > 0 && strcmp(check->remedy, check[-1].remedy) == 0;
+    return one->status == CHECK_WARN && other->status == CHECK_WARN &&
+           strcmp(one->cost, other->cost) == 0 && strcmp(one->command, other->command) == 0;
 }
 
-static void write_text(const struct check_list *list, bool colour, FILE *stream)
+/* The ids of the warnings that have this one's advice; empty if it is not the first of them. */
+static struct text title_of_advice(const struct check_list *list, const struct check *check)
+{
+    struct text title = {0};
+    for (size_t i = 0; i < list->checks.count; i++) {
+        const struct check *other = &list->checks.items[i];
+        if (share_advice(check, other) && other < check) {
+            break;
+        }
+        if (share_advice(check, other) && !strstr(text_string(&title), other->id)) {
+            text_add_format(&title, "%s%s", title.length > 0 ? ", " : "", other->id);
+        }
+    }
+    return title;
+}
+
+static void write_advice(const struct check *check, const char *title, struct page page,
+                         FILE *stream)
+{
+    bool markdown = page.format == FORMAT_MARKDOWN;
+    if (markdown) {
+        fprintf(stream, "### %s\n\n", title);
+    } else {
+        fprintf(stream, "\n%s%s%s\n", page.colour ? BOLD : "", title, page.colour ? PLAIN : "");
+    }
+    write_part("Cost", check->cost, page, stream);
+    write_part("Remedy", check->remedy, page, stream);
+    write_commands(check->command, markdown ? CODE_INDENT : ADVICE_INDENT + GAP, stream);
+    fputs(markdown ? "\n" : "", stream);
+    write_part("Risk", check->risk, page, stream);
+}
+
+static void write_all_advice(const struct check_list *list, struct page page, FILE *stream)
+{
+    struct text sources = {0};
+    for (size_t i = 0; i < list->checks.count; i++) {
+        const struct check *check = &list->checks.items[i];
+        struct text title = title_of_advice(list, check);
+        if (title.length > 0) {
+            write_advice(check, title.bytes, page, stream);
+        }
+        if (title.length > 0 && !strstr(text_string(&sources), check->source)) {
+            text_add_format(&sources, "%s%s", sources.length > 0 ? " " : "", check->source);
+        }
+        text_release(&title);
+    }
+    if (sources.length > 0) {
+        fputs(page.format == FORMAT_TEXT ? "\n" : "", stream);
+        page_write_words(page, sources.bytes, 0, stream);
+    }
+    text_release(&sources);
+}
+
+static bool has_several_subjects(const struct check_list *list)
+{
+    const struct check *checks = list->checks.items;
+    return list->checks.count > 0 &&
+           strcmp(subject_name(checks[0].subject),
+                  subject_name(checks[list->checks.count - 1].subject)) != 0;
+}
+
+static void write_text_findings(const struct check_list *list, struct page page, FILE *stream)
 {
     static const char *const colours[] = {
         [CHECK_OK] = "\033[32m", [CHECK_WARN] = "\033[1;33m", [CHECK_UNKNOWN] = "\033[2m"};
+    int id_width = 0;
     for (size_t i = 0; i < list->checks.count; i++) {
-        const struct check *check = &list->checks.items[i];
-        fprintf(stream, "%s%-*s%s%-*s", colour ? colours[check->status] : "", STATUS_WIDTH,
-                check_status_name(check->status), colour ? "\033[0m" : "", ID_WIDTH, check->id);
-        write_wrapped(check->found, STATUS_WIDTH + ID_WIDTH, stream);
+        id_width = MAX(id_width, (int)strlen(list->checks.items[i].id) + GAP);
     }
+    const char *subject = "";
     for (size_t i = 0; i < list->checks.count; i++) {
         const struct check *check = &list->checks.items[i];
-        if (check->status != CHECK_WARN || repeats_advice(list, i)) {
-            continue;
+        if (has_several_subjects(list) && strcmp(subject, subject_name(check->subject)) != 0) {
+            subject = subject_name(check->subject);
+            fprintf(stream, "%s%sThe %s%s\n", i > 0 ? "\n" : "", page.colour ? BOLD : "", subject,
+                    page.colour ? PLAIN : "");
         }
-        fprintf(stream, "\n%s%s%s\n", colour ? "\033[1m" : "", check->id, colour ? "\033[0m" : "");
-        write_paragraph("Cost", check->cost, stream);
-        write_paragraph("Remedy", check->remedy, stream);
-        write_commands(check->command, ADVICE_INDENT + 2, stream);
-        write_paragraph("Risk", check->risk, stream);
+        fprintf(stream, "%s%-*s%s%-*s", page.colour ? colours[check->status] : "", STATUS_WIDTH,
+                check_status_name(check->status), page.colour ? PLAIN : "", id_width, check->id);
+        page_write_words(page, check->found, STATUS_WIDTH + id_width, stream);
     }
 }
 
-static void write_markdown_paragraph(const char *label, const char *words, FILE *stream)
-{
-    fprintf(stream, "**%s.** ", label);
-    table_write_line(words, FORMAT_MARKDOWN, stream);
-}
-
-static void write_markdown(const struct check_list *list, FILE *stream)
+static void write_markdown_findings(const struct check_list *list, FILE *stream)
 {
     struct table table = {0};
     table_column(&table, ALIGN_LEFT, "Status");
     table_column(&table, ALIGN_LEFT, "Check");
     table_column(&table, ALIGN_LEFT, "Found");
+    if (has_several_subjects(list)) {
+        table_column(&table, ALIGN_LEFT, "In");
+    }
     for (size_t i = 0; i < list->checks.count; i++) {
         const struct check *check = &list->checks.items[i];
         table_cell(&table, "%s", check_status_name(check->status));
         table_cell(&table, "%s", check->id);
         table_cell(&table, "%s", check->found);
+        if (has_several_subjects(list)) {
+            table_cell(&table, "the %s", subject_name(check->subject));
+        }
     }
     table_write(&table, FORMAT_MARKDOWN, stream);
     table_release(&table);
     fputc('\n', stream);
-    for (size_t i = 0; i < list->checks.count; i++) {
-        const struct check *check = &list->checks.items[i];
-        if (check->status != CHECK_WARN || repeats_advice(list, i)) {
-            continue;
-        }
-        fprintf(stream, "### %s\n\n", check->id);
-        write_markdown_paragraph("Cost", check->cost, stream);
-        write_markdown_paragraph("Remedy", check->remedy, stream);
-        write_commands(check->command, 4, stream);
-        fputc('\n', stream);
-        write_markdown_paragraph("Risk", check->risk, stream);
-    }
 }
 
-static void add_one_line_cell(struct table *table, const char *lines)
+/* A command goes on where the next line is indented. */
+static void add_command_cell(struct table *table, const char *lines)
 {
     struct text line = {0};
     for (; *lines; lines++) {
-        text_add(&line, *lines == '\n' ? "; " : lines, *lines == '\n' ? 2 : 1);
+        if (*lines != '\n') {
+            text_add_char(&line, *lines);
+        } else if (lines[1] != ' ') {
+            text_add_string(&line, "; ");
+        }
     }
     table_cell(table, "%s", text_string(&line));
     text_release(&line);
@@ -149,7 +191,7 @@ static void write_csv(const struct check_list *list, FILE *stream)
         table_cell(&table, "%s", check->found);
         table_cell(&table, "%s", check->cost);
         table_cell(&table, "%s", check->remedy);
-        add_one_line_cell(&table, check->command);
+        add_command_cell(&table, check->command);
         table_cell(&table, "%s", check->risk);
         table_cell(&table, "%s", subject_name(check->subject));
         if (check->group && !isnan(check->share)) {
@@ -162,15 +204,18 @@ static void write_csv(const struct check_list *list, FILE *stream)
     table_release(&table);
 }
 
-void checks_write(const struct check_list *list, enum format format, bool colour, FILE *stream)
+void checks_write(const struct check_list *list, struct page page, FILE *stream)
 {
-    if (format == FORMAT_CSV) {
+    if (page.format == FORMAT_CSV) {
         write_csv(list, stream);
-    } else if (format == FORMAT_MARKDOWN) {
-        write_markdown(list, stream);
-    } else {
-        write_text(list, colour, stream);
+        return;
     }
+    if (page.format == FORMAT_MARKDOWN) {
+        write_markdown_findings(list, stream);
+    } else {
+        write_text_findings(list, page, stream);
+    }
+    write_all_advice(list, page, stream);
 }
 
 static json_t *check_json(const struct check *check)
@@ -212,7 +257,7 @@ json_t *checks_json(const struct check_list *list)
     return array;
 }
 
-void checks_write_caution(const struct check_list *list, enum format format, FILE *stream)
+void checks_write_caution(const struct check_list *list, struct page page, FILE *stream)
 {
     const char *caution = "";
     for (size_t i = 0; i < list->checks.count; i++) {
@@ -222,10 +267,8 @@ void checks_write_caution(const struct check_list *list, enum format format, FIL
         }
         caution = check->status == CHECK_OK && *check->risk ? check->risk : caution;
     }
-    if (*caution && format == FORMAT_MARKDOWN) {
-        table_write_line(caution, format, stream);
-    } else if (*caution) {
-        fputc('\n', stream);
-        write_wrapped(caution, 0, stream);
+    if (*caution) {
+        fputs(page.format == FORMAT_TEXT ? "\n" : "", stream);
+        page_write_words(page, caution, 0, stream);
     }
 }

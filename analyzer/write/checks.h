@@ -3,11 +3,11 @@
 
 #include "analyzer/advice.h"
 #include "analyzer/write/json.h"
-#include "analyzer/write/table.h"
+#include "analyzer/write/page.h"
 
-/* In any format but JSON. `colour` is for text alone. */
-void checks_write(const struct check_list *list, enum format format, bool colour, FILE *stream);
+/* In any format but JSON. */
+void checks_write(const struct check_list *list, struct page page, FILE *stream);
 /* The warning about tsc that the clock checks carry even when they find nothing. */
-void checks_write_caution(const struct check_list *list, enum format format, FILE *stream);
+void checks_write_caution(const struct check_list *list, struct page page, FILE *stream);
 /* The array of "checks". */
 json_t *checks_json(const struct check_list *list);

@@ -10,13 +10,6 @@ struct interrupt_line {
     uint32_t *counts;  /* one for each of the reading's `cpus`; NULL if all are 0 */
 };
 
-struct device_counters {
-    char name[16];
-    uint64_t received; /* packets */
-    uint64_t sent;
-    uint64_t dropped;
-};
-
 struct device_list {
     ARRAY(struct device_counters) devices;
 };

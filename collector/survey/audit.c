@@ -45,6 +45,8 @@ static bool ask_kernel(struct survey *survey)
         fact_format(survey->facts, "why.audit", "the kernel will not say whether it audits: %s",
                     strerror(failure));
         if (failure == EPERM || failure == ECONNREFUSED) {
+            profile_set_fact(survey->facts, "why.audit",
+                             "only the host's root may ask the kernel whether it audits");
             survey_needs_privilege(survey, "audit", "the audit state and rules");
         }
         return false;

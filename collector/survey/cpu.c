@@ -38,12 +38,15 @@ static void survey_mitigations(struct survey *survey)
         if (name && is_costly_mitigation(fact->value)) {
             const char *method = fact->value + strlen("Mitigation");
             method += strspn(method, ":; ");
-            listing_add(&active, "%s (%.*s)", name, (int)strcspn(method, ";,"), method);
+            listing_add(&active, "%s (%.*s)", name, (int)strcspn(method, ";,:"), method);
         }
     }
-    /* Every kernel that has the directory has these two, so a copy without them is partial. */
+    /* Every kernel that has the directory has these two, so a copy without them is partial. One
+     * is enough to show that the kernel heeded the boot option. */
     static const char *const oldest[] = {"spectre_v2", "meltdown"};
-    for (size_t i = 0; i < COUNT_OF(oldest) && active.count == 0; i++) {
+    const char *options = profile_fact(survey->facts, FACT_BOOT_OPTIONS);
+    size_t needed = options && strstr(options, "mitigations=off") ? 1 : COUNT_OF(oldest);
+    for (size_t i = 0; i < needed && active.count == 0; i++) {
         if (!is_known_state(host_read(&survey->files, VULNERABILITY_DIRECTORY "/%s", oldest[i]))) {
             survey_unread(survey, "mitigations");
             return;

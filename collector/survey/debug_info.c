@@ -1,6 +1,7 @@
 #include "collector/procfs.h"
 #include "collector/survey/parts.h"
 
+#include <errno.h>
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,6 +94,9 @@ static bool inspect_process(struct inspection *inspection, int pid)
     const char *link = host_read_link(&survey->files, "proc/%d/exe", pid);
     if (!link) {
         survey_unread(survey, "debug-info");
+        if (survey->files.failure == EACCES) {
+            survey_needs_privilege(survey, "debug-info", "the program and its libraries");
+        }
         return false;
     }
     char *program = string_copy(link);

@@ -139,8 +139,8 @@ void survey_interrupts(struct survey *survey)
     int balancer = survey_find_process(survey, "irqbalance");
     if (balancer) {
         fact_format(survey->facts, "irq.balancer", "%d", balancer);
-    } else if (survey->sees_every_process) {
-        profile_set_fact(survey->facts, "irq.balancer", "none");
+    } else if (survey_is_live(survey) && !survey_fact_is(survey, "survey.every-process", "yes")) {
+        survey_needs_privilege(survey, "irq-affinity", "whether irqbalance runs");
     }
     struct queue_interrupts queues = {0};
     if (!list_queues(survey, &queues)) {

@@ -9,15 +9,16 @@
 #include <string.h>
 
 /* Modules that are loaded for the sake of rules. */
-#define RULE_MODULES "@(nf_conntrack|nf_nat|nf_tables|iptable_*|ip6table_*|br_netfilter)"
+#define RULE_MODULES "@(nf_conntrack|nf_nat|nf_tables|iptable_*|ip6table_*|nft_*|xt_*|br_netfilter)"
 
 static void take_chain(const struct nlmsghdr *message, void *context)
 {
+    struct listing *listing = context;
     size_t header_size = sizeof(struct nfgenmsg);
     const char *table = netlink_attribute(message, header_size, NFTA_CHAIN_TABLE);
     const char *chain = netlink_attribute(message, header_size, NFTA_CHAIN_NAME);
     if (table && chain && netlink_attribute(message, header_size, NFTA_CHAIN_HOOK)) {
-        listing_add(context, "nftables chain %s/%s", table, chain);
+        listing_add(listing, "%s%s/%s", listing->count == 0 ? "nftables chain " : "", table, chain);
     }
 }
 
@@ -42,6 +43,12 @@ static enum answer has_nf_tables(struct survey *survey)
     return strstr(symbols, " nft_do_chain") ? ANSWER_YES : ANSWER_NO;
 }
 
+static void note_refusal(struct survey *survey)
+{
+    profile_set_fact(survey->facts, "why.netfilter", "only root may list the firewall's rules");
+    survey_needs_privilege(survey, "netfilter", "the firewall's chains and tables");
+}
+
 /* These return whether the list is now complete. */
 
 static bool list_chains(struct survey *survey, struct listing *active)
@@ -58,12 +65,11 @@ static bool list_chains(struct survey *survey, struct listing *active)
     int failure = netlink_ask(
         &(struct netlink_question){NETLINK_NETFILTER, NFNL_SUBSYS_NFTABLES << 8 | NFT_MSG_GETCHAIN,
                                    NLM_F_DUMP, sizeof(struct nfgenmsg), take_chain, active});
-    if (failure) {
+    if (failure == EPERM) {
+        note_refusal(survey);
+    } else if (failure) {
         fact_format(survey->facts, "why.netfilter", "the kernel will not list its chains: %s",
                     strerror(failure));
-    }
-    if (failure == EPERM) {
-        survey_needs_privilege(survey, "netfilter", "the firewall's chains");
     }
     return !failure;
 }
@@ -72,7 +78,11 @@ static bool list_chains(struct survey *survey, struct listing *active)
 static bool list_tables(struct survey *survey, const char *family, struct listing *active)
 {
     char *names = host_read(&survey->files, "proc/net/%s_tables_names", family);
-    if (!names && (survey->files.failure != ENOENT)) {
+    if (!names && survey->files.failure == EACCES && survey_is_live(survey)) {
+        note_refusal(survey);
+        return false;
+    }
+    if (!names && survey->files.failure != ENOENT) {
         survey_unread(survey, "netfilter");
         return false;
     }

@@ -84,7 +84,13 @@ static void survey_steering(struct survey *survey, const char *devices)
         if (strcmp(device, "lo") == 0 || (state && strcmp(state, "down") == 0)) {
             continue;
         }
-        if (!profile_fact(survey->facts, "irq.device")) {
+        if (!survey_is_live(survey) && !profile_fact(survey->facts, "qdisc.first")) {
+            profile_set_fact(survey->facts, "qdisc.first", device);
+        }
+        /* A device with one queue has the file, but refuses to read or write it. */
+        if (!profile_fact(survey->facts, "irq.device") &&
+            !profile_fact(survey->facts, "network.enter") &&
+            host_read(files, "%s/%s/queues/tx-0/xps_cpus", devices, device)) {
             profile_set_fact(survey->facts, "irq.device", device);
         }
         struct host_names queues = host_list(files, "%s/%s/queues", devices, device);

@@ -15,7 +15,6 @@ struct survey {
     struct host_files files;
     struct profile *facts;
     ARRAY(struct survey_process) processes;
-    bool sees_every_process; /* not so in a container, under hidepid, or in most saved copies */
 };
 
 /* Names with commas between, of which only the first few are spelled out. All zeros is empty. */
@@ -42,8 +41,8 @@ bool survey_fact_is(const struct survey *survey, const char *key, const char *va
 /* The pid of a process of that name; 0 if none is seen. */
 int survey_find_process(const struct survey *survey, const char *name);
 
-/* perf.paranoid; perf.reach (cpus, kernel, user or none) and perf.error; perf.kernel-names
- * (yes or no); perf.event */
+/* perf.paranoid; perf.reach (cpus, kernel, user or none) and perf.error (as "EPERM");
+ * perf.kernel-names (yes or no); perf.event */
 void survey_perf_access(struct survey *survey);
 /* audit.state (absent, disabled, exempt, enabled or likely), audit.rules, audit.evidence */
 void survey_audit(struct survey *survey);
@@ -52,13 +51,14 @@ void survey_cpu(struct survey *survey);
 /* irq.balancer, irq.queues, irq.roaming, irq.first, irq.crowded-cpu */
 void survey_interrupts(struct survey *survey);
 /* busy-poll.microseconds, qdisc.default, qdisc.devices, qdisc.first, tcp.congestion, irq.steering,
- * irq.device, network.enter (a command's prefix) and those of the next two */
+ * irq.device (one that has XPS), network.enter (a command's prefix) and those of the next two */
 void survey_network(struct survey *survey);
 /* netfilter.active, or netfilter.likely where the rules cannot be listed */
 void survey_netfilter(struct survey *survey);
 /* packet.sockets, packet.harmless. `table` is the path of the namespace's /proc/net/packet. */
 void survey_packet_sockets(struct survey *survey, const char *table);
-/* process.pid, seccomp.filtered, pinning.threads, pinning.roaming, pinning.allowed */
+/* process.pid, seccomp.filtered, pinning.threads, pinning.supervisors, pinning.roaming; of the
+ * first that roams, pinning.first (its id), pinning.allowed and pinning.cpu */
 void survey_processes(struct survey *survey);
 /* debug.program, debug.lacks (unwinding, names, lines or nothing), debug.stripped-libraries */
 void survey_debug_info(struct survey *survey);

@@ -37,7 +37,8 @@ static const char *find_reach(struct survey *survey)
     if (can_open(PERF_TYPE_SOFTWARE, false, false)) {
         return "user";
     }
-    profile_set_fact(survey->facts, "perf.error", strerror(errno));
+    const char *name = strerrorname_np(errno);
+    profile_set_fact(survey->facts, "perf.error", name ? name : "an unknown error");
     return "none";
 }
 
@@ -62,10 +63,7 @@ void survey_perf_access(struct survey *survey)
     }
     profile_set_fact(survey->facts, "perf.reach", find_reach(survey));
     profile_set_fact(survey->facts, "perf.event",
-                     can_open(PERF_TYPE_HARDWARE, false, false)
-                         ? "cycles"
-                         : "cpu-clock, for want of a PMU, so code that runs with interrupts off "
-                           "cannot be seen");
+                     can_open(PERF_TYPE_HARDWARE, false, false) ? "cycles" : "cpu-clock (no PMU)");
     profile_set_fact(survey->facts, "perf.kernel-names",
                      kernel_addresses_show(survey) ? "yes" : "no");
 }

@@ -25,6 +25,22 @@ static bool check_root(struct host_files *files, struct error *err)
     return true;
 }
 
+static void note_wrong_root(struct survey *survey)
+{
+    static const char *const directories[] = {"proc", "sys", "boot"};
+    size_t entries = 0;
+    for (size_t i = 0; i < COUNT_OF(directories); i++) {
+        struct host_names names = host_list(&survey->files, "%s", directories[i]);
+        entries += names.names.count;
+        host_names_release(&names);
+    }
+    if (entries == 0) {
+        profile_note(survey->facts,
+                     "%s has nothing in proc, sys or boot. Give the directory that holds them.",
+                     survey->files.root);
+    }
+}
+
 static bool check_pids(const struct survey_request *request, struct error *err)
 {
     for (size_t i = 0; i < request->pid_count; i++) {
@@ -52,11 +68,13 @@ static void list_processes(struct survey *survey)
         ARRAY_PUSH(survey->processes, process);
     }
     host_names_release(&entries);
-    survey->sees_every_process = survey_find_process(survey, "kthreadd") == 2;
+    /* Not so in a container, under hidepid, or in most saved copies. */
+    profile_set_fact(survey->facts, "survey.every-process",
+                     survey_find_process(survey, "kthreadd") == 2 ? "yes" : "no");
 }
 
-/* clock.available, clock.hypervisor; clock.in-vdso (yes or no), clock.library-ns, clock.kernel-ns
- */
+/* Sets clock.available, clock.hypervisor and, of a running host, clock.in-vdso (yes or no),
+ * clock.library-ns and clock.kernel-ns. */
 static void survey_clock(struct survey *survey, struct clock_timings *timings)
 {
     struct host_files *files = &survey->files;
@@ -87,6 +105,9 @@ struct profile *survey_host(const struct survey_request *request, struct clock_t
     }
     survey.facts = profile_new();
     profile_set_fact(survey.facts, "survey.live", request->root ? "no" : "yes");
+    if (request->root) {
+        note_wrong_root(&survey);
+    }
     host_identify(&survey.files, survey.facts);
     survey_clock(&survey, timings);
     if (!request->clock_only) {

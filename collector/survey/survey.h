@@ -1,7 +1,7 @@
 /* Looks over a host, and some of its processes, for `profile doctor`. It only reads.
  *
  * The result is a profile that has facts and no samples, since that is how the analyzer hears from
- * the collector. Each part below lists the facts that it sets; analyzer/advice/host_rules.c judges
+ * the collector. parts.h lists the facts that each part sets, and analyzer/advice/rules.c judges
  * them. A fact that cannot be learnt is left unset, and in its place are:
  *
  *     why.CHECK         what stood in the way
@@ -19,7 +19,7 @@ struct survey_request {
     bool clock_only;
 };
 
-/* `timings` is filled in unless the host is a saved one. Fails for a root that is no such copy,
+/* `timings` is filled in unless the host is a saved one. Fails for a root that is no directory,
  * and for a pid that this machine does not have. */
 struct profile *survey_host(const struct survey_request *request, struct clock_timings *timings,
                             struct error *err);
