@@ -5,6 +5,7 @@
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "collector/survey/survey.h"
+#include "model/host_facts.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -146,6 +147,15 @@ static void print_timings(const struct clock_timings *timings, enum format forma
 static void print_json(const struct visit *visit)
 {
     json_t *result = json_pack("{so}", "checks", checks_json(&visit->checks));
+    if (visit->profile) {
+        json_t *facts = json_object();
+        for (size_t i = 0; i < visit->profile->facts.count; i++) {
+            const struct fact *fact = &visit->profile->facts.items[i];
+            json_t *value = json_of_bytes(fact->value);
+            json_object_set_new(facts, fact->key, value); /* skips a key that is not UTF-8 */
+        }
+        json_object_set_new(result, "facts", facts);
+    }
     if (has_timings(visit)) {
         json_t *calls = json_array();
         for (int i = 0; i < CLOCK_CALLS; i++) {
@@ -174,6 +184,17 @@ static void print_tables(const struct visit *visit, enum format format)
     checks_write(&visit->checks, page, stdout);
     if (visit->clock && format != FORMAT_CSV) {
         checks_write_caution(&visit->checks, page, stdout);
+    }
+}
+
+static void say_where_recorded(const struct profile *profile)
+{
+    const char *kernel = profile_fact(profile, FACT_KERNEL);
+    const char *cpu = profile_fact(profile, FACT_CPU_MODEL);
+    const char *clock = profile_fact(profile, FACT_CLOCK_SOURCE);
+    if (kernel) {
+        terminal_say("Recorded on Linux %s%s%s%s%s", kernel, cpu ? ", " : "", cpu ? cpu : "",
+                     clock ? ", clock source " : "", clock ? clock : "");
     }
 }
 
@@ -212,6 +233,7 @@ static int run(const struct arguments *arguments)
     if (examined) {
         if (visit.profile) {
             summary_print_trust(visit.profile);
+            say_where_recorded(visit.profile);
         }
         if (visit.format == FORMAT_JSON) {
             print_json(&visit);

@@ -9,11 +9,13 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     DEFAULT_SECONDS = 10,
     LONGEST_SECONDS = 365 * 24 * 3600,
     REDRAW_MILLISECONDS = 100,
+    KILO = 1024,
 };
 
 static volatile sig_atomic_t interrupted;
@@ -47,12 +49,13 @@ struct line {
 
 struct lines {
     ARRAY(struct line) lines;
-    int buckets; /* up to the last that any has */
+    int first_bucket; /* that any has */
+    int last_bucket;
 };
 
 static struct lines list_lines(const struct softirq_times *times)
 {
-    struct lines list = {0};
+    struct lines list = {.first_bucket = RUN_TIME_BUCKETS};
     for (size_t i = 0; i < times->cpus.count; i++) {
         for (enum softirq_vector vector = 0; vector < SOFTIRQ_VECTORS; vector++) {
             const struct softirq_runs *runs = &times->cpus.items[i].vectors[vector];
@@ -60,8 +63,11 @@ static struct lines list_lines(const struct softirq_times *times)
                 ARRAY_PUSH(list.lines, {times->cpus.items[i].cpu, softirq_name(vector), runs,
                                         100 * (double)runs->total_ns / (double)times->duration_ns});
             }
-            for (int bucket = list.buckets; bucket < RUN_TIME_BUCKETS; bucket++) {
-                list.buckets = runs->histogram[bucket] > 0 ? bucket + 1 : list.buckets;
+            for (int bucket = 0; bucket < RUN_TIME_BUCKETS; bucket++) {
+                if (runs->histogram[bucket] > 0) {
+                    list.first_bucket = MIN(list.first_bucket, bucket);
+                    list.last_bucket = MAX(list.last_bucket, bucket);
+                }
             }
         }
     }
@@ -100,23 +106,36 @@ static void print_totals(const struct lines *list, enum format format)
     table_release(&table);
 }
 
+static void add_bucket_column(struct table *table, int bucket)
+{
+    unsigned long long start = bucket_start_us(bucket);
+    unsigned long long end = bucket_start_us(bucket + 1);
+    if (bucket == RUN_TIME_BUCKETS - 1) {
+        table_column(table, ALIGN_RIGHT, "%lluk+", start / KILO);
+    } else if (start >= KILO) {
+        table_column(table, ALIGN_RIGHT, "%llu-%lluk", start / KILO, end / KILO);
+    } else if (end == KILO) {
+        table_column(table, ALIGN_RIGHT, "%llu-1k", start);
+    } else {
+        table_column(table, ALIGN_RIGHT, "%llu-%llu", start, end);
+    }
+}
+
 static void print_histograms(const struct lines *list, enum format format)
 {
     putchar('\n');
-    table_write_line("Histogram of run times: the runs that took at least so many µs, and less "
-                     "than the next",
-                     format, stdout);
+    table_write_line("Histogram: runs by their time in µs (k is 1,024)", format, stdout);
     struct table table = {0};
     table_column(&table, ALIGN_RIGHT, "CPU");
     table_column(&table, ALIGN_LEFT, "Vector");
-    for (int bucket = 0; bucket < list->buckets; bucket++) {
-        table_column(&table, ALIGN_RIGHT, "%s", grouped(bucket_start_us(bucket)).digits);
+    for (int bucket = list->first_bucket; bucket <= list->last_bucket; bucket++) {
+        add_bucket_column(&table, bucket);
     }
     for (size_t i = 0; i < list->lines.count; i++) {
         const struct line *line = &list->lines.items[i];
         table_cell(&table, "%d", line->cpu);
         table_cell(&table, "%s", line->vector);
-        for (int bucket = 0; bucket < list->buckets; bucket++) {
+        for (int bucket = list->first_bucket; bucket <= list->last_bucket; bucket++) {
             uint64_t count = line->runs->histogram[bucket];
             table_cell(&table, "%s", count > 0 ? grouped(count).digits : ".");
         }
@@ -159,16 +178,28 @@ static json_t *line_json(const struct line *line)
                      "longest_ns", json_of_count(line->runs->longest_ns), "histogram", histogram);
 }
 
+static void say_trust(const struct softirq_times *times, const struct lines *list)
+{
+    uint64_t runs = 0;
+    for (size_t i = 0; i < list->lines.count; i++) {
+        runs += list->lines.items[i].runs->count;
+    }
+    struct text line = {0};
+    text_add_format(&line, "%s runs in %.2f s: %s events lost", grouped(runs).digits,
+                    (double)times->duration_ns / 1e9, grouped(times->lost).digits);
+    if (times->lost > 0) {
+        double lost = (double)times->lost;
+        text_add_format(&line, ", so counts and totals are %s too low",
+                        percent_text(100 * lost / (lost + 2 * (double)runs)).digits);
+    }
+    terminal_say("%s", text_string(&line));
+    text_release(&line);
+}
+
 static void print_times(const struct softirq_times *times, enum format format)
 {
     struct lines list = list_lines(times);
-    uint64_t runs = 0;
-    for (size_t i = 0; i < list.lines.count; i++) {
-        runs += list.lines.items[i].runs->count;
-    }
-    terminal_say("%s runs in %.2f s: %s events lost%s", grouped(runs).digits,
-                 (double)times->duration_ns / 1e9, grouped(times->lost).digits,
-                 times->lost > 0 ? ", so counts and totals are too low" : "");
+    say_trust(times, &list);
     if (format == FORMAT_JSON) {
         json_t *softirqs = json_array();
         for (size_t i = 0; i < list.lines.count; i++) {

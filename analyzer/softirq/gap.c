@@ -1,5 +1,6 @@
 #include "analyzer/softirq/gap.h"
 
+#include "analyzer/softirq/traffic.h"
 #include "analyzer/write/percent.h"
 #include "model/host_facts.h"
 
@@ -12,9 +13,7 @@
 #define SMALLEST_GAP_POINTS 1.0
 #define STANDARD_ERRORS 2.5
 
-enum {
-    DEVICES_SHOWN = 8
-};
+#define LARGE_OTHER_PART 0.1
 
 /* The largest gap, in points, that two counts of the same time would show by chance. */
 static double noise_points(const struct softirq_line *line, const struct profile *profile,
@@ -57,17 +56,17 @@ static const char *accounting_cause(const struct profile *profile)
     const char *option = profile_fact(profile, FACT_IRQ_TIME_ACCOUNTING);
     if (!option) {
         return "The kernel's configuration could not be read. Without CONFIG_IRQ_TIME_ACCOUNTING, "
-               "/proc/stat only estimates softirq time; trust the samples.";
+               "/proc/stat only estimates softirq time. Compare hosts by their samples.";
     }
     if (strcmp(option, "y") != 0) {
         return "This kernel lacks CONFIG_IRQ_TIME_ACCOUNTING, so /proc/stat charges each timer "
-               "tick to whatever it interrupts. It misses softirqs that begin just after a tick, "
-               "or that run on an idle CPU whose tick is stopped. Trust the samples.";
+               "tick to whatever it interrupts. It misses softirqs that keep step with the tick, "
+               "or that run on an idle CPU whose tick is stopped. Compare hosts by their samples.";
     }
     return "This kernel has CONFIG_IRQ_TIME_ACCOUNTING, so /proc/stat times every softirq, and "
-           "can show twice what a kernel without it shows for the same work. Sampling differs "
-           "from it by counting the interrupts that break into a softirq, and by what it misses: "
-           "lost samples and, with cpu-clock, code that runs with interrupts off.";
+           "can show twice what a kernel without it shows for the same work. Sampling also "
+           "counts the interrupts that break into a softirq, which /proc/stat puts under irq. "
+           "Compare hosts by their samples.";
 }
 
 static void explain_shares(struct softirq_time *time, const struct profile *profile)
@@ -75,9 +74,10 @@ static void explain_shares(struct softirq_time *time, const struct profile *prof
     double in_noises = 0;
     const struct softirq_line *line = find_widest(time, profile, &in_noises);
     if (!line) {
-        ARRAY_PUSH(time->explanations,
-                   string_copy("There is nothing to compare with /proc/stat: that takes one "
-                               "unfiltered recording of time, made by profile, as SVG or pprof."));
+        ARRAY_PUSH(
+            time->explanations,
+            string_copy("There is nothing to compare with /proc/stat. That takes one recording "
+                        "of CPU time by profile, as SVG or pprof, without a filter."));
         return;
     }
     if (in_noises <= 1) {
@@ -101,30 +101,22 @@ static void explain_shares(struct softirq_time *time, const struct profile *prof
                                : accounting_cause(profile)));
 }
 
-static void explain_packets(struct softirq_time *time, const struct profile *profile)
+/* The entry is where a CPU that leaves an interrupt first turns interrupts on again. */
+static void explain_other(struct softirq_time *time, const struct profile *profile)
 {
-    uint64_t dropped = 0;
-    uint64_t squeezed = 0;
-    size_t devices = 0;
-    for (size_t i = 0; i < profile->facts.count; i++) {
-        const struct fact *fact = &profile->facts.items[i];
-        const char *device = fact_name_under(fact, FACT_DEVICE);
-        struct cpu_counters counters;
-        if (device && devices++ < DEVICES_SHOWN) {
+    const char *event = profile->origin.event;
+    const struct softirq_line *all = &time->lines.items[0];
+    for (size_t i = 1; i < time->lines.count && time->lines.items[i].cpu == NO_CPU; i++) {
+        const struct softirq_line *line = &time->lines.items[i];
+        if (strcmp(line->vector, VECTOR_OTHER) == 0 && (!*event || strstr(event, "-clock")) &&
+            line->share >= fmax(SMALLEST_GAP_POINTS, LARGE_OTHER_PART * all->share)) {
             ARRAY_PUSH(time->explanations,
-                       string_format("Packets on %s: %s.", device, fact->value));
-        } else if (cpu_counters_load(&counters, fact)) {
-            dropped += counters.values[COUNTER_DROPPED];
-            squeezed += counters.values[COUNTER_SQUEEZED];
+                       string_format("%s of the samples are in %s and in no vector. With "
+                                     "cpu-clock, most of that is hard interrupts: a sample that is "
+                                     "due during one is taken here, where interrupts are turned on "
+                                     "again.",
+                                     percent_text(line->share).digits, all->function));
         }
-    }
-    if (dropped > 0 || squeezed > 0) {
-        ARRAY_PUSH(
-            time->explanations,
-            string_format("net_rx_action ran out of budget %s times (net.core.netdev_budget), "
-                          "and a full backlog dropped %s packets "
-                          "(net.core.netdev_max_backlog).",
-                          grouped(squeezed).digits, grouped(dropped).digits));
     }
 }
 
@@ -135,6 +127,7 @@ void softirq_gap_explain(struct softirq_time *time, const struct profile *profil
                    string_format("Softirqs cannot be seen by sampling: %s.", time->unavailable));
     } else {
         explain_shares(time, profile);
+        explain_other(time, profile);
     }
-    explain_packets(time, profile);
+    softirq_traffic_explain(time, profile);
 }

@@ -3,5 +3,5 @@
 
 #include "analyzer/softirq/time.h"
 
-/* Adds to the explanations, given the lines. */
+/* Adds to the explanations, given the lines; those of traffic.h too. */
 void softirq_gap_explain(struct softirq_time *time, const struct profile *profile);

@@ -37,26 +37,65 @@ static bool is_among(const char *name, const char *const *names)
     return false;
 }
 
-static uint32_t place_beneath(struct softirq_nest *nest, uint32_t caller_place,
-                              const struct frame *frame, const char *name)
+/* Outside a softirq only the handler itself counts: threads, too, call the others. */
+static int vector_of(const char *name, bool in_softirq)
 {
-    if (caller_place == SOFTIRQ_NET_RX && !frame->inlined && !is_among(name, poll_callers) &&
-        !is_among(name, handlers[SOFTIRQ_NET_RX])) {
-        return PLACE_FIRST_POLL + string_set_add(&nest->polls, name, name_without_clone(name));
-    }
-    for (uint32_t vector = 0; caller_place == PLACE_ENTRY && vector < SOFTIRQ_VECTORS; vector++) {
-        if (is_among(name, handlers[vector])) {
-            bool is_first = !*nest->functions[vector] || strcmp(name, handlers[vector][0]) == 0;
-            nest->functions[vector] = is_first ? name : nest->functions[vector];
+    for (int vector = 0; vector < SOFTIRQ_VECTORS; vector++) {
+        if (is_among(name, in_softirq ? handlers[vector]
+                                      : (const char *const[]){handlers[vector][0], NULL})) {
             return vector;
         }
     }
-    return caller_place;
+    return NO_VECTOR;
+}
+
+static void place_frame(struct softirq_nest *nest, struct softirq_place *place,
+                        const struct frame *frame, const char *name)
+{
+    if (place->vector == NO_VECTOR) {
+        int vector = place->vector = vector_of(name, place->in_softirq);
+        if (vector != NO_VECTOR &&
+            (!*nest->functions[vector] || strcmp(name, handlers[vector][0]) == 0)) {
+            nest->functions[vector] = name;
+        }
+    } else if (place->vector == SOFTIRQ_NET_RX && place->poll == NO_POLL && !frame->inlined &&
+               !is_among(name, poll_callers) && !is_among(name, handlers[SOFTIRQ_NET_RX])) {
+        place->poll = (int)string_set_add(&nest->polls, name, name_without_clone(name));
+    }
+}
+
+bool softirq_is_poll(const char *name)
+{
+    return strstr(name, "poll") || strcmp(name, "process_backlog") == 0;
+}
+
+static int find_poll(const struct softirq_nest *nest, const char *name)
+{
+    for (size_t i = 0; i < nest->polls.strings.count; i++) {
+        const char *poll = nest->polls.strings.items[i].bytes;
+        if (softirq_is_poll(poll) && is_among(name, (const char *const[]){poll, NULL})) {
+            return (int)i;
+        }
+    }
+    return NO_POLL;
+}
+
+/* Those that stand right beneath the entry, with net_rx_action missing. */
+static void place_orphan_polls(struct softirq_nest *nest, const struct profile *profile)
+{
+    for (uint32_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
+        struct softirq_place *place = &nest->places[stack];
+        if (place->in_softirq && place->vector == NO_VECTOR) {
+            int above = nest->places[profile->stacks.items[stack].parent].poll;
+            const char *name = profile_string(profile, profile_leaf(profile, stack)->name);
+            place->poll = above != NO_POLL ? above : find_poll(nest, name);
+        }
+    }
 }
 
 struct softirq_nest softirq_nest_make(const struct profile *profile)
 {
-    struct softirq_nest nest = {.places = memory_new(profile->stacks.count, sizeof(uint32_t))};
+    struct softirq_nest nest = {.places = memory_new(profile->stacks.count, sizeof *nest.places)};
     for (size_t i = 0; i < COUNT_OF(nest.functions); i++) {
         nest.functions[i] = "";
     }
@@ -65,21 +104,22 @@ struct softirq_nest softirq_nest_make(const struct profile *profile)
     bool selected = selection_make(&softirq, profile, (struct query){.text = "@softirq"}, &err);
     nest.unavailable =
         profile->origin.off_cpu ? "the profile is of time off the CPU" : softirq.unavailable;
-    nest.places[STACK_EMPTY] = PLACE_OUTSIDE;
+    bool unmarked = kernel_view(profile) == KERNEL_UNMARKED;
+    nest.places[STACK_EMPTY] = (struct softirq_place){false, NO_VECTOR, NO_POLL};
     for (uint32_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
-        uint32_t caller_place = nest.places[profile->stacks.items[stack].parent];
+        struct softirq_place *place = &nest.places[stack];
+        *place = nest.places[profile->stacks.items[stack].parent];
         const struct frame *frame = profile_leaf(profile, stack);
         const char *name = profile_string(profile, frame->name);
-        if (!selected || !softirq.holds[stack]) {
-            nest.places[stack] = PLACE_OUTSIDE;
-        } else if (caller_place == PLACE_OUTSIDE) {
-            nest.places[stack] = PLACE_ENTRY;
-            nest.functions[PLACE_ENTRY] = name;
-        } else {
-            nest.places[stack] = place_beneath(&nest, caller_place, frame, name);
+        if (selected && softirq.holds[stack] && !place->in_softirq) {
+            place->in_softirq = true;
+            nest.functions[NO_VECTOR] = name;
+        } else if (unmarked || frame->kind == FRAME_KERNEL) {
+            place_frame(&nest, place, frame, name);
         }
     }
     selection_release(&softirq);
+    place_orphan_polls(&nest, profile);
     return nest;
 }
 

@@ -3,19 +3,29 @@
 
 #include "model/host_facts.h"
 
-/* A stack's place is a vector, one of these, or PLACE_FIRST_POLL and the number of a poll. */
 enum {
-    PLACE_ENTRY = SOFTIRQ_VECTORS, /* in a softirq, but in no handler that we know */
-    PLACE_OUTSIDE,
-    PLACE_FIRST_POLL,
+    NO_VECTOR = SOFTIRQ_VECTORS,
+    NO_POLL = -1
+};
+
+/* Each is judged by itself, as `report --symbol` would, because a sample that is taken as a
+ * function begins can lack that function's caller. */
+struct softirq_place {
+    bool in_softirq;
+    int vector;
+    int poll;
 };
 
 struct softirq_nest {
-    uint32_t *places;                       /* for each stack */
-    const char *functions[PLACE_ENTRY + 1]; /* as the profile names each handler, or "" */
+    struct softirq_place *places; /* for each stack */
+    const char
+        *functions[NO_VECTOR + 1]; /* as the profile names each handler and the entry, or "" */
     struct string_set polls;
     const char *unavailable;
 };
 
 struct softirq_nest softirq_nest_make(const struct profile *profile);
 void softirq_nest_release(struct softirq_nest *nest);
+
+/* Whether it is named like a poll: net_rx_action calls other things too. */
+bool softirq_is_poll(const char *name);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* net_rx_action also calls small things that are no poll. */
+/* Of NET_RX, for what net_rx_action calls and is no poll. */
 #define SMALLEST_POLL 0.02
 
 /* One CPU, or all of them. */
@@ -19,33 +19,39 @@ struct column {
     bool has_counters;
     struct cpu_counters counters;
     struct count whole;
-    struct count *places; /* those of the polls are in NET_RX's too */
+    struct count softirqs;
+    struct count vectors[NO_VECTOR + 1]; /* the last is what is in a softirq, and in no handler */
+    struct count *polls;
 };
 
 struct columns {
     ARRAY(struct column) columns; /* all CPUs together are first */
     struct pair_set cpus;
-    size_t place_count;
+    size_t poll_count;
 };
 
 static struct column *column_of(struct columns *table, int cpu)
 {
     uint32_t position = pair_set_add(&table->cpus, (uint64_t)cpu, 0);
     if (position == table->columns.count) {
-        ARRAY_PUSH(table->columns,
-                   {.cpu = cpu,
-                    .cpu_count = 1,
-                    .places = memory_new(table->place_count, sizeof(struct count))});
+        ARRAY_PUSH(table->columns, {.cpu = cpu,
+                                    .cpu_count = 1,
+                                    .polls = memory_new(table->poll_count, sizeof(struct count))});
     }
     return &table->columns.items[position];
 }
 
-static void add_row(struct column *column, uint32_t place, const struct row *row)
+static void add_row(struct column *column, struct softirq_place place, const struct row *row)
 {
     count_add(&column->whole, count_of_row(row));
-    count_add(&column->places[place], count_of_row(row));
-    if (place >= PLACE_FIRST_POLL) {
-        count_add(&column->places[SOFTIRQ_NET_RX], count_of_row(row));
+    if (place.in_softirq) {
+        count_add(&column->softirqs, count_of_row(row));
+    }
+    if (place.vector != NO_VECTOR || (place.in_softirq && place.poll == NO_POLL)) {
+        count_add(&column->vectors[place.vector], count_of_row(row));
+    }
+    if (place.poll != NO_POLL) {
+        count_add(&column->polls[place.poll], count_of_row(row));
     }
 }
 
@@ -67,7 +73,7 @@ static int by_cpu(const void *first, const void *second)
 /* Of a process's profile, only the CPUs on which it ran are kept. */
 static struct columns fill_columns(const struct profile *profile, const struct softirq_nest *nest)
 {
-    struct columns table = {.place_count = PLACE_FIRST_POLL + nest->polls.strings.count};
+    struct columns table = {.poll_count = nest->polls.strings.count};
     column_of(&table, NO_CPU);
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
@@ -97,11 +103,16 @@ static struct columns fill_columns(const struct profile *profile, const struct s
 static double weight_ns(const struct profile *profile, const struct column *column)
 {
     const struct origin *origin = &profile->origin;
+    /* Lost samples are taken to be like the rest. Counters show that no filter has thinned those.
+     */
+    double with_lost = column->has_counters && profile->samples > 0
+                           ? 1 + (double)profile->quality.lost / (double)profile->samples
+                           : 1;
     if (strcmp(origin->unit, "nanoseconds") == 0) {
-        return 1;
+        return with_lost;
     }
     if (strstr(origin->event, "-clock") && strcmp(origin->unit, "samples") == 0) {
-        return origin->frequency > 0 ? 1e9 / origin->frequency : NAN;
+        return origin->frequency > 0 ? with_lost * 1e9 / origin->frequency : NAN;
     }
     if (!strcasestr(origin->event, "cycles") || !column->has_counters) {
         return NAN;
@@ -132,6 +143,7 @@ static struct softirq_line make_line(const struct softirq_time *time, const stru
         .stat_share = NAN,
         .runs = NAN,
         .packets = NAN,
+        .packet_ns = NAN,
     };
 }
 
@@ -148,11 +160,11 @@ static void add_polls(struct softirq_time *time, const struct profile *profile,
 {
     size_t first = time->lines.count;
     for (size_t i = 0; i < time->polls.strings.count; i++) {
-        struct count count = column->places[PLACE_FIRST_POLL + i];
+        struct count count = column->polls[i];
         const char *name = time->polls.strings.items[i].bytes;
-        bool is_poll = strstr(name, "poll") || strcmp(name, "process_backlog") == 0;
         if (count.samples > 0 &&
-            (is_poll || count_proportion(count, column->places[SOFTIRQ_NET_RX]) >= SMALLEST_POLL)) {
+            (softirq_is_poll(name) ||
+             count_proportion(count, column->vectors[SOFTIRQ_NET_RX]) >= SMALLEST_POLL)) {
             struct softirq_line line = make_line(time, profile, column, count);
             line.depth = DEPTH_POLL;
             line.vector = softirq_name(SOFTIRQ_NET_RX);
@@ -167,14 +179,12 @@ static void add_polls(struct softirq_time *time, const struct profile *profile,
 static void add_total(struct softirq_time *time, const struct profile *profile,
                       const struct softirq_nest *nest, const struct column *column)
 {
-    struct count count = column->places[PLACE_ENTRY];
     double runs = 0;
     for (int vector = 0; vector < SOFTIRQ_VECTORS; vector++) {
-        count_add(&count, column->places[vector]);
         runs += (double)column->counters.values[COUNTER_VECTORS + vector];
     }
-    struct softirq_line line = make_line(time, profile, column, count);
-    line.function = nest->functions[PLACE_ENTRY];
+    struct softirq_line line = make_line(time, profile, column, column->softirqs);
+    line.function = nest->functions[NO_VECTOR];
     uint64_t counted = cpu_counters_time(&column->counters);
     if (counted > 0) {
         line.stat_share = 100 * (double)column->counters.values[COUNTER_SOFTIRQ] / (double)counted;
@@ -190,10 +200,10 @@ static void add_column(struct softirq_time *time, const struct profile *profile,
     const uint64_t *values = column->counters.values;
     for (enum softirq_vector vector = 0; vector < SOFTIRQ_VECTORS; vector++) {
         uint64_t runs = values[COUNTER_VECTORS + (int)vector];
-        if (column->places[vector].samples == 0 && runs == 0) {
+        if (column->vectors[vector].samples == 0 && runs == 0) {
             continue;
         }
-        struct softirq_line line = make_line(time, profile, column, column->places[vector]);
+        struct softirq_line line = make_line(time, profile, column, column->vectors[vector]);
         line.depth = DEPTH_VECTOR;
         line.vector = softirq_name(vector);
         line.function = nest->functions[vector];
@@ -201,10 +211,20 @@ static void add_column(struct softirq_time *time, const struct profile *profile,
             line.runs = (double)runs;
             line.packets = vector == SOFTIRQ_NET_RX ? (double)values[COUNTER_PACKETS] : NAN;
         }
+        /* The packets are all of the CPU's, so the time must be too. */
+        if (line.packets > 0 && line.samples > 0 && profile->origin.whole_cpus > 0) {
+            line.packet_ns = line.time_ns / line.packets;
+        }
         ARRAY_PUSH(time->lines, line);
         if (vector == SOFTIRQ_NET_RX) {
             add_polls(time, profile, column);
         }
+    }
+    if (column->vectors[NO_VECTOR].samples > 0) {
+        struct softirq_line line = make_line(time, profile, column, column->vectors[NO_VECTOR]);
+        line.depth = DEPTH_VECTOR;
+        line.vector = VECTOR_OTHER;
+        ARRAY_PUSH(time->lines, line);
     }
 }
 
@@ -216,7 +236,7 @@ struct softirq_time softirq_time_measure(const struct profile *profile)
         .cpu_count = table.columns.count - 1, .unavailable = nest.unavailable, .polls = nest.polls};
     for (size_t i = 0; i < table.columns.count; i++) {
         add_column(&time, profile, &nest, &table.columns.items[i]);
-        free(table.columns.items[i].places);
+        free(table.columns.items[i].polls);
     }
     free(table.columns.items);
     nest.polls = (struct string_set){0};

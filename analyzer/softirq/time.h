@@ -10,6 +10,8 @@ enum softirq_depth {
     DEPTH_POLL, /* what net_rx_action calls: a driver's poll, or process_backlog */
 };
 
+#define VECTOR_OTHER "other" /* in the softirq entry, and in no vector's handler */
+
 /* A figure that is not known is NAN. */
 struct softirq_line {
     int cpu; /* NO_CPU for all of them together */
@@ -23,6 +25,7 @@ struct softirq_line {
     double stat_share; /* of the CPU's time, by /proc/stat */
     double runs;       /* by /proc/softirqs */
     double packets;    /* by /proc/net/softnet_stat */
+    double packet_ns;  /* the time for each */
 };
 
 struct softirq_time {
@@ -30,7 +33,7 @@ struct softirq_time {
     size_t cpu_count;
     struct string_set polls;    /* keeps their names */
     const char *unavailable;    /* why the profile cannot show softirqs, or NULL */
-    ARRAY(char *) explanations; /* sentences: on a gap between the two shares, and on packets */
+    ARRAY(char *) explanations; /* sentences: on a gap between the two shares, and on counters */
 };
 
 /* The profile must outlive the result. */

@@ -1,10 +1,13 @@
 #include "analyzer/write/softirq_report.h"
 
+#include "analyzer/host_difference.h"
 #include "analyzer/softirq/time.h"
+#include "analyzer/write/page.h"
 #include "analyzer/write/percent.h"
 
 #include <math.h>
 #include <stddef.h>
+#include <stdlib.h>
 
 enum figure_kind {
     FIGURE_PERCENT,
@@ -24,6 +27,7 @@ static const struct figure {
     {"/proc/stat", "proc_stat_share", offsetof(struct softirq_line, stat_share), FIGURE_PERCENT},
     {"Runs", "runs", offsetof(struct softirq_line, runs), FIGURE_COUNT},
     {"Packets", "packets", offsetof(struct softirq_line, packets), FIGURE_COUNT},
+    {"ns each", "ns_per_packet", offsetof(struct softirq_line, packet_ns), FIGURE_COUNT},
 };
 
 static double value_of(const struct softirq_line *line, const struct figure *figure)
@@ -50,7 +54,7 @@ static void add_figure(struct table *table, const struct softirq_line *line,
     } else if (figure->kind == FIGURE_PERCENT) {
         table_cell(table, "%s", percent_text(value).digits);
     } else if (figure->kind == FIGURE_TIME) {
-        table_cell(table, "%.0f", value / 1e6);
+        table_cell(table, "%s", grouped((uint64_t)fmin(value / 1e6 + 0.5, 0x1p63)).digits);
     } else {
         table_cell(table, "%s", grouped((uint64_t)fmin(value, 0x1p63)).digits);
     }
@@ -58,12 +62,8 @@ static void add_figure(struct table *table, const struct softirq_line *line,
 
 static void add_names(struct table *table, const struct softirq_line *line, enum format format)
 {
-    if (line->cpu == NO_CPU) {
-        table_cell(table, "all");
-    } else {
-        table_cell(table, "%d", line->cpu);
-    }
-    table_cell(table, "%s", line->depth == DEPTH_ALL ? "all" : line->vector);
+    const char *vectors[] = {[DEPTH_ALL] = "all", [DEPTH_VECTOR] = line->vector, [DEPTH_POLL] = ""};
+    table_cell(table, "%s", vectors[line->depth]);
     /* Markdown drops a cell's leading spaces, but not no-break ones. */
     const char *indent = format == FORMAT_MARKDOWN ? "\u00a0\u00a0" : "  ";
     table_cell(table, "%s%s%s", line->depth >= DEPTH_VECTOR ? indent : "",
@@ -73,7 +73,9 @@ static void add_names(struct table *table, const struct softirq_line *line, enum
 static void write_table(const struct softirq_time *time, enum format format, FILE *stream)
 {
     struct table table = {0};
-    table_column(&table, ALIGN_RIGHT, "CPU");
+    if (time->cpu_count > 0) {
+        table_column(&table, ALIGN_RIGHT, "CPU");
+    }
     table_column(&table, ALIGN_LEFT, "Vector");
     table_column(&table, ALIGN_LEFT, "Function");
     table_column(&table, ALIGN_RIGHT, "Samples");
@@ -89,6 +91,13 @@ static void write_table(const struct softirq_time *time, enum format format, FIL
         if (line->cpu == NO_CPU && time->cpu_count == 1) {
             continue;
         }
+        bool follows_block = line->depth == DEPTH_ALL && table.cells.count > table.columns.count;
+        for (size_t j = 0; follows_block && format == FORMAT_TEXT && j < table.columns.count; j++) {
+            table_cell(&table, "%s", "");
+        }
+        if (time->cpu_count > 0) {
+            table_cell(&table, line->cpu == NO_CPU ? "all" : "%d", line->cpu);
+        }
         add_names(&table, line, format);
         table_cell(&table, "%s", time->unavailable ? "n/a" : grouped(line->samples).digits);
         for (size_t j = 0; j < COUNT_OF(figures); j++) {
@@ -101,7 +110,7 @@ static void write_table(const struct softirq_time *time, enum format format, FIL
     table_release(&table);
     fputc('\n', stream);
     for (size_t i = 0; i < time->explanations.count; i++) {
-        table_write_line(time->explanations.items[i], format, stream);
+        page_write_words(page_for(stream, format), time->explanations.items[i], 0, stream);
     }
 }
 
@@ -136,10 +145,27 @@ static struct table start_csv(void)
     return table;
 }
 
+static void write_host_differences(struct profile *const *profiles, size_t count,
+                                   enum format format, FILE *stream)
+{
+    struct host_differences hosts = host_differences_find(
+        (struct profile_side){profiles, 1}, (struct profile_side){profiles + 1, count - 1});
+    for (size_t i = 0; i < hosts.differences.count; i++) {
+        char *sentence = host_difference_sentence(&hosts.differences.items[i]);
+        page_write_words(page_for(stream, format), sentence, 0, stream);
+        free(sentence);
+    }
+    fputs(hosts.differences.count > 0 && format == FORMAT_TEXT ? "\n" : "", stream);
+    host_differences_release(&hosts);
+}
+
 void softirq_report_write(struct profile *const *profiles, const char *const *files, size_t count,
                           enum format format, FILE *stream)
 {
     struct table csv = format == FORMAT_CSV ? start_csv() : (struct table){0};
+    if (count > 1 && format != FORMAT_CSV) {
+        write_host_differences(profiles, count, format, stream);
+    }
     for (size_t i = 0; i < count; i++) {
         struct softirq_time time = softirq_time_measure(profiles[i]);
         if (format == FORMAT_CSV) {

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import shlex
+from pathlib import Path
 
 import pytest
 from support.doctor import doctor, with_status
@@ -60,6 +62,28 @@ def test_what_a_profile_cannot_show_is_unknown(profile, reason):
     assert "sudo profile --pid" in run("doctor", "-", input=profile).stderr
 
 
+def test_a_small_profile_admits_what_it_could_miss():
+    few, many = (doctor("-", input=folded({"do_syscall_64": count}))["netfilter"]
+                 for count in (10, 1000))
+    assert few["status"] == many["status"] == "ok"
+    assert "could miss 28%" in few["found"] and "could miss" not in many["found"]
+
+
+def test_a_cpu_time_clock_is_not_blamed_on_the_clock_source():
+    call = "do_syscall_64 __x64_sys_clock_gettime"
+    check = doctor("-", input=folded({call: 40, call + " posix_cpu_clock_get": 60}))["vdso"]
+    assert check["status"] == "warn" and "CPU-time clock" in check["found"]
+    assert "tsc" not in check["advice"]
+    check = doctor("-", input=folded({call: 99, call + " posix_cpu_clock_get": 1}))["vdso"]
+    assert "CPU-time" not in check["found"] and "backwards" in check["risk"]
+
+
+def test_the_command_that_finds_a_clocks_callers_works_as_printed():
+    Path("it's mine.folded").write_text(folded({"__x64_sys_clock_gettime thread_cpu_clock_get": 9}))
+    command = shlex.split(doctor("it's mine.folded")["vdso"]["command"])
+    assert command[0] == "profile" and "main" in run(*command[1:]).stdout
+
+
 SOFTIRQS = {
     "do_IRQ __softirqentry_text_start net_rx_action vmxnet3_poll_rx_only ip_rcv": 140,
     "do_softirq __do_softirq net_rx_action __napi_poll.constprop.0 process_backlog": 80,
@@ -76,7 +100,7 @@ def test_softirq_time_is_nested_by_vector_and_poll():
     report = run_json("report", "--softirq", input=folded(SOFTIRQS))["profiles"][0]["softirq"]
     assert [(row["depth"], row["vector"], row["samples"]) for row in report["rows"]] == [
         (0, None, 300), (1, "TIMER", 20), (1, "NET_RX", 231), (2, "NET_RX", 140),
-        (2, "NET_RX", 80), (1, "RCU", 9)]
+        (2, "NET_RX", 80), (1, "RCU", 9), (1, "other", 40)]
     assert [row["function"] for row in report["rows"][2:5]] == [
         "net_rx_action", "vmxnet3_poll_rx_only", "process_backlog"]
     assert report["rows"][2]["share"] == pytest.approx(23.1)
@@ -84,12 +108,22 @@ def test_softirq_time_is_nested_by_vector_and_poll():
     assert "nothing to compare with /proc/stat" in report["explanations"][0]
 
 
+def test_each_row_is_what_report_gives_even_where_a_stack_lacks_a_caller():
+    profile = folded(SOFTIRQS | {"irq_exit net_rx_action": 2, "__do_softirq process_backlog": 3})
+    rows = run_json("report", "--softirq", input=profile)["profiles"][0]["softirq"]["rows"]
+    samples = {row["function"]: row["samples"] for row in rows}
+    assert samples[None] == 40
+    for name in ("__do_softirq", "net_rx_action", "process_backlog"):
+        report = run_json("report", "--symbol", name, input=profile)["profiles"][0]
+        assert samples[name] == report["symbols"][0]["samples"]
+
+
 def test_the_softirq_tables_hold_the_same_figures():
     text, markdown, table = (run("report", "--softirq", "--format", name,
                                  input=folded(SOFTIRQS)).stdout
                              for name in ("text", "markdown", "csv"))
-    assert "all NET_RX net_rx_action 231 23.1%" in " ".join(text.split())
-    assert "| all | NET_RX | net_rx_action | 231 | 23.1% |" in " ".join(markdown.split())
+    assert "NET_RX net_rx_action 231 23.1% vmxnet3_poll_rx_only 140 14.0%" in " ".join(text.split())
+    assert "| NET_RX | net_rx_action | 231 | 23.1% |" in " ".join(markdown.split())
     row = list(csv.DictReader(io.StringIO(table)))[2]
     assert (row["function"], row["share"], row["runs"]) == ("net_rx_action", "23.10", "")
 

@@ -1,24 +1,31 @@
 """`doctor --root`, on fixtures/hosts/xen and changed copies of it."""
 
+import contextlib
 import csv
+import fcntl
 import gzip
 import io
 import os
 import shlex
 import shutil
+import struct
+import subprocess
+import termios
 from pathlib import Path
 
 import pytest
 from support.doctor import HOST_IDS, PROCESS_IDS, doctor, with_status
-from support.product import FIXTURES, run
+from support.product import FIXTURES, PROFILE, run
 
 XEN = FIXTURES / "hosts/xen"
 CLOCK = "sys/devices/system/clocksource/clocksource0/current_clocksource"
 CONFIG = "boot/config-4.14.0-guest"
+RELEASE = "proc/sys/kernel/osrelease"
 FLAWS = "sys/devices/system/cpu/vulnerabilities/"
 GOVERNOR = "sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor"
 PACKETS = "sk       RefCnt Type Proto  Iface R Rmem   User   Inode\n"
 WHOLE_CONFIG = "".join(f"CONFIG_OPTION_{number}=y\n" for number in range(2000))
+MAIN_THREAD = "State:\t{}\nCpus_allowed_list:\t0-1\nvoluntary_ctxt_switches:\t{}\n"
 NO_BALANCER = {"proc/640": None}
 PINNED = {"proc/irq/63/smp_affinity_list": "0", "proc/irq/65/smp_affinity_list": "1"}
 
@@ -50,7 +57,7 @@ def test_the_xen_clock_source_gets_the_warning_the_remedy_and_its_risk():
 def test_every_warning_has_a_cost_a_command_and_a_risk():
     checks = doctor("--root", XEN, "--pid", 811)
     assert list(checks) == HOST_IDS + PROCESS_IDS
-    assert with_status(checks, "unknown") == ["vdso", "cpu-governor", "debug-info"]
+    assert with_status(checks, "unknown") == ["cpu-governor", "debug-info"]
     assert with_status(checks, "ok") == []
     for name in with_status(checks, "warn"):
         assert all(checks[name][part] for part in ("found", "cost", "remedy", "command", "risk"))
@@ -108,6 +115,12 @@ def test_a_copy_reads_the_same_however_it_was_saved(save):
     ("clocksource", "unknown", "the copy has no", {CLOCK: Path("current_clocksource")}),
     ("vdso", "warn", "acpi_pm", {CLOCK: "acpi_pm"}),
     ("vdso", "unknown", "--clock", {CLOCK: "tsc"}),
+    ("vdso", "warn", "3.13.0", {RELEASE: "3.13.0-48-generic"}),
+    ("vdso", "warn", "4.9", {RELEASE: "4.9"}),
+    ("vdso", "unknown", "--clock", {RELEASE: "4.15.0"}),
+    ("vdso", "unknown", "--clock", {RELEASE: "5.4.0"}),
+    ("irq-time-accounting", "unknown", "unstable",
+     {CONFIG: "CONFIG_IRQ_TIME_ACCOUNTING=y", CLOCK: "hpet"}),
     ("irq-time-accounting", "warn", "250 a second", {}),
     ("irq-time-accounting", "warn", "not set", {CONFIG: WHOLE_CONFIG}),
     ("irq-time-accounting", "warn", "not set", {"proc/sys/kernel/osrelease": None}),
@@ -128,6 +141,8 @@ def test_a_copy_reads_the_same_however_it_was_saved(save):
                                   FLAWS + "itlb_multihit": "KVM: Mitigation: VMX unsupported"}),
     ("mitigations", "unknown", "spectre_v2",
      {FLAWS + "meltdown": "Not affected", FLAWS + "spectre_v2": None}),
+    ("mitigations", "ok", "no ", {FLAWS + "meltdown": None, FLAWS + "spectre_v2": "Vulnerable",
+                                  "proc/cmdline": "mitigations=off"}),
     ("audit", "ok", "off", {"proc/cmdline": "audit=1 audit=0"}),
     ("audit", "ok", "built without", {CONFIG: "# CONFIG_AUDITSYSCALL is not set"}),
     ("audit", "warn", "auditd", {"proc/cmdline": "ro", "proc/500/comm": "auditd"}),
@@ -167,11 +182,86 @@ def test_a_copy_reads_the_same_however_it_was_saved(save):
      {"proc/811/task/811/status": "Seccomp:\t0",
       "proc/811/task/812/status": "Seccomp:\t2\nSeccomp_filters:\t3"}),
     ("pinning", "ok", "every thread", {"proc/811/status": "Cpus_allowed_list:\t1"}),
+    ("pinning", "ok", "parent", {"proc/811/task/811/status": MAIN_THREAD.format("S", 3),
+                                 "proc/811/task/812/status": "Cpus_allowed_list:\t1"}),
+    ("pinning", "warn", "thread 811", {"proc/811/task/811/status": MAIN_THREAD.format("R", 3),
+                                       "proc/811/task/812/status": "Cpus_allowed_list:\t1"}),
+    ("pinning", "warn", "thread 811", {"proc/811/task/811/status": MAIN_THREAD.format("S", 9999),
+                                       "proc/811/task/812/status": "Cpus_allowed_list:\t1"}),
+    ("pinning", "warn", "1 of 1", {"proc/811/status": MAIN_THREAD.format("S", 3)}),
     ("pinning", "unknown", "status", {"proc/811/status": "Seccomp:\t0"}),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_each_rule_judges_what_it_finds(name, status, words, changes):
     check = doctor("--root", host(changes), "--pid", 811)[name]
     assert check["status"] == status and words in check["found"], check["found"]
+
+
+@pytest.mark.parametrize("path, content, answers", [
+    (CLOCK, "xen", {"clocksource": "warn"}),
+    (CLOCK, "tsc", {"clocksource": "ok"}),
+    (CLOCK, "hpet", {"clocksource": "warn", "vdso": "warn"}),
+    ("boot/config-5.4", "CONFIG_IRQ_TIME_ACCOUNTING=y", {"irq-time-accounting": "ok"}),
+    ("boot/config-5.4", "# CONFIG_IRQ_TIME_ACCOUNTING is not set", {"irq-time-accounting": "warn"}),
+    (FLAWS + "meltdown", "Mitigation: PTI", {"mitigations": "warn"}),
+    (FLAWS + "meltdown", "Not affected", {}),
+    ("proc/cmdline", "ro mitigations=off audit=1", {"audit": "warn"}),
+    ("proc/modules", "nf_nat 1 1 - Live 0x0", {"netfilter": "warn"}),
+    ("proc/modules", "ext4 1 1 - Live 0x0", {}),
+    ("proc/net/ip_tables_names", "", {}),
+    ("proc/net/packet", PACKETS + "0 3 3 0003 2 1 0 0 9", {"packet-sockets": "warn"}),
+    ("proc/9/comm", "irqbalance", {"irq-affinity": "warn"}),
+    ("proc/9/comm", "bash", {}),
+    ("proc/stat", "cpu  70 0 10 900 0 0 0 20 0 0", {"steal": "warn"}),
+    (GOVERNOR.format(0), "powersave", {"cpu-governor": "warn"}),
+])
+def test_a_copy_of_one_file_answers_only_what_that_file_tells(path, content, answers):
+    Path("host", path).parent.mkdir(parents=True)
+    Path("host", path).write_text(content + "\n")
+    checks = doctor("--root", "host")
+    assert {name: checks[name]["status"] for name in HOST_IDS} == (
+        dict.fromkeys(HOST_IDS, "unknown") | answers)
+
+
+def test_the_wrong_directory_is_pointed_out():
+    assert "has nothing in proc, sys or boot" in run("doctor", "--root", XEN / "proc").stderr
+    assert run("doctor", "--root", XEN).stderr == ""
+
+
+def test_a_remedy_holds_only_the_commands_that_can_work():
+    changes = NO_BALANCER | {"sys/class/net/eth0/queues/tx-0": None}
+    assert doctor("--root", host(changes))["irq-affinity"]["command"] == (
+        "echo 0 | sudo tee /proc/irq/63/smp_affinity_list")
+    assert doctor("--root", XEN)["irq-affinity"]["command"].splitlines() == [
+        "sudo systemctl stop irqbalance", "echo 0 | sudo tee /proc/irq/63/smp_affinity_list",
+        "echo 1 | sudo tee /sys/class/net/eth0/queues/tx-0/xps_cpus"]
+
+
+def test_every_command_is_good_shell_even_on_one_line_of_csv():
+    table = run("doctor", "--root", XEN, "--pid", 811, "--format", "csv").stdout
+    commands = [row["command"] for row in csv.DictReader(io.StringIO(table))]
+    commands += [check["command"] for check in doctor("--root", XEN, "--pid", 811).values()]
+    subprocess.run(["bash", "-n"], input="\n".join(commands), text=True, check=True)
+    assert sum("sudo" in command for command in commands) > 20
+
+
+def test_shared_advice_is_given_once_and_its_source_is_named():
+    text = run("doctor", "--root", XEN).stdout
+    assert "\nclocksource, vdso\n" in text and text.count("echo tsc") == 1
+    assert text.count("Marc") == 1
+
+
+def test_text_fits_the_terminal():
+    ours, theirs = os.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 72, 0, 0))
+    subprocess.run([PROFILE, "doctor", "--root", XEN, "--clock"], stdout=theirs, check=True,
+                   env={**os.environ, "NO_COLOR": "1"})
+    os.close(theirs)
+    text = b""
+    with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+        while piece := terminal.read(4096):
+            text += piece
+    prose = [line for line in text.decode().splitlines() if "sudo" not in line]
+    assert 60 < max(map(len, prose)) <= 72 and b"\x1b" not in text
 
 
 def test_a_fifo_in_the_copy_is_not_waited_for():

@@ -1,5 +1,6 @@
 """`doctor` on this machine, and on processes and network namespaces that the tests make."""
 
+import errno
 import os
 import shutil
 import subprocess
@@ -9,11 +10,12 @@ from pathlib import Path
 
 import pytest
 from support import product, servers
+from support.access import as_user, needs_root, seeing
 from support.doctor import HOST_IDS, PROCESS_IDS, doctor, with_status
-from support.product import FIXTURES, PROGRAMS, run, run_json
+from support.product import PROGRAMS, run, run_json
+from support.recording import fixture, wait_asleep
 
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-NOBODY = ("setpriv", "--reuid", 65534, "--regid", 65534, "--clear-groups")
+CLOCK_SOURCE = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
 
 COSTLY_NETWORK = """
 ip link add near type veth peer name far
@@ -53,18 +55,13 @@ def unprivileged(monkeypatch):
     with tempfile.TemporaryDirectory() as directory:
         os.chmod(directory, 0o755)
         monkeypatch.setattr(product, "PROFILE", shutil.copy(product.PROFILE, directory))
-        yield NOBODY if os.geteuid() == 0 else ()
-
-
-def vdso_answers():
-    return doctor("--clock")["vdso"]["status"] == "ok"
+        yield as_user(65534) if os.geteuid() == 0 else ()
 
 
 def test_every_check_of_the_host_has_an_answer():
     checks = doctor()
     assert list(checks) == HOST_IDS and all(check["found"] for check in checks.values())
-    source = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource").read_text()
-    assert source.strip() in checks["clocksource"]["found"]
+    assert CLOCK_SOURCE.read_text().strip() in checks["clocksource"]["found"]
 
 
 @needs_root
@@ -113,7 +110,8 @@ def test_without_privilege_another_namespace_is_not_taken_for_ours(neighbour, un
 @pytest.mark.unsanitized("LeakSanitizer cannot run under strace")
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 def test_it_opens_nothing_for_writing():
-    run("doctor", "--pid", os.getpid(), prefix=("strace", "-f", "-o", "calls", "-e", "%file"))
+    run("doctor", "--pid", os.getpid(), prefix=("strace", "-f", "--seccomp-bpf", "-o", "calls",
+                                                "-e", "%file"))
     calls = Path("calls").read_text()
     assert "/proc/net/packet" in calls
     assert not any(word in calls for word in ("O_WRONLY", "O_RDWR", "O_CREAT", "mount("))
@@ -124,9 +122,32 @@ def test_pids_are_taken_as_pgrep_gives_them():
         pytest.skip("needs two CPUs")
     with servers.ours("--workers", 2) as server:
         workers = doctor("--pid", *server.workers)
+        wait_asleep(server.pids[0])
         everything = doctor("--pid", "\n".join(map(str, server.pids)))
     assert workers["pinning"]["status"] == workers["debug-info"]["status"] == "ok"
-    assert "not pinned: 1 of 3" in everything["pinning"]["found"]
+    assert everything["pinning"]["status"] == "ok" and "parent" in everything["pinning"]["found"]
+
+
+def test_the_remedy_for_pinning_works_as_printed(start):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two CPUs")
+    pid = start("sleep", 600).pid
+    check = doctor("--pid", pid, pid)["pinning"]
+    assert check["status"] == "warn" and "1 of 1 threads" in check["found"]
+    subprocess.run(check["command"].removeprefix("sudo "), shell=True, check=True)
+    assert doctor("--pid", pid)["pinning"]["status"] == "ok"
+
+
+@needs_root
+@pytest.mark.parametrize("refusal, paranoia, words", [
+    (errno.EACCES, 4, "sysctl kernel.perf_event_paranoid=1"),
+    (errno.EPERM, 4, "--cap-add PERFMON"),
+    (errno.ENOSYS, 2, "CONFIG_PERF_EVENTS"),
+])
+def test_each_way_of_refusing_to_sample_gets_its_own_remedy(refusal, paranoia, words):
+    host = seeing({"/proc/sys/kernel/perf_event_paranoid": f"{paranoia}\n"})
+    check = doctor(prefix=(*host, fixture("deny"), refusal))["perf-access"]
+    assert check["status"] == "warn" and words in check["command"]
 
 
 @pytest.mark.parametrize("flags, words", [
@@ -160,39 +181,13 @@ def test_clock_reads_that_enter_the_kernel_are_found_on_the_host():
 
 
 @needs_root
-def test_a_program_that_reads_the_clock_by_system_call_is_told_so():
-    summary = run("--", PROGRAMS / "read_clock", "syscall").stdout
-    checks = doctor("profile.svg")
-    assert checks["vdso"]["status"] == "warn" and "backwards" in checks["vdso"]["advice"]
-    assert ("Top finding" in summary) == (next(iter(checks.values()))["share"] > 5)
-    if next(iter(checks)) == "vdso" and checks["vdso"]["share"] > 5:
-        assert f"Top finding: vdso, {checks['vdso']['share']:.1f}%" in summary
-
-
-@needs_root
-def test_a_program_that_uses_the_vdso_is_ok():
-    if not vdso_answers():
-        pytest.skip("this host's clock source has no vDSO support")
-    summary = run("--", PROGRAMS / "read_clock", "vdso").stdout
-    assert doctor("profile.svg")["vdso"]["status"] == "ok"
-    assert "Top finding: vdso" not in summary
-
-
-@needs_root
-def test_a_diff_opens_with_a_difference_in_irq_time_accounting():
-    if not Path("/proc/config.gz").exists() and not list(Path("/boot").glob("config-*")):
-        pytest.skip("this host has no kernel configuration to stand in for")
-    config = "/proc/config.gz"
-    config = config if os.path.exists(config) else f"/boot/config-{os.uname().release}"
-    lacking = (FIXTURES / "hosts/xen/boot/config-4.14.0-guest").read_text()
-    Path("before").write_text(lacking)
-    Path("after").write_text("CONFIG_HZ=1000\nCONFIG_IRQ_TIME_ACCOUNTING=y\n")
-    for side in ("before", "after"):
-        script = f'mount --bind {side} {config} && exec "$@"'
-        run("-o", f"{side}.svg", "--", PROGRAMS / "read_clock", "vdso",
-            prefix=("unshare", "--mount", "sh", "-c", script, "sh"))
-    lines = run("diff", "before.svg", "after.svg").stdout.splitlines()
-    assert lines[0].startswith(
-        'The hosts differ in CONFIG_IRQ_TIME_ACCOUNTING: "n" before, "y" after.')
-    assert lines[1].startswith('The hosts differ in CONFIG_HZ: "250" before, "1000" after.')
-    assert "hosts differ" not in run("diff", "before.svg", "before.svg").stdout
+def test_a_recording_stores_the_hosts_facts():
+    run("--", PROGRAMS / "read_clock", "vdso")
+    facts = run_json("doctor", "profile.svg")["facts"]
+    assert facts["host.kernel"] == os.uname().release
+    assert facts["host.clocksource"] == CLOCK_SOURCE.read_text().strip()
+    assert facts["host.cpu"] in Path("/proc/cpuinfo").read_text()
+    for flaw in Path("/sys/devices/system/cpu/vulnerabilities").glob("*"):
+        assert facts[f"mitigation.{flaw.name}"] == flaw.read_text().strip()
+    assert any(key.startswith("counters.cpu") and "user=" in facts[key] for key in facts)
+    assert any(key.startswith("counters.interrupt.") for key in facts)

@@ -10,15 +10,16 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.access import needs_root
+from support.manual import OWN_NETWORK
 from support.product import PROFILE, run, run_json
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+pytestmark = needs_root
 
 CPU = max(os.sched_getaffinity(0))
 PACKETS = 100_000
 # On loopback, each packet is one run of NET_RX on the sender's CPU.
-SENDER = ("taskset", "-c", str(CPU), "unshare", "--net", "sh", "-c",
-          'ip link set lo up && exec "$@"', "sh", sys.executable, "-c", f"""
+SENDER = ("taskset", "-c", str(CPU), *OWN_NETWORK, sys.executable, "-c", f"""
 import socket
 udp = socket.socket(type=socket.SOCK_DGRAM)
 udp.bind(("127.0.0.1", 0))
@@ -31,7 +32,8 @@ for _ in range({PACKETS}):
 
 def net_rx_runs():
     lines = [line.split() for line in Path("/proc/softirqs").read_text().splitlines()]
-    return int(next(line for line in lines if line[0] == "NET_RX:")[1 + lines[0].index(f"CPU{CPU}")])
+    runs = next(line for line in lines if line[0] == "NET_RX:")
+    return int(runs[1 + lines[0].index(f"CPU{CPU}")])
 
 
 def trace(start, while_tracing):
@@ -73,7 +75,8 @@ def test_what_does_not_fit_in_the_ring_is_counted_as_lost(start):
 
 @pytest.mark.parametrize("mount", ["tmpfs", "tracefs"])
 def test_it_works_with_tracefs_mounted_or_not_and_leaves_no_mount(mount):
-    script = (f"mount --make-rshared / && mount -t {mount} none /sys/kernel/tracing && "
+    script = ("mount --make-rshared / && mount -t tmpfs none /sys/kernel/tracing && "
+              f"mount -t {mount} none /sys/kernel/tracing && "
               'cat /proc/mounts >before && "$@" && cat /proc/mounts >after')
     output = run("softirqs", "-d", 0.3, "--format", "csv",
                  prefix=("unshare", "--mount", "sh", "-c", script, "sh")).stdout

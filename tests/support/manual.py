@@ -20,6 +20,7 @@ from pathlib import Path
 from support.product import FIXTURES, PROFILE, PROGRAMS, ROOT, SERVER
 
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+OWN_NETWORK = ("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
 
 
 @dataclass
@@ -57,10 +58,11 @@ def lay_out_checkout():
             os.symlink(target, name)
 
 
-def run_script(script, timeout):
+def run_script(script, timeout, prefix):
     """Ends whatever the script leaves running, while the shell's pid still names their group."""
-    shell = subprocess.Popen(["timeout", "--foreground", str(timeout), "bash", "-c", script],
-                             stdin=subprocess.DEVNULL, start_new_session=True)
+    shell = subprocess.Popen(
+        [*map(str, prefix), "timeout", "--foreground", str(timeout), "bash", "-c", script],
+        stdin=subprocess.DEVNULL, start_new_session=True)
     try:
         os.waitid(os.P_PID, shell.pid, os.WEXITED | os.WNOWAIT)
     finally:
@@ -68,11 +70,12 @@ def run_script(script, timeout):
     return shell.wait()
 
 
-def run_page(name, replace=None, timeout=300):
+def run_page(name, replace=None, timeout=300, prefix=()):
     """Runs every command of docs/NAME, demands that each succeeds, and returns them with output.
 
     `replace` maps words of the page to what a test uses in their place, such as a shorter time or
-    a free port. Each must occur in the page's commands.
+    a free port. Each must occur in the page's commands. `prefix` is a command under which the
+    shell runs, such as OWN_NETWORK.
     """
     commands = read_page(name)
     for words, replacement in (replace or {}).items():
@@ -84,7 +87,7 @@ def run_page(name, replace=None, timeout=300):
         script = 'set -e -o pipefail\nsudo() { "$@"; }\n' + "".join(
             f"{{ {command.line}\n}} >'{outputs}/{number}.out' 2>'{outputs}/{number}.err'\n"
             for number, command in enumerate(commands))
-        status = run_script(script, timeout)
+        status = run_script(script, timeout, prefix)
         started = commands[:len(os.listdir(outputs)) // 2]
         for number, command in enumerate(started):
             command.stdout = Path(outputs, f"{number}.out").read_text(errors="replace")
