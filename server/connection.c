@@ -24,7 +24,7 @@ struct connection *connection_new(int socket, const struct surroundings *surroun
     }
     connection->socket = socket;
     connection->sent = 0;
-    exchange_start(&connection->exchange);
+    connection->exchange = NULL;
     enter_phase(connection, PHASE_IDLE, surroundings);
     return connection;
 }
@@ -32,7 +32,28 @@ struct connection *connection_new(int socket, const struct surroundings *surroun
 void connection_free(struct connection *connection)
 {
     close(connection->socket);
+    free(connection->exchange);
     free(connection);
+}
+
+/* Most requests come whole and are answered at once, so all connections can take turns with one
+ * exchange. That one stays in the CPU's cache, and an idle connection needs next to no memory. */
+static bool borrow_exchange(struct connection *connection, struct surroundings *surroundings)
+{
+    connection->exchange =
+        surroundings->spare ? surroundings->spare : malloc(sizeof *connection->exchange);
+    surroundings->spare = NULL;
+    if (connection->exchange) {
+        exchange_start(connection->exchange);
+    }
+    return connection->exchange;
+}
+
+static void return_exchange(struct connection *connection, struct surroundings *surroundings)
+{
+    free(surroundings->spare);
+    surroundings->spare = connection->exchange;
+    connection->exchange = NULL;
 }
 
 static bool may_try_again(void)
@@ -43,7 +64,7 @@ static bool may_try_again(void)
 /* Returns false when the client has gone, or will send no more. */
 static bool receive_input(struct connection *connection, enum io io)
 {
-    struct buffer *input = &connection->exchange.input;
+    struct buffer *input = &connection->exchange->input;
     char *end = input->bytes + input->length;
     size_t room = input->capacity - input->length;
     ssize_t count = io == IO_SEND ? recv(connection->socket, end, room, 0)
@@ -58,7 +79,7 @@ static bool receive_input(struct connection *connection, enum io io)
 /* Empties the output if the socket takes all of it. Returns false when the client has gone. */
 static bool send_output(struct connection *connection, enum io io)
 {
-    struct buffer *output = &connection->exchange.output;
+    struct buffer *output = &connection->exchange->output;
     const char *start = output->bytes + connection->sent;
     size_t length = output->length - connection->sent;
     ssize_t count = io == IO_SEND ? send(connection->socket, start, length, MSG_NOSIGNAL)
@@ -87,7 +108,7 @@ static enum phase next_phase(const struct exchange *exchange)
 
 static void answer_requests(struct connection *connection, const struct surroundings *surroundings)
 {
-    struct exchange *exchange = &connection->exchange;
+    struct exchange *exchange = connection->exchange;
     size_t answered = 0;
     do {
         answered += exchange_answer(exchange, &surroundings->date);
@@ -110,20 +131,27 @@ static void answer_requests(struct connection *connection, const struct surround
     }
 }
 
-void connection_advance(struct connection *connection, const struct surroundings *surroundings)
+bool connection_advance(struct connection *connection, struct surroundings *surroundings)
 {
-    if (connection->phase == PHASE_WRITING ||
-        receive_input(connection, surroundings->options->io)) {
-        answer_requests(connection, surroundings);
-    } else {
+    if ((!connection->exchange && !borrow_exchange(connection, surroundings)) ||
+        (connection->phase != PHASE_WRITING &&
+         !receive_input(connection, surroundings->options->io))) {
         connection->phase = PHASE_DONE;
+        return false;
     }
+    const struct buffer *input = &connection->exchange->input;
+    bool was_filled = input->length == input->capacity;
+    answer_requests(connection, surroundings);
+    if (connection->phase == PHASE_IDLE) {
+        return_exchange(connection, surroundings);
+    }
+    return was_filled;
 }
 
 void connection_time_out(struct connection *connection, const struct surroundings *surroundings)
 {
     if (connection->phase == PHASE_READING) {
-        exchange_time_out(&connection->exchange, &surroundings->date);
+        exchange_time_out(connection->exchange, &surroundings->date);
         answer_requests(connection, surroundings);
     } else {
         connection->phase = PHASE_DONE;

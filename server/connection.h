@@ -20,6 +20,7 @@ struct surroundings {
     const struct options *options;
     int64_t now_milliseconds;
     struct date date;
+    struct exchange *spare; /* lent to one connection after another; the worker frees it */
 };
 
 struct connection {
@@ -27,15 +28,16 @@ struct connection {
     int socket;
     enum phase phase;
     int64_t deadline_milliseconds;
-    size_t sent; /* how much of the output */
-    struct exchange exchange;
+    size_t sent;               /* how much of the output */
+    struct exchange *exchange; /* NULL in PHASE_IDLE */
 };
 
 /* Takes over a non-blocking socket. Without memory, closes it and returns NULL. */
 struct connection *connection_new(int socket, const struct surroundings *surroundings);
 void connection_free(struct connection *connection);
 
-/* Call when the socket is ready: for writing in PHASE_WRITING, otherwise for reading. */
-void connection_advance(struct connection *connection, const struct surroundings *surroundings);
+/* Call when the socket is ready: for writing in PHASE_WRITING, otherwise for reading.
+ * Returns true if it may have left input in the socket. */
+bool connection_advance(struct connection *connection, struct surroundings *surroundings);
 /* Call when the deadline has passed. */
 void connection_time_out(struct connection *connection, const struct surroundings *surroundings);

@@ -80,6 +80,7 @@ void worker_free(struct worker *worker)
         next = LIST_NEXT(each, link);
         connection_free(each);
     }
+    free(worker->surroundings.spare);
     close(worker->epoll);
     close(worker->timer);
     close(worker->listener);
@@ -111,13 +112,21 @@ static void set_accepting(struct worker *worker, bool is_accepting)
     }
 }
 
+/* Edge-triggered, since otherwise the kernel polls each socket once more after every request.
+ * Watching a socket anew reports it again if it is still ready. */
+static bool watch_client(struct worker *worker, int operation, struct connection *connection)
+{
+    uint32_t events = connection->phase == PHASE_WRITING ? EPOLLOUT : EPOLLIN | EPOLLRDHUP;
+    return watch(worker, operation, connection->socket, events | EPOLLET, connection);
+}
+
 static void add_connection(struct worker *worker, int socket)
 {
     struct connection *connection = connection_new(socket, &worker->surroundings);
     if (!connection) {
         return;
     }
-    if (watch(worker, EPOLL_CTL_ADD, socket, EPOLLIN, connection)) {
+    if (watch_client(worker, EPOLL_CTL_ADD, connection)) {
         LIST_INSERT_HEAD(&worker->connections, connection, link);
     } else {
         connection_free(connection);
@@ -143,24 +152,26 @@ static void accept_clients(struct worker *worker)
 }
 
 /* Brings the loop in line with the phase that a connection has just entered. */
-static void follow_phase(struct worker *worker, struct connection *connection, enum phase before)
+static void follow_phase(struct worker *worker, struct connection *connection, enum phase before,
+                         bool is_still_ready)
 {
     bool is_writing = connection->phase == PHASE_WRITING;
     if (connection->phase == PHASE_DONE) {
         LIST_REMOVE(connection, link);
         connection_free(connection);
         set_accepting(worker, true);
-    } else if (is_writing != (before == PHASE_WRITING)) {
-        watch(worker, EPOLL_CTL_MOD, connection->socket, is_writing ? EPOLLOUT : EPOLLIN,
-              connection);
+    } else if (is_still_ready || is_writing != (before == PHASE_WRITING)) {
+        watch_client(worker, EPOLL_CTL_MOD, connection);
     }
 }
 
-static void serve_client(struct worker *worker, struct connection *connection)
+static void serve_client(struct worker *worker, struct connection *connection, uint32_t events)
 {
     enum phase before = connection->phase;
-    connection_advance(connection, &worker->surroundings);
-    follow_phase(worker, connection, before);
+    bool has_unread = connection_advance(connection, &worker->surroundings);
+    /* An end of the stream that came with the last bytes brings no event of its own. */
+    bool has_ended = events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR);
+    follow_phase(worker, connection, before, has_unread || has_ended);
 }
 
 static void tick(struct worker *worker)
@@ -175,7 +186,7 @@ static void tick(struct worker *worker)
         if (each->deadline_milliseconds <= worker->surroundings.now_milliseconds) {
             enum phase before = each->phase;
             connection_time_out(each, &worker->surroundings);
-            follow_phase(worker, each, before);
+            follow_phase(worker, each, before, false);
         }
     }
     set_accepting(worker, true);
@@ -210,7 +221,7 @@ int worker_run(struct worker *worker)
             } else if (source == &worker->listener) {
                 accept_clients(worker);
             } else {
-                serve_client(worker, source);
+                serve_client(worker, source, worker->events[i].events);
             }
         }
         /* Last, because it frees connections that other events of the batch may point to. */

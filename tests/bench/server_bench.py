@@ -1,27 +1,35 @@
 """The CPU time that our server and nginx spend on each request for the same JSON answer.
 
-Each has one worker on the first CPU, and wrk holds 256 connections from the last. The time is the
-kernel's count for the server's processes, so it includes the network work done on their behalf.
-The two take turns, and the ratio is the median over neighbouring turns, so drift cancels.
+Each has one worker on the first CPU, and wrk holds 256 connections. The time is the kernel's count
+for the server's processes, so it includes the network work done on their behalf. That work is the
+same for both and most of the whole, and it is dearer when the sockets pass between two CPUs.
+The servers take turns, and the ratio is the median over neighbouring turns, so drift cancels.
 """
 
-import contextlib
 import os
 import statistics
 import sys
 import urllib.request
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from support import measure, servers
 
 GOAL = 0.8
 SECONDS = 2
-ROUNDS = 3 * measure.REPEATS
+ROUNDS = 2 * measure.REPEATS
 CONNECTIONS = 256
 CPUS = sorted(os.sched_getaffinity(0))
 ON_SERVER_CPU = ("taskset", "-c", CPUS[0])
-ON_LOAD_CPU = ("taskset", "-c", CPUS[-1])
+ON_OTHER_CPU = ("taskset", "-c", CPUS[-1])
+LOADS = {
+    "wrk on another CPU": {"prefix": ON_OTHER_CPU},
+    "wrk on the same CPU": {"prefix": ON_SERVER_CPU},
+    "another CPU, pipelined by 16": {"prefix": ON_OTHER_CPU,
+                                     "script": Path(__file__).with_name("pipeline.lua")},
+}
 
 
 @dataclass
@@ -30,15 +38,16 @@ class Cost:
     requests_per_second: float
 
 
-def check_answer(server):
+def warm_up(server):
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(server.url) as answer:
         if answer.read() != b'{"message":"Hello, World!"}':
             sys.exit(f"{server.process.args} gives another answer")
+    cost_of(server)
 
 
-def cost_of(server):
+def cost_of(server, **options):
     before = measure.cpu_seconds_of(server.pids)
-    with servers.load(server.url, SECONDS, CONNECTIONS, prefix=ON_LOAD_CPU) as load:
+    with servers.load(server.url, SECONDS, CONNECTIONS, **options) as load:
         result = load.wait()
     spent = measure.cpu_seconds_of(server.pids) - before
     if result.errors:
@@ -46,34 +55,30 @@ def cost_of(server):
     return Cost(1e6 * spent / result.requests, result.requests_per_second)
 
 
-def warmed(stack, start):
-    """Starts a server, and returns the function that measures one round of it."""
-    server = stack.enter_context(start(prefix=ON_SERVER_CPU))
-    check_answer(server)
-    cost_of(server)
-    return partial(cost_of, server)
-
-
-def row(name, costs, peer_costs):
-    if not costs:
-        return [name, None, None, None, None]
-    cost = measure.median(costs)
-    if not peer_costs:
-        return [name, cost.requests_per_second, cost.microseconds, None, None]
-    ratios = [own.microseconds / peer.microseconds for own, peer in zip(costs, peer_costs)]
-    low, middle, high = statistics.quantiles(ratios)
-    return [name, cost.requests_per_second, cost.microseconds, middle, f"{low:.2f} to {high:.2f}"]
+def compare(ours, nginx, options):
+    """Returns the cells of one row."""
+    costs = measure.rounds({"ours": partial(cost_of, ours, **options),
+                            "nginx": nginx and partial(cost_of, nginx, **options)}, ROUNDS)
+    own = measure.median(costs["ours"])
+    if not nginx:
+        return [own.requests_per_second, own.microseconds, None, None, None, None]
+    peer = measure.median(costs["nginx"])
+    low, middle, high = statistics.quantiles(
+        (first.microseconds / second.microseconds for first, second in zip(*costs.values())),
+        method="inclusive")
+    return [own.requests_per_second, own.microseconds, peer.requests_per_second,
+            peer.microseconds, middle, f"{low:.2f} to {high:.2f}"]
 
 
 def main():
-    with contextlib.ExitStack() as stack:
-        costs = measure.rounds({
-            "Flamerig's server": warmed(stack, servers.ours),
-            "nginx": servers.NGINX and warmed(stack, servers.nginx),
-        }, ROUNDS)
-    measure.table(f"CPU time for each request (goal: at most {GOAL} of nginx's)",
-                  ["Server", "Requests/s", "CPU µs a request", "Ratio to nginx", "Its quartiles"],
-                  [row(name, costs[name], costs["nginx"]) for name in costs])
+    with servers.ours(prefix=ON_SERVER_CPU) as ours, \
+            servers.nginx(prefix=ON_SERVER_CPU) if servers.NGINX else nullcontext() as nginx:
+        for server in filter(None, (ours, nginx)):
+            warm_up(server)
+        rows = [[name, *compare(ours, nginx, options)] for name, options in LOADS.items()]
+    measure.table(f"The server's CPU time for each request (goal: at most {GOAL} of nginx's)",
+                  ["Load", "Our requests/s", "Our µs", "nginx's requests/s", "nginx's µs",
+                   "Ratio", "Its quartiles"], rows)
 
 
 if __name__ == "__main__":

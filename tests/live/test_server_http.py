@@ -1,7 +1,9 @@
 """The server's HTTP, over real sockets."""
 
 import contextlib
+import os
 import random
+import signal
 import socket
 import struct
 import threading
@@ -94,6 +96,29 @@ def test_client_that_has_finished_sending_gets_every_answer(client):
     client.socket.shutdown(socket.SHUT_WR)
     assert [client.receive().body for _ in range(500)] == [JSON] * 500
     assert client.is_closed_by_server()
+
+
+@pytest.mark.parametrize("count", [1, 1000])
+def test_requests_and_an_end_that_arrive_at_once_are_all_seen(count):
+    """The worker is stopped meanwhile, so that the kernel has one event to give for all of it."""
+    with servers.ours("--workers", 1, "--idle-timeout", 3600) as server, Client(server) as client:
+        client.ask()
+        worker, = server.workers
+        os.kill(worker, signal.SIGSTOP)
+        client.send(request() * count)
+        client.socket.shutdown(socket.SHUT_WR)
+        os.kill(worker, signal.SIGCONT)
+        assert [client.receive().body for _ in range(count)] == [JSON] * count
+        assert client.is_closed_by_server()
+
+
+def test_halves_of_several_clients_requests_are_kept_apart(server):
+    with Client(server) as first, Client(server) as second, Client(server) as third:
+        assert first.ask(request() + request("/plaintext")[:9]).body == JSON
+        assert second.ask(request() + request("/json")[:7]).body == JSON
+        assert third.ask(request("/absent")).status == 404
+        assert first.ask(request("/plaintext")[9:]).body == TEXT
+        assert second.ask(request("/json")[7:]).body == JSON
 
 
 @pytest.mark.parametrize("data", [

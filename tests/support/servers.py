@@ -176,10 +176,11 @@ def nginx(workers=1, prefix=()):
 
 
 @contextlib.contextmanager
-def load(url, seconds=300, connections=32, threads=1, prefix=()):
+def load(url, seconds=300, connections=32, threads=1, prefix=(), script=None):
     """wrk, from the moment that it has connected until `seconds` pass or the block ends."""
     assert WRK, "wrk is not installed"
-    command = (*prefix, WRK, "-t", threads, "-c", connections, "-d", seconds, "--timeout", 30, url)
+    command = (*prefix, WRK, "-t", threads, "-c", connections, "-d", seconds, "--timeout", 30,
+               *(("--script", script) if script else ()), url)
     with process_group(*command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         expected = connections - connections % threads
         wait_until(lambda: process.poll() is not None or sockets_of(process.pid) >= expected,
