@@ -22,6 +22,7 @@ struct count {
 struct survey {
     size_t lines;
     size_t with_two_counts;
+    bool repeats; /* neighbours are the same but for their numbers */
     size_t frames;
     size_t offsets;
 };
@@ -121,6 +122,7 @@ static struct survey survey_lines(struct span head, char line_end)
     struct stream *lines = stream_from_bytes(head);
     lines->line_end = line_end;
     struct survey survey = {0};
+    struct text last = {0};
     for (struct span line; stream_line(lines, &line);) {
         struct count count;
         if (folded_claims(line) && take_count(&line, &count)) {
@@ -128,9 +130,13 @@ static struct survey survey_lines(struct span head, char line_end)
             survey.lines++;
             survey.with_two_counts +=
                 take_count(&line, &count) && before_tab == (*span_end(line) == '\t');
+            survey.repeats |= span_equal(line, (struct span){text_string(&last), last.length});
+            text_truncate(&last, 0);
+            text_add(&last, line.bytes, line.length);
             count_offsets(line, &survey);
         }
     }
+    text_release(&last);
     stream_free(lines);
     return survey;
 }
@@ -286,11 +292,18 @@ static bool read_lines(struct stream *stream, struct column *before, struct colu
     return finish_column(before, &passed, err) && finish_column(after, &passed, err);
 }
 
+/* A name may end in a number, as do "worker 1" and "worker 2". Two columns take a second number on
+ * every line, of several, and give each stack one line. */
+static bool has_two_columns(const struct survey *survey)
+{
+    return survey->with_two_counts == survey->lines && survey->lines > 1 &&
+           survey->frames > survey->lines && !survey->repeats;
+}
+
 bool folded_read(struct reading *reading, struct span head, struct error *err)
 {
     struct survey survey = survey_lines(head, reading->stream->line_end);
-    /* A name may end in a number, so it takes a second number on every line to make two columns. */
-    if (survey.with_two_counts == survey.lines && survey.frames > survey.lines) {
+    if (has_two_columns(&survey)) {
         if (!reading->options->before) {
             error_set(err, "every line has two counts, so these are differential folded stacks "
                            "and not one profile");

@@ -178,7 +178,8 @@ static bool find_stack(struct reader *reader, const Pprof__Sample *sample, uint3
             reader->frames_named > LIMIT_FRAMES_FREELY) {
             error_set(err, "its locations average more than the limit of %d inlined frames",
                       LIMIT_FRAMES_PER_LOCATION);
-            return error_remedy(err, "Check that the file is whole, or convert it to folded stacks.");
+            return error_remedy(err,
+                                "Check that the file is whole, or convert it to folded stacks.");
         }
         for (size_t j = 0; j < count; j++, depth++) {
             if (depth == reader->path.count || reader->path.items[depth].frame != frames[j]) {

@@ -40,6 +40,8 @@ struct votes {
     size_t folded_with_frames;
     size_t perf_script;
     size_t listing;
+    size_t flush_folded; /* not indented, whatever else claims them */
+    bool any_frames;
 };
 
 static struct votes count_votes(struct span head, char line_end)
@@ -55,10 +57,11 @@ static struct votes count_votes(struct span head, char line_end)
             continue;
         }
         votes.lines++;
-        bool is_plainly_folded = has_frames && !is_blank(*line.bytes) && !span_starts(line, "@[");
-        if (!is_plainly_folded && listing_claims(line)) {
+        votes.flush_folded += folded && !is_blank(*line.bytes);
+        votes.any_frames |= has_frames;
+        if (listing_claims(line)) {
             votes.listing++;
-        } else if (!is_plainly_folded && perf_script_claims(line)) {
+        } else if (perf_script_claims(line)) {
             votes.perf_script++;
         } else {
             votes.folded += folded;
@@ -136,6 +139,10 @@ bool text_format_read(struct reading *reading, struct error *err)
 {
     struct votes votes;
     struct span head = read_head(reading->stream, &votes);
+    /* A function may be called anything. */
+    if (votes.flush_folded == votes.lines && votes.any_frames) {
+        return folded_read(reading, head, err);
+    }
     if (votes.listing > 0 && votes.listing >= votes.folded_with_frames) {
         return listing_read(reading, err);
     }

@@ -9,7 +9,7 @@
 /* Stacks that differ only in modules or source lines make one path, and so one line. */
 struct paths {
     struct string_set labels;
-    struct pair_set steps; /* the parent path and a label; a path is its step's number plus one */
+    struct pair_set steps;  /* the parent path and a label; a path is its step's number plus one */
     ARRAY(uint64_t) counts; /* by path; path 0 is the empty one */
     struct text scratch;
 };
@@ -46,8 +46,9 @@ static bool misleads_at_start(struct span label, unsigned edges)
         return (edges & ENDS_LINE) || span_starts(label, "##") ||
                (label.length > 1 && is_blank(label.bytes[1]));
     }
-    return label.length > 0 && ((uint8_t)*label.bytes <= ' ' || span_starts(label, "\xef\xbb\xbf") ||
-                                span_starts(label, "\xff\xfe") || span_starts(label, "\xfe\xff"));
+    return label.length > 0 &&
+           ((uint8_t)*label.bytes <= ' ' || span_starts(label, "\xef\xbb\xbf") ||
+            span_starts(label, "\xff\xfe") || span_starts(label, "\xfe\xff"));
 }
 
 /* The label with each byte that would be lost at these edges of a line written as \xNN. */

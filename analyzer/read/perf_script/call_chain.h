@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/read/perf_script/frame_line.h"
+#include "analyzer/read/perf_script/known_callers.h"
 #include "model/profile.h"
 
 struct call_chain;
@@ -13,6 +14,10 @@ void call_chain_free(struct call_chain *chain);
 bool call_chain_add(struct call_chain *chain, struct span line);
 /* Describes the last frame. */
 void call_chain_add_source(struct call_chain *chain, const struct source_line *source);
+/* Adds all the remaining frames at once, if a sample of this command has had that text before.
+ * None of them may be at the address of the last frame. */
+bool call_chain_recall(struct call_chain *chain, const struct caller_text *callers,
+                       uint32_t command);
 size_t call_chain_depth(const struct call_chain *chain);
 /* Whether any line so far has named a module. */
 bool call_chain_saw_modules(const struct call_chain *chain);

@@ -43,8 +43,10 @@ static void take_module(struct span *text, struct span *module)
         return;
     }
     const char *opening = span_final_parenthesis(*text);
-    if (!opening || (opening > text->bytes && !is_blank(opening[-1]))) {
-        opening = find_path(*text);
+    const char *path = find_path(*text);
+    if (!opening || (opening > text->bytes && !is_blank(opening[-1])) ||
+        (path && path < opening && !span_find(span_between(path, opening), ")"))) {
+        opening = path;
     }
     if (!opening) {
         return;

@@ -27,9 +27,10 @@ struct reader {
 
     enum state state;
     struct open_sample sample;
-    bool counts;     /* the open sample is of the chosen event */
-    bool one_line;   /* its only frame came from its first line */
-    bool has_tabs;   /* frames have been seen with the tab that perf puts before them */
+    bool counts;   /* the open sample is of the chosen event */
+    bool one_line; /* its only frame came from its first line */
+    bool has_tabs; /* frames have been seen with the tab that perf puts before them */
+    bool looked_ahead;
     unsigned layout; /* the fields of the last sample that began */
     uint64_t samples_seen;
     uint64_t frames_seen;
@@ -78,6 +79,7 @@ static void begin_sample(struct reader *reader, const struct sample_line *line)
         !(line->fields & HAS_EVENT) || event_choice_take(&reader->sink.events, line->event, 1);
     reader->one_line = (line->fields & HAS_FRAME) && call_chain_add(reader->chain, line->frame);
     reader->layout = line->fields;
+    reader->looked_ahead = false;
     reader->state = IN_SAMPLE;
 }
 
@@ -133,12 +135,12 @@ static void take_side_band(struct reader *reader, struct span record)
     }
 }
 
-/* perf's warnings end up among the samples when both go to one file. */
 static void pass_over(struct reader *reader, struct span line)
 {
     passed_over_add(&reader->passed, reader->stream->line, line);
 }
 
+/* perf's warnings end up among the samples when both go to one file. */
 static void notice_losses(struct reader *reader, struct span line)
 {
     if (span_starts(line, "Processed ") && span_find(line, " and lost ")) {
@@ -258,6 +260,28 @@ static bool take_other_line(struct reader *reader, struct span line, struct erro
     return take_first_line(reader, &sample, line, err);
 }
 
+/* The frames of inlined functions share an address, and are read together. */
+static void skip_known_callers(struct reader *reader, struct span frame)
+{
+    if (reader->looked_ahead || !reader->counts || reader->stream->line_end != '\n') {
+        return;
+    }
+    struct span unread = stream_peek(reader->stream, 0);
+    struct span next = span_trim_start(unread);
+    frame = span_trim_start(frame);
+    if (span_equal(span_take(&next, is_hex_digit), span_take(&frame, is_hex_digit))) {
+        return;
+    }
+    reader->looked_ahead = true;
+    struct caller_text callers;
+    if (caller_text_find(&callers, unread) &&
+        call_chain_recall(reader->chain, &callers, reader->sample.command)) {
+        stream_skip(reader->stream, callers.bytes.length);
+        reader->stream->line += callers.lines;
+        reader->frames_seen += callers.lines;
+    }
+}
+
 static bool take_line(struct reader *reader, struct span line, struct error *err)
 {
     if (line.length > LIMIT_NAME || call_chain_depth(reader->chain) > LIMIT_DEPTH) {
@@ -266,6 +290,7 @@ static bool take_line(struct reader *reader, struct span line, struct error *err
     }
     if (span_starts(line, "\t") && take_frame(reader, line)) {
         reader->has_tabs = true;
+        skip_known_callers(reader, line);
         return true;
     }
     if (span_trim_start(line).length == 0) {

@@ -1,8 +1,8 @@
 #include "analyzer/read/perf_script/sample_line.h"
 
 #include "analyzer/event_name.h"
-#include "analyzer/read/limits.h"
 #include "analyzer/read/perf_script/extras.h"
+#include "analyzer/read/perf_script/field.h"
 #include "analyzer/read/perf_script/frame_line.h"
 #include "model/profile.h"
 
@@ -13,11 +13,8 @@ enum {
     LATENCY_CPU_COLUMNS = 4,
     THREAD_COLUMNS = 6,
     PERIOD_COLUMNS = 11,
-    ADDRESS_COLUMNS = 17,
-    LONGEST_THREAD_ID = 7,
 
     MICROSECOND_DIGITS = 6,
-    NANOSECOND_DIGITS = 9,
 };
 
 /* The first words of a line. */
@@ -34,89 +31,13 @@ static size_t columns_of(const struct words *words, size_t i)
     return (size_t)(span_end(words->items[i]) - start);
 }
 
-static bool parse_time(struct span word, uint64_t *time_ns)
-{
-    uint64_t seconds = 0;
-    uint64_t fraction = 0;
-    if (!span_drop_suffix(&word, ":") || !span_to_number(span_take(&word, is_digit), &seconds) ||
-        !(span_drop_prefix(&word, ".") || span_drop_prefix(&word, ",")) ||
-        word.length > NANOSECOND_DIGITS || !span_to_number(word, &fraction)) {
-        return false;
-    }
-    for (size_t digits = word.length; digits < NANOSECOND_DIGITS; digits++) {
-        fraction *= 10;
-    }
-    *time_ns = seconds * 1000000000 + fraction;
-    return true;
-}
-
-static bool parse_id(struct span word, int32_t *id)
-{
-    uint64_t number = 0;
-    if (span_is(word, "-1")) {
-        *id = -1;
-        return true;
-    }
-    if (word.length > LONGEST_THREAD_ID || !span_to_number(word, &number)) {
-        return false;
-    }
-    *id = (int32_t)number;
-    return true;
-}
-
-static bool parse_thread(struct span word, struct sample_line *sample)
-{
-    const char *slash = memchr(word.bytes, '/', word.length);
-    int32_t pid = 0;
-    int32_t tid = 0;
-    if (!parse_id(slash ? span_between(word.bytes, slash) : word, &pid) ||
-        !parse_id(slash ? span_between(slash + 1, span_end(word)) : word, &tid)) {
-        return false;
-    }
-    sample->pid = pid;
-    sample->tid = tid;
-    return true;
-}
-
-static bool parse_cpu(struct span word, int32_t *cpu)
-{
-    int32_t number = 0;
-    if (!span_drop_prefix(&word, "[") || !span_drop_suffix(&word, "]") || word.length < 3) {
-        return false;
-    }
-    if (span_is(word, "-01")) {
-        number = NO_CPU;
-    } else if (!parse_id(word, &number) || number > LIMIT_CPU) {
-        return false;
-    }
-    *cpu = number;
-    return true;
-}
-
-static bool is_mode_letter(char byte)
-{
-    return byte != '\0' && strchr("KUHGgMESp", byte) != NULL;
-}
-
-static bool is_part_of_date(char byte)
-{
-    return is_digit(byte) || byte == '-' || byte == ':' || byte == '.';
-}
-
-/* The fields "misc" and "tod", which stand between the CPU and the time. */
-static bool is_aside(struct span word)
-{
-    return (word.length <= 3 && span_all(word, is_mode_letter)) ||
-           (word.length >= 8 && span_all(word, is_part_of_date) && !span_all(word, is_digit));
-}
-
 /* With --Latency the CPU has no brackets. */
 static bool parse_bare_cpu(const struct words *words, size_t i, int32_t *cpu)
 {
     struct sample_line task;
     return i > 1 && columns_of(words, i) == LATENCY_CPU_COLUMNS &&
-           columns_of(words, i - 1) >= THREAD_COLUMNS && parse_thread(words->items[i - 1], &task) &&
-           parse_id(words->items[i], cpu);
+           columns_of(words, i - 1) >= THREAD_COLUMNS &&
+           field_parse_thread(words->items[i - 1], &task) && field_parse_id(words->items[i], cpu);
 }
 
 /* perf pads a thread's id. One that is not padded is still taken, since other tools and editors
@@ -138,15 +59,16 @@ static bool ends_command(const struct words *words, size_t i)
 static void parse_task(struct sample_line *sample, const struct words *words, size_t end)
 {
     size_t plain_end = end;
-    while (end > 0 && is_aside(words->items[end - 1])) {
+    while (end > 0 && field_is_aside(words->items[end - 1])) {
         end--;
     }
-    if (end > 0 && (parse_cpu(words->items[end - 1], &sample->cpu) ||
+    if (end > 0 && (field_parse_cpu(words->items[end - 1], &sample->cpu) ||
                     parse_bare_cpu(words, end - 1, &sample->cpu))) {
         sample->fields |= HAS_CPU;
         plain_end = --end;
     }
-    if (end > 0 && !ends_command(words, end - 1) && parse_thread(words->items[end - 1], sample)) {
+    if (end > 0 && !ends_command(words, end - 1) &&
+        field_parse_thread(words->items[end - 1], sample)) {
         sample->fields |= HAS_THREAD;
         plain_end = --end;
     }
@@ -176,40 +98,13 @@ static void take_event(struct sample_line *sample, struct span word)
     sample->event = (struct span){word.bytes, word.length - 1};
 }
 
-/* Takes up to the end of the next word that stands in an address's columns. NULL if none does. */
-static const char *take_address(struct span *rest)
-{
-    while (rest->length > 0) {
-        const char *start = rest->bytes;
-        struct span word = span_take_word(rest);
-        if (span_end(word) - start >= ADDRESS_COLUMNS && word.length < ADDRESS_COLUMNS &&
-            span_all(word, is_hex_digit)) {
-            return word.bytes;
-        }
-    }
-    return NULL;
-}
-
-/* The address of the data may come before that of the code, and the physical one after it. */
-static struct span find_frame(struct span rest)
-{
-    struct span frame = {rest.bytes, 0};
-    for (const char *address; (address = take_address(&rest));) {
-        if (span_trim_start(rest).length == 0 && frame.length > 0) {
-            return span_between(frame.bytes, address);
-        }
-        frame = span_between(address, span_end(rest));
-    }
-    return frame;
-}
-
 static void take_frame(struct sample_line *sample, struct span rest)
 {
     if (span_trim_start(rest).length == 0) {
         return;
     }
     rest = without_extras(rest);
-    struct span text = find_frame(rest);
+    struct span text = field_find_frame(rest);
     bool in_columns = text.length > 0;
     text = in_columns ? text : rest;
     struct frame_line frame;
@@ -289,7 +184,7 @@ static bool is_time_of_sample(const struct words *words, struct span word)
 static void parse_without_time(struct sample_line *sample, const struct words *words)
 {
     struct span unread = words->line;
-    const char *address = take_address(&unread);
+    const char *address = field_take_address(&unread);
     const char *side_band = span_find(words->line, "PERF_RECORD_");
     if (side_band) {
         sample->side_band = span_between(side_band, span_end(words->line));
@@ -332,7 +227,7 @@ void sample_line_parse(struct sample_line *sample, struct span line, unsigned la
         if (word.length == 0) {
             break;
         }
-        if (parse_time(word, &sample->time_ns) && is_time_of_sample(&words, word)) {
+        if (field_parse_time(word, &sample->time_ns) && is_time_of_sample(&words, word)) {
             sample->fields = HAS_TIME;
             parse_task(sample, &words, words.count);
             parse_after_time(sample, rest);

@@ -13,6 +13,7 @@ enum {
 /* Of the whole width: flamegraph.pl rounds to a tenth of one of its 1,180 pixels. */
 static const double ROUNDING = 0.11 / 1180;
 static const double PIXEL_ROUNDING = 0.11;
+static const double LABEL_ROUNDING = 0.011;
 
 struct range {
     size_t start;
@@ -24,6 +25,7 @@ struct nester {
     struct nesting *nesting;
     uint64_t *room; /* by box: the samples that its children have not taken */
     double tolerance;
+    double scale;
 };
 
 bool box_is_called_all(const struct profile *profile, const struct drawn_box *box)
@@ -89,10 +91,14 @@ static bool starts_by(const struct drawn_box *parent, const struct drawn_box *ch
                             : compare_starts(parent, child) <= 0;
 }
 
-/* A box without width that starts where `last` does may be the end of one before that. */
+/* A box without width that starts where `last` does may be the end of one before that, unless
+ * its label, which is placed more finely, would have shown it. */
 static size_t settle_tie(struct nester *nester, size_t first, size_t last,
                          const struct drawn_box *child)
 {
+    if (child->label_x > 0 && (double)child->samples * nester->scale > LABEL_ROUNDING) {
+        return last;
+    }
     size_t chosen = last;
     size_t fitting = 0;
     for (size_t at = last; last - at < MOST_CANDIDATES; at--) {
@@ -195,6 +201,7 @@ bool nesting_find(struct nesting *nesting, struct drawing *drawing, const struct
     struct nester nester = {
         .boxes = boxes,
         .nesting = nesting,
+        .scale = scale,
         .room = memory_new(count, sizeof *nester.room),
         .tolerance = drawing->in_pixels ? PIXEL_ROUNDING : widest * ROUNDING,
     };

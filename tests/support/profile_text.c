@@ -1,0 +1,50 @@
+#include "tests/support/profile_text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void add_string(const struct profile *profile, uint32_t string, struct text *text)
+{
+    struct stored_string stored = profile->strings.strings.items[string];
+    for (size_t i = 0; i < stored.length; i++) {
+        uint8_t byte = (uint8_t)stored.bytes[i];
+        text_add_format(text, byte < ' ' || byte > '~' ? "\\x%02x" : "%c", byte);
+    }
+    text_add_char(text, '|');
+}
+
+static void add_row(const struct profile *profile, const struct row *row, struct text *text)
+{
+    text_add_format(text, "row %d %d %d %u %u %" PRIu64 " %" PRIu64 "\n", row->pid, row->tid,
+                    row->cpu, row->slice, row->flags, row->samples, row->weight);
+    for (uint32_t at = row->stack; at != STACK_EMPTY; at = profile->stacks.items[at].parent) {
+        const struct frame *frame = profile_leaf(profile, at);
+        add_string(profile, frame->name, text);
+        add_string(profile, frame->module, text);
+        add_string(profile, frame->file, text);
+        text_add_format(text, "%u %d %d\n", frame->line, (int)frame->kind, frame->inlined);
+    }
+}
+
+void profile_text_add(const struct profile *profile, struct text *text)
+{
+    const struct origin *origin = &profile->origin;
+    text_add_format(text, "origin %s|%s|%s|%d %u %u %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
+                    origin->title, origin->event, origin->unit, origin->off_cpu, origin->frequency,
+                    origin->whole_cpus, origin->start_unix_ns, origin->duration_ns,
+                    origin->cpu_time_ns);
+    const struct quality *quality = &profile->quality;
+    text_add_format(text, "quality %d %" PRIu64 " %" PRIu64 " %u %d %d\nslice %" PRIu64 "\n",
+                    quality->knows_lost, quality->lost, quality->throttled, quality->known_flags,
+                    (int)quality->kernel, quality->lower_bounds, profile->slice_ns);
+    for (size_t i = 0; i < profile->facts.count; i++) {
+        struct fact fact = profile->facts.items[i];
+        text_add_format(text, "fact %s|%s\n", fact.key, fact.value);
+    }
+    for (size_t i = 0; i < profile->notes.count; i++) {
+        text_add_format(text, "note %s\n", profile->notes.items[i]);
+    }
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        add_row(profile, &profile->rows.items[i], text);
+    }
+}
