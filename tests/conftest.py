@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from support.experiments import run_short_ladder
+
 from support.access import PARANOIA
 
 FORBIDDEN = f"cannot sample at all: kernel.perf_event_paranoid is {PARANOIA}"
@@ -41,3 +43,9 @@ def start():
         if process.returncode is None:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+
+@pytest.fixture(scope="session")
+def short_ladder(tmp_path_factory):
+    """The Experiment of fixtures/plans/short.ini, run once. Mark its tests `unsanitized`."""
+    return run_short_ladder(tmp_path_factory.mktemp("ladder") / "results")

@@ -1,0 +1,295 @@
+#include "cli/arguments.h"
+#include "cli/experiment_dry_run.h"
+#include "cli/terminal.h"
+#include "collector/clock.h"
+#include "harness/results/warnings.h"
+#include "harness/write/tables.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+
+static volatile sig_atomic_t interrupted;
+
+struct progress {
+    const struct experiment *experiment; /* NULL until the runs begin */
+    size_t runs_timed;
+    uint64_t began_ns;
+    uint64_t run_began_ns;
+};
+
+static void note_interruption(int number)
+{
+    (void)number;
+    interrupted = 1;
+}
+
+static void catch_interruptions(void)
+{
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        /* Under nohup, a hang-up is not meant for us. */
+        if (signal(numbers[i], note_interruption) == SIG_IGN && numbers[i] == SIGHUP) {
+            signal(SIGHUP, SIG_IGN);
+        }
+    }
+}
+
+static struct number_text time_text(double seconds)
+{
+    struct number_text text;
+    long whole = lround(seconds);
+    if (whole < 60) {
+        snprintf(text.digits, sizeof text.digits, "%ld s", whole);
+    } else if (whole < 3600) {
+        snprintf(text.digits, sizeof text.digits, "%ld min %ld s", whole / 60, whole % 60);
+    } else {
+        snprintf(text.digits, sizeof text.digits, "%ld h %ld min", whole / 3600, whole / 60 % 60);
+    }
+    return text;
+}
+
+static double seconds_left(const struct progress *progress)
+{
+    const struct experiment *experiment = progress->experiment;
+    double each = schedule_run_seconds(experiment->ladder);
+    if (progress->runs_timed > 0) {
+        each = (double)(progress->run_began_ns - progress->began_ns) / 1e9 /
+               (double)progress->runs_timed;
+    }
+    double into_run = fmin(each, (double)(clock_now_ns() - progress->run_began_ns) / 1e9);
+    return fmax(0, each * (double)(experiment->schedule.turns.count - experiment->turns_taken) -
+                       into_run);
+}
+
+static bool carry_on(void *context, const char *phase)
+{
+    const struct progress *progress = context;
+    if (progress->experiment) {
+        double left = seconds_left(progress);
+        double spent = (double)(clock_now_ns() - progress->began_ns) / 1e9;
+        char *label = string_format("%s left; %s: %s", time_text(left).digits,
+                                    experiment_next(progress->experiment)->step->name, phase);
+        terminal_progress(spent / (spent + left), label);
+        free(label);
+    }
+    return !interrupted;
+}
+
+static void report_run(const struct progress *progress, size_t number, const struct turn *turn,
+                       const struct run *run)
+{
+    const struct experiment *experiment = progress->experiment;
+    struct text line = {0};
+    text_add_format(&line, "[%zu/%zu] %s, ", number, experiment->schedule.turns.count,
+                    turn->step->name);
+    if (turn->round == PROFILED_ROUND) {
+        text_add_format(&line, "profile: %s",
+                        turn->rung->trust ? turn->rung->trust : "none could be recorded");
+    } else if (run->problem[0]) {
+        text_add_format(&line, "run %ld: disqualified for %s", turn->round, run->problem);
+    } else {
+        text_add_format(&line, "run %ld: %s requests/s, %s µs of CPU each", turn->round,
+                        figure_text(FIGURE_RATE, run->figures[FIGURE_RATE]).digits,
+                        figure_text(FIGURE_CPU, run->figures[FIGURE_CPU]).digits);
+    }
+    if (experiment_next(experiment)) {
+        text_add_format(&line, " (%s left)", time_text(seconds_left(progress)).digits);
+    }
+    terminal_say("%s", text_string(&line));
+    text_release(&line);
+}
+
+static bool take_turns(struct experiment *experiment, struct error *err)
+{
+    uint64_t now = clock_now_ns();
+    struct progress progress = {experiment, .began_ns = now, .run_began_ns = now};
+    const struct watcher watcher = {carry_on, &progress};
+    for (const struct turn *turn; (turn = experiment_next(experiment));) {
+        size_t number = experiment->turns_taken + 1;
+        struct run run;
+        if (interrupted || !experiment_take_turn(experiment, &watcher, &run, err)) {
+            return interrupted ? error_set(err, "interrupted") : false;
+        }
+        progress.runs_timed++;
+        progress.run_began_ns = clock_now_ns();
+        report_run(&progress, number, turn, &run);
+    }
+    return true;
+}
+
+static char *describe(const struct experiment *experiment)
+{
+    char *conditions = tables_conditions(experiment->results);
+    size_t runs = experiment->schedule.turns.count;
+    char *description =
+        string_format("%s %zu %s to do, in about %s.", conditions, runs, runs == 1 ? "run" : "runs",
+                      time_text((double)runs * schedule_run_seconds(experiment->ladder)).digits);
+    free(conditions);
+    return description;
+}
+
+static void print_results(const struct results *results)
+{
+    terminal_erase_progress();
+    struct table ladder = {0};
+    struct table shares = {0};
+    tables_ladder(&ladder, results, false);
+    tables_shares(&shares, results);
+    table_write(&ladder, FORMAT_TEXT, stdout);
+    if (results->complete && shares.columns.count > 1 &&
+        shares.cells.count > shares.columns.count) {
+        putchar('\n');
+        table_write(&shares, FORMAT_TEXT, stdout);
+    }
+    table_release(&ladder);
+    table_release(&shares);
+
+    struct sentences omissions = tables_omissions(results);
+    for (size_t i = 0; results->complete && i < omissions.list.count; i++) {
+        fputs(i == 0 ? "\n" : "", stdout);
+        table_write_line(omissions.list.items[i], FORMAT_TEXT, stdout);
+    }
+    sentences_release(&omissions);
+    fflush(stdout);
+    struct sentences warnings = warnings_of(results);
+    for (size_t i = 0; results->complete && i < warnings.list.count; i++) {
+        terminal_say("Warning: %s", warnings.list.items[i]);
+    }
+    sentences_release(&warnings);
+}
+
+static size_t count_steps(const struct results *results, bool only_valid)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < results->rungs.count; i++) {
+        const struct rung *rung = &results->rungs.items[i];
+        count += only_valid ? rung_ran(rung) : rung->measured.runs.count > 0;
+    }
+    return count;
+}
+
+static int conduct(struct experiment *experiment, const char *directory)
+{
+    char *description = describe(experiment);
+    terminal_say("%s", description);
+    free(description);
+    struct error err;
+    bool finished = take_turns(experiment, &err);
+    const struct results *results = experiment->results;
+    bool has_figures = count_steps(results, true) > 0;
+    if (finished || has_figures) {
+        print_results(results);
+    }
+    if (!finished) {
+        terminal_fail(&err);
+        terminal_say(has_figures ? "The finished runs are in %s. Carry on with --resume."
+                                 : "No run has finished. What the commands wrote is in %s/logs.",
+                     directory);
+        return EXIT_ERROR;
+    }
+    terminal_say("Wrote %s/index.html, report.md and results.json", directory);
+    if (!has_figures && count_steps(results, false) > 0) {
+        error_set(&err, "every run was disqualified");
+        error_remedy(&err, "Check the plan's url. What the commands wrote is in %s/logs.",
+                     directory);
+        return terminal_fail(&err);
+    }
+    return EXIT_DONE;
+}
+
+static int rehearse(const struct experiment *experiment, const char *directory)
+{
+    char *description = describe(experiment);
+    table_write_line(description, FORMAT_TEXT, stdout);
+    free(description);
+    struct error err;
+    if (!dry_run_print(experiment, directory, &err)) {
+        return terminal_fail(&err);
+    }
+    fflush(stdout);
+    if (experiment->untried.cause[0]) {
+        terminal_warn(&experiment->untried);
+        terminal_say("So the knobs and sysctls were not tried on this kernel.");
+    }
+    return EXIT_DONE;
+}
+
+static bool parse_request(const struct arguments *arguments, struct experiment_request *request,
+                          struct error *err)
+{
+    *request = (struct experiment_request){.directory = arguments_string(arguments, "output", NULL),
+                                           .resume = arguments_has(arguments, "resume"),
+                                           .dry = arguments_has(arguments, "dry-run")};
+    size_t plans = 0;
+    for (size_t i = 0; i < arguments->given.count; i++) {
+        if (argument_is(&arguments->given.items[i], NULL)) {
+            request->plan = arguments->given.items[i].value;
+            plans++;
+        }
+    }
+    if (plans == 1 && (request->directory || (request->dry && !request->resume))) {
+        return true;
+    }
+    error_set(err, plans == 1 ? "experiment needs a directory for its results"
+                              : "experiment needs one plan");
+    return error_remedy(err, "Give them as in: profile experiment ladder.ini -o results");
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct error err;
+    struct experiment_request request;
+    if (!parse_request(arguments, &request, &err)) {
+        return terminal_fail(&err);
+    }
+    struct progress before_runs = {0};
+    struct experiment *experiment =
+        experiment_open(&request, &(struct watcher){carry_on, &before_runs}, &err);
+    if (!experiment) {
+        return terminal_fail(&err);
+    }
+    catch_interruptions();
+    int status = request.dry ? rehearse(experiment, request.directory)
+                             : conduct(experiment, request.directory);
+    experiment_free(experiment);
+    return status;
+}
+
+static const struct flag flags[] = {
+    {"output", 'o', "DIR", "where the results, the report and the graphs go"},
+    {"dry-run", 0, NULL, "check the plan, and print what would be done"},
+    {"resume", 0, NULL, "keep the runs that DIR has, and add those that it lacks"},
+    {0},
+};
+
+const struct verb experiment_verb = {
+    .name = "experiment",
+    .usage = "PLAN -o DIR [--dry-run] [--resume]",
+    .summary = "Run a tuning ladder: apply each step, load the server, profile it and compare",
+    .details =
+        "A plan is an INI file, in which each step adds to those before it:\n"
+        "\n"
+        "  [experiment]\n"
+        "  duration = 10\n"
+        "  symbols = nf_hook_slow, @interrupts\n"
+        "  [step Start]\n"
+        "  netfilter = docker\n"
+        "  [step No netfilter]\n"
+        "  netfilter = off\n"
+        "\n"
+        "Keys of [experiment]: title, duration, warmup, repeats, symbols, network, address,\n"
+        "  server_cpus, load_cpus, profile, frequency, timeout.\n"
+        "Keys of any section: server, server_args, load, url, port, connections, threads,\n"
+        "  headers, setup, teardown, ready, stop, pid_command, cgroup, sysctl.NAME.\n"
+        "Knobs: io, concurrency, workers, build, seccomp, netfilter, pin, steer, xps, gro,\n"
+        "  busy_poll, packet_socket, qdisc, congestion_control; and, to be done by hand,\n"
+        "  mitigations, audit, irq_affinity, moderation.\n"
+        "In commands, {address}, {port}, {url} and {duration} are filled in.\n"
+        "\n"
+        "Examples:\n"
+        "  sudo profile experiment ladder.ini -o results\n"
+        "  profile experiment ladder.ini --dry-run\n",
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,185 @@
+#include "harness/experiment.h"
+
+#include "collector/clock.h"
+#include "collector/host.h"
+#include "collector/host/files.h"
+#include "harness/results/graphs.h"
+#include "harness/results/layout.h"
+#include "harness/run/run.h"
+#include "harness/run/shell.h"
+#include "harness/run/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const uint64_t LISTENING_NS = 250 * MILLISECOND_NS;
+static const double NOTABLE_BUSY_PERCENT = 25;
+
+static bool read_plan(struct experiment *experiment, const char *path, struct error *err)
+{
+    struct cpu_list allowed = {0};
+    allowed_cpus(0, &allowed);
+    experiment->plan = plan_read(path, err);
+    experiment->ladder = experiment->plan ? ladder_new(experiment->plan, &allowed, err) : NULL;
+    cpu_list_release(&allowed);
+    return experiment->ladder != NULL;
+}
+
+static bool try_knobs(struct experiment *experiment, bool dry, const struct watcher *watcher,
+                      struct error *err)
+{
+    enum trial_outcome outcome = trial_run(experiment->ladder, watcher, err);
+    if (outcome == TRIAL_IMPOSSIBLE && dry) {
+        experiment->untried = *err;
+        return true;
+    }
+    return outcome == TRIAL_PASSED;
+}
+
+/* All that runs on the server's CPUs is put down to the server. */
+static void listen_for_neighbours(struct experiment *experiment)
+{
+    const struct cpu_list *cpus = &experiment->ladder->server_cpus;
+    struct host_meter *meter = host_meter_start(cpus);
+    nanosleep(&(struct timespec){.tv_nsec = (long)LISTENING_NS}, NULL);
+    struct host_usage usage;
+    struct error ignored;
+    if (!host_meter_finish(meter, &usage, &ignored)) {
+        return;
+    }
+    double busy = 100 * (double)usage.busy_ns / (double)(usage.elapsed_ns * cpus->cpus.count);
+    if (busy > NOTABLE_BUSY_PERCENT) {
+        sentences_add(&experiment->results->warnings,
+                      "Other programs kept the server's CPUs %.0f%% busy before the first run. "
+                      "Their time counts as the server's: stop them, or choose other server_cpus.",
+                      busy);
+    }
+}
+
+/* A step that has no run that counts is not worth a profile. */
+static bool is_due(const struct turn *turn)
+{
+    return turn->round != PROFILED_ROUND || rung_ran(turn->rung);
+}
+
+static bool save(struct experiment *experiment, struct error *err)
+{
+    while (experiment_next(experiment) && !is_due(experiment_next(experiment))) {
+        experiment->turns_taken++;
+    }
+    experiment->results->complete = !experiment_next(experiment);
+    return directory_save(&experiment->directory, experiment->results, err);
+}
+
+static bool prepare(struct experiment *experiment, const struct experiment_request *request,
+                    struct error *err)
+{
+    if (!request->dry && !directory_open(&experiment->directory, request->directory, err)) {
+        return false;
+    }
+    bool reads = request->directory && (request->resume || !request->dry);
+    experiment->results =
+        reads ? directory_read(request->directory, request->resume, err) : results_new();
+    if (!experiment->results || !layout_apply(experiment->results, experiment->ladder, err)) {
+        return false;
+    }
+    if (!request->dry && !(directory_furnish(&experiment->directory, err) &&
+                           graphs_refresh(experiment->results, experiment->directory.path, err))) {
+        return false;
+    }
+    experiment->schedule = schedule_make(experiment->ladder, experiment->results);
+    if (!request->dry && experiment_next(experiment)) {
+        listen_for_neighbours(experiment);
+    }
+    return request->dry || save(experiment, err);
+}
+
+struct experiment *experiment_open(const struct experiment_request *request,
+                                   const struct watcher *watcher, struct error *err)
+{
+    struct experiment *experiment = memory_new(1, sizeof *experiment);
+    experiment->directory.lock = -1;
+    if (!read_plan(experiment, request->plan, err) ||
+        !try_knobs(experiment, request->dry, watcher, err) || !prepare(experiment, request, err)) {
+        experiment_free(experiment);
+        return NULL;
+    }
+    return experiment;
+}
+
+void experiment_free(struct experiment *experiment)
+{
+    if (!experiment) {
+        return;
+    }
+    free(experiment->schedule.turns.items);
+    results_free(experiment->results);
+    directory_close(&experiment->directory);
+    ladder_free(experiment->ladder);
+    plan_free(experiment->plan);
+    free(experiment);
+}
+
+const struct turn *experiment_next(const struct experiment *experiment)
+{
+    const struct schedule *schedule = &experiment->schedule;
+    return experiment->turns_taken < schedule->turns.count
+               ? &schedule->turns.items[experiment->turns_taken]
+               : NULL;
+}
+
+static void read_boot_id(struct run *run)
+{
+    struct host_files files = {0};
+    const char *id = host_read(&files, "proc/sys/kernel/random/boot_id");
+    snprintf(run->boot, sizeof run->boot, "%s", id ? id : "");
+    host_files_release(&files);
+}
+
+static bool carry_out(const struct experiment *experiment, const struct turn *turn,
+                      const struct watcher *watcher, struct run *run, struct error *err)
+{
+    const char *directory = experiment->directory.path;
+    bool profiles = turn->round == PROFILED_ROUND;
+    char *relative = rung_graph_path(turn->rung);
+    char *graph = string_format("%s/%s", directory, relative);
+    char *log = profiles
+                    ? string_format("%s/logs/%s.profile.log", directory, turn->rung->stem)
+                    : string_format("%s/logs/%s.%ld.log", directory, turn->rung->stem, turn->round);
+    const struct run_order order = {experiment->ladder, turn->step, directory, log,
+                                    profiles ? graph : NULL};
+    bool good = run_step(&order, watcher, run, err);
+    free(relative);
+    free(graph);
+    free(log);
+    return good;
+}
+
+bool experiment_take_turn(struct experiment *experiment, const struct watcher *watcher,
+                          struct run *run, struct error *err)
+{
+    const struct turn *turn = experiment_next(experiment);
+    struct rung *rung = turn->rung;
+    *run = (struct run){.round = turn->round, .sitting = experiment->results->sitting};
+    read_boot_id(run);
+    if (!carry_out(experiment, turn, watcher, run, err)) {
+        struct error ignored;
+        if (watcher->carry_on(watcher->context, "saving")) {
+            string_replace(&rung->failure, err->cause);
+            save(experiment, &ignored);
+        }
+        return error_prefix(err, "step \"%s\"", rung->name);
+    }
+    experiment->turns_taken++;
+    if (turn->round != PROFILED_ROUND) {
+        ARRAY_PUSH(rung->measured.runs, *run);
+    } else if (run->problem[0]) {
+        string_replace(&rung->graph_problem, run->problem);
+    } else {
+        rung->has_graph = true;
+    }
+    struct error later;
+    bool drawn = graphs_refresh(experiment->results, experiment->directory.path, err);
+    return save(experiment, drawn ? err : &later) && drawn;
+}

@@ -1,0 +1,34 @@
+/* An experiment, from its plan to its saved results, a run at a time. */
+#pragma once
+
+#include "harness/directory.h"
+#include "harness/run/keeper.h"
+#include "harness/schedule.h"
+
+struct experiment_request {
+    const char *plan;
+    const char *directory; /* may be NULL in a dry run */
+    bool resume;
+    bool dry; /* nothing is written, and none of the plan's commands runs */
+};
+
+struct experiment {
+    struct plan *plan;
+    struct ladder *ladder;
+    struct directory directory;
+    struct results *results;
+    struct schedule schedule;
+    size_t turns_taken;
+    struct error untried; /* why a dry run could not try the knobs; otherwise empty */
+};
+
+/* Reads and checks all that can be checked before the first run. */
+struct experiment *experiment_open(const struct experiment_request *request,
+                                   const struct watcher *watcher, struct error *err);
+void experiment_free(struct experiment *experiment);
+
+/* The run that is due, or NULL when none is left. */
+const struct turn *experiment_next(const struct experiment *experiment);
+/* Carries it out, and saves the results. A failure ends the experiment; what was measured stays. */
+bool experiment_take_turn(struct experiment *experiment, const struct watcher *watcher,
+                          struct run *run, struct error *err);

@@ -1,0 +1,43 @@
+/* The tuning steps, as a table: a row for each thing that a knob can be set to. */
+#pragma once
+
+#include "model/text.h"
+
+/* As a knob's value: the user has made the change by hand. */
+#define KNOB_DONE "done"
+/* As a row's values: any whole number above zero, or any plain word. */
+#define ANY_NUMBER "NUMBER"
+#define ANY_NAME "NAME"
+
+#define SERVER_DEVICE "server0"
+#define LOAD_DEVICE "load0"
+
+/* What a row needs in order to act. */
+enum knob_need {
+    NEEDS_OWN_SERVER = 1,
+    NEEDS_CHILD = 2,       /* a server that the run itself executes */
+    NEEDS_VETH = 4,        /* it would change the host under `network = host` */
+    NEEDS_TWO_CPUS = 8,    /* for the server */
+    NEEDS_BUSY_POLL = 16,  /* a kernel and a device with which epoll can busy-poll */
+    NEEDS_NO_POLLING = 32, /* busy polling on a veth is off */
+};
+
+/* Commands may hold {value}, and {server_masks}: a CPU mask for each server CPU. */
+struct knob {
+    const char *name;
+    const char *values; /* "first|second", ANY_NUMBER or ANY_NAME */
+    unsigned needs;
+    const char *switches;    /* for our own server */
+    const char *server_side; /* a command for the server's namespace */
+    const char *load_side;
+    const char *why_by_hand; /* for a row that we never apply */
+    const char *by_hand;     /* the command for doing it where we cannot */
+};
+
+/* Ends with a NULL name. Rows are applied in this order. */
+extern const struct knob knobs[];
+
+bool knob_exists(const char *name);
+/* NULL if the knob does not take that value. */
+const struct knob *knob_find(const char *name, const char *value);
+bool knob_check(const char *name, const char *value, struct error *err);

@@ -1,0 +1,88 @@
+#include "harness/results/graphs.h"
+
+#include "analyzer/read/read.h"
+#include "analyzer/share.h"
+#include "analyzer/write/output_file.h"
+#include "analyzer/write/svg.h"
+#include "analyzer/write/trust.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Frees `relative`. */
+static char *path_under(const char *directory, char *relative)
+{
+    char *path = string_format("%s/%s", directory, relative);
+    free(relative);
+    return path;
+}
+
+static struct profile *read_graph(const struct rung *rung, const char *directory, struct error *err)
+{
+    char *path = path_under(directory, rung_graph_path(rung));
+    struct profile *profile = read_profile(path, &(struct read_options){0}, err);
+    free(path);
+    return profile;
+}
+
+static void take_shares(struct rung *rung, const struct sentences *symbols, const char *directory)
+{
+    struct error ignored;
+    struct profile *profile = read_graph(rung, directory, &ignored);
+    if (!profile) {
+        rung->has_graph = false;
+        return;
+    }
+    rung->shares = memory_new(symbols->list.count, sizeof *rung->shares);
+    for (size_t i = 0; i < symbols->list.count; i++) {
+        struct share share;
+        rung->shares[i] = NAN;
+        if (share_of(&share, profile, symbols->list.items[i], &ignored)) {
+            rung->shares[i] = profile->origin.whole_cpus ? share.busy_percent : share.percent;
+            share_release(&share);
+        }
+    }
+    struct text trust = {0};
+    trust_line(profile, &trust);
+    rung->trust = trust.bytes;
+    profile_free(profile);
+}
+
+static bool draw_diff(const struct rung *before, const struct rung *after, const char *directory,
+                      struct error *err)
+{
+    struct profile *earlier = read_graph(before, directory, err);
+    struct profile *later = earlier ? read_graph(after, directory, err) : NULL;
+    char *path = path_under(directory, rung_diff_path(after));
+    struct output_file *file = later ? output_file_open(path, err) : NULL;
+    if (file) {
+        char *title = string_format("%s, against %s", after->name, before->name);
+        svg_write_diff(earlier, later, &(struct svg_options){.title = title},
+                       output_file_stream(file));
+        free(title);
+    }
+    free(path);
+    profile_free(earlier);
+    profile_free(later);
+    return file && output_file_commit(file, false, err);
+}
+
+bool graphs_refresh(struct results *results, const char *directory, struct error *err)
+{
+    for (size_t i = 0; i < results->rungs.count; i++) {
+        struct rung *rung = &results->rungs.items[i];
+        if (rung->has_graph && !rung->shares) {
+            take_shares(rung, &results->symbols, directory);
+        }
+        const struct rung *before = results_before(results, rung);
+        if (!rung->has_graph || !before || !before->has_graph) {
+            string_replace(&rung->diff_against, NULL);
+        } else if (!rung->diff_against || strcmp(rung->diff_against, before->name) != 0) {
+            if (!draw_diff(before, rung, directory, err)) {
+                return false;
+            }
+            string_replace(&rung->diff_against, before->name);
+        }
+    }
+    return true;
+}

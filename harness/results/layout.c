@@ -1,0 +1,234 @@
+#include "harness/results/layout.h"
+
+#include "analyzer/write/json.h"
+#include "collector/host/identity.h"
+#include "harness/plan/key.h"
+#include "harness/plan/knob.h"
+#include "model/host_facts.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    STEM_LIMIT = 48
+};
+
+static json_t *settings_of(const struct step *step)
+{
+    json_t *settings = json_object();
+    for (size_t i = 0; i < step->settings.count; i++) {
+        const struct setting *setting = step->settings.items[i];
+        if (key_find(setting->key)->flags & KEY_NO_EFFECT) {
+            continue;
+        }
+        const char *earlier = json_string_value(json_object_get(settings, setting->key));
+        char *value =
+            string_format("%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", setting->value);
+        json_object_set_new(settings, setting->key, json_of_bytes(value));
+        free(value);
+    }
+    return settings;
+}
+
+static bool is_done_by_hand(const char *key, const json_t *settings)
+{
+    const char *value = json_string_value(json_object_get(settings, key));
+    return value && knob_exists(key) && strcmp(value, KNOB_DONE) == 0;
+}
+
+/* A key of `one` that `other` has otherwise, or NULL. */
+static const char *edited_key(json_t *one, json_t *other)
+{
+    for (void *next = json_object_iter(one); next; next = json_object_iter_next(one, next)) {
+        const char *key = json_object_iter_key(next);
+        if (!json_equal(json_object_iter_value(next), json_object_get(other, key)) &&
+            !is_done_by_hand(key, one) && !is_done_by_hand(key, other)) {
+            return key;
+        }
+    }
+    return NULL;
+}
+
+static bool check_unchanged(const struct results *results, const struct ladder *ladder,
+                            const struct step *step, struct error *err)
+{
+    const struct rung *rung = results_find(results, step->name);
+    if (!rung || !rung_ran(rung)) {
+        return true;
+    }
+    json_t *settings = settings_of(step);
+    const char *key = edited_key(settings, rung->settings);
+    key = key ? key : edited_key(rung->settings, settings);
+    if (key) {
+        const char *was = json_string_value(json_object_get(rung->settings, key));
+        const char *now = json_string_value(json_object_get(settings, key));
+        error_set(err, "the step \"%s\" has changed since it ran: %s was %.300s and is %.300s",
+                  step->name, key, was ? was : "not set", now ? now : "not set");
+        error_remedy(err, "Put the change in a new step at the end, or choose another directory.");
+        plan_blame(ladder->plan, step->line, err);
+    }
+    json_decref(settings);
+    return !key;
+}
+
+static bool stem_is_taken(const struct results *results, const char *stem)
+{
+    for (size_t i = 0; i < results->rungs.count; i++) {
+        if (strcmp(results->rungs.items[i].stem, stem) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static char *new_stem(const struct results *results, const char *name, size_t number)
+{
+    struct text stem = {0};
+    do {
+        text_truncate(&stem, 0);
+        text_add_format(&stem, "%02zu", number++);
+        bool after_gap = true;
+        for (const char *next = name; *next && stem.length < STEM_LIMIT; next++) {
+            bool is_plain = isalnum((unsigned char)*next);
+            if (is_plain) {
+                text_add_format(&stem, "%s%c", after_gap ? "-" : "", tolower(*next));
+            }
+            after_gap = !is_plain;
+        }
+    } while (stem_is_taken(results, stem.bytes));
+    return stem.bytes;
+}
+
+/* A new step goes after the plan's step before it. The plan's first goes before the first row
+ * that the plan still has, or else at the end. */
+static size_t place_for(const struct results *results, const struct ladder *ladder, size_t step)
+{
+    const struct rung *first = results->rungs.items;
+    if (step > 0) {
+        return (size_t)(results_find(results, ladder->steps.items[step - 1].name) - first) + 1;
+    }
+    for (size_t i = 0; i < ladder->steps.count; i++) {
+        const struct rung *rung = results_find(results, ladder->steps.items[i].name);
+        if (rung) {
+            return (size_t)(rung - first);
+        }
+    }
+    return results->rungs.count;
+}
+
+static struct rung *add_rung(struct results *results, const struct ladder *ladder, size_t step)
+{
+    size_t place = place_for(results, ladder, step);
+    const char *name = ladder->steps.items[step].name;
+    struct rung rung = {.name = string_copy(name), .stem = new_stem(results, name, place + 1)};
+    ARRAY_PUSH(results->rungs, rung);
+    struct rung *rungs = results->rungs.items;
+    memmove(rungs + place + 1, rungs + place, (results->rungs.count - 1 - place) * sizeof rung);
+    rungs[place] = rung;
+    return &rungs[place];
+}
+
+static void describe(struct rung *rung, const struct section *section, const struct step *step)
+{
+    sentences_release(&rung->changes);
+    sentences_release(&rung->omitted);
+    for (size_t i = 0; i < section->settings.count; i++) {
+        const struct setting *setting = &section->settings.items[i];
+        bool acts = true;
+        for (size_t j = 0; j < step->omitted.list.count; j++) {
+            acts = acts && step->omitted.list.items[j].setting != setting;
+        }
+        if (acts) {
+            sentences_add(&rung->changes, "%s = %s", setting->key, setting->value);
+        }
+    }
+    for (size_t i = 0; i < step->omitted.list.count; i++) {
+        struct text sentence = {0};
+        omission_describe(&step->omitted.list.items[i], &sentence);
+        ARRAY_PUSH(rung->omitted.list, sentence.bytes);
+    }
+    rung->skipped = step->skipped;
+}
+
+static void take_settings(struct rung *rung, json_t *settings)
+{
+    if (!json_equal(settings, rung->settings)) {
+        for (size_t i = 0; i < rung->measured.runs.count; i++) {
+            ARRAY_PUSH(rung->superseded.runs, rung->measured.runs.items[i]);
+        }
+        rung->measured.runs.count = 0;
+        rung->has_graph = false;
+    }
+    json_decref(rung->settings);
+    rung->settings = settings;
+}
+
+static void drop_abandoned(struct results *results, const struct ladder *ladder)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < results->rungs.count; i++) {
+        struct rung *rung = &results->rungs.items[i];
+        bool is_planned = false;
+        for (size_t j = 0; j < ladder->steps.count; j++) {
+            is_planned = is_planned || strcmp(ladder->steps.items[j].name, rung->name) == 0;
+        }
+        if (is_planned || rung_ran(rung)) {
+            results->rungs.items[kept++] = *rung;
+        } else {
+            rung_release(rung);
+        }
+    }
+    results->rungs.count = kept;
+}
+
+static json_t *json_of_cpus(const struct cpu_list *cpus)
+{
+    struct text text = {0};
+    cpu_list_format(cpus, &text);
+    json_t *string = json_string(text_string(&text));
+    text_release(&text);
+    return string;
+}
+
+static json_t *conditions_of(const struct ladder *ladder)
+{
+    struct host_files files = {0};
+    struct profile *host = profile_new();
+    host_identify(&files, host);
+    json_t *conditions =
+        json_pack("{sIsIsIsssosososo}", "duration", (json_int_t)ladder->duration, "warmup",
+                  (json_int_t)ladder->warmup, "repeats", (json_int_t)ladder->repeats, "network",
+                  ladder_value(ladder, "network"), "server_cpus",
+                  json_of_cpus(&ladder->server_cpus), "load_cpus", json_of_cpus(&ladder->load_cpus),
+                  "kernel", json_of_bytes(profile_fact(host, FACT_KERNEL)), "cpu",
+                  json_of_bytes(profile_fact(host, FACT_CPU_MODEL)));
+    profile_free(host);
+    host_files_release(&files);
+    return conditions;
+}
+
+bool layout_apply(struct results *results, const struct ladder *ladder, struct error *err)
+{
+    for (size_t i = 0; i < ladder->steps.count; i++) {
+        if (!check_unchanged(results, ladder, &ladder->steps.items[i], err)) {
+            return false;
+        }
+    }
+    drop_abandoned(results, ladder);
+    for (size_t i = 0; i < ladder->steps.count; i++) {
+        const struct step *step = &ladder->steps.items[i];
+        struct rung *rung = results_find(results, step->name);
+        rung = rung ? rung : add_rung(results, ladder, i);
+        describe(rung, &ladder->plan->steps.items[i], step);
+        take_settings(rung, settings_of(step));
+    }
+    for (size_t i = 0; i < ladder->symbols.count; i++) {
+        sentences_add(&results->symbols, "%s", ladder->symbols.items[i]);
+    }
+    const char *title = ladder_value(ladder, "title");
+    string_replace(&results->title, title && *title ? title : basename(ladder->plan->path));
+    results->conditions = conditions_of(ladder);
+    results->sitting++;
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Gives each step of a ladder its row, and keeps what earlier sittings measured. */
+#pragma once
+
+#include "harness/plan/ladder.h"
+#include "harness/results/results.h"
+
+/* Starts a new sitting. Rows that the plan no longer has stay, if they have run. Fails if a step
+ * that has run is now set otherwise, unless that is only a change made by hand: its runs are then
+ * set aside, to be measured again. */
+bool layout_apply(struct results *results, const struct ladder *ladder, struct error *err);

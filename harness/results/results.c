@@ -1,0 +1,171 @@
+#include "harness/results/results.h"
+
+#include "model/text.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const figure_keys[FIGURES] = {
+    [FIGURE_RATE] = "requests_per_second",
+    [FIGURE_CPU] = "cpu_us_per_request",
+    [FIGURE_PROCESS_CPU] = "process_cpu_us_per_request",
+    [FIGURE_P50] = "p50_us",
+    [FIGURE_P90] = "p90_us",
+    [FIGURE_P99] = "p99_us",
+    [FIGURE_P99_99] = "p99_99_us",
+    [FIGURE_INTERRUPTS] = "interrupts_per_second",
+    [FIGURE_SOFTIRQS] = "softirqs_per_second",
+    [FIGURE_SWITCHES] = "context_switches_per_second",
+    [FIGURE_SERVER_BUSY] = "server_busy_percent",
+    [FIGURE_LOAD_BUSY] = "load_busy_percent",
+    [FIGURE_STEAL] = "steal_percent",
+    [FIGURE_REQUESTS] = "requests",
+    [FIGURE_ERRORS] = "errors",
+    [FIGURE_NON_2XX] = "non_2xx",
+};
+
+void sentences_add(struct sentences *sentences, const char *format, ...)
+{
+    char *sentence = NULL;
+    va_list values;
+    va_start(values, format);
+    int length = vasprintf(&sentence, format, values);
+    va_end(values);
+    if (length < 0) {
+        out_of_memory();
+    }
+    ARRAY_PUSH(sentences->list, sentence);
+}
+
+char *sentences_join(const struct sentences *sentences, const char *separator)
+{
+    struct text joined = {0};
+    text_add_string(&joined, "");
+    for (size_t i = 0; i < sentences->list.count; i++) {
+        text_add_format(&joined, "%s%s", i > 0 ? separator : "", sentences->list.items[i]);
+    }
+    return joined.bytes;
+}
+
+void sentences_release(struct sentences *sentences)
+{
+    for (size_t i = 0; i < sentences->list.count; i++) {
+        free(sentences->list.items[i]);
+    }
+    free(sentences->list.items);
+    *sentences = (struct sentences){0};
+}
+
+void string_replace(char **place, const char *string)
+{
+    free(*place);
+    *place = string ? string_copy(string) : NULL;
+}
+
+void rung_release(struct rung *rung)
+{
+    free(rung->name);
+    free(rung->stem);
+    json_decref(rung->settings);
+    sentences_release(&rung->changes);
+    sentences_release(&rung->omitted);
+    free(rung->failure);
+    free(rung->measured.runs.items);
+    free(rung->superseded.runs.items);
+    free(rung->graph_problem);
+    free(rung->trust);
+    free(rung->shares);
+    free(rung->diff_against);
+}
+
+bool rung_ran(const struct rung *rung)
+{
+    for (size_t i = 0; i < rung->measured.runs.count; i++) {
+        if (!rung->measured.runs.items[i].problem[0]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct run *rung_run(const struct rung *rung, long round)
+{
+    for (size_t i = 0; i < rung->measured.runs.count; i++) {
+        const struct run *run = &rung->measured.runs.items[i];
+        if (run->round == round && !run->problem[0]) {
+            return run;
+        }
+    }
+    return NULL;
+}
+
+char *rung_reason(const struct rung *rung)
+{
+    size_t count = rung->measured.runs.count;
+    if (rung_ran(rung)) {
+        return NULL;
+    }
+    if (rung->skipped) {
+        return sentences_join(&rung->omitted, "\n");
+    }
+    if (rung->failure) {
+        return string_format("It failed: %s.", rung->failure);
+    }
+    if (count > 0) {
+        return string_format("Every run was disqualified: %s.",
+                             rung->measured.runs.items[count - 1].problem);
+    }
+    return string_copy("It has not run yet. Carry on with --resume.");
+}
+
+char *rung_graph_path(const struct rung *rung)
+{
+    return string_format("graphs/%s.svg", rung->stem);
+}
+
+char *rung_diff_path(const struct rung *rung)
+{
+    return string_format("graphs/%s.diff.svg", rung->stem);
+}
+
+struct results *results_new(void)
+{
+    return memory_new(1, sizeof(struct results));
+}
+
+void results_free(struct results *results)
+{
+    if (!results) {
+        return;
+    }
+    for (size_t i = 0; i < results->rungs.count; i++) {
+        rung_release(&results->rungs.items[i]);
+    }
+    free(results->rungs.items);
+    sentences_release(&results->symbols);
+    sentences_release(&results->warnings);
+    json_decref(results->conditions);
+    free(results->title);
+    free(results);
+}
+
+struct rung *results_find(const struct results *results, const char *name)
+{
+    for (size_t i = 0; i < results->rungs.count; i++) {
+        if (strcmp(results->rungs.items[i].name, name) == 0) {
+            return &results->rungs.items[i];
+        }
+    }
+    return NULL;
+}
+
+const struct rung *results_before(const struct results *results, const struct rung *rung)
+{
+    while (rung > results->rungs.items) {
+        if (rung_ran(--rung)) {
+            return rung;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,99 @@
+/* What an experiment has measured so far. Everything that is shown follows from this. */
+#pragma once
+
+#include "model/memory.h"
+
+#include <jansson.h>
+
+enum figure {
+    FIGURE_RATE,
+    FIGURE_CPU,
+    FIGURE_PROCESS_CPU,
+    FIGURE_P50,
+    FIGURE_P90,
+    FIGURE_P99,
+    FIGURE_P99_99,
+    FIGURE_INTERRUPTS,
+    FIGURE_SOFTIRQS,
+    FIGURE_SWITCHES,
+    FIGURE_SERVER_BUSY,
+    FIGURE_LOAD_BUSY,
+    FIGURE_STEAL,
+    FIGURE_REQUESTS,
+    FIGURE_ERRORS,
+    FIGURE_NON_2XX,
+    FIGURES
+};
+
+/* As results.json spells them. */
+extern const char *const figure_keys[FIGURES];
+
+struct run {
+    long round;   /* from 1; runs of one round are paired */
+    long sitting; /* from 1, and one more for each --resume */
+    char boot[40];
+    double figures[FIGURES]; /* NAN where not known */
+    bool by_process;         /* CPU time is that of the server's processes, not of its CPUs */
+    char problem[1024];      /* why it is disqualified; "" if it counts */
+};
+
+struct run_list {
+    ARRAY(struct run) runs;
+};
+
+struct sentences {
+    ARRAY(char *) list;
+};
+
+/* A step's row. Strings that may be absent are NULL. */
+struct rung {
+    char *name;
+    char *stem;               /* of its files' names */
+    json_t *settings;         /* in force, as an object of strings */
+    struct sentences changes; /* its own settings that act */
+    struct sentences omitted; /* its knobs that cannot act, each with the reason */
+    bool skipped;
+    char *failure; /* of its last run, which ended the experiment */
+    struct run_list measured;
+    struct run_list superseded; /* measured before its settings changed */
+
+    bool has_graph;
+    char *graph_problem;
+    char *trust;
+    double *shares;     /* for each symbol, once the graph was read */
+    char *diff_against; /* the name of the step with which its diff was drawn */
+};
+
+struct results {
+    char *title;
+    json_t *conditions; /* an object: the plan's timing, the CPUs and the host */
+    long sitting;
+    bool complete;
+    struct sentences symbols;
+    struct sentences warnings; /* about the machine; the summary adds those about the figures */
+    ARRAY(struct rung) rungs;
+};
+
+struct results *results_new(void) NEVER_NULL;
+void results_free(struct results *results);
+struct rung *results_find(const struct results *results, const char *name);
+/* The nearest one before it that ran, or NULL. */
+const struct rung *results_before(const struct results *results, const struct rung *rung);
+
+void rung_release(struct rung *rung);
+/* Whether it has a run that counts. */
+bool rung_ran(const struct rung *rung);
+/* The run of that round that counts, or NULL. */
+const struct run *rung_run(const struct rung *rung, long round);
+/* Why it has not run; NULL if it has. Free it. */
+char *rung_reason(const struct rung *rung);
+/* Relative to the results' directory. Free them. */
+char *rung_graph_path(const struct rung *rung) NEVER_NULL;
+char *rung_diff_path(const struct rung *rung) NEVER_NULL;
+
+void sentences_add(struct sentences *sentences, const char *format, ...) PRINTF_LIKE(2);
+/* Free the result. */
+char *sentences_join(const struct sentences *sentences, const char *separator) NEVER_NULL;
+void sentences_release(struct sentences *sentences);
+/* Frees the string at `place`, and puts a copy of `string`, or NULL, there. */
+void string_replace(char **place, const char *string);

@@ -1,0 +1,133 @@
+#include "analyzer/write/json.h"
+#include "harness/results/store.h"
+#include "harness/results/summary.h"
+#include "harness/results/warnings.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char *const limit_names[] = {
+    [LIMIT_SERVER] = "server",
+    [LIMIT_LOAD] = "load",
+    [LIMIT_BOTH] = "both",
+    [LIMIT_NEITHER] = "neither",
+};
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new(object, key, value);
+}
+
+static void put_real(json_t *object, const char *key, const char *suffix, double number)
+{
+    char *whole_key = string_format("%s%s", key, suffix);
+    put(object, whole_key, json_of_real(number));
+    free(whole_key);
+}
+
+/* Frees the string, which may be NULL. */
+static void put_own(json_t *object, const char *key, char *string)
+{
+    put(object, key, json_of_bytes(string));
+    free(string);
+}
+
+static json_t *json_of_sentences(const struct sentences *sentences)
+{
+    return json_of_strings((const char *const *)sentences->list.items, sentences->list.count);
+}
+
+static void put_figure(json_t *object, enum figure figure, double value)
+{
+    bool is_count = figure >= FIGURE_REQUESTS && value >= 0 && value < 1e18;
+    put(object, figure_keys[figure],
+        is_count ? json_of_count((uint64_t)value) : json_of_real(value));
+}
+
+static json_t *json_of_runs(const struct run_list *list)
+{
+    json_t *runs = json_array();
+    for (size_t i = 0; i < list->runs.count; i++) {
+        const struct run *run = &list->runs.items[i];
+        json_t *object = json_pack("{sIsIso}", "round", (json_int_t)run->round, "sitting",
+                                   (json_int_t)run->sitting, "boot_id", json_of_bytes(run->boot));
+        put(object, "disqualified", json_of_bytes(run->problem[0] ? run->problem : NULL));
+        put(object, "accounted", json_string(run->by_process ? "processes" : "cpus"));
+        for (enum figure figure = 0; figure < FIGURES; figure++) {
+            put_figure(object, figure, run->figures[figure]);
+        }
+        json_array_append_new(runs, object);
+    }
+    return runs;
+}
+
+static void put_gain(json_t *object, const char *key, const char *verdict_key, struct gain gain)
+{
+    put_real(object, key, "", gain.percent);
+    put_real(object, key, "_low", gain.interval.low);
+    put_real(object, key, "_high", gain.interval.high);
+    put_real(object, key, "_p_value", gain.p_value);
+    put_real(object, key, "_detectable", gain.smallest);
+    put(object, verdict_key,
+        gain.significant == ANSWER_UNKNOWN ? json_null()
+                                           : json_boolean(gain.significant == ANSWER_YES));
+}
+
+static void put_summary(json_t *object, const struct results *results, const struct rung *rung)
+{
+    for (enum figure figure = 0; figure < FIGURES; figure++) {
+        struct estimate estimate = summary_estimate(rung, figure);
+        put_figure(object, figure,
+                   figure >= FIGURE_REQUESTS ? summary_total(rung, figure) : estimate.median);
+        if (figure == FIGURE_RATE || figure == FIGURE_CPU) {
+            put_real(object, figure_keys[figure], "_low", estimate.interval.low);
+            put_real(object, figure_keys[figure], "_high", estimate.interval.high);
+        }
+    }
+    const struct rung *before = rung_ran(rung) ? results_before(results, rung) : NULL;
+    put(object, "compared_with", json_of_bytes(before ? before->name : NULL));
+    put_gain(object, "gain", "significant", summary_gain(before, rung, FIGURE_RATE));
+    put_gain(object, "cpu_change", "cpu_significant", summary_gain(before, rung, FIGURE_CPU));
+    put(object, "limit", json_of_bytes(limit_names[summary_limit(rung)]));
+}
+
+static json_t *json_of_rung(const struct results *results, const struct rung *rung)
+{
+    json_t *object = json_object();
+    put(object, "name", json_of_bytes(rung->name));
+    put(object, "status", json_string(rung_ran(rung) ? "ran" : "skipped"));
+    put_own(object, "reason", rung_reason(rung));
+    put_summary(object, results, rung);
+
+    put_own(object, "graph", rung->has_graph ? rung_graph_path(rung) : NULL);
+    put_own(object, "diff", rung->diff_against ? rung_diff_path(rung) : NULL);
+    put(object, "trust", json_of_bytes(rung->trust));
+    json_t *shares = json_object();
+    for (size_t i = 0; rung_ran(rung) && i < results->symbols.list.count; i++) {
+        put_real(shares, results->symbols.list.items[i], "", rung->shares ? rung->shares[i] : NAN);
+    }
+    put(object, "shares", shares);
+
+    put(object, "stem", json_of_bytes(rung->stem));
+    put(object, "changes", json_of_sentences(&rung->changes));
+    put(object, "omitted", json_of_sentences(&rung->omitted));
+    json_object_set(object, "settings", rung->settings);
+    put(object, "runs", json_of_runs(&rung->measured));
+    put(object, "superseded_runs", json_of_runs(&rung->superseded));
+    return object;
+}
+
+void store_write(const struct results *results, FILE *stream)
+{
+    json_t *steps = json_array();
+    for (size_t i = 0; i < results->rungs.count; i++) {
+        json_array_append_new(steps, json_of_rung(results, &results->rungs.items[i]));
+    }
+    struct sentences warnings = warnings_of(results);
+    json_write(json_pack("{sisosbsIsOsoso}", "version", RESULTS_VERSION, "title",
+                         json_of_bytes(results->title), "complete", results->complete, "sittings",
+                         (json_int_t)results->sitting, "conditions", results->conditions,
+                         "warnings", json_of_sentences(&warnings), "steps", steps),
+               stream);
+    sentences_release(&warnings);
+}

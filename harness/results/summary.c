@@ -1,0 +1,117 @@
+#include "harness/results/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double SIGNIFICANCE = 0.05;
+static const double SATURATED_PERCENT = 90;
+
+static struct interval widened(struct interval interval, double value)
+{
+    return isnan(interval.low)
+               ? interval
+               : (struct interval){fmin(interval.low, value), fmax(interval.high, value)};
+}
+
+struct estimate summary_estimate(const struct rung *rung, enum figure figure)
+{
+    double *values = memory_new(rung->measured.runs.count, sizeof *values);
+    size_t count = 0;
+    for (size_t i = 0; i < rung->measured.runs.count; i++) {
+        const struct run *run = &rung->measured.runs.items[i];
+        if (!run->problem[0] && isfinite(run->figures[figure])) {
+            values[count++] = run->figures[figure];
+        }
+    }
+    struct estimate estimate = {statistics_median(values, count), {NAN, NAN}};
+    bool positive = true;
+    for (size_t i = 0; i < count; i++) {
+        positive = positive && values[i] > 0;
+        values[i] = log(values[i]);
+    }
+    if (positive) {
+        struct interval logs = statistics_mean(values, count).interval;
+        estimate.interval =
+            widened((struct interval){exp(logs.low), exp(logs.high)}, estimate.median);
+    }
+    free(values);
+    return estimate;
+}
+
+static double percent_of_log(double logarithm)
+{
+    return 100 * expm1(logarithm);
+}
+
+static void test_pairs(struct gain *gain, const double *differences)
+{
+    struct mean_estimate mean = statistics_mean(differences, gain->pairs);
+    gain->interval = widened(
+        (struct interval){percent_of_log(mean.interval.low), percent_of_log(mean.interval.high)},
+        gain->percent);
+    gain->p_value = mean.p_value;
+    gain->smallest = percent_of_log(mean.interval.high - mean.mean);
+    gain->significant = mean.p_value < SIGNIFICANCE ? ANSWER_YES : ANSWER_NO;
+}
+
+struct gain summary_gain(const struct rung *before, const struct rung *after, enum figure figure)
+{
+    struct gain gain = {NAN, {NAN, NAN}, NAN, NAN, .interleaved = true};
+    if (!before || !rung_ran(after)) {
+        return gain;
+    }
+    double ratio = summary_estimate(after, figure).median / summary_estimate(before, figure).median;
+    gain.percent = isfinite(ratio) ? 100 * (ratio - 1) : NAN;
+
+    double *differences = memory_new(after->measured.runs.count, sizeof *differences);
+    size_t apart = 0;
+    bool rebooted = false;
+    for (size_t i = 0; i < after->measured.runs.count; i++) {
+        const struct run *run = &after->measured.runs.items[i];
+        const struct run *partner = run->problem[0] ? NULL : rung_run(before, run->round);
+        double difference = partner ? log(run->figures[figure] / partner->figures[figure]) : NAN;
+        if (partner && strcmp(run->boot, partner->boot) != 0) {
+            rebooted = true;
+        } else if (partner && isfinite(difference)) {
+            differences[gain.pairs++] = difference;
+            apart += run->sitting != partner->sitting;
+        }
+    }
+    gain.interleaved = 2 * apart <= gain.pairs;
+    gain.across_reboot = rebooted && gain.pairs < 2;
+    if (gain.pairs >= 2) {
+        test_pairs(&gain, differences);
+    }
+    free(differences);
+    return gain;
+}
+
+double summary_total(const struct rung *rung, enum figure figure)
+{
+    double total = rung->measured.runs.count > 0 ? 0 : NAN;
+    for (size_t i = 0; i < rung->measured.runs.count; i++) {
+        total += rung->measured.runs.items[i].figures[figure];
+    }
+    return total;
+}
+
+bool summary_polls(const struct rung *rung)
+{
+    const char *value = json_string_value(json_object_get(rung->settings, "busy_poll"));
+    return value && strcmp(value, "off") != 0;
+}
+
+enum limit summary_limit(const struct rung *rung)
+{
+    double server = summary_estimate(rung, FIGURE_SERVER_BUSY).median;
+    double load = summary_estimate(rung, FIGURE_LOAD_BUSY).median;
+    if (isnan(server) || isnan(load)) {
+        return LIMIT_UNKNOWN;
+    }
+    /* A server that polls is busy whether or not it has work. */
+    if (load >= SATURATED_PERCENT) {
+        return server >= SATURATED_PERCENT && !summary_polls(rung) ? LIMIT_BOTH : LIMIT_LOAD;
+    }
+    return server >= SATURATED_PERCENT ? LIMIT_SERVER : LIMIT_NEITHER;
+}

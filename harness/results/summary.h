@@ -1,0 +1,42 @@
+/* A step's medians and intervals, and its gain over the step before. What is not known is NAN. */
+#pragma once
+
+#include "analyzer/statistics.h"
+#include "harness/results/results.h"
+#include "model/profile.h"
+
+struct estimate {
+    double median;
+    /* Student's, from the logarithms of the runs, and widened if need be to hold the median. */
+    struct interval interval;
+};
+
+/* In percent. */
+struct gain {
+    double percent; /* from one median to the other */
+    /* The rest is from the paired t-test on logarithms, of runs of one round and one boot. */
+    struct interval interval;
+    double p_value;
+    double smallest; /* the least gain that would have been significant */
+    enum answer significant;
+    size_t pairs;
+    bool across_reboot; /* too few pairs share a boot */
+    bool interleaved;   /* most pairs were measured in one sitting */
+};
+
+enum limit {
+    LIMIT_UNKNOWN,
+    LIMIT_SERVER,
+    LIMIT_LOAD,
+    LIMIT_BOTH,
+    LIMIT_NEITHER,
+};
+
+struct estimate summary_estimate(const struct rung *rung, enum figure figure);
+/* `before` may be NULL. */
+struct gain summary_gain(const struct rung *before, const struct rung *after, enum figure figure);
+/* Over all its runs, disqualified or not. */
+double summary_total(const struct rung *rung, enum figure figure);
+/* Which side had no CPU time to spare. */
+enum limit summary_limit(const struct rung *rung);
+bool summary_polls(const struct rung *rung);

@@ -1,0 +1,145 @@
+#include "harness/results/warnings.h"
+
+#include "harness/results/summary.h"
+
+#include <stdlib.h>
+
+static const double NOTABLE_STEAL_PERCENT = 5;
+
+static bool load_limits(const struct rung *before, const struct rung *rung)
+{
+    (void)before;
+    return summary_limit(rung) == LIMIT_LOAD;
+}
+
+static bool both_limit(const struct rung *before, const struct rung *rung)
+{
+    (void)before;
+    return summary_limit(rung) == LIMIT_BOTH;
+}
+
+static bool neither_limits(const struct rung *before, const struct rung *rung)
+{
+    (void)before;
+    return summary_limit(rung) == LIMIT_NEITHER;
+}
+
+static bool polls(const struct rung *before, const struct rung *rung)
+{
+    (void)before;
+    return summary_polls(rung);
+}
+
+static bool is_robbed(const struct rung *before, const struct rung *rung)
+{
+    (void)before;
+    return summary_estimate(rung, FIGURE_STEAL).median > NOTABLE_STEAL_PERCENT;
+}
+
+static bool counts_processes(const struct rung *before, const struct rung *rung)
+{
+    (void)before;
+    return rung->measured.runs.items[0].by_process;
+}
+
+static bool crosses_reboot(const struct rung *before, const struct rung *rung)
+{
+    return summary_gain(before, rung, FIGURE_RATE).across_reboot;
+}
+
+static bool was_added_later(const struct rung *before, const struct rung *rung)
+{
+    return !summary_gain(before, rung, FIGURE_RATE).interleaved;
+}
+
+static bool lacks_pairs(const struct rung *before, const struct rung *rung)
+{
+    struct gain gain = summary_gain(before, rung, FIGURE_RATE);
+    return before && gain.pairs < 2 && !gain.across_reboot;
+}
+
+static const struct {
+    bool (*holds)(const struct rung *before, const struct rung *rung);
+    const char *finding; /* the steps' names follow it */
+    const char *meaning;
+} rules[] = {
+    {load_limits, "The load generator, not the server, is the limit",
+     "Requests a second say little there: CPU µs for each request is the result."},
+    {both_limit, "The load generator is as busy as the server, and may be the limit,",
+     "Gains in requests a second may be understated: go by CPU µs for each request."},
+    {neither_limits, "The server has CPU time to spare",
+     "The limit is the load generator, too few connections or something that the server waits "
+     "for: CPU µs for each request is the result."},
+    {polls, "The server busy-polls",
+     "Time spent polling for work counts as CPU time, so CPU µs for each request is an upper "
+     "bound there."},
+    {is_robbed, "The hypervisor took over 5% of the server's CPUs",
+     "That lowers requests a second and raises CPU µs for each request."},
+    {counts_processes, "The server is not confined to CPUs of its own",
+     "CPU time there is that of its processes, which can miss the kernel's work on its packets."},
+    {crosses_reboot, "The machine was rebooted since the step before",
+     "Such runs cannot be paired, so the gain has no verdict."},
+    {was_added_later, "The runs were not interleaved with those of the step before",
+     "They were added by --resume, so drift can pass for gain."},
+    {lacks_pairs, "Fewer than two rounds can be paired with the step before",
+     "A verdict needs two repeats, and a useful one five."},
+};
+
+static void apply_rule(struct sentences *warnings, const struct results *results, size_t rule)
+{
+    struct sentences names = {0};
+    size_t ran = 0;
+    for (size_t i = 0; i < results->rungs.count; i++) {
+        const struct rung *rung = &results->rungs.items[i];
+        ran += rung_ran(rung);
+        if (rung_ran(rung) && rules[rule].holds(results_before(results, rung), rung)) {
+            sentences_add(&names, "\"%s\"", rung->name);
+        }
+    }
+    if (names.list.count > 0) {
+        char *list = sentences_join(&names, ", ");
+        sentences_add(warnings, "%s in %s. %s", rules[rule].finding,
+                      names.list.count == ran && ran > 1 ? "every step" : list,
+                      rules[rule].meaning);
+        free(list);
+    }
+    sentences_release(&names);
+}
+
+static void add_mishaps(struct sentences *warnings, const struct rung *rung)
+{
+    size_t disqualified = 0;
+    const char *problem = NULL;
+    for (size_t i = 0; i < rung->measured.runs.count; i++) {
+        if (rung->measured.runs.items[i].problem[0]) {
+            problem = rung->measured.runs.items[i].problem;
+            disqualified++;
+        }
+    }
+    if (problem && rung_ran(rung)) {
+        sentences_add(warnings, "In \"%s\", %zu of %zu runs %s disqualified: %s.", rung->name,
+                      disqualified, rung->measured.runs.count, disqualified == 1 ? "is" : "are",
+                      problem);
+    }
+    if (rung->graph_problem) {
+        sentences_add(warnings, "\"%s\" has no graph: %s", rung->name, rung->graph_problem);
+    }
+}
+
+struct sentences warnings_of(const struct results *results)
+{
+    struct sentences warnings = {0};
+    if (!results->complete) {
+        sentences_add(&warnings, "The experiment is not finished. These are the runs so far.");
+    }
+    for (size_t i = 0; i < results->warnings.list.count; i++) {
+        sentences_add(&warnings, "%s", results->warnings.list.items[i]);
+    }
+    for (size_t rule = 0; rule < COUNT_OF(rules); rule++) {
+        apply_rule(&warnings, results, rule);
+    }
+    for (size_t i = 0; i < results->rungs.count; i++) {
+        add_mishaps(&warnings, &results->rungs.items[i]);
+    }
+    return warnings;
+}

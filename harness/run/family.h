@@ -1,0 +1,10 @@
+/* The processes that descend from one. A subreaper keeps even those that turn into daemons. */
+#pragma once
+
+#include "collector/procfs.h"
+
+/* Appends the living descendants of a process, without those in `spared` and theirs. */
+void family_list(pid_t ancestor, const struct id_list *spared, struct id_list *pids);
+/* Kills and reaps our descendants, without those in `spared` and theirs. We must be a subreaper. */
+void family_end(const struct id_list *spared);
+bool process_is_alive(pid_t pid);

@@ -1,0 +1,37 @@
+/* Each run happens in a process of its own, the keeper, which owns its namespaces and is the
+ * ancestor of all its commands. The keeper has its own session and name, so a SIGKILL meant for
+ * `profile` passes it by: it sees its parent go, stops the server, runs the teardown, and ends
+ * every process that is left. Should the keeper die instead, its parent ends them. */
+#pragma once
+
+#include "model/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct keeper;
+
+/* What happens in the keeper. `report` is shared with the parent. */
+struct keeper_task {
+    bool (*work)(struct keeper *keeper, const void *order, void *report, struct error *err);
+    const void *order;
+    void *report; /* copied in, and back out at the end */
+    size_t report_size;
+};
+
+struct watcher {
+    /* Called in the parent a few times a second. Returning false stops the run. */
+    bool (*carry_on)(void *context, const char *phase);
+    void *context;
+};
+
+bool keeper_run(const struct keeper_task *task, const struct watcher *watcher, struct error *err);
+
+/* The rest is for the keeper itself. */
+
+/* `phase` is a literal, such as "warming up". */
+void keeper_announce(struct keeper *keeper, const char *phase);
+/* Sleeps until a child ends, or at most so long. Fails once the run is to stop. */
+bool keeper_pause(struct keeper *keeper, uint64_t most_ns, struct error *err);
+/* From now on keeper_pause does not fail, so that the cleaning up is finished. */
+void keeper_wind_up(struct keeper *keeper);

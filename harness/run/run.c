@@ -1,0 +1,161 @@
+#include "harness/run/run.h"
+
+#include "analyzer/write/output_file.h"
+#include "harness/plan/key.h"
+#include "harness/plan/knob.h"
+#include "harness/run/busy_poll.h"
+#include "harness/run/knock.h"
+#include "harness/run/load.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+struct stage {
+    const struct run_order *order;
+    struct shell shell;
+    struct network network;
+    struct recipe recipe;
+    struct subject subject;
+    bool owes_teardown;
+};
+
+/* The server and the load each hold a descriptor for every connection. */
+static void raise_descriptor_limit(void)
+{
+    const rlim_t most = 1 << 20;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < most) {
+        limit.rlim_cur = limit.rlim_max < most ? limit.rlim_max : most;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool run_all(struct stage *stage, const char *role, const struct command_list *list,
+                    enum side side, struct error *err)
+{
+    for (size_t i = 0; i < list->commands.count; i++) {
+        if (!shell_run(&stage->shell, role, list->commands.items[i], &stage->network.places[side],
+                       err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool turn_knobs(struct stage *stage, struct error *err)
+{
+    const struct step *step = stage->order->step;
+    if (!run_all(stage, "a knob", &stage->recipe.knobs[SIDE_SERVER], SIDE_SERVER, err) ||
+        !run_all(stage, "a knob", &stage->recipe.knobs[SIDE_LOAD], SIDE_LOAD, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < step->settings.count; i++) {
+        const struct setting *setting = step->settings.items[i];
+        if (key_find(setting->key)->kind == KEY_SYSCTL && !network_set_sysctl(setting, err)) {
+            return false;
+        }
+    }
+    return !step_has(step, "packet_socket", "on") || network_open_packet_socket(err);
+}
+
+static bool set_up(struct stage *stage, struct error *err)
+{
+    const struct run_order *order = stage->order;
+    char netns[64];
+    snprintf(netns, sizeof netns, "/proc/%d/ns/net", getpid());
+    const struct surroundings surroundings = {order->directory, .netns = netns,
+                                              .free_port =
+                                                  order->ladder->on_host ? knock_free_port() : 0};
+    if (!recipe_make(&stage->recipe, order->ladder, order->step, &surroundings, err) ||
+        !network_build(&stage->network, order->ladder, &stage->shell, err) ||
+        !turn_knobs(stage, err)) {
+        return false;
+    }
+    stage->owes_teardown = true;
+    return run_all(stage, "setup", &stage->recipe.setup, SIDE_SERVER, err);
+}
+
+/* Our own server takes a switch instead. Another has made its epoll descriptors once it has
+ * served. */
+static bool impose_polling(struct stage *stage, struct error *err)
+{
+    const struct step *step = stage->order->step;
+    const char *value = step_value(step, "busy_poll");
+    long microseconds = value ? strtol(value, NULL, 10) : 0;
+    return microseconds == 0 || step_uses_our_server(stage->order->ladder, step) ||
+           busy_poll_impose(&stage->subject.pids, microseconds, err);
+}
+
+static bool perform(struct stage *stage, struct run *run, struct error *err)
+{
+    const char *seccomp = step_value(stage->order->step, "seccomp");
+    bool filters = seccomp && !choices_have("off|" KNOB_DONE, seccomp);
+    keeper_announce(stage->shell.keeper, "starting the server");
+    if (!subject_start(&stage->subject, filters ? seccomp : NULL, err)) {
+        return false;
+    }
+    int status = knock_status(&stage->network, &stage->recipe);
+    if (!load_warm_up(&stage->subject, stage->order->ladder, err) ||
+        !subject_find(&stage->subject, err) || !impose_polling(stage, err) ||
+        !load_measure(&stage->subject, stage->order, run, err)) {
+        return false;
+    }
+    /* wrk counts a redirection as a success. */
+    if (status >= 300 && status < 400) {
+        snprintf(run->problem, sizeof run->problem,
+                 "non-2xx answers: the server redirects the url with status %d", status);
+    }
+    return true;
+}
+
+/* Every part is tried. The first failure is the one reported. */
+static bool clean_up(struct stage *stage, bool good, struct error *err)
+{
+    struct error later;
+    keeper_wind_up(stage->shell.keeper);
+    good = subject_stop(&stage->subject, good ? err : &later) && good;
+    const struct command_list *teardown = &stage->recipe.teardown;
+    for (size_t i = 0; stage->owes_teardown && i < teardown->commands.count; i++) {
+        good = shell_run(&stage->shell, "teardown", teardown->commands.items[i], &(struct place){0},
+                         good ? err : &later) &&
+               good;
+    }
+    return good;
+}
+
+static bool save_log(const struct stage *stage, struct error *err)
+{
+    struct output_file *file = output_file_open(stage->order->log, err);
+    if (!file) {
+        return false;
+    }
+    struct text transcript = {0};
+    shell_transcribe(&stage->shell, &transcript);
+    fputs(text_string(&transcript), output_file_stream(file));
+    text_release(&transcript);
+    return output_file_commit(file, false, err);
+}
+
+static bool work(struct keeper *keeper, const void *order, void *run, struct error *err)
+{
+    struct stage stage = {.order = order};
+    stage.shell = (struct shell){keeper, .timeout = stage.order->ladder->timeout};
+    stage.subject = (struct subject){&stage.recipe, &stage.network, .shell = &stage.shell};
+    /* The keeper's own work, the profiler's above all, stays off the CPUs that are accounted. */
+    run_on_cpus(&stage.order->ladder->load_cpus);
+    raise_descriptor_limit();
+    bool good = set_up(&stage, err) && perform(&stage, run, err);
+    good = clean_up(&stage, good, err);
+    struct error later;
+    good = save_log(&stage, good ? err : &later) && good;
+    recipe_release(&stage.recipe);
+    shell_release(&stage.shell);
+    return good;
+}
+
+bool run_step(const struct run_order *order, const struct watcher *watcher, struct run *run,
+              struct error *err)
+{
+    return keeper_run(&(struct keeper_task){work, order, run, sizeof *run}, watcher, err);
+}

@@ -1,0 +1,27 @@
+/* The server under test: ours or the plan's, our child or not. */
+#pragma once
+
+#include "collector/procfs.h"
+#include "harness/run/network.h"
+
+struct subject {
+    const struct recipe *recipe;
+    const struct network *network;
+    struct shell *shell;
+
+    bool started;
+    struct job *job;           /* NULL if the plan only finds it */
+    struct id_list bystanders; /* what setup left running */
+    struct id_list pids;       /* as subject_find last saw them */
+};
+
+/* Starts it, and waits until it is ready. `seccomp` is a filter's kind, or NULL. */
+bool subject_start(struct subject *subject, const char *seccomp, struct error *err);
+/* Fails if it has no process. */
+bool subject_find(struct subject *subject, struct error *err);
+/* Whether one of the processes that were found is alive. */
+bool subject_check(struct subject *subject, struct error *err);
+uint64_t subject_cpu_ns(const struct subject *subject);
+bool subject_is_confined(const struct subject *subject, const struct cpu_list *cpus);
+/* Also after a failure to start. Fails if the plan's `stop` does. */
+bool subject_stop(struct subject *subject, struct error *err);

@@ -1,0 +1,130 @@
+#include "harness/run/trial.h"
+
+#include "harness/plan/key.h"
+#include "harness/plan/knob.h"
+#include "harness/plan/url.h"
+#include "harness/run/busy_poll.h"
+#include "harness/run/network.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct trial {
+    const struct ladder *ladder;
+    ARRAY(const struct setting *) settings; /* the knobs, and then the sysctls */
+};
+
+struct findings {
+    bool has_network;
+    char lacks[][256]; /* for each setting; "" if it works */
+};
+
+static void collect(struct trial *trial, enum key_kind kind)
+{
+    for (size_t i = 0; i < trial->ladder->steps.count; i++) {
+        const struct step *step = &trial->ladder->steps.items[i];
+        for (size_t j = 0; j < step->settings.count; j++) {
+            const struct setting *setting = step->settings.items[j];
+            bool is_own = i == 0 || setting->line > step->line;
+            if (is_own && key_find(setting->key)->kind == kind) {
+                ARRAY_PUSH(trial->settings, setting);
+            }
+        }
+    }
+}
+
+static bool try_command(struct shell *shell, const char *command, const struct place *place,
+                        struct error *err)
+{
+    if (!command || shell_run(shell, "a trial", command, place, err)) {
+        return true;
+    }
+    struct text output = {0};
+    if (shell->jobs.count > 0) {
+        job_output(shell->jobs.items[shell->jobs.count - 1], &output);
+    }
+    const char *words = output.length > 0 ? output.bytes : err->cause;
+    char *first_line = string_format("%.*s", (int)strcspn(words, "\n"), words);
+    error_set(err, "this machine cannot do it (%s)", first_line);
+    free(first_line);
+    text_release(&output);
+    return false;
+}
+
+static bool can_poll(const struct ladder *ladder, struct error *err)
+{
+    if (!busy_poll_is_supported()) {
+        return error_set(err, "epoll's busy-poll parameters need Linux 6.9 or later");
+    }
+    struct url url;
+    url_parse(&url, ladder_value(ladder, "url"));
+    const char *address = url.host[0] ? url.host : ladder_value(ladder, "address");
+    return !ladder->on_host || (address && !address_is_loopback(address)) ||
+           error_set(err, "loopback has no device queue to poll");
+}
+
+static bool try_knob(const struct ladder *ladder, const struct setting *setting,
+                     const struct network *network, struct shell *shell, struct error *err)
+{
+    const struct knob *knob = knob_find(setting->key, setting->value);
+    bool works = !(knob->needs & NEEDS_BUSY_POLL) || can_poll(ladder, err);
+    for (enum side side = SIDE_SERVER; works && side <= SIDE_LOAD; side++) {
+        char *command = recipe_knob_command(ladder, setting, side);
+        works = try_command(shell, command, &network->places[side], err);
+        free(command);
+    }
+    if (!works || choices_have("off|" KNOB_DONE, setting->value)) {
+        return works;
+    }
+    if (strcmp(setting->key, "seccomp") == 0) {
+        return try_command(shell, ":", &(struct place){.seccomp = setting->value}, err);
+    }
+    return strcmp(setting->key, "packet_socket") != 0 || network_open_packet_socket(err);
+}
+
+static bool work(struct keeper *keeper, const void *order, void *report, struct error *err)
+{
+    const struct trial *trial = order;
+    const struct ladder *ladder = trial->ladder;
+    struct findings *findings = report;
+    struct shell shell = {keeper, .timeout = 60};
+    struct network network;
+    bool good = network_build(&network, ladder, &shell, err);
+    findings->has_network = good;
+    for (size_t i = 0; good && i < trial->settings.count; i++) {
+        const struct setting *setting = trial->settings.items[i];
+        if (key_find(setting->key)->kind == KEY_SYSCTL) {
+            good = network_set_sysctl(setting, err) || plan_blame(ladder->plan, setting->line, err);
+        } else if (!try_knob(ladder, setting, &network, &shell, err)) {
+            snprintf(findings->lacks[i], sizeof findings->lacks[i], "%.255s", err->cause);
+            good = shell_pause(&shell, 0, err);
+        }
+    }
+    shell_release(&shell);
+    return good;
+}
+
+enum trial_outcome trial_run(struct ladder *ladder, const struct watcher *watcher,
+                             struct error *err)
+{
+    struct trial trial = {.ladder = ladder};
+    collect(&trial, KEY_KNOB);
+    collect(&trial, KEY_SYSCTL);
+    struct findings *findings = NULL;
+    size_t size = sizeof *findings + trial.settings.count * sizeof findings->lacks[0];
+    findings = memory_new(1, size);
+    enum trial_outcome outcome = TRIAL_PASSED;
+    if (!keeper_run(&(struct keeper_task){work, &trial, findings, size}, watcher, err)) {
+        outcome = findings->has_network ? TRIAL_REFUSED : TRIAL_IMPOSSIBLE;
+    }
+    for (size_t i = 0; i < trial.settings.count; i++) {
+        if (findings->lacks[i][0]) {
+            omissions_add(&ladder->lacking, trial.settings.items[i], findings->lacks[i]);
+        }
+    }
+    ladder_resolve(ladder);
+    free(findings);
+    free(trial.settings.items);
+    return outcome;
+}

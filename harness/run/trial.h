@@ -1,0 +1,15 @@
+/* Tries a plan's knobs and sysctls in namespaces that are thrown away, before any of the plan's
+ * own commands runs. */
+#pragma once
+
+#include "harness/plan/ladder.h"
+#include "harness/run/keeper.h"
+
+enum trial_outcome {
+    TRIAL_PASSED,     /* the knobs that this machine lacks are now left out of the ladder */
+    TRIAL_IMPOSSIBLE, /* the network cannot be made */
+    TRIAL_REFUSED,    /* the plan has a mistake */
+};
+
+enum trial_outcome trial_run(struct ladder *ladder, const struct watcher *watcher,
+                             struct error *err);

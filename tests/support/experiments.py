@@ -1,0 +1,65 @@
+"""Plans for `profile experiment`, their results, and the short ladder that tests share."""
+
+import json
+import os
+import shutil
+import subprocess
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from support.product import FIXTURES, run
+
+PLANS = FIXTURES / "plans"
+
+
+def can_make_networks():
+    unshare = ["unshare", "--net", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
+    return subprocess.run([*unshare, "true"], capture_output=True).returncode == 0
+
+
+needs_networks = pytest.mark.skipif(not can_make_networks(),
+                                    reason="cannot make network namespaces")
+
+
+@dataclass
+class Experiment:
+    directory: Path
+    stdout: str = ""
+    stderr: str = ""
+
+    @property
+    def results(self):
+        return json.loads((self.directory / "results.json").read_text())
+
+    @property
+    def steps(self):
+        """The steps of results.json, by name."""
+        return {step["name"]: step for step in self.results["steps"]}
+
+    def graph(self, name):
+        return self.directory / self.steps[name]["graph"]
+
+
+def write_plan(text, name="plan.ini"):
+    Path(name).write_text(textwrap.dedent(text).lstrip("\n"))
+    return name
+
+
+def experiment(plan, *flags, directory="out", **options):
+    """Runs a plan, which is a Path or the plan's text."""
+    path = plan if isinstance(plan, Path) else write_plan(plan)
+    result = run("experiment", path, "-o", directory, *flags, **options)
+    return Experiment(Path(directory).resolve(), result.stdout, result.stderr)
+
+
+def run_short_ladder(directory):
+    if os.geteuid() != 0 or not can_make_networks():
+        pytest.skip("the ladder needs root, for kernel stacks and network namespaces")
+    if not shutil.which("wrk"):
+        pytest.skip("wrk is not installed")
+    # A server that others keep off its CPU works in long batches, and has another profile.
+    return experiment(PLANS / "short.ini", directory=directory, prefix=("nice", "-n", -20),
+                      timeout=600)
