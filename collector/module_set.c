@@ -72,6 +72,7 @@ static void remember(struct module_set *set, enum key_kind kind, uint64_t key,
 
 void module_set_end_process(struct module_set *set, pid_t pid)
 {
+    set->last_pid = 0; /* the next program may run in another root */
     struct module *module = recall(set, KEY_PROCESS, (uint64_t)pid);
     if (module) {
         module->live_pid = 0;
