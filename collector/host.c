@@ -218,6 +218,18 @@ static void add_usage(struct host_usage *usage, const uint64_t *values)
     }
 }
 
+uint64_t host_busy_ns(const struct host_counters *before, const struct host_counters *after,
+                      const struct cpu_list *cpus)
+{
+    struct host_usage usage = {.elapsed_ns = after->time_ns - before->time_ns};
+    struct change change = change_between(before, after, cpus);
+    for (size_t i = 0; i < change.cpus.count; i++) {
+        add_usage(&usage, change.cpus.items[i].change.values);
+    }
+    change_release(&change);
+    return usage.busy_ns;
+}
+
 bool host_meter_finish(struct host_meter *meter, struct host_usage *usage, struct error *err)
 {
     struct host_counters *after = host_counters_read(0);

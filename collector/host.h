@@ -16,6 +16,10 @@ void host_counters_free(struct host_counters *counters);
 void host_describe(const struct host_counters *before, const struct host_counters *after,
                    const struct cpu_list *cpus, struct profile *profile);
 
+/* The `busy_ns` of struct host_usage, between two readings; 0 if /proc/stat could not be read. */
+uint64_t host_busy_ns(const struct host_counters *before, const struct host_counters *after,
+                      const struct cpu_list *cpus);
+
 /* What some CPUs did over a stretch of time, summed over them. */
 struct host_usage {
     uint64_t elapsed_ns;

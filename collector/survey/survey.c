@@ -27,7 +27,7 @@ static bool check_root(struct host_files *files, struct error *err)
 
 static void note_wrong_root(struct survey *survey)
 {
-    static const char *const directories[] = {"proc", "sys", "boot"};
+    static const char *const directories[] = {"proc", "sys/devices", "sys/class", "boot"};
     size_t entries = 0;
     for (size_t i = 0; i < COUNT_OF(directories); i++) {
         struct host_names names = host_list(&survey->files, "%s", directories[i]);
@@ -36,7 +36,7 @@ static void note_wrong_root(struct survey *survey)
     }
     if (entries == 0) {
         profile_note(survey->facts,
-                     "%s has nothing in proc, sys or boot. Give the directory that holds them.",
+                     "%s holds no saved proc, sys or boot. Give the directory that does.",
                      survey->files.root);
     }
 }

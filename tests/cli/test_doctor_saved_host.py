@@ -223,7 +223,7 @@ def test_a_copy_of_one_file_answers_only_what_that_file_tells(path, content, ans
 
 
 def test_the_wrong_directory_is_pointed_out():
-    assert "has nothing in proc, sys or boot" in run("doctor", "--root", XEN / "proc").stderr
+    assert "holds no saved proc" in run("doctor", "--root", XEN / "proc").stderr
     assert run("doctor", "--root", XEN).stderr == ""
 
 

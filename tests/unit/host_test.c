@@ -112,6 +112,17 @@ static void only_the_sampled_cpus_are_counted(void **state)
     profile_free(profile);
 }
 
+static void busy_time_is_all_but_idle_time(void **state)
+{
+    (void)state;
+    struct host_counters *before = read_saved("fixtures/hosts/counters/before");
+    struct host_counters *after = read_saved("fixtures/hosts/counters/after");
+    after->time_ns = 10000 * MILLISECOND;
+    assert_int_equal(host_busy_ns(before, after, NULL), 6400 * MILLISECOND);
+    host_counters_free(before);
+    host_counters_free(after);
+}
+
 static void samples_stand_beside_the_counters(void **state)
 {
     (void)state;
@@ -210,6 +221,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(facts_are_the_change_in_each_counter),
         cmocka_unit_test(only_the_sampled_cpus_are_counted),
+        cmocka_unit_test(busy_time_is_all_but_idle_time),
         cmocka_unit_test(samples_stand_beside_the_counters),
         cmocka_unit_test(a_gap_is_explained_and_noise_is_not),
         cmocka_unit_test(a_profile_lends_a_command_only_its_devices_quoted_name),
