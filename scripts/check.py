@@ -8,7 +8,9 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -65,7 +67,9 @@ def run_pytest(results, environment, *arguments):
 
 
 def product_environment(program, build):
-    return {**os.environ, "FLAMERIG_PROFILE": str(program.resolve()),
+    """A user's PATH on Debian lacks nft, nginx and others."""
+    return {**os.environ, "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin",
+            "FLAMERIG_PROFILE": str(program.resolve()),
             "FLAMERIG_SERVER": str(build.resolve() / "server")}
 
 
@@ -83,27 +87,36 @@ def count_reports(reports):
     return Counter(failed=len(found))
 
 
-def run_passes(build, program, sanitized, reports):
-    """Yields the name and the counts of each pass."""
+def list_passes(build, program, sanitized, reports):
+    """Returns {name: function that runs the pass and returns its counts}."""
     plain = product_environment(program, build)
-    yield "unit tests", run_unit_tests(build, plain)
-    yield "product tests", run_pytest(build / "pytest.xml", plain)
     checked = product_environment(sanitized / "profile", sanitized) | sanitizer_environment(reports)
-    yield "unit tests with sanitizers", run_unit_tests(sanitized, checked)
-    yield "product tests with sanitizers", run_pytest(sanitized / "pytest.xml", checked,
-                                                      "-p", "support.sanitized")
-    yield "reports of sanitizers", count_reports(reports)
+    return {
+        "unit tests": partial(run_unit_tests, build, plain),
+        "product tests": partial(run_pytest, build / "pytest.xml", plain),
+        "unit tests with sanitizers": partial(run_unit_tests, sanitized, checked),
+        "product tests with sanitizers": partial(run_pytest, sanitized / "pytest.xml", checked,
+                                                 "-p", "support.sanitized"),
+        "reports of sanitizers": partial(count_reports, reports),
+    }
 
 
 def main(build, program, sanitized):
+    total = Counter()
+    summary = []
     with tempfile.TemporaryDirectory(prefix="sanitizers-") as reports:
         os.chmod(reports, 0o1733)  # some tests run the product as another user
-        passes = dict(run_passes(build, program, sanitized, Path(reports)))
-    print()
-    for name, counts in passes.items():
-        if counts.total():
-            print(f"{name:>30}: {describe(counts)}")
-    total = sum(passes.values(), Counter())
+        for name, run_pass in list_passes(build, program, sanitized, Path(reports)).items():
+            print(f"Checking {name}", flush=True)
+            began = time.monotonic()
+            counts = run_pass()
+            total += counts
+            if counts.total():
+                summary.append(f"{name:>30}: {describe(counts)} "
+                               f"in {time.monotonic() - began:.0f} s")
+    print("", *summary, sep="\n")
+    if os.geteuid() != 0:
+        print("The tests that need root were skipped. To run them too: sudo make check")
     print(describe(total))
     return 1 if total["failed"] else 0
 

@@ -62,7 +62,7 @@ def check(unit, test):
 def test_closing_line_counts_both_kinds_of_test_in_both_passes():
     assert check("echo 'ok 1 - a'; echo 'not ok 2 # SKIP b'",
                  "def test_a(): pass\n@pytest.mark.unsanitized('why')\ndef test_b(): pass"
-                 ) == (0, "5 passed, 0 failed, 3 skipped")
+                 ) == (0, "5 passed, 0 failed, 2 skipped")
 
 
 @pytest.mark.parametrize("unit, test, line", [
