@@ -19,8 +19,8 @@ void out_of_memory(void)
 
 static const struct verb *find_verb(const char *word, struct error *err)
 {
-    for (const struct verb *const *verb = verbs + 1; verb < verbs + 9; verb++) {
-        if (*verb && strcmp(word, (*verb)->name) == 0) {
+    for (const struct verb *const *verb = verbs + 1; *verb; verb++) {
+        if (strcmp(word, (*verb)->name) == 0) {
             return *verb;
         }
     }

@@ -4,6 +4,7 @@
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "collector/clock.h"
+#include "collector/names/debuginfod.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -100,14 +101,16 @@ static void sample(struct recorder *recorder, const struct record_request *reque
 static int save_whole(struct recorder *recorder, const char *path)
 {
     struct error err;
+    if (debuginfod_is_configured()) {
+        terminal_say("Asking the servers of DEBUGINFOD_URLS for missing debug files");
+    }
     struct profile *profile = recorder_take(recorder, &err);
     if (!profile) {
         return terminal_fail(&err);
     }
     bool saved = save_profile(profile, path, &err);
     summary_print_trust(profile);
-    summary_print_hottest(profile);
-    fflush(stdout);
+    summary_print_hottest(profile, saved ? path : NULL);
     profile_free(profile);
     if (!saved) {
         return terminal_fail(&err);

@@ -20,7 +20,7 @@ void summary_print_trust(const struct profile *profile)
     }
 }
 
-void summary_print_hottest(const struct profile *profile)
+void summary_print_hottest(const struct profile *profile, const char *path)
 {
     struct report report = {.profiles = &profile, .profile_count = 1, .top = HOTTEST_SHOWN};
     report_add_hottest(&report, report_usual_order(profile));
@@ -30,6 +30,9 @@ void summary_print_hottest(const struct profile *profile)
     report_release(&report);
     struct text finding = {0};
     if (advice_top_finding(profile, &finding)) {
+        if (path) {
+            text_add_format(&finding, " See: profile doctor %s", path);
+        }
         table_write_line(text_string(&finding), FORMAT_TEXT, stdout);
     }
     text_release(&finding);

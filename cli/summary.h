@@ -5,5 +5,6 @@
 
 /* The trust line and the notes, to standard error. */
 void summary_print_trust(const struct profile *profile);
-/* The ten hottest functions, to standard output. */
-void summary_print_hottest(const struct profile *profile);
+/* The ten hottest functions and the doctor's top finding, to standard output. `path` is where the
+ * profile was saved, or NULL. */
+void summary_print_hottest(const struct profile *profile, const char *path);

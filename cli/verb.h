@@ -31,15 +31,15 @@ struct verb {
 /* Ends with NULL. Recording is first. */
 extern const struct verb *const verbs[];
 
-extern const struct verb record_verb __attribute__((weak));
-extern const struct verb flame_verb __attribute__((weak));
-extern const struct verb fold_verb __attribute__((weak));
-extern const struct verb export_verb __attribute__((weak));
-extern const struct verb report_verb __attribute__((weak));
-extern const struct verb diff_verb __attribute__((weak));
-extern const struct verb doctor_verb __attribute__((weak));
-extern const struct verb softirqs_verb __attribute__((weak));
-extern const struct verb experiment_verb __attribute__((weak));
+extern const struct verb record_verb;
+extern const struct verb flame_verb;
+extern const struct verb fold_verb;
+extern const struct verb export_verb;
+extern const struct verb report_verb;
+extern const struct verb diff_verb;
+extern const struct verb doctor_verb;
+extern const struct verb softirqs_verb;
+extern const struct verb experiment_verb;
 
 /* The verb's flags of both tables, by position; NULL past the last. */
 const struct flag *verb_flag(const struct verb *verb, int position);

@@ -12,7 +12,8 @@ struct recording {
     const struct recorder *recorder;
     struct tally tally;
     struct origin origin;
-    uint64_t running_ns;
+    uint64_t running_ns;  /* of the events */
+    uint64_t busy_ns;     /* of the sampled CPUs */
     struct profile *host; /* only its facts */
 };
 
@@ -41,6 +42,7 @@ struct recording *recorder_cut(struct recorder *recorder)
     struct host_counters *counters = recorder_read_counters(recorder);
     recording->host = profile_new();
     host_describe(recorder->cut_counters, counters, &recorder->lanes.sampled, recording->host);
+    recording->busy_ns = host_busy_ns(recorder->cut_counters, counters, &recorder->lanes.sampled);
     host_counters_free(recorder->cut_counters);
     recorder->cut_counters = counters;
     return recording;
@@ -95,17 +97,21 @@ static void explain_no_samples(const struct recording *recording, struct error *
     text_release(&remedy);
 }
 
-/* The time for which the targets ran, as the events timed it, or 0 if that is not what they timed.
- */
+/* The time for which the targets ran, found without the samples; 0 if it is not known. */
 static uint64_t time_on_cpus(const struct recording *recording)
 {
     const struct recorder *recorder = recording->recorder;
-    const struct perf_event_attr *attr = &recorder->event.attr;
-    bool only_targets = recorder->target.by_thread || recorder->target.kind == TARGET_CGROUP;
-    bool timed_twice = recorder->target.repeats > recorder_samples(recorder) / 100;
+    const struct target *target = &recorder->target;
     /* Shares of a profile of one mode are not shares of the target's whole time. */
-    bool one_mode = attr->exclude_kernel || attr->exclude_user;
-    return only_targets && !timed_twice && !one_mode ? recording->running_ns : 0;
+    if (recorder->event.attr.exclude_kernel || recorder->event.attr.exclude_user) {
+        return 0;
+    }
+    if (target->kind == TARGET_CPUS) {
+        return recording->busy_ns;
+    }
+    bool only_targets = target->by_thread || target->kind == TARGET_CGROUP;
+    bool timed_twice = target->repeats > recorder_samples(recorder) / 100;
+    return only_targets && !timed_twice ? recording->running_ns : 0;
 }
 
 /* A thread's clock starts afresh, so one that ends within the first period is never sampled. */
@@ -120,7 +126,9 @@ static bool misses_short_threads(const struct recording *recording, const struct
 static uint64_t cpu_time_of(const struct recording *recording, const struct profile *profile)
 {
     const struct recorder *recorder = recording->recorder;
-    if (recorder->target.kind == TARGET_CPUS || profile->origin.off_cpu) {
+    bool samples_idle_time =
+        recorder->target.kind == TARGET_CPUS && event_is_clock(&recorder->event);
+    if (samples_idle_time || profile->origin.off_cpu) {
         return 0;
     }
     bool samples_tell = event_is_clock(&recorder->event) && profile->quality.lost == 0 &&

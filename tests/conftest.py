@@ -26,6 +26,12 @@ def scratch_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_public_debug_server():
+    """Some distributions name one for every user."""
+    os.environ.pop("DEBUGINFOD_URLS", None)
+
+
 @pytest.fixture
 def start():
     """Starts a process in a group of its own, and ends that group after the test."""
