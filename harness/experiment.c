@@ -9,11 +9,13 @@
 #include "harness/run/shell.h"
 #include "harness/run/trial.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static const uint64_t LISTENING_NS = 250 * MILLISECOND_NS;
+static const int LISTENINGS = 3;
+static const uint64_t LISTENING_NS = 150 * MILLISECOND_NS;
 static const double NOTABLE_BUSY_PERCENT = 25;
 
 static bool read_plan(struct experiment *experiment, const char *path, struct error *err)
@@ -37,22 +39,29 @@ static bool try_knobs(struct experiment *experiment, bool dry, const struct watc
     return outcome == TRIAL_PASSED;
 }
 
-/* All that runs on the server's CPUs is put down to the server. */
-static void listen_for_neighbours(struct experiment *experiment)
+static double busy_percent(const struct cpu_list *cpus)
 {
-    const struct cpu_list *cpus = &experiment->ladder->server_cpus;
     struct host_meter *meter = host_meter_start(cpus);
     nanosleep(&(struct timespec){.tv_nsec = (long)LISTENING_NS}, NULL);
     struct host_usage usage;
     struct error ignored;
-    if (!host_meter_finish(meter, &usage, &ignored)) {
-        return;
+    return host_meter_finish(meter, &usage, &ignored)
+               ? 100 * (double)usage.busy_ns / (double)(usage.elapsed_ns * cpus->cpus.count)
+               : 0;
+}
+
+/* All that runs on the server's CPUs would be put down to the server. A short burst is let pass. */
+static void listen_for_neighbours(struct experiment *experiment)
+{
+    double busy = 100;
+    for (int i = 0; i < LISTENINGS && busy > NOTABLE_BUSY_PERCENT; i++) {
+        busy = fmin(busy, busy_percent(&experiment->ladder->server_cpus));
     }
-    double busy = 100 * (double)usage.busy_ns / (double)(usage.elapsed_ns * cpus->cpus.count);
-    if (busy > NOTABLE_BUSY_PERCENT) {
+    experiment->is_crowded = busy > NOTABLE_BUSY_PERCENT;
+    if (experiment->is_crowded) {
         sentences_add(&experiment->results->warnings,
                       "Other programs kept the server's CPUs %.0f%% busy before the first run. "
-                      "Their time counts as the server's: stop them, or choose other server_cpus.",
+                      "Stop them, or choose other server_cpus.",
                       busy);
     }
 }
@@ -147,8 +156,9 @@ static bool carry_out(const struct experiment *experiment, const struct turn *tu
     char *log = profiles
                     ? string_format("%s/logs/%s.profile.log", directory, turn->rung->stem)
                     : string_format("%s/logs/%s.%ld.log", directory, turn->rung->stem, turn->round);
-    const struct run_order order = {experiment->ladder, turn->step, directory, log,
-                                    profiles ? graph : NULL};
+    const struct run_order order = {
+        experiment->ladder,    turn->step, directory, log, profiles ? graph : NULL,
+        experiment->is_crowded};
     bool good = run_step(&order, watcher, run, err);
     free(relative);
     free(graph);

@@ -2,4 +2,5 @@
 LIBRARIES += -lseccomp
 
 $(BUILD)/objects/harness/write/page.o: harness/write/page.css
-FUZZ_SEEDS_plan := fixtures/plans
+FUZZ_SEEDS_plan := fixtures/plans fixtures/experiment
+FUZZ_FLAGS_plan := -max_len=4096

@@ -196,6 +196,7 @@ static bool add_server(struct recipe *recipe, const struct ladder *ladder,
     if (step_uses_our_server(ladder, step)) {
         char *path = bundled_server_path(step_has(step, "build", "unoptimised"), directory, err);
         good = path != NULL;
+        text_add_string(&command, "exec ");
         command_add_word(&command, good ? path : "");
         command_fill(&command, " --bind {address} --port {port}", filling->values);
         text_add_string(&command, text_string(&switches));

@@ -14,8 +14,24 @@ static struct interval widened(struct interval interval, double value)
                : (struct interval){fmin(interval.low, value), fmax(interval.high, value)};
 }
 
+bool summary_counts_processes(const struct rung *rung)
+{
+    for (size_t i = 0; i < rung->measured.runs.count; i++) {
+        if (rung->measured.runs.items[i].by_process && !rung->measured.runs.items[i].problem[0]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum figure alike(const struct rung *rung, enum figure figure)
+{
+    return figure == FIGURE_CPU && summary_counts_processes(rung) ? FIGURE_PROCESS_CPU : figure;
+}
+
 struct estimate summary_estimate(const struct rung *rung, enum figure figure)
 {
+    figure = alike(rung, figure);
     double *values = memory_new(rung->measured.runs.count, sizeof *values);
     size_t count = 0;
     for (size_t i = 0; i < rung->measured.runs.count; i++) {
@@ -61,6 +77,7 @@ struct gain summary_gain(const struct rung *before, const struct rung *after, en
     if (!before || !rung_ran(after)) {
         return gain;
     }
+    figure = alike(before, alike(after, figure));
     double ratio = summary_estimate(after, figure).median / summary_estimate(before, figure).median;
     gain.percent = isfinite(ratio) ? 100 * (ratio - 1) : NAN;
 

@@ -39,4 +39,7 @@ struct gain summary_gain(const struct rung *before, const struct rung *after, en
 double summary_total(const struct rung *rung, enum figure figure);
 /* Which side had no CPU time to spare. */
 enum limit summary_limit(const struct rung *rung);
+/* Whether a run that counts has only the CPU time of the server's processes. Then that is what is
+ * used of every run, and of a step that it is compared with. */
+bool summary_counts_processes(const struct rung *rung);
 bool summary_polls(const struct rung *rung);

@@ -39,7 +39,14 @@ static bool is_robbed(const struct rung *before, const struct rung *rung)
 static bool counts_processes(const struct rung *before, const struct rung *rung)
 {
     (void)before;
-    return rung->measured.runs.items[0].by_process;
+    return summary_counts_processes(rung);
+}
+
+static bool counts_strangers(const struct rung *before, const struct rung *rung)
+{
+    (void)before;
+    return summary_estimate(rung, FIGURE_CPU).median >
+           2 * summary_estimate(rung, FIGURE_PROCESS_CPU).median;
 }
 
 static bool crosses_reboot(const struct rung *before, const struct rung *rung)
@@ -75,8 +82,11 @@ static const struct {
      "bound there."},
     {is_robbed, "The hypervisor took over 5% of the server's CPUs",
      "That lowers requests a second and raises CPU µs for each request."},
-    {counts_processes, "The server is not confined to CPUs of its own",
+    {counts_processes, "The server does not have its CPUs to itself",
      "CPU time there is that of its processes, which can miss the kernel's work on its packets."},
+    {counts_strangers, "Most of the time on the server's CPUs was spent outside its processes",
+     "That is the kernel's work on its packets, or other programs. For the processes alone, see "
+     "process_cpu_us_per_request in results.json."},
     {crosses_reboot, "The machine was rebooted since the step before",
      "Such runs cannot be paired, so the gain has no verdict."},
     {was_added_later, "The runs were not interleaved with those of the step before",

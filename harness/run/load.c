@@ -114,11 +114,12 @@ static void set_figures(struct run *run, const struct ladder *ladder, long threa
     figures[FIGURE_NON_2XX] = report->non_2xx;
 }
 
-static bool measure(struct subject *subject, const struct ladder *ladder, struct recorder *recorder,
-                    struct run *run, struct error *err)
+static bool measure(struct subject *subject, const struct run_order *order,
+                    struct recorder *recorder, struct run *run, struct error *err)
 {
-    run->by_process =
-        ladder_shares_cpus(ladder) || !subject_is_confined(subject, &ladder->server_cpus);
+    const struct ladder *ladder = order->ladder;
+    run->by_process = order->is_crowded || ladder_shares_cpus(ladder) ||
+                      !subject_is_confined(subject, &ladder->server_cpus);
     struct host_meter *load_meter = host_meter_start(&ladder->load_cpus);
     struct host_meter *server_meter = host_meter_start(&ladder->server_cpus);
     uint64_t process_before = subject_cpu_ns(subject);
@@ -180,7 +181,7 @@ static bool profile_run(struct subject *subject, const struct run_order *order, 
         excuse(run, &fault);
         return true;
     }
-    bool good = measure(subject, ladder, recorder, run, err);
+    bool good = measure(subject, order, recorder, run, err);
     recorder_stop(recorder);
     keeper_announce(subject->shell->keeper, "drawing");
     good = good && (run->problem[0] || save_graph(recorder, order, run, err));
@@ -193,5 +194,5 @@ bool load_measure(struct subject *subject, const struct run_order *order, struct
 {
     keeper_announce(subject->shell->keeper, order->graph ? "profiling" : "measuring");
     return order->graph ? profile_run(subject, order, run, err)
-                        : measure(subject, order->ladder, NULL, run, err);
+                        : measure(subject, order, NULL, run, err);
 }

@@ -11,6 +11,7 @@ struct run_order {
     const char *directory; /* absolute, as are the others */
     const char *log;
     const char *graph; /* where to save a profile; NULL to measure without the profiler */
+    bool is_crowded;   /* other programs use the server's CPUs */
 };
 
 /* Fills in the run's figures and verdict. A run that is disqualified, or that could not be
