@@ -89,6 +89,28 @@ static int open_regular(struct host_files *files)
     return file;
 }
 
+/* Drops the colours of a pager or of grep, and makes a web page's no-break spaces plain. */
+static void undo_pasting(struct text *content)
+{
+    size_t kept = 0;
+    for (const char *at = content->bytes; *at; at++) {
+        if (at[0] == '\033' && at[1] == '[') {
+            const char *end = at + 2 + strspn(at + 2, "0123456789;");
+            if (*end == 'm' || *end == 'K') {
+                at = end;
+                continue;
+            }
+        }
+        if (at[0] == '\xc2' && at[1] == '\xa0') {
+            content->bytes[kept++] = ' ';
+            at++;
+        } else {
+            content->bytes[kept++] = *at;
+        }
+    }
+    text_truncate(content, kept);
+}
+
 /* These files are ASCII, so UTF-16 becomes plain text by losing its zero bytes. */
 static void undo_editors(struct text *content)
 {
@@ -124,6 +146,7 @@ static char *finish_content(struct host_files *files)
     text_add(content, "", 0);
     if (files->root) {
         undo_editors(content);
+        undo_pasting(content);
     }
     while (content->length > 0 && isspace((unsigned char)content->bytes[content->length - 1])) {
         text_truncate(content, content->length - 1);

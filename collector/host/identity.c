@@ -30,8 +30,7 @@ static const char *const config_options[] = {
     "CONFIG_LOCKDEP",
 };
 
-/* Profiles get passed around, so the rest of the command line, which may hold secrets, stays out.
- */
+/* Profiles get passed around, and the rest of the command line may hold secrets. */
 static const char *const boot_options[] = {
     "mitigations=*", "nopti",         "pti=*",         "nospectre_*",
     "spectre_*",     "spec_*",        "nospec_*",      "retbleed=*",
@@ -42,7 +41,9 @@ static const char *const boot_options[] = {
     "*_pstate=*",    "*iommu*",       "init_on_*",     "transparent_hugepage=*",
 };
 
-/* A configuration with fewer options is an excerpt, whose silence about an option means nothing. */
+/* A configuration with fewer options is an excerpt, and one without this option, which opens the
+ * last section, is cut short. Their silence about an option means nothing. */
+#define LATE_OPTION "CONFIG_DEBUG_KERNEL"
 enum {
     WHOLE_CONFIG_OPTIONS = 300
 };
@@ -103,6 +104,7 @@ static void identify_config(char *config, struct profile *profile)
 {
     const char *values[COUNT_OF(config_options)] = {0};
     size_t options = 0;
+    bool reaches_end = false;
     for (char *line; (line = host_next_line(&config));) {
         char *name = line + strspn(line, "# ");
         if (strncmp(name, "CONFIG_", strlen("CONFIG_")) != 0) {
@@ -115,6 +117,7 @@ static void identify_config(char *config, struct profile *profile)
         }
         options++;
         name[length] = '\0';
+        reaches_end |= strcmp(name, LATE_OPTION) == 0;
         for (size_t i = 0; i < COUNT_OF(config_options); i++) {
             if (name[7] == config_options[i][7] && strcmp(name, config_options[i]) == 0) {
                 values[i] = is_set ? name + length + 1 : "n";
@@ -122,7 +125,7 @@ static void identify_config(char *config, struct profile *profile)
         }
     }
     for (size_t i = 0; i < COUNT_OF(config_options); i++) {
-        if (values[i] || options >= WHOLE_CONFIG_OPTIONS) {
+        if (values[i] || (reaches_end && options >= WHOLE_CONFIG_OPTIONS)) {
             fact_set_under(profile, FACT_CONFIG, config_options[i], values[i] ? values[i] : "n");
         }
     }

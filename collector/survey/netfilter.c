@@ -117,6 +117,20 @@ static bool list_modules(struct survey *survey, struct listing *listing)
     return is_listed;
 }
 
+/* tar saves every file of /proc empty, which would read as "no tables, no modules". */
+static bool is_hollow_copy(struct survey *survey)
+{
+    static const char *const never_empty[] = {"proc/stat", "proc/cmdline", "proc/modules"};
+    for (size_t i = 0; i < COUNT_OF(never_empty) && !survey_is_live(survey); i++) {
+        const char *text = host_read(&survey->files, "%s", never_empty[i]);
+        if (text && !*text) {
+            survey_unread(survey, "netfilter");
+            return true;
+        }
+    }
+    return false;
+}
+
 void survey_netfilter(struct survey *survey)
 {
     struct listing active = {0};
@@ -132,7 +146,8 @@ void survey_netfilter(struct survey *survey)
     if (active.count > 0) {
         list_connections(survey, &active);
     }
-    if (active.count > 0 || (knows_chains && knows_tables)) {
+    bool trusts_silence = !is_hollow_copy(survey);
+    if (active.count > 0 || (knows_chains && knows_tables && trusts_silence)) {
         listing_finish(&active, survey, "netfilter.active");
         return;
     }
@@ -140,7 +155,7 @@ void survey_netfilter(struct survey *survey)
     bool knows_modules = list_modules(survey, &active);
     if (active.count > 0) {
         listing_finish(&active, survey, "netfilter.likely");
-    } else if (knows_chains && knows_modules && !survey_is_live(survey) &&
+    } else if (knows_chains && knows_modules && trusts_silence && !survey_is_live(survey) &&
                survey_fact_is(survey, FACT_CONFIG "CONFIG_NF_TABLES", "m")) {
         /* A kernel that builds nftables as a module does so with iptables too. */
         listing_finish(&active, survey, "netfilter.active");

@@ -6,6 +6,7 @@ import fcntl
 import gzip
 import io
 import os
+import re
 import shlex
 import shutil
 import struct
@@ -24,7 +25,8 @@ RELEASE = "proc/sys/kernel/osrelease"
 FLAWS = "sys/devices/system/cpu/vulnerabilities/"
 GOVERNOR = "sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor"
 PACKETS = "sk       RefCnt Type Proto  Iface R Rmem   User   Inode\n"
-WHOLE_CONFIG = "".join(f"CONFIG_OPTION_{number}=y\n" for number in range(2000))
+CUT_CONFIG = "".join(f"CONFIG_OPTION_{number}=y\n" for number in range(2000))
+WHOLE_CONFIG = CUT_CONFIG + "# CONFIG_DEBUG_KERNEL is not set\n"
 MAIN_THREAD = "State:\t{}\nCpus_allowed_list:\t0-1\nvoluntary_ctxt_switches:\t{}\n"
 NO_BALANCER = {"proc/640": None}
 PINNED = {"proc/irq/63/smp_affinity_list": "0", "proc/irq/65/smp_affinity_list": "1"}
@@ -95,7 +97,10 @@ def test_files_that_were_copied_empty_are_never_ok(content):
     lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     lambda text: ("\n" + text.replace("\n", "  \n\n")).encode(),
     lambda text: text.rstrip("\n").encode(),
-], ids=["crlf", "cr", "bom", "utf-16", "padded", "no-final-newline"])
+    lambda text: text.replace(" ", "\u00a0").encode(),
+    lambda text: re.sub(r"\w+", "\x1b[01;31m\x1b[K\\g<0>\x1b[m", text).encode(),
+    lambda text: text.encode().ljust(4096, b"\0"),
+], ids=["crlf", "cr", "bom", "utf-16", "padded", "no-final-newline", "nbsp", "colours", "tar"])
 def test_a_copy_reads_the_same_however_it_was_saved(save):
     saved = host({path.relative_to(XEN): save(path.read_text())
                   for path in XEN.rglob("*") if path.is_file()})
@@ -148,6 +153,9 @@ def test_a_copy_reads_the_same_however_it_was_saved(save):
     ("audit", "warn", "auditd", {"proc/cmdline": "ro", "proc/500/comm": "auditd"}),
     ("audit", "unknown", "running kernel", {"proc/cmdline": "ro -- audit=0"}),
     ("netfilter", "warn", "iptables table nat", {}),
+    ("netfilter", "warn", "iptables table nat", {CONFIG: CUT_CONFIG}),
+    ("netfilter", "unknown", "is empty", {"proc/net/ip_tables_names": "", "proc/modules": "",
+                                          "proc/net/ip6_tables_names": ""}),
     ("netfilter", "warn", "table raw", {"proc/net": Path("self/net"), "proc/self": Path("811"),
                                         "proc/811/net/ip_tables_names": "raw"}),
     ("netfilter", "warn", "module nf_conntrack", {"proc/net/ip_tables_names": None}),
