@@ -1,5 +1,6 @@
 /* The checks of a profile. */
 #include "analyzer/advice/rules.h"
+#include "analyzer/groups.h"
 #include "analyzer/share.h"
 #include "analyzer/write/percent.h"
 #include "model/host_facts.h"
@@ -125,20 +126,42 @@ static void add_share(struct text *text, const struct finding *finding,
     text_add_format(text, " are in %s", finding->cause->what);
 }
 
-static char *describe(const struct finding *finding, enum check_status status,
+static bool is_spelled_out(const struct group *group, const char *name)
+{
+    for (const char *const *entry = group->names; *entry; entry++) {
+        if (strcmp(*entry, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Those that the group spells out are the well-known ones, and go first. */
+static void add_names(struct text *text, const struct name_list *list, const struct group *group)
+{
+    size_t shown = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < list->names.count && shown < NAMES_SHOWN; i++) {
+            if (is_spelled_out(group, list->names.items[i]) == (pass == 0)) {
+                text_add_format(text, "%s%s", shown++ == 0 ? ": " : ", ", list->names.items[i]);
+            }
+        }
+    }
+    if (list->names.count > shown) {
+        text_add_format(text, " and %zu more", list->names.count - shown);
+    }
+}
+
+static char *describe(const struct finding *finding, const struct check *check,
                       const struct profile *profile)
 {
     const struct share *share = &finding->share;
     struct text found = {0};
     add_share(&found, finding, profile);
-    size_t count = status == CHECK_WARN ? share->matched.names.count : 0;
-    for (size_t i = 0; i < count && i < NAMES_SHOWN; i++) {
-        text_add_format(&found, "%s%s", i == 0 ? ": " : ", ", share->matched.names.items[i]);
+    if (check->status == CHECK_WARN) {
+        add_names(&found, &share->matched, group_find(check->group));
     }
-    if (count > NAMES_SHOWN) {
-        text_add_format(&found, " and %zu more", count - NAMES_SHOWN);
-    }
-    if (status == CHECK_OK && share->percent < 1 && share->high > TOP_FINDING_PERCENT) {
+    if (check->status == CHECK_OK && share->percent < 1 && share->high > TOP_FINDING_PERCENT) {
         text_add_format(&found, ", but so few samples could miss %.0f%%", share->high);
     }
     return found.bytes;
@@ -166,7 +189,7 @@ static struct check judge(const struct profile_rule *rule, const struct profile 
         check_set_remedy(&check, &remedy_record_kernel, finding.facts);
     } else {
         check.status = share_of_work(share) >= rule->warn_percent ? CHECK_WARN : CHECK_OK;
-        check.found = describe(&finding, check.status, profile);
+        check.found = describe(&finding, &check, profile);
         check_set_remedy(&check, check.status == CHECK_WARN ? finding.cause->remedy : NULL,
                          finding.facts);
     }

@@ -209,12 +209,13 @@ const struct host_check host_checks[] = {
 #define CAUSES(...) ((const struct cause[]){__VA_ARGS__})
 #define CLOCK_READS "clock reads that entered the kernel"
 
-/* What can be removed whole is worth naming from a small share. Some interrupts always come. */
+/* What can be removed whole is worth naming from a small share, and seccomp and auditing from a
+ * smaller, since their slow path shows under other names. Some interrupts always come. */
 const struct profile_rule profile_rules[] = {
     {"netfilter", "@netfilter", 0.5, CAUSES(
         {NULL, "the firewall, NAT and connection tracking", &remedy_netfilter}), NULL},
-    {"seccomp", "@seccomp", 0.5, CAUSES({NULL, "seccomp filters", &remedy_seccomp}), NULL},
-    {"audit", "@audit", 0.5, CAUSES({NULL, "system call auditing", &remedy_audit}), NULL},
+    {"seccomp", "@seccomp", 0.2, CAUSES({NULL, "seccomp filters", &remedy_seccomp}), NULL},
+    {"audit", "@audit", 0.2, CAUSES({NULL, "system call auditing", &remedy_audit}), NULL},
     {"mitigations", "@mitigations", 1, CAUSES(
         {NULL, "the mitigations' own code (a part of their cost)", &remedy_mitigations}),
      NULL},

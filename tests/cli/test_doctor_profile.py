@@ -39,6 +39,7 @@ def test_causes_come_largest_first_with_their_shares(suffix):
         ("audit", 3), ("mitigations", 2.5), ("qdisc", 2), ("vdso", 0.4)]
     assert with_status(checks, "ok") == ["vdso"]
     assert checks["netfilter"]["found"].startswith("18.0% of the samples")
+    assert checks["netfilter"]["found"].endswith(": nf_hook_slow, nft_do_chain")
     assert "security decision" in checks["netfilter"]["advice"]
 
 
