@@ -202,13 +202,8 @@ static bool is_anonymous(const char *path)
     return path[0] == '\0';
 }
 
-struct module *module_set_open(struct module_set *set, const struct mapped_file *file)
+static struct module *open_mapping(struct module_set *set, const struct mapped_file *file)
 {
-    /* Its children may be gone before we hear of them, and their files are found in its root. */
-    if (set->source == MODULES_LIVE && file->pid != set->last_pid) {
-        set->last_pid = file->pid;
-        roots_enter(&set->roots, file->pid);
-    }
     if (is_anonymous(file->path)) {
         return open_anonymous(set, file->pid);
     }
@@ -226,5 +221,20 @@ struct module *module_set_open(struct module_set *set, const struct mapped_file 
     named.path = path;
     struct module *module = open_file(set, &named, deleted);
     free(path);
+    return module;
+}
+
+struct module *module_set_open(struct module_set *set, const struct mapped_file *file)
+{
+    if (set->source == MODULES_RECORDED) {
+        return open_mapping(set, file);
+    }
+    /* Its children may be gone before we hear of them, and their files are found in its root. */
+    if (file->pid != set->last_pid) {
+        set->last_pid = file->pid;
+        roots_enter(&set->roots, file->pid);
+    }
+    struct module *module = open_mapping(set, file);
+    module->last_pid = file->pid;
     return module;
 }

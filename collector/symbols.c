@@ -129,6 +129,9 @@ static void name_from_files(struct module *module, struct lookup *lookup)
     if (!module->overwritten) {
         note_doubts(module, lookup->profile);
     }
+    image_page_out(&module->file.image);
+    image_page_out(&module->debug);
+    image_page_out(&module->sources.shared);
 }
 
 static void name_from_map(struct module *module, struct lookup *lookup)
@@ -154,6 +157,10 @@ void symbols_name(struct module *module, struct naming *namings, size_t count,
                   struct profile *profile, struct frame_list *list)
 {
     struct lookup lookup = lookup_start(namings, count, profile);
+    /* Among many containers, its root may have made way for another. */
+    if (module->last_pid) {
+        roots_enter(&module->set->roots, module->last_pid);
+    }
     if (module_is_anonymous(module)) {
         name_from_map(module, &lookup);
     } else {

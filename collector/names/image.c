@@ -80,7 +80,7 @@ static bool map_file(struct image *image, int descriptor)
         pread(descriptor, tail, span, (off_t)(size - span)) != (ssize_t)span) {
         return false;
     }
-    *image = (struct image){reserve(size), size, fingerprint(head, tail, span), NULL};
+    *image = (struct image){reserve(size), size, fingerprint(head, tail, span), true, NULL};
     if (!image->start ||
         mmap(image->start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
              descriptor, 0) == MAP_FAILED) {
@@ -124,6 +124,13 @@ void image_release(struct image *image)
         munmap(image->start, image->size + page_size());
     }
     *image = (struct image){0};
+}
+
+void image_page_out(const struct image *image)
+{
+    if (image->on_disk) {
+        madvise(image->start, image->size, MADV_DONTNEED);
+    }
 }
 
 bool image_is_intact(const struct image *image)

@@ -25,6 +25,7 @@ struct image {
     uint8_t *start;
     size_t size;
     uint64_t fingerprint;
+    bool on_disk;
     Elf *elf;
 };
 
@@ -37,6 +38,8 @@ void image_guard_end(const struct sigaction *previous);
 bool image_map(struct image *image, int descriptor);
 bool image_copy(struct image *image, struct bytes bytes);
 void image_release(struct image *image);
+/* Gives back the memory of what was read from a file, which is read again if it is needed. */
+void image_page_out(const struct image *image);
 
 /* False once the file was cut short or overwritten in place: what was read from it is void. */
 bool image_is_intact(const struct image *image);

@@ -96,8 +96,13 @@ static void read_file(int descriptor, struct pass *pass)
 {
     struct line_reader reader = {.descriptor = descriptor, .remaining = UINT64_MAX};
     size_t at = 0;
+    uint64_t padding = 0;
     for (struct line line; next_line(&reader, &line);) {
-        if (line.address == 0 || kernel_symbol_is_padding(line.name)) {
+        if (kernel_symbol_is_padding(line.name)) {
+            padding = line.address;
+            continue;
+        }
+        if (line.address == 0 || (line.address == padding && kernel_symbol_gives_way(line.name))) {
             continue;
         }
         if (!line.module && line.is_code) {

@@ -139,11 +139,11 @@ static bool ask(const struct query *query, uint64_t address, struct reply *reply
 
 static bool ask_for_function(const struct query *query, uint64_t address, struct reply *reply)
 {
-    if (!ask(query, address, reply)) {
-        return false;
+    bool answered = ask(query, address, reply);
+    while (answered && kernel_symbol_is_padding(reply->name)) {
+        answered = ask(query, reply->start - 1, reply);
     }
-    return !kernel_symbol_is_padding(reply->name) ||
-           (ask(query, reply->start - 1, reply) && !kernel_symbol_is_padding(reply->name));
+    return answered;
 }
 
 bool kernel_query_name(const struct naming *namings, size_t count, struct profile *profile,

@@ -29,6 +29,7 @@ struct module {
     bool deleted;
     bool unverified; /* recorded without a build id, and here another inode has its path */
     pid_t live_pid;  /* of anonymous code, until its process ends */
+    pid_t last_pid;  /* of the last live process that mapped it */
     struct jit_process jit;
 
     bool sought_debug;

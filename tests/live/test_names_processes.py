@@ -122,3 +122,13 @@ def test_a_running_process_in_other_mount_and_pid_namespaces_is_named(start):
 def test_short_lived_children_are_named_after_their_container_is_gone():
     script = prepare_container() + "for i in $(seq 30); do inside/program 0.02; done"
     record_shell(script, under=CONTAINER).assert_implies(*INLINED)
+
+
+@needs_root
+def test_a_debug_file_is_found_in_one_container_among_many(start):
+    script = prepare_container() + "exec inside/program 100"
+    busy = start_working(start, "unshare", "--mount", "sh", "-ec", script)
+    idle = [start_working(start, "unshare", "--mount", "sh", "-c", "echo ready; exec sleep 100")
+            for _ in range(40)]
+    pids = [process.pid for process in (busy, *idle)]
+    profile("--pid", *pids, "-d", 1).assert_implies(*INLINED)

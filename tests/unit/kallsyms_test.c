@@ -1,0 +1,188 @@
+#include "collector/kallsyms.h"
+#include "collector/names/kernel_list.h"
+#include "collector/names/kernel_query.h"
+#include "tests/support/memory_file.h"
+#include "tests/support/unit.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define TEXT 0xffffffff81000000
+#define MODULES 0xffffffffc0000000
+
+/* Modules and BPF programs follow the kernel's own symbols, in no order. */
+static const char LIST[] = "0000000000000000 A fixed_percpu_data\n"
+                           "ffffffff81000000 T _stext\n"
+                           "ffffffff81000000 T startup_64\n"
+                           "ffffffff81000100 T ends_in_panic\n"
+                           "ffffffff810001f0 T __pfx_tcp_sendmsg\n"
+                           "ffffffff81000200 T tcp_sendmsg\n"
+                           "ffffffff81000300 T __ia32_sys_getpid\n"
+                           "ffffffff81000300 T __x64_sys_getpid\n"
+                           "ffffffff81000400 T __pi_memcpy\n"
+                           "ffffffff81000400 T memcpy\n"
+                           "ffffffff81000500 t very_long\n"
+                           "ffffffff81100000 T _etext\n"
+                           "ffffffff81200000 D jiffies\n"
+                           "ffffffffc0200100 t ena_clean\t[ena]\n"
+                           "ffffffffc0200000 t ena_io_poll\t[ena]\n"
+                           "ffffffffc0200200 d ena_table\t[ena]\n"
+                           "ffffffffc0000000 T nft_do_chain\t[nf_tables]\n"
+                           "ffffffffc0100000 t bpf_prog_0123456789abcdef_drop\t[bpf]\n";
+
+struct expectation {
+    uint64_t address;
+    const char *name;
+    const char *module;
+};
+
+static void assert_names(struct kallsyms *kallsyms, const struct expectation *rows, size_t count)
+{
+    struct naming *namings = memory_new(count, sizeof *namings);
+    for (size_t i = 0; i < count; i++) {
+        namings[i].address = rows[i].address;
+    }
+    struct profile *profile = profile_new();
+    struct frame_list list = {0};
+    kallsyms_name(kallsyms, namings, count, profile, &list);
+    for (size_t i = 0; i < count; i++) {
+        struct frame frame = profile->frames.items[list.frames.items[namings[i].first_frame]];
+        assert_string_equal(profile_string(profile, frame.name), rows[i].name);
+        assert_string_equal(profile_string(profile, frame.module), rows[i].module);
+        assert_int_equal(frame.kind, FRAME_KERNEL);
+        assert_int_equal(namings[i].unknown, strcmp(rows[i].name, NAME_UNKNOWN) == 0);
+    }
+    free(list.frames.items);
+    profile_free(profile);
+    free(namings);
+}
+
+static void each_address_has_its_function_and_module_alone_or_among_others(void **state)
+{
+    (void)state;
+    static const struct expectation ROWS[] = {
+        {TEXT - 1, NAME_UNKNOWN, "[kernel]"},
+        {TEXT, "startup_64", "[kernel]"},
+        {TEXT + 0x1f0, "ends_in_panic", "[kernel]"},
+        {TEXT + 0x200, "tcp_sendmsg", "[kernel]"},
+        {TEXT + 0x2ff, "tcp_sendmsg", "[kernel]"},
+        {TEXT + 0x301, "__x64_sys_getpid", "[kernel]"},
+        {TEXT + 0x401, "memcpy", "[kernel]"},
+        {TEXT + 0xf0000, "very_long", "[kernel]"},
+        {TEXT + 0x100001, NAME_UNKNOWN, "[kernel]"},
+        {TEXT + 0x200001, NAME_UNKNOWN, "[kernel]"},
+        {MODULES + 0x10, "nft_do_chain", "[nf_tables]"},
+        {MODULES + 0x80000, NAME_UNKNOWN, "[kernel]"},
+        {MODULES + 0x100010, "bpf_prog_0123456789abcdef_drop", "[bpf]"},
+        {MODULES + 0x200010, "ena_io_poll", "[ena]"},
+        {MODULES + 0x200110, "ena_clean", "[ena]"},
+        {MODULES + 0x200210, NAME_UNKNOWN, "[kernel]"},
+    };
+    struct memory_file file = memory_file_new(LIST, strlen(LIST));
+    struct kallsyms *kallsyms = kallsyms_new(file.path);
+    assert_names(kallsyms, ROWS, COUNT_OF(ROWS));
+    for (size_t i = 0; i < COUNT_OF(ROWS); i++) {
+        assert_names(kallsyms, &ROWS[i], 1);
+    }
+    kallsyms_free(kallsyms);
+    close(file.descriptor);
+}
+
+static void code_loaded_while_recording_goes_before_the_list(void **state)
+{
+    (void)state;
+    static const struct expectation ROWS[] = {
+        {MODULES + 0x100010, "bpf_prog_2222222222222222_later", "[bpf]"},
+        {MODULES + 0x100030, "bpf_prog_1111111111111111_earlier", "[bpf]"},
+        {MODULES + 0x100040, "bpf_prog_0123456789abcdef_drop", "[bpf]"},
+    };
+    struct memory_file file = memory_file_new(LIST, strlen(LIST));
+    struct kallsyms *kallsyms = kallsyms_new(file.path);
+    kallsyms_add(kallsyms, MODULES + 0x100000, 0x40, ROWS[1].name);
+    kallsyms_add(kallsyms, MODULES + 0x100000, 0x20, ROWS[0].name);
+    assert_names(kallsyms, ROWS, COUNT_OF(ROWS));
+    kallsyms_free(kallsyms);
+    close(file.descriptor);
+}
+
+static void hidden_addresses_name_the_setting_and_no_function(void **state)
+{
+    (void)state;
+    static const char HIDDEN[] = "0000000000000000 T _stext\n0000000000000000 T tcp_sendmsg\n";
+    struct memory_file file = memory_file_new(HIDDEN, strlen(HIDDEN));
+    struct kallsyms *kallsyms = kallsyms_new(file.path);
+    struct error err;
+    assert_false(kallsyms_check(kallsyms, &err));
+    assert_non_null(strstr(err.cause, "kptr_restrict"));
+    assert_names(kallsyms, &(struct expectation){TEXT, NAME_UNKNOWN, "[kernel]"}, 1);
+    kallsyms_free(kallsyms);
+    close(file.descriptor);
+}
+
+/* The start of every symbol in the kernel's own text, and the byte before it. */
+static struct naming *list_edges(size_t *count)
+{
+    ARRAY(struct naming) edges = {0};
+    FILE *list = fopen("/proc/kallsyms", "re");
+    uint64_t last = 0;
+    for (char line[1024]; list && fgets(line, sizeof line, list) && !strstr(line, " _etext");) {
+        char *rest = NULL;
+        uint64_t address = strtoull(line, &rest, 16);
+        if ((rest[1] == 't' || rest[1] == 'T') && address > last + 1) {
+            ARRAY_PUSH(edges, (struct naming){.address = address - 1});
+            ARRAY_PUSH(edges, (struct naming){.address = address});
+            last = address;
+        }
+    }
+    if (list) {
+        fclose(list);
+    }
+    *count = edges.count;
+    return edges.items;
+}
+
+static void the_running_kernel_answers_with_the_names_of_its_list(void **state)
+{
+    (void)state;
+    size_t count = 0;
+    struct naming *namings = list_edges(&count);
+    struct profile *profile = profile_new();
+    struct frame *asked = memory_new(count, sizeof *asked);
+    struct frame *listed = memory_new(count, sizeof *listed);
+    kernel_query_name(namings, count, profile, asked);
+    int descriptor = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    kernel_list_name(descriptor, namings, count, profile, listed);
+    close(descriptor);
+    size_t answered = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (asked[i].name) {
+            assert_string_equal(profile_string(profile, asked[i].name),
+                                profile_string(profile, listed[i].name));
+            assert_int_equal(asked[i].module, listed[i].module);
+            answered++;
+        }
+    }
+    free(listed);
+    free(asked);
+    free(namings);
+    profile_free(profile);
+    if (answered == 0) {
+        print_message("needs root, BPF in Linux 5.13 or later, and no seccomp filter\n");
+        skip();
+    }
+    assert_true(answered > count - count / 20);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_address_has_its_function_and_module_alone_or_among_others),
+        cmocka_unit_test(code_loaded_while_recording_goes_before_the_list),
+        cmocka_unit_test(hidden_addresses_name_the_setting_and_no_function),
+        cmocka_unit_test(the_running_kernel_answers_with_the_names_of_its_list),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
