@@ -26,7 +26,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: The Flamerig authors
 Installed-Size: $(du -sk --apparent-size $tree/usr | cut -f 1)
 Depends: ${libraries#shlibs:Depends=}, ethtool, iproute2, nftables, wrk
-Suggests: bash-completion, libc6-dbg, libdebuginfod1
+Suggests: bash-completion, libc6-dbg, libdebuginfod1t64 | libdebuginfod1, nginx
 Section: devel
 Priority: optional
 Description: Linux profiler and tuning harness
