@@ -186,9 +186,17 @@ static void abandon_entry(struct reader *reader)
     clear_entry(reader);
 }
 
+static bool check_depth(const struct reader *reader, struct error *err)
+{
+    return reader->frames.count + reader->keys.count <= LIMIT_DEPTH || limit_refuse_depth(err);
+}
+
 /* The keys are the root, and the kernel's frames the leaves, in whichever order they came. */
 static bool add_entry(struct reader *reader, struct span digits, struct error *err)
 {
+    if (!check_depth(reader, err)) {
+        return false;
+    }
     struct profile *profile = reader->profile;
     struct row row = {.cpu = NO_CPU};
     row.samples = row.weight = span_to_number(digits, &row.samples) ? row.samples : UINT64_MAX;
@@ -261,10 +269,8 @@ static bool take_line(struct reader *reader, struct span line, uint64_t number, 
 static bool read_lines(struct reader *reader, struct stream *stream, struct error *err)
 {
     for (struct span line; stream_line(stream, &line);) {
-        bool taken = line.length > LIMIT_NAME ? limit_refuse_name(err)
-                     : reader->frames.count + reader->keys.count > LIMIT_DEPTH
-                         ? limit_refuse_depth(err)
-                         : take_line(reader, line, stream->line, err);
+        bool taken = (line.length <= LIMIT_NAME || limit_refuse_name(err)) &&
+                     take_line(reader, line, stream->line, err) && check_depth(reader, err);
         if (!taken) {
             return error_prefix(err, "line %" PRIu64, stream->line);
         }
@@ -277,7 +283,7 @@ static bool read_lines(struct reader *reader, struct stream *stream, struct erro
 
 bool listing_read(struct reading *reading, struct error *err)
 {
-    struct reader reader = {.profile = reading->profile, .maps = {reading->options->event}};
+    struct reader reader = {.profile = reading->profile, .maps.wanted = reading->options->event};
     bool done = read_lines(&reader, reading->stream, err);
     reading->chose_event = reader.maps.chosen != NULL;
     event_choice_release(&reader.maps);

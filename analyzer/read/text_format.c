@@ -139,6 +139,10 @@ bool text_format_read(struct reading *reading, struct error *err)
 {
     struct votes votes;
     struct span head = read_head(reading->stream, &votes);
+    /* Its call graphs are indented so far that a name such as "add" passes for an address. */
+    if (!votes.any_frames && (span_find(head, "# Overhead  ") || span_find(head, "# Children  "))) {
+        return refuse(reading->stream, &votes, err);
+    }
     /* A function may be called anything. */
     if (votes.flush_folded == votes.lines && votes.any_frames) {
         return folded_read(reading, head, err);

@@ -74,8 +74,8 @@ def main():
     titles = {"perl": "stackcollapse-perf.pl", "ours": "profile fold",
               "quarter": "profile fold, a quarter of the text"}
     measure.table(f"Folding {MEGABYTES} MB of perf script text", ["", "CPU s", "Peak MiB"],
-                  [[title, usage[key] and usage[key].cpu_seconds, usage[key] and usage[key].peak_mib]
-                   for key, title in titles.items()])
+                  [[title, usage[key] and usage[key].cpu_seconds,
+                    usage[key] and usage[key].peak_mib] for key, title in titles.items()])
     speed = measure.ratio(usage["perl"] and usage["perl"].cpu_seconds, usage["ours"].cpu_seconds)
     growth = usage["ours"].peak_mib / usage["quarter"].peak_mib
     measure.table("Folding, against its goals", ["", "Measured", "Goal"],

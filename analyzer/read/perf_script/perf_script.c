@@ -38,22 +38,6 @@ struct reader {
     uint64_t first_line;  /* of the open sample */
 };
 
-bool perf_script_claims(struct span line)
-{
-    struct frame_line frame;
-    if (frame_line_parse(&frame, line) &&
-        (*line.bytes == '\t' || (frame.module.length > 0 && frame.symbol.length > 0))) {
-        return true;
-    }
-    struct sample_line sample;
-    sample_line_parse(&sample, line, 0);
-    /* Folded stacks in aligned columns can look like a command and a bare address. */
-    if (folded_claims(line) && !(sample.fields & (HAS_TIME | HAS_EVENT))) {
-        return false;
-    }
-    return sample_line_is_certain(&sample);
-}
-
 static bool end_sample(struct reader *reader, struct error *err)
 {
     bool added = true;
@@ -120,8 +104,9 @@ static bool take_frame(struct reader *reader, struct span line)
         reader->one_line = false;
     }
     reader->sample.cut = is_cut_short(reader, line);
-    reader->frames_seen++;
-    return !reader->sample.cut && call_chain_add(reader->chain, line);
+    bool taken = !reader->sample.cut && call_chain_add(reader->chain, line);
+    reader->frames_seen += taken;
+    return taken;
 }
 
 static void take_side_band(struct reader *reader, struct span record)
@@ -284,10 +269,6 @@ static void skip_known_callers(struct reader *reader, struct span frame)
 
 static bool take_line(struct reader *reader, struct span line, struct error *err)
 {
-    if (line.length > LIMIT_NAME || call_chain_depth(reader->chain) > LIMIT_DEPTH) {
-        (line.length > LIMIT_NAME ? limit_refuse_name : limit_refuse_depth)(err);
-        return error_prefix(err, "line %" PRIu64, reader->stream->line);
-    }
     if (span_starts(line, "\t") && take_frame(reader, line)) {
         reader->has_tabs = true;
         skip_known_callers(reader, line);
@@ -311,8 +292,14 @@ static bool take_line(struct reader *reader, struct span line, struct error *err
 static bool read_lines(struct reader *reader, struct error *err)
 {
     for (struct span line; stream_line(reader->stream, &line);) {
-        if (!take_line(reader, line, err)) {
+        bool is_too_long = line.length > LIMIT_NAME;
+        if (!is_too_long && !take_line(reader, line, err)) {
             return false;
+        }
+        /* The command is a frame too. */
+        if (is_too_long || call_chain_depth(reader->chain) >= LIMIT_DEPTH) {
+            (is_too_long ? limit_refuse_name : limit_refuse_depth)(err);
+            return error_prefix(err, "line %" PRIu64, reader->stream->line);
         }
     }
     if (!end_sample(reader, err)) {
@@ -327,7 +314,9 @@ bool perf_script_read(struct reading *reading, struct error *err)
 {
     struct reader reader = {
         .stream = reading->stream,
-        .sink = {reading->profile, reading->options->stacks_only, {reading->options->event}},
+        .sink.profile = reading->profile,
+        .sink.stacks_only = reading->options->stacks_only,
+        .sink.events.wanted = reading->options->event,
         .chain = call_chain_new(reading->profile),
     };
     bool done = read_lines(&reader, err);

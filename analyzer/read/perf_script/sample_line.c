@@ -40,8 +40,8 @@ static bool parse_bare_cpu(const struct words *words, size_t i, int32_t *cpu)
            field_parse_thread(words->items[i - 1], &task) && field_parse_id(words->items[i], cpu);
 }
 
-/* perf pads a thread's id. One that is not padded is still taken, since other tools and editors
- * lose the padding, unless the samples so far have shown that ids are not printed. */
+/* perf pads a thread's id, but other tools and editors may not. A number without padding is part
+ * of the command if what follows has its own, or if the samples so far have had no ids. */
 static bool ends_command(const struct words *words, size_t i)
 {
     struct span word = words->items[i];
@@ -51,8 +51,9 @@ static bool ends_command(const struct words *words, size_t i)
     if ((words->layout & (HAS_COMMAND | HAS_THREAD)) == HAS_COMMAND) {
         return i == 0 || columns_of(words, i) < THREAD_COLUMNS;
     }
-    bool is_alone = span_is(span_between(span_end(word), span_end(words->line)), " ");
-    return is_alone && !(words->layout & HAS_THREAD) && columns_of(words, i) < THREAD_COLUMNS;
+    struct span rest = span_between(span_end(word), span_end(words->line));
+    bool has_padding = span_is(rest, " ") || span_starts(rest, "  ");
+    return has_padding && !(words->layout & HAS_THREAD) && columns_of(words, i) < THREAD_COLUMNS;
 }
 
 /* A command may hold anything, so the fields before `end` are read from right to left. */
