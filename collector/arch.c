@@ -313,41 +313,45 @@ static struct instruction arithmetic_effect(const struct encoding *encoding)
     return doing(EFFECT_NONE, REGISTER_NONE, REGISTER_NONE, 0);
 }
 
-static const struct {
-    uint16_t first;
-    uint16_t last;
-    int8_t group; /* or -1 */
-    enum effect effect;
-} opcode_effects[] = {
-    {0x50, 0x57, -1, EFFECT_PUSH},      {0x68, 0x68, -1, EFFECT_PUSH},
-    {0x6a, 0x6a, -1, EFFECT_PUSH},      {0x9c, 0x9c, -1, EFFECT_PUSH},
-    {0xff, 0xff, 6, EFFECT_PUSH},       {0x58, 0x5f, -1, EFFECT_POP},
-    {0x8f, 0x8f, 0, EFFECT_POP},        {0x9d, 0x9d, -1, EFFECT_POP},
-    {0xc9, 0xc9, -1, EFFECT_LEAVE},     {0xc2, 0xc3, -1, EFFECT_RETURN},
-    {0xe8, 0xe8, -1, EFFECT_CALL},      {0xff, 0xff, 2, EFFECT_CALL},
-    {0xe9, 0xeb, -1, EFFECT_JUMP},      {0xff, 0xff, 4, EFFECT_COMPUTED_JUMP},
-    {0x70, 0x7f, -1, EFFECT_BRANCH},    {0xe0, 0xe3, -1, EFFECT_BRANCH},
-    {0x180, 0x18f, -1, EFFECT_BRANCH},  {0x90, 0x90, -1, EFFECT_PADDING},
-    {0x11e, 0x11f, -1, EFFECT_PADDING},
+/* EFFECT_NONE for the rest, which may still do arithmetic. */
+static const uint8_t opcode_effects[2 * TWO_BYTE] = {
+    [0x50 ... 0x57] = EFFECT_PUSH,
+    [0x68] = EFFECT_PUSH,
+    [0x6a] = EFFECT_PUSH,
+    [0x9c] = EFFECT_PUSH,
+    [0x58 ... 0x5f] = EFFECT_POP,
+    [0x8f] = EFFECT_POP,
+    [0x9d] = EFFECT_POP,
+    [0xc9] = EFFECT_LEAVE,
+    [0xc2 ... 0xc3] = EFFECT_RETURN,
+    [0xe8] = EFFECT_CALL,
+    [0xe9 ... 0xeb] = EFFECT_JUMP,
+    [0x70 ... 0x7f] = EFFECT_BRANCH,
+    [0xe0 ... 0xe3] = EFFECT_BRANCH,
+    [0x180 ... 0x18f] = EFFECT_BRANCH,
+    [0x90] = EFFECT_PADDING,
+    [0x11e ... 0x11f] = EFFECT_PADDING,
 };
+/* Of opcode 0xff, by group. */
+static const uint8_t indirect_effects[8] = {
+    [2] = EFFECT_CALL, [4] = EFFECT_COMPUTED_JUMP, [6] = EFFECT_PUSH};
 
 static struct instruction effect_of(const struct encoding *encoding)
 {
     unsigned opcode = encoding->opcode;
-    for (size_t i = 0; i < COUNT_OF(opcode_effects); i++) {
-        if (opcode < opcode_effects[i].first || opcode > opcode_effects[i].last ||
-            (opcode_effects[i].group >= 0 && opcode_effects[i].group != encoding->group)) {
-            continue;
-        }
-        enum effect effect = opcode_effects[i].effect;
-        if (effect == EFFECT_COMPUTED_JUMP && encoding->by_position) {
-            effect = EFFECT_RETURN;
-        }
-        uint8_t named =
-            tracked_register(opcode & 7, (opcode & 0xf0) != 0x50 || encoding->rex & REX_BASE);
-        return doing(effect, named, named, encoding->immediate);
+    enum effect effect = opcode < COUNT_OF(opcode_effects) ? opcode_effects[opcode] : EFFECT_NONE;
+    if (opcode == 0xff) {
+        effect = indirect_effects[encoding->group];
     }
-    return arithmetic_effect(encoding);
+    if (effect == EFFECT_NONE || (opcode == 0x8f && encoding->group != 0)) {
+        return arithmetic_effect(encoding);
+    }
+    if (effect == EFFECT_COMPUTED_JUMP && encoding->by_position) {
+        effect = EFFECT_RETURN;
+    }
+    uint8_t named =
+        tracked_register(opcode & 7, (opcode & 0xf0) != 0x50 || encoding->rex & REX_BASE);
+    return doing(effect, named, named, encoding->immediate);
 }
 
 struct instruction arch_decode(const uint8_t *code)

@@ -57,7 +57,8 @@ static void unwind_user(struct sample_stack *stack, struct unwinder *unwinder,
                               .size = sample->stack_size,
                               .returns = user.first,
                               .return_count = user.count};
-    if (has_registers(sample) && sample->register_mask != arch_frame_pointer_mask()) {
+    if (sample->asked_for_stack && sample->register_abi == PERF_SAMPLE_REGS_ABI_64 &&
+        sample->register_mask != arch_frame_pointer_mask()) {
         stack->stack_pointer = copy.address;
         stack->end = unwinder_walk(unwinder, space, &copy, &stack->walk, &stack->user);
     } else {

@@ -30,6 +30,7 @@ struct replay {
     ARRAY(bool) counts; /* by event */
     bool saw_lost;
     bool saw_kernel;
+    uint64_t weight;
     uint64_t first_ns;
     uint64_t last_ns;
 };
@@ -103,6 +104,23 @@ static bool check_architecture(const struct perf_header *header, const struct sa
                         "Convert it where it was recorded: perf script -i perf.data > perf.txt");
 }
 
+/* Says whether the sample is of the event that counts. */
+static bool admit_sample(struct replay *replay, size_t event, const struct sample *sample,
+                         bool *wanted, struct error *err)
+{
+    if ((!replay->has_chosen && !choose_event(replay, err)) ||
+        !check_architecture(&replay->header, sample, err)) {
+        return false;
+    }
+    replay->header.events.items[event].samples++;
+    *wanted = event < replay->counts.count && replay->counts.items[event];
+    if (*wanted && sample->period > (uint64_t)INT64_MAX - replay->weight) {
+        return error_set(err, "a sample is damaged: the sum of the periods overflows");
+    }
+    replay->weight += *wanted ? sample->period : 0;
+    return true;
+}
+
 static bool take_kernel_record(struct replay *replay, const struct perf_event_header *header,
                                struct error *err)
 {
@@ -117,12 +135,9 @@ static bool take_kernel_record(struct replay *replay, const struct perf_event_he
     size_t number = (size_t)(event - replay->header.events.items);
     bool wanted = record.kind != RECORD_OTHER;
     if (record.kind == RECORD_SAMPLE) {
-        if ((!replay->has_chosen && !choose_event(replay, err)) ||
-            !check_architecture(&replay->header, &record.sample, err)) {
+        if (!admit_sample(replay, number, &record.sample, &wanted, err)) {
             return false;
         }
-        event->samples++;
-        wanted = number < replay->counts.count && replay->counts.items[number];
     } else if (record.kind == RECORD_LOST) {
         /* perf ends by listing once more, for each event, what the rings have reported lost. */
         wanted = header->type == PERF_RECORD_LOST || !replay->saw_lost || record.time != 0;
@@ -175,6 +190,12 @@ static struct profile *finish(struct replay *replay, struct error *err)
     if (!replay->has_chosen || replay->first_ns > replay->last_ns) {
         error_set(err, "the perf.data holds no samples%s%s", replay->has_chosen ? " of " : "",
                   replay->chosen.text);
+        if (replay->has_chosen &&
+            header->events.items[0].attributes.sample_type & PERF_SAMPLE_READ) {
+            error_remedy(err,
+                         "Only the leader of a group has samples. For the counts of the others, "
+                         "convert it: perf script -i perf.data > perf.txt");
+        }
         return NULL;
     }
     struct profile *profile = assembler_take(replay->assembler, replay->last_ns);
@@ -190,7 +211,7 @@ static struct profile *finish(struct replay *replay, struct error *err)
         recorded_kernel_note(&replay->kernel, header, profile);
     }
     uint64_t hidden = unwinder_hidden_callers(replay->parts.unwinder);
-    if (hidden > profile->samples / 100) {
+    if (hidden > 1 + profile->samples / 100) {
         profile_note(profile,
                      "%s stacks lack the caller of the sampled function, which had set no frame "
                      "pointer. `perf record --call-graph dwarf` finds it.",

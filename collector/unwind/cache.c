@@ -6,8 +6,9 @@
 #include <stdlib.h>
 
 enum {
-    SITE_LIMIT = 60000,       /* then the cache starts again, which bounds its memory */
-    GENERATED_LIFETIME = 2048 /* walks, after which generated code is read again */
+    SITE_LIMIT = 60000,        /* then the cache starts again, which bounds its memory */
+    GENERATED_LIFETIME = 2048, /* walks, after which generated code is read again */
+    MOST_DOUBLINGS = 4,
 };
 
 void site_cache_release(struct site_cache *cache)
@@ -45,7 +46,7 @@ struct tables *site_cache_tables(struct site_cache *cache, struct module *module
 static struct site make_site(struct site_cache *cache, struct module *module, uint64_t address,
                              bool at_call)
 {
-    return (struct site){
+    struct site site = {
         .module = module,
         .address = address,
         .at_call = at_call,
@@ -53,6 +54,20 @@ static struct site make_site(struct site_cache *cache, struct module *module, ui
         .made = cache->clock,
         .rule = tables_find_rule(site_cache_tables(cache, module), address, at_call),
     };
+    rule_find_pushed(&site.rule);
+    return site;
+}
+
+/* Most code stays where it was compiled, so each time that its rule holds, it lasts twice as long.
+ */
+static void renew(struct site_cache *cache, struct site *site)
+{
+    struct site fresh = make_site(cache, site->module, site->address, site->at_call);
+    if (fresh.rule.frame.base == site->rule.frame.base &&
+        fresh.rule.frame.offset == site->rule.frame.offset) {
+        fresh.doublings = (uint8_t)(site->doublings + (site->doublings < MOST_DOUBLINGS));
+    }
+    *site = fresh;
 }
 
 struct site *site_cache_find(struct site_cache *cache, struct module *module, uint64_t address,
@@ -65,8 +80,9 @@ struct site *site_cache_find(struct site_cache *cache, struct module *module, ui
         if (site->module != module || site->address != address || site->at_call != at_call) {
             continue;
         }
-        if (site->generated && cache->clock - site->made > GENERATED_LIFETIME) {
-            *site = make_site(cache, module, address, at_call);
+        if (site->generated &&
+            (cache->clock - site->made) >> site->doublings > GENERATED_LIFETIME) {
+            renew(cache, site);
         }
         return site;
     }

@@ -13,7 +13,8 @@ struct site {
     bool returned_to;
     bool start_checked; /* and so has `starts_thread` */
     bool starts_thread;
-    uint32_t made; /* by the cache's clock */
+    uint8_t doublings; /* of its lifetime, if it is generated */
+    uint32_t made;     /* by the cache's clock */
     struct rule rule;
 };
 

@@ -128,23 +128,23 @@ static bool evaluate(const Dwarf_Op *operations, size_t count, uint64_t address,
 static bool is_safe(const Dwarf_Op *operations, size_t count)
 {
     static const uint8_t ranges[][2] = {
+        {DW_OP_call_frame_cfa, DW_OP_call_frame_cfa},
+        {DW_OP_mul, DW_OP_xor},
         {DW_OP_deref, DW_OP_deref},
         {DW_OP_const1u, DW_OP_over},
         {DW_OP_swap, DW_OP_rot},
         {DW_OP_abs, DW_OP_and},
         {DW_OP_minus, DW_OP_minus},
-        {DW_OP_mul, DW_OP_xor},
         {DW_OP_eq, DW_OP_ne},
         {DW_OP_lit0, DW_OP_lit31},
         {DW_OP_breg0, DW_OP_breg0 + REGISTER_COUNT - 1},
-        {DW_OP_call_frame_cfa, DW_OP_call_frame_cfa},
         {DW_OP_stack_value, DW_OP_stack_value},
     };
     for (size_t i = 0; i < count; i++) {
         bool listed = operations[i].atom == DW_OP_bregx || operations[i].atom == DW_OP_regx;
         listed = listed && operations[i].number < REGISTER_COUNT;
-        for (size_t j = 0; j < COUNT_OF(ranges); j++) {
-            listed |= operations[i].atom >= ranges[j][0] && operations[i].atom <= ranges[j][1];
+        for (size_t j = 0; j < COUNT_OF(ranges) && !listed; j++) {
+            listed = operations[i].atom >= ranges[j][0] && operations[i].atom <= ranges[j][1];
         }
         if (!listed) {
             return false;
@@ -218,9 +218,10 @@ static enum rule_kind read_rule(Dwarf_Frame *frame, uint64_t address, struct rul
     }
     enum rule_kind kind = read_frame_address(frame, address, rule);
     uint32_t wanted = REGISTERS_PRESERVED | 1U << REGISTER_STACK | 1U << REGISTER_INSTRUCTION;
+    /* Takes the places of the others, which are read only for libunwind's safety. */
+    struct rule unused = {0};
     for (uint8_t number = REGISTER_COUNT; number-- > 0 && kind != RULE_NONE;) {
-        /* A copy takes the places of the others, which are read only for libunwind's safety. */
-        struct rule unused = {0};
+        unused.place_count = 0;
         enum rule_kind part =
             read_register(frame, address, number, wanted >> number & 1 ? rule : &unused);
         if (part == RULE_NONE || part == RULE_OUTERMOST) {

@@ -24,6 +24,22 @@ struct rule rule_of_frame_pointer(void)
     return rule;
 }
 
+void rule_find_pushed(struct rule *rule)
+{
+    uint32_t pushed = 0;
+    int64_t lowest = 0;
+    for (size_t i = 0; i < rule->place_count; i++) {
+        struct place place = rule->places[i];
+        if (place.base != BASE_FRAME || !place.loaded || place.offset > -ARCH_WORD) {
+            return;
+        }
+        pushed |= 1U << place.target;
+        lowest = place.offset < lowest ? place.offset : lowest;
+    }
+    rule->pushed = pushed >> REGISTER_INSTRUCTION & 1 ? pushed : 0;
+    rule->pushed_size = (uint32_t)-lowest;
+}
+
 bool rule_hides_caller(const struct rule *rule)
 {
     if (rule->kind != RULE_COMPACT) {
@@ -46,6 +62,22 @@ static bool is_known(const struct registers *registers, unsigned number)
     return registers->known >> number & 1;
 }
 
+/* Nearly every frame comes this way, which checks the bounds once for all its words. */
+static bool restore_pushed(const struct rule *rule, const struct stack_copy *stack, uint64_t frame,
+                           struct registers *registers)
+{
+    uint64_t end = frame - stack->address;
+    if (!rule->pushed || end > stack->size || end < rule->pushed_size) {
+        return false;
+    }
+    const uint8_t *top = stack->bytes + end;
+    const struct place *past = rule->places + rule->place_count;
+    for (const struct place *place = rule->places; place < past; place++) {
+        memcpy(&registers->values[place->target], top + place->offset, ARCH_WORD);
+    }
+    return true;
+}
+
 struct step rule_apply(const struct rule *rule, const struct stack_copy *stack,
                        const struct walk *walk, struct walk *caller)
 {
@@ -64,6 +96,10 @@ struct step rule_apply(const struct rule *rule, const struct stack_copy *stack,
     caller->loose_stack = false;
     caller->registers.values[REGISTER_STACK] = frame;
     uint32_t known = (own->known & rule->kept) | 1U << REGISTER_STACK;
+    if (restore_pushed(rule, stack, frame, &caller->registers)) {
+        caller->registers.known = known | rule->pushed;
+        return STEP_FOUND;
+    }
     for (const struct place *place = rule->places; place < rule->places + rule->place_count;
          place++) {
         if (place->base != BASE_FRAME && !is_known(own, place->base)) {

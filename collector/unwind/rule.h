@@ -36,6 +36,10 @@ struct rule {
     bool at_start;      /* the return address was planted: it follows no call */
     uint8_t place_count;
     uint32_t kept; /* the registers that still hold the caller's values */
+    /* If every place is a word that the function pushed: which registers, and in how many bytes
+     * below BASE_FRAME. Otherwise 0. */
+    uint32_t pushed;
+    uint32_t pushed_size;
     int32_t frame_addend;
     struct place frame; /* with the addend, BASE_FRAME */
     struct place places[RULE_PLACES];
@@ -66,6 +70,9 @@ struct rule rule_of_size(uint8_t base, int32_t size);
 void rule_add_frame_pointer(struct rule *rule, struct place place);
 /* For a frame whose record of frame pointer and return address the frame pointer points at. */
 struct rule rule_of_frame_pointer(void);
+/* Sets `pushed`, for a rule that is finished. */
+void rule_find_pushed(struct rule *rule);
+
 /* Whether the frame is known to have no such record, so that frame pointers pass its caller by. */
 bool rule_hides_caller(const struct rule *rule);
 
