@@ -4,15 +4,15 @@ set -eu
 mkdir -p "$1/unwind" "$1/perf_data"
 
 small='-std=gnu11 -I. -O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro'
-# The target makes a stack of a file's last bytes, and code is as varied as any.
+# The target makes a stack of a file's last bytes. These point at its code.
 seed() {
     name=$1
     shift
     # shellcheck disable=SC2086
     gcc $small -o "$name" "$@"
     objcopy -x -R '.debug_[ialsr]*' -R .comment "$name"
-    od -An -v -tu1 -N162 -j1024 "$name" |
-        LC_ALL=C awk '{ for (i = 1; i < NF; i += 2) printf "%c%c", $i, 16 + $(i + 1) % 16 }' >>"$name"
+    LC_ALL=C awk 'BEGIN { for (i = 0; i < 81; i++) printf "%c%c", i * 37 % 127 + 1, 8 + i % 24 }' \
+        >>"$name"
 }
 seed "$1/unwind/eh-frame" -D_GNU_SOURCE fixtures/stacks/frames.c fixtures/stacks/machine.c
 seed "$1/unwind/expression" -D_GNU_SOURCE fixtures/stacks/machine.c

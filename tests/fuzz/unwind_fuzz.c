@@ -11,7 +11,6 @@ enum {
     STACK_WORDS = 64,
     CHOICES = STACK_WORDS + REGISTER_COUNT,
     WALKS = 8,
-    CODE_SIZE = 1 << 14,
     FRAME_LIMIT = 130 * STACK_WORDS, /* each signal frame can start the stack over */
 };
 
@@ -69,8 +68,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     module->sought_debug = true;
     image_copy(&module->file.image, (struct bytes){data, size});
     struct address_space space = {0};
-    address_space_map(
-        &space, (struct mapping){CODE_ADDRESS, CODE_ADDRESS + CODE_SIZE, CODE_ADDRESS, module});
+    address_space_map(&space,
+                      (struct mapping){CODE_ADDRESS, CODE_ADDRESS + size, CODE_ADDRESS, module});
     struct error err;
     struct unwinder *unwinder = unwinder_new(&err);
     assert(unwinder);

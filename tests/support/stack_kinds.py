@@ -1,12 +1,20 @@
 """The kinds of stack in fixtures/stacks, and the frames that their source implies."""
 
+import contextlib
+import os
 import re
 import shutil
+import subprocess
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
-from support.product import FIXTURES, PROGRAMS
+from support import servers
+from support.product import FIXTURES, PROFILE, PROGRAMS, ROOT
 
 STACKS = PROGRAMS / "stacks"
+# The programs of tests/programs that belong to the build under test.
+CHECKERS = (ROOT / "build" if PROFILE.parent == ROOT else PROFILE.parent) / "tests"
 
 # The C library's own frames differ between versions, and have names only with its debug file.
 FIXTURE_NAMES = re.compile(
@@ -27,13 +35,17 @@ class Kind:
     argument: str
     paths: tuple
     hot: str = "spin"
+    seconds: float = 0.4  # longer where the first moments are cut, until the stack has been read
 
     @property
     def name(self):
         return f"{self.program}-{self.argument}"
 
-    def command(self, seconds):
-        return [STACKS / self.program, self.argument, seconds]
+    @property
+    def command(self):
+        """None if the program's compiler or linker is not installed."""
+        program = STACKS / self.program
+        return [program, self.argument, self.seconds] if program.exists() else None
 
     def allows(self, frames):
         """Whether the user frames of a whole stack are ones that the source can produce."""
@@ -48,8 +60,8 @@ class Kind:
         return any(path.split()[: len(shape)] == shape for path in self.paths)
 
 
-def under_main(title, argument, *calls, program="bfd-pie", hot="spin"):
-    return Kind(title, program, argument, tuple(f"... main {path}" for path in calls), hot)
+def under_main(title, argument, *calls, program="bfd-pie", **options):
+    return Kind(title, program, argument, tuple(f"... main {path}" for path in calls), **options)
 
 
 def mixed(title, program):
@@ -74,7 +86,8 @@ COMPUTE = "main.compute main.inner main.leaf"
 
 KINDS = [
     under_main("Recursion 1,000 deep", "recursion", "run_recursion " + "descend " * 1000 + "spin"),
-    under_main("Two frames of 20 KiB", "big-frames", "run_big_frames big_inner spin"),
+    under_main("Two frames of 20 KiB", "big-frames", "run_big_frames big_inner spin",
+               seconds=1.5),
     under_main("`alloca`", "alloca", "run_alloca allocate spin"),
     under_main("A realigned frame", "realigned", "run_realigned realign spin"),
     under_main("Prologues and epilogues", "prologues", "run_prologues brief_outer brief_inner",
@@ -82,8 +95,8 @@ KINDS = [
     under_main("Calls that never return", "no-return",
                "run_no_return ends_in_call never_returns spin"),
     under_main("A signal handler", "signal", f"run_signal {HANDLED}"),
-    under_main("A handler on an alternate stack", "alternate-stack",
-               f"run_alternate_stack {HANDLED}"),
+    under_main("A handler on an alternate stack", "long-handler",
+               f"run_long_handler run_alternate_stack {HANDLED}", seconds=3),
     under_main("A signal handler in a static program", "signal", f"run_signal {HANDLED}",
                program="bfd-static"),
     under_main("The vDSO", "vdso", "run_vdso", hot="run_vdso"),
@@ -116,6 +129,10 @@ KINDS = [
        "runtime.systemstack"),
 ]
 
+# The stack that such a handler interrupts is not in the sample, and changes too soon to be read.
+BRIEF_HANDLERS = under_main("Handlers of 2 ms on an alternate stack", "alternate-stack",
+                            f"run_alternate_stack {HANDLED}")
+
 
 def runtimes(seconds):
     """{title: command}, with None for a runtime that is not installed."""
@@ -123,11 +140,36 @@ def runtimes(seconds):
             f"while time.process_time() < {seconds}:\n"
             "    re.findall(r'\\d+', json.dumps(sorted(range(5000), key=lambda n: n * 7 % 101)))")
     node, java = shutil.which("node"), (STACKS / "Hot.class").exists() and shutil.which("java")
+    java_words = ["-XX:+PreserveFramePointer", "-XX:-UsePerfData", "-cp", STACKS, "Hot", seconds]
     return {
         "python3": ["/usr/bin/python3", "-c", work],
         "node": [node, FIXTURES / "stacks/hot.js", seconds] if node else None,
-        "java": [java, "-XX:+PreserveFramePointer", "-cp", STACKS, "Hot", seconds] if java else None,
+        "java": [java, *java_words] if java else None,
     }
+
+
+@contextlib.contextmanager
+def busy_redis():
+    """Gives the pid of a redis-server that its own benchmark loads, through a Unix socket."""
+    with tempfile.TemporaryDirectory(prefix="redis-") as directory:
+        socket = Path(directory, "socket")
+        with servers.process_group("redis-server", "--port", 0, "--unixsocket", socket, "--save",
+                                   "", cwd=directory, stdout=subprocess.DEVNULL) as server:
+            servers.wait_until(socket.exists, "redis listens")
+            with servers.process_group("redis-benchmark", "-s", socket, "-l", "-t", "set,get,sadd",
+                                       "-r", 1000, "-P", 16, stdout=subprocess.DEVNULL):
+                servers.wait_until(lambda: servers.sockets_of(server.pid) > 10, "redis has clients")
+                yield server.pid
+
+
+def perf(*arguments, **options):
+    """Runs the real perf, with its cache of binaries in the current directory. Gives its output."""
+    environment = {**os.environ, "HOME": os.getcwd(), "DEBUGINFOD_URLS": ""}
+    environment.pop("PERF_BUILDID_DIR", None)
+    result = subprocess.run(["perf", *map(str, arguments)], stdin=subprocess.DEVNULL, timeout=300,
+                            capture_output=True, env=environment, **options)
+    assert result.returncode == 0, result.stderr.decode(errors="replace")
+    return result.stdout
 
 
 def user_frames(stack):

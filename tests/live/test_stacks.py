@@ -1,0 +1,128 @@
+"""Each kind of stack, and real programs, recorded live."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.product import fold, run, share
+from support.stack_kinds import (BRIEF_HANDLERS, KINDS, STACKS, busy_redis, is_whole, runtimes,
+                                 user_frames)
+
+ATTEMPTS = 3
+
+
+def record(*arguments, frequency=2999):
+    run("-F", frequency, "-o", "stacks.folded", *arguments)
+    return fold("stacks.folded")
+
+
+def record_until_99(is_right, *arguments, **options):
+    """A stall of the profiler can cut a recording's first moments, so a poor one is repeated."""
+    for _ in range(ATTEMPTS):
+        stacks = record(*arguments, **options)
+        if sum(stacks.values()) >= 100 and share(stacks, is_right) >= 99:
+            return stacks
+    others = sorted((count, ";".join(stack)) for stack, count in stacks.items()
+                    if not is_right(stack))
+    pytest.fail(f"{share(stacks, is_right):.1f}% of {sum(stacks.values())}; not: {others[-5:]}")
+
+
+def built(program):
+    if not (STACKS / program).exists():
+        pytest.skip(f"the compiler or linker of {program} is not installed")
+    return STACKS / program
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
+def test_stacks_are_whole_and_hold_the_frames_of_the_source(kind):
+    built(kind.program)
+    stacks = record_until_99(lambda stack: is_whole(stack) and kind.allows(user_frames(stack)),
+                             "--", *kind.command)
+    assert share(stacks, kind.hot) > 2
+
+
+def test_brief_handlers_on_an_alternate_stack_get_no_wrong_callers():
+    stacks = record("--", *BRIEF_HANDLERS.command)
+    assert share(stacks, lambda stack: user_frames(stack)[-2:] == ["handler", "spin"]) > 50
+    assert share(stacks, lambda stack: is_whole(stack)
+                 and not BRIEF_HANDLERS.allows(user_frames(stack))) < 1
+
+
+def test_a_32_bit_program_has_its_function_and_is_marked_as_cut():
+    try:
+        stacks = record("-d", 0.3, "--", STACKS / "narrow")
+    except AssertionError as error:
+        if "Exec format error" in str(error):
+            pytest.skip("the kernel runs no 32-bit programs")
+        raise
+    assert share(stacks, "narrow_spin") > 50
+    assert not any(is_whole(stack) for stack in stacks if "narrow_spin" in stack)
+
+
+@pytest.mark.parametrize("name, holds", [("python3", "_PyEval_EvalFrameDefault"),
+                                         ("node", "node::Start"), ("java", "JavaMain")])
+def test_stacks_of_a_runtime_are_whole(name, holds):
+    command = runtimes(1.5)[name]
+    if not command:
+        pytest.skip(f"{name} is not installed")
+    stacks = record_until_99(is_whole, "--", *command, frequency=999)
+    roots = ("_start", "clone", "clone3", "__clone", "[libc.so.6]", f"[{name}]")
+    assert share(stacks, lambda stack: stack[1] in roots) > 95
+    if name != "java" or share(stacks, "start_thread"):  # those names need debug files
+        assert share(stacks, holds) > 10
+
+
+def test_compiled_java_has_its_callers_in_order():
+    command = runtimes(1.5)["java"]
+    if not command:
+        pytest.skip("java is not installed")
+    said = run("-o", "java.folded", "--", command[0], "-XX:+UnlockDiagnosticVMOptions",
+               "-XX:+DumpPerfMapAtExit", "-XX:-Inline", *command[1:]).stderr
+    pid = re.search(r"pid (\d+)", said)[1]
+    Path(f"/tmp/perf-{pid}.map").unlink()
+    callers = {}
+    for stack, count in fold("java.folded").items():
+        for caller, callee in zip(stack, stack[1:]):
+            if "Hot.inner" in callee:
+                callers[(caller,)] = callers.get((caller,), 0) + count
+    assert share(callers, lambda caller: re.search("Hot.outer|Interpreter", caller[0])) > 95
+
+
+@pytest.mark.skipif(not shutil.which("redis-server"), reason="redis-server is not installed")
+def test_stacks_of_redis_are_whole():
+    with busy_redis() as pid:
+        stacks = record_until_99(is_whole, "--pid", pid, "-d", 1)
+    assert share(stacks, lambda stack: "main" in stack and "aeMain" in stack) > 90
+
+
+BY_POINTERS = [
+    ("all-pointers", "alloca", "main run_alloca allocate spin"),
+    ("all-pointers", "threads", "thread_main spin"),
+    ("all-pointers", "realigned", "main run_realigned realign spin"),
+    ("all-pointers", "vdso", "main run_vdso"),
+    ("musl", "alloca", "main run_alloca allocate spin"),
+    ("musl", "threads", "thread_main spin"),
+    ("go", "compute", "main.worker main.compute"),
+]
+
+
+@pytest.mark.parametrize("program, kind, calls", BY_POINTERS)
+def test_frame_pointers_that_reach_the_start_make_a_whole_stack(program, kind, calls):
+    stacks = record("--unwind", "fp", "--", built(program), kind, 0.4)
+    assert share(stacks, lambda stack: is_whole(stack) and f" {calls} " in f" {' '.join(stack)} "
+                 ) > 80
+
+
+@pytest.mark.parametrize("program, kind", [
+    ("bfd-pie", "recursion"),  # it has no frame pointers
+    ("bfd-pie", "big-frames"),
+    ("all-pointers", "recursion"),  # the kernel stops after 127 frames
+])
+def test_frame_pointers_that_stop_short_make_a_cut_stack(program, kind):
+    if kind == "recursion" and int(Path("/proc/sys/kernel/perf_event_max_stack").read_text()) > 999:
+        pytest.skip("kernel.perf_event_max_stack is raised")
+    stacks = record("--unwind", "fp", "--", STACKS / program, kind, 0.2)
+    assert share(stacks, "spin") > 50
+    assert not any(is_whole(stack) for stack in stacks if "spin" in stack)
