@@ -61,13 +61,14 @@ static double lend_noise(const struct arm *lender, struct arm *borrower)
     return (double)lender->side->pieces - 1;
 }
 
-/* Welch and Satterthwaite's. */
+/* Satterthwaite's, for sides that are equally noisy, as they are if nothing changed. Welch's, which
+ * takes the variances seen, throws away half of the little freedom that a few runs have. */
 static double joint_freedom(const struct arm arms[2])
 {
     double sum = 0;
     double spread = 0;
     for (int i = 0; i < 2; i++) {
-        double variance = fmax(arms[i].seen, arms[i].sampling);
+        double variance = 1 / arms[i].trials;
         sum += variance;
         spread += variance * variance / ((double)arms[i].side->pieces - 1);
     }

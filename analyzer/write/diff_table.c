@@ -105,7 +105,7 @@ static void lay_out_for_people(struct page *page, const struct diff_rows *rows)
     table_column(table, ALIGN_RIGHT, "Change");
     table_column(table, ALIGN_RIGHT, "In self");
     head_times(page);
-    table_column(table, ALIGN_LEFT, "Verdict");
+    table_column(table, ALIGN_LEFT, "Verdict%s", page->time_unit > 0 ? " on share" : "");
     if (page->format == FORMAT_TEXT) {
         table_column(table, ALIGN_LEFT, "Symbol");
     }
