@@ -12,6 +12,8 @@ export const COLUMN_WIDTH = 0.602;
 const LABEL_INSET = 3;
 const NARROWEST_APART = 4;
 const REMNANT_HEIGHT = 3;
+/** In pixels, the narrowest that can be seen. */
+const FAINTEST = 0.5;
 /** Boxes beyond this many, the narrowest first, share one path for each colour. */
 const ELEMENT_BUDGET = 500;
 /** A graph of no more boxes than this is quick enough without. */
@@ -38,7 +40,7 @@ export class Drawing {
     this.noise = painter.noise;
     this.layout = layout;
     this.topOf = topOf;
-    this.remnants = layout.remnants.filter(({ depth, width }) => width >= 0.5 && isDrawn(depth));
+    this.remnants = layout.remnants.filter(({ depth, width }) => width > 0 && isDrawn(depth));
     /** @type {{box: Box, fill: string, group: SVGElement, rect: SVGElement}[]} */
     this.wide = [];
     /** @type {Box[]} */
@@ -57,7 +59,8 @@ export class Drawing {
       }
     }
     this.narrowMatches = svg("path", { id: "narrow-matches", class: "match", fill: MATCH_COLOUR });
-    const strips = this.remnants.map((remnant) => this.strip(remnant, remnant.width));
+    const strips = this.remnants.filter(({ width }) => width >= FAINTEST)
+      .map((remnant) => this.strip(remnant, remnant.width));
     this.elements = [
       ...this.wide.map(({ group }) => group),
       ...Array.from(paths,
@@ -162,10 +165,14 @@ export class Drawing {
     }
     const shapes = this.slivers.filter((box) => search.matches(box.node.symbol))
       .map((box) => this.shape(box));
+    let marked = { depth: 0, to: 0 };
     for (const remnant of search.active ? this.remnants : []) {
-      const width = this.matchedWidth(remnant, search);
+      const { depth, x } = remnant;
+      const covered = depth === marked.depth && x + remnant.width <= marked.to;
+      const width = covered ? 0 : this.matchedWidth(remnant, search);
       if (width > 0) {
-        shapes.push(this.strip(remnant, Math.max(width, 0.5)));
+        marked = { depth, to: x + Math.max(width, FAINTEST) };
+        shapes.push(this.strip(remnant, marked.to - x));
       }
     }
     this.narrowMatches.setAttribute("d", shapes.join(""));

@@ -1,0 +1,115 @@
+"""Searching, whose shares must be those of `report`."""
+
+import os
+
+import pytest
+
+from support import servers
+from support.access import PARANOIA
+from support.graphs import draw, folded, hue, percent, reported, weight
+from support.product import run
+
+pytestmark = pytest.mark.unsanitized("only the page's script is at work")
+
+
+def as_reported(row):
+    count = f"{row['samples']:,} sample{'s' * (row['samples'] != 1)}"
+    return f"Matched: {row['share']:.2f}% ({count})"
+
+
+def purple(page):
+    return {box["name"] for box in page.boxes() if hue(box["fill"]) == "purple"}
+
+
+def test_an_expression_s_share_is_report_s(shop, shop_graph):
+    # Recursion, a match under a match, a frame too narrow to draw, a thread, the kernel's mark.
+    for query in ("^parse$", "send|nf_hook", "rare", "^logger", r"_\[k\]$", "k", "[[:upper:]]e",
+                  "vector<.*>", "_[[:digit:]]+$"):
+        assert shop.search(query) == as_reported(reported(shop_graph, "--match", query)), query
+
+
+def test_each_group_s_button_gives_report_s_share(shop, shop_graph):
+    groups = shop.texts("#groups button")
+    assert {"@softirq", "@netfilter", "@qdisc", "@kernel", "@user"} <= set(groups)
+    for group in groups:
+        shop.press(group)
+        assert shop.text("#matched").startswith(
+            as_reported(reported(shop_graph, "--symbol", group))), group
+    shop.press(groups[-1])
+    assert shop.text("#matched") == ""
+
+
+def test_matches_turn_purple_until_the_search_ends(shop):
+    fills = [box["fill"] for box in shop.boxes()]
+    shop.search("send")
+    assert purple(shop) == {"send", "tcp_sendmsg_[k]"}
+    shop.press("@softirq")
+    assert purple(shop) == {"handle_softirqs_[k]"}
+    shop.press("@softirq")
+    assert [box["fill"] for box in shop.boxes()] == fills
+
+
+def test_a_match_too_narrow_to_draw_is_marked_where_it_lies(shop):
+    assert "rare_check" not in shop.names()
+    shop.search("rare_check")
+    mark, caller = shop.bounds("#narrow-matches"), shop.box("render_footer")
+    assert mark["width"] > 0 and abs(mark["x"] - caller["x"]) <= 1
+    assert 0 <= caller["y"] - mark["bottom"] <= 2
+
+
+def test_a_zoom_has_its_own_matched_share(shop, shop_graph, samples):
+    shop.zoom("send")
+    sending = [sample for sample in samples if "send" in sample.frames]
+    share = weight(sending, lambda sample: "net_rx_action_[k]" in sample.frames) / weight(sending)
+    whole = as_reported(reported(shop_graph, "--match", "net_rx"))
+    assert shop.search("net_rx") == f"{whole}, {percent(share)} of the zoom"
+
+
+def test_case_counts_until_it_is_switched_off(shop):
+    shop.search("^render")
+    assert purple(shop) == {"render_footer"}
+    shop.press("Aa")
+    assert purple(shop) == {"render_footer", "Render"}
+
+
+def test_a_bad_expression_or_group_says_so(shop):
+    assert shop.search("send(") == "Not a regular expression: unterminated group"
+    assert purple(shop) == set()
+    assert shop.search("@soft") == "No such group. Try @softirq"
+    assert shop.search("nowhere") == "No match"
+
+
+def test_a_function_that_the_kernel_renamed_is_found_under_its_old_name(shop, shop_graph):
+    wanted = as_reported(reported(shop_graph, "--symbol", "ret_from_intr"))
+    assert shop.search("ret_from_intr") == f"{wanted} · here called asm_common_interrupt"
+
+
+def test_a_group_that_cannot_be_seen_is_not_zero(page):
+    page.open(draw("main;work 3\n"), "?s=@softirq")
+    assert page.text("#matched") == "@softirq: n/a, since the profile shows no kernel stacks"
+
+
+def test_with_idle_time_shares_of_busy_time_are_given_too(page):
+    page.open(draw(folded({"swapper;do_idle_[k]": 70, "app;work": 20,
+                           "swapper;do_idle_[k];handle_softirqs_[k]": 10})))
+    busy = reported("graph.svg", "--symbol", "@softirq")["busy_share"]
+    assert f"10.00% (10 samples), {busy:.2f}% of busy time" in page.search("@softirq")
+    assert "Of busy time 66.67%" in page.hover("work")
+
+
+def test_a_search_scrolls_to_a_match_that_is_out_of_view(page):
+    tower = ";".join(f"step{depth}" for depth in range(150))
+    page.open(draw(folded({"main;flat": 1, f"main;{tower};summit": 1})))
+    page.search("summit")
+    graph = page.bounds("#graph")
+    assert graph["top"] <= page.box("summit")["y"] < graph["bottom"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0 and PARANOIA > 2, reason="may not record")
+def test_on_a_recording_of_the_server_the_shares_are_report_s(page):
+    with servers.ours("--workers", 2) as server, servers.load(server.url):
+        run("--pid", *server.pids, "-d", 1, "-F", 4000)
+    page.open("profile.svg")
+    for query in ("^main$", "send|recv", "e"):
+        assert page.search(query) == as_reported(reported("profile.svg", "--match", query))
+    assert page.texts("#strip") and "server/main.c:" in page.search("^main$") + page.hover("main")
