@@ -119,12 +119,14 @@ static void write_document(struct picture *picture, FILE *stream)
     fputs("<title>", stream);
     markup_write(options->title, stream);
     fprintf(stream, "</title>\n<style><![CDATA[\n%s]]></style>\n", ASSET_PICTURE_STYLE);
-    fprintf(stream, "<script><![CDATA[\n%s]]></script>\n<g id=\"picture\">\n", ASSET_EARLY_SCRIPT);
+    /* The picture is an svg of its own, since Chromium lays out even a hidden g. */
+    fprintf(stream, "<script><![CDATA[\n%s]]></script>\n<svg id=\"picture\">\n",
+            ASSET_EARLY_SCRIPT);
     fprintf(stream, "<path id=\"background\" d=\"M0 0H%dV%dH0z\" fill=\"%s\"/>\n", options->width,
             height, options->background);
     heading_write(&heading, stream);
     boxes_write(picture, colours, top, stream);
-    fputs("</g>\n<defs>\n", stream);
+    fputs("</svg>\n<defs>\n", stream);
     settings_write(picture, &heading, stream);
     fprintf(stream, "<style xmlns=\"http://www.w3.org/1999/xhtml\"><![CDATA[\n%s]]></style>\n",
             ASSET_PAGE_STYLE);

@@ -40,6 +40,7 @@ struct symbol {
     const char *drawn_name;
     bool kernel;
     bool may_be_kernel;
+    bool may_be_known; /* false for most names that enter no group */
 };
 
 struct symbols {
@@ -54,6 +55,8 @@ static void list_symbols(const struct picture *picture, int side, struct symbols
     enum kernel_view view = kernel_view(profile);
     symbols->kernel_absent |= view == KERNEL_ABSENT;
     symbols->kernel_unmarked |= view == KERNEL_UNMARKED;
+    struct name_sieve sieve;
+    name_sieve_construct(&sieve);
     bool *listed = memory_new(profile->strings.strings.count * 2, sizeof *listed);
     for (size_t i = 0; i < profile->frames.count; i++) {
         const struct frame *frame = &profile->frames.items[i];
@@ -64,7 +67,7 @@ static void list_symbols(const struct picture *picture, int side, struct symbols
             listed[frame->name * 2 + kernel] = true;
             ARRAY_PUSH(symbols->list,
                        {name, may_be_renamed ? picture->contrast->before_names[i] : name, kernel,
-                        kernel || view == KERNEL_UNMARKED});
+                        kernel || view == KERNEL_UNMARKED, name_sieve_passes(&sieve, name)});
         }
     }
     free(listed);
@@ -88,8 +91,8 @@ static json_t *group_json(const struct group *group, const struct symbols *symbo
     json_t *leaves = json_array();
     for (size_t i = 0; group->kind == GROUP_FUNCTIONS && i < symbols->list.count; i++) {
         const struct symbol *symbol = &symbols->list.items[i];
-        enum group_role role =
-            symbol->may_be_kernel ? group_role(group, symbol->name) : GROUP_PASSES;
+        bool asked = symbol->may_be_kernel && (symbol->may_be_known || *group->until);
+        enum group_role role = asked ? group_role(group, symbol->name) : GROUP_PASSES;
         if (role != GROUP_PASSES) {
             json_array_append_new(role == GROUP_ENTERS ? enters : leaves,
                                   key_json(symbol->drawn_name, symbol->kernel));
