@@ -114,6 +114,15 @@ static void write_table(const struct softirq_time *time, enum format format, FIL
     }
 }
 
+static void add_csv_number(struct table *table, double value, enum figure_kind kind)
+{
+    if (isnan(value)) {
+        table_cell(table, "%s", "");
+    } else {
+        table_cell(table, "%.*f", kind == FIGURE_PERCENT ? 2 : 0, value);
+    }
+}
+
 static void add_csv_rows(struct table *table, const struct softirq_time *time, const char *file)
 {
     for (size_t i = 0; i < time->lines.count; i++) {
@@ -123,11 +132,9 @@ static void add_csv_rows(struct table *table, const struct softirq_time *time, c
         table_cell(table, "%d", (int)line->depth);
         table_cell(table, "%s", line->vector);
         table_cell(table, "%s", line->function);
-        table_cell(table, time->unavailable ? "" : "%llu", (unsigned long long)line->samples);
+        add_csv_number(table, time->unavailable ? NAN : (double)line->samples, FIGURE_COUNT);
         for (size_t j = 0; j < COUNT_OF(figures); j++) {
-            double value = value_of(line, &figures[j]);
-            table_cell(table, isnan(value) ? "" : "%.*f", figures[j].kind == FIGURE_PERCENT ? 2 : 0,
-                       value);
+            add_csv_number(table, value_of(line, &figures[j]), figures[j].kind);
         }
     }
 }

@@ -123,7 +123,7 @@ void survey_debug_info(struct survey *survey)
     for (size_t i = 0; i < survey->request->pid_count; i++) {
         read_all &= inspect_process(&inspection, survey->request->pids[i]);
     }
-    if (inspection.worst < LACKS_NOTHING || read_all) {
+    if (inspection.worst < LACKS_NOTHING || (read_all && inspection.worst == LACKS_NOTHING)) {
         profile_set_fact(survey->facts, "debug.lacks", lacks[inspection.worst]);
     }
     if (inspection.stripped.count > 0) {

@@ -74,7 +74,10 @@ def test_what_does_not_fit_in_the_ring_is_counted_as_lost(start):
 
 
 @pytest.mark.parametrize("mount", ["tmpfs", "tracefs"])
-def test_it_works_with_tracefs_mounted_or_not_and_leaves_no_mount(mount):
+def test_it_works_with_tracefs_mounted_or_not_and_leaves_no_mount(start, mount):
+    sender = start(*OWN_NETWORK, "bash", "-c",
+                   "echo; while :; do echo >/dev/udp/127.0.0.1/9; done", stdout=subprocess.PIPE)
+    sender.stdout.readline()
     script = ("mount --make-rshared / && mount -t tmpfs none /sys/kernel/tracing && "
               f"mount -t {mount} none /sys/kernel/tracing && "
               'cat /proc/mounts >before && "$@" && cat /proc/mounts >after')

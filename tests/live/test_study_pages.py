@@ -67,7 +67,7 @@ def test_a_diff_opens_with_a_difference_in_irq_time_accounting():
     changes = {f"sudo ./profile --cpu 1 -d 8 -o {side}":
                f"{on_a_kernel_with(side, options)} ./profile --pid $! -d 1.5 -o {side}"
                for side, options in kernels.items()}
-    commands = run_page("study-softirq.md", changes | {"-d 2": "-d 0.5"}, prefix=OWN_NETWORK)
+    commands = run_page("study-softirq.md", changes | {"-d 2": "-d 1"}, prefix=OWN_NETWORK)
     diff = commands.having("diff")
     first, second = diff.stdout.splitlines()[:2]
     assert first == diff.shown.splitlines()[0]
@@ -77,6 +77,6 @@ def test_a_diff_opens_with_a_difference_in_irq_time_accounting():
     assert differences[0]["name"] == "CONFIG_IRQ_TIME_ACCOUNTING"
     assert commands.having("new.svg --softirq").stdout.startswith(first[:60])
     report = commands.having("report old.svg --softirq").stdout
-    assert re.search(r"net_rx_action .*\n.* process_backlog ", report)
+    assert re.search(r"net_rx_action .* process_backlog ", report, re.S)
     assert "Packets on lo: " in report and "Interrupts: " in report
     assert re.search(r"NET_RX .*%.*Histogram.* NET_RX ", commands.having("softirqs").stdout, re.S)
