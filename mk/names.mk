@@ -29,7 +29,7 @@ $(NAME_SEEDS)/elf/dwarf-%: fixtures/names/work.c fixtures/names/unsized.s
 
 $(NAME_SEEDS)/elf/cpp: fixtures/names/shapes.cpp
 	@mkdir -p $(@D)
-	$(CXX) -O2 -g1 -fPIC -shared $(NAME_SEED_LINK),--section-start=.plt=0xfa0 -o $@ $<
+	$(CXX) -O2 -g -femit-struct-debug-baseonly -fPIC -shared $(NAME_SEED_LINK),--section-start=.plt=0xfa0 -o $@ $<
 
 $(NAME_SEEDS)/elf/compressed: $(NAME_SEEDS)/elf/dwarf-5
 	objcopy --compress-debug-sections $< $@

@@ -19,7 +19,8 @@ SECTION_TABLE_OFFSET = 0x28
 def test_a_library_that_is_cut_or_overwritten_in_place_loses_its_names(harm):
     build_with_library()
     build_library("-Dhidden_loop=impostor", output="other.so")
-    recording = record_shell(f"./program {SECONDS}; {harm} libwork.so")
+    opened = "until grep -q libwork /proc/$PPID/maps; do sleep 0.01; done"
+    recording = record_shell(f"./program {SECONDS}; {opened}; {harm} libwork.so")
     assert share(recording.stacks, "[libwork.so]") > 70
     assert share(recording.stacks, "impostor") == 0
     assert re.search("libwork.so lacks names .* overwritten or cut short", recording.said)

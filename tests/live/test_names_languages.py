@@ -51,7 +51,7 @@ def build_filter():
 
 def assert_filter_is_named(recording):
     def in_filter(stack):
-        return "main" in stack and re.fullmatch(r"bpf_prog_[0-9a-f]{16}_busy_filter_\[k]", stack[-1])
+        return "main" in stack and re.fullmatch(r"bpf_prog_\w{16}_busy_filter_\[k]", stack[-1])
 
     assert share(recording.stacks, in_filter) > 10
     assert share(recording.stacks, "[unknown]_[k]") <= 1

@@ -64,7 +64,7 @@ def test_a_program_that_is_replaced_during_the_recording_keeps_its_names(start):
 def test_two_builds_that_run_under_one_path_have_each_their_own_names():
     build_program(output="first")
     build_program("-Dhidden_loop=second_loop", output="second")
-    recording = record_shell(f"for it in first second; do mv $it program; ./program {SECONDS}; done")
+    recording = record_shell(f"for i in first second; do mv $i program; ./program {SECONDS}; done")
     recording.assert_whole()
     assert 35 < share(recording.stacks, "hidden_loop") < 60
     assert 35 < share(recording.stacks, "second_loop") < 60
