@@ -76,6 +76,9 @@ bool frame_line_parse(struct frame_line *frame, struct span line)
     if (span_is(frame->module, "inlined")) {
         frame->inlined = true;
         frame->module.length = 0;
+        if (find_path(frame->symbol) || span_ends(frame->symbol, "])")) {
+            take_module(&frame->symbol, &frame->module);
+        }
     }
     drop_hex_offset(&frame->module);
     span_drop_suffix(&frame->module, " (deleted)");

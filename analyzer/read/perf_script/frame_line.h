@@ -7,7 +7,7 @@ struct frame_line {
     uint64_t address;
     struct span symbol; /* without its offset; empty where perf has no name */
     struct span module; /* empty where it is not printed */
-    bool inlined;       /* perf then prints no module */
+    bool inlined;       /* perf then prints no module, as a rule */
 };
 
 /* Only the address is needed. */

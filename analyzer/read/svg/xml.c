@@ -5,6 +5,11 @@
 
 #include <expat.h>
 
+#if XML_MAJOR_VERSION * 100 + XML_MINOR_VERSION < 209
+#define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
+#define XML_GetCurrentByteIndex64 XML_GetCurrentByteIndex
+#endif
+
 /* A byte is disguised as U+10FE00 plus its value, in a private area. These are the first bytes. */
 #define DISGUISE "\xf4\x8f"
 
@@ -101,7 +106,7 @@ void xml_add_original(struct text *original, struct span text)
 
 static bool name_the_line(const struct parser *parser)
 {
-    return error_prefix(parser->err, "line %lu", XML_GetCurrentLineNumber(parser->expat));
+    return error_prefix(parser->err, "line %zu", (size_t)XML_GetCurrentLineNumber64(parser->expat));
 }
 
 static void stop(struct parser *parser)
@@ -196,7 +201,7 @@ static bool feed(struct parser *parser, struct stream *stream, struct text *chun
             return explain_failure(parser, is_last);
         }
         /* expat keeps a tag or a comment in memory until it ends. */
-        XML_Index position = XML_GetCurrentByteIndex(parser->expat);
+        int64_t position = XML_GetCurrentByteIndex64(parser->expat);
         parsed = position > 0 ? (uint64_t)position : parsed;
         fed += chunk->length;
         if (fed - parsed > LIMIT_XML_TAG) {
