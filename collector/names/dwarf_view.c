@@ -69,16 +69,25 @@ static bool add_section(struct dwarf_view *view, Elf *file, const struct wanted_
     return section.bytes.start != NULL;
 }
 
+static bool point_at(Elf_Data *data, struct bytes bytes)
+{
+    if (data) {
+        data->d_buf = (void *)bytes.start;
+        data->d_size = bytes.size;
+    }
+    return data != NULL;
+}
+
 static bool open_outline(struct dwarf_view *view)
 {
     view->elf = elf_memory((char *)&view->outline, sizeof view->outline);
     for (size_t i = 0; i < view->count; i++) {
-        Elf_Data *data = elf_getdata(elf_getscn(view->elf, FIRST_INDEX + i), NULL);
-        if (!data) {
+        /* Which of the two libdw reads depends on its version. */
+        Elf_Scn *section = elf_getscn(view->elf, FIRST_INDEX + i);
+        if (!point_at(elf_getdata(section, NULL), view->sections[i].bytes) ||
+            !point_at(elf_rawdata(section, NULL), view->sections[i].bytes)) {
             return false;
         }
-        data->d_buf = (void *)view->sections[i].bytes.start;
-        data->d_size = view->sections[i].bytes.size;
     }
     view->dwarf = dwarf_begin_elf(view->elf, DWARF_C_READ, NULL);
     return view->dwarf != NULL;

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from support import measure
 from support.names import (INLINED, SYMBOLS, build, build_library, build_program,
-                           build_with_library, environment, frames_below, split_debug, tool)
+                           build_with_library, environment, frames_below, keep_only_minidebuginfo,
+                           split_debug, tool)
 from support.product import PROFILE, fold, share
 
 PERF = measure.peer("perf")
@@ -24,11 +25,7 @@ def compressed_sections():
 
 
 def minidebuginfo():
-    program = build_program()
-    debug = split_debug(program, link=False)
-    tool("objcopy", "--strip-debug", debug)
-    tool("xz", debug)
-    tool("objcopy", f"--add-section=.gnu_debugdata={debug}.xz", program)
+    keep_only_minidebuginfo(build_program())
     return RUN, SYMBOLS
 
 

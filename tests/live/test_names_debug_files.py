@@ -9,7 +9,7 @@ import pytest
 from support import debug_server
 from support.access import needs_root
 from support.names import (INLINED, SECONDS, SYMBOLS, build_id, build_program, build_with_library,
-                           needs_program, record, split_debug, tool)
+                           keep_only_minidebuginfo, needs_program, record, split_debug, tool)
 from support.product import share
 
 
@@ -89,10 +89,7 @@ def test_a_missing_dwz_file_costs_only_the_inlined_functions():
 
 def test_minidebuginfo_names_what_stripping_removed():
     program = build_program()
-    debug = split_debug(program, link=False)
-    tool("objcopy", "--strip-debug", debug)
-    tool("xz", debug)
-    tool("objcopy", f"--add-section=.gnu_debugdata={debug}.xz", program)
+    keep_only_minidebuginfo(program)
     record(program, SECONDS).assert_implies(*SYMBOLS)
 
 

@@ -63,6 +63,13 @@ def split_debug(file, debug=None, link=True):
     return debug
 
 
+def keep_only_minidebuginfo(program):
+    debug = split_debug(program, link=False)
+    tool("objcopy", "--strip-debug", debug)
+    tool("xz", debug)
+    tool("objcopy", f"--add-section=.gnu_debugdata={debug}.xz", program)
+
+
 def build_id(file):
     return re.search(r"Build ID: (\w+)", tool("readelf", "-n", file, stderr=subprocess.DEVNULL))[1]
 
