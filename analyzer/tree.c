@@ -227,11 +227,11 @@ void tree_build(struct tree *tree, const struct tree_source *source)
     builder_release(&builder);
 }
 
-void tree_prune(struct tree *tree, double narrowest)
+void tree_prune(struct tree *tree, double narrowest, uint32_t deepest)
 {
     size_t kept = 1;
     for (size_t i = 1; i < tree->boxes.count; i++) {
-        if (tree->boxes.items[i].width >= narrowest) {
+        if (tree->boxes.items[i].width >= narrowest && tree->boxes.items[i].depth <= deepest) {
             tree->boxes.items[kept++] = tree->boxes.items[i];
         }
     }
@@ -239,11 +239,12 @@ void tree_prune(struct tree *tree, double narrowest)
     tree->boxes.count = kept;
 }
 
-uint32_t tree_depth(const struct tree *tree)
+uint32_t tree_depth(const struct tree *tree, double narrowest)
 {
     uint32_t deepest = 0;
     for (size_t i = 0; i < tree->boxes.count; i++) {
-        deepest = tree->boxes.items[i].depth > deepest ? tree->boxes.items[i].depth : deepest;
+        const struct box *box = &tree->boxes.items[i];
+        deepest = box->width >= narrowest && box->depth > deepest ? box->depth : deepest;
     }
     return deepest;
 }

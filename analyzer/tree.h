@@ -41,7 +41,8 @@ struct tree {
 };
 
 void tree_build(struct tree *tree, const struct tree_source *source);
-/* Drops the boxes that are narrower. */
-void tree_prune(struct tree *tree, double narrowest);
-uint32_t tree_depth(const struct tree *tree);
+/* Drops the boxes that are narrower, or deeper. */
+void tree_prune(struct tree *tree, double narrowest, uint32_t deepest);
+/* Of the deepest box that is no narrower. */
+uint32_t tree_depth(const struct tree *tree, double narrowest);
 void tree_release(struct tree *tree);

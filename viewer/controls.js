@@ -95,7 +95,7 @@ export function startControls(scene, go) {
   byId("table").addEventListener("click",
     () => go({ table: byId("functions").hidden ? "show" : "hide" }));
   byId("unfold").addEventListener("click",
-    () => press(byId("unfold"), byId("switches").classList.toggle("unfolded")));
+    () => press(byId("unfold"), byId("toolbar").classList.toggle("unfolded")));
   byId("ask").addEventListener("click", () => toggleHelp());
   byId("help").addEventListener("click", () => toggleHelp(false));
 }

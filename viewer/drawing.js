@@ -15,17 +15,20 @@ const REMNANT_HEIGHT = 3;
 /** In pixels, the narrowest that can be seen. */
 const FAINTEST = 0.5;
 /** Boxes beyond this many, the narrowest first, share one path for each colour. */
-const ELEMENT_BUDGET = 500;
+const ELEMENT_BUDGET = 200;
 /** A graph of no more boxes than this is quick enough without. */
 const SMALL_GRAPH = 1200;
 
+/** Paths count tenths of a pixel across, since whole numbers are much quicker to spell and read. */
+export const IN_TENTHS = { transform: "scale(0.1 1)" };
+
 /**
- * A wide box stands on whole pixels, with one free at its end.
+ * In tenths. A wide box stands on whole pixels, with one free at its end.
  * @param {Box} box
  */
 function edges({ x, width }) {
-  return width >= NARROWEST_APART ? [Math.round(x), Math.round(x + width) - 1] :
-    [Math.round(x * 10) / 10, Math.round((x + width) * 10) / 10];
+  return width >= NARROWEST_APART ? [10 * Math.round(x), 10 * Math.round(x + width - 1)] :
+    [Math.round(10 * x), Math.round(10 * (x + width))];
 }
 
 export class Drawing {
@@ -47,7 +50,7 @@ export class Drawing {
     this.slivers = [];
     /** @type {Map<string, string>} */
     const paths = new Map();
-    const boxes = layout.rows.filter((_, depth) => isDrawn(depth)).flat();
+    const boxes = /** @type {Box[]} */ ([]).concat(...layout.rows.filter((_, at) => isDrawn(at)));
     const least = this.narrowestElement(boxes);
     for (const box of boxes) {
       const fill = painter.colour(layout.tree, box.node);
@@ -58,14 +61,15 @@ export class Drawing {
         paths.set(fill, (paths.get(fill) ?? "") + this.shape(box));
       }
     }
-    this.narrowMatches = svg("path", { id: "narrow-matches", class: "match", fill: MATCH_COLOUR });
+    this.narrowMatches = svg("path",
+      { id: "narrow-matches", class: "match", fill: MATCH_COLOUR, ...IN_TENTHS });
     const strips = this.remnants.filter(({ width }) => width >= FAINTEST)
       .map((remnant) => this.strip(remnant, remnant.width));
     this.elements = [
       ...this.wide.map(({ group }) => group),
-      ...Array.from(paths,
-        ([fill, d]) => svg("path", { d, fill, class: fill === this.noise ? "noise" : "" })),
-      svg("path", { d: strips.join(""), class: "remnant" }),
+      ...Array.from(paths, ([fill, d]) =>
+        svg("path", { d, fill, class: fill === this.noise ? "noise" : "", ...IN_TENTHS })),
+      svg("path", { d: strips.join(""), class: "remnant", ...IN_TENTHS }),
       this.narrowMatches,
     ];
   }
@@ -99,7 +103,7 @@ export class Drawing {
   strip({ x, depth }, width) {
     const top = this.topOf(depth);
     const y = top < this.topOf(0) ? top + this.settings.rowHeight - 1 - REMNANT_HEIGHT : top;
-    const [left, right] = [Math.round(x * 10) / 10, Math.round((x + width) * 10) / 10];
+    const [left, right] = [Math.round(10 * x), Math.round(10 * (x + width))];
     return `M${left} ${y}H${right}v${REMNANT_HEIGHT}H${left}z`;
   }
 
@@ -121,7 +125,7 @@ export class Drawing {
   addElement(box, fill) {
     const { node, width } = box;
     const { rowHeight, fontSize, contrast } = this.settings;
-    const [x, right] = edges(box);
+    const [x, right] = edges(box).map((tenths) => tenths / 10);
     const y = this.topOf(node.depth);
     const rect = svg("rect", { x, y, width: right - x, height: rowHeight - 1, fill });
     const group = svg("g", {}, svg("title", {}, this.title(node)), rect);

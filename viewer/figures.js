@@ -1,6 +1,10 @@
 /** The shares of each function in a zoom, as the columns of the table. */
 
+import { KIND } from "./profile.js";
+
 /** @typedef {import("./scene.js").Scene} Scene */
+/** @typedef {import("./profile.js").NamedSymbol} NamedSymbol */
+/** @typedef {(one: NamedSymbol, other: NamedSymbol) => number} Order */
 
 /**
  * @typedef {object} Column
@@ -19,22 +23,28 @@ export function weigh({ tree, focus }) {
   const selves = [new Float64Array(symbols.length), new Float64Array(symbols.length)];
   const lastRow = new Int32Array(symbols.length).fill(-1);
   // In the order of the path, which memory serves much faster than the tree's.
-  for (const row of tree.order.slice(focus.from, focus.to).sort()) {
+  const inZoom = new Uint8Array(tree.profile.rowCount);
+  for (let i = focus.from; i < focus.to; i++) {
+    inZoom[tree.order[i]] = 1;
+  }
+  for (let row = inZoom.indexOf(1); row >= 0; row = inZoom.indexOf(1, row + 1)) {
     const side = row < secondSide ? 0 : 1;
     const total = totals[side];
     const end = starts[row + 1];
+    const rowWeight = weight[row];
     for (let at = tree.firsts[row]; at < end; at++) {
       const symbol = symbolPath[at];
       if (lastRow[symbol] !== row) {
         lastRow[symbol] = row;
-        total[symbol] += weight[row];
+        total[symbol] += rowWeight;
       }
     }
     if (end > tree.firsts[row]) {
-      selves[side][symbolPath[end - 1]] += weight[row];
+      selves[side][symbolPath[end - 1]] += rowWeight;
     }
   }
-  return { totals, selves, present: symbols.filter((symbol) => lastRow[symbol.id] >= 0) };
+  const present = symbols.filter(({ id, kind }) => lastRow[id] >= 0 && kind !== KIND.command);
+  return { totals, selves, present };
 }
 
 /**
@@ -60,4 +70,42 @@ export function columnsOf({ tree, settings }, { totals, selves }) {
       share: (symbol) => totals[1][symbol] * second - totals[0][symbol] * first,
     },
   ];
+}
+
+/**
+ * The largest first, by each column in turn, and then by name.
+ * @param {Column[]} columns
+ * @param {boolean} flipped
+ * @param {import("./search.js").Search | null} leading its matches come before all others
+ * @returns {Order}
+ */
+export function orderOf(columns, flipped, leading) {
+  return (one, other) => {
+    const lead = leading ? Number(leading.matches(other)) - Number(leading.matches(one)) : 0;
+    let order = 0;
+    for (let i = 0; lead === 0 && order === 0 && i < columns.length; i++) {
+      order = Math.abs(columns[i].share(other.id)) - Math.abs(columns[i].share(one.id));
+    }
+    return lead || (flipped ? -1 : 1) * (order || (one.key < other.key ? -1 : 1));
+  };
+}
+
+/**
+ * Only these are sorted, since there may be a hundred thousand more.
+ * @param {NamedSymbol[]} symbols
+ * @param {Order} order
+ * @param {number} count
+ */
+export function firstInOrder(symbols, order, count) {
+  /** @type {NamedSymbol[]} */
+  let best = [];
+  /** @type {NamedSymbol | undefined} */
+  let bar;
+  for (const symbol of symbols) {
+    if ((!bar || order(symbol, bar) < 0) && best.push(symbol) === 2 * count) {
+      best = best.sort(order).slice(0, count);
+      bar = best[count - 1];
+    }
+  }
+  return best.sort(order).slice(0, count);
 }

@@ -1,6 +1,6 @@
 /** The window on a layout: which rows it shows, and which box is under the pointer. */
 
-import { Drawing } from "./drawing.js";
+import { Drawing, IN_TENTHS } from "./drawing.js";
 import { byId, svg } from "./elements.js";
 
 /** @typedef {import("./layout.js").Box} Box */
@@ -11,7 +11,7 @@ const SPARE_ROWS = 100;
 /** In pixels. Towers narrower than this are not worth scrolling for. */
 const NOTABLE_WIDTH = 8;
 /** The trunk is the rows from the root in which one box has this much of the width. */
-const TRUNK_SHARE = 0.97;
+const TRUNK_SHARE = 0.9;
 
 export class Graph {
   /** @param {import("./colour.js").Painter} painter */
@@ -21,8 +21,8 @@ export class Graph {
     this.rowHeight = rowHeight;
     this.scroller = byId("graph");
     this.boxes = svg("g", { id: "boxes" });
-    this.outline = svg("path", { id: "outline" });
-    this.twins = svg("path", { id: "twins" });
+    this.outline = svg("path", { id: "outline", ...IN_TENTHS });
+    this.twins = svg("path", { id: "twins", ...IN_TENTHS });
     this.canvas = svg("svg", { "font-size": fontSize, "font-family": font },
       this.boxes, this.twins, this.outline);
     this.scroller.append(this.canvas);
@@ -118,6 +118,11 @@ export class Graph {
 
   /** @param {MouseEvent} event */
   boxUnder(event) {
+    // A click that assistive software makes has a target, and no place.
+    const target = /** @type {Element} */ (event.target).closest("#boxes > g");
+    if (target) {
+      return this.drawing?.wide.find(({ group }) => group === target)?.box;
+    }
     const { left, top } = this.canvas.getBoundingClientRect();
     const row = Math.floor((event.clientY - top) / this.rowHeight);
     return this.layout?.boxAt(this.rowOf(row), event.clientX - left);

@@ -40,7 +40,10 @@ export class Page {
       this.scene.change(readAddress(this.defaults));
       this.show();
     });
-    addEventListener("resize", () => this.show());
+    addEventListener("resize", () => {
+      this.show();
+      this.graph.follow();
+    });
   }
 
   listenToPointer() {
@@ -90,7 +93,6 @@ export class Page {
     if (box !== this.pointed) {
       this.pointed = box;
       this.graph.mark(box?.node.symbol ?? null, box);
-      this.graph.canvas.classList.toggle("pointing", box !== undefined);
       this.table.mark(box?.node.symbol ?? null);
     }
     if (box && where) {

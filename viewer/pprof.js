@@ -55,15 +55,32 @@ class Wire {
 }
 
 /**
+ * A decoder is slow to call, so the plain strings are cut from one decoding of them all.
+ * @param {Uint8Array} bytes
+ * @param {number[]} bounds where each string starts and ends
+ */
+function readStrings(bytes, bounds) {
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  const [first] = bounds;
+  const bytewise = new TextDecoder("latin1").decode(bytes.subarray(first));
+  const strings = [];
+  for (let i = 0; i < bounds.length; i += 2) {
+    const plain = bytewise.slice(bounds[i] - first, bounds[i + 1] - first);
+    strings.push(/[^ -~]/.test(plain) ?
+      clean(decoder.decode(bytes.subarray(bounds[i], bounds[i + 1]))) : plain);
+  }
+  return strings;
+}
+
+/**
  * Everything but the samples, whose places it notes.
  * @param {Wire} wire
  */
 function readTables(wire) {
-  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   /** @type {Record<"mappings" | "locations" | "functions", number[][]>} */
   const tables = { mappings: [], locations: [], functions: [] };
-  /** @type {string[]} */
-  const strings = [];
+  /** @type {number[]} */
+  const stringBounds = [];
   /** @type {number[]} */
   const samples = [];
   const byField = new Map([
@@ -85,17 +102,17 @@ function readTables(wire) {
       if (tag >> 3 === FIELD.sample) {
         samples.push(start);
       } else if (tag >> 3 === FIELD.string) {
-        strings.push(clean(decoder.decode(wire.bytes.subarray(wire.at, end))));
+        stringBounds.push(wire.at, end);
       }
       wire.at = end;
     }
   }
-  return { ...tables, strings, samples };
+  return { ...tables, strings: readStrings(wire.bytes, stringBounds), samples };
 }
 
 /** @param {ReturnType<typeof readTables>} tables */
 function readFrames({ mappings, locations, functions, strings }) {
-  return locations.slice(1).map(([, , mapping, address, , , , functionId, line]) => ({
+  return locations.slice(1).map(({ 2: mapping, 3: address, 7: functionId, 8: line }) => ({
     name: strings[functions[functionId][2]],
     kind: address & 3,
     inlined: (address & 4) !== 0,
@@ -154,7 +171,7 @@ function readPprof(bytes) {
         columns.weight[row] = wire.at < valuesEnd ? wire.number() : columns.samples[row];
         wire.at = valuesEnd;
       } else {
-        const [, key, , value] = wire.flatMessage(label.fill(0), 0);
+        const { 1: key, 3: value } = wire.flatMessage(label.fill(0), 0);
         const name = tables.strings[key];
         if (name === "tid" || name === "cpu" || name === "slice") {
           columns[name][row] = value;

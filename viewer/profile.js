@@ -45,9 +45,14 @@ export class NamedSymbol {
     this.frame = frame;
     this.name = frame.name;
     this.kind = frame.kind;
-    this.hash = hashText(frame.name);
+    this.knownHash = 0;
     /** What the earlier profile of a diff called it, if something else. */
     this.formerName = "";
+  }
+
+  get hash() {
+    this.knownHash ||= hashText(this.name);
+    return this.knownHash;
   }
 }
 
@@ -114,10 +119,19 @@ export class Profile {
     side.starts.forEach((start, row) => {
       this.starts[firstRow + row] = offset + start;
     });
+    this.addPath(side.path, offset, firstFrame);
+  }
+
+  /**
+   * @param {Int32Array} frames
+   * @param {number} offset
+   * @param {number} firstFrame
+   */
+  addPath(frames, offset, firstFrame) {
     const { path, symbolPath } = this;
     const frameSymbols = new Int32Array(this.frameSymbols);
-    for (let i = 0; i < side.path.length; i++) {
-      const frame = firstFrame + side.path[i];
+    for (let i = 0; i < frames.length; i++) {
+      const frame = firstFrame + frames[i];
       path[offset + i] = frame;
       symbolPath[offset + i] = frameSymbols[frame];
     }

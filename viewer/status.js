@@ -9,14 +9,14 @@ import { percent, points } from "./text.js";
 /** @typedef {import("./scene.js").Scene} Scene */
 
 /** @param {import("./settings.js").Settings} settings */
-export function showHeading({ lines, legend }) {
+export function showHeading({ lines, legend, colours }) {
   // On the page a switch sets the widths, and says so itself.
   for (const { role, text } of lines.filter((line) => line.role !== "widths")) {
     const parent = role.endsWith("title") ? "masthead" : "lines";
     byId(parent).append(html(role === "title" ? "h1" : "p", role, text));
   }
   const entries = legend.map(({ label, ramp, style }) => {
-    const swatch = html("i", "swatch");
+    const swatch = html("i", ramp.from === colours.noise ? "swatch noise" : "swatch");
     swatch.style.background = `linear-gradient(90deg, ${hex(ramp.from)}, ${hex(ramp.to)})`;
     return style ? html("span", style, label) : html("span", "", swatch, label);
   });
@@ -92,6 +92,7 @@ function chosenText({ tree, view, focus, settings }) {
 export function showStatus(scene) {
   byId("matched").replaceChildren(...matchedText(scene));
   byId("matched").className = scene.search.fault ? "fault" : "";
+  byId("field").classList.toggle("invalid", scene.search.fault !== "");
   byId("search").setAttribute("aria-invalid", String(scene.search.fault !== ""));
   const chosen = chosenText(scene);
   byId("chosen").textContent = chosen;

@@ -2,9 +2,8 @@
 
 import { COLUMN_WIDTH } from "./drawing.js";
 import { byId, html } from "./elements.js";
-import { columnsOf, weigh } from "./figures.js";
+import { columnsOf, firstInOrder, orderOf, weigh } from "./figures.js";
 import { fitLabel } from "./label.js";
-import { KIND } from "./profile.js";
 import { exactQuery } from "./search.js";
 import { percent, points } from "./text.js";
 
@@ -12,9 +11,11 @@ import { percent, points } from "./text.js";
 /** @typedef {import("./profile.js").NamedSymbol} NamedSymbol */
 /** @typedef {import("./figures.js").Column} Column */
 
-const PAGE = 50;
+const FEWEST_ROWS = 30;
+const MORE_ROWS = 300;
 /** In pixels, as page.css has them. */
 const FIGURE_WIDTH = 66;
+const ROW_HEIGHT = 20;
 const NAME_INSET = 26;
 const NAME_SIZE = 11;
 
@@ -31,8 +32,8 @@ export class Table {
     this.columns = [];
     /** @type {NamedSymbol[]} */
     this.present = [];
-    /** @type {NamedSymbol[]} */
-    this.sorted = [];
+    /** @type {import("./figures.js").Order} */
+    this.order = () => 0;
     /** @type {Map<NamedSymbol, HTMLElement>} */
     this.rows = new Map();
     /** @type {Scene | null} */
@@ -41,11 +42,18 @@ export class Table {
     this.focus = null;
     this.sort = "";
     this.width = 0;
+    /** Enough to fill the panel. */
+    this.firstRows = 0;
+    /**
+     * Users zoom out again and again, so a root's weights are kept.
+     * @type {WeakMap<import("./tree.js").TreeNode, ReturnType<typeof weigh>>}
+     */
+    this.whole = new WeakMap();
     /** @type {import("./search.js").Search | null} whose matches head the list */
     this.leading = null;
     /** The search that a click on a row last made. */
     this.clicked = "";
-    byId("more").addEventListener("click", () => this.extend(this.rows.size + 5 * PAGE));
+    byId("more").addEventListener("click", () => this.extend(this.rows.size + MORE_ROWS));
     this.panel.addEventListener("mouseleave", () => point(null));
   }
 
@@ -74,6 +82,7 @@ export class Table {
     if (this.isStale(scene)) {
       this.panel.scrollTop = 0;
     }
+    this.firstRows = Math.max(FEWEST_ROWS, Math.ceil(this.panel.clientHeight / ROW_HEIGHT));
     return this.panel.clientWidth;
   }
 
@@ -84,9 +93,13 @@ export class Table {
   show(scene, width) {
     this.scene = scene;
     if (scene.focus !== this.focus) {
-      const weights = weigh(scene);
+      const { root } = scene.tree;
+      const weights = this.whole.get(scene.focus) ?? weigh(scene);
+      if (scene.focus === root) {
+        this.whole.set(root, weights);
+      }
       this.columns = columnsOf(scene, weights);
-      this.present = weights.present.filter((symbol) => symbol.kind !== KIND.command);
+      this.present = weights.present;
     }
     if (this.isStale(scene) || width !== this.width) {
       this.focus = scene.focus;
@@ -106,21 +119,8 @@ export class Table {
     const asked = this.sort.replace("-", "");
     const column = this.columns.find(({ id }) => id === asked) ?? this.columns.slice(-1)[0];
     const sortedBy = asked === "name" ? asked : column.id;
-    const sizes = new Float64Array(this.present.length > 0 ? this.present.slice(-1)[0].id + 1 : 0);
-    for (const { id } of this.present) {
-      sizes[id] = Math.abs(column.share(id)) + 1e-12 * this.columns[0].share(id);
-    }
-    this.sorted = this.present.slice().sort(sortedBy === "name" ?
-      (one, other) => (one.name < other.name ? -1 : 1) :
-      (one, other) => sizes[other.id] - sizes[one.id]);
-    if (flipped) {
-      this.sorted.reverse();
-    }
-    const { leading } = this;
-    if (leading) {
-      this.sorted = [true, false].flatMap(
-        (wanted) => this.sorted.filter((symbol) => leading.matches(symbol) === wanted));
-    }
+    this.order = orderOf(sortedBy === "name" ? [] : [column, this.columns[0]], flipped,
+      this.leading);
     const noun = settings.nameType.replace(/:\s*$/, "");
     const name = { id: "name", label: focus.parent ? `${noun}, in the zoom` : noun };
     byId("columns").replaceChildren(...[name, ...this.columns].map(({ id, label }) => {
@@ -135,17 +135,17 @@ export class Table {
     }));
     this.rows.clear();
     byId("rows").replaceChildren();
-    this.extend(PAGE);
+    this.extend(this.firstRows);
   }
 
   /** @param {number} count */
   extend(count) {
-    for (const symbol of this.sorted.slice(this.rows.size, count)) {
+    for (const symbol of firstInOrder(this.present, this.order, count).slice(this.rows.size)) {
       const row = this.row(/** @type {Scene} */ (this.scene), symbol);
       this.rows.set(symbol, row);
       byId("rows").append(row);
     }
-    byId("more").hidden = this.rows.size === this.sorted.length;
+    byId("more").hidden = this.rows.size === this.present.length;
   }
 
   /**
@@ -166,8 +166,9 @@ export class Table {
       cell.title = verdict;
       return cell;
     });
-    const swatch = html("i", "swatch");
-    swatch.style.background = painter.symbolColour(symbol, shares);
+    const colour = painter.symbolColour(symbol, shares);
+    const swatch = html("i", colour === painter.noise ? "swatch noise" : "swatch");
+    swatch.style.background = colour;
     const room = this.width - NAME_INSET - FIGURE_WIDTH * cells.length;
     const columns = Math.floor(room / (NAME_SIZE * COLUMN_WIDTH));
     const name = html("td", "", swatch, html("button", "", fitLabel(symbol.name, columns)));

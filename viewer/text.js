@@ -2,7 +2,6 @@
 
 // eslint-disable-next-line no-control-regex
 const UNSHOWABLE = /[\u0000-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069\ufffe\uffff]/g;
-const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const ENCODER = new TextEncoder();
 
 /**
@@ -30,7 +29,7 @@ export function hashText(text) {
 
 /** @param {number} count */
 export function grouped(count) {
-  return GROUPED.format(count);
+  return count.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**

@@ -76,7 +76,7 @@ export class Tree {
       }
     }
     this.anyTime = anyTime.subarray(0, count);
-    this.order = this.anyTime.filter(
+    this.order = view.time === "" ? this.anyTime.slice() : this.anyTime.filter(
       (row) => profile.slice[row] >= slices[0] && profile.slice[row] < slices[1]);
     this.root = new TreeNode(null, null, null);
     this.root.to = this.order.length;

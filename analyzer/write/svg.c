@@ -17,6 +17,8 @@
 static const double USUAL_MINIMUM = 0.1;
 static const double HIGHEST_MINIMUM = 2;
 static const size_t BOX_BUDGET = 5000;
+/* Nor may one rare, deep stack leave most of the picture blank. */
+static const uint32_t HAIRLINE_ROWS = 12;
 
 static const char *default_title(const struct picture *picture)
 {
@@ -67,9 +69,11 @@ static void build_tree(struct picture *picture)
     if (options->minimum_unit != SVG_MINIMUM_AUTOMATIC || options->no_embed) {
         return;
     }
+    uint32_t deepest = tree_depth(&picture->tree, HIGHEST_MINIMUM * pixel) + HAIRLINE_ROWS;
+    tree_prune(&picture->tree, source.narrowest, deepest);
     while (picture->tree.boxes.count > BOX_BUDGET && source.narrowest < HIGHEST_MINIMUM * pixel) {
         source.narrowest *= 1.25;
-        tree_prune(&picture->tree, source.narrowest);
+        tree_prune(&picture->tree, source.narrowest, deepest);
     }
 }
 

@@ -16,7 +16,7 @@ GROWTH_GOAL = 12
 STACKS = 100_000
 PERL = measure.peer("flamegraph.pl")
 # One run of flamegraph.pl takes longer than all of ours together.
-PERL_REPEATS = min(measure.REPEATS, 2)
+PERL_REPEATS = 1
 
 
 def cost_of(command, folded):

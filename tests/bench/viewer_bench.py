@@ -1,7 +1,7 @@
 """How long a graph of 100,000 distinct stacks keeps its user waiting in Chromium, and its size.
 
-A wait runs from the start of the navigation, or from the input event, until the frame that shows
-the result has been produced. The browser has no GPU. The window is wide, so the table is redone
+A wait runs from the start of the navigation, or from the input event, until the frame after the one
+that shows the result begins. The browser has no GPU. The window is wide, so the table is redone
 along with the graph. Each round opens the file afresh, so no action profits from an earlier round.
 """
 
@@ -16,11 +16,8 @@ OPEN_GOAL_MS = 1000
 ACTION_GOAL_MS = 100
 
 STOPWATCH = """
-const shown = (start) => new Promise((resolve) => requestAnimationFrame(() => {
-  const channel = new MessageChannel();
-  channel.port1.onmessage = () => resolve(performance.now() - start);
-  channel.port2.postMessage(0);
-}));
+const shown = (start) => new Promise((resolve) => requestAnimationFrame(
+  () => requestAnimationFrame(() => resolve(performance.now() - start))));
 window.wait = new Promise((resolve) => {
   const poll = () => document.querySelector("#boxes > g") ? resolve(shown(0)) : setTimeout(poll, 4);
   poll();

@@ -35,7 +35,13 @@ def at_random(generator):
                *generator.choices(names, k=generator.randint(8, 30))]
 
 
-SHAPES = {"a program's": of_a_program, "random": at_random}
+def with_own_names(generator):
+    """Each stack ends in a function that no other has, as generated or unnamed code does."""
+    for number, stack in enumerate(of_a_program(generator)):
+        yield [*stack[:12], f"generated_{number}"]
+
+
+SHAPES = {"a program's": of_a_program, "random": at_random, "many-named": with_own_names}
 
 
 def write(path, shape, count):

@@ -160,6 +160,12 @@ def test_a_function_beyond_the_table_s_end_is_pinned_to_its_foot(page):
     assert len(rows(page)) == 81
 
 
+def test_the_table_picks_the_hottest_of_many(page):
+    page.open(draw(folded({f"f{number}": number * 37 % 499 + 1 for number in range(499)})))
+    hottest = sorted(range(499), key=lambda number: -(number * 37 % 499))
+    assert [row[0] for row in rows(page)[:30]] == [f"f{number}" for number in hottest[:30]]
+
+
 def test_countname_and_nametype_name_things_on_the_page(page):
     page.open(draw("src;big.c 2000\n", "--countname", "bytes", "--nametype", "File:"))
     assert page.hover("big.c").startswith("big.c File Total 100.00% 2,000 bytes")

@@ -20,6 +20,13 @@ AWKWARD = {name: name for name in (
     "half\udced\udca0\udc80": "half\ufffd\ufffd\ufffd", "bell\a\x1b[0m": "bell␇␛[0m",
     "turn\u202e": "turn\ufffd", "none\uffff": "none\ufffd"}
 
+HOVER_OVER_EACH = """
+return Array.from(document.querySelectorAll("#boxes > g"), (box) => {
+  box.dispatchEvent(new MouseEvent("mousemove", { bubbles: true }));
+  return document.querySelector("#tooltip .name").textContent;
+});
+"""
+
 
 def assert_nothing_ran(page):
     assert page.run("return window.ran") is None
@@ -34,9 +41,7 @@ def test_awkward_names_leave_a_well_formed_file_and_run_nothing(page, flags):
     page.open(graph)
     boxes = page.boxes()
     assert {box["name"] for box in boxes} == Picture(graph).names()
-    for box in boxes[2:]:
-        page.move_to(box)
-        assert page.run("return document.querySelector('#tooltip .name').textContent") == box["name"]
+    assert page.run(HOVER_OVER_EACH) == [box["name"] for box in boxes]
     page.zoom(f'"><img src=x onerror="{MARK}">')
     assert page.search(f"</script><script>{MARK}").startswith("Matched: 5.00%")
     assert_nothing_ran(page)

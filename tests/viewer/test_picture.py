@@ -65,6 +65,13 @@ def test_callees_too_narrow_to_draw_do_not_pass_for_self_time():
     assert len(fold("graph.svg")) == 101
 
 
+def test_one_rare_deep_stack_does_not_leave_the_picture_blank():
+    stacks = folded({"main;work": 2000, "main;" + ";".join(["again"] * 200): 1})
+    assert int(Picture(draw(stacks)).root.get("height")) < 400
+    assert fold("graph.svg") == fold(input=stacks)
+    assert len(Picture(draw(stacks, "--no-embed")).boxes) == 203
+
+
 def test_the_file_refers_to_nothing_outside_itself(shop_graph):
     text = re.sub(r"<metadata>.*</metadata>", "", shop_graph.read_text())
     assert set(re.findall(r"https?://[^\"]*", text)) == {

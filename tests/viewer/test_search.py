@@ -1,11 +1,12 @@
 """Searching, whose shares must be those of `report`."""
 
 import os
+import re
 
 import pytest
 
 from support import servers
-from support.access import PARANOIA
+from support.access import PARANOIA, needs_root
 from support.graphs import draw, folded, hue, percent, reported, weight
 from support.product import run
 
@@ -57,6 +58,14 @@ def test_a_match_too_narrow_to_draw_is_marked_where_it_lies(shop):
     assert 0 <= caller["y"] - mark["bottom"] <= 2
 
 
+def test_in_a_crowded_graph_slivers_match_and_zoom_like_any_box(page):
+    page.open(draw(folded({f"main;caller{number:03};a;b": 1 for number in range(450)})))
+    assert "caller300" not in page.names(), "the slivers should share a path"
+    page.search("caller300")
+    page.click_on(page.bounds("#narrow-matches"))
+    assert page.text("#chosen") == "Zoom: caller300, 0.22%" and purple(page) == {"caller300"}
+
+
 def test_a_zoom_has_its_own_matched_share(shop, shop_graph, samples):
     shop.zoom("send")
     sending = [sample for sample in samples if "send" in sample.frames]
@@ -105,11 +114,20 @@ def test_a_search_scrolls_to_a_match_that_is_out_of_view(page):
     assert graph["top"] <= page.box("summit")["y"] < graph["bottom"]
 
 
+@needs_root
+def test_off_cpu_the_page_counts_time_blocked(page):
+    run("--off-cpu", "--", "sh", "-c", "sleep 0.2; sleep 0.1")
+    page.open("profile.svg")
+    share = reported("profile.svg", "--match", "nanosleep")["share"]
+    assert re.fullmatch(rf"Matched: {share:.2f}% \([\d.]+ m?s off-CPU\)", page.search("nanosleep"))
+
+
 @pytest.mark.skipif(os.geteuid() != 0 and PARANOIA > 2, reason="may not record")
 def test_on_a_recording_of_the_server_the_shares_are_report_s(page):
     with servers.ours("--workers", 2) as server, servers.load(server.url):
-        run("--pid", *server.pids, "-d", 1, "-F", 4000)
+        run("--pid", *server.pids, "-d", 1)
     page.open("profile.svg")
     for query in ("^main$", "send|recv", "e"):
         assert page.search(query) == as_reported(reported("profile.svg", "--match", query))
-    assert page.texts("#strip") and "server/main.c:" in page.search("^main$") + page.hover("main")
+    page.search("^main$")
+    assert "server/main.c:" in page.hover("main") and page.texts("#strip")

@@ -50,7 +50,7 @@ uint32_t *boxes_paint(struct picture *picture)
 
 int boxes_height(const struct picture *picture)
 {
-    return ((int)tree_depth(&picture->tree) + 1) * picture->options.row_height;
+    return ((int)tree_depth(&picture->tree, 0) + 1) * picture->options.row_height;
 }
 
 static double percentage(const struct picture *picture, const struct box *box, int side)
@@ -154,7 +154,7 @@ static void write_remnants(const struct pen *pen)
     struct level {
         const struct box *box;
         double drawn_to; /* where its latest child ends */
-    } *path = memory_new((size_t)tree_depth(tree) + 1, sizeof *path);
+    } *path = memory_new((size_t)tree_depth(tree, 0) + 1, sizeof *path);
     size_t length = 0;
     fputs("<path id=\"remnants\" d=\"", pen->stream);
     for (size_t i = 0; i <= tree->boxes.count; i++) {
