@@ -51,7 +51,8 @@ static const char *find_whole(const struct profile *profile, double busy, double
     bool lossy = (double)quality->lost > NEGLIGIBLE_LOSS * (double)profile->samples ||
                  quality->throttled > 0;
     if (is_clock(origin) && strcmp(origin->unit, "nanoseconds") == 0 && !lossy) {
-        *whole_ns = (double)profile->weight;
+        /* The kernel's count is the larger where threads ended before their first sample. */
+        *whole_ns = fmax((double)profile->weight, (double)origin->cpu_time_ns);
     } else if (origin->cpu_time_ns > 0 && busy > 0) {
         *whole_ns = (double)origin->cpu_time_ns / busy;
     }

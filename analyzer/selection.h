@@ -1,6 +1,7 @@
 /* The stacks of a profile that a name, a group or a regular expression picks out. */
 #pragma once
 
+#include "analyzer/name_list.h"
 #include "model/profile.h"
 
 #define KERNEL_SUFFIX "_[k]"
@@ -29,15 +30,6 @@ enum kernel_view {
 enum kernel_view kernel_view(const struct profile *profile);
 /* Why the profile cannot show a kernel function, or NULL if it can. */
 const char *kernel_blindness(const struct profile *profile);
-
-/* Names that live as long as their profile. */
-struct name_list {
-    ARRAY(const char *) names;
-};
-
-void name_list_add(struct name_list *list, const struct name_list *more);
-/* Sorts the names, and keeps one of each. */
-void name_list_tidy(struct name_list *list);
 
 struct selection {
     bool *named; /* for each stack: its leaf is one of those asked for */

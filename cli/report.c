@@ -245,7 +245,7 @@ static const struct flag flags[] = {
 
 const struct verb report_verb = {
     .name = "report",
-    .usage = "[INPUT...] [--symbol NAME]... [--match REGEX]... [--top N] [--by thread|cpu|module]\n"
+    .usage = "[INPUT...] [--symbol NAME]... [--match REGEX]... [--top N] [--by PART]\n"
              "[INPUT...] --callers NAME | --callees NAME | --lines NAME | --softirq",
     .summary = "Show where the time went, with a column for each input.",
     .details =

@@ -128,7 +128,7 @@ static void add_part_rows(struct sheet *sheet, const struct sheet *wholes,
 {
     struct report *report = sheet->report;
     struct ranking ranking = {0};
-    for (uint32_t key = 0; key < sheet->key_count; key++) {
+    for (uint32_t key = 0; key < parts->labels.strings.count; key++) {
         double self = parts->kind == PART_MODULE ? sheet_self(sheet, key) : 0;
         double total = parts->kind == PART_CPU && report->top == 0 ? 0 : sheet_total(sheet, key);
         ARRAY_PUSH(ranking.candidates,

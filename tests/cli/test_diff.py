@@ -191,6 +191,12 @@ def test_cycles_share_out_the_cpu_time():
     assert changes("a", "a")["hot"]["cpu_us_after"] == approx(2 * 10**6)
 
 
+@pytest.mark.parametrize("settings", [{}, {"knows_lost": 1, "lost": 3000}])
+def test_the_kernels_count_makes_up_for_time_that_was_not_sampled(settings):
+    timed("a", {"hot": 1000}, cpu_time_ns=4 * 10**9, **settings)
+    assert run_json("diff", "a", "a")["before"]["cpu_us"] == approx(4 * 10**6)
+
+
 @pytest.mark.parametrize("settings, reason", [
     ({"event": "cache-misses", "unit": "events", "cpu_time_ns": 10**9}, "does not measure CPU"),
     ({"event": "delay"}, "does not measure CPU"),

@@ -57,7 +57,7 @@ static void shake(const struct world *world, double *sizes, double noise, uint64
 static void draw_counts(const struct world *world, const double *sizes, int samples,
                         uint64_t *counts, uint64_t *seed)
 {
-    double ends[MOST_SYMBOLS];
+    double ends[MOST_SYMBOLS] = {0};
     double sum = 0;
     for (int i = 0; i < world->symbols; i++) {
         ends[i] = sum += sizes[i];
