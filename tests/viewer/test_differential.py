@@ -1,5 +1,7 @@
 """The differential graph."""
 
+import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -60,6 +62,17 @@ def test_a_change_that_repeats_do_not_bear_out_is_grey():
     run("diff", "a3", "b3", "-o", "single.svg")
     assert [hues(Picture(name))["jumpy"] for name in ("repeats.svg", "single.svg")] == [
         "grey", "warm"]
+
+
+def test_two_draws_from_one_program_are_grey_throughout():
+    generator = random.Random(2)
+    stacks = [f"main;a{generator.randrange(20)};b{generator.randrange(20)}" for _ in range(300)]
+    coloured = 0
+    for _ in range(20):
+        before, after = (Counter(generator.choices(stacks, k=10_000)) for _ in range(2))
+        columns = "".join(f"{stack} {before[stack]} {after[stack]}\n" for stack in sorted(before))
+        coloured += any(hue(box.fill) != "grey" for box in Picture(draw(columns)).boxes)
+    assert coloured <= 3
 
 
 def test_cost_that_moves_between_callers_shows_though_its_total_holds():

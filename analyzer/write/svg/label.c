@@ -52,8 +52,17 @@ static void collapse_arguments(struct text *collapsed, const char *name)
     }
 }
 
-/* What follows the first scope or package; NULL if there is none. A dot ends one only before a
- * capital or after a capitalised word, which spares `.isra.0` and `libc.so.6`. */
+/* A dot ends one only before a capital or after a capitalised word, which spares `.isra.0` and
+ * `libc.so.6`. */
+static bool ends_package(const char *name, const char *at)
+{
+    if (*at == '.') {
+        return isupper((unsigned char)at[1]) || isupper((unsigned char)*name);
+    }
+    return *at == '/' && isalpha((unsigned char)at[1]);
+}
+
+/* What follows the first scope or package; NULL if there is none. */
 static const char *after_scope(const char *name)
 {
     int depth = 0;
@@ -64,10 +73,7 @@ static const char *after_scope(const char *name)
             depth -= depth > 0;
         } else if (depth == 0 && *at == ':' && at[1] == ':' && at[2] != ':') {
             return at[2] ? at + 2 : NULL;
-        } else if (depth == 0 && *at == '/' && at > name && isalpha((unsigned char)at[1])) {
-            return at + 1;
-        } else if (depth == 0 && *at == '.' && at > name &&
-                   (isupper((unsigned char)at[1]) || isupper((unsigned char)*name))) {
+        } else if (depth == 0 && at > name && ends_package(name, at)) {
             return at + 1;
         }
     }
