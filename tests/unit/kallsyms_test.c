@@ -5,9 +5,13 @@
 #include "tests/support/unit.h"
 
 #include <fcntl.h>
+#include <linux/bpf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #define TEXT 0xffffffff81000000
@@ -144,9 +148,30 @@ static struct naming *list_edges(size_t *count)
     return edges.items;
 }
 
+/* Judged by a program of our own, so that a fault in the product's is not taken for a refusal. */
+static bool kernel_can_be_asked(void)
+{
+    static const struct bpf_insn CODE[] = {{.code = BPF_ALU64 | BPF_MOV},
+                                           {.code = BPF_JMP | BPF_EXIT}};
+    static union bpf_attr request = {.prog_type = BPF_PROG_TYPE_RAW_TRACEPOINT, .insn_cnt = 2};
+    request.insns = (uintptr_t)CODE;
+    request.license = (uintptr_t) "";
+    struct utsname system;
+    struct error hidden;
+    struct kallsyms *kallsyms = kallsyms_new("/proc/kallsyms");
+    bool plausible = kallsyms_check(kallsyms, &hidden) && prctl(PR_GET_SECCOMP) <= 0 &&
+                     uname(&system) == 0 && strverscmp(system.release, "5.13") >= 0;
+    kallsyms_free(kallsyms);
+    return plausible && close((int)syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof request)) == 0;
+}
+
 static void the_running_kernel_answers_with_the_names_of_its_list(void **state)
 {
     (void)state;
+    if (!kernel_can_be_asked()) {
+        print_message("needs root, BPF in Linux 5.13 or later, and no seccomp filter\n");
+        skip();
+    }
     size_t count = 0;
     struct naming *namings = list_edges(&count);
     struct profile *profile = profile_new();
@@ -169,10 +194,6 @@ static void the_running_kernel_answers_with_the_names_of_its_list(void **state)
     free(asked);
     free(namings);
     profile_free(profile);
-    if (answered == 0) {
-        print_message("needs root, BPF in Linux 5.13 or later, and no seccomp filter\n");
-        skip();
-    }
     assert_true(answered > count - count / 20);
 }
 
