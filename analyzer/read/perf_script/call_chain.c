@@ -61,22 +61,32 @@ void call_chain_free(struct call_chain *chain)
     free(chain);
 }
 
-bool call_chain_add(struct call_chain *chain, struct span line)
+static bool read_remembering(struct call_chain *chain, struct span line, struct link *link)
 {
     uint32_t known = 0;
     if (!string_set_find(&chain->lines, line.bytes, line.length, &known)) {
-        struct link link;
-        if (!link_read(&chain->reader, line, &link)) {
+        if (!link_read(&chain->reader, line, link)) {
             return false;
         }
         known = string_set_add(&chain->lines, line.bytes, line.length);
-        link.line = known;
-        ARRAY_PUSH(chain->link_of_line, link);
+        link->line = known;
+        ARRAY_PUSH(chain->link_of_line, *link);
         chain->remembered_bytes += line.length + BYTES_FOR_EACH_LINE;
     }
-    const struct link *link = &chain->link_of_line.items[known];
-    chain->needs_neighbours |= link->frame.inlined | link->may_be_kernel | link->may_be_module;
-    ARRAY_PUSH(chain->links, *link);
+    *link = chain->link_of_line.items[known];
+    return true;
+}
+
+bool call_chain_add(struct call_chain *chain, struct span line)
+{
+    /* A leaf may be at any instruction, so its line is not worth remembering. */
+    struct link link;
+    if (chain->links.count == 0 ? !link_read(&chain->reader, line, &link)
+                                : !read_remembering(chain, line, &link)) {
+        return false;
+    }
+    chain->needs_neighbours |= link.frame.inlined | link.may_be_kernel | link.may_be_module;
+    ARRAY_PUSH(chain->links, link);
     return true;
 }
 

@@ -66,6 +66,7 @@ static struct link describe(struct link_reader *reader, const struct frame_line 
     struct link link = {
         .frame = {.name = find_name(reader, line), .inlined = line->inlined},
         .number = NO_FRAME,
+        .line = NO_FRAME,
         .address = line->address,
     };
     struct span module = line->module;
