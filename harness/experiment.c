@@ -59,10 +59,10 @@ static void listen_for_neighbours(struct experiment *experiment)
     }
     experiment->is_crowded = busy > NOTABLE_BUSY_PERCENT;
     if (experiment->is_crowded) {
-        sentences_add(&experiment->results->warnings,
-                      "Other programs kept the server's CPUs %.0f%% busy before the first run. "
-                      "Stop them, or choose other server_cpus.",
-                      busy);
+        sentences_add_once(
+            &experiment->results->warnings,
+            string_copy("Other programs kept the server's CPUs busy before the first run. "
+                        "Stop them, or choose other server_cpus."));
     }
 }
 
@@ -159,7 +159,14 @@ static bool carry_out(const struct experiment *experiment, const struct turn *tu
     const struct run_order order = {
         experiment->ladder,    turn->step, directory, log, profiles ? graph : NULL,
         experiment->is_crowded};
-    bool good = run_step(&order, watcher, run, err);
+    struct run_outcome outcome = {.run = *run};
+    bool good = run_step(&order, watcher, &outcome, err);
+    *run = outcome.run;
+    if (outcome.mishap.cause[0]) {
+        sentences_add_once(&experiment->results->warnings,
+                           string_format("In \"%s\", %s, so later runs may not have started clean.",
+                                         turn->step->name, outcome.mishap.cause));
+    }
     free(relative);
     free(graph);
     free(log);

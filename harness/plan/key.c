@@ -22,7 +22,7 @@ static const struct key keys[] = {
     {"address", KEY_ADDRESS, .flags = KEY_WHOLE_PLAN},
     {"server_cpus", KEY_CPUS, .flags = KEY_WHOLE_PLAN},
     {"load_cpus", KEY_CPUS, .flags = KEY_WHOLE_PLAN},
-    {"timeout", KEY_SECONDS, KEY_WHOLE_PLAN | KEY_NO_EFFECT, "60", .lowest = 1, .highest = 86400},
+    {"timeout", KEY_SECONDS, KEY_WHOLE_PLAN | KEY_NO_EFFECT, "30", .lowest = 1, .highest = 86400},
     {"port", KEY_NUMBER, .lowest = 1, .highest = 65535},
     {"url", KEY_URL, .fallback = "/json"},
     {"connections", KEY_NUMBER, .fallback = "256", .lowest = 1, .highest = 1000000},

@@ -69,8 +69,8 @@ static bool divide_cpus(struct ladder *ladder, const struct cpu_list *allowed, s
         return false;
     }
     const struct setting *chosen = section_setting(&plan->experiment, "load_cpus");
-    chosen = chosen ? chosen : section_setting(&plan->experiment, "server_cpus");
-    for (size_t i = 0; !chosen && i < allowed->cpus.count / 2; i++) {
+    bool halves = !chosen && ladder->server_cpus.cpus.count == 0;
+    for (size_t i = 0; halves && i < allowed->cpus.count / 2; i++) {
         ARRAY_PUSH(ladder->server_cpus.cpus, allowed->cpus.items[i]);
     }
     take_the_rest(&ladder->server_cpus, &ladder->load_cpus, allowed);

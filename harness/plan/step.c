@@ -148,13 +148,25 @@ static const char *obstacle(const struct ladder *ladder, const struct step *step
     return lack_of(ladder, setting);
 }
 
+/* A knob for an earlier step's server does not carry over to one on which it cannot act. */
+static void forget_unfit_knobs(const struct ladder *ladder, struct step *step)
+{
+    for (size_t i = step->settings.count; i-- > 0;) {
+        const struct setting *setting = step->settings.items[i];
+        const struct knob *knob = knob_find(setting->key, setting->value);
+        if (knob && (knob->needs & (NEEDS_OWN_SERVER | NEEDS_CHILD)) &&
+            obstacle(ladder, step, setting)) {
+            forget(step, setting->key);
+        }
+    }
+}
+
 /* Knobs come last, since whether they can act depends on the rest. Returns how many settings
  * act. */
 static size_t add_section(const struct ladder *ladder, struct step *step,
                           const struct section *section)
 {
-    if (section != &ladder->plan->experiment && step_value(step, "server") &&
-        section_setting(section, "server")) {
+    if (ladder->steps.count > 0 && section_setting(section, "server")) {
         forget(step, "server_args");
     }
     size_t omitted = step->omitted.list.count;
@@ -172,6 +184,7 @@ static size_t add_section(const struct ladder *ladder, struct step *step,
             }
         }
     }
+    forget_unfit_knobs(ladder, step);
     return section->settings.count - (step->omitted.list.count - omitted);
 }
 

@@ -208,6 +208,21 @@ static json_t *conditions_of(const struct ladder *ladder)
     return conditions;
 }
 
+static void take_conditions(struct results *results, json_t *conditions)
+{
+    const char *const keys[] = {"server_cpus", "load_cpus", "kernel", "cpu"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *was = json_string_value(json_object_get(results->conditions, keys[i]));
+        const char *now = json_string_value(json_object_get(conditions, keys[i]));
+        if (was && now && strcmp(was, now) != 0) {
+            sentences_add(&results->warnings, "Before a --resume, %s was %s; since then it is %s.",
+                          keys[i], was, now);
+        }
+    }
+    json_decref(results->conditions);
+    results->conditions = conditions;
+}
+
 bool layout_apply(struct results *results, const struct ladder *ladder, struct error *err)
 {
     for (size_t i = 0; i < ladder->steps.count; i++) {
@@ -228,7 +243,7 @@ bool layout_apply(struct results *results, const struct ladder *ladder, struct e
     }
     const char *title = ladder_value(ladder, "title");
     string_replace(&results->title, title && *title ? title : basename(ladder->plan->path));
-    results->conditions = conditions_of(ladder);
+    take_conditions(results, conditions_of(ladder));
     results->sitting++;
     return true;
 }

@@ -38,6 +38,17 @@ void sentences_add(struct sentences *sentences, const char *format, ...)
     ARRAY_PUSH(sentences->list, sentence);
 }
 
+void sentences_add_once(struct sentences *sentences, char *sentence)
+{
+    for (size_t i = 0; i < sentences->list.count; i++) {
+        if (strcmp(sentences->list.items[i], sentence) == 0) {
+            free(sentence);
+            return;
+        }
+    }
+    ARRAY_PUSH(sentences->list, sentence);
+}
+
 char *sentences_join(const struct sentences *sentences, const char *separator)
 {
     struct text joined = {0};

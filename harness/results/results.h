@@ -70,7 +70,7 @@ struct results {
     long sitting;
     bool complete;
     struct sentences symbols;
-    struct sentences warnings; /* about the machine; the summary adds those about the figures */
+    struct sentences warnings; /* of incidents; warnings_of adds those that the figures show */
     ARRAY(struct rung) rungs;
 };
 
@@ -92,6 +92,8 @@ char *rung_graph_path(const struct rung *rung) NEVER_NULL;
 char *rung_diff_path(const struct rung *rung) NEVER_NULL;
 
 void sentences_add(struct sentences *sentences, const char *format, ...) PRINTF_LIKE(2);
+/* Takes over the sentence. */
+void sentences_add_once(struct sentences *sentences, char *sentence);
 /* Free the result. */
 char *sentences_join(const struct sentences *sentences, const char *separator) NEVER_NULL;
 void sentences_release(struct sentences *sentences);

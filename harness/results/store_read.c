@@ -82,10 +82,12 @@ static bool read_results(struct results *results, const json_t *root, struct err
         return error_set(err, "they are of version %lld, and we read version %d", version,
                          RESULTS_VERSION);
     }
-    if (version < 1 || sittings < 1 || sittings > INT_MAX || !json_is_array(steps)) {
+    if (version < 1 || sittings < 1 || sittings > INT_MAX || !json_is_array(steps) ||
+        !read_sentences(&results->warnings, json_object_get(root, "incidents"))) {
         return error_set(err, "they are not an experiment's");
     }
     results->sitting = sittings;
+    results->conditions = json_incref(json_object_get(root, "conditions"));
     for (size_t i = 0; i < json_array_size(steps); i++) {
         if (!read_rung(results, json_array_get(steps, i))) {
             return error_set(err, "step %zu is damaged", i + 1);

@@ -124,10 +124,11 @@ void store_write(const struct results *results, FILE *stream)
         json_array_append_new(steps, json_of_rung(results, &results->rungs.items[i]));
     }
     struct sentences warnings = warnings_of(results);
-    json_write(json_pack("{sisosbsIsOsoso}", "version", RESULTS_VERSION, "title",
+    json_write(json_pack("{sisosbsIsOsososo}", "version", RESULTS_VERSION, "title",
                          json_of_bytes(results->title), "complete", results->complete, "sittings",
                          (json_int_t)results->sitting, "conditions", results->conditions,
-                         "warnings", json_of_sentences(&warnings), "steps", steps),
+                         "warnings", json_of_sentences(&warnings), "incidents",
+                         json_of_sentences(&results->warnings), "steps", steps),
                stream);
     sentences_release(&warnings);
 }

@@ -67,31 +67,31 @@ static bool lacks_pairs(const struct rung *before, const struct rung *rung)
 
 static const struct {
     bool (*holds)(const struct rung *before, const struct rung *rung);
-    const char *finding; /* the steps' names follow it */
+    const char *finding; /* follows the steps' names */
     const char *meaning;
 } rules[] = {
-    {load_limits, "The load generator, not the server, is the limit",
-     "Requests a second say little there: CPU µs for each request is the result."},
-    {both_limit, "The load generator is as busy as the server, and may be the limit,",
+    {load_limits, "the load generator, not the server, is the limit",
+     "Requests a second say little: CPU µs for each request is the result."},
+    {both_limit, "the load generator is as busy as the server, and may be the limit",
      "Gains in requests a second may be understated: go by CPU µs for each request."},
-    {neither_limits, "The server has CPU time to spare",
+    {neither_limits, "the server has CPU time to spare",
      "The limit is the load generator, too few connections or something that the server waits "
      "for: CPU µs for each request is the result."},
-    {polls, "The server busy-polls",
+    {polls, "the server busy-polls",
      "Time spent polling for work counts as CPU time, so CPU µs for each request is an upper "
-     "bound there."},
-    {is_robbed, "The hypervisor took over 5% of the server's CPUs",
+     "bound."},
+    {is_robbed, "the hypervisor took over 5% of the server's CPUs",
      "That lowers requests a second and raises CPU µs for each request."},
-    {counts_processes, "The server does not have its CPUs to itself",
-     "CPU time there is that of its processes, which can miss the kernel's work on its packets."},
-    {counts_strangers, "Most of the time on the server's CPUs was spent outside its processes",
+    {counts_processes, "the server does not have its CPUs to itself",
+     "CPU time is that of its processes, which can miss the kernel's work on its packets."},
+    {counts_strangers, "most of the time on the server's CPUs was spent outside its processes",
      "That is the kernel's work on its packets, or other programs. For the processes alone, see "
      "process_cpu_us_per_request in results.json."},
-    {crosses_reboot, "The machine was rebooted since the step before",
+    {crosses_reboot, "the machine was rebooted since the step before",
      "Such runs cannot be paired, so the gain has no verdict."},
-    {was_added_later, "The runs were not interleaved with those of the step before",
+    {was_added_later, "the runs were not interleaved with those of the step before",
      "They were added by --resume, so drift can pass for gain."},
-    {lacks_pairs, "Fewer than two rounds can be paired with the step before",
+    {lacks_pairs, "fewer than two rounds can be paired with the step before",
      "A verdict needs two repeats, and a useful one five."},
 };
 
@@ -108,8 +108,8 @@ static void apply_rule(struct sentences *warnings, const struct results *results
     }
     if (names.list.count > 0) {
         char *list = sentences_join(&names, ", ");
-        sentences_add(warnings, "%s in %s. %s", rules[rule].finding,
-                      names.list.count == ran && ran > 1 ? "every step" : list,
+        sentences_add(warnings, "In %s, %s. %s",
+                      names.list.count == ran && ran > 1 ? "every step" : list, rules[rule].finding,
                       rules[rule].meaning);
         free(list);
     }

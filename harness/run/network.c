@@ -6,7 +6,6 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
@@ -16,9 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define CGROUPS "/sys/fs/cgroup"
@@ -35,24 +32,15 @@ static bool write_file(const char *path, const char *content)
     return written;
 }
 
-/* Gives an ordinary user power over namespaces of their own, under their usual id. */
+/* Makes an ordinary user the root of namespaces of their own. */
 static bool enter_user_namespace(void)
 {
     char users[64];
     char groups[64];
-    snprintf(users, sizeof users, "%u %u 1", geteuid(), geteuid());
-    snprintf(groups, sizeof groups, "%u %u 1", getegid(), getegid());
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct sets[2] = {0};
-    if (unshare(CLONE_NEWUSER) != 0 || !write_file("/proc/self/setgroups", "deny") ||
-        !write_file("/proc/self/uid_map", users) || !write_file("/proc/self/gid_map", groups) ||
-        syscall(SYS_capget, &header, sets) != 0) {
-        return false;
-    }
-    sets[0].inheritable = 1U << CAP_NET_ADMIN | 1U << CAP_NET_BIND_SERVICE;
-    return syscall(SYS_capset, &header, sets) == 0 &&
-           prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_NET_ADMIN, 0, 0) == 0 &&
-           prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_NET_BIND_SERVICE, 0, 0) == 0;
+    snprintf(users, sizeof users, "0 %u 1", geteuid());
+    snprintf(groups, sizeof groups, "0 %u 1", getegid());
+    return unshare(CLONE_NEWUSER) == 0 && write_file("/proc/self/setgroups", "deny") &&
+           write_file("/proc/self/uid_map", users) && write_file("/proc/self/gid_map", groups);
 }
 
 /* /sys shows the devices of the namespace that mounted it. Runtimes look for their limits in the

@@ -7,6 +7,7 @@
 #include "harness/run/knock.h"
 #include "harness/run/load.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -31,24 +32,17 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static bool run_all(struct stage *stage, const char *role, const struct command_list *list,
-                    enum side side, struct error *err)
-{
-    for (size_t i = 0; i < list->commands.count; i++) {
-        if (!shell_run(&stage->shell, role, list->commands.items[i], &stage->network.places[side],
-                       err)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool turn_knobs(struct stage *stage, struct error *err)
 {
     const struct step *step = stage->order->step;
-    if (!run_all(stage, "a knob", &stage->recipe.knobs[SIDE_SERVER], SIDE_SERVER, err) ||
-        !run_all(stage, "a knob", &stage->recipe.knobs[SIDE_LOAD], SIDE_LOAD, err)) {
-        return false;
+    for (enum side side = SIDE_SERVER; side <= SIDE_LOAD; side++) {
+        const struct command_list *list = &stage->recipe.knobs[side];
+        for (size_t i = 0; i < list->commands.count; i++) {
+            if (!shell_run(&stage->shell, "a knob", list->commands.items[i],
+                           &stage->network.places[side], err)) {
+                return false;
+            }
+        }
     }
     for (size_t i = 0; i < step->settings.count; i++) {
         const struct setting *setting = step->settings.items[i];
@@ -57,6 +51,20 @@ static bool turn_knobs(struct stage *stage, struct error *err)
         }
     }
     return !step_has(step, "packet_socket", "on") || network_open_packet_socket(err);
+}
+
+/* Without a time limit, since it may build the server. */
+static bool run_setup(struct stage *stage, struct error *err)
+{
+    const struct command_list *setup = &stage->recipe.setup;
+    for (size_t i = 0; i < setup->commands.count; i++) {
+        struct job *job = shell_start(&stage->shell, "setup", setup->commands.items[i],
+                                      &stage->network.places[SIDE_SERVER], err);
+        if (!job || !shell_await(&stage->shell, job, UINT64_MAX, err) || !job_succeeded(job, err)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool set_up(struct stage *stage, struct error *err)
@@ -73,7 +81,7 @@ static bool set_up(struct stage *stage, struct error *err)
         return false;
     }
     stage->owes_teardown = true;
-    return run_all(stage, "setup", &stage->recipe.setup, SIDE_SERVER, err);
+    return run_setup(stage, err);
 }
 
 /* Our own server takes a switch instead. Another has made its epoll descriptors once it has
@@ -109,19 +117,21 @@ static bool perform(struct stage *stage, struct run *run, struct error *err)
     return true;
 }
 
-/* Every part is tried. The first failure is the one reported. */
-static bool clean_up(struct stage *stage, bool good, struct error *err)
+/* Every part is tried, whatever fails. */
+static void clean_up(struct stage *stage, struct error *mishap)
 {
-    struct error later;
+    struct error fault;
     keeper_wind_up(stage->shell.keeper);
-    good = subject_stop(&stage->subject, good ? err : &later) && good;
+    if (!subject_stop(&stage->subject, &fault)) {
+        *mishap = fault;
+    }
     const struct command_list *teardown = &stage->recipe.teardown;
     for (size_t i = 0; stage->owes_teardown && i < teardown->commands.count; i++) {
-        good = shell_run(&stage->shell, "teardown", teardown->commands.items[i], &(struct place){0},
-                         good ? err : &later) &&
-               good;
+        if (!shell_run(&stage->shell, "teardown", teardown->commands.items[i], &(struct place){0},
+                       &fault)) {
+            *mishap = fault;
+        }
     }
-    return good;
 }
 
 static bool save_log(const struct stage *stage, struct error *err)
@@ -137,16 +147,17 @@ static bool save_log(const struct stage *stage, struct error *err)
     return output_file_commit(file, false, err);
 }
 
-static bool work(struct keeper *keeper, const void *order, void *run, struct error *err)
+static bool work(struct keeper *keeper, const void *order, void *report, struct error *err)
 {
+    struct run_outcome *outcome = report;
     struct stage stage = {.order = order};
     stage.shell = (struct shell){keeper, .timeout = stage.order->ladder->timeout};
     stage.subject = (struct subject){&stage.recipe, &stage.network, .shell = &stage.shell};
     /* The keeper's own work, the profiler's above all, stays off the CPUs that are accounted. */
     run_on_cpus(&stage.order->ladder->load_cpus);
     raise_descriptor_limit();
-    bool good = set_up(&stage, err) && perform(&stage, run, err);
-    good = clean_up(&stage, good, err);
+    bool good = set_up(&stage, err) && perform(&stage, &outcome->run, err);
+    clean_up(&stage, &outcome->mishap);
     struct error later;
     good = save_log(&stage, good ? err : &later) && good;
     recipe_release(&stage.recipe);
@@ -154,8 +165,8 @@ static bool work(struct keeper *keeper, const void *order, void *run, struct err
     return good;
 }
 
-bool run_step(const struct run_order *order, const struct watcher *watcher, struct run *run,
-              struct error *err)
+bool run_step(const struct run_order *order, const struct watcher *watcher,
+              struct run_outcome *outcome, struct error *err)
 {
-    return keeper_run(&(struct keeper_task){work, order, run, sizeof *run}, watcher, err);
+    return keeper_run(&(struct keeper_task){work, order, outcome, sizeof *outcome}, watcher, err);
 }

@@ -14,7 +14,12 @@ struct run_order {
     bool is_crowded;   /* other programs use the server's CPUs */
 };
 
+struct run_outcome {
+    struct run run;
+    struct error mishap; /* of `stop` or `teardown`; its cause is empty if there was none */
+};
+
 /* Fills in the run's figures and verdict. A run that is disqualified, or that could not be
  * profiled, has still succeeded: its `problem` says so. */
-bool run_step(const struct run_order *order, const struct watcher *watcher, struct run *run,
-              struct error *err);
+bool run_step(const struct run_order *order, const struct watcher *watcher,
+              struct run_outcome *outcome, struct error *err);

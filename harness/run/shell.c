@@ -180,7 +180,8 @@ bool job_blame(const struct job *job, const char *what, struct error *err)
         last = strchr(last, '\n') ? strchr(last, '\n') + 1 : last;
     }
     error_set(err, "%s %s", job->role, what);
-    error_remedy(err, "$ %.400s%s%s", job->command, *last ? "\n" : "", last);
+    error_remedy(err, "$ %.400s%s%s%s", job->command, strlen(job->command) > 400 ? "..." : "",
+                 *last ? "\n" : "", last);
     text_release(&output);
     return false;
 }

@@ -11,8 +11,8 @@ enum {
     ROW = 30,
     BAR = 18,
     NAME_COLUMNS = 23,
-    BARS_LEFT = 170,
-    BARS_WIDTH = 295,
+    BARS_LEFT = 185,
+    BARS_WIDTH = 285,
 };
 
 /* Bars start at zero. A wide interval is cut off at the edge, so as not to flatten them. */

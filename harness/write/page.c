@@ -58,7 +58,7 @@ static void write_row(const struct table *table, const struct table_cell *row, d
         const char *tag = is_heading || column == 0 ? "th" : "td";
         fprintf(stream, "<%s%s", tag,
                 table->columns.items[column] == ALIGN_RIGHT ? " class=\"number\"" : "");
-        if (decorate && !is_heading && column > 0) {
+        if (decorate && column > 0) {
             decorate(row, column, stream);
         }
         fputc('>', stream);
@@ -73,13 +73,39 @@ static void write_row(const struct table *table, const struct table_cell *row, d
     fputs("</tr>\n", stream);
 }
 
-/* Releases the table. */
-static void write_table(struct table *table, decorator *decorate, FILE *stream)
+/* For a step that did not run: the verdict, and as much of the reason as fits the row. */
+static void write_absence(const struct table *table, const struct table_cell *row,
+                          const struct rung *rung, FILE *stream)
+{
+    char *reason = rung_reason(rung);
+    reason[strcspn(reason, "\n")] = '\0';
+    char *command = strstr(reason, BY_HAND);
+    if (command) {
+        *command = '\0';
+    }
+    fputs("<tr class=\"absent\">", stream);
+    write_element("th", row[0].text, stream);
+    fprintf(stream, "<td class=\"number\"><a href=\"#omissions\">%s</a></td><td colspan=\"%zu\">",
+            row[1].text, table->columns.count - 2);
+    markup_write(reason, stream);
+    fputs("</td></tr>\n", stream);
+    free(reason);
+}
+
+/* Releases the table. `rungs` are those of its rows, if some may not have run; otherwise NULL. */
+static void write_table(struct table *table, const struct rung *rungs, decorator *decorate,
+                        FILE *stream)
 {
     fputs("<div class=\"table\"><table>\n<thead>", stream);
-    for (size_t first = 0; first < table->cells.count; first += table->columns.count) {
-        write_row(table, &table->cells.items[first], decorate, stream);
-        fputs(first == 0 ? "</thead><tbody>\n" : "", stream);
+    write_row(table, table->cells.items, NULL, stream);
+    fputs("</thead><tbody>\n", stream);
+    for (size_t i = 0; (i + 1) * table->columns.count < table->cells.count; i++) {
+        const struct table_cell *row = &table->cells.items[(i + 1) * table->columns.count];
+        if (rungs && !rung_ran(&rungs[i])) {
+            write_absence(table, row, &rungs[i], stream);
+        } else {
+            write_row(table, row, decorate, stream);
+        }
     }
     fputs("</tbody></table></div>\n", stream);
     table_release(table);
@@ -90,7 +116,7 @@ static void write_list(const char *kind, const char *heading, struct sentences s
                        FILE *stream)
 {
     if (sentences.list.count > 0) {
-        fprintf(stream, "<section class=\"%s\"><h2>%s</h2><ul>\n", kind, heading);
+        fprintf(stream, "<section id=\"%s\"><h2>%s</h2><ul>\n", kind, heading);
     }
     for (size_t i = 0; i < sentences.list.count; i++) {
         char *sentence = sentences.list.items[i];
@@ -131,7 +157,7 @@ void page_write(const struct results *results, FILE *stream)
     struct table ladder = {0};
     tables_ladder(&ladder, results, true);
     fputs("<section id=\"ladder\">\n", stream);
-    write_table(&ladder, mark_changes, stream);
+    write_table(&ladder, results->rungs.items, mark_changes, stream);
     write_element("p", ladder_explanation, stream);
     fputs("</section>\n", stream);
     write_list("warnings", "Warnings", warnings_of(results), stream);
@@ -149,7 +175,7 @@ void page_write(const struct results *results, FILE *stream)
         fputs("<section>\n", stream);
         write_element("h2", part->heading, stream);
         write_element("p", part->explanation, stream);
-        write_table(&table, part->fill == tables_shares ? shade_shares : NULL, stream);
+        write_table(&table, NULL, part->fill == tables_shares ? shade_shares : NULL, stream);
         fputs("</section>\n", stream);
     }
     write_list("omissions", "Left out", tables_omissions(results), stream);

@@ -13,6 +13,21 @@ import pytest
 from support.product import FIXTURES, run
 
 PLANS = FIXTURES / "plans"
+CPUS = sorted(os.sched_getaffinity(0))
+
+# A server that others keep off its CPU works in long batches, and has another profile. Where each
+# session is scheduled as a group, nice alone does not help a run.
+PRIORITY = "setup = echo -15 > /proc/self/autogroup || true"
+
+# Runs that take no time: nothing listens, and the load only prints what wrk would.
+PRETENCE = """
+[experiment]
+network = host
+warmup = 0
+server = exec sleep 600
+ready = true
+load = echo "Requests/sec: $(cat rate 2>/dev/null || echo 1000)"
+"""
 
 
 def can_make_networks():
@@ -22,6 +37,7 @@ def can_make_networks():
 
 needs_networks = pytest.mark.skipif(not can_make_networks(),
                                     reason="cannot make network namespaces")
+needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 
 
 @dataclass
@@ -55,11 +71,16 @@ def experiment(plan, *flags, directory="out", **options):
     return Experiment(Path(directory).resolve(), result.stdout, result.stderr)
 
 
+def pretend(steps, *flags, **options):
+    """Runs PRETENCE, followed by more settings of [experiment] and the steps."""
+    return experiment(PRETENCE + textwrap.dedent(steps), *flags, **options)
+
+
 def run_short_ladder(directory):
     if os.geteuid() != 0 or not can_make_networks():
         pytest.skip("the ladder needs root, for kernel stacks and network namespaces")
     if not shutil.which("wrk"):
         pytest.skip("wrk is not installed")
-    # A server that others keep off its CPU works in long batches, and has another profile.
-    return experiment(PLANS / "short.ini", directory=directory, prefix=("nice", "-n", -20),
-                      timeout=600)
+    plan = directory.with_suffix(".ini")
+    plan.write_text(f"{(PLANS / 'short.ini').read_text()}\n[experiment]\n{PRIORITY}\n")
+    return experiment(plan, directory=directory, prefix=("nice", "-n", -15), timeout=600)

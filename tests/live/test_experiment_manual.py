@@ -1,0 +1,59 @@
+"""The commands of docs/experiment.md and docs/study-tuning.md."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import servers
+from support.access import needs_root
+from support.experiments import PLANS, PRIORITY, Experiment, needs_networks, write_plan
+from support.manual import run_page
+from support.product import ROOT, run
+
+MANUAL = (ROOT / "docs/experiment.md").read_text()
+
+
+@needs_root
+@needs_networks
+@pytest.mark.skipif(not servers.NGINX, reason="nginx is not installed")
+def test_the_manuals_plan_tunes_nginx():
+    shutil.copy(PLANS / "nginx.conf", ".")
+    plan = (PLANS / "nginx.ini").read_text()
+    for key, value in ("duration", 1), ("warmup", 0), ("repeats", 1):
+        plan = re.sub(rf"{key} = \d+", f"{key} = {value}", plan)
+    write_plan(f"{plan}\n[step Polling]\nbusy_poll = 500\n[experiment]\n{PRIORITY}\n"
+               "connections = 8\nfrequency = 2999\nsymbols = napi_busy_loop\n", "nginx.ini")
+    run_page("experiment.md", {"fixtures/plans/nginx.ini": "nginx.ini"})
+
+    steps = Experiment(Path("nginx-results")).steps
+    assert steps["Start"]["requests_per_second"] > 0 and steps["Start"]["non_2xx"] == 0
+    assert steps["Start"]["shares"]["vfs_write"] > 0 == steps["No access log"]["shares"]["vfs_write"]
+    assert steps["Polling"]["omitted"] or steps["Polling"]["shares"]["napi_busy_loop"] > 0
+    assert not Path("nginx-results/nginx").exists()
+
+
+@pytest.mark.parametrize("plan", re.findall(r"```ini\n(.*?)```", MANUAL, re.DOTALL))
+def test_each_plan_in_the_manual_is_valid(plan):
+    plan = re.sub(r"server_cpus = .*", "", plan)
+    assert "[step Last] 6 runs" in run("experiment", write_plan(plan + "[step Last]\n"),
+                                       "--dry-run").stdout
+
+
+def test_the_manual_and_the_help_name_every_key():
+    tables = "".join((ROOT / "harness/plan" / name).read_text() for name in ("key.c", "knob.c"))
+    keys = set(re.findall(r'^    \{"(\w+)", ', tables, re.MULTILINE))
+    assert len(keys) > 40
+    assert not keys - set(re.findall(r"`(\w+)`", MANUAL))
+    assert not keys - set(re.findall(r"\w+", run("experiment", "--help").stdout))
+
+
+@pytest.mark.unsanitized("needs the short ladder")
+def test_the_study_can_be_followed(short_ladder):
+    shutil.copytree(short_ladder.directory, "ladder")
+    finished = f"{short_ladder.directory.with_suffix('.ini')} --resume"
+    commands = run_page("study-tuning.md", {"fixtures/plans/ladder.ini": finished})
+    assert re.search(r"No netfilter +[\d,]+ +[-+][\d.]+%", commands.having("experiment").stdout)
+    assert "nf_hook_slow" in commands.having("report").stdout
+    assert "busy_loop" in commands.having("diff").stdout
