@@ -32,17 +32,6 @@ static bool write_file(const char *path, const char *content)
     return written;
 }
 
-/* Makes an ordinary user the root of namespaces of their own. */
-static bool enter_user_namespace(void)
-{
-    char users[64];
-    char groups[64];
-    snprintf(users, sizeof users, "0 %u 1", geteuid());
-    snprintf(groups, sizeof groups, "0 %u 1", getegid());
-    return unshare(CLONE_NEWUSER) == 0 && write_file("/proc/self/setgroups", "deny") &&
-           write_file("/proc/self/uid_map", users) && write_file("/proc/self/gid_map", groups);
-}
-
 /* /sys shows the devices of the namespace that mounted it. Runtimes look for their limits in the
  * cgroups below it, so those are carried over. */
 static bool mount_own_sysfs(void)
@@ -107,8 +96,8 @@ bool network_build(struct network *network, const struct ladder *ladder, struct 
         return true;
     }
     struct namespaces *load = &network->sides[SIDE_LOAD];
-    if (!(enter_new(load) || (errno == EPERM && enter_user_namespace() && enter_new(load))) ||
-        !enter_new(&network->sides[SIDE_SERVER])) {
+    /* A user namespace would not do: the kernel lets only the real root set RPS. */
+    if (!enter_new(load) || !enter_new(&network->sides[SIDE_SERVER])) {
         error_from_errno(err, "cannot make the run's network namespaces");
         return error_remedy(err, "Run as root; in a container, with --privileged. Or set "
                                  "network = host in the plan.");

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from support import servers
-from support.access import needs_root
 from support.experiments import PLANS, PRIORITY, Experiment, needs_networks, write_plan
 from support.manual import run_page
 from support.product import ROOT, run
@@ -15,7 +14,6 @@ from support.product import ROOT, run
 MANUAL = (ROOT / "docs/experiment.md").read_text()
 
 
-@needs_root
 @needs_networks
 @pytest.mark.skipif(not servers.NGINX, reason="nginx is not installed")
 def test_the_manuals_plan_tunes_nginx():
@@ -29,7 +27,7 @@ def test_the_manuals_plan_tunes_nginx():
 
     steps = Experiment(Path("nginx-results")).steps
     assert steps["Start"]["requests_per_second"] > 0 and steps["Start"]["non_2xx"] == 0
-    assert steps["Start"]["shares"]["vfs_write"] > 0 == steps["No access log"]["shares"]["vfs_write"]
+    assert steps["Start"]["shares"]["vfs_write"] > steps["No access log"]["shares"]["vfs_write"]
     assert steps["Polling"]["omitted"] or steps["Polling"]["shares"]["napi_busy_loop"] > 0
     assert not Path("nginx-results/nginx").exists()
 

@@ -58,7 +58,6 @@ load = {look} > load; echo Requests/sec: 1
     assert server[3] == "777" and text("/proc/sys/net/core/somaxconn") == host_setting
 
 
-@needs_root
 @needs_networks
 def test_each_knob_acts_on_the_kernel_and_is_undone():
     Path("look").write_text("""
@@ -91,7 +90,6 @@ ready = test -s pid && sh look > off
     assert "Seccomp:\t2" in text("on") and "congctl reno" in text("off")
 
 
-@needs_root
 @needs_networks
 @needs_two_cpus
 def test_locality_acts_on_several_server_cpus():
@@ -183,15 +181,17 @@ def test_a_server_is_found_by_its_cgroup():
 
 @needs_root
 @pytest.mark.unsanitized("the sanitizers cannot inspect a process that has changed its user")
-def test_an_ordinary_user_gets_the_throughput():
-    if subprocess.run([*as_user(65534), "unshare", "-rnm", SERVER, "--help"],
-                      capture_output=True).returncode:
-        pytest.skip("another user cannot make namespaces, or cannot reach the checkout")
+def test_an_ordinary_user_is_told_to_use_the_hosts_network_and_can():
+    if subprocess.run([*as_user(65534), "test", "-x", SERVER]).returncode:
+        pytest.skip("another user cannot reach the checkout")
     with tempfile.TemporaryDirectory() as directory:
         os.chmod(directory, 0o777)
-        plan = Path(write_plan(BRIEFLY + "[step A]\nnetfilter = docker\n", f"{directory}/plan.ini"))
-        done = experiment(plan, directory=f"{directory}/out", prefix=as_user(65534), cwd=directory)
-        assert done.steps["A"]["requests_per_second"] > 0
+        options = {"directory": f"{directory}/out", "prefix": as_user(65534), "cwd": directory}
+        plan = Path(write_plan(BRIEFLY + "[step A]\n", f"{directory}/plan.ini"))
+        assert "Run as root" in experiment(plan, status=2, **options).stderr
+        assert "were not tried" in experiment(plan, "--dry-run", **options).stderr
+        plan.write_text(BRIEFLY + "network = host\n[step A]\n")
+        assert experiment(plan, **options).steps["A"]["requests_per_second"] > 0
 
 
 def is_running(pid):

@@ -31,12 +31,12 @@ load = echo "Requests/sec: $(cat rate 2>/dev/null || echo 1000)"
 
 
 def can_make_networks():
-    unshare = ["unshare", "--net", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
-    return subprocess.run([*unshare, "true"], capture_output=True).returncode == 0
+    unshare = ["unshare", "--net", "--mount", "true"]
+    return subprocess.run(unshare, capture_output=True).returncode == 0
 
 
 needs_networks = pytest.mark.skipif(not can_make_networks(),
-                                    reason="cannot make network namespaces")
+                                    reason="needs root, to make network namespaces")
 needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 
 
@@ -77,7 +77,7 @@ def pretend(steps, *flags, **options):
 
 
 def run_short_ladder(directory):
-    if os.geteuid() != 0 or not can_make_networks():
+    if not can_make_networks():
         pytest.skip("the ladder needs root, for kernel stacks and network namespaces")
     if not shutil.which("wrk"):
         pytest.skip("wrk is not installed")
