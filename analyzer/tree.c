@@ -45,14 +45,23 @@ static const char *frame_name(const struct builder *builder, int side, uint32_t 
     return profile_string(profile, profile->frames.items[frame].name);
 }
 
+/* Otherwise the one profile's own numbers for its names will do. */
+static bool shares_names(const struct builder *builder)
+{
+    return builder->side_count > 1 || builder->source->first_names;
+}
+
 static void number_symbols(struct builder *builder, int side)
 {
     const struct profile *profile = builder->sides[side].profile;
     uint32_t *symbols = memory_new(profile->frames.count, sizeof *symbols);
     for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
-        const char *name = frame_name(builder, side, frame);
-        bool kernel = profile->frames.items[frame].kind == FRAME_KERNEL;
-        symbols[frame] = string_set_add(&builder->names, name, strlen(name)) * 2 + kernel;
+        uint32_t number = profile->frames.items[frame].name;
+        if (shares_names(builder)) {
+            const char *name = frame_name(builder, side, frame);
+            number = string_set_add(&builder->names, name, strlen(name));
+        }
+        symbols[frame] = number * 2 + (profile->frames.items[frame].kind == FRAME_KERNEL);
     }
     builder->sides[side].symbols = symbols;
 }
@@ -187,7 +196,9 @@ static void builder_start(struct builder *builder, const struct tree_source *sou
         number_symbols(builder, side);
     }
     builder->entries = memory_new(entry_count, sizeof *builder->entries);
-    builder->child_of_symbol = memory_new(builder->names.strings.count * 2, sizeof(uint32_t));
+    const struct string_set *names =
+        shares_names(builder) ? &builder->names : &source->sides[0]->strings;
+    builder->child_of_symbol = memory_new(names->strings.count * 2, sizeof(uint32_t));
 }
 
 static void builder_release(struct builder *builder)
