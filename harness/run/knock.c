@@ -6,6 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+static const struct timeval TO_CONNECT = {.tv_sec = 1};
+static const struct timeval TO_ANSWER = {.tv_sec = 10};
+
 static int connect_to(const struct network *network, const struct recipe *recipe)
 {
     char port[16];
@@ -17,13 +20,12 @@ static int connect_to(const struct network *network, const struct recipe *recipe
     }
     int connection = -1;
     for (const struct addrinfo *next = found; next && connection < 0; next = next->ai_next) {
-        const struct timeval patience = {.tv_sec = 1};
         connection = network_load_socket(network, next->ai_family);
         if (connection < 0) {
             continue;
         }
-        setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-        setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+        setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &TO_CONNECT, sizeof TO_CONNECT);
+        setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &TO_ANSWER, sizeof TO_ANSWER);
         if (connect(connection, next->ai_addr, next->ai_addrlen) != 0) {
             close(connection);
             connection = -1;

@@ -54,7 +54,7 @@ def test_cpu_time_agrees_with_the_profilers_count(short_ladder):
     profile = run_json("report", short_ladder.graph("No netfilter"))["profiles"][0]
     sampled_busy = profile["samples"] / 2999 / 2
     measured_busy = step["process_cpu_us_per_request"] * step["requests_per_second"] / 1e6
-    assert 0.1 < sampled_busy / measured_busy < 10
+    assert 0.2 < sampled_busy / measured_busy < 5
     assert step["cpu_us_per_request"] >= 0.9 * step["process_cpu_us_per_request"]
 
 
