@@ -1,15 +1,13 @@
 #include "cli/arguments.h"
 #include "cli/experiment_dry_run.h"
+#include "cli/interruption.h"
 #include "cli/terminal.h"
 #include "collector/clock.h"
 #include "harness/results/warnings.h"
 #include "harness/write/tables.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
-
-static volatile sig_atomic_t interrupted;
 
 struct progress {
     const struct experiment *experiment; /* NULL until the runs begin */
@@ -17,23 +15,6 @@ struct progress {
     uint64_t began_ns;
     uint64_t run_began_ns;
 };
-
-static void note_interruption(int number)
-{
-    (void)number;
-    interrupted = 1;
-}
-
-static void catch_interruptions(void)
-{
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        /* Under nohup, a hang-up is not meant for us. */
-        if (signal(numbers[i], note_interruption) == SIG_IGN && numbers[i] == SIGHUP) {
-            signal(SIGHUP, SIG_IGN);
-        }
-    }
-}
 
 static struct number_text time_text(double seconds)
 {
@@ -73,7 +54,7 @@ static bool carry_on(void *context, const char *phase)
         terminal_progress(spent / (spent + left), label);
         free(label);
     }
-    return !interrupted;
+    return !interruption_has_come();
 }
 
 static void report_run(const struct progress *progress, size_t number, const struct turn *turn,
@@ -108,8 +89,8 @@ static bool take_turns(struct experiment *experiment, struct error *err)
     for (const struct turn *turn; (turn = experiment_next(experiment));) {
         size_t number = experiment->turns_taken + 1;
         struct run run;
-        if (interrupted || !experiment_take_turn(experiment, &watcher, &run, err)) {
-            return interrupted ? error_set(err, "interrupted") : false;
+        if (interruption_has_come() || !experiment_take_turn(experiment, &watcher, &run, err)) {
+            return interruption_has_come() ? error_set(err, "interrupted") : false;
         }
         progress.runs_timed++;
         progress.run_began_ns = clock_now_ns();
@@ -249,7 +230,7 @@ static int run(const struct arguments *arguments)
     if (!experiment) {
         return terminal_fail(&err);
     }
-    catch_interruptions();
+    interruption_catch();
     int status = request.dry ? rehearse(experiment, request.directory)
                              : conduct(experiment, request.directory);
     experiment_free(experiment);
