@@ -16,8 +16,9 @@ const REMNANT_HEIGHT = 3;
 const FAINTEST = 0.5;
 /** Boxes beyond this many, the narrowest first, share one path for each colour. */
 const ELEMENT_BUDGET = 200;
-/** A graph of no more boxes than this is quick enough without. */
+/** A graph of no more boxes than this, and a profile of no more rows, is quick enough without. */
 const SMALL_GRAPH = 1200;
+const SMALL_PROFILE = 20000;
 
 /** Paths count tenths of a pixel across, since whole numbers are much quicker to spell and read. */
 export const IN_TENTHS = { transform: "scale(0.1 1)" };
@@ -79,7 +80,8 @@ export class Drawing {
    * @param {Box[]} boxes
    */
   narrowestElement(boxes) {
-    if (boxes.length <= SMALL_GRAPH) {
+    const isSmall = this.layout.tree.profile.rowCount <= SMALL_PROFILE;
+    if (boxes.length <= (isSmall ? SMALL_GRAPH : ELEMENT_BUDGET)) {
       return 0;
     }
     const widths = new Float64Array(boxes.map((box) => box.width)).sort();

@@ -86,8 +86,15 @@ export class Layout {
    * @param {(symbol: import("./profile.js").NamedSymbol | null) => boolean} wanted
    */
   boxesWhere(wanted) {
-    return this.rows.flatMap((row) => row.filter((box) => wanted(box.node.symbol)))
-      .sort((one, other) => other.width - one.width);
+    const found = [];
+    for (const row of this.rows) {
+      for (const box of row) {
+        if (wanted(box.node.symbol)) {
+          found.push(box);
+        }
+      }
+    }
+    return found.sort((one, other) => other.width - one.width);
   }
 
   /**
