@@ -74,6 +74,7 @@ stack-fixtures: $(filter $(STACKS)/%,$(TEST_PROGRAMS)) $(BUILD)/tests/profile-tw
 # In both of these, libunwind repeats every walk.
 STACKS_CHECKERS := $(BUILD)/tests/profile-twice $(BUILD)/tests/step_stacks
 TEST_PROGRAMS += $(STACKS_CHECKERS)
+unit-programs: $(STACKS_CHECKERS)
 $(BUILD)/tests/profile-twice: $(CLI_OBJECTS)
 $(BUILD)/tests/step_stacks: $(BUILD)/objects/tests/programs/step_stacks.o \
 		$(BUILD)/objects/tests/support/out_of_memory.o
