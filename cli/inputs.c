@@ -3,6 +3,7 @@
 #include "analyzer/filter.h"
 #include "analyzer/merge.h"
 #include "analyzer/read/read.h"
+#include "collector/perf_data.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,6 +33,7 @@ static bool parse_flags(const struct arguments *arguments, struct loading *loadi
                         struct error *err)
 {
     loading->options.event = arguments_string(arguments, "event", NULL);
+    loading->options.read_perf_data = perf_data_read;
     bool valid = arguments_choice(arguments, "weight", &loading->weighing, err);
     for (size_t i = 0; valid && i < arguments->given.count; i++) {
         const struct argument *argument = &arguments->given.items[i];
