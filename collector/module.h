@@ -23,6 +23,7 @@ struct mapped_file {
     uint64_t generation; /* of the inode; 0 if unknown */
     const uint8_t *build_id;
     size_t build_id_size; /* 0 if unknown */
+    uint64_t time_ns;     /* when it was mapped, by clock_now_ns; 0 if unknown */
 };
 
 enum module_source {

@@ -184,8 +184,9 @@ static struct module *open_file(struct module_set *set, const struct mapped_file
     } else if (!module && strncmp(file->path, "/memfd:", 7) == 0) {
         /* Not ELF: a runtime maps its compiled code twice, to write it and to run it. */
         return open_anonymous(set, file->pid);
-    } else if (!module) {
+    } else if (!module || (found.rewritten && !module->file.rewritten)) {
         module = module_new(set, MODULE_FILE, file->path);
+        module->file.rewritten = found.rewritten;
         module->deleted = deleted;
     }
     remember(set, KEY_MAPPING, key, module);

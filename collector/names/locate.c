@@ -1,5 +1,6 @@
 #include "collector/names/locate.h"
 
+#include "collector/clock.h"
 #include "model/memory.h"
 
 #include <fcntl.h>
@@ -12,6 +13,9 @@
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+/* A mapping that seems older has its time from another clock, as in a time namespace. */
+static const uint64_t OLDEST_MAPPING_NS = 60 * SECOND_NS;
 
 static struct build_id wanted_id(const struct mapped_file *file)
 {
@@ -39,36 +43,60 @@ static bool is_same_inode(int descriptor, const struct stat *status, const struc
            status->st_ino << 16 == file->inode << 16;
 }
 
-/* Closes the descriptor. */
-static bool take(int descriptor, const struct mapped_file *file, bool by_inode,
+/* A time in the future is that of a file server's clock, and tells nothing. */
+static bool is_since_mapping(struct timespec time, const struct mapped_file *file)
+{
+    uint64_t age_ns = clock_now_ns() - file->time_ns;
+    uint64_t ago_ns = clock_read_ns(CLOCK_REALTIME) -
+                      ((uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_nsec);
+    return file->time_ns && age_ns < OLDEST_MAPPING_NS && ago_ns < age_ns;
+}
+
+enum route {
+    THROUGH_PROCESS,
+    BY_PATH,
+    BY_RECORDED_PATH, /* which may lead to a copy */
+};
+
+/* `cp -p` sets back the time of writing, but not the time of change. The latter also moves when a
+ * file is deleted or renamed, which leaves a process's own link to it good. */
+static bool is_same_file(int descriptor, enum route route, const struct mapped_file *file,
+                         struct located_file *found)
+{
+    const struct stat *status = &found->status;
+    if (!is_same_inode(descriptor, status, file)) {
+        return false;
+    }
+    found->rewritten |=
+        is_since_mapping(route == BY_PATH ? status->st_ctim : status->st_mtim, file);
+    return !found->rewritten;
+}
+
+/* Closes the descriptor. The status is read last, so that it shows any write that the image does.
+ */
+static bool take(int descriptor, enum route route, const struct mapped_file *file,
                  struct located_file *found)
 {
     if (descriptor < 0) {
         return false;
     }
-    struct stat status;
-    if (fstat(descriptor, &status) != 0 ||
-        (by_inode && !is_same_inode(descriptor, &status, file))) {
-        close(descriptor);
-        return false;
-    }
     struct build_id id = wanted_id(file);
-    if (!image_map(&found->image, descriptor) || !image_keep_if_built_as(&found->image, &id)) {
-        return false;
+    bool taken =
+        image_map(&found->image, fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) &&
+        image_keep_if_built_as(&found->image, &id) && fstat(descriptor, &found->status) == 0 &&
+        (id.size || route == BY_RECORDED_PATH || is_same_file(descriptor, route, file, found));
+    close(descriptor);
+    if (!taken) {
+        image_release(&found->image);
+        found->status = (struct stat){0};
     }
-    found->status = status;
-    return true;
-}
-
-static bool take_live(int descriptor, const struct mapped_file *file, struct located_file *found)
-{
-    return take(descriptor, file, file->build_id_size == 0, found);
+    return taken;
 }
 
 static bool take_from_root(const struct roots *roots, uint64_t root, const struct mapped_file *file,
                            struct located_file *found)
 {
-    if (!take_live(root_open(roots_directory(roots, root), file->path), file, found)) {
+    if (!take(root_open(roots_directory(roots, root), file->path), BY_PATH, file, found)) {
         return false;
     }
     found->root = found->root ? found->root : root;
@@ -83,8 +111,8 @@ static bool take_from_process(const struct mapped_file *file, struct located_fil
     snprintf(mapping, sizeof mapping, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->pid,
              file->start, file->end);
     snprintf(program, sizeof program, "/proc/%d/exe", file->pid);
-    return take_live(root_reopen(open(mapping, O_PATH | O_CLOEXEC)), file, found) ||
-           take_live(root_reopen(open(program, O_PATH | O_CLOEXEC)), file, found);
+    return take(root_reopen(open(mapping, O_PATH | O_CLOEXEC)), THROUGH_PROCESS, file, found) ||
+           take(root_reopen(open(program, O_PATH | O_CLOEXEC)), THROUGH_PROCESS, file, found);
 }
 
 bool locate_live(struct roots *roots, const struct mapped_file *file, struct located_file *found)
@@ -126,7 +154,7 @@ bool locate_recorded(const struct roots *roots, const struct mapped_file *file,
 {
     struct build_id id = wanted_id(file);
     found->root = roots->own.id;
-    return take(root_open(roots->own.directory, file->path), file, false, found) ||
+    return take(root_open(roots->own.directory, file->path), BY_RECORDED_PATH, file, found) ||
            locate_in_perf_cache(&id, "elf", &found->image);
 }
 

@@ -7,11 +7,12 @@
 
 #include <sys/stat.h>
 
-/* All zeros is not found. */
+/* Without an image, it was not found. */
 struct located_file {
     struct image image;
     struct stat status;
-    uint64_t root; /* the id of the root in which it was found */
+    uint64_t root;  /* the id of the root in which it was found */
+    bool rewritten; /* its inode was found, but no longer holds what was mapped */
 };
 
 /* `file->path` is without " (deleted)". */

@@ -139,12 +139,12 @@ void symbols_note_missing(struct module_set *set, struct profile *profile)
     bool any = false;
     for (size_t i = 0; i < set->modules.count; i++) {
         struct module *module = set->modules.items[i];
-        if (module->has_unnamed && module->unnamed_frame < profile->frames.count &&
+        if (module->unnamed_count > 0 && module->unnamed_frame < profile->frames.count &&
             module->kind != MODULE_KERNEL_PAGE) {
-            gaps[module->unnamed_frame].module = module;
+            blame(&gaps[module->unnamed_frame], module);
             any = true;
         }
-        module->has_unnamed = false;
+        module->unnamed_count = 0;
     }
     if (any && profile->weight > 0) {
         weigh_gaps(profile, gaps);
