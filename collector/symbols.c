@@ -148,7 +148,7 @@ static uint32_t unnamed_frame(struct module *module, struct lookup *lookup, uint
     const char *shown = module_is_anonymous(module) ? "" : module->path;
     name_from_path(&lookup->spelling, shown, strlen(shown));
     uint32_t name = profile_intern_string(lookup->profile, text_string(&lookup->spelling));
-    module->has_unnamed = true;
+    module->unnamed_count++;
     module->unnamed_frame = profile_frame(lookup->profile, (struct frame){name, .module = path});
     return module->unnamed_frame;
 }

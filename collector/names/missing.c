@@ -28,9 +28,19 @@ static const struct {
 /* One for each frame of the profile. */
 struct gap {
     const struct module *module; /* whose unnamed addresses the frame stands for, or NULL */
+    size_t addresses;            /* of that module */
     uint64_t weight;
     size_t counted_stack;
 };
+
+/* The compiled code of all processes shares one frame, as do the builds that had one path. */
+static void blame(struct gap *gap, const struct module *module)
+{
+    if (module->unnamed_count > gap->addresses) {
+        gap->module = module;
+        gap->addresses = module->unnamed_count;
+    }
+}
 
 static void weigh_gaps(const struct profile *profile, struct gap *gaps)
 {
@@ -83,7 +93,7 @@ static void explain_stripped(const struct module *module, struct text *reason)
 
 static void explain_file(const struct module *module, struct text *reason)
 {
-    if (module->overwritten) {
+    if (module->overwritten || module->file.rewritten) {
         text_add_string(reason, "it was overwritten or cut short while it was profiled");
     } else if (module->file.image.start && module->lacks_tables) {
         text_add_string(reason, "its section headers are missing or damaged");

@@ -42,7 +42,7 @@ struct module {
     struct name_sources sources;
 
     /* How the last naming went. */
-    bool has_unnamed;
+    size_t unnamed_count; /* of addresses */
     uint32_t unnamed_frame;
     bool overwritten;
     bool lacks_tables;
