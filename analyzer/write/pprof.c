@@ -11,6 +11,8 @@ enum {
     LONGEST_VARINT = 10,
     /* All of a sample but its locations. */
     LONGEST_SAMPLE_REST = 256,
+    /* Of a mapping, function or location, which hold a few numbers: its length takes one byte. */
+    LONGEST_ENTRY = 127,
     /* Beyond this, the time of a harder squeeze would be noticed. */
     SMALL_MESSAGE = 128 * 1024,
 };
@@ -23,24 +25,39 @@ struct encoded_stack {
 
 struct writer {
     const struct profile *profile;
-    struct string_set strings;
-    uint32_t *string_of; /* by the profile's number; 0 until used */
+    ARRAY(ProtobufCBinaryData) strings;
+    struct string_set literals; /* the first of the strings */
+    uint32_t *string_of;        /* by the profile's number; 0 until used */
     uint32_t label_keys[LABEL_COUNT];
     ARRAY(int64_t) comments;
     struct encoded_stack *encoded;
     ARRAY(uint8_t) message;
 };
 
+static uint32_t append_string(struct writer *writer, struct stored_string stored)
+{
+    ARRAY_PUSH(writer->strings, {stored.length, (uint8_t *)stored.bytes});
+    return (uint32_t)writer->strings.count - 1;
+}
+
+/* Only before the first of the profile's strings. */
 static uint32_t add_literal(struct writer *writer, const char *string)
 {
-    return string_set_add(&writer->strings, string, strlen(string));
+    uint32_t id = string_set_add(&writer->literals, string, strlen(string));
+    if (id == writer->strings.count) {
+        append_string(writer, writer->literals.strings.items[id]);
+    }
+    return id;
 }
 
 static uint32_t add_string(struct writer *writer, uint32_t string)
 {
     if (string != 0 && writer->string_of[string] == 0) {
         struct stored_string stored = writer->profile->strings.strings.items[string];
-        writer->string_of[string] = string_set_add(&writer->strings, stored.bytes, stored.length);
+        if (!string_set_find(&writer->literals, stored.bytes, stored.length,
+                             &writer->string_of[string])) {
+            writer->string_of[string] = append_string(writer, stored);
+        }
     }
     return writer->string_of[string];
 }
@@ -154,16 +171,13 @@ static void write_part(struct writer *writer, const Pprof__Profile *part)
         pprof__profile__pack(part, writer->message.items + writer->message.count);
 }
 
-static void write_entry(struct writer *writer, const char *field, const void *entry)
+static void write_entry(struct writer *writer, int field, const void *entry)
 {
-    uint32_t number =
-        protobuf_c_message_descriptor_get_field_by_name(&pprof__profile__descriptor, field)->id;
-    size_t length = protobuf_c_message_get_packed_size(entry);
-    ARRAY_RESERVE(writer->message, writer->message.count + 1 + LONGEST_VARINT + length);
-    uint8_t *next = writer->message.items + writer->message.count;
-    next = put_field(next, (int)number, WIRE_BYTES, length);
-    next += protobuf_c_message_pack(entry, next);
-    writer->message.count = (size_t)(next - writer->message.items);
+    ARRAY_RESERVE(writer->message, writer->message.count + 2 + LONGEST_ENTRY);
+    uint8_t *start = writer->message.items + writer->message.count;
+    size_t length = protobuf_c_message_pack(entry, start + 2);
+    put_field(start, field, WIRE_BYTES, length);
+    writer->message.count += 2 + length;
 }
 
 static uint64_t write_mapping(struct writer *writer, struct pair_set *written, uint32_t module)
@@ -176,7 +190,7 @@ static uint64_t write_mapping(struct writer *writer, struct pair_set *written, u
         /* So that pprof does not look for the binaries. */
         mapping.has_functions = mapping.has_filenames = true;
         mapping.has_line_numbers = mapping.has_inline_frames = true;
-        write_entry(writer, "mapping", &mapping);
+        write_entry(writer, FIELD_PROFILE_MAPPING, &mapping);
     }
     return mapping.id;
 }
@@ -190,7 +204,7 @@ static uint64_t write_function(struct writer *writer, struct pair_set *written,
     if (function.id > count) {
         function.name = add_string(writer, frame->name);
         function.filename = add_string(writer, frame->file);
-        write_entry(writer, "function", &function);
+        write_entry(writer, FIELD_PROFILE_FUNCTION, &function);
     }
     return function.id;
 }
@@ -211,7 +225,7 @@ static void write_frames(struct writer *writer)
             location.id << ADDRESS_ID_SHIFT | (frame->inlined ? ADDRESS_INLINED : 0) | frame->kind;
         location.n_line = 1;
         location.line = (Pprof__Line *[]){&line};
-        write_entry(writer, "location", &location);
+        write_entry(writer, FIELD_PROFILE_LOCATION, &location);
     }
     pair_set_release(&mappings);
     pair_set_release(&functions);
@@ -267,14 +281,9 @@ static void write_header(struct writer *writer)
 static void write_strings(struct writer *writer)
 {
     Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_string_table = writer->strings.strings.count;
-    part.string_table = memory_new(part.n_string_table, sizeof *part.string_table);
-    for (size_t i = 0; i < part.n_string_table; i++) {
-        struct stored_string stored = writer->strings.strings.items[i];
-        part.string_table[i] = (ProtobufCBinaryData){stored.length, (uint8_t *)stored.bytes};
-    }
+    part.n_string_table = writer->strings.count;
+    part.string_table = writer->strings.items;
     write_part(writer, &part);
-    free(part.string_table);
 }
 
 static void add_gzipped(struct text *bytes, const uint8_t *message, size_t length)
@@ -310,5 +319,6 @@ void pprof_write(const struct profile *profile, struct text *bytes)
     free(writer.message.items);
     free(writer.comments.items);
     free(writer.string_of);
-    string_set_release(&writer.strings);
+    free(writer.strings.items);
+    string_set_release(&writer.literals);
 }
