@@ -20,6 +20,14 @@ static bool is_cycles(const struct origin *origin)
     return span_is(event, "cycles") || span_is(event, "cpu-cycles") || span_is(event, "ref-cycles");
 }
 
+/* Two kinds of profile have the kernel's time without its stacks: Go's "cpu", and one made while
+ * the kernel's addresses were hidden, which has a single kernel frame in their place. */
+static bool leaves_out_kernel_time(const struct profile *profile)
+{
+    return profile->quality.kernel == ANSWER_NO && kernel_view(profile) == KERNEL_ABSENT &&
+           !profile->origin.off_cpu && strcmp(profile->origin.event, "cpu") != 0;
+}
+
 /* Of the weight; NAN unless the profile is of whole CPUs. */
 static double busy_proportion(const struct profile *profile)
 {
@@ -67,9 +75,7 @@ struct run_time run_time_of(const struct profile *profile)
     const struct origin *origin = &profile->origin;
     double busy = busy_proportion(profile);
     struct run_time time = {
-        /* Go's "cpu" has no kernel frames, but has the kernel's time. */
-        .user_only = profile->quality.kernel == ANSWER_NO && !origin->off_cpu &&
-                     strcmp(origin->event, "cpu") != 0,
+        .user_only = leaves_out_kernel_time(profile),
         .whole_cpus = !isnan(busy),
         .counts_idle = !*origin->event || is_clock(origin),
         .busy_percent = NAN,

@@ -51,13 +51,30 @@ static bool has_label(const struct profile *profile, size_t frame, const char *t
     return same;
 }
 
+/* Under kernel.kptr_restrict, they are all "[unknown]" or "[kernel.kallsyms]". */
+static bool has_only_nameless_kernel_frames(const struct profile *profile)
+{
+    bool any = false;
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        if (profile->frames.items[i].kind == FRAME_KERNEL) {
+            if (frame_name(profile, i)[0] != '[') {
+                return false;
+            }
+            any = true;
+        }
+    }
+    return any;
+}
+
 const char *kernel_blindness(const struct profile *profile)
 {
-    if (kernel_view(profile) != KERNEL_ABSENT) {
-        return NULL;
+    if (profile->quality.kernel == ANSWER_NO) {
+        return "the profile has no kernel stacks";
     }
-    return profile->quality.kernel == ANSWER_NO ? "the profile has no kernel stacks"
-                                                : "the profile shows no kernel stacks";
+    if (has_only_nameless_kernel_frames(profile)) {
+        return "the profile's kernel frames have no names";
+    }
+    return kernel_view(profile) == KERNEL_ABSENT ? "the profile shows no kernel stacks" : NULL;
 }
 
 /* Each of the next three gives the frames their roles, and says why finding none would prove
@@ -129,13 +146,11 @@ static const char *cast_regex(const struct profile *profile, const regex_t *rege
         roles[i] = found ? GROUP_ENTERS : GROUP_PASSES;
     }
     text_release(&marked);
-    if (kernel_view(profile) != KERNEL_ABSENT) {
-        return NULL;
-    }
-    for (const struct group *group = groups; group->name; group++) {
+    const char *blind = kernel_blindness(profile);
+    for (const struct group *group = groups; blind && group->name; group++) {
         for (const char *const *name = group->names; *name; name++) {
             if (regexec(regex, *name, 0, NULL, 0) == 0) {
-                return kernel_blindness(profile);
+                return blind;
             }
         }
     }

@@ -39,7 +39,7 @@ static void keep_comparable_times(struct comparison *comparison)
         const struct profile *first = index->profiles[0];
         const struct profile *other = index->profiles[i];
         if (first->origin.off_cpu != other->origin.off_cpu ||
-            (first->quality.kernel == ANSWER_NO) != (other->quality.kernel == ANSWER_NO)) {
+            run_time_of(first).user_only != run_time_of(other).user_only) {
             sides[i >= index->before_count]->time_unknown =
                 "it measures another kind of time than the first profile";
         }

@@ -1,5 +1,7 @@
 #include "analyzer/report/sheet.h"
 
+#include "analyzer/groups.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -215,7 +217,8 @@ struct report_row *sheet_add_functions(struct sheet *sheet, struct ranking *rank
         for (size_t i = 0; i < ranking->candidates.count; i++) {
             struct share *share = &rows[i].cells[column].share;
             name_list_tidy(&share->matched);
-            if (blind && share->samples == 0 && rows[i].kernel) {
+            if (blind && share->samples == 0 &&
+                (rows[i].kernel || group_knows_kernel_name(rows[i].name))) {
                 share_set_unavailable(share, blind);
             }
         }

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from support.made_profiles import (Sample, line_with, rows, write_folded, write_perf_script,
-                                   write_stored)
+from support.made_profiles import (Sample, flagged, line_with, rows, write_folded,
+                                   write_perf_script, write_stored)
 from support.product import FIXTURES, run, run_json
 
 BEFORE, AFTER = FIXTURES / "reports/interrupts.folded", FIXTURES / "reports/busy-poll.folded"
@@ -79,6 +79,27 @@ def test_the_kernel_is_not_zero_where_it_cannot_be_seen(query):
     assert row["reason"] == "the profile has no kernel stacks"
     _, line, reason = run("report", "in.txt", query).stdout.splitlines()
     assert line.split()[:4] == ["n/a"] * 4 and reason == "n/a: the profile has no kernel stacks."
+
+
+@pytest.mark.parametrize("query", ["--symbol=nf_hook_slow", "--symbol=@syscalls", "--match=^nf_"])
+@pytest.mark.parametrize("frame", ["[unknown]_[k]", "[kernel.kallsyms]_[k]"])
+def test_a_kernel_whose_names_were_hidden_is_not_zero(query, frame):
+    write_folded("in.folded", {"app;main": 3, f"app;main;{frame}": 1})
+    asked, kernel = rows("in.folded", query, "--symbol=@kernel").values()
+    assert (asked["share"], asked["reason"]) == (None, "the profile's kernel frames have no names")
+    assert kernel["share"] == 25
+
+
+def test_a_diff_does_not_take_hidden_kernel_names_for_vanished_code():
+    write_folded("named.folded", {"app;main": 500, "app;main;tcp_sendmsg_[k]": 500})
+    write_folded("hidden.folded", {"app;main": 500, "app;main;[unknown]_[k]": 500})
+    assert not flagged("named.folded", "hidden.folded")
+
+
+def test_an_unmarked_kernel_function_is_not_zero_in_a_column_without_the_kernel():
+    write_folded("whole.folded", {"app;main;tcp_sendmsg": 5})
+    write_folded("user.folded", {"app;main": 5})
+    assert rows("whole.folded", "user.folded", column=1)["tcp_sendmsg"]["share"] is None
 
 
 def test_a_kernel_function_that_was_not_sampled_is_zero():
