@@ -188,6 +188,20 @@ static int apply_gate(const struct comparison *comparison, double limit)
     return crossed > 0 ? EXIT_THRESHOLD : EXIT_DONE;
 }
 
+/* A gate that cannot see what it guards would pass whatever happened. */
+static bool check_gate(const struct comparison *comparison, double limit, struct error *err)
+{
+    for (size_t i = 0; isfinite(limit) && i < comparison->asked.count; i++) {
+        const struct change *change = &comparison->asked.items[i];
+        if (change->unavailable) {
+            error_set(err, "--fail-above cannot watch %s: %s", change->name, change->unavailable);
+            return error_remedy(err, "Record both sides to .svg or .pb.gz with kernel stacks, or "
+                                     "leave it out.");
+        }
+    }
+    return true;
+}
+
 static int run(const struct arguments *arguments)
 {
     struct error err;
@@ -198,7 +212,7 @@ static int run(const struct arguments *arguments)
     if (good) {
         diff_print(&diff);
         const char *graph = arguments_string(arguments, "output", NULL);
-        good = !graph || draw(&diff, graph, &err);
+        good = (!graph || draw(&diff, graph, &err)) && check_gate(diff.comparison, limit, &err);
     }
     int status = good ? apply_gate(diff.comparison, limit) : terminal_fail(&err);
     comparison_free(diff.comparison);

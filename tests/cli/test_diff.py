@@ -314,3 +314,11 @@ def test_the_graph_is_drawn_from_the_repeats_even_when_the_gate_fails():
 def test_a_mistake_is_named_and_prints_no_table(arguments, words):
     result = run("diff", two_way("a", 5), *arguments, status=2)
     assert words in result.stderr and result.stdout == ""
+
+
+def test_a_gate_on_what_one_side_cannot_show_is_an_error():
+    write_folded("whole.folded", {"app;main": 500, "app;main;nf_hook_slow_[k]": 500})
+    write_folded("user.folded", {"app;main": 500})
+    asked = ("diff", "whole.folded", "user.folded", "--symbol", "@netfilter")
+    assert "n/a" in run(*asked).stdout
+    assert "cannot watch @netfilter" in run(*asked, "--fail-above", 1, status=2).stderr
