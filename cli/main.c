@@ -3,7 +3,6 @@
 #include "cli/verb.h"
 #include "model/text.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,17 +74,10 @@ int main(int count, char **words)
      * still saved or removed. A handler, unlike SIG_IGN, is not passed on to commands. */
     signal(SIGPIPE, ignore_signal);
     signal(SIGXFSZ, ignore_signal);
+    /* Where our parent ignores it, the kernel would throw our children's statuses away. */
+    signal(SIGCHLD, SIG_DFL);
 
     int status = run(count > 0 ? words + 1 : words);
-    if ((fflush(stdout) == 0 && !ferror(stdout)) || status == EXIT_ERROR) {
-        return status;
-    }
-    /* A reader such as `head` has all that it wanted. */
-    if (errno == EPIPE) {
-        return status;
-    }
     struct error err;
-    error_from_errno(&err, "cannot write to standard output");
-    error_remedy(&err, "The output is incomplete. Make room, or send it elsewhere.");
-    return terminal_fail(&err);
+    return status == EXIT_ERROR || terminal_finish_output(&err) ? status : terminal_fail(&err);
 }

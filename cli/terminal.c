@@ -4,6 +4,8 @@
 #include "model/memory.h"
 #include "model/text.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +21,11 @@ bool terminal_has_colour(FILE *stream)
 {
     const char *refused = getenv("NO_COLOR");
     const char *kind = getenv("TERM");
-    return isatty(fileno(stream)) && !(refused && *refused) && !(kind && strcmp(kind, "dumb") == 0);
+    /* errno may still hold why a write to standard output failed. */
+    int number = errno;
+    bool is_terminal = isatty(fileno(stream));
+    errno = number;
+    return is_terminal && !(refused && *refused) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
 static void add_escaped(struct text *line, const char *message, const char *newline)
@@ -100,4 +106,21 @@ void terminal_erase_progress(void)
     if (terminal_has_colour(stderr)) {
         fputs(ERASE_LINE, stderr);
     }
+}
+
+bool terminal_finish_output(struct error *err)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout)) {
+        return true;
+    }
+    /* A stream remembers that a write failed, but not why, and errno may be a later call's. */
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO || errno == EBADF) {
+        error_from_errno(err, "cannot write to standard output");
+    } else {
+        error_set(err, "cannot write to standard output");
+    }
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    bool reader_left = poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP));
+    return reader_left ||
+           error_remedy(err, "The output is incomplete. Make room, or send it elsewhere.");
 }

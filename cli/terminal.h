@@ -20,3 +20,7 @@ void terminal_say(const char *format, ...) PRINTF_LIKE(1);
  * erases it. */
 void terminal_progress(double fraction, const char *label);
 void terminal_erase_progress(void);
+
+/* Flushes standard output, and fails if any of it was lost. A reader that left early, as `head`
+ * does, had all that it wanted. */
+bool terminal_finish_output(struct error *err);
