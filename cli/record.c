@@ -8,6 +8,9 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const uint64_t REDRAW_NS = 200 * MILLISECOND_NS;
 
@@ -19,13 +22,13 @@ static void note_interruption(int number)
     interrupted = 1;
 }
 
+/* What our parent ignores stays ignored, for a command to inherit and for nohup's sake. */
 static void catch_interruptions(void)
 {
     const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        /* Under nohup, a hang-up is not meant for us. */
-        if (signal(numbers[i], note_interruption) == SIG_IGN && numbers[i] == SIGHUP) {
-            signal(SIGHUP, SIG_IGN);
+        if (signal(numbers[i], note_interruption) == SIG_IGN) {
+            signal(numbers[i], SIG_IGN);
         }
     }
 }
@@ -98,6 +101,15 @@ static void sample(struct recorder *recorder, const struct record_request *reque
     }
 }
 
+static bool is_standard_output(const char *path)
+{
+    struct stat named;
+    struct stat output;
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+            named.st_dev == output.st_dev && named.st_ino == output.st_ino);
+}
+
 static int save_whole(struct recorder *recorder, const char *path)
 {
     struct error err;
@@ -110,7 +122,8 @@ static int save_whole(struct recorder *recorder, const char *path)
     }
     bool saved = save_profile(profile, path, &err);
     summary_print_trust(profile);
-    summary_print_hottest(profile, saved ? path : NULL);
+    bool piped = is_standard_output(path);
+    summary_print_hottest(profile, saved && !piped ? path : NULL, piped ? stderr : stdout);
     profile_free(profile);
     if (!saved) {
         return terminal_fail(&err);
@@ -145,6 +158,9 @@ static int record(const struct record_request *request)
     if (!recorder) {
         return terminal_fail(&err);
     }
+    /* A script's background job starts with SIGINT ignored, and is still stopped by it. */
+    signal(SIGINT, note_interruption);
+    signal(SIGTERM, note_interruption);
     announce(recorder, request);
     sample(recorder, request, &series);
     int status = request->every_ns ? save_last_of_series(recorder, &series)

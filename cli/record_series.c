@@ -21,10 +21,8 @@ enum outcome {
 static char *numbered_path(const char *output, unsigned number)
 {
     const char *ending = strrchr(output, '.');
-    if (!ending) {
-        ending = output + strlen(output);
-    } else if (ending - output >= 3 && strcmp(ending - 3, ".pb.gz") == 0) {
-        ending -= 3;
+    if (save_form_of(output) == SAVE_PPROF) {
+        ending -= strlen(".pb");
     }
     return string_format("%.*s-%04u%s", (int)(ending - output), output, number, ending);
 }
@@ -44,6 +42,10 @@ static char *next_path(struct series *series)
 bool series_construct(struct series *series, const char *output, struct error *err)
 {
     *series = (struct series){.output = output, .next_number = 1};
+    if (save_form_of(output) == SAVE_UNKNOWN) {
+        error_set(err, "--every writes numbered files, and cannot name them after %s", output);
+        return error_remedy(err, "Give --output a name that ends in .svg, .folded or .pb.gz.");
+    }
     char *path = next_path(series);
     bool writable = save_check(path, err);
     free(path);

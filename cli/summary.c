@@ -20,22 +20,22 @@ void summary_print_trust(const struct profile *profile)
     }
 }
 
-void summary_print_hottest(const struct profile *profile, const char *path)
+void summary_print_hottest(const struct profile *profile, const char *path, FILE *stream)
 {
     struct report report = {.profiles = &profile, .profile_count = 1, .top = HOTTEST_SHOWN};
     report_add_hottest(&report, report_usual_order(profile));
     struct report_layout layout = {
-        .row_heading = "Symbol", .has_self = true, .colour = terminal_has_colour(stdout)};
-    report_write_table(&report, &layout, FORMAT_TEXT, stdout);
+        .row_heading = "Symbol", .has_self = true, .colour = terminal_has_colour(stream)};
+    report_write_table(&report, &layout, FORMAT_TEXT, stream);
     report_release(&report);
     struct text finding = {0};
     if (advice_top_finding(profile, &finding)) {
         if (path) {
             text_add_format(&finding, " See: profile doctor %s", path);
         }
-        table_write_line(text_string(&finding), FORMAT_TEXT, stdout);
+        table_write_line(text_string(&finding), FORMAT_TEXT, stream);
     }
     text_release(&finding);
     /* What follows goes to standard error, and should follow where both go to one place. */
-    fflush(stdout);
+    fflush(stream);
 }

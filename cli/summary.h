@@ -3,8 +3,10 @@
 
 #include "model/profile.h"
 
+#include <stdio.h>
+
 /* The trust line and the notes, to standard error. */
 void summary_print_trust(const struct profile *profile);
-/* The ten hottest functions and the doctor's top finding, to standard output. `path` is where the
- * profile was saved, or NULL. */
-void summary_print_hottest(const struct profile *profile, const char *path);
+/* The ten hottest functions and the doctor's top finding. `path` is where the profile was saved,
+ * or NULL. */
+void summary_print_hottest(const struct profile *profile, const char *path, FILE *stream);

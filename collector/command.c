@@ -92,5 +92,5 @@ int command_finish(struct command *command)
         }
         command->status = 0;
     }
-    return command->status == 128 + SIGINT ? 0 : command->status;
+    return command->status;
 }

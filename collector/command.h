@@ -19,5 +19,5 @@ bool command_prepare(struct command *command, char *const *words, struct error *
 bool command_release(struct command *command, struct error *err);
 bool command_is_running(struct command *command);
 /* Ends it if it still runs: with SIGTERM, and after a while SIGKILL. Returns its status as a shell
- * gives it, or 0 if we or Ctrl-C ended it. */
+ * gives it, or 0 if we ended it. */
 int command_finish(struct command *command);

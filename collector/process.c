@@ -68,7 +68,8 @@ static struct thread *start_thread(struct process_table *table, struct process *
     }
     leave_process(thread);
     free(thread->stackless.items);
-    *thread = (struct thread){.tid = tid, .process = process};
+    *thread = (struct thread){.tid = tid};
+    thread->process = process;
     return thread;
 }
 

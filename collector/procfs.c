@@ -1,5 +1,7 @@
 #include "collector/procfs.h"
 
+#include "collector/clock.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
@@ -173,6 +175,18 @@ uint64_t procfs_own_status(const char *key, int base)
         return 0;
     }
     return strtoull(status_field(contents, key), NULL, base);
+}
+
+int64_t procfs_monotonic_offset_ns(void)
+{
+    /* "monotonic SECONDS NANOSECONDS" is the first line. */
+    char contents[128];
+    if (!read_start("/proc/self/timens_offsets", contents, sizeof contents)) {
+        return 0;
+    }
+    char *rest = contents + strcspn(contents, " ");
+    int64_t seconds = strtoll(rest, &rest, 10);
+    return seconds * (int64_t)SECOND_NS + strtoll(rest, NULL, 10);
 }
 
 bool procfs_in_first_namespace(const char *kind)

@@ -40,3 +40,5 @@ long procfs_kernel_setting(const char *name, long fallback);
 uint64_t procfs_own_status(const char *key, int base);
 /* Whether we are in the machine's first namespace of a kind: "pid" or "user". */
 bool procfs_in_first_namespace(const char *kind);
+/* How far our time namespace's CLOCK_MONOTONIC is ahead of the kernel's own. */
+int64_t procfs_monotonic_offset_ns(void);

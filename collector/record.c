@@ -156,6 +156,7 @@ struct recorder *recorder_start(const struct record_options *options, struct err
     struct recorder *recorder = memory_new(1, sizeof *recorder);
     recorder->options = *options;
     recorder->kallsyms = kallsyms_new("/proc/kallsyms");
+    recorder->clock_offset_ns = (uint64_t)procfs_monotonic_offset_ns();
     recorder->niceness = getpriority(PRIO_PROCESS, 0);
     getrlimit(RLIMIT_NOFILE, &recorder->descriptor_limit);
     if (!set_up(recorder, err)) {
@@ -198,6 +199,12 @@ const struct error *recorder_warning(const struct recorder *recorder, size_t pos
 static void take_record(void *context, const struct perf_record *record)
 {
     struct recorder *recorder = context;
+    struct perf_record shifted;
+    if (recorder->clock_offset_ns != 0) {
+        shifted = *record;
+        shifted.time += recorder->clock_offset_ns;
+        record = &shifted;
+    }
     if (record->kind == RECORD_LOST) {
         recorder->lost_in_records += record->lost;
     } else if (record->kind == RECORD_MAP) {
@@ -212,8 +219,9 @@ void recorder_drain(struct recorder *recorder)
 {
     uint64_t now = clock_now_ns();
     uint64_t wanted_pause = assembler_begin_batch(recorder->assembler, now);
-    recorder->lost_in_records += order_drain(recorder->lanes.rings, recorder->lanes.count,
-                                             &recorder->sampler.attr, now, take_record, recorder);
+    recorder->lost_in_records +=
+        order_drain(recorder->lanes.rings, recorder->lanes.count, &recorder->sampler.attr,
+                    now - recorder->clock_offset_ns, take_record, recorder);
     recorder->drained_ns = now;
 
     /* What one late batch can spoil stays a small part of the recording so far. */

@@ -24,6 +24,7 @@ struct recorder {
     struct kallsyms *kallsyms;
     struct assembler *assembler;
 
+    uint64_t clock_offset_ns; /* from a record's time to our clock's, modulo 2^64 */
     uint64_t start_ns;
     uint64_t drained_ns; /* every record up to here has been taken in */
     uint64_t next_drain_ns;

@@ -29,7 +29,7 @@ bool refusal_of_everything(struct error *err)
         return refusal_of_descriptors(0, err);
     }
     /* The kernel's own checks answer EACCES; a container's filter answers EPERM or ENOSYS. */
-    if (number != EACCES && procfs_own_status("Seccomp", 10) != 0) {
+    if ((number == EPERM || number == ENOSYS) && procfs_own_status("Seccomp", 10) != 0) {
         error_set(err,
                   "cannot sample: a seccomp filter, as containers have, blocks perf_event_open");
         return error_remedy(err, CONTAINER_REMEDY);

@@ -11,6 +11,7 @@ import pytest
 
 from support import product
 from support.access import PARANOIA, as_user, needs_root, seeing
+from support.made_profiles import rows
 from support.product import fold, run, share
 from support.recording import fixture, start_recording, summary, wait_asleep
 
@@ -95,13 +96,21 @@ def test_a_container_that_blocks_the_call(number):
     assert "seccomp filter, as containers have" in said and "--cap-add PERFMON" in said
 
 
+def test_a_container_is_not_blamed_for_another_failure():
+    said = refusal("--", SPLIT, prefix=(fixture("deny"), errno.EINVAL))
+    assert "perf_event_open fails: Invalid argument" in said and "seccomp" not in said
+
+
 @needs_root
 def test_hidden_kernel_addresses_make_kernel_symbols_unavailable():
     hidden = seeing({"/proc/sys/kernel/kptr_restrict": "2\n",
                      "/proc/kallsyms": "0000000000000000 T _text\n" * 500})
-    said = run("--", SPLIT, 0.3, prefix=hidden).stderr
+    said = run("--", "dd", "if=/dev/zero", "of=/dev/null", "count=200000", prefix=hidden).stderr
     assert "kernel.kptr_restrict" in said and "sysctl kernel.kptr_restrict=" in said
     assert summary()["quality"]["kernel"] is False
+    found = rows("profile.svg", "--symbol=@syscalls", "--symbol=@kernel")
+    assert found["@syscalls"]["share"] is None and found["@kernel"]["share"] > 0
+    assert "CPU time: " in run("diff", "profile.svg", "profile.svg").stdout
 
 
 def test_a_pid_that_is_gone_is_an_error_alone_and_a_warning_among_others(start):
@@ -161,6 +170,7 @@ def test_an_output_that_cannot_be_written_stops_the_command_from_running():
     (("-d", "5s", "--", "true"), '--duration cannot be "5s"'),
     (("--unwind", "lbr", "--", "true"), "one of dwarf|fp"),
     (("--off-cpu", "-F", "99", "--", "true"), "Leave out --frequency"),
+    (("--every", "1", "-o", "-", "--", "true"), "--every writes numbered files"),
     (("--durration", "5"), "Did you mean --duration?"),
     (("-d", "1", "make"), "profile [OPTION...] -- make"),
     (("reprot",), "Did you mean: profile report"),

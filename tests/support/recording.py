@@ -17,6 +17,12 @@ def summary(path="profile.svg"):
     return run_json("report", path)["profiles"][0]
 
 
+def samples_taken():
+    """With those that were lost, as some are on a machine that stalls."""
+    profile = summary()
+    return profile["samples"] + profile["quality"]["lost"]
+
+
 def start_recording(start, *arguments, prefix=()):
     """Returns the profiler once it is sampling. Its `said` is standard error up to then."""
     profiler = start(*prefix, product.PROFILE, *arguments, stdout=subprocess.DEVNULL,
