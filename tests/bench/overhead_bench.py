@@ -59,7 +59,8 @@ def main():
                 rates[name].append(rate_under(worker, commands[name]))
     rows = [[name, *change(rates.get(name), rates[UNPROFILED])]
             for name in ("Flamerig", dwarf, bare)]
-    rows.append(["Flamerig, against perf's DWARF mode", *change(rates["Flamerig"], rates.get(dwarf))])
+    rows.append(["Flamerig, against perf's DWARF mode",
+                 *change(rates["Flamerig"], rates.get(dwarf))])
     measure.table(f"nginx's throughput while sampled, in {ROUNDS} rounds (goal: within 1%)",
                   ["Recorder", "Change", "95% interval"], rows)
 
