@@ -1,5 +1,7 @@
+#include "collector/names/section.h"
 #include "collector/procfs.h"
 #include "collector/survey/parts.h"
+#include "collector/unwind/go_table.h"
 
 #include <errno.h>
 #include <gelf.h>
@@ -25,44 +27,41 @@ struct inspection {
     struct listing stripped;
 };
 
-static bool has_section(Elf *elf, const char *name)
+static bool has_section(struct module *module, const char *name)
 {
-    size_t names = 0;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0) {
-        return false;
-    }
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *found =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (found && strcmp(found, name) == 0 && header.sh_type != SHT_NOBITS) {
+    return section_find(module_elf(module), name) || section_find(module_debug_elf(module), name);
+}
+
+/* A file that has lost its section headers still has this segment. */
+static bool has_unwind_index(Elf *elf)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_GNU_EH_FRAME) {
             return true;
         }
     }
     return false;
 }
 
-static bool has_any(struct module *module, const char *name, const char *other_name)
-{
-    Elf *own = module_elf(module);
-    return has_section(own, name) || has_section(own, other_name) ||
-           has_section(module_debug_elf(module), name) ||
-           has_section(module_debug_elf(module), other_name);
-}
-
 static enum lack find_lack(struct module *module)
 {
-    if (!module_elf(module)) {
+    Elf *elf = module_elf(module);
+    if (!elf) {
         return LACK_UNKNOWN;
     }
-    bool keeps_frame_pointers = has_section(module_elf(module), ".gopclntab");
-    if (!keeps_frame_pointers && !has_any(module, ".eh_frame", ".debug_frame")) {
+    /* Go's own table gives frames, names, inlined calls and lines, and stripping leaves it. */
+    if (go_table_open(&(struct go_table){0}, elf)) {
+        return LACKS_NOTHING;
+    }
+    if (!has_unwind_index(elf) && !has_section(module, ".eh_frame") &&
+        !has_section(module, ".debug_frame") && !has_section(module, ".gopclntab")) {
         return LACKS_UNWINDING;
     }
-    if (!has_any(module, ".symtab", ".gnu_debugdata")) {
+    if (!has_section(module, ".symtab") && !has_section(module, ".gnu_debugdata")) {
         return LACKS_NAMES;
     }
-    return has_any(module, ".debug_info", ".zdebug_info") ? LACKS_NOTHING : LACKS_LINES;
+    return has_section(module, ".debug_info") ? LACKS_NOTHING : LACKS_LINES;
 }
 
 static void inspect_mapping(void *context, const struct mapped_file *file)

@@ -1,3 +1,4 @@
+#include "collector/kallsyms.h"
 #include "collector/survey/parts.h"
 
 #include <errno.h>
@@ -42,16 +43,13 @@ static const char *find_reach(struct survey *survey)
     return "none";
 }
 
-/* Hidden addresses are all 0. So are some real ones, of per-CPU data, which come first. */
-static bool kernel_addresses_show(struct survey *survey)
+static bool kernel_addresses_show(void)
 {
-    char *symbols = host_read(&survey->files, "proc/kallsyms");
-    for (char *line; (line = host_next_line(&symbols));) {
-        if (line[strspn(line, "0")] != ' ') {
-            return true;
-        }
-    }
-    return false;
+    struct kallsyms *kallsyms = kallsyms_new("/proc/kallsyms");
+    struct error hidden;
+    bool shown = kallsyms_check(kallsyms, &hidden);
+    kallsyms_free(kallsyms);
+    return shown;
 }
 
 void survey_perf_access(struct survey *survey)
@@ -64,6 +62,5 @@ void survey_perf_access(struct survey *survey)
     profile_set_fact(survey->facts, "perf.reach", find_reach(survey));
     profile_set_fact(survey->facts, "perf.event",
                      can_open(PERF_TYPE_HARDWARE, false, false) ? "cycles" : "cpu-clock (no PMU)");
-    profile_set_fact(survey->facts, "perf.kernel-names",
-                     kernel_addresses_show(survey) ? "yes" : "no");
+    profile_set_fact(survey->facts, "perf.kernel-names", kernel_addresses_show() ? "yes" : "no");
 }

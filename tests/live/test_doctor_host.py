@@ -12,6 +12,8 @@ import pytest
 from support import product, servers
 from support.access import as_user, needs_root, seeing
 from support.doctor import HOST_IDS, PROCESS_IDS, doctor, with_status
+from support.names import (NAMES, SECTION_COUNT_OFFSET, SECTION_TABLE_OFFSET, build_program,
+                           environment, needs_program, overwrite, start_working, tool)
 from support.product import PROGRAMS, run, run_json
 from support.recording import fixture, wait_asleep
 
@@ -165,6 +167,23 @@ def test_debug_info_says_what_a_profile_will_lack(start, flags, words):
     assert check["status"] == ("ok" if "-g" in flags else "warn")
 
 
+@needs_program("go")
+def test_a_stripped_go_program_lacks_nothing(start):
+    tool("go", "build", "-ldflags=-s -w", "-o", "shapes", NAMES / "shapes.go",
+         env=environment(GOTOOLCHAIN="local", GOPROXY="off"))
+    pid = start("./shapes", 600).pid
+    servers.wait_until(lambda: len(os.listdir(f"/proc/{pid}/task")) > 1, "it has started")
+    assert doctor("--pid", pid)["debug-info"]["status"] == "ok"
+
+
+def test_a_program_without_section_headers_is_not_said_to_lack_unwind_tables(start):
+    program = build_program()
+    overwrite(program, SECTION_TABLE_OFFSET, bytes(8))
+    overwrite(program, SECTION_COUNT_OFFSET, bytes(4))
+    pid = start_working(start, program, 600).pid
+    assert "/program is stripped" in doctor("--pid", pid)["debug-info"]["found"]
+
+
 def test_the_clock_table_tells_the_vdso_from_the_kernel():
     calls = {call["call"]: call for call in run_json("doctor", "--clock")["clock"]}
     assert calls["clock_gettime(THREAD_CPUTIME_ID)"]["enters_kernel"]
@@ -175,8 +194,7 @@ def test_the_clock_table_tells_the_vdso_from_the_kernel():
 
 @pytest.mark.unsanitized("the sanitizer's runtime must be the first library")
 def test_clock_reads_that_enter_the_kernel_are_found_on_the_host():
-    environment = {**os.environ, "LD_PRELOAD": str(PROGRAMS / "without_vdso.so")}
-    check = doctor("--clock", env=environment)["vdso"]
+    check = doctor("--clock", env=environment(LD_PRELOAD=PROGRAMS / "without_vdso.so"))["vdso"]
     assert check["status"] == "warn" and "enters the kernel" in check["found"]
 
 

@@ -20,6 +20,9 @@ FREQUENCY = 2000
 # What work.c calls: with debug information, and by symbols alone.
 INLINED = ("work", "hidden_loop", "inlined_outer", "inlined_inner")
 SYMBOLS = INLINED[:2]
+# In an ELF file's header.
+SECTION_TABLE_OFFSET = 0x28
+SECTION_COUNT_OFFSET = 0x3c
 
 Place = namedtuple("Place", "name file line")
 
