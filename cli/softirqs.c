@@ -2,12 +2,12 @@
 #include "analyzer/write/percent.h"
 #include "analyzer/write/table.h"
 #include "cli/arguments.h"
+#include "cli/interruption.h"
 #include "cli/terminal.h"
 #include "collector/clock.h"
 #include "collector/softirq_trace.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -18,18 +18,10 @@ enum {
     KILO = 1024,
 };
 
-static volatile sig_atomic_t interrupted;
-
-static void interrupt(int number)
-{
-    (void)number;
-    interrupted = 1;
-}
-
 static struct softirq_times trace_for(struct softirq_trace *trace, double seconds)
 {
     uint64_t start_ns = clock_now_ns();
-    for (double elapsed = 0; !interrupted && (seconds == 0 || elapsed < seconds);
+    for (double elapsed = 0; !interruption_has_come() && (seconds == 0 || elapsed < seconds);
          elapsed = (double)(clock_now_ns() - start_ns) / 1e9) {
         double left_ms = seconds > 0 ? ceil((seconds - elapsed) * 1000) : INFINITY;
         terminal_progress(seconds > 0 ? elapsed / seconds : -1, "Ctrl-C ends it early");
@@ -250,8 +242,7 @@ static int run(const struct arguments *arguments)
     if (refuse_operands(arguments, &err) && (!list || cpu_list_parse(&cpus, list, &err)) &&
         arguments_real(arguments, "duration", 0, LONGEST_SECONDS, &seconds, &err) &&
         arguments_choice(arguments, "format", &format, &err)) {
-        signal(SIGINT, interrupt);
-        signal(SIGTERM, interrupt);
+        interruption_catch();
         trace = softirq_trace_start(&cpus, &err);
     }
     if (!trace) {

@@ -36,12 +36,12 @@ def net_rx_runs():
     return int(runs[1 + lines[0].index(f"CPU{CPU}")])
 
 
-def trace(start, while_tracing):
+def trace(start, while_tracing, ending=signal.SIGINT):
     tracer = start(PROFILE, "softirqs", "--cpu", CPU, "-d", 0, "--format", "json",
                    stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     assert tracer.stderr.readline() == f"Tracing softirqs on CPU {CPU} until Ctrl-C\n"
     while_tracing(tracer)
-    tracer.send_signal(signal.SIGINT)
+    tracer.send_signal(ending)
     output, messages = tracer.communicate()
     assert tracer.returncode == 0, messages
     return json.loads(output), messages
@@ -59,6 +59,13 @@ def test_every_run_is_counted_and_timed(start):
     assert (sum(low * count for low, count in buckets) <= line["total_ns"] / 1000
             < sum(max(1, 2 * low) * count for low, count in buckets))
     assert 0 < line["total_ns"] < result["duration_ns"]
+
+
+def test_a_hang_up_ends_the_trace_with_its_result(start):
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        pytest.skip("hang-ups are ignored here, as under nohup")
+    result, _ = trace(start, lambda _: None, signal.SIGHUP)
+    assert result["duration_ns"] > 0
 
 
 def test_what_does_not_fit_in_the_ring_is_counted_as_lost(start):
