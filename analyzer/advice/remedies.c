@@ -3,8 +3,7 @@
 
 #define TUNING_STUDY                                                                               \
     "\"One JSON server\" is that of Marc Richards's \"Extreme HTTP Performance Tuning\", at up "   \
-    "to "                                                                                          \
-    "1.2 million requests a second. A server that does more for each request gains less: "         \
+    "to 1.2 million requests a second. A server that does more for each request gains less: "      \
     "profile experiment measures yours."
 
 #define TSC_RISK                                                                                   \
@@ -150,9 +149,8 @@ const struct remedy remedy_irq_affinity = {
     .cost = "A packet that arrives on one CPU and is read on another misses the cache and needs a "
             "wake-up. " LOCALITY_COST,
     .action = "Keep irqbalance from running. Give each queue's interrupt the CPU of the worker "
-              "that serves it, "
-              "and map each transmit queue to that CPU (XPS). RPS helps only where there are fewer "
-              "queues than CPUs. For the first queue:",
+              "that serves it, and map each transmit queue to that CPU (XPS). RPS helps only where "
+              "there are fewer queues than CPUs. For the first queue:",
     .command = "<<{?irq.balancer}sudo systemctl stop irqbalance\n>>"
                "echo 0 | sudo tee /proc/irq/{irq.first|NUMBER}/smp_affinity_list"
                "<<\necho 1 | sudo tee /sys/class/net/{$irq.device}/queues/tx-0/xps_cpus>>",

@@ -164,7 +164,8 @@ const struct host_check host_checks[] = {
 
     {"congestion-control", SUBJECT_HOST, RULES(
         {{"tcp.congestion=reno"}, CHECK_OK, "TCP uses reno, the cheapest", NULL},
-        {{"tcp.congestion=*"}, CHECK_WARN, "TCP uses {tcp.congestion}, which does more work than reno", &remedy_congestion})},
+        {{"tcp.congestion=*"}, CHECK_WARN,
+         "TCP uses {tcp.congestion}, which does more work than reno", &remedy_congestion})},
 
     {"cpu-governor", SUBJECT_HOST, RULES(
         {{"cpu.governors=performance"}, CHECK_OK, "the frequency governor is performance", NULL},
