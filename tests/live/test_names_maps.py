@@ -85,6 +85,14 @@ def test_node_without_a_map_is_told_its_flag(record_with_map):
     assert "start node with --perf-basic-prof" in record_with_map("node", script).said
 
 
+@needs_program("node")
+def test_the_note_is_about_the_process_that_lacks_the_most_names(record_with_map):
+    script = shutil.copy(NAMES / "fibonacci.js", ".")
+    build("compiler", "compiler.c")
+    recording = record_with_map("sh", "-ec", f"node {script}; ./compiler 0.05 none")
+    assert "start node with --perf-basic-prof" in recording.said
+
+
 @needs_program("javac")
 def test_the_jvm_names_its_methods(record_with_map):
     if "DumpPerfMapAtExit" not in tool("java", "-XX:+UnlockDiagnosticVMOptions",
