@@ -2,6 +2,7 @@
 #include "collector/names/kernel_query.h"
 
 #include "collector/names/kernel_symbol.h"
+#include "model/span.h"
 
 #include <linux/bpf.h>
 #include <stdlib.h>
@@ -134,6 +135,10 @@ static bool ask(const struct query *query, uint64_t address, struct reply *reply
     reply->end = reply->start + (plus && *rest == '/' ? strtoull(rest + 1, &rest, 16) : 0);
     reply->module = plus ? strchr(rest, '[') : NULL;
     *(plus ? plus : reply->name) = '\0';
+    /* We may have been given the memory of a program that ran during the recording. */
+    if (span_ends(span_of(reply->name), "_" PROGRAM_NAME)) {
+        reply->name[0] = '\0';
+    }
     return true;
 }
 

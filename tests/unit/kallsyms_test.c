@@ -148,30 +148,40 @@ static struct naming *list_edges(size_t *count)
     return edges.items;
 }
 
-/* Judged by a program of our own, so that a fault in the product's is not taken for a refusal. */
-static bool kernel_can_be_asked(void)
+static int load_empty_program(void)
 {
     static const struct bpf_insn CODE[] = {{.code = BPF_ALU64 | BPF_MOV},
                                            {.code = BPF_JMP | BPF_EXIT}};
     static union bpf_attr request = {.prog_type = BPF_PROG_TYPE_RAW_TRACEPOINT, .insn_cnt = 2};
     request.insns = (uintptr_t)CODE;
     request.license = (uintptr_t) "";
+    return (int)syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof request);
+}
+
+/* Judged by a program of our own, so that a fault in the product's is not taken for a refusal. */
+static bool kernel_can_be_asked(void)
+{
     struct utsname system;
     struct error hidden;
     struct kallsyms *kallsyms = kallsyms_new("/proc/kallsyms");
     bool plausible = kallsyms_check(kallsyms, &hidden) && prctl(PR_GET_SECCOMP) <= 0 &&
                      uname(&system) == 0 && strverscmp(system.release, "5.13") >= 0;
     kallsyms_free(kallsyms);
-    return plausible && close((int)syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof request)) == 0;
+    return plausible && close(load_empty_program()) == 0;
+}
+
+static void skip_unless_kernel_can_be_asked(void)
+{
+    if (!kernel_can_be_asked()) {
+        print_message("needs root, BPF in Linux 5.13 or later, and no seccomp filter\n");
+        skip();
+    }
 }
 
 static void the_running_kernel_answers_with_the_names_of_its_list(void **state)
 {
     (void)state;
-    if (!kernel_can_be_asked()) {
-        print_message("needs root, BPF in Linux 5.13 or later, and no seccomp filter\n");
-        skip();
-    }
+    skip_unless_kernel_can_be_asked();
     size_t count = 0;
     struct naming *namings = list_edges(&count);
     struct profile *profile = profile_new();
@@ -197,6 +207,44 @@ static void the_running_kernel_answers_with_the_names_of_its_list(void **state)
     assert_true(answered > count - count / 20);
 }
 
+/* 0 where the kernel does not compile programs. */
+static uint64_t address_of_program(int program)
+{
+    static uint64_t address;
+    static struct bpf_prog_info facts = {.nr_jited_ksyms = 1};
+    static union bpf_attr request = {.info.info_len = sizeof facts};
+    facts.jited_ksyms = (uintptr_t)&address;
+    request.info.bpf_fd = (uint32_t)program;
+    request.info.info = (uintptr_t)&facts;
+    assert_int_equal(syscall(SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &request, sizeof request), 0);
+    return address;
+}
+
+/* Programs are packed, so the one that asks lands near the last, where another may have run. */
+static void the_program_that_asks_gives_its_name_to_nothing(void **state)
+{
+    (void)state;
+    skip_unless_kernel_can_be_asked();
+    enum {
+        COUNT = 512,
+        STEP = 32
+    };
+    int program = load_empty_program();
+    uint64_t first = address_of_program(program) - (uint64_t)COUNT * STEP / 2;
+    static struct naming namings[COUNT];
+    static struct frame frames[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        namings[i].address = first + i * STEP;
+    }
+    struct profile *profile = profile_new();
+    kernel_query_name(namings, COUNT, profile, frames);
+    close(program);
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_null(strstr(profile_string(profile, frames[i].name), "flamerig"));
+    }
+    profile_free(profile);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +252,7 @@ int main(void)
         cmocka_unit_test(code_loaded_while_recording_goes_before_the_list),
         cmocka_unit_test(hidden_addresses_name_the_setting_and_no_function),
         cmocka_unit_test(the_running_kernel_answers_with_the_names_of_its_list),
+        cmocka_unit_test(the_program_that_asks_gives_its_name_to_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
