@@ -153,8 +153,6 @@ static struct module *adopt(struct module_set *set, const struct mapped_file *fi
     }
     module = module_new(set, MODULE_FILE, file->path);
     module->file = *found;
-    module->unverified = set->source == MODULES_RECORDED && !file->build_id_size && file->inode &&
-                         file->inode != found->status.st_ino;
     set->held_files++;
     remember(set, KEY_FILE, file_key(&found->status), module);
     return module;

@@ -86,7 +86,7 @@ static bool is_intact(const struct module *module)
 
 static void note_doubts(const struct module *module, struct profile *profile)
 {
-    if (module->unverified) {
+    if (module->file.unverified) {
         profile_note(profile,
                      "%s was recorded without a build id, and is now another file: "
                      "if it is another build, its names are wrong.",

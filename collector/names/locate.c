@@ -60,10 +60,15 @@ enum route {
 
 /* `cp -p` sets back the time of writing, but not the time of change. The latter also moves when a
  * file is deleted or renamed, which leaves a process's own link to it good. */
-static bool is_same_file(int descriptor, enum route route, const struct mapped_file *file,
-                         struct located_file *found)
+static bool may_be_mapped_file(int descriptor, enum route route, const struct mapped_file *file,
+                               struct located_file *found)
 {
     const struct stat *status = &found->status;
+    if (route == BY_RECORDED_PATH) {
+        found->unverified =
+            file->inode && (file->inode != status->st_ino || is_other_generation(descriptor, file));
+        return true;
+    }
     if (!is_same_inode(descriptor, status, file)) {
         return false;
     }
@@ -81,10 +86,10 @@ static bool take(int descriptor, enum route route, const struct mapped_file *fil
         return false;
     }
     struct build_id id = wanted_id(file);
-    bool taken =
-        image_map(&found->image, fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) &&
-        image_keep_if_built_as(&found->image, &id) && fstat(descriptor, &found->status) == 0 &&
-        (id.size || route == BY_RECORDED_PATH || is_same_file(descriptor, route, file, found));
+    bool taken = image_map(&found->image, fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) &&
+                 image_keep_if_built_as(&found->image, &id) &&
+                 fstat(descriptor, &found->status) == 0 &&
+                 (id.size || may_be_mapped_file(descriptor, route, file, found));
     close(descriptor);
     if (!taken) {
         image_release(&found->image);

@@ -11,8 +11,9 @@
 struct located_file {
     struct image image;
     struct stat status;
-    uint64_t root;  /* the id of the root in which it was found */
-    bool rewritten; /* its inode was found, but no longer holds what was mapped */
+    uint64_t root;   /* the id of the root in which it was found */
+    bool unverified; /* recorded without a build id, and here another inode has its path */
+    bool rewritten;  /* its inode was found, but no longer holds what was mapped */
 };
 
 /* `file->path` is without " (deleted)". */

@@ -27,9 +27,8 @@ struct module {
     char *path;
     struct located_file file;
     bool deleted;
-    bool unverified; /* recorded without a build id, and here another inode has its path */
-    pid_t live_pid;  /* of anonymous code, until its process ends */
-    pid_t last_pid;  /* of the last live process that mapped it */
+    pid_t live_pid; /* of anonymous code, until its process ends */
+    pid_t last_pid; /* of the last live process that mapped it */
     struct jit_process jit;
 
     bool sought_debug;
