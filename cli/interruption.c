@@ -12,15 +12,21 @@ static void note_interruption(int number)
     interrupted = 1;
 }
 
-void interruption_catch(void)
+void interruption_catch_unless_ignored(void)
 {
     const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        /* Under nohup, a hang-up is not meant for us. */
-        if (signal(numbers[i], note_interruption) == SIG_IGN && numbers[i] == SIGHUP) {
-            signal(SIGHUP, SIG_IGN);
+        if (signal(numbers[i], note_interruption) == SIG_IGN) {
+            signal(numbers[i], SIG_IGN);
         }
     }
+}
+
+void interruption_catch(void)
+{
+    interruption_catch_unless_ignored();
+    signal(SIGINT, note_interruption);
+    signal(SIGTERM, note_interruption);
 }
 
 bool interruption_has_come(void)

@@ -1,4 +1,5 @@
 #include "analyzer/write/save.h"
+#include "cli/interruption.h"
 #include "cli/record_request.h"
 #include "cli/record_series.h"
 #include "cli/summary.h"
@@ -6,32 +7,12 @@
 #include "collector/clock.h"
 #include "collector/names/debuginfod.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static const uint64_t REDRAW_NS = 200 * MILLISECOND_NS;
-
-static volatile sig_atomic_t interrupted;
-
-static void note_interruption(int number)
-{
-    (void)number;
-    interrupted = 1;
-}
-
-/* What our parent ignores stays ignored, for a command to inherit and for nohup's sake. */
-static void catch_interruptions(void)
-{
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        if (signal(numbers[i], note_interruption) == SIG_IGN) {
-            signal(numbers[i], SIG_IGN);
-        }
-    }
-}
 
 static void announce(const struct recorder *recorder, const struct record_request *request)
 {
@@ -80,7 +61,7 @@ static void sample(struct recorder *recorder, const struct record_request *reque
     uint64_t every = request->every_ns;
     uint64_t next_cut = every ? every : UINT64_MAX;
     bool alive = true;
-    for (uint64_t elapsed = 0; alive && !interrupted && elapsed < request->duration_ns;
+    for (uint64_t elapsed = 0; alive && !interruption_has_come() && elapsed < request->duration_ns;
          elapsed = recorder_elapsed_ns(recorder)) {
         /* While the last profile is being written, this one grows longer. */
         if (!series_is_busy(series) && elapsed >= next_cut) {
@@ -153,21 +134,19 @@ static int record(const struct record_request *request)
                             : save_check(request->output, &err))) {
         return terminal_fail(&err);
     }
-    catch_interruptions();
+    interruption_catch_unless_ignored();
     struct recorder *recorder = recorder_start(&request->options, &err);
     if (!recorder) {
         return terminal_fail(&err);
     }
-    /* A script's background job starts with SIGINT ignored, and is still stopped by it. */
-    signal(SIGINT, note_interruption);
-    signal(SIGTERM, note_interruption);
+    interruption_catch();
     announce(recorder, request);
     sample(recorder, request, &series);
     int status = request->every_ns ? save_last_of_series(recorder, &series)
                                    : save_whole(recorder, request->output);
     int command_status = recorder_finish_command(recorder);
     recorder_free(recorder);
-    return command_status != 0 && !interrupted ? command_status : status;
+    return command_status != 0 && !interruption_has_come() ? command_status : status;
 }
 
 static int run(const struct arguments *arguments)
