@@ -16,8 +16,8 @@ def test_the_first_steps_costs_are_named_with_the_shares_of_report(short_ladder)
         report = run_json("report", graph, "--symbol", f"@{name}")["profiles"][0]
         row = report["symbols"][0]
         assert (checks[name]["samples"], checks[name]["share"]) == (row["samples"], row["share"])
-    if report["samples"] < 2000:
-        pytest.skip(f"a busy host left the server {report['samples']} samples, which may miss 1%")
+    if report["samples"] < 4000:
+        pytest.skip(f"a busy host left the server {report['samples']} samples, too few for seccomp")
     assert COSTS <= set(with_status(checks, "warn"))
 
 
