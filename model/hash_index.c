@@ -3,6 +3,7 @@
 #include "model/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -26,7 +27,9 @@ static void grow(struct hash_index *index)
 {
     struct hash_index old = *index;
     index->capacity = old.capacity ? old.capacity * 2 : 16;
-    index->slots = memory_new(index->capacity, sizeof *index->slots);
+    /* A fresh page that is read before it is written faults twice. */
+    index->slots = memory_resize(NULL, index->capacity, sizeof *index->slots);
+    explicit_bzero(index->slots, index->capacity * sizeof *index->slots);
     for (size_t i = 0; i < old.capacity; i++) {
         if (old.slots[i].id_plus_one != 0) {
             place(index, old.slots[i]);

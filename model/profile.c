@@ -28,8 +28,10 @@ void profile_free(struct profile *profile)
     free(profile->notes.items);
     string_set_release(&profile->strings);
     free(profile->frames.items);
+    free(profile->first_frames.items);
     free(profile->stacks.items);
     free(profile->rows.items);
+    free(profile->first_rows.items);
     hash_index_release(&profile->frame_index);
     hash_index_release(&profile->stack_index);
     hash_index_release(&profile->row_index);
@@ -64,6 +66,17 @@ static bool same_frame(const struct frame *one, const struct frame *other)
 
 uint32_t profile_frame(struct profile *profile, struct frame frame)
 {
+    while (profile->first_frames.count <= frame.name) {
+        ARRAY_PUSH(profile->first_frames, 0);
+    }
+    uint32_t *first = &profile->first_frames.items[frame.name];
+    if (*first == 0) {
+        ARRAY_PUSH(profile->frames, frame);
+        *first = (uint32_t)profile->frames.count;
+    }
+    if (same_frame(&profile->frames.items[*first - 1], &frame)) {
+        return *first - 1;
+    }
     uint64_t hash = hash_pair(joined(frame.name, frame.module), joined(frame.file, frame.line));
     struct hash_probe probe = hash_probe_start(hash);
     for (uint32_t id; hash_index_next(&profile->frame_index, &probe, &id);) {
@@ -126,21 +139,42 @@ static bool same_place(const struct row *one, const struct row *other)
            one->cpu == other->cpu && one->slice == other->slice && one->flags == other->flags;
 }
 
-static void accumulate(struct profile *profile, struct row row)
+static uint32_t start_row(struct profile *profile, struct row row)
 {
+    row.samples = row.weight = 0;
+    ARRAY_PUSH(profile->rows, row);
+    return (uint32_t)profile->rows.count - 1;
+}
+
+static uint32_t row_at_place(struct profile *profile, const struct row *row)
+{
+    while (profile->first_rows.count <= row->stack) {
+        ARRAY_PUSH(profile->first_rows, 0);
+    }
+    uint32_t *first = &profile->first_rows.items[row->stack];
+    if (*first == 0) {
+        *first = start_row(profile, *row) + 1;
+    }
+    if (same_place(&profile->rows.items[*first - 1], row)) {
+        return *first - 1;
+    }
     uint64_t hash =
-        hash_pair(joined(row.stack, row.slice), joined((uint32_t)row.tid, (uint32_t)row.cpu));
+        hash_pair(joined(row->stack, row->slice), joined((uint32_t)row->tid, (uint32_t)row->cpu));
     struct hash_probe probe = hash_probe_start(hash);
     for (uint32_t id; hash_index_next(&profile->row_index, &probe, &id);) {
-        struct row *found = &profile->rows.items[id];
-        if (same_place(found, &row)) {
-            found->samples += row.samples;
-            found->weight += row.weight;
-            return;
+        if (same_place(&profile->rows.items[id], row)) {
+            return id;
         }
     }
     hash_index_add(&profile->row_index, hash, profile->rows.count);
-    ARRAY_PUSH(profile->rows, row);
+    return start_row(profile, *row);
+}
+
+static void accumulate(struct profile *profile, struct row row)
+{
+    uint32_t id = row_at_place(profile, &row);
+    profile->rows.items[id].samples += row.samples;
+    profile->rows.items[id].weight += row.weight;
 }
 
 /* In place: a merged row never lands beyond the one being read. */
@@ -148,6 +182,7 @@ static void merge_slices(struct profile *profile, unsigned doublings)
 {
     size_t count = profile->rows.count;
     profile->rows.count = 0;
+    profile->first_rows.count = 0;
     hash_index_release(&profile->row_index);
     for (size_t i = 0; i < count; i++) {
         struct row row = profile->rows.items[i];

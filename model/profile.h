@@ -112,8 +112,10 @@ struct profile {
     uint64_t weight;
     uint64_t slice_ns; /* 0 where samples have no times */
 
-    struct hash_index frame_index;
+    ARRAY(uint32_t) first_frames;  /* by name: its first frame plus one, or 0 */
+    struct hash_index frame_index; /* the others */
     struct hash_index stack_index;
+    ARRAY(uint32_t) first_rows; /* by stack, likewise */
     struct hash_index row_index;
 };
 
