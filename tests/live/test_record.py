@@ -10,13 +10,17 @@ from pathlib import Path
 import pytest
 
 from support import measure, servers
-from support.access import needs_root, seeing
+from support.access import PARANOIA, needs_root, seeing
 from support.product import PROFILE, fold, run, share
 from support.recording import finish, fixture, samples_taken, start_recording, summary
 
 SPLIT = fixture("split")
 # A ring lasts a second, so a busy machine loses nothing.
 UNHURRIED = ("-e", "cpu-clock", "-F", 250, "--stack-size", 1024)
+
+# For tests that do not capture the refusal, by which the others are skipped.
+needs_sampling = pytest.mark.skipif(os.geteuid() != 0 and PARANOIA > 2,
+                                    reason=f"needs root: kernel.perf_event_paranoid is {PARANOIA}")
 
 
 def in_order(stack, *names):
@@ -211,7 +215,9 @@ def test_another_event_is_sampled_by_its_libpfm_name():
     assert summary()["unit"] == "events"
 
 
+@needs_root
 def test_numbered_profiles_leave_no_gap():
+    # Without privilege the time in the kernel is left out, and would pass for a gap.
     Path("part-0001.folded").write_text("earlier 1\n")
     run("--every", 0.4, *UNHURRIED, "-o", "part.folded", "--", SPLIT, 1.45)
     parts = sorted(Path().glob("part-*.folded"))
@@ -240,6 +246,7 @@ def test_a_cpu_that_goes_offline_is_noted(start):
     assert "CPUs went offline" in finish(profiler)
 
 
+@needs_sampling
 @pytest.mark.parametrize("no_colour, drawn", [("", True), ("1", False)])
 def test_the_progress_bar_needs_a_terminal_and_respects_no_color(start, no_colour, drawn):
     screen, terminal = pty.openpty()
@@ -252,6 +259,7 @@ def test_the_progress_bar_needs_a_terminal_and_respects_no_color(start, no_colou
     assert (b"\033" in shown) == (b"..] " in shown) == drawn
 
 
+@needs_sampling
 @pytest.mark.parametrize("messages_too", [False, True])
 def test_a_closed_pipe_is_no_error_and_does_not_lose_the_profile(messages_too):
     reader, writer = os.pipe()
