@@ -193,7 +193,8 @@ static void take_map(struct cursor *cursor, const struct perf_event_header *head
     struct mapped_file *map = &record->map;
     bool executable = !(header->misc & PERF_RECORD_MISC_MMAP_DATA);
     take_thread(cursor, record);
-    *map = (struct mapped_file){.pid = record->pid, .start = take_64(cursor)};
+    *map =
+        (struct mapped_file){.pid = record->pid, .start = take_64(cursor), .time_ns = record->time};
     map->end = map->start + take_64(cursor);
     map->offset = take_64(cursor);
     if (header->type == PERF_RECORD_MMAP2) {

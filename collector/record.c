@@ -203,6 +203,9 @@ static void take_record(void *context, const struct perf_record *record)
     if (recorder->clock_offset_ns != 0) {
         shifted = *record;
         shifted.time += recorder->clock_offset_ns;
+        if (shifted.kind == RECORD_MAP) {
+            shifted.map.time_ns = shifted.time;
+        }
         record = &shifted;
     }
     if (record->kind == RECORD_LOST) {
