@@ -7,12 +7,10 @@ from pathlib import Path
 import pytest
 
 from support.access import needs_root
-from support.names import (INLINED, SECONDS, SYMBOLS, build_id, build_library, build_program,
-                           build_with_library, overwrite, profile, record, record_shell, section,
-                           split_debug, start_working, tool)
+from support.names import (INLINED, SECONDS, SECTION_TABLE_OFFSET, SYMBOLS, build_id,
+                           build_library, build_program, build_with_library, overwrite, profile,
+                           record, record_shell, section, split_debug, start_working, tool)
 from support.product import share
-
-SECTION_TABLE_OFFSET = 0x28
 
 
 @pytest.mark.parametrize("harm", ["truncate -s 0", "truncate -s 5000", "cat other.so >"])
@@ -24,6 +22,17 @@ def test_a_library_that_is_cut_or_overwritten_in_place_loses_its_names(harm):
     assert share(recording.stacks, "[libwork.so]") > 70
     assert share(recording.stacks, "impostor") == 0
     assert re.search("libwork.so lacks names .* overwritten or cut short", recording.said)
+
+
+@pytest.mark.parametrize("copy", ["cp", "cp -p"])
+def test_a_program_that_is_overwritten_before_it_is_opened_loses_its_names(copy):
+    build_program("-Dhidden_loop=impostor", output="other")
+    build_program()
+    stopped = "kill -STOP $PPID; until grep -q stopped /proc/$PPID/status; do sleep 0.01; done"
+    recording = record_shell(f"trap 'kill -CONT $PPID' EXIT; {stopped}; "
+                             f"./program {SECONDS}; {copy} other program")
+    assert share(recording.stacks, "impostor") == 0
+    assert re.search("program lacks names .* overwritten or cut short", recording.said)
 
 
 def test_a_program_with_damaged_section_headers_still_has_whole_stacks():
