@@ -103,8 +103,7 @@ static bool has_file(const char *directory, const char *name)
 static bool has_runs(const struct results *results)
 {
     for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct rung *rung = &results->rungs.items[i];
-        if (rung_ran(rung) || rung->superseded.runs.count > 0) {
+        if (rung_is_precious(&results->rungs.items[i])) {
             return true;
         }
     }

@@ -10,7 +10,7 @@ static void add_round(struct schedule *schedule, const struct ladder *ladder,
         const struct step *step = &ladder->steps.items[backwards ? ladder->steps.count - 1 - i : i];
         struct rung *rung = results_find(results, step->name);
         bool is_done = round == PROFILED_ROUND ? rung->has_graph : rung_run(rung, round) != NULL;
-        if (!step->skipped && !is_done) {
+        if (!step->skipped && !step->overtaken_by && !is_done) {
             ARRAY_PUSH(schedule->turns, (struct turn){step, rung, round});
         }
     }

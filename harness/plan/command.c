@@ -27,6 +27,12 @@ static char innermost(const struct quoting *quoting)
     return quoting->open[quoting->depth];
 }
 
+static bool starts_comment(const struct quoting *quoting, const char *command, const char *cursor)
+{
+    return *cursor == '#' && innermost(quoting) != '\'' && innermost(quoting) != '"' &&
+           (cursor == command || strchr(" \t\n;", cursor[-1]));
+}
+
 /* Follows the shell over one piece of the command, and returns that piece's length. */
 static size_t follow(struct quoting *quoting, const char *cursor)
 {
@@ -100,7 +106,8 @@ void command_fill(struct text *filled, const char *command, const struct placeho
             add_quoted(filled, value, innermost(&quoting));
             cursor += length + 2;
         } else {
-            length = follow(&quoting, cursor);
+            length = starts_comment(&quoting, command, cursor) ? strcspn(cursor, "\n")
+                                                               : follow(&quoting, cursor);
             text_add(filled, cursor, length);
             cursor += length;
         }

@@ -110,10 +110,19 @@ static bool add_symbol(struct ladder *ladder, struct span word, struct error *er
     return false;
 }
 
+/* Blanks part plain names as commas do, but belong to a name of C++, such as "operator new". */
+static size_t symbol_length(const char *list)
+{
+    struct span entry = {list, strcspn(list, ",\n")};
+    bool is_plain =
+        strcspn(list, "(<:") >= entry.length && !span_starts(span_trim(entry), "operator ");
+    return is_plain ? strcspn(list, ",\n \t") : entry.length;
+}
+
 static bool add_symbols(struct ladder *ladder, const char *list, struct error *err)
 {
     while (*list) {
-        struct span word = {list, strcspn(list, ",\n")};
+        struct span word = {list, symbol_length(list)};
         if (!add_symbol(ladder, span_trim(word), err)) {
             return false;
         }

@@ -24,6 +24,8 @@ struct step {
     ARRAY(const struct setting *) settings;
     struct omissions omitted;
     bool skipped; /* all that it sets is omitted */
+    /* A later step's change that was made by hand, and that a run of this one would now include. */
+    const struct setting *overtaken_by;
 };
 
 struct ladder {

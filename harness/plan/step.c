@@ -188,6 +188,22 @@ static size_t add_section(const struct ladder *ladder, struct step *step,
     return section->settings.count - (step->omitted.list.count - omitted);
 }
 
+static const struct setting *done_later(const struct ladder *ladder, size_t position)
+{
+    const struct step *step = &ladder->steps.items[position];
+    for (size_t i = position + 1; i < ladder->plan->steps.count; i++) {
+        const struct section *section = &ladder->plan->steps.items[i];
+        for (size_t j = 0; j < section->settings.count; j++) {
+            const struct setting *setting = &section->settings.items[j];
+            if (knob_exists(setting->key) && strcmp(setting->value, KNOB_DONE) == 0 &&
+                !step_has(step, setting->key, KNOB_DONE)) {
+                return setting;
+            }
+        }
+    }
+    return NULL;
+}
+
 void ladder_resolve(struct ladder *ladder)
 {
     while (ladder->steps.count > 0) {
@@ -204,5 +220,6 @@ void ladder_resolve(struct ladder *ladder)
         }
         step.skipped = add_section(ladder, &step, section) == 0 && section->settings.count > 0;
         ARRAY_PUSH(ladder->steps, step);
+        ladder->steps.items[i].overtaken_by = done_later(ladder, i);
     }
 }

@@ -1,5 +1,6 @@
 #include "harness/results/graphs.h"
 
+#include "analyzer/near_name.h"
 #include "analyzer/read/read.h"
 #include "analyzer/share.h"
 #include "analyzer/write/output_file.h"
@@ -35,12 +36,16 @@ static void take_shares(struct rung *rung, const struct sentences *symbols, cons
     }
     rung->shares = memory_new(symbols->list.count, sizeof *rung->shares);
     for (size_t i = 0; i < symbols->list.count; i++) {
+        const char *symbol = symbols->list.items[i];
         struct share share;
         rung->shares[i] = NAN;
-        if (share_of(&share, profile, symbols->list.items[i], &ignored)) {
+        if (share_of(&share, profile, symbol, &ignored)) {
             rung->shares[i] = profile->origin.whole_cpus ? share.busy_percent : share.percent;
             share_release(&share);
         }
+        bool is_absent = symbol[0] != '@' && !(rung->shares[i] > 0);
+        const char *near = is_absent ? near_name(profile, symbol) : NULL;
+        sentences_add(&rung->near_names, "%s", near ? near : "");
     }
     struct text trust = {0};
     trust_line(profile, &trust);

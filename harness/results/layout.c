@@ -149,6 +149,12 @@ static void describe(struct rung *rung, const struct section *section, const str
         ARRAY_PUSH(rung->omitted.list, sentence.bytes);
     }
     rung->skipped = step->skipped;
+    if (step->overtaken_by && !step->skipped && !rung_ran(rung)) {
+        rung->skipped = true;
+        sentences_add(&rung->omitted,
+                      "%s = " KNOB_DONE " in a later step: a run would now include that change.",
+                      step->overtaken_by->key);
+    }
 }
 
 static void take_settings(struct rung *rung, json_t *settings)
@@ -173,7 +179,7 @@ static void drop_abandoned(struct results *results, const struct ladder *ladder)
         for (size_t j = 0; j < ladder->steps.count; j++) {
             is_planned = is_planned || strcmp(ladder->steps.items[j].name, rung->name) == 0;
         }
-        if (is_planned || rung_ran(rung)) {
+        if (is_planned || rung_is_precious(rung)) {
             results->rungs.items[kept++] = *rung;
         } else {
             rung_release(rung);
@@ -235,8 +241,8 @@ bool layout_apply(struct results *results, const struct ladder *ladder, struct e
         const struct step *step = &ladder->steps.items[i];
         struct rung *rung = results_find(results, step->name);
         rung = rung ? rung : add_rung(results, ladder, i);
-        describe(rung, &ladder->plan->steps.items[i], step);
         take_settings(rung, settings_of(step));
+        describe(rung, &ladder->plan->steps.items[i], step);
     }
     for (size_t i = 0; i < ladder->symbols.count; i++) {
         sentences_add(&results->symbols, "%s", ladder->symbols.items[i]);

@@ -87,6 +87,7 @@ void rung_release(struct rung *rung)
     free(rung->graph_problem);
     free(rung->trust);
     free(rung->shares);
+    sentences_release(&rung->near_names);
     free(rung->diff_against);
 }
 
@@ -98,6 +99,11 @@ bool rung_ran(const struct rung *rung)
         }
     }
     return false;
+}
+
+bool rung_is_precious(const struct rung *rung)
+{
+    return rung_ran(rung) || rung->superseded.runs.count > 0;
 }
 
 const struct run *rung_run(const struct rung *rung, long round)

@@ -60,8 +60,9 @@ struct rung {
     bool has_graph;
     char *graph_problem;
     char *trust;
-    double *shares;     /* for each symbol, once the graph was read */
-    char *diff_against; /* the name of the step with which its diff was drawn */
+    double *shares;              /* for each symbol, once the graph was read */
+    struct sentences near_names; /* likewise: what may be meant by one that it lacks, or "" */
+    char *diff_against;          /* the name of the step with which its diff was drawn */
 };
 
 struct results {
@@ -83,6 +84,8 @@ const struct rung *results_before(const struct results *results, const struct ru
 void rung_release(struct rung *rung);
 /* Whether it has a run that counts. */
 bool rung_ran(const struct rung *rung);
+/* Whether it has a run that counts, or one that was set aside. */
+bool rung_is_precious(const struct rung *rung);
 /* The run of that round that counts, or NULL. */
 const struct run *rung_run(const struct rung *rung, long round);
 /* Why it has not run; NULL if it has. Free it. */

@@ -136,6 +136,24 @@ static void add_mishaps(struct sentences *warnings, const struct rung *rung)
     }
 }
 
+/* A name that one step's profile has is not mistyped. */
+static void add_misspelling(struct sentences *warnings, const struct results *results,
+                            size_t symbol)
+{
+    const char *near = "";
+    for (size_t i = 0; i < results->rungs.count; i++) {
+        const struct rung *rung = &results->rungs.items[i];
+        if (rung->shares && rung->shares[symbol] > 0) {
+            return;
+        }
+        near = rung->shares && !*near ? rung->near_names.list.items[symbol] : near;
+    }
+    if (*near) {
+        sentences_add(warnings, "No sample holds %s: did you mean %s?",
+                      results->symbols.list.items[symbol], near);
+    }
+}
+
 struct sentences warnings_of(const struct results *results)
 {
     struct sentences warnings = {0};
@@ -150,6 +168,9 @@ struct sentences warnings_of(const struct results *results)
     }
     for (size_t i = 0; i < results->rungs.count; i++) {
         add_mishaps(&warnings, &results->rungs.items[i]);
+    }
+    for (size_t i = 0; results->complete && i < results->symbols.list.count; i++) {
+        add_misspelling(&warnings, results, i);
     }
     return warnings;
 }

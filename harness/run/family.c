@@ -1,9 +1,19 @@
 #include "harness/run/family.h"
 
+#include "collector/clock.h"
+#include "collector/host/files.h"
+
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Of /proc/PID/stat. */
+enum {
+    NAME_FIELD = 2,
+    REAPED_TIME_FIELD = 16, /* in user space; the time in the kernel follows */
+};
 
 bool process_is_alive(pid_t pid)
 {
@@ -20,6 +30,28 @@ bool process_is_alive(pid_t pid)
     bool has_others = threads.ids.count > 1;
     id_list_release(&threads);
     return has_others;
+}
+
+static uint64_t reaped_cpu_ns(pid_t pid)
+{
+    struct host_files files = {0};
+    char *line = host_read(&files, "proc/%d/stat", pid);
+    char *field = line ? strrchr(line, ')') : NULL;
+    for (int i = NAME_FIELD; field && i < REAPED_TIME_FIELD; i++) {
+        field = strchr(field + 1, ' ');
+    }
+    uint64_t ticks = 0;
+    for (int i = 0; field && i < 2; i++) {
+        ticks += strtoull(field, &field, 10);
+    }
+    host_files_release(&files);
+    return ticks * (SECOND_NS / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+uint64_t process_cpu_ns(pid_t pid)
+{
+    clockid_t clock = 0;
+    return clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) + reaped_cpu_ns(pid) : 0;
 }
 
 /* Of every thread, since runtimes such as Go's and Java's fork from any. */

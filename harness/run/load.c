@@ -84,9 +84,9 @@ static double percent_of(double spent_ns, double seconds, size_t cpus)
 static void set_figures(struct run *run, const struct ladder *ladder, long threads,
                         const struct wrk_report *report, const struct spending *spent)
 {
-    /* The load's own time leaves out what it took to start, as over ssh. */
+    /* The load's own time, if it tells it, leaves out what it took to start, as over ssh. */
     double seconds = report->requests / report->requests_per_second;
-    seconds = seconds > 0 && isfinite(seconds) ? seconds : (double)ladder->duration;
+    seconds = seconds > 0 && isfinite(seconds) ? seconds : (double)spent->server.elapsed_ns / 1e9;
     double requests = report->requests_per_second * seconds;
     double server_ns = run->by_process ? spent->process_ns : (double)spent->server.busy_ns;
     size_t server_cpus = ladder->server_cpus.cpus.count;
@@ -127,7 +127,7 @@ static bool measure(struct subject *subject, const struct run_order *order,
         apply(subject, "the load", subject->recipe->load, ladder->duration, recorder, err);
     uint64_t process_after = subject_cpu_ns(subject);
 
-    /* A worker that has ended takes its time with it. */
+    /* A worker that the server did not reap takes its time with it. */
     struct spending spent = {.process_ns = process_after >= process_before
                                                ? (double)(process_after - process_before)
                                                : NAN};

@@ -119,6 +119,21 @@ bool subject_start(struct subject *subject, const char *seccomp, struct error *e
     return await_readiness(subject, err);
 }
 
+/* `pgrep -f nginx` also finds `sudo profile experiment nginx.ini`, whose family holds the load. */
+static void add_family_unless_ours(pid_t pid, struct id_list *pids)
+{
+    struct id_list family = {0};
+    ARRAY_PUSH(family.ids, pid);
+    family_list(pid, &(struct id_list){0}, &family);
+    bool is_ours = id_list_has(&family, getpid());
+    for (size_t i = 0; !is_ours && i < family.ids.count; i++) {
+        if (!id_list_has(pids, family.ids.items[i])) {
+            ARRAY_PUSH(pids->ids, family.ids.items[i]);
+        }
+    }
+    id_list_release(&family);
+}
+
 /* Lines that hold anything but numbers are the command's remarks. */
 static void read_pids(const struct job *job, struct id_list *pids)
 {
@@ -133,8 +148,7 @@ static void read_pids(const struct job *job, struct id_list *pids)
             long pid = strtol(line, &line, 10);
             if (pid > 0 && pid <= INT_MAX && !id_list_has(pids, (pid_t)pid) &&
                 process_is_alive((pid_t)pid)) {
-                ARRAY_PUSH(pids->ids, (pid_t)pid);
-                family_list((pid_t)pid, &(struct id_list){0}, pids);
+                add_family_unless_ours((pid_t)pid, pids);
             }
         }
     }
@@ -205,14 +219,13 @@ bool subject_check(struct subject *subject, struct error *err)
            job_blame(subject->job, "ended during the run", err);
 }
 
-uint64_t subject_cpu_ns(const struct subject *subject)
+uint64_t subject_cpu_ns(struct subject *subject)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < subject->pids.ids.count; i++) {
-        clockid_t clock = 0;
-        if (clock_getcpuclockid(subject->pids.ids.items[i], &clock) == 0) {
-            total += clock_read_ns(clock);
-        }
+        pid_t pid = subject->pids.ids.items[i];
+        total += process_cpu_ns(pid);
+        family_list(pid, &(struct id_list){0}, &subject->pids);
     }
     return total;
 }

@@ -12,7 +12,7 @@ struct subject {
     bool started;
     struct job *job;           /* NULL if the plan only finds it */
     struct id_list bystanders; /* what setup left running */
-    struct id_list pids;       /* as subject_find last saw them */
+    struct id_list pids;       /* as they were last seen */
 };
 
 /* Starts it, and waits until it is ready. `seccomp` is a filter's kind, or NULL. */
@@ -21,7 +21,8 @@ bool subject_start(struct subject *subject, const char *seccomp, struct error *e
 bool subject_find(struct subject *subject, struct error *err);
 /* Whether one of the processes that were found is alive. */
 bool subject_check(struct subject *subject, struct error *err);
-uint64_t subject_cpu_ns(const struct subject *subject);
+/* So far. Processes that it has started since it was found now count among its own. */
+uint64_t subject_cpu_ns(struct subject *subject);
 bool subject_is_confined(const struct subject *subject, const struct cpu_list *cpus);
 /* Also after a failure to start. Fails if the plan's `stop` does. */
 bool subject_stop(struct subject *subject, struct error *err);

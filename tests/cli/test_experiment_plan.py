@@ -179,7 +179,7 @@ def test_version_1_of_the_plan_is_read_whole():
     assert r"""--header 'X-Note: it'\''s "quoted"; really'""" in steps["Ours"]
     assert entries(steps["Ours"], "sysctl") == ["net.core.somaxconn = 512"]
     assert steps["By hand"].startswith(" skipped") and steps["By hand"].count("By hand: ") == 4
-    assert steps["Done by hand"].startswith(" 5 runs")
+    assert steps["Done by hand"].startswith(" 5 runs") and steps["Ours"].startswith(" skipped")
     assert entries(steps["Another server"], "load(?!')") == [
         "ssh loader wrk -t2 -c32 -d3 --latency http://198.18.0.1:8081/plaintext"]
     assert entries(steps["In a cgroup"], "cgroup") == ["system.slice/example.service"]

@@ -123,6 +123,34 @@ def test_a_step_done_by_hand_gets_its_row_and_no_verdict_across_the_reboot():
     assert [run["requests_per_second"] for run in steps["B"]["superseded_runs"]] == [1000, 1000]
 
 
+def test_steps_before_a_change_made_by_hand_are_not_measured_with_it():
+    pretend("repeats = 1\n[step A]\n")
+    Path("rate").write_text("1280")
+    plan = "repeats = 3\n[step A]\n[step Late]\n[step Reboot]\nmitigations = done\n"
+    steps = pretend(plan, "--resume").steps
+    assert [len(step["runs"]) for step in steps.values()] == [1, 0, 3]
+    assert "mitigations = done in a later step" in steps["Late"]["reason"]
+    assert steps["Reboot"]["gain"] == 28
+
+
+def test_runs_that_were_set_aside_outlast_their_step():
+    plan = "repeats = 1\n[step Reboot]\nmitigations = done\n"
+    pretend(plan)
+    pretend(plan.replace("done", "off"), "--resume")
+    steps = pretend("repeats = 1\n[step B]\n", "--resume").steps
+    assert len(steps["Reboot"]["superseded_runs"]) == 1
+
+
+def test_a_rate_without_a_count_is_taken_over_the_time_that_the_load_ran():
+    plan = with_load("sleep 0.1; echo Requests/sec: 1000") + "duration = 3600\nrepeats = 1\n"
+    assert 100 <= experiment(plan + "[step A]\n").steps["A"]["requests"] < 600_000
+
+
+def test_symbols_may_be_parted_by_blanks():
+    done = pretend("repeats = 1\nsymbols = main @user, operator new, f<a b>\n[step A]\n")
+    assert list(done.steps["A"]["shares"]) == ["main", "@user", "operator new", "f<a b>"]
+
+
 def test_results_are_never_written_over_or_mixed():
     pretend("repeats = 1\n[step A]\nconnections = 4\n")
     saved = Path("out/results.json").read_bytes()
@@ -165,10 +193,11 @@ def test_a_failed_teardown_is_a_warning():
     ("load = echo nothing useful", 'printed no "Requests/sec:"'),
     ("load = absent-load-generator", "not installed"),
     ("load = sleep 600", "did not end in time"),
-    ("server = echo bad option; exit 3\nready = false", "ended with status 3"),
-    ("server = true\nready = false", "ended at once"),
+    ("server = echo bad option {port}; exit 3\nready = false", "ended with status 3"),
+    ("server = true {port}\nready = false", "ended at once"),
     ("ready = false", "ready did not succeed within 1 s"),
     ("pid_command = true", "names no running process"),
+    ("pid_command = echo $PPID $(cut -d ' ' -f 4 /proc/$PPID/stat)", "names no running process"),
 ])
 def test_a_command_that_fails_is_named(setting, words):
     patience = 1 if "time" in words or "within" in words else 60
@@ -176,11 +205,22 @@ def test_a_command_that_fails_is_named(setting, words):
     assert words in pretend(plan, status=2).stderr
 
 
-def test_version_1_of_the_results_is_read_whole():
+def copy_sample(first_graph, last_graph):
     shutil.copytree(SAMPLE, "out")
     Path("out/graphs").mkdir()
-    for stem in ("01-start", "03-send"):
-        Path(f"out/graphs/{stem}.svg").write_text("server;main 1\nserver;other 3\n")
+    Path("out/graphs/01-start.svg").write_text(first_graph)
+    Path("out/graphs/03-send.svg").write_text(last_graph)
+
+
+def test_a_misspelt_symbol_does_not_pass_for_one_that_costs_nothing():
+    copy_sample("server;parse_header 1\nserver;send_reply 1\n", "server;send_reply2 1\n")
+    plan = (SAMPLE / "plan.ini").read_text().replace("main", "parse_heder, send_reply")
+    doubts = [line for line in experiment(plan, "--resume").results["warnings"] if "mean" in line]
+    assert doubts == ["No sample holds parse_heder: did you mean parse_header?"]
+
+
+def test_version_1_of_the_results_is_read_whole():
+    copy_sample(*["server;main 1\nserver;other 3\n"] * 2)
     stored = Experiment(SAMPLE).results["steps"]
     done = experiment(SAMPLE / "plan.ini", "--resume")
     assert "0 runs to do" in done.stderr

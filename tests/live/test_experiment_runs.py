@@ -32,6 +32,22 @@ class Server(http.server.ThreadingHTTPServer):
 Server((sys.argv[1], int(sys.argv[2])), Redirect).serve_forever()
 """
 
+LATE_FORKER = """
+import os, time
+open("up", "w")
+while not os.path.exists("asked"):
+    time.sleep(0.01)
+for last in False, True:
+    if os.fork() == 0:
+        while time.process_time() < 0.2:
+            pass
+        if last:
+            open("answered", "w")
+            time.sleep(600)
+        os._exit(0)
+    os.wait()
+"""
+
 
 def text(name):
     return Path(name).read_text()
@@ -136,6 +152,20 @@ server = echo $$ > pid; exec {SERVER} --threads --bind {{address}} --port {{port
 load = kill -9 $(cat pid); while test -e /proc/$(cat pid); do :; done; echo Requests/sec: 1
 """, status=2)
     assert "the server was ended by a signal (Killed)" in done.stderr
+
+
+def test_workers_that_start_or_end_under_load_are_accounted():
+    Path("fork.py").write_text(LATE_FORKER)
+    step = pretend(f"""
+repeats = 1
+[step A]
+setup = rm -f up asked answered
+server = exec {sys.executable} fork.py {{port}}
+ready = test -e up
+load = touch asked; until test -e answered; do sleep 0.05; done
+    echo 1000 requests in 1s; echo Requests/sec: 1000
+""").steps["A"]
+    assert 350 < step["process_cpu_us_per_request"] < 2000, "two workers took 0.2 s each"
 
 
 def test_a_running_server_is_found_measured_and_left_running():

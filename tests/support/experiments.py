@@ -19,12 +19,13 @@ CPUS = sorted(os.sched_getaffinity(0))
 # session is scheduled as a group, nice alone does not help a run.
 PRIORITY = "setup = echo -15 > /proc/self/autogroup || true"
 
-# Runs that take no time: nothing listens, and the load only prints what wrk would.
+# Runs that take no time: nothing listens, and the load only prints what wrk would. Taking a
+# port keeps them clear of whatever this machine has on 8080.
 PRETENCE = """
 [experiment]
 network = host
 warmup = 0
-server = exec sleep 600
+server = PORT={port} exec sleep 600
 ready = true
 load = echo "Requests/sec: $(cat rate 2>/dev/null || echo 1000)"
 """

@@ -13,8 +13,12 @@ static void a_filled_in_value_stays_text_however_its_place_is_quoted(void **stat
 {
     (void)state;
     const char *value = "a b'c\"d$HOME`e`\\f;g*&(h";
-    const char *const commands[] = {"printf %s {url}", "printf %s '{url}'", "printf %s \"{url}\"",
-                                    "printf %s \"$(printf %s {url})\""};
+    const char *const commands[] = {"printf %s {url}",
+                                    "printf %s '{url}'",
+                                    "printf %s \"{url}\"",
+                                    "printf %s \"$(printf %s {url})\"",
+                                    ": # it's a comment\nprintf %s {url}",
+                                    ": ' #'; printf %s {url}"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         struct text filled = {0};
         command_fill(&filled, commands[i], (struct placeholder[]){{"url", value}, {0}});
