@@ -94,6 +94,7 @@ void target_destruct(struct target *target)
     text_release(&target->title);
     id_list_release(&target->pids);
     id_list_release(&target->in_flight);
+    free(target->newest_on_cpu.items);
 }
 
 static size_t descriptors_for(size_t attachments, const struct lanes *lanes)
@@ -282,26 +283,36 @@ bool target_reattach(struct target *target)
     return true;
 }
 
+/* The newest attachment that has been heard from, for the record's thread or for its CPU. */
+static size_t *newest_attachment(struct target *target, const struct perf_record *record)
+{
+    if (target->by_thread) {
+        return &process_table_thread(target->processes, record->pid, record->tid)->attachment;
+    }
+    while (target->newest_on_cpu.count <= (size_t)record->cpu) {
+        ARRAY_PUSH(target->newest_on_cpu, 0);
+    }
+    return &target->newest_on_cpu.items[record->cpu];
+}
+
 bool target_admits(struct target *target, const struct perf_record *record)
 {
-    if (!target->by_thread) {
-        return true;
-    }
-    if (record->kind == RECORD_FORK && record->time < target->attached_ns + FORK_IN_FLIGHT_NS &&
+    if (target->by_thread && record->kind == RECORD_FORK &&
+        record->time < target->attached_ns + FORK_IN_FLIGHT_NS &&
         !id_list_has(&target->in_flight, record->tid)) {
         ARRAY_PUSH(target->in_flight.ids, record->tid);
     }
-    if (record->kind != RECORD_SAMPLE && record->kind != RECORD_SWITCH) {
+    if ((record->kind != RECORD_SAMPLE && record->kind != RECORD_SWITCH) || record->cpu < 0) {
         return true;
     }
-    target->verified_ns = record->time;
-    struct thread *thread = process_table_thread(target->processes, record->pid, record->tid);
-    size_t attachment = sampler_attachment_of(target->sampler, record->id);
-    if (attachment > thread->attachment) {
-        thread->attachment = attachment;
+    if (target->by_thread) {
+        target->verified_ns = record->time;
     }
-    target->repeats += attachment != thread->attachment;
-    return attachment == thread->attachment;
+    size_t *newest = newest_attachment(target, record);
+    size_t attachment = sampler_attachment_of(target->sampler, record->id);
+    *newest = attachment > *newest ? attachment : *newest;
+    target->repeats += attachment != *newest;
+    return attachment == *newest;
 }
 
 void target_catch_up(struct target *target)

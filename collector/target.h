@@ -19,6 +19,7 @@ struct target {
     struct id_list in_flight; /* threads whose fork may have overlapped it */
     uint64_t repeats;         /* records dropped because a newer attachment gives them too */
     uint64_t verified_ns;     /* when a thread was last seen to be alive */
+    ARRAY(size_t) newest_on_cpu;
 };
 
 /* Checks the target, and for a command forks it. Destruct it even after a failure. */
