@@ -4,12 +4,14 @@
 #include "collector/clock.h"
 #include "collector/host.h"
 #include "collector/record.h"
+#include "harness/run/family.h"
 #include "harness/run/wrk.h"
 
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const uint64_t SAMPLING_TURN_NS = 50 * MILLISECOND_NS;
 
@@ -122,6 +124,7 @@ static bool measure(struct subject *subject, const struct run_order *order,
                       !subject_is_confined(subject, &ladder->server_cpus);
     struct host_meter *load_meter = host_meter_start(&ladder->load_cpus);
     struct host_meter *server_meter = host_meter_start(&ladder->server_cpus);
+    uint64_t load_before = process_cpu_ns(getpid());
     uint64_t process_before = subject_cpu_ns(subject);
     const struct job *job =
         apply(subject, "the load", subject->recipe->load, ladder->duration, recorder, err);
@@ -133,6 +136,10 @@ static bool measure(struct subject *subject, const struct run_order *order,
                                                : NAN};
     bool metered = host_meter_finish(server_meter, &spent.server, err);
     metered = host_meter_finish(load_meter, &spent.load, err) && metered;
+    /* Neighbours on its CPUs must not make the load look like the limit. */
+    if (order->is_crowded) {
+        spent.load.busy_ns = process_cpu_ns(getpid()) - load_before;
+    }
     struct wrk_report report;
     if (!subject_check(subject, err) || !job || !metered || !read_report(job, &report, err)) {
         return false;

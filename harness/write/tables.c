@@ -22,7 +22,8 @@ const struct report_part report_parts[] = {
      tables_intervals},
     {"Latency and kernel activity", "Rates are a second, on the server's CPUs.", tables_latency},
     {"Runs", "Requests a second and CPU µs for each request, round by round.", tables_runs},
-    {"What each step changes", "And how far its profile can be trusted.", tables_steps},
+    {"What each step changes", "Its own settings, and how far its profile can be trusted.",
+     tables_steps},
     {0},
 };
 

@@ -168,6 +168,17 @@ load = touch asked; until test -e answered; do sleep 0.05; done
     assert 350 < step["process_cpu_us_per_request"] < 2000, "two workers took 0.2 s each"
 
 
+def test_a_busy_neighbour_is_put_down_to_neither_side(start):
+    pinned = ("taskset", "-c", str(CPUS[0]))
+    start(*pinned, "sh", "-c", ": > spinning; while :; do :; done")
+    servers.wait_until(Path("spinning").exists, "the neighbour is busy")
+    done = pretend("repeats = 1\n[step A]\nload = sleep 0.5; echo Requests/sec: 1000\n",
+                   prefix=pinned)
+    step = done.steps["A"]
+    assert "Other programs kept" in done.stderr
+    assert step["server_busy_percent"] < 50 and step["load_busy_percent"] < 50
+
+
 def test_a_running_server_is_found_measured_and_left_running():
     with servers.ours("--workers", 1) as server:
         done = experiment(BRIEFLY + f"""
