@@ -1,7 +1,5 @@
 #include "analyzer/frame_label.h"
 
-#define KERNEL_SUFFIX "_[k]"
-
 /* async-profiler, bcc and the FlameGraph scripts mark frames so. Kept as the module, the mark
  * leaves the function one name in reports, and still comes back in folded stacks. */
 static const struct {

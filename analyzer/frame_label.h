@@ -5,6 +5,7 @@
 #include "model/span.h"
 #include "model/text.h"
 
+#define KERNEL_SUFFIX "_[k]"
 /* The samples of a flame graph whose outermost boxes were too narrow to draw. */
 #define MARKER_NOT_DRAWN "[not drawn]"
 

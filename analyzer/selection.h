@@ -1,10 +1,10 @@
 /* The stacks of a profile that a name, a group or a regular expression picks out. */
 #pragma once
 
+#include "analyzer/frame_label.h"
 #include "analyzer/name_list.h"
 #include "model/profile.h"
 
-#define KERNEL_SUFFIX "_[k]"
 #define KERNEL_TAG " [k]" /* after a name in a table for a terminal */
 
 /* The length of a name without either of those. */

@@ -38,6 +38,14 @@ export class Painter {
   }
 
   /**
+   * A kernel function is not, where one side of a diff cannot see into the kernel.
+   * @param {NamedSymbol | null} symbol
+   */
+  isComparable(symbol) {
+    return this.limits.get(symbol?.key ?? "") !== null;
+  }
+
+  /**
    * @param {NamedSymbol | null} symbol
    * @param {number[]} shares before and after
    * @returns {"significant" | "within noise" | "not comparable"}

@@ -38,10 +38,12 @@ function offer(id, choices) {
  * @param {Go} go
  */
 function offerGroups(scene, go) {
-  const { groups, kernelAbsent } = scene.settings;
+  const { groups } = scene.settings;
+  const lacksKernel = groups.some(({ kind, unavailable }) => kind === "kernel" && unavailable);
   for (const { name, meaning, kind, enters, unavailable } of groups) {
     const always = name === "@softirq" || name === "@netfilter" || kind !== "functions";
-    if (!kernelAbsent && !unavailable && (always || enters.length > 0)) {
+    const pointless = unavailable || (kind === "user" && lacksKernel);
+    if (!pointless && (always || enters.length > 0)) {
       const button = html("button", "", name);
       button.title = meaning;
       button.addEventListener("click", () => go({ s: scene.view.s === name ? "" : name }));

@@ -16,9 +16,8 @@ const REMNANT_HEIGHT = 3;
 const FAINTEST = 0.5;
 /** Boxes beyond this many, the narrowest first, share one path for each colour. */
 const ELEMENT_BUDGET = 200;
-/** A graph of no more boxes than this, and a profile of no more rows, is quick enough without. */
+/** A small profile's graph of no more boxes than this is quick enough without. */
 const SMALL_GRAPH = 1200;
-const SMALL_PROFILE = 20000;
 
 /** Paths count tenths of a pixel across, since whole numbers are much quicker to spell and read. */
 export const IN_TENTHS = { transform: "scale(0.1 1)" };
@@ -40,8 +39,8 @@ export class Drawing {
    * @param {(depth: number) => boolean} isDrawn
    */
   constructor(painter, layout, topOf, isDrawn) {
+    this.painter = painter;
     this.settings = painter.settings;
-    this.noise = painter.noise;
     this.layout = layout;
     this.topOf = topOf;
     this.remnants = layout.remnants.filter(({ depth, width }) => width > 0 && isDrawn(depth));
@@ -69,7 +68,7 @@ export class Drawing {
     this.elements = [
       ...this.wide.map(({ group }) => group),
       ...Array.from(paths, ([fill, d]) =>
-        svg("path", { d, fill, class: fill === this.noise ? "noise" : "", ...IN_TENTHS })),
+        svg("path", { d, fill, class: fill === painter.noise ? "noise" : "", ...IN_TENTHS })),
       svg("path", { d: strips.join(""), class: "remnant", ...IN_TENTHS }),
       this.narrowMatches,
     ];
@@ -80,8 +79,7 @@ export class Drawing {
    * @param {Box[]} boxes
    */
   narrowestElement(boxes) {
-    const isSmall = this.layout.tree.profile.rowCount <= SMALL_PROFILE;
-    if (boxes.length <= (isSmall ? SMALL_GRAPH : ELEMENT_BUDGET)) {
+    if (boxes.length <= (this.layout.tree.profile.isLarge ? ELEMENT_BUDGET : SMALL_GRAPH)) {
       return 0;
     }
     const widths = new Float64Array(boxes.map((box) => box.width)).sort();
@@ -132,9 +130,10 @@ export class Drawing {
     const rect = svg("rect", { x, y, width: right - x, height: rowHeight - 1, fill });
     const group = svg("g", {}, svg("title", {}, this.title(node)), rect);
     group.classList.toggle("ancestor", node.depth < this.layout.focus.depth);
-    group.classList.toggle("noise", fill === this.noise);
+    group.classList.toggle("noise", fill === this.painter.noise);
     group.classList.toggle("inlined", node.inlined);
-    group.classList.toggle("vanished", contrast !== null && node.second === 0);
+    group.classList.toggle("vanished",
+      contrast !== null && node.second === 0 && this.painter.isComparable(node.symbol));
     const columns = Math.floor((width - 2 * LABEL_INSET) / (fontSize * COLUMN_WIDTH));
     const label = fitLabel(node.symbol?.name ?? "all", columns);
     if (label) {

@@ -14,7 +14,8 @@ import { KIND } from "./profile.js";
  */
 
 /**
- * Each symbol's weight by side, in all and in its own code, counting a row once.
+ * Each function's weight by side, in all and in its own code, counting a row once. It is kept under
+ * the lead of its clones.
  * @param {Scene} scene
  */
 export function weigh({ tree, focus }) {
@@ -22,6 +23,7 @@ export function weigh({ tree, focus }) {
   const totals = [new Float64Array(symbols.length), new Float64Array(symbols.length)];
   const selves = [new Float64Array(symbols.length), new Float64Array(symbols.length)];
   const lastRow = new Int32Array(symbols.length).fill(-1);
+  const leads = new Int32Array(symbols.length).map((_, id) => symbols[id].lead.id);
   // In the order of the path, which memory serves much faster than the tree's.
   const inZoom = new Uint8Array(tree.profile.rowCount);
   for (let i = focus.from; i < focus.to; i++) {
@@ -33,14 +35,14 @@ export function weigh({ tree, focus }) {
     const end = starts[row + 1];
     const rowWeight = weight[row];
     for (let at = tree.firsts[row]; at < end; at++) {
-      const symbol = symbolPath[at];
+      const symbol = leads[symbolPath[at]];
       if (lastRow[symbol] !== row) {
         lastRow[symbol] = row;
         total[symbol] += rowWeight;
       }
     }
     if (end > tree.firsts[row]) {
-      selves[side][symbolPath[end - 1]] += rowWeight;
+      selves[side][leads[symbolPath[end - 1]]] += rowWeight;
     }
   }
   const present = symbols.filter(({ id, kind }) => lastRow[id] >= 0 && kind !== KIND.command);
@@ -53,12 +55,13 @@ export function weigh({ tree, focus }) {
  * @param {ReturnType<typeof weigh>} weights
  * @returns {Column[]}
  */
-export function columnsOf({ tree, settings }, { totals, selves }) {
+export function columnsOf({ tree, settings, painter }, { totals, selves }) {
   const [first, second] = tree.shares([1, 1]);
   if (!settings.contrast) {
+    const [total, self] = settings.partial ? ["Total \u2265", "Self \u2264"] : ["Total", "Self"];
     return [
-      { id: "total", label: "Total", share: (symbol) => totals[0][symbol] * first },
-      { id: "self", label: "Self", share: (symbol) => selves[0][symbol] * first },
+      { id: "total", label: total, share: (symbol) => totals[0][symbol] * first },
+      { id: "self", label: self, share: (symbol) => selves[0][symbol] * first },
     ];
   }
   return [
@@ -67,7 +70,8 @@ export function columnsOf({ tree, settings }, { totals, selves }) {
     {
       id: "change",
       label: "Change",
-      share: (symbol) => totals[1][symbol] * second - totals[0][symbol] * first,
+      share: (symbol) => (painter.isComparable(tree.profile.symbols[symbol]) ?
+        totals[1][symbol] * second - totals[0][symbol] * first : 0),
     },
   ];
 }
@@ -81,7 +85,8 @@ export function columnsOf({ tree, settings }, { totals, selves }) {
  */
 export function orderOf(columns, flipped, leading) {
   return (one, other) => {
-    const lead = leading ? Number(leading.matches(other)) - Number(leading.matches(one)) : 0;
+    const lead = leading ?
+      Number(leading.matchesFunction(other)) - Number(leading.matchesFunction(one)) : 0;
     let order = 0;
     for (let i = 0; lead === 0 && order === 0 && i < columns.length; i++) {
       order = Math.abs(columns[i].share(other.id)) - Math.abs(columns[i].share(one.id));

@@ -134,7 +134,7 @@ export class Graph {
    * @param {Box} [box]
    */
   mark(symbol, box) {
-    const all = symbol ? this.layout?.boxesWhere((other) => other === symbol) ?? [] : [];
+    const all = (symbol && this.layout?.boxesWhere((other) => other?.lead === symbol.lead)) ?? [];
     /** @param {Box[]} boxes */
     const shapes = (boxes) => boxes.map((each) => this.drawing?.shape(each)).join("");
     this.outline.setAttribute("d", shapes(box ? [box] : all));

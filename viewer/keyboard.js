@@ -105,7 +105,7 @@ function actionOf(page, { key, ctrlKey, metaKey, altKey, target }) {
     return () => copyName(symbol.name);
   }
   if (key === "s" && symbol) {
-    return () => page.go({ s: exactQuery(symbol) });
+    return () => page.go({ s: exactQuery([symbol]) });
   }
   if (key === "Enter" && pointed && tag !== "button") {
     return () => {

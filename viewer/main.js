@@ -14,6 +14,7 @@ async function openPage() {
   const sides = stored.length > 0 ? await Promise.all(Array.from(stored, readEmbedded)) :
     rebuildSides(byId("frames"), settings);
   const profile = new Profile(sides, new Map(settings.contrast?.renamed));
+  profile.joinClones(settings.clones);
 
   const root = document.documentElement;
   byId("page").style.setProperty("--light-page", settings.background);

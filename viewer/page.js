@@ -93,7 +93,7 @@ export class Page {
     if (box !== this.pointed) {
       this.pointed = box;
       this.graph.mark(box?.node.symbol ?? null, box);
-      this.table.mark(box?.node.symbol ?? null);
+      this.table.mark(box?.node.symbol?.lead ?? null);
     }
     if (box && where) {
       this.tooltip.show(this.scene, box.node, where);
@@ -102,7 +102,6 @@ export class Page {
     }
   }
 
-  /** Measures come before the large changes, since each one after them would cost a layout. */
   show() {
     const { scene, graph } = this;
     const { view, settings, tree, focus } = scene;
@@ -113,7 +112,6 @@ export class Page {
     showStatus(scene);
 
     const width = graph.scroller.clientWidth;
-    const tableWidth = showsTable ? this.table.rewind(scene) : 0;
     const laidOut = [width, view.widths, view.shape].join();
     if (graph.layout?.focus !== focus || laidOut !== this.laidOut) {
       this.laidOut = laidOut;
@@ -125,8 +123,22 @@ export class Page {
       graph.showMatches(scene.search);
     }
     this.strip.show(scene);
-    if (showsTable) {
-      this.table.show(scene, tableWidth);
+    if (showsTable && tree.profile.isLarge) {
+      this.showTableLater();
+    } else if (showsTable) {
+      this.table.show(scene);
+    }
+  }
+
+  /** Weighing a large profile's functions takes as long as drawing it, so the graph goes first. */
+  showTableLater() {
+    const { panel } = this.table;
+    if (!panel.hasAttribute("aria-busy")) {
+      panel.setAttribute("aria-busy", "true");
+      requestAnimationFrame(() => setTimeout(() => {
+        panel.removeAttribute("aria-busy");
+        this.table.show(this.scene);
+      }));
     }
   }
 }

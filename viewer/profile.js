@@ -4,6 +4,7 @@ import { hashText } from "./text.js";
 
 /** The values of `enum frame_kind`. */
 export const KIND = { user: 0, kernel: 1, command: 2, marker: 3 };
+const LARGE_ROW_COUNT = 20000;
 
 /**
  * @typedef {object} Frame
@@ -48,6 +49,11 @@ export class NamedSymbol {
     this.knownHash = 0;
     /** What the earlier profile of a diff called it, if something else. */
     this.formerName = "";
+    /** @type {NamedSymbol} the one that stands for all of its function's clones */
+    this.lead = this;
+    /** @type {NamedSymbol[] | null} at a lead, all that it stands for, if there are clones */
+    this.clones = null;
+    this.functionName = frame.name;
   }
 
   get hash() {
@@ -90,6 +96,7 @@ export class Profile {
     this.cpu = new Int32Array(joined("cpu"));
     this.slice = new Int32Array(joined("slice"));
     this.rowCount = this.samples.length;
+    this.isLarge = this.rowCount > LARGE_ROW_COUNT;
     this.weighted = this.weight.some((weight, row) => weight !== this.samples[row]);
 
     this.starts = new Int32Array(this.rowCount + 1);
@@ -109,7 +116,7 @@ export class Profile {
   addSide(side, firstRow, renamed) {
     const firstFrame = this.frames.length;
     for (const frame of side.frames) {
-      const name = renamed.get(symbolKey(frame.name, frame.kind));
+      const name = renamed.size > 0 && renamed.get(symbolKey(frame.name, frame.kind));
       const id = this.addFrame(name ? { ...frame, name } : frame);
       if (name) {
         this.symbolOf(id).formerName = frame.name;
@@ -152,6 +159,23 @@ export class Profile {
     }
     this.frameSymbols.push(symbol.id);
     return this.frames.push(frame) - 1;
+  }
+
+  /** @param {[string, string][]} clones each one's key, and its function's name */
+  joinClones(clones) {
+    /** @type {Map<string, NamedSymbol>} */
+    const leads = new Map();
+    for (const [key, functionName] of new Map(clones)) {
+      const clone = this.symbolsByKey.get(key);
+      if (clone) {
+        const plainKey = symbolKey(functionName, clone.kind);
+        const lead = this.symbolsByKey.get(plainKey) ?? leads.get(plainKey) ?? clone;
+        leads.set(plainKey, lead);
+        lead.functionName = functionName;
+        lead.clones = lead === clone ? [clone] : [...lead.clones ?? [lead], clone];
+        clone.lead = lead;
+      }
+    }
   }
 
   /** @param {number} frame */

@@ -155,6 +155,19 @@ export class Search {
   }
 
   /**
+   * Whether the function or any of its clones matches.
+   * @param {import("./profile.js").NamedSymbol} lead
+   */
+  matchesFunction(lead) {
+    return lead.clones ? lead.clones.some((clone) => this.matches(clone)) : this.matches(lead);
+  }
+
+  findsOnlyKernel() {
+    const { symbols } = this.tree.profile;
+    return symbols.every((symbol) => symbol.kind === KIND.kernel || !this.matches(symbol));
+  }
+
+  /**
    * A column's total, by side, over the node's rows that count.
    * @param {import("./tree.js").TreeNode} node
    * @param {Float64Array} column
@@ -165,9 +178,9 @@ export class Search {
 }
 
 /**
- * The expression that finds one symbol.
- * @param {import("./profile.js").NamedSymbol} symbol
+ * The expression that finds just these names.
+ * @param {import("./profile.js").NamedSymbol[]} symbols
  */
-export function exactQuery(symbol) {
-  return `^${symbol.name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
+export function exactQuery(symbols) {
+  return symbols.map(({ name }) => `^${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`).join("|");
 }

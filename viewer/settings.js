@@ -11,6 +11,7 @@ import { byId } from "./elements.js";
  * @property {"functions" | "kernel" | "user"} kind
  * @property {string[]} enters the keys of the symbols from which on a stack is in the group
  * @property {string[]} leaves and of those from which on it no longer is
+ * @property {boolean} canBeLeft by some frame, whether or not this profile has one
  * @property {string} unavailable why the profile cannot show it, or ""
  */
 
@@ -32,6 +33,8 @@ import { byId } from "./elements.js";
  * @property {Group[]} groups
  * @property {string[][]} aliases the names that kernels have given each of some functions
  * @property {string[]} likelyKernel unmarked names that are coloured as the kernel's
+ * @property {[string, string][]} clones a compiler's clone's key, and its function's name
+ * @property {string[]} blindness by side, why it cannot show a kernel function, or ""
  * @property {Contrast | null} contrast
  * @property {string} countName
  * @property {string} nameType
@@ -48,7 +51,6 @@ import { byId } from "./elements.js";
  * @property {boolean} reversed
  * @property {boolean} inverted
  * @property {boolean} partial narrow frames are missing, so what is found is a lower bound
- * @property {boolean} kernelAbsent
  */
 
 /** @returns {Settings} */

@@ -26,10 +26,20 @@ export function showHeading({ lines, legend, colours }) {
 /**
  * @param {Scene} scene
  * @param {import("./tree.js").TreeNode} node
+ * @param {string[]} unseen by side, why it cannot show the matches, or ""
  */
-function matchedShare({ tree, search, settings }, node) {
-  const [before, after] = tree.shares(search.sum(node, tree.profile.weight), node);
-  return html("b", "", percent(before), settings.contrast ? ` \u2192 ${percent(after)}` : "");
+function matchedShare({ tree, search }, node, unseen) {
+  const shares = tree.shares(search.sum(node, tree.profile.weight), node);
+  const texts = unseen.map((reason, side) => (reason ? "n/a" : percent(shares[side])));
+  return html("b", "", texts.join(" \u2192 "));
+}
+
+/**
+ * A frame that was left out could have added a sample, or taken one out of a group.
+ * @param {import("./search.js").Search} search
+ */
+function boundOf({ group }) {
+  return group?.kind === "user" ? "at most" : group?.canBeLeft ? "about" : "at least";
 }
 
 /**
@@ -45,24 +55,28 @@ function matchedText(scene) {
     return [search.fault];
   }
   const weights = search.sum(tree.root, tree.profile.weight);
-  const [samples, later] = search.sum(tree.root, tree.profile.samples);
-  if (samples + later === 0) {
+  const samples = search.sum(tree.root, tree.profile.samples);
+  if (samples[0] + samples[1] === 0) {
+    const blindness = settings.blindness.find((reason) => reason);
     return [
       settings.partial ? "No match among the frames that this graph kept" : "No match",
-      settings.kernelAbsent ? " (the profile shows no kernel stacks)" : "",
+      blindness ? ` (${blindness})` : "",
     ];
   }
   const [before, after] = tree.shares(weights);
+  const unseen = settings.blindness.map((reason, side) =>
+    (reason && samples[side] === 0 && search.findsOnlyKernel() ? reason : ""));
+  const size = unseen.join("") || (settings.contrast ? `${points(after - before)} points` :
+    amount(settings, samples[0], weights[0]));
   const busy = scene.busyShare(tree.root, search.holds);
   const remark = search.group?.meaning ??
     (search.otherNames.length > 0 ? `here called ${search.otherNames.join(", ")}` : "");
   return [
-    settings.partial ? "Matched: at least " : "Matched: ",
-    matchedShare(scene, tree.root),
-    ` (${settings.contrast ? `${points(after - before)} points` :
-      amount(settings, samples, weights[0])})`,
+    settings.partial ? `Matched: ${boundOf(search)} ` : "Matched: ",
+    matchedShare(scene, tree.root, unseen),
+    ` (${size})`,
     ...(busy >= 0 ? [", ", html("b", "", percent(busy)), " of busy time"] : []),
-    ...(focus.parent ? [", ", matchedShare(scene, focus), " of the zoom"] : []),
+    ...(focus.parent ? [", ", matchedShare(scene, focus, unseen), " of the zoom"] : []),
     remark && html("span", "faint", ` \u00b7 ${remark}`),
   ];
 }

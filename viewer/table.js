@@ -74,23 +74,14 @@ export class Table {
       this.leadingSearch(scene) !== this.leading;
   }
 
-  /**
-   * Scrolls to the top if the rows are about to change, and gives the table's width.
-   * @param {Scene} scene
-   */
-  rewind(scene) {
+  /** @param {Scene} scene */
+  show(scene) {
+    // Measures come before the changes, since each one after them would cost a layout.
     if (this.isStale(scene)) {
       this.panel.scrollTop = 0;
     }
+    const width = this.panel.clientWidth;
     this.firstRows = Math.max(FEWEST_ROWS, Math.ceil(this.panel.clientHeight / ROW_HEIGHT));
-    return this.panel.clientWidth;
-  }
-
-  /**
-   * @param {Scene} scene
-   * @param {number} width
-   */
-  show(scene, width) {
     this.scene = scene;
     if (scene.focus !== this.focus) {
       const { root } = scene.tree;
@@ -109,7 +100,7 @@ export class Table {
       this.arrange(scene);
     }
     for (const [symbol, row] of this.rows) {
-      row.classList.toggle("match", scene.search.matches(symbol));
+      row.classList.toggle("match", scene.search.matchesFunction(symbol));
     }
   }
 
@@ -155,6 +146,9 @@ export class Table {
   row({ painter, search }, symbol) {
     const shares = this.columns.map((column) => column.share(symbol.id));
     const cells = this.columns.map(({ id }, i) => {
+      if (shares[i] === 0 && !painter.isComparable(symbol)) {
+        return html("td", "faint", "n/a");
+      }
       if (id !== "change") {
         const cell = html("td", shares[i] ? "share" : "faint", percent(shares[i]));
         const bar = Math.round((FIGURE_WIDTH - 16) * shares[i]);
@@ -171,10 +165,11 @@ export class Table {
     swatch.style.background = colour;
     const room = this.width - NAME_INSET - FIGURE_WIDTH * cells.length;
     const columns = Math.floor(room / (NAME_SIZE * COLUMN_WIDTH));
-    const name = html("td", "", swatch, html("button", "", fitLabel(symbol.name, columns)));
-    name.title = symbol.key;
-    const row = html("tr", search.matches(symbol) ? "match" : "", name, ...cells);
-    const query = exactQuery(symbol);
+    const name = html("td", "", swatch, html("button", "", fitLabel(symbol.functionName, columns)));
+    const clones = symbol.clones ?? [symbol];
+    name.title = clones.map(({ key }) => key).join("\n");
+    const row = html("tr", search.matchesFunction(symbol) ? "match" : "", name, ...cells);
+    const query = exactQuery(clones);
     row.addEventListener("click", () => {
       this.clicked = query;
       this.go({ s: this.scene?.view.s === query ? "" : query });

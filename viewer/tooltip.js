@@ -117,12 +117,14 @@ function changeFigures({ settings, tree, painter }, node) {
   const counts = tree.sum(node, tree.profile.samples);
   const shares = tree.shares(weights);
   const own = tree.shares(selfSum(tree, node, tree.profile.weight));
-  return [
-    ...["Before", "After"].map((label, side) => figureRow(label, percent(shares[side]),
-      amount(settings, counts[side], weights[side]), `self ${percent(own[side])}`)),
-    figureRow("Change", points(shares[1] - shares[0]), `points${ratioText(shares)}`,
-      painter.verdict(node.symbol, shares)),
-  ];
+  const comparable = painter.isComparable(node.symbol);
+  const sides = ["Before", "After"].map((label, side) => !comparable && weights[side] === 0 ?
+    figureRow(label, "n/a", settings.blindness[side]) :
+    figureRow(label, percent(shares[side]), amount(settings, counts[side], weights[side]),
+      `self ${percent(own[side])}`));
+  const change =
+    comparable ? [points(shares[1] - shares[0]), `points${ratioText(shares)}`] : ["n/a"];
+  return [...sides, figureRow("Change", ...change, painter.verdict(node.symbol, shares))];
 }
 
 /**

@@ -37,8 +37,7 @@ struct svg_options {
     bool inverted; /* an icicle */
     bool no_embed;
     bool negate; /* swaps the colours of a differential graph */
-    /* Of the repeats that a differential graph's sides were merged from; NULL compares the sides.
-     */
+    /* Of the repeats that the two sides were merged from; NULL compares the sides. */
     const struct comparison *comparison;
 };
 

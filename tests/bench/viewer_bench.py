@@ -1,8 +1,9 @@
 """How long a graph of 100,000 distinct stacks keeps its user waiting in Chromium, and its size.
 
-A wait runs from the start of the navigation, or from the input event, until the frame after the one
-that shows the result begins. The browser has no GPU. The window is wide, so the table is redone
-along with the graph. Each round opens the file afresh, so no action profits from an earlier round.
+A wait runs from the start of the navigation, or from the input event, until the page has painted
+the graph and the matched share. The window is wide, so the table follows, and a second wait runs
+until that is painted too. The browser has no GPU.
+Each round opens the file afresh, so no action profits from an earlier round.
 """
 
 import tempfile
@@ -16,8 +17,15 @@ OPEN_GOAL_MS = 1000
 ACTION_GOAL_MS = 100
 
 STOPWATCH = """
-const shown = (start) => new Promise((resolve) => requestAnimationFrame(
-  () => requestAnimationFrame(() => resolve(performance.now() - start))));
+const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+async function shown(start) {
+  await painted();
+  const graph = performance.now() - start;
+  while (document.querySelector("[aria-busy]")) {
+    await painted();
+  }
+  return [graph, performance.now() - start];
+}
 window.wait = new Promise((resolve) => {
   const poll = () => document.querySelector("#boxes > g") ? resolve(shown(0)) : setTimeout(poll, 4);
   poll();
@@ -69,11 +77,13 @@ def main(page, directory):
         input_size, graph_size = folded.stat().st_size, graph.stat().st_size
         sizes.append([shape, input_size / 1e6, graph_size / 1e6, graph_size / input_size])
         rounds[shape] = [one_round(page, graph) for _ in range(measure.REPEATS)]
-    rows = [[action, OPEN_GOAL_MS if action == "Open" else ACTION_GOAL_MS,
-             *(measure.median([waits[action] for waits in rounds[shape]]) for shape in rounds)]
-            for action in rounds[shape][0]]
-    measure.table(f"Milliseconds of waiting in Chromium, on {STACKS:,} distinct stacks",
-                  ["Action", "Goal: under", *(f"{shape} stacks" for shape in rounds)], rows)
+    for part, awaited in enumerate(("the graph", "the table too")):
+        rows = [[action, OPEN_GOAL_MS if action == "Open" else ACTION_GOAL_MS,
+                 *(measure.median([waits[action][part] for waits in rounds[shape]])
+                   for shape in rounds)]
+                for action in rounds[shape][0]]
+        measure.table(f"Milliseconds until Chromium shows {awaited}, on {STACKS:,} distinct stacks",
+                      ["Action", "Goal: under", *(f"{shape} stacks" for shape in rounds)], rows)
     measure.table("The graph's size", ["Stacks", "Folded MB", "SVG MB", "Ratio"], sizes)
 
 

@@ -126,6 +126,24 @@ def test_the_table_has_the_shares_and_verdicts_of_diff(page, graph):
         assert (change["name"] in strong) == change["significant"]
 
 
+def test_what_one_side_cannot_see_is_neither_zero_nor_gone(page):
+    page.open(draw("main;send;tcp_sendmsg_[k] 4000 0\nmain;send 1000 5000\nmain;rest 5000 5000\n"))
+    assert page.search("tcp_") == "Matched: 40.00% → n/a (the profile shows no kernel stacks)"
+    assert page.text("#rows .match") == "tcp_sendmsg 40.00% n/a n/a"
+    assert page.hover("tcp_sendmsg_[k]").endswith("Change n/a not comparable")
+    assert "vanished" not in page.box("tcp_sendmsg_[k]")["classes"]
+    assert "Gone" not in Picture("graph.svg").heading
+
+
+@pytest.mark.parametrize("counts", ["{0}", "{0} {1}"])
+def test_without_its_profile_a_graph_names_nothing_that_it_does_not_draw(counts):
+    stacks = {"main;big": (99_000, 99_000), "main;secret.cold": (900, 100),
+              "main;vfs_read;secret_driver": (9, 9)}
+    text = "".join(f"{stack} {counts.format(*pair)}\n" for stack, pair in stacks.items())
+    assert "secret" in draw(text, "--minwidth", "5%").read_text()
+    assert "secret" not in draw(text, "--minwidth", "5%", "--no-embed").read_text()
+
+
 def test_a_column_of_zeros_is_drawn(page):
     page.open(draw("main;work 0 500\nmain;rest 0 500\n"))
     assert "NaN" not in page.hover("work") + page.text("#page")

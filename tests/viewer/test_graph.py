@@ -126,6 +126,19 @@ def test_the_table_has_report_s_shares_with_the_hottest_first(shop, shop_graph):
     assert selves == sorted(selves, reverse=True)
 
 
+def test_a_function_and_its_clones_are_one_row_as_in_report(page):
+    page.open(draw(folded({"main;parse": 10, "main;parse;parse.cold": 20, "main;parse.isra.0": 30,
+                           "main;scan.part.1": 25, "main;scan.part.2": 15})))
+    for name, *shares in rows(page):
+        row = reported("graph.svg", "--symbol", name)
+        assert shares == [f"{row['share']:.2f}%", f"{row['self_share']:.2f}%"]
+    assert [row[0] for row in rows(page)] == ["parse", "scan", "main"]
+    page.hover("scan.part.2")
+    assert page.text("#rows .pointed") == "scan 40.00% 40.00%"
+    page.press("parse")
+    assert page.text("#matched") == "Matched: 60.00% (60 samples)"
+
+
 def test_the_table_sorts_by_any_column_either_way(shop):
     shop.press("Total")
     assert [row[0] for row in rows(shop)[:2]] == ["main", "serve"]
@@ -164,6 +177,14 @@ def test_the_table_picks_the_hottest_of_many(page):
     page.open(draw(folded({f"f{number}": number * 37 % 499 + 1 for number in range(499)})))
     hottest = sorted(range(499), key=lambda number: -(number * 37 % 499))
     assert [row[0] for row in rows(page)[:30]] == [f"f{number}" for number in hottest[:30]]
+
+
+def test_a_large_profile_s_table_catches_up_with_the_graph(page):
+    page.open(draw(folded({f"main;{'odd' if n % 2 else 'even'};f{n}": 1 for n in range(21_000)})))
+    page.zoom("odd")
+    page.search("^odd$")
+    page.wait(lambda: page.text("#rows .match") == "odd 50.00% 0.00%")
+    assert "in the zoom" in page.text("#columns")
 
 
 def test_countname_and_nametype_name_things_on_the_page(page):

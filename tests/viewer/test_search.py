@@ -18,6 +18,12 @@ def as_reported(row):
     return f"Matched: {row['share']:.2f}% ({count})"
 
 
+def assert_share(said, row):
+    """A recording's share may fall where two roundings of it differ in the last digit."""
+    shown = re.match(r"Matched: <?([\d.]+)%", said)
+    assert shown and float(shown[1]) == pytest.approx(row["share"], abs=0.011), said
+
+
 def purple(page):
     return {box["name"] for box in page.boxes() if hue(box["fill"]) == "purple"}
 
@@ -98,6 +104,21 @@ def test_a_group_that_cannot_be_seen_is_not_zero(page):
     assert page.text("#matched") == "@softirq: n/a, since the profile shows no kernel stacks"
 
 
+def test_kernel_frames_without_names_make_a_group_unknown_but_still_count_as_kernel(page):
+    page.open(draw("main;work 3\nmain;send;[unknown]_[k] 1\n"), "?s=@syscalls")
+    assert page.text("#matched").startswith("@syscalls: n/a, since the profile's kernel frames")
+    assert page.texts("#groups button") == ["@kernel", "@user"]
+    assert page.search("@kernel").startswith("Matched: 25.00%")
+
+
+def test_frames_left_out_make_the_user_s_share_an_upper_bound(page):
+    stacks = {"main;work": 600, "main;read_[k]": 395, "main;work;write_[k]": 5}
+    page.open(draw(folded(stacks), "--no-embed", "--minwidth", "1%"))
+    assert page.search("@user").startswith("Matched: at most 60.50%")
+    assert page.search("@kernel").startswith("Matched: at least 39.50%")
+    assert page.texts("#columns th")[1:] == ["Total ≥", "Self ≤"]
+
+
 def test_with_idle_time_shares_of_busy_time_are_given_too(page):
     page.open(draw(folded({"swapper;do_idle_[k]": 70, "app;work": 20,
                            "swapper;do_idle_[k];handle_softirqs_[k]": 10})))
@@ -118,8 +139,9 @@ def test_a_search_scrolls_to_a_match_that_is_out_of_view(page):
 def test_off_cpu_the_page_counts_time_blocked(page):
     run("--off-cpu", "--", "sh", "-c", "sleep 0.2; sleep 0.1")
     page.open("profile.svg")
-    share = reported("profile.svg", "--match", "nanosleep")["share"]
-    assert re.fullmatch(rf"Matched: {share:.2f}% \([\d.]+ m?s off-CPU\)", page.search("nanosleep"))
+    said = page.search("nanosleep")
+    assert_share(said, reported("profile.svg", "--match", "nanosleep"))
+    assert re.search(r"% \([\d.]+ m?s off-CPU\)$", said)
 
 
 @pytest.mark.skipif(os.geteuid() != 0 and PARANOIA > 2, reason="may not record")
@@ -128,6 +150,8 @@ def test_on_a_recording_of_the_server_the_shares_are_report_s(page):
         run("--pid", *server.pids, "-d", 1)
     page.open("profile.svg")
     for query in ("^main$", "send|recv", "e"):
-        assert page.search(query) == as_reported(reported("profile.svg", "--match", query))
+        said, row = page.search(query), reported("profile.svg", "--match", query)
+        assert_share(said, row)
+        assert f"({row['samples']:,} sample" in said
     page.search("^main$")
     assert "server/main.c:" in page.hover("main") and page.texts("#strip")

@@ -112,8 +112,8 @@ def test_a_question_mark_shows_the_help(shop):
 @pytest.mark.parametrize("width, height", [(360, 640), (800, 600), (2200, 1200)])
 def test_it_fits_the_window(shop, width, height):
     shop.resize(width, height)
-    shop.wait(lambda: abs(shop.box("all")["width"] - shop.bounds("#graph")["width"]) < 20
-              and shop.run("return innerWidth") == width)
+    shop.wait(lambda: shop.run("return innerWidth") == width
+              and abs(shop.box("all")["width"] - shop.bounds("#graph")["width"]) < 20)
     assert shop.bounds("#graph")["height"] > height / 2
     assert shop.run("""return Array.from(document.querySelectorAll("#page *"))
         .filter((element) => element.getBoundingClientRect().right > innerWidth).length""") == 0

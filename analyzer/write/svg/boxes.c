@@ -1,5 +1,6 @@
 #include "analyzer/write/svg/boxes.h"
 
+#include "analyzer/frame_label.h"
 #include "analyzer/write/svg/contrast.h"
 #include "analyzer/write/svg/label.h"
 #include "analyzer/write/svg/markup.h"
@@ -27,7 +28,7 @@ struct pen {
 
 static const char *kernel_mark(const struct box *box)
 {
-    return box->kind == FRAME_KERNEL ? "_[k]" : "";
+    return box->kind == FRAME_KERNEL ? KERNEL_SUFFIX : "";
 }
 
 uint32_t *boxes_paint(struct picture *picture)
@@ -124,7 +125,7 @@ static void write_box(struct pen *pen, const struct box *box, uint32_t colour)
     double columns = (width - 2 * LABEL_INSET) / (options->font_size * COLUMN_WIDTH);
     label_fit(&pen->label, text_string(&pen->name), columns > 0 ? (size_t)columns : 0);
     if (pen->label.length > 0) {
-        bool vanished = pen->picture->contrast && box->sides[1].weight == 0;
+        bool vanished = pen->picture->contrast && contrast_is_gone(pen->picture->contrast, box);
         fprintf(pen->stream, "<text x=\"%.2f\" y=\"%.1f\"%s>", x + LABEL_INSET,
                 y + (options->row_height - 1) / 2.0 + options->font_size * 0.35,
                 vanished ? " class=\"vanished\"" : "");

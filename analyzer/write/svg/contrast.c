@@ -104,6 +104,12 @@ double contrast_limit(const struct contrast *contrast, const char *name, bool ke
     return fmin(limit, UNREACHABLE);
 }
 
+bool contrast_is_gone(const struct contrast *contrast, const struct box *box)
+{
+    return box->sides[1].weight == 0 &&
+           !isnan(contrast_limit(contrast, box->name, box->kind == FRAME_KERNEL));
+}
+
 const char *contrast_basis(const struct contrast *contrast)
 {
     enum noise_source before = contrast->comparison->before.noise;

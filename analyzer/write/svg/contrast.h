@@ -32,3 +32,5 @@ const char *contrast_basis(const struct contrast *contrast);
 
 const struct ramp *contrast_ramp(bool grew, bool negate);
 uint32_t contrast_colour(const struct contrast *contrast, const struct box *box, bool negate);
+/* Code that the later profile merely cannot see is not gone. */
+bool contrast_is_gone(const struct contrast *contrast, const struct box *box);

@@ -104,7 +104,8 @@ static void compose_legend(struct heading *heading, const struct picture *pictur
     for (size_t i = 0; i < picture->tree.boxes.count; i++) {
         has_marker |= picture->tree.boxes.items[i].kind == FRAME_MARKER;
         has_inlined |= picture->tree.boxes.items[i].inlined;
-        has_vanished |= picture->contrast && picture->tree.boxes.items[i].sides[1].weight == 0;
+        has_vanished |=
+            picture->contrast && contrast_is_gone(picture->contrast, &picture->tree.boxes.items[i]);
     }
     if (picture->contrast) {
         bool negate = picture->options.negate;
