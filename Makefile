@@ -61,7 +61,7 @@ SUPPORT := $(BUILD)/libsupport.a
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/objects/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/objects/%.o)
 LIBRARIES := -lpfm -lunwind-generic -lunwind -ldw -lelf -liberty -lprotobuf-c -lexpat -ljansson \
-	-linih -lzstd -llzma -lz -lm -pthread
+	-linih -lseccomp -ldeflate -lzstd -llzma -lz -lm -pthread
 
 # The files of mk/ add to these.
 GENERATED :=
@@ -81,7 +81,7 @@ $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(RM) $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/objects/%.o: %.c | $(GENERATED)
+$(BUILD)/objects/%.o: %.c Makefile | $(GENERATED)
 	$(call progress,CC,$<)
 	@mkdir -p $(@D)
 	$(COMPILE) -MD -MP -c -o $@ $<

@@ -18,11 +18,8 @@ $(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(SUPPORT) $(SERVER_LIBRA
 SANITIZED := $(BUILD)/sanitized
 SANITIZED_CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: check check-unit unit-programs sanitized-programs
+.PHONY: check unit-programs sanitized-programs
 unit-programs: $(UNIT_TESTS)
-
-check-unit: $(UNIT_TESTS)
-	@set -e; for test in $^; do echo "$$test"; $$test; done
 
 # The programs that tests profile are not rebuilt: their stacks must stay as they are known.
 sanitized-programs:

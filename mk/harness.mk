@@ -1,5 +1,4 @@
-# The experiment applies a container's system-call filter to the server.
-LIBRARIES += -lseccomp
+# The style that the experiment's page embeds, and the plan's fuzz target.
 
 $(BUILD)/objects/harness/write/page.o: harness/write/page.css
 FUZZ_SEEDS_plan := fixtures/plans fixtures/experiment

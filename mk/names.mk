@@ -1,7 +1,5 @@
 # Naming addresses. The tests build fixtures/names themselves, each in the way that it is about.
 
-LIBRARIES += -ldeflate
-
 # With the unit tests, so that there is one under the sanitizers too.
 unit-programs: $(BUILD)/tests/name_addresses
 TEST_PROGRAMS += $(BUILD)/tests/name_addresses

@@ -3,7 +3,6 @@
 PPROF_GENERATED := $(BUILD)/generated/pprof.pb-c
 GENERATED += $(PPROF_GENERATED).h
 LIBRARY_OBJECTS += $(BUILD)/objects/pprof.pb-c.o
-LIBRARIES += -ldeflate
 
 $(PPROF_GENERATED).h: analyzer/pprof.proto
 	@mkdir -p $(@D)

@@ -11,7 +11,7 @@ all: $(SERVERS)
 $(BUILD)/server $(BUILD)/static/server: OPTIMISATION := -O2
 $(BUILD)/server-unoptimised $(BUILD)/static/server-unoptimised: OPTIMISATION := -O0 -U_FORTIFY_SOURCE
 $(STATIC_SERVERS): LINKAGE := -static
-$(SERVERS) $(STATIC_SERVERS): $(SERVER_FILES) | $(BUILD)/packages-found
+$(SERVERS) $(STATIC_SERVERS): $(SERVER_FILES) Makefile | $(BUILD)/packages-found
 	$(call progress,LINK,$@)
 	@mkdir -p $(@D)
 	$(COMPILE) $(OPTIMISATION) -g -fomit-frame-pointer $(LDFLAGS) $(LINKAGE) -o $@ \

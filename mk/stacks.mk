@@ -19,8 +19,8 @@ STACKS_MIDDLE_no-rules := $(STACKS_NO_TABLES) -g0
 STACKS_OBJECTS := $(addprefix $(STACKS)/,main.o frames.o machine.o)
 
 TEST_PROGRAMS += $(addprefix $(STACKS)/,$(STACKS_LINKED) $(STACKS_MIDDLES) bfd-static-pie narrow \
-	all-pointers \
-	$(call stacks_if_found,musl-gcc,musl) $(call stacks_if_found,go,go go-stripped) $(call stacks_if_found,javac,Hot.class))
+	all-pointers $(call stacks_if_found,musl-gcc,musl) $(call stacks_if_found,go,go go-stripped) \
+	$(call stacks_if_found,javac,Hot.class))
 .SECONDARY: $(STACKS_OBJECTS) $(addprefix $(STACKS)/,system.o system-static.o middle.o)
 
 $(STACKS)/%.o: fixtures/stacks/%.c fixtures/stacks/kinds.h
@@ -66,10 +66,6 @@ $(STACKS)/go-stripped: fixtures/stacks/goroutines.go
 
 $(STACKS)/Hot.class: fixtures/stacks/Hot.java
 	javac -d $(@D) $<
-
-.PHONY: stack-fixtures
-stack-fixtures: $(filter $(STACKS)/%,$(TEST_PROGRAMS)) $(BUILD)/tests/profile-twice \
-	$(BUILD)/tests/step_stacks
 
 # In both of these, libunwind repeats every walk.
 STACKS_CHECKERS := $(BUILD)/tests/profile-twice $(BUILD)/tests/step_stacks
