@@ -161,14 +161,10 @@ void columns_write_trust(const struct columns *columns, enum format format)
 
 void columns_remark(enum format format, const char *sentence, ...)
 {
-    char *line = NULL;
     va_list values;
     va_start(values, sentence);
-    int length = vasprintf(&line, sentence, values);
+    char *line = string_format_list(sentence, values);
     va_end(values);
-    if (length < 0) {
-        out_of_memory();
-    }
     if (format == FORMAT_TEXT || format == FORMAT_MARKDOWN) {
         table_write_line(line, format, stdout);
     } else {

@@ -2,22 +2,21 @@
 #include "analyzer/write/checks.h"
 #include "cli/arguments.h"
 #include "cli/inputs.h"
+#include "cli/pid_list.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "collector/survey/survey.h"
 #include "model/host_facts.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define PID_SEPARATORS ", \t\r\n"
 #define CALLS_TOTALLED 5e6
 
 struct visit {
     const char *input;
-    ARRAY(int) pids;
+    struct id_list pids;
     const char *root;
     bool clock;
     int format;
@@ -27,28 +26,6 @@ struct visit {
     struct clock_timings timings;
     struct check_list checks;
 };
-
-static bool add_pids(struct visit *visit, const char *list, struct error *err)
-{
-    for (const char *word = list; *(word += strspn(word, PID_SEPARATORS));) {
-        size_t length = strcspn(word, PID_SEPARATORS);
-        char *end = NULL;
-        long pid = strtol(word, &end, 10);
-        if (end != word + length || pid <= 0 || pid > INT_MAX) {
-            error_set(err, "\"%.*s\" is not a pid", (int)length, word);
-            return error_remedy(err, "Give numbers, as in: profile doctor --pid $(pgrep server)");
-        }
-        size_t known = 0;
-        while (known < visit->pids.count && visit->pids.items[known] != pid) {
-            known++;
-        }
-        if (known == visit->pids.count) {
-            ARRAY_PUSH(visit->pids, (int)pid);
-        }
-        word = end;
-    }
-    return true;
-}
 
 static bool take_operands(struct visit *visit, const struct arguments *arguments, struct error *err)
 {
@@ -60,7 +37,7 @@ static bool take_operands(struct visit *visit, const struct arguments *arguments
         follows_pid =
             argument_is(argument, "pid") ||
             (follows_pid && is_operand && !value[strspn(value, "0123456789" PID_SEPARATORS)]);
-        if (follows_pid && !add_pids(visit, value, err)) {
+        if (follows_pid && !pid_list_add(&visit->pids, value, err)) {
             return false;
         }
         if (is_operand && !follows_pid) {
@@ -71,7 +48,7 @@ static bool take_operands(struct visit *visit, const struct arguments *arguments
             visit->input = value;
         }
     }
-    if (arguments_has(arguments, "pid") && visit->pids.count == 0) {
+    if (arguments_has(arguments, "pid") && visit->pids.ids.count == 0) {
         error_set(err, "--pid was given no pid");
         return error_remedy(err, "If you used pgrep, it found no such process.");
     }
@@ -81,7 +58,7 @@ static bool take_operands(struct visit *visit, const struct arguments *arguments
 /* A profile may come from any machine, so with one the host is looked at only on request. */
 static unsigned choose_subjects(const struct visit *visit)
 {
-    unsigned subjects = visit->pids.count > 0 ? SUBJECT_PROCESS : 0;
+    unsigned subjects = visit->pids.ids.count > 0 ? SUBJECT_PROCESS : 0;
     if (visit->clock) {
         return subjects | SUBJECT_CLOCK;
     }
@@ -100,7 +77,7 @@ static bool examine(struct visit *visit, const struct arguments *arguments, stru
     }
     unsigned subjects = choose_subjects(visit);
     if (subjects) {
-        struct survey_request request = {visit->root, visit->pids.items, visit->pids.count,
+        struct survey_request request = {visit->root, visit->pids.ids.items, visit->pids.ids.count,
                                          .clock_only = !(subjects & SUBJECT_HOST)};
         visit->survey = survey_host(&request, &visit->timings, err);
         if (!visit->survey) {
@@ -245,7 +222,7 @@ static int run(const struct arguments *arguments)
     check_list_release(&visit.checks);
     profile_free(visit.survey);
     profile_free(visit.profile);
-    free(visit.pids.items);
+    id_list_release(&visit.pids);
     return examined ? EXIT_DONE : terminal_fail(&err);
 }
 

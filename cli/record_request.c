@@ -2,27 +2,7 @@
 
 #include "collector/copy_size.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static const char SEPARATORS[] = " ,\t\r\n";
 static const double LONGEST_SECONDS = 1e9;
-
-static bool add_pids(struct record_request *request, const char *list, struct error *err)
-{
-    for (const char *at = list + strspn(list, SEPARATORS); *at; at += strspn(at, SEPARATORS)) {
-        int length = (int)strcspn(at, SEPARATORS);
-        char *end = NULL;
-        long pid = strtol(at, &end, 10);
-        if (end != at + length || pid <= 0 || pid > INT32_MAX) {
-            error_set(err, "\"%.*s\" is not a pid", length, at);
-            return error_remedy(err, "To find a process by name: --pid $(pgrep NAME)");
-        }
-        ARRAY_PUSH(request->pids, (pid_t)pid);
-        at = end;
-    }
-    return true;
-}
 
 static size_t count_words(char *const *words)
 {
@@ -41,7 +21,7 @@ static bool read_pids(struct record_request *request, const struct arguments *ar
     for (size_t i = 0; i < arguments->given.count - count_words(arguments->after_dashes); i++) {
         const struct argument *argument = &arguments->given.items[i];
         after_pid = argument->flag ? argument_is(argument, "pid") : after_pid;
-        if (after_pid && !add_pids(request, argument->value, err)) {
+        if (after_pid && !pid_list_add(&request->pids, argument->value, err)) {
             return false;
         }
         if (!after_pid && !argument->flag) {
@@ -52,13 +32,13 @@ static bool read_pids(struct record_request *request, const struct arguments *ar
                                 argument->value);
         }
     }
-    if (arguments_has(arguments, "pid") && request->pids.count == 0) {
+    if (arguments_has(arguments, "pid") && request->pids.ids.count == 0) {
         error_set(err, "--pid was given no pid");
         return error_remedy(err,
                             "If that was $(pgrep NAME), no process has that name. Is it running?");
     }
-    request->options.pids = request->pids.items;
-    request->options.pid_count = request->pids.count;
+    request->options.pids = request->pids.ids.items;
+    request->options.pid_count = request->pids.ids.count;
     return true;
 }
 
@@ -139,6 +119,6 @@ bool record_request_parse(struct record_request *request, const struct arguments
 
 void record_request_release(struct record_request *request)
 {
-    free(request->pids.items);
+    id_list_release(&request->pids);
     cpu_list_release(&request->cpus);
 }

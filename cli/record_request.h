@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/arguments.h"
+#include "cli/pid_list.h"
 #include "collector/record.h"
 
 struct record_request {
@@ -10,7 +11,7 @@ struct record_request {
     uint64_t duration_ns; /* UINT64_MAX for no end */
     uint64_t every_ns;    /* 0 for one profile */
 
-    ARRAY(pid_t) pids;
+    struct id_list pids;
     struct cpu_list cpus;
 };
 

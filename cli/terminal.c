@@ -70,14 +70,10 @@ int terminal_fail(const struct error *err)
 
 void terminal_say(const char *format, ...)
 {
-    char *message = NULL;
     va_list values;
     va_start(values, format);
-    int length = vasprintf(&message, format, values);
+    char *message = string_format_list(format, values);
     va_end(values);
-    if (length < 0) {
-        out_of_memory();
-    }
     print_line("", message, "\n");
     free(message);
 }

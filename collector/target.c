@@ -2,19 +2,17 @@
 
 #include "collector/cgroup.h"
 #include "collector/clock.h"
+#include "collector/event_budget.h"
 #include "collector/refusal.h"
 #include "collector/target_title.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
-    SPARE_DESCRIPTORS = 64, /* for the target's files and ours */
-    MOST_SCANS = 8,
-    MOST_EVENTS = 16384, /* each takes kernel memory, and time to open and to inherit */
+    MOST_SCANS = 8
 };
 
 /* A fork takes its events from its parent early, and is announced late. */
@@ -97,28 +95,11 @@ void target_destruct(struct target *target)
     free(target->newest_on_cpu.items);
 }
 
-static size_t descriptors_for(size_t attachments, const struct lanes *lanes)
-{
-    return (attachments + 1) * lanes->count + SPARE_DESCRIPTORS;
-}
-
-static bool may_open(size_t descriptors)
-{
-    struct rlimit limit = {0};
-    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && descriptors <= limit.rlim_cur;
-}
-
-static bool may_sample_cpus(const struct lanes *lanes)
-{
-    struct perf_event_attr dummy = probe_dummy();
-    return probe_opens(&dummy, EVERY_THREAD, lanes->list[0].cpu);
-}
-
 bool target_plan(struct target *target, const struct lanes *lanes, struct warnings *warnings,
                  struct error *err)
 {
     if (target->kind == TARGET_CPUS || target->kind == TARGET_CGROUP) {
-        return may_sample_cpus(lanes) ||
+        return event_budget_may_sample_cpus(lanes) ||
                refusal_of_privilege(
                    target->kind == TARGET_CPUS ? "sample whole CPUs" : "sample a cgroup", 0, err);
     }
@@ -126,26 +107,9 @@ bool target_plan(struct target *target, const struct lanes *lanes, struct warnin
     for (size_t i = 0; i < target->pids.ids.count; i++) {
         procfs_threads(target->pids.ids.items[i], &tids);
     }
-    size_t needed = descriptors_for(tids.ids.count, lanes);
+    bool planned = event_budget_choose(lanes, tids.ids.count, &target->by_thread, warnings, err);
     id_list_release(&tids);
-    if (needed > MOST_EVENTS && may_sample_cpus(lanes)) {
-        return true;
-    }
-    target->by_thread = may_open(needed);
-    if (target->by_thread) {
-        return true;
-    }
-    refusal_of_descriptors(needed, err);
-    if (!may_open(descriptors_for(1, lanes)) || !may_sample_cpus(lanes)) {
-        return false;
-    }
-    struct error warning = *err;
-    error_remedy(&warning,
-                 "Sampling whole CPUs and keeping these processes, which costs the others "
-                 "a little.\n%s",
-                 err->remedy);
-    ARRAY_PUSH(warnings->list, warning);
-    return true;
+    return planned;
 }
 
 /* Attaches to the threads that are not in `seen`. Threads start meanwhile, so it looks again
@@ -259,7 +223,7 @@ static bool attach_live_threads(struct target *target)
     }
     struct pair_set seen = {0};
     bool attached =
-        may_open(descriptors_for(target->sampler->open_count + threads, target->sampler->lanes));
+        event_budget_allows(target->sampler->lanes, target->sampler->open_count + threads);
     for (size_t i = 0; attached && i < pids.ids.count; i++) {
         attached = attach_process(target, pids.ids.items[i], &seen) || errno == ESRCH;
     }
@@ -323,7 +287,7 @@ void target_catch_up(struct target *target)
         size_t next = sampler->attachments.count;
         struct thread *thread = process_table_find(target->processes, tid);
         if (thread && !thread->exited_ns &&
-            may_open(descriptors_for(sampler->open_count + 1, sampler->lanes)) &&
+            event_budget_allows(sampler->lanes, sampler->open_count + 1) &&
             sampler_attach(sampler, tid, 0)) {
             sampler_enable(sampler, next, next + 1, true);
             /* It may have called exec, or mapped something, with nobody to tell us. */

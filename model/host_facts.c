@@ -93,14 +93,10 @@ bool device_counters_load(struct device_counters *counters, const struct fact *f
 
 void fact_format(struct profile *profile, const char *key, const char *format, ...)
 {
-    char *value = NULL;
     va_list values;
     va_start(values, format);
-    int length = vasprintf(&value, format, values);
+    char *value = string_format_list(format, values);
     va_end(values);
-    if (length < 0) {
-        out_of_memory();
-    }
     profile_set_fact(profile, key, value);
     free(value);
 }

@@ -28,14 +28,19 @@ char *string_copy(const char *string)
     return checked(strdup(string));
 }
 
-char *string_format(const char *format, ...)
+char *string_format_list(const char *format, va_list values)
 {
     char *string = NULL;
+    return checked(vasprintf(&string, format, values) < 0 ? NULL : string);
+}
+
+char *string_format(const char *format, ...)
+{
     va_list values;
     va_start(values, format);
-    int length = vasprintf(&string, format, values);
+    char *string = string_format_list(format, values);
     va_end(values);
-    return checked(length < 0 ? NULL : string);
+    return string;
 }
 
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t size)

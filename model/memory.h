@@ -3,6 +3,7 @@
 
 #include "model/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 /* Defined by the program, since only it may print and exit. */
@@ -15,6 +16,8 @@ void *memory_new(size_t count, size_t size) NEVER_NULL;
 void *memory_resize(void *memory, size_t count, size_t size) NEVER_NULL;
 char *string_copy(const char *string) NEVER_NULL;
 char *string_format(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
+char *string_format_list(const char *format, va_list values)
+    __attribute__((format(printf, 1, 0))) NEVER_NULL;
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

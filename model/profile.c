@@ -269,14 +269,10 @@ const char *profile_fact(const struct profile *profile, const char *key)
 
 void profile_note(struct profile *profile, const char *format, ...)
 {
-    char *sentence = NULL;
     va_list values;
     va_start(values, format);
-    int length = vasprintf(&sentence, format, values);
+    char *sentence = string_format_list(format, values);
     va_end(values);
-    if (length < 0) {
-        out_of_memory();
-    }
     const char *note = profile_keep(profile, sentence);
     free(sentence);
     for (size_t i = 0; i < profile->notes.count; i++) {

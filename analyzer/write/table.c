@@ -15,11 +15,7 @@ enum {
 __attribute__((format(printf, 2, 0))) static void add_cell(struct table *table, const char *format,
                                                            va_list values)
 {
-    char *text = NULL;
-    if (vasprintf(&text, format, values) < 0) {
-        out_of_memory();
-    }
-    ARRAY_PUSH(table->cells, {.text = text});
+    ARRAY_PUSH(table->cells, {.text = string_format_list(format, values)});
 }
 
 void table_column(struct table *table, enum alignment alignment, const char *format, ...)

@@ -27,14 +27,10 @@ const char *const figure_keys[FIGURES] = {
 
 void sentences_add(struct sentences *sentences, const char *format, ...)
 {
-    char *sentence = NULL;
     va_list values;
     va_start(values, format);
-    int length = vasprintf(&sentence, format, values);
+    char *sentence = string_format_list(format, values);
     va_end(values);
-    if (length < 0) {
-        out_of_memory();
-    }
     ARRAY_PUSH(sentences->list, sentence);
 }
 
