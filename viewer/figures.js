@@ -23,7 +23,10 @@ export function weigh({ tree, focus }) {
   const totals = [new Float64Array(symbols.length), new Float64Array(symbols.length)];
   const selves = [new Float64Array(symbols.length), new Float64Array(symbols.length)];
   const lastRow = new Int32Array(symbols.length).fill(-1);
-  const leads = new Int32Array(symbols.length).map((_, id) => symbols[id].lead.id);
+  const leads = new Int32Array(symbols.length);
+  for (let id = 0; id < symbols.length; id++) {
+    leads[id] = symbols[id].lead.id;
+  }
   // In the order of the path, which memory serves much faster than the tree's.
   const inZoom = new Uint8Array(tree.profile.rowCount);
   for (let i = focus.from; i < focus.to; i++) {

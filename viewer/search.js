@@ -173,7 +173,13 @@ export class Search {
    * @param {Float64Array} column
    */
   sum(node, column) {
-    return this.tree.sum(node, column, (row) => this.holds[row]);
+    const { holds, tree: { order, profile: { secondSide } } } = this;
+    const sums = new Float64Array(2);
+    for (let i = node.from; i < node.to; i++) {
+      const row = order[i];
+      sums[row < secondSide ? 0 : 1] += holds[row] * column[row];
+    }
+    return [...sums];
   }
 }
 

@@ -141,7 +141,8 @@ export class Tree {
    * @param {TreeNode} node
    */
   gather(node) {
-    const { profile, order, rowChildren, childOfSymbol } = this;
+    const { order, rowChildren, childOfSymbol } = this;
+    const { path, symbolPath, symbols, frames, weight, secondSide } = this.profile;
     /** @type {TreeNode[]} */
     const found = [];
     for (let i = node.from; i < node.to; i++) {
@@ -151,19 +152,19 @@ export class Tree {
         rowChildren[i] = -1;
         continue;
       }
-      const symbol = profile.symbolPath[position];
+      const symbol = symbolPath[position];
       if (childOfSymbol[symbol] < 0) {
-        const frame = profile.frames[profile.path[position]];
-        childOfSymbol[symbol] = found.push(new TreeNode(node, profile.symbols[symbol], frame)) - 1;
+        const frame = frames[path[position]];
+        childOfSymbol[symbol] = found.push(new TreeNode(node, symbols[symbol], frame)) - 1;
       }
       rowChildren[i] = childOfSymbol[symbol];
       const child = found[rowChildren[i]];
       child.to++;
-      child.inlined &&= profile.frames[profile.path[position]].inlined;
-      if (row < profile.secondSide) {
-        child.first += profile.weight[row];
+      child.inlined &&= frames[path[position]].inlined;
+      if (row < secondSide) {
+        child.first += weight[row];
       } else {
-        child.second += profile.weight[row];
+        child.second += weight[row];
       }
     }
     return found;

@@ -21,9 +21,9 @@ const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTi
 async function shown(start) {
   await painted();
   const graph = performance.now() - start;
-  while (document.querySelector("[aria-busy]")) {
+  do {
     await painted();
-  }
+  } while (document.querySelector("[aria-busy]"));
   return [graph, performance.now() - start];
 }
 window.wait = new Promise((resolve) => {
