@@ -1,7 +1,7 @@
 #include "analyzer/merge.h"
 
-#include "analyzer/event_name.h"
 #include "analyzer/row_copy.h"
+#include "model/event_name.h"
 
 static const char *event_of(const struct profile *profile)
 {

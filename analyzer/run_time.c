@@ -1,7 +1,7 @@
 #include "analyzer/run_time.h"
 
-#include "analyzer/event_name.h"
 #include "analyzer/selection.h"
+#include "model/event_name.h"
 
 #include <stdlib.h>
 

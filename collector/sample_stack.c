@@ -84,8 +84,10 @@ void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
     if (has_registers(sample) || user.count > 0) {
         unwind_user(stack, unwinder, thread, sample, user);
     } else {
-        /* A kernel thread, unless no stacks were recorded at all. */
-        stack->end = sample->chain ? UNWIND_COMPLETE : UNWIND_NO_RULE;
+        /* A kernel thread, unless no stacks were recorded, or a program's part is there and empty.
+         */
+        bool left_out = !sample->chain || (user.first && thread->process->space.mappings.count > 0);
+        stack->end = left_out ? UNWIND_NO_RULE : UNWIND_COMPLETE;
     }
     /* The kernel stops at kernel.perf_event_max_stack, and what is missing is the outer part. */
     if (kernel.count == PERF_MAX_STACK_DEPTH) {

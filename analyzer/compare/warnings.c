@@ -1,7 +1,7 @@
 #include "analyzer/compare/warnings.h"
 
-#include "analyzer/event_name.h"
 #include "analyzer/write/percent.h"
+#include "model/event_name.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "analyzer/read/event_choice.h"
 
-#include "analyzer/event_name.h"
+#include "model/event_name.h"
 #include "model/text.h"
 
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 #include "analyzer/read/read.h"
 
-#include "analyzer/event_name.h"
 #include "analyzer/read/format.h"
 #include "analyzer/read/gzip.h"
 #include "analyzer/read/limits.h"
 #include "analyzer/read/text_format.h"
 #include "analyzer/read/wide_text.h"
+#include "model/event_name.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,44 +1,35 @@
 #include "collector/perf_data/choice.h"
 
+#include "model/event_name.h"
 #include "model/text.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static struct event_title title_of_name(const char *name)
+static struct event_title title_of_name(const char *spelling)
 {
-    static const char *const hybrid_pmus[] = {"cpu_core/", "cpu_atom/", "cpu_lowpower/"};
+    struct event_name name = event_name_parse(span_of(spelling));
     struct event_title title;
-    snprintf(title.text, sizeof title.text, "%s", name);
-    for (size_t i = 0; i < COUNT_OF(hybrid_pmus); i++) {
-        size_t length = strlen(hybrid_pmus[i]);
-        const char *end = strrchr(name, '/');
-        if (strncmp(name, hybrid_pmus[i], length) == 0 && end >= name + length) {
-            snprintf(title.text, sizeof title.text, "%.*s%s%s",
-                     (int)(end - name - (ptrdiff_t)length), name + length,
-                     end[1] && end[1] != ':' ? ":" : "", end + 1);
-        }
-    }
+    snprintf(title.text, sizeof title.text, "%.*s%s%.*s", (int)name.base.length, name.base.bytes,
+             name.modifiers.length > 0 ? ":" : "", (int)name.modifiers.length,
+             name.modifiers.bytes);
     return title;
 }
 
-struct event_title event_title_of(const struct recorded_event *event)
+static struct event_title event_title_of(const struct recorded_event *event)
 {
     return title_of_name(event->name);
 }
 
-/* "cycles:ppp" and "cycles/freq=99/" as "cycles"; a tracepoint's colon stays. */
-static struct event_title without_modifiers(struct event_title title)
+/* "cycles:ppp" and "cycles/freq=99/" as "cycles". */
+static const char *keep_plain_name(const struct recorded_event *event, struct profile *profile)
 {
-    char *colon = strrchr(title.text, ':');
-    if (colon && colon[1 + strspn(colon + 1, "ukhpPGHSDIWebR")] == '\0') {
-        *colon = '\0';
+    struct span base = event_name_parse(span_of(event->name)).base;
+    const char *terms = span_find(base, "/");
+    if (terms && span_find(base, "=") && !span_starts(base, "cpu/")) {
+        base = span_between(base.bytes, terms);
     }
-    char *terms = strchr(title.text, '/');
-    if (terms && strchr(terms, '=') && strncmp(title.text, "cpu/", 4) != 0) {
-        *terms = '\0';
-    }
-    return title;
+    return profile_string(profile, profile_intern(profile, base.bytes, base.length));
 }
 
 static bool is_dummy(const struct recorded_event *event)
@@ -50,17 +41,19 @@ static bool is_dummy(const struct recorded_event *event)
 /* 0 for an event that is not meant. */
 static int rank(const struct recorded_event *event, const char *wanted)
 {
-    if (is_dummy(event)) {
+    if (is_dummy(event) || (wanted && !event_name_matches(wanted, span_of(event->name)))) {
         return 0;
     }
-    struct event_title title = event_title_of(event);
-    if (wanted && strcmp(title.text, title_of_name(wanted).text) == 0) {
+    if (wanted && strcmp(event_title_of(event).text, title_of_name(wanted).text) == 0) {
         return 3;
     }
-    if (wanted && strcmp(without_modifiers(title).text, wanted) != 0) {
-        return 0;
-    }
     return event->samples > 0 ? 2 : 1;
+}
+
+bool event_counts(const struct recorded_event *event, const char *wanted,
+                  const struct event_title *chosen)
+{
+    return rank(event, wanted) > 0 && strcmp(event_title_of(event).text, chosen->text) == 0;
 }
 
 /* The titles of the events, once each: all, or those with samples but for one. */
@@ -107,13 +100,20 @@ bool event_choose(const struct perf_header *header, const char *wanted, struct e
     return false;
 }
 
+bool event_lacks_user_frames(const struct recorded_event *event)
+{
+    return event->attributes.exclude_callchain_user &&
+           (event->attributes.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) ==
+               PERF_SAMPLE_CALLCHAIN;
+}
+
 static void describe(const struct recorded_event *event, struct profile *profile)
 {
     const struct perf_event_attr *attributes = &event->attributes;
     struct origin *origin = &profile->origin;
     bool is_clock =
         attributes->type == PERF_TYPE_SOFTWARE && attributes->config <= PERF_COUNT_SW_TASK_CLOCK;
-    origin->event = profile_keep(profile, without_modifiers(event_title_of(event)).text);
+    origin->event = keep_plain_name(event, profile);
     origin->unit = is_clock ? "nanoseconds" : origin->event;
     if (attributes->freq && attributes->sample_freq <= UINT32_MAX) {
         origin->frequency = (uint32_t)attributes->sample_freq;
@@ -127,6 +127,10 @@ static void describe(const struct recorded_event *event, struct profile *profile
         profile_note(profile,
                      "The recording has no stacks, only the sampled functions. Record with "
                      "`perf record -g` or `--call-graph dwarf`.");
+    } else if (event_lacks_user_frames(event)) {
+        profile_note(profile, "The recording has the kernel's call chains only, so the stacks of "
+                              "programs are incomplete. Record with plain `perf record -g` or "
+                              "`--call-graph dwarf`.");
     }
 }
 

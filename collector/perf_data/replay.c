@@ -16,6 +16,9 @@ enum {
     RECORD_END_OF_ROUND = 68,
 };
 
+/* Linux 6.19's mark for user frames that follow in a record of their own. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
 struct replay {
     const char *wanted;
     struct perf_header header;
@@ -27,7 +30,8 @@ struct replay {
 
     bool has_chosen;
     struct event_title chosen;
-    ARRAY(bool) counts; /* by event */
+    ARRAY(bool) counts;    /* by event */
+    ARRAY(uint64_t) chain; /* of the last sample that needed its own */
     bool saw_lost;
     bool saw_kernel;
     uint64_t weight;
@@ -53,11 +57,30 @@ static void translate_kernel(struct replay *replay, struct sample *sample)
     }
 }
 
+/* Where perf was told to leave out one side of the stack, the other must not pass for all of it. */
+static void mark_missing_side(struct replay *replay, const struct recorded_event *event,
+                              struct sample *sample)
+{
+    if (event_lacks_user_frames(event)) {
+        replay->chain.count = 0;
+        for (size_t i = 0; i < sample->chain_length; i++) {
+            ARRAY_PUSH(replay->chain, sample->chain[i]);
+        }
+        ARRAY_PUSH(replay->chain, (uint64_t)PERF_CONTEXT_USER);
+        sample->chain = replay->chain.items;
+        sample->chain_length = replay->chain.count;
+    } else if (event->attributes.exclude_callchain_kernel &&
+               (sample->chain_length > 0 || sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE)) {
+        sample->in_kernel = false;
+    }
+}
+
 static void receive(void *context, const struct held_record *held)
 {
     struct replay *replay = context;
     struct perf_record record;
-    decode_record(&replay->header.events.items[held->event].attributes, held->header, &record);
+    const struct recorded_event *event = &replay->header.events.items[held->event];
+    decode_record(&event->attributes, held->header, &record);
     /* Not sooner, since the kernel is described among the first records. */
     if (!replay->assembler) {
         replay->parts.kallsyms = recorded_kernel_symbols(&replay->kernel, &replay->header);
@@ -68,6 +91,7 @@ static void receive(void *context, const struct held_record *held)
         record.map.build_id = id ? id->bytes : NULL;
         record.map.build_id_size = id ? id->size : 0;
     } else if (record.kind == RECORD_SAMPLE) {
+        mark_missing_side(replay, event, &record.sample);
         translate_kernel(replay, &record.sample);
         replay->first_ns = record.time < replay->first_ns ? record.time : replay->first_ns;
         replay->last_ns = record.time > replay->last_ns ? record.time : replay->last_ns;
@@ -81,25 +105,29 @@ static void receive(void *context, const struct held_record *held)
 static bool choose_event(struct replay *replay, struct error *err)
 {
     const struct perf_header *header = &replay->header;
-    if (!event_choose(header, replay->wanted, &replay->chosen, err)) {
+    if (!replay->chosen.text[0] && !event_choose(header, replay->wanted, &replay->chosen, err)) {
         return false;
     }
     replay->has_chosen = true;
     for (size_t i = 0; i < header->events.count; i++) {
-        struct event_title title = event_title_of(&header->events.items[i]);
-        ARRAY_PUSH(replay->counts, strcmp(title.text, replay->chosen.text) == 0);
+        ARRAY_PUSH(replay->counts,
+                   event_counts(&header->events.items[i], replay->wanted, &replay->chosen));
     }
     return true;
 }
 
-static bool check_architecture(const struct perf_header *header, const struct sample *sample,
-                               struct error *err)
+static bool check_unwindable(const struct perf_header *header, const struct sample *sample,
+                             struct error *err)
 {
-    if (!sample->asked_for_stack || !header->architecture[0] ||
-        strcmp(header->architecture, ARCH_NAME) == 0) {
+    if (sample->asked_for_stack && header->architecture[0] &&
+        strcmp(header->architecture, ARCH_NAME) != 0) {
+        error_set(err, "cannot unwind stacks that were recorded on %s", header->architecture);
+    } else if (sample->chain_length >= 2 &&
+               sample->chain[sample->chain_length - 2] == CONTEXT_USER_DEFERRED) {
+        error_set(err, "cannot join the deferred call chains of `--call-graph fp,defer`");
+    } else {
         return true;
     }
-    error_set(err, "cannot unwind stacks that were recorded on %s", header->architecture);
     return error_remedy(err,
                         "Convert it where it was recorded: perf script -i perf.data > perf.txt");
 }
@@ -109,7 +137,7 @@ static bool admit_sample(struct replay *replay, size_t event, const struct sampl
                          bool *wanted, struct error *err)
 {
     if ((!replay->has_chosen && !choose_event(replay, err)) ||
-        !check_architecture(&replay->header, sample, err)) {
+        !check_unwindable(&replay->header, sample, err)) {
         return false;
     }
     replay->header.events.items[event].samples++;
@@ -241,21 +269,23 @@ static void release(struct replay *replay)
     rounds_release(&replay->rounds);
     perf_header_release(&replay->header);
     free(replay->counts.items);
+    free(replay->chain.items);
 }
 
-/* Where the event that was chosen turns out to have no samples, sets `better` to one that has. */
-static struct profile *read_once(int descriptor, const char *event, struct event_title *better,
+/* `choice` is empty, or the event to count. If that has no samples, it becomes one that has. */
+static struct profile *read_once(int descriptor, const char *event, struct event_title *choice,
                                  struct error *err)
 {
-    struct replay replay = {.wanted = event, .parts.unwinder = unwinder_new(err)};
+    struct replay replay = {
+        .wanted = event, .chosen = *choice, .parts.unwinder = unwinder_new(err)};
     begin_pass(&replay);
     struct profile *profile = NULL;
     if (replay.parts.unwinder &&
         perf_layout_read(descriptor, &replay.layout, &replay.header, err) &&
         take_records(&replay, descriptor, err)) {
         profile = finish(&replay, err);
-        if (!profile && better && replay.has_chosen) {
-            event_choose(&replay.header, event, better, err);
+        if (!profile && replay.has_chosen) {
+            event_choose(&replay.header, event, choice, err);
         }
     }
     release(&replay);
@@ -264,7 +294,7 @@ static struct profile *read_once(int descriptor, const char *event, struct event
 
 struct profile *perf_data_read(int descriptor, const char *event, struct error *err)
 {
-    struct event_title better = {0};
-    struct profile *profile = read_once(descriptor, event, &better, err);
-    return better.text[0] ? read_once(descriptor, better.text, NULL, err) : profile;
+    struct event_title choice = {0};
+    struct profile *profile = read_once(descriptor, event, &choice, err);
+    return choice.text[0] ? read_once(descriptor, event, &choice, err) : profile;
 }

@@ -14,7 +14,7 @@ IP, TID, TIME, CALLCHAIN, PERIOD, REGISTERS, STACK, IDENTIFIER = (
 FIELDS = IDENTIFIER | IP | TID | TIME | PERIOD | CALLCHAIN
 SAMPLE_ID_ALL = 1 << 18
 IN_KERNEL, IN_USER = 1, 2
-KERNEL_CONTEXT, USER_CONTEXT = 2**64 - 128, 2**64 - 512
+KERNEL_CONTEXT, USER_CONTEXT, DEFERRED_CONTEXT = 2**64 - 128, 2**64 - 512, 2**64 - 640
 PID = 77
 
 
@@ -105,8 +105,20 @@ def test_one_event_on_the_two_pmus_of_a_hybrid_cpu_is_one_event():
     assert fold("--event", "instructions", input=contents) == {FIRST: 1}
 
 
-def test_a_first_event_without_samples_gives_way_to_the_next():
-    assert fold(input=piped(START, sample(10, 2), events=("faults", "cycles"))) == {FIRST: 1}
+@pytest.mark.parametrize("pmus", [("cpu_core", "cpu_atom"), ("armv8_a72", "armv8_a53")])
+def test_event_chooses_one_kind_of_core(pmus):
+    events = [f"{pmu}/cycles/" for pmu in pmus]
+    contents = piped(START, sample(10, 1), sample(11, 2), sample(12, 2), events=events)
+    assert [fold("--event", event, input=contents) for event in (*events, "cycles")] == [
+        {FIRST: 1}, {FIRST: 2}, {FIRST: 3}]
+    idle_core = piped(START, sample(10, 2), events=events)
+    assert "no samples" in run("fold", "--event", events[0], input=idle_core, status=2).stderr
+
+
+def test_a_first_event_without_samples_gives_way_to_the_next_and_the_others_are_noted():
+    contents = piped(START, sample(10, 2), sample(11, 3), events=("faults", "cycles", "branches"))
+    assert fold(input=contents) == {FIRST: 1}
+    assert "Choose another event with --event: branches" in run("fold", input=contents).stderr
 
 
 def test_lost_samples_are_counted_once():
@@ -152,9 +164,10 @@ def test_the_frames_of_another_kernel_get_no_names_from_ours():
     (b"2ELIFREP" + bytes(200), "big-endian"),
     (piped(feature(6, "aarch64"), sample(10, more=bytes(16)), fields=FIELDS | REGISTERS | STACK),
      "cannot unwind stacks that were recorded on aarch64"),
-])
-def test_a_recording_of_another_processor_is_refused_with_the_command_that_converts_it(contents,
-                                                                                       cause):
+    (piped(START, sample(10).replace(struct.pack("<Q", USER_CONTEXT),
+                                     struct.pack("<Q", DEFERRED_CONTEXT))), "deferred call chains"),
+], ids=["big-endian", "another processor", "deferred"])
+def test_what_we_cannot_unwind_is_refused_with_the_command_that_converts_it(contents, cause):
     said = refusal(contents)
     assert cause in said and "perf script -i" in said
 

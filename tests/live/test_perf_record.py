@@ -24,6 +24,7 @@ pytestmark = [
 FUNCTIONS = ("main", "sixty", "thirty", "ten")
 BY_POINTERS = ("-g", "--", fixture("split-fp"), 0.3)
 BY_DWARF = ("--call-graph", "dwarf", "--", fixture("split"), 0.3)
+IN_KERNEL = ("--", "dd", "if=/dev/zero", "of=/dev/null", "bs=64k", "count=100000")
 
 
 @pytest.fixture(autouse=True)
@@ -78,10 +79,26 @@ def test_stack_copies_give_the_counts_of_perf_script_but_for_the_stacks_that_it_
 
 @needs_root
 def test_kernel_frames_have_the_counts_of_perf_script():
-    record("-g", "--", "dd", "if=/dev/zero", "of=/dev/null", "bs=64k", "count=100000")
+    record("-g", *IN_KERNEL)
     ours, theirs = by_us(), by_perf_script()
     assert ours["vfs_read"] == theirs["vfs_read"] > 0
     assert run_json("report", "perf.data")["profiles"][0]["quality"]["kernel"] is True
+
+
+@needs_root
+def test_a_programs_kernel_frames_alone_are_no_whole_stack():
+    record("-g", "--kernel-callchains", *IN_KERNEL)
+    reading = {stack: count for stack, count in fold("perf.data").items()
+               if "vfs_read_[k]" in stack}
+    assert share(reading, lambda stack: not is_whole(stack)) > 90
+    assert "the kernel's call chains only" in run("fold", "perf.data").stderr
+
+
+@needs_root
+@pytest.mark.parametrize("stacks", ["fp", "dwarf"])
+def test_without_the_kernels_chain_its_leaf_is_not_put_on_a_user_function(stacks):
+    record("--call-graph", stacks, "--user-callchains", *IN_KERNEL)
+    assert share(fold("perf.data"), lambda stack: stack[-1].endswith("_[k]")) < 10
 
 
 @pytest.mark.parametrize("options", [

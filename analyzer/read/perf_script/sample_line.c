@@ -1,9 +1,9 @@
 #include "analyzer/read/perf_script/sample_line.h"
 
-#include "analyzer/event_name.h"
 #include "analyzer/read/perf_script/extras.h"
 #include "analyzer/read/perf_script/field.h"
 #include "analyzer/read/perf_script/frame_line.h"
+#include "model/event_name.h"
 #include "model/profile.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "analyzer/read/perf_script/sample_sink.h"
 
-#include "analyzer/event_name.h"
 #include "analyzer/read/inference.h"
+#include "model/event_name.h"
 #include "model/text.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "analyzer/event_name.h"
+#include "model/event_name.h"
 
 #include "model/memory.h"
 
