@@ -19,9 +19,13 @@ def record(*arguments, frequency=2999):
 
 
 def record_until_99(is_right, *arguments, **options):
-    """A stall of the profiler can cut a recording's first moments, so a poor one is repeated."""
+    """A stall of the profiler can cut a recording's first moments, so a poor one is repeated.
+    No stall excuses a stack that is whole and wrong."""
     for _ in range(ATTEMPTS):
         stacks = record(*arguments, **options)
+        wrong = {stack: count for stack, count in stacks.items()
+                 if is_whole(stack) and not is_right(stack)}
+        assert sum(wrong.values()) <= 10 + sum(stacks.values()) / 50, wrong
         if sum(stacks.values()) >= 100 and share(stacks, is_right) >= 99:
             return stacks
     others = sorted((count, ";".join(stack)) for stack, count in stacks.items()
