@@ -36,7 +36,7 @@ static bool is_not_slash(char byte)
 
 static bool is_kernel_image(struct span file)
 {
-    return span_drop_prefix(&file, "vmlinux") &&
+    return (span_drop_prefix(&file, "vmlinux") || span_drop_prefix(&file, "vmlinuz")) &&
            (file.length == 0 || span_is(file, ".debug") ||
             (span_drop_prefix(&file, "-") && span_take(&file, is_digit).length > 0));
 }

@@ -31,7 +31,8 @@ struct reader {
     bool one_line; /* its only frame came from its first line */
     bool has_tabs; /* frames have been seen with the tab that perf puts before them */
     bool looked_ahead;
-    unsigned layout; /* the fields of the last sample that began */
+    bool interrupted; /* other text has come since the open sample's last frame */
+    unsigned layout;  /* the fields of the last sample that began */
     uint64_t samples_seen;
     uint64_t frames_seen;
     struct text possible; /* the line that started a possible sample */
@@ -63,7 +64,7 @@ static void begin_sample(struct reader *reader, const struct sample_line *line)
         !(line->fields & HAS_EVENT) || event_choice_take(&reader->sink.events, line->event, 1);
     reader->one_line = (line->fields & HAS_FRAME) && call_chain_add(reader->chain, line->frame);
     reader->layout = line->fields;
-    reader->looked_ahead = false;
+    reader->looked_ahead = reader->interrupted = false;
     reader->state = IN_SAMPLE;
 }
 
@@ -106,6 +107,7 @@ static bool take_frame(struct reader *reader, struct span line)
     reader->sample.cut = is_cut_short(reader, line);
     bool taken = !reader->sample.cut && call_chain_add(reader->chain, line);
     reader->frames_seen += taken;
+    reader->interrupted &= !taken;
     return taken;
 }
 
@@ -169,6 +171,7 @@ static bool take_first_line(struct reader *reader, const struct sample_line *sam
             end_sample(reader, err);
         }
         pass_over(reader, line);
+        reader->interrupted = true;
         return true;
     }
     if (!end_sample(reader, err)) {
@@ -199,7 +202,8 @@ static bool is_comment(const struct sample_line *sample, struct span line)
 static bool may_be_frame(const struct reader *reader, const struct sample_line *sample,
                          struct span line)
 {
-    if (sample->fields & HAS_TIME) {
+    /* perf's "2 out of order events recorded." starts like an address too. */
+    if ((sample->fields & HAS_TIME) || (reader->has_tabs && !is_blank(*line.bytes))) {
         return false;
     }
     if (sample->fields == HAS_FRAME) {
@@ -267,6 +271,18 @@ static void skip_known_callers(struct reader *reader, struct span frame)
     }
 }
 
+/* perf's warnings hold blank lines, and a tracepoint's payload may end in a line break. Where first
+ * lines have times, the next sample is sure to end this one. */
+static bool blank_line_ends_sample(struct reader *reader)
+{
+    if (reader->state != IN_SAMPLE || !(reader->layout & HAS_TIME)) {
+        return true;
+    }
+    bool frames_follow =
+        call_chain_depth(reader->chain) == 0 && span_starts(stream_peek(reader->stream, 1), "\t");
+    return !reader->interrupted && !frames_follow;
+}
+
 static bool take_line(struct reader *reader, struct span line, struct error *err)
 {
     if (span_starts(line, "\t") && take_frame(reader, line)) {
@@ -275,7 +291,7 @@ static bool take_line(struct reader *reader, struct span line, struct error *err
         return true;
     }
     if (span_trim_start(line).length == 0) {
-        return end_sample(reader, err);
+        return !blank_line_ends_sample(reader) || end_sample(reader, err);
     }
     /* The rest of a PERF_RECORD_NAMESPACES. */
     if (span_starts(line, "\t\t") && span_find(line, "/0x")) {
