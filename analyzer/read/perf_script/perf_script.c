@@ -85,8 +85,12 @@ static bool admit_frames(struct reader *reader)
     return true;
 }
 
+/* By the end of the file, or by a warning: perf's two outputs meet anywhere in a line. */
 static bool is_cut_short(const struct reader *reader, struct span line)
 {
+    if (span_ends(line, "Warning:")) {
+        return span_starts(line, "\t");
+    }
     return reader->stream->unterminated && call_chain_saw_modules(reader->chain) &&
            !span_ends(span_trim_end(line), ")");
 }
@@ -104,7 +108,7 @@ static bool take_frame(struct reader *reader, struct span line)
         call_chain_clear(reader->chain);
         reader->one_line = false;
     }
-    reader->sample.cut = is_cut_short(reader, line);
+    reader->sample.cut |= is_cut_short(reader, line);
     bool taken = !reader->sample.cut && call_chain_add(reader->chain, line);
     reader->frames_seen += taken;
     reader->interrupted &= !taken;
