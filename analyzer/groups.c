@@ -1,6 +1,7 @@
 #include "analyzer/groups.h"
 
 #include "model/memory.h"
+#include "model/name.h"
 
 #include <ctype.h>
 #include <stdint.h>
@@ -40,7 +41,7 @@ size_t name_without_clone(const char *name)
     if (demangled_clone && demangled_clone > name) {
         return (size_t)(demangled_clone - name);
     }
-    size_t whole = strlen(name);
+    size_t whole = strchr(name, '@') ? name_without_version(name, strlen(name)) : strlen(name);
     size_t length = whole;
     for (size_t shorter; (shorter = without_one_suffix(name, length)) < length;) {
         length = shorter;

@@ -47,5 +47,6 @@ struct name_sieve {
 void name_sieve_construct(struct name_sieve *sieve);
 bool name_sieve_passes(const struct name_sieve *sieve, const char *name);
 
-/* The length of the name without the suffixes of a compiler's clone: ".isra.0", ".cold"... */
+/* The length of the name without a symbol version, or the suffixes of a compiler's clone:
+ * ".isra.0", ".cold"... */
 size_t name_without_clone(const char *name);

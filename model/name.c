@@ -81,16 +81,16 @@ static bool is_symbol_byte(char byte)
 }
 
 /* A single "@" also occurs in the names that JIT compilers make, so more is asked of it. */
-static struct span without_version(struct span symbol)
+size_t name_without_version(const char *symbol, size_t length)
 {
-    struct span base = symbol;
+    struct span base = {symbol, length};
     struct span version = span_take_last(&base, is_symbol_byte);
     if (version.length == 0 || !isalpha((unsigned char)version.bytes[0])) {
-        return symbol;
+        return length;
     }
     bool versioned = span_drop_suffix(&base, "@@") ||
                      (span_drop_suffix(&base, "@") && isupper((unsigned char)version.bytes[0]));
-    return versioned && base.length > 0 ? base : symbol;
+    return versioned && base.length > 0 ? base.length : length;
 }
 
 static bool drop_rust_hash(struct span *symbol)
@@ -205,8 +205,9 @@ static void replace_semicolons(struct text *name)
 void name_from_symbol(struct text *name, const char *symbol, size_t length)
 {
     struct span rest = {symbol, length};
-    bool is_stub = span_drop_suffix(&rest, "@plt");
-    rest = without_version(rest);
+    span_drop_suffix(&rest, "@plt");
+    rest.length = name_without_version(rest.bytes, rest.length);
+    struct span ending = span_between(span_end(rest), symbol + length);
 
     text_truncate(name, 0);
     if (!demangle(name, rest)) {
@@ -217,9 +218,7 @@ void name_from_symbol(struct text *name, const char *symbol, size_t length)
         }
     }
     text_truncate(name, without_parameters((struct span){name->bytes, name->length}).length);
-    if (is_stub) {
-        text_add_string(name, "@plt");
-    }
+    text_add(name, ending.bytes, ending.length);
     replace_semicolons(name);
 }
 

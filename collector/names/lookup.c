@@ -28,7 +28,8 @@ void lookup_release(struct lookup *lookup)
 
 uint32_t lookup_spell(struct lookup *lookup, const char *symbol)
 {
-    name_from_symbol(&lookup->spelling, symbol, strnlen(symbol, SYMBOL_LENGTH_LIMIT));
+    size_t length = name_without_version(symbol, strnlen(symbol, SYMBOL_LENGTH_LIMIT));
+    name_from_symbol(&lookup->spelling, symbol, length);
     return profile_intern_string(lookup->profile, text_string(&lookup->spelling));
 }
 

@@ -231,3 +231,12 @@ def test_columns_of_different_events_get_a_warning():
 def test_a_mistake_is_named_and_prints_no_table(arguments, words):
     result = run("report", BEFORE, *arguments, status=2)
     assert words in result.stderr and result.stdout == ""
+
+
+def test_a_symbol_version_is_part_of_a_name_and_no_other_function():
+    write_folded("perf", {"app;memcpy@@GLIBC_2.14": 30, "app;memcpy@plt": 1, "app;work": 69})
+    write_folded("ours", {"app;memcpy": 30, "app;memcpy@plt": 1, "app;work": 69})
+    for name in ("memcpy", "memcpy@@GLIBC_2.14"):
+        report, = run_json("report", "perf", "--symbol", name)["profiles"]
+        assert report["symbols"][0]["samples"] == 30
+    assert {change["delta"] for change in run_json("diff", "perf", "ours")["changes"]} == {0}

@@ -117,7 +117,7 @@ static json_t *clones_json(const struct symbols *symbols)
     json_t *clones = json_array();
     for (size_t i = 0; i < symbols->list.count; i++) {
         const char *name = symbols->list.items[i].drawn_name;
-        size_t length = strchr(name, '.') ? name_without_clone(name) : 0;
+        size_t length = strpbrk(name, ".@") ? name_without_clone(name) : 0;
         if (length > 0 && name[length] != '\0') {
             char *function = string_format("%.*s", (int)length, name);
             json_array_append_new(clones,
