@@ -1,12 +1,18 @@
 """How much nginx slows down while it is sampled at 999 Hz.
 
-The load never stops. Short windows with each recorder and with none take turns in a seeded random
-order, and each is compared with the unprofiled window of its own round. nginx writes once for each
-answer, so its count of writes is the count of requests.
+Throughput drifts by more than the effect within a second. So one recorder stays attached, and its
+events are switched on and off from outside, for windows of 20 ms, in pairs of seeded random order.
+nginx writes once for each answer, so its count of writes is the count of requests.
+
+This measures the interrupts and the stack copies. What the recorder itself does comes later, and
+falls on both kinds of window alike: record_bench.py has that.
 """
 
 import contextlib
+import ctypes
+import fcntl
 import math
+import os
 import random
 import re
 import statistics
@@ -15,54 +21,71 @@ from pathlib import Path
 
 from support import measure, recorders
 
-ROUNDS = 12 * measure.REPEATS
-SETTLE_SECONDS = 0.15
-WINDOW_SECONDS = 0.4
-UNPROFILED = "none"
+PAIRS = 300 * measure.REPEATS
+SETTLE_SECONDS = 4  # until our stack copy has its lasting size
+WINDOW_SECONDS = 0.02
+PIDFD_GETFD = 438
+ENABLE, DISABLE = 0x2400, 0x2401
 
 
-def answers_of(worker):
-    return int(re.search(r"syscw: (\d+)", Path(f"/proc/{worker}/io").read_text())[1])
+@contextlib.contextmanager
+def events_of(pid):
+    """Copies of a process's perf events."""
+    numbers = [int(link.name) for link in Path(f"/proc/{pid}/fd").iterdir()
+               if "perf_event" in os.readlink(link)]
+    process = os.pidfd_open(pid)
+    events = [ctypes.CDLL(None).syscall(PIDFD_GETFD, process, number, 0) for number in numbers]
+    assert events and min(events) >= 0, "this needs pidfd_getfd, of Linux 5.6"
+    yield events
+    for descriptor in (process, *events):
+        os.close(descriptor)
 
 
-def rate_under(worker, command):
-    with recorders.sampling(*command) if command else contextlib.nullcontext():
+def rate_of(worker, events, sampled):
+    def answers():
+        return int(re.search(r"syscw: (\d+)", Path(f"/proc/{worker}/io").read_text())[1])
+
+    for event in events:
+        fcntl.ioctl(event, ENABLE if sampled else DISABLE)
+    before, began = answers(), time.perf_counter()
+    time.sleep(WINDOW_SECONDS)
+    return (answers() - before) / (time.perf_counter() - began)
+
+
+def change_under(worker, command):
+    """The change in throughput and its standard error, as percentages."""
+    order = random.Random(1)
+    with recorders.sampling(*command) as (pid, _):
         time.sleep(SETTLE_SECONDS)
-        answers, began = answers_of(worker), time.perf_counter()
-        time.sleep(WINDOW_SECONDS)
-        return (answers_of(worker) - answers) / (time.perf_counter() - began)
+        with events_of(pid) as events:
+            pairs = [{sampled: rate_of(worker, events, sampled)
+                      for sampled in order.sample([False, True], 2)} for _ in range(PAIRS)]
+    usual = statistics.fmean(pair[False] for pair in pairs)
+    changes = [100 * (pair[True] - pair[False]) / usual for pair in pairs]
+    return statistics.fmean(changes), statistics.stdev(changes) / math.sqrt(PAIRS)
 
 
-def change(rates, baseline):
-    """The geometric mean of the paired ratios and its 95% interval, as percentages."""
-    if not rates or not baseline:
-        return [None, None]
-    logarithms = [math.log(rate / base) for rate, base in zip(rates, baseline)]
-    mean = statistics.fmean(logarithms)
-    margin = 2 * statistics.stdev(logarithms) / math.sqrt(len(logarithms))
-    middle, low, high = (100 * math.expm1(mean + side * margin) for side in (0, -1, 1))
-    return [f"{middle:+.1f}%", f"{low:+.1f}% to {high:+.1f}%"]
+def row(name, result):
+    if not result:
+        return [name, None, None]
+    change, error = result
+    margin = 1.96 * error
+    return [name, f"{change:+.1f}%", f"{change - margin:+.1f}% to {change + margin:+.1f}%"]
 
 
 def main():
-    dwarf, bare = "perf record --call-graph dwarf", "perf record, no stacks at all"
     with recorders.loaded_nginx() as server:
         worker, = server.workers
-        commands = {UNPROFILED: None, "Flamerig": recorders.ours(server)}
-        if recorders.PERF:
-            commands[dwarf] = recorders.perf(server, "-B", "--call-graph", "dwarf")
-            commands[bare] = recorders.perf(server, "-B")
-        rates = {name: [] for name in commands}
-        order = random.Random(1)
-        for _ in range(ROUNDS):
-            for name in order.sample(list(commands), len(commands)):
-                rates[name].append(rate_under(worker, commands[name]))
-    rows = [[name, *change(rates.get(name), rates[UNPROFILED])]
-            for name in ("Flamerig", dwarf, bare)]
-    rows.append(["Flamerig, against perf's DWARF mode",
-                 *change(rates["Flamerig"], rates.get(dwarf))])
-    measure.table(f"nginx's throughput while sampled, in {ROUNDS} rounds (goal: within 1%)",
-                  ["Recorder", "Change", "95% interval"], rows)
+        ours = change_under(worker, recorders.ours(server))
+        dwarf, bare = (recorders.PERF and change_under(worker, recorders.perf(server, *options))
+                       for options in (("-B", "--call-graph", "dwarf"), ("-B",)))
+    measure.table(
+        f"nginx's throughput while sampled, in {PAIRS:,} pairs of windows (goal: within 1%)",
+        ["Recorder", "Change", "95% interval"],
+        [row("Flamerig", ours), row("perf record --call-graph dwarf", dwarf),
+         row("perf record, no stacks at all", bare),
+         row("Flamerig, against perf's DWARF mode",
+             dwarf and (ours[0] - dwarf[0], math.hypot(ours[1], dwarf[1])))])
 
 
 if __name__ == "__main__":
