@@ -87,7 +87,8 @@ $(BUILD)/objects/%.o: %.c Makefile | $(GENERATED)
 	$(COMPILE) -MD -MP -c -o $@ $<
 
 # Here and not in mk/, where GENERATED and TEST_PROGRAMS are still growing.
-.PHONY: test-programs
+.PHONY: generated test-programs
+generated: $(GENERATED)
 test-programs: all $(TEST_PROGRAMS)
 $(GENERATED) $(LIBRARY_OBJECTS) $(CLI_OBJECTS): | $(BUILD)/packages-found
 

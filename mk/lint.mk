@@ -21,14 +21,14 @@ lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
 
 lint-types: $(TYPED_SOURCES:%=$(BUILD)/lint/%.types)
-$(BUILD)/lint/%.types: % | $(GENERATED)
+$(BUILD)/lint/%.types: % | generated
 	$(call progress,TYPES,$<)
 	@mkdir -p $(@D)
 	$(COMPILE) -Werror -S -o /dev/null -MD -MP -MF $@.d -MT $@ $<
 	@touch $@
 
 lint-tidy: $(C_SOURCES:%=$(BUILD)/lint/%.tidy)
-$(BUILD)/lint/%.tidy: % .clang-tidy | $(GENERATED)
+$(BUILD)/lint/%.tidy: % .clang-tidy | generated
 	$(call progress,TIDY,$<)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -M -MP -MF $@.d -MT $@ $<

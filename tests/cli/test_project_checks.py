@@ -72,3 +72,10 @@ def test_closing_line_counts_both_kinds_of_test_in_both_passes():
 ])
 def test_failures_crashes_and_empty_runs_all_count_as_failed(unit, test, line):
     assert check(unit, test) == (1, line)
+
+
+@pytest.mark.parametrize("source", ["analyzer/read/pprof_wire.c", "analyzer/write/svg/assets.c"])
+def test_lint_generates_what_a_source_includes_in_a_tree_never_built(tmp_path, source):
+    passed = tmp_path / "lint" / f"{source}.types"
+    subprocess.run(["make", "-C", ROOT, "--silent", f"BUILD={tmp_path}", passed], check=True)
+    assert passed.exists()
