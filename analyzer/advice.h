@@ -1,8 +1,8 @@
 /* Names the hidden costs of a host or a profile, and says what to do about each. */
 #pragma once
 
+#include "model/base/text.h"
 #include "model/profile.h"
-#include "model/text.h"
 
 enum check_status {
     CHECK_OK,

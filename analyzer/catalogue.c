@@ -2,7 +2,7 @@
 
 #include "analyzer/census.h"
 #include "analyzer/groups.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* A frame as one piece of text, the way that folded stacks and flame graphs have it: "read_[k]". */
 #pragma once
 
+#include "model/base/span.h"
+#include "model/base/text.h"
 #include "model/profile.h"
-#include "model/span.h"
-#include "model/text.h"
 
 #define KERNEL_SUFFIX "_[k]"
 /* The samples of a flame graph whose outermost boxes were too narrow to draw. */

@@ -1,6 +1,6 @@
 #include "analyzer/groups.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 #include "model/name.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 /* The names that one row stands for. */
 #pragma once
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 /* Names that live as long as their profile. */
 struct name_list {

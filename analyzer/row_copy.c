@@ -1,6 +1,6 @@
 #include "analyzer/row_copy.h"
 
-#include "model/span.h"
+#include "model/base/span.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 
 #include "analyzer/frame_label.h"
 #include "analyzer/groups.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <regex.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "analyzer/statistics.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* How a profile is laid out in pprof, for the writer and the reader. See docs/formats.md. */
 #pragma once
 
+#include "model/base/span.h"
+#include "model/base/text.h"
 #include "model/profile.h"
-#include "model/span.h"
-#include "model/text.h"
 
 enum {
     STORED_FORMAT_VERSION = 1,

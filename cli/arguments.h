@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/verb.h"
-#include "model/error.h"
-#include "model/memory.h"
+#include "model/base/error.h"
+#include "model/base/memory.h"
 
 struct argument {
     const struct flag *flag; /* NULL for an operand */

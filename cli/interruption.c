@@ -1,6 +1,6 @@
 #include "cli/interruption.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 #include "cli/arguments.h"
 #include "cli/terminal.h"
 #include "cli/verb.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <signal.h>
 #include <stdlib.h>

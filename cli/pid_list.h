@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/procfs.h"
-#include "model/error.h"
+#include "model/base/error.h"
 
 #define PID_SEPARATORS ", \t\r\n"
 

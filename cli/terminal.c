@@ -1,8 +1,8 @@
 #include "cli/terminal.h"
 
 #include "cli/verb.h"
-#include "model/memory.h"
-#include "model/text.h"
+#include "model/base/memory.h"
+#include "model/base/text.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
  * shown escaped, since names come from files and processes that we do not trust. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "cli/verb.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <stdio.h>
 #include <string.h>

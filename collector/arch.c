@@ -1,6 +1,6 @@
 #include "collector/arch.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <asm/perf_regs.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "collector/off_cpu.h"
 #include "collector/sample_stack.h"
 #include "collector/stitch.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A command that is started for us to profile. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <sys/types.h>
 

@@ -1,8 +1,8 @@
 #include "collector/event.h"
 
+#include "model/base/memory.h"
+#include "model/base/text.h"
 #include "model/cpu_list.h"
-#include "model/memory.h"
-#include "model/text.h"
 
 #include <ctype.h>
 #include <perfmon/pfmlib_perf_event.h>

@@ -1,7 +1,7 @@
 /* The event to sample, from its name. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <linux/perf_event.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* The files, and the other runs of code, that processes have mapped. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <elfutils/libdw.h>
 #include <libelf.h>

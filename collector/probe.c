@@ -3,7 +3,7 @@
 #include "collector/arch.h"
 #include "collector/procfs.h"
 #include "collector/refusal.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <errno.h>
 #include <string.h>

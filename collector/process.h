@@ -5,7 +5,7 @@
 #include "collector/decode.h"
 #include "collector/procfs.h"
 #include "collector/tally.h"
-#include "model/pair_set.h"
+#include "model/base/pair_set.h"
 
 /* The id of a thread in its last moments, when it has given up its own. */
 enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/module.h"
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 enum {
     THREAD_NAME_SIZE = 64

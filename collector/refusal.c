@@ -1,7 +1,7 @@
 #include "collector/refusal.h"
 
 #include "collector/procfs.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <errno.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "collector/kallsyms.h"
 #include "collector/unwind.h"
-#include "model/pair_set.h"
+#include "model/base/pair_set.h"
 #include "model/profile.h"
 
 /* What a step of a stack is. Other values are module ids. */

@@ -1,6 +1,6 @@
 #include "collector/target_title.h"
 
-#include "model/string_set.h"
+#include "model/base/string_set.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Finds a tracepoint's number and layout in tracefs, mounted or not. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

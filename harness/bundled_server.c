@@ -1,6 +1,6 @@
 #include "harness/bundled_server.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <fcntl.h>
 #include <stdio.h>

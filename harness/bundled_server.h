@@ -1,7 +1,7 @@
 /* Finds Flamerig's own server, wherever `profile` was put. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 /* Returns an absolute path to free, or NULL. Looks at $FLAMERIG_SERVER, then in build/ beside the
  * running program, then in ../libexec/flamerig/. The static build carries the servers instead,

@@ -1,9 +1,9 @@
 /* CPU numbers, as the kernel and taskset write them: "0-3,8". */
 #pragma once
 
-#include "model/error.h"
-#include "model/memory.h"
-#include "model/text.h"
+#include "model/base/error.h"
+#include "model/base/memory.h"
+#include "model/base/text.h"
 
 /* Ascending and distinct. All zeros is empty. */
 struct cpu_list {

@@ -1,6 +1,6 @@
 #include "model/event_name.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 /* The PMUs of ordinary cores, by the start of their names. */
 static const char *const CORE_PMUS[] = {"cpu/", "cpu_", "armv8_", "armv9_", "apple_"};

@@ -1,7 +1,7 @@
 /* perf's many spellings of an event: "cycles", "cycles:Pu", "cpu_core/cycles/u". */
 #pragma once
 
-#include "model/span.h"
+#include "model/base/span.h"
 
 struct event_name {
     struct span base;      /* "cycles" for all of the above */

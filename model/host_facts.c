@@ -1,6 +1,6 @@
 #include "model/host_facts.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <ctype.h>
 #include <stdarg.h>

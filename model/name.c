@@ -1,8 +1,8 @@
 #include "model/name.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
+#include "model/base/span.h"
 #include "model/profile.h"
-#include "model/span.h"
 
 #include <ctype.h>
 #include <setjmp.h>

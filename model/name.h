@@ -1,7 +1,7 @@
 /* The one spelling of a function's name, whichever tool or compiler it came from. */
 #pragma once
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 /* Replaces `name` with the symbol demangled, and without Rust's hash or a trailing C++ parameter
  * list. A `;` becomes `:`. The symbol must not lie within `name`. */

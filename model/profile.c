@@ -1,6 +1,6 @@
 #include "model/profile.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -5,10 +5,10 @@
  * profile_keep. */
 #pragma once
 
-#include "model/error.h"
-#include "model/hash_index.h"
-#include "model/memory.h"
-#include "model/string_set.h"
+#include "model/base/error.h"
+#include "model/base/hash_index.h"
+#include "model/base/memory.h"
+#include "model/base/string_set.h"
 
 enum frame_kind {
     FRAME_USER,

@@ -1,7 +1,7 @@
 #include "analyzer/compare/dispersion.h"
 
 #include "analyzer/statistics.h"
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

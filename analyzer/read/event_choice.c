@@ -1,7 +1,7 @@
 #include "analyzer/read/event_choice.h"
 
+#include "model/base/text.h"
 #include "model/event_name.h"
-#include "model/text.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Of the events in an input one counts: the first, or the one that the user asked for. */
 #pragma once
 
+#include "model/base/span.h"
 #include "model/profile.h"
-#include "model/span.h"
 
 struct seen_event {
     uint64_t samples;

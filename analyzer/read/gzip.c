@@ -1,8 +1,8 @@
 #include "analyzer/read/gzip.h"
 
 #include "analyzer/read/limits.h"
-#include "model/memory.h"
-#include "model/text.h"
+#include "model/base/memory.h"
+#include "model/base/text.h"
 
 #include <stdlib.h>
 

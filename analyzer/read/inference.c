@@ -1,6 +1,6 @@
 #include "analyzer/read/inference.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "analyzer/read/limits.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 bool limit_refuse_depth(struct error *err)
 {

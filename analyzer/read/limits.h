@@ -1,7 +1,7 @@
 /* What the readers refuse to go past. docs/formats.md states each of these. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 enum {
     MEBIBYTE = 1024 * 1024,

@@ -1,6 +1,6 @@
 #include "analyzer/read/passed_over.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <inttypes.h>
 

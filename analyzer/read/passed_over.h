@@ -1,8 +1,8 @@
 /* The lines of a text input that were not understood. None is dropped in silence. */
 #pragma once
 
+#include "model/base/span.h"
 #include "model/profile.h"
-#include "model/span.h"
 
 enum {
     PASSED_OVER_LISTED = 10,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/read/pprof_wire.h"
-#include "model/pair_set.h"
+#include "model/base/pair_set.h"
 #include "model/profile.h"
 
 /* All zeros is empty. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/read/stream.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <pprof.pb-c.h>
 

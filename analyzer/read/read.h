@@ -1,8 +1,8 @@
 /* Reads a profile in any format that we know, recognised by its content. */
 #pragma once
 
+#include "model/base/span.h"
 #include "model/profile.h"
-#include "model/span.h"
 
 struct read_options {
     const char *event; /* which of several events counts; NULL for the first */

@@ -1,8 +1,8 @@
 /* Buffered input. A stream takes its bytes from a descriptor, or decodes those of another. */
 #pragma once
 
-#include "model/error.h"
-#include "model/span.h"
+#include "model/base/error.h"
+#include "model/base/span.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "analyzer/read/wide_text.h"
 
-#include "model/memory.h"
-#include "model/text.h"
+#include "model/base/memory.h"
+#include "model/base/text.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The rows about one function: its callers, its callees and its lines. */
 #include "analyzer/near_name.h"
 #include "analyzer/report/sheet.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The rows for threads, CPUs and modules. */
 #include "analyzer/report/sheet.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "analyzer/census.h"
 #include "analyzer/softirq/gap.h"
 #include "analyzer/softirq/nest.h"
-#include "model/pair_set.h"
+#include "model/base/pair_set.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "analyzer/write/output_file.h"
 
-#include "model/memory.h"
-#include "model/span.h"
+#include "model/base/memory.h"
+#include "model/base/span.h"
 
 #include <errno.h>
 #include <fcntl.h>

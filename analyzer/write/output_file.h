@@ -4,7 +4,7 @@
  * a FIFO cannot be renamed, so they are written as they are. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <stdio.h>
 

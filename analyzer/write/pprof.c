@@ -1,7 +1,7 @@
 #include "analyzer/write/pprof.h"
 
 #include "analyzer/stored_form.h"
-#include "model/pair_set.h"
+#include "model/base/pair_set.h"
 
 #include <libdeflate.h>
 #include <pprof.pb-c.h>

@@ -1,7 +1,7 @@
 /* Names come from files and processes that we do not trust, and may hold any bytes. */
 #pragma once
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 /* The length of the valid UTF-8 character that `bytes` starts with, or 0 if there is none. */
 size_t printable_character_length(const char *bytes);

@@ -4,7 +4,7 @@
 #include "analyzer/write/output_file.h"
 #include "analyzer/write/pprof.h"
 #include "analyzer/write/svg.h"
-#include "model/span.h"
+#include "model/base/span.h"
 
 #include <strings.h>
 

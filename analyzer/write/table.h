@@ -2,8 +2,8 @@
  * Markdown table or become a spreadsheet's formula. */
 #pragma once
 
-#include "model/memory.h"
-#include "model/text.h"
+#include "model/base/memory.h"
+#include "model/base/text.h"
 
 #include <stdio.h>
 

@@ -4,8 +4,8 @@
  * transfer has changed its line ends and encoding. Paths are relative: "proc/stat". */
 #pragma once
 
-#include "model/memory.h"
-#include "model/text.h"
+#include "model/base/memory.h"
+#include "model/base/text.h"
 
 /* All zeros is this machine. */
 struct host_files {

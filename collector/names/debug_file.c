@@ -2,7 +2,7 @@
 
 #include "collector/names/root.h"
 #include "collector/names/section.h"
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>

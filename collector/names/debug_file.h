@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/names/image.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 /* Where to look. */
 struct debug_search {

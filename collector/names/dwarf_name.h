@@ -1,7 +1,7 @@
 /* The full name of a function that DWARF describes. */
 #pragma once
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <elfutils/libdw.h>
 

@@ -1,7 +1,7 @@
 /* Where functions begin, by the unwind tables, which stripping leaves in place. */
 #pragma once
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <libelf.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "collector/names/image.h"
 
-#include "model/hash_index.h"
+#include "model/base/hash_index.h"
 
 #include <elfutils/libdwelf.h>
 #include <stdio.h>

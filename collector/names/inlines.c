@@ -2,7 +2,7 @@
 
 #include "collector/names/dwarf_name.h"
 #include "collector/names/unit_index.h"
-#include "model/pair_set.h"
+#include "model/base/pair_set.h"
 
 #include <dwarf.h>
 #include <limits.h>

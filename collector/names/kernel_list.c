@@ -2,7 +2,7 @@
 
 #include "collector/names/kernel_symbol.h"
 #include "collector/names/line_reader.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

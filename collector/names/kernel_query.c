@@ -2,7 +2,7 @@
 #include "collector/names/kernel_query.h"
 
 #include "collector/names/kernel_symbol.h"
-#include "model/span.h"
+#include "model/base/span.h"
 
 #include <linux/bpf.h>
 #include <stdlib.h>

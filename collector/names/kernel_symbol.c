@@ -1,7 +1,7 @@
 #include "collector/names/kernel_symbol.h"
 
+#include "model/base/span.h"
 #include "model/name.h"
-#include "model/span.h"
 
 enum {
     BPF_TAG_DIGITS = 16,

@@ -1,7 +1,7 @@
 #include "collector/names/locate.h"
 
 #include "collector/clock.h"
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/symbols.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 /* A function, and the place in its source. Strings are the profile's numbers. */
 struct place {

@@ -1,7 +1,7 @@
 /* Says which files lack names, where enough samples hold their addresses for it to matter. */
 #include "collector/names/module_state.h"
 #include "collector/names/package.h"
-#include "model/span.h"
+#include "model/base/span.h"
 
 #include <stdlib.h>
 

@@ -7,7 +7,7 @@
 #include "collector/names/jit_map.h"
 #include "collector/names/locate.h"
 #include "collector/names/sources.h"
-#include "model/pair_set.h"
+#include "model/base/pair_set.h"
 
 enum {
     /* Of the 65,530 mappings that a process may have, a file takes two, as does its debug file. */

@@ -2,8 +2,8 @@
 
 #include "collector/names/line_reader.h"
 #include "collector/names/root.h"
-#include "model/memory.h"
-#include "model/span.h"
+#include "model/base/memory.h"
+#include "model/base/span.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "collector/names/plt.h"
 
 #include "collector/names/section.h"
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <string.h>
 

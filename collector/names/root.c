@@ -1,6 +1,6 @@
 #include "collector/names/root.h"
 
-#include "model/hash_index.h"
+#include "model/base/hash_index.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "collector/names/unit_index.h"
 
-#include "model/pair_set.h"
+#include "model/base/pair_set.h"
 
 enum {
     RANGE_LIMIT = 8 << 20, /* units can share a list, so the file's size does not bound them */

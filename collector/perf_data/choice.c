@@ -1,7 +1,7 @@
 #include "collector/perf_data/choice.h"
 
+#include "model/base/text.h"
 #include "model/event_name.h"
-#include "model/text.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 
 #include "collector/decode.h"
 #include "collector/names/image.h"
-#include "model/pair_set.h"
-#include "model/string_set.h"
+#include "model/base/pair_set.h"
+#include "model/base/string_set.h"
 
 /* The numbers of perf's optional sections. */
 enum feature {

@@ -1,6 +1,6 @@
 #include "collector/perf_data/layout.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <errno.h>
 #include <stdlib.h>

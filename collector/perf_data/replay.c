@@ -5,8 +5,8 @@
 #include "collector/perf_data/kernel.h"
 #include "collector/perf_data/rounds.h"
 #include "collector/perf_data/stream.h"
+#include "model/base/text.h"
 #include "model/host_facts.h"
-#include "model/text.h"
 
 #include <stdlib.h>
 #include <string.h>

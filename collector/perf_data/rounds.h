@@ -2,7 +2,7 @@
  * of each round: no record after a mark is older than those before the mark before it. */
 #pragma once
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <linux/perf_event.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "collector/perf_data/stream.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

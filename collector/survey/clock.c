@@ -1,7 +1,7 @@
 #include "collector/survey/clock.h"
 
 #include "collector/clock.h"
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <errno.h>
 #include <linux/filter.h>

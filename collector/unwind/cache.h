@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/unwind/tables.h"
-#include "model/hash_index.h"
+#include "model/base/hash_index.h"
 
 struct site {
     struct module *module;

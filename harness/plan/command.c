@@ -1,6 +1,6 @@
 #include "harness/plan/command.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <stdio.h>
 #include <string.h>

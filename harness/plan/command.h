@@ -2,7 +2,7 @@
  * quoted its place. */
 #pragma once
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 /* A table of these ends with a NULL name. */
 struct placeholder {

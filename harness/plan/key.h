@@ -1,7 +1,7 @@
 /* The keys that a plan may set, and the values that each takes. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 /* The tuning steps, as a table: a row for each thing that a knob can be set to. */
 #pragma once
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 /* As a knob's value: the user has made the change by hand. */
 #define KNOB_DONE "done"

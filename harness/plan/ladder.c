@@ -3,7 +3,7 @@
 #include "analyzer/groups.h"
 #include "harness/plan/key.h"
 #include "harness/plan/url.h"
-#include "model/span.h"
+#include "model/base/span.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* A plan as it was written: sections of settings, each checked by itself. */
 #pragma once
 
-#include "model/error.h"
-#include "model/memory.h"
+#include "model/base/error.h"
+#include "model/base/memory.h"
 
 enum {
     PLAN_VERSION = 1,

@@ -1,7 +1,7 @@
 /* What the load asks for: the parts of a plan's `url`, and its headers. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 /* A `url` is a path such as "/json", or whole, with or without {address} and {port}. */
 struct url {

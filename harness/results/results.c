@@ -1,6 +1,6 @@
 #include "harness/results/results.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* What an experiment has measured so far. Everything that is shown follows from this. */
 #pragma once
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <jansson.h>
 

@@ -4,7 +4,7 @@
  * every process that is left. Should the keeper die instead, its parent ends them. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

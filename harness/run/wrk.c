@@ -1,7 +1,7 @@
 #include "harness/run/wrk.h"
 
-#include "model/memory.h"
-#include "model/span.h"
+#include "model/base/memory.h"
+#include "model/base/span.h"
 
 #include <math.h>
 

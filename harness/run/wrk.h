@@ -1,7 +1,7 @@
 /* What wrk prints. wrk2 and other forks that keep its wording are read too. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 enum percentile {
     P50,

@@ -27,7 +27,7 @@ def script(name, *arguments):
     ("collector/a.c", '#include "analyzer/share.h"', "collector/ may not include analyzer/"),
     ("analyzer/read/a.h", '#include "collector/host.h"', "analyzer/ may not include collector/"),
     ("harness/a.c", '#include "cli/verb.h"', "harness/ may not include cli/"),
-    ("server/a.c", '#include "model/error.h"', "server/ may not include model/"),
+    ("server/a.c", '#include "model/base/error.h"', "server/ may not include model/"),
     ("model/a.c", '#include "../cli/verb.h"', "model/ may not include ../"),
     ("model/a.c", 'printf("a");', "printf: only cli/ prints"),
     ("server/a.c", 'fputs("a", stderr);', "stderr: only cli/ prints"),

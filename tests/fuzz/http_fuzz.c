@@ -1,6 +1,6 @@
 /* The first byte sets the size of the pieces in which the rest arrives. However a stream is cut,
  * it must get the same answers. */
-#include "model/text.h"
+#include "model/base/text.h"
 #include "server/exchange.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Whatever a load prints, a report that is accepted holds no negative or infinite number. */
 #include "harness/run/wrk.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <assert.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "analyzer/read/perf_script/extras.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 static const char *const FIRST_WORDS[] = {"ABI:", "ilen:", "insn:", "IPC:"};
 

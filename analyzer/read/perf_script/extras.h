@@ -1,7 +1,7 @@
 /* The fields that `perf script` prints after a sample's frames, for which we have no use. */
 #pragma once
 
-#include "model/span.h"
+#include "model/base/span.h"
 
 /* A sample of one line, up to its registers, branches, instruction or IPC. */
 struct span without_extras(struct span line);

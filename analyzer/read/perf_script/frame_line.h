@@ -1,7 +1,7 @@
 /* A frame as `perf script` prints it: "11da main+0x4b (/usr/bin/app)". */
 #pragma once
 
-#include "model/span.h"
+#include "model/base/span.h"
 
 struct frame_line {
     uint64_t address;

@@ -2,8 +2,8 @@
  * the text of those outer frames came to, so that it is passed over in one step. */
 #pragma once
 
-#include "model/memory.h"
-#include "model/span.h"
+#include "model/base/memory.h"
+#include "model/base/span.h"
 
 /* The lines from a sample's second address to its blank line. */
 struct caller_text {

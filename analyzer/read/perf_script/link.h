@@ -1,9 +1,9 @@
 /* What the lines of a call chain say of their frames, each alone and then together. */
 #pragma once
 
+#include "model/base/span.h"
+#include "model/base/text.h"
 #include "model/profile.h"
-#include "model/span.h"
-#include "model/text.h"
 
 #define NO_FRAME UINT32_MAX
 

@@ -4,7 +4,7 @@
 #include "analyzer/read/passed_over.h"
 #include "analyzer/read/perf_script/extras.h"
 #include "analyzer/read/perf_script/sample_sink.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <inttypes.h>
 

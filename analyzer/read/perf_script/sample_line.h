@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/span.h"
+#include "model/base/span.h"
 
 enum {
     LONGEST_COMMAND = 15

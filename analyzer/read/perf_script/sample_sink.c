@@ -1,8 +1,8 @@
 #include "analyzer/read/perf_script/sample_sink.h"
 
 #include "analyzer/read/inference.h"
+#include "model/base/text.h"
 #include "model/event_name.h"
-#include "model/text.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The title of a flame graph's box: "main (1,234 samples, 5.67%)". */
 #pragma once
 
-#include "model/span.h"
+#include "model/base/span.h"
 
 struct box_title {
     struct span name;

@@ -4,7 +4,7 @@
 #include "analyzer/read/inference.h"
 #include "analyzer/read/limits.h"
 #include "analyzer/read/svg/nesting.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <math.h>
 #include <stdlib.h>

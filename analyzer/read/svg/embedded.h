@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/read/format.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 /* All zeros is empty; release `bytes` when done. */
 struct embedded {

@@ -1,7 +1,7 @@
 #include "analyzer/read/svg/xml.h"
 
 #include "analyzer/read/limits.h"
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <expat.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/read/stream.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 /* Names come without a namespace's prefix. `attributes` alternates names and values, and ends with
  * NULL. Returning false stops the parser; the line's number is then added to the error. */

@@ -1,7 +1,7 @@
 /* A name, shortened to fit its box. viewer/label.js does the same for the boxes that it draws. */
 #pragma once
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 /* Replaces `label` with what fits of a clean name. Template arguments and parameters go first, then
  * scopes and packages from the left, and only then the end of the function's own name. */

@@ -1,7 +1,7 @@
 /* Users' bytes as text that any XML parser accepts and none interprets. */
 #pragma once
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/tree.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <regex.h>
 

@@ -1,7 +1,7 @@
 /* Allocation that never returns NULL, and growing arrays. Release everything with free(). */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <stdarg.h>
 #include <stddef.h>

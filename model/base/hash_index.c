@@ -1,6 +1,6 @@
-#include "model/hash_index.h"
+#include "model/base/hash_index.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A growing run of bytes, and the spellings of numbers that messages share. */
 #pragma once
 
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

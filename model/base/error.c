@@ -1,4 +1,4 @@
-#include "model/error.h"
+#include "model/base/error.h"
 
 #include <errno.h>
 #include <stdarg.h>

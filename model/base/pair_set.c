@@ -1,4 +1,4 @@
-#include "model/pair_set.h"
+#include "model/base/pair_set.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "model/string_set.h"
+#include "model/base/string_set.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "model/text.h"
+#include "model/base/text.h"
 
-#include "model/memory.h"
+#include "model/base/memory.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* Numbers each distinct string 0, 1, 2... and keeps a copy of it that never moves. */
 #pragma once
 
-#include "model/hash_index.h"
-#include "model/memory.h"
+#include "model/base/hash_index.h"
+#include "model/base/memory.h"
 
 struct stored_string {
     const char *bytes; /* followed by a NUL */

@@ -1,8 +1,8 @@
 /* Numbers each distinct pair of integers 0, 1, 2... so that an array can hold what goes with it. */
 #pragma once
 
-#include "model/hash_index.h"
-#include "model/memory.h"
+#include "model/base/hash_index.h"
+#include "model/base/memory.h"
 
 struct pair {
     uint64_t first;
