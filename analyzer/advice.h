@@ -44,7 +44,7 @@ struct check_list {
     ARRAY(struct check) checks;
 };
 
-/* Appends the checks of those subjects, judging the facts of collector/survey/survey.h. */
+/* Appends the checks of those subjects, judging the facts of collector/doctor/inspect.h. */
 void advice_for_host(struct check_list *list, const struct profile *survey, unsigned subjects);
 /* Appends a check for each cause that samples can show, the largest first. `file` is for the
  * remedies' commands, and may be NULL. */

@@ -5,7 +5,7 @@
 #include "cli/pid_list.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
-#include "collector/survey/survey.h"
+#include "collector/doctor/inspect.h"
 #include "model/host_facts.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "cli/experiment_dry_run.h"
 #include "cli/interruption.h"
 #include "cli/terminal.h"
-#include "collector/clock.h"
+#include "collector/host/clock.h"
 #include "harness/results/warnings.h"
 #include "harness/write/tables.h"
 

@@ -3,7 +3,7 @@
 #include "analyzer/filter.h"
 #include "analyzer/merge.h"
 #include "analyzer/read/read.h"
-#include "collector/perf_data.h"
+#include "collector/perf_data/perf_data.h"
 
 #include <stdlib.h>
 #include <unistd.h>

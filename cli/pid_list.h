@@ -1,7 +1,7 @@
 /* Pids as people type them, and as pgrep prints them. */
 #pragma once
 
-#include "collector/procfs.h"
+#include "collector/host/procfs.h"
 #include "model/base/error.h"
 
 #define PID_SEPARATORS ", \t\r\n"

@@ -4,8 +4,8 @@
 #include "cli/record_series.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
-#include "collector/clock.h"
-#include "collector/names/debuginfod.h"
+#include "collector/elf/debuginfod.h"
+#include "collector/host/clock.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/record_request.h"
 
-#include "collector/copy_size.h"
+#include "collector/perf/copy_size.h"
 
 static const double LONGEST_SECONDS = 1e9;
 

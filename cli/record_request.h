@@ -3,7 +3,7 @@
 
 #include "cli/arguments.h"
 #include "cli/pid_list.h"
-#include "collector/record.h"
+#include "collector/recorder.h"
 
 struct record_request {
     struct record_options options;

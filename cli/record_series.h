@@ -2,7 +2,7 @@
  * read meanwhile and no samples fall between two. */
 #pragma once
 
-#include "collector/record.h"
+#include "collector/recorder.h"
 
 struct series {
     const char *output; /* the number goes before its ending */

@@ -4,8 +4,8 @@
 #include "cli/arguments.h"
 #include "cli/interruption.h"
 #include "cli/terminal.h"
-#include "collector/clock.h"
-#include "collector/softirq_trace.h"
+#include "collector/host/clock.h"
+#include "collector/perf/softirq_trace.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,48 +1,68 @@
-/* The inside of a recorder, shared by record.c, which samples, and recording.c, which sums up. */
+/* Records a profile from the running kernel. */
 #pragma once
 
-#include "collector/copy_size.h"
-#include "collector/host.h"
-#include "collector/record.h"
-#include "collector/target.h"
+#include "model/cpu_list.h"
+#include "model/profile.h"
 
-#include <sys/resource.h>
+#include <sys/types.h>
 
-struct recorder {
-    struct record_options options;
-    struct origin origin;
-    struct warnings warnings;
-    struct event event;
-    struct lanes lanes;
-    struct sampler sampler;
-    struct target target;
-    struct copy_size copy_size;
-    bool resizes;
-
-    struct module_set *modules;
-    struct unwinder *unwinder;
-    struct kallsyms *kallsyms;
-    struct assembler *assembler;
-
-    uint64_t clock_offset_ns; /* from a record's time to our clock's, modulo 2^64 */
-    uint64_t start_ns;
-    uint64_t drained_ns; /* every record up to here has been taken in */
-    uint64_t next_drain_ns;
-    uint64_t last_mapping_ns;
-    bool stopped;
-    uint64_t lost_in_records;
-
-    /* As they stood at the last cut. */
-    uint64_t cut_ns;
-    uint64_t cut_lost;
-    uint64_t cut_running_ns;
-    struct host_counters *cut_counters;
-
-    /* Ours, to be put back. */
-    struct rlimit descriptor_limit;
-    int niceness;
+enum target_kind {
+    TARGET_PIDS,
+    TARGET_CPUS,
+    TARGET_CGROUP,
+    TARGET_COMMAND,
 };
 
-/* Takes in every record up to now. */
-void recorder_drain(struct recorder *recorder);
-struct host_counters *recorder_read_counters(const struct recorder *recorder);
+/* Zero is the default of each field. What they point to outlives the recorder. */
+struct record_options {
+    enum target_kind target;
+    const pid_t *pids;
+    size_t pid_count;
+    const struct cpu_list *cpus; /* NULL for all; with another kind of target, narrows it */
+    const char *cgroup;
+    char *const *command;
+
+    const char *event;
+    uint32_t frequency;
+    uint32_t stack_size; /* bytes of stack in each sample; by default, what the target needs */
+    bool frame_pointers;
+    bool off_cpu;
+    bool no_stitch;
+};
+
+struct recorder;
+
+/* Attaches, and starts sampling. */
+struct recorder *recorder_start(const struct record_options *options, struct error *err);
+void recorder_free(struct recorder *recorder);
+
+/* The title, event and frequency, known from the start. */
+const struct origin *recorder_origin(const struct recorder *recorder);
+/* What we do without, and how to get it. NULL past the last. Each is also a note of the profile. */
+const struct error *recorder_warning(const struct recorder *recorder, size_t position);
+
+/* Takes samples until `until_ns` after the start, or a signal arrives. Returns false once every
+ * target has exited. */
+bool recorder_run(struct recorder *recorder, uint64_t until_ns);
+uint64_t recorder_elapsed_ns(const struct recorder *recorder);
+uint64_t recorder_samples(const struct recorder *recorder);
+
+/* Ends sampling, and takes in what the kernel still holds. */
+void recorder_stop(struct recorder *recorder);
+/* The profile of the time since the start, or since the last call. Fails if it has no samples,
+ * saying that the target was idle. */
+struct profile *recorder_take(struct recorder *recorder, struct error *err);
+
+/* recorder_take in two steps, for a caller that names one interval, in a child process, while it
+ * records the next. The first is quick. */
+struct recording;
+struct recording *recorder_cut(struct recorder *recorder) NEVER_NULL;
+struct profile *recording_name(const struct recording *recording, struct error *err);
+void recording_free(struct recording *recording);
+
+/* Ends a command that still runs. Returns the status that it failed with by itself, or 0. */
+int recorder_finish_command(struct recorder *recorder);
+
+/* Start, run, stop and take, for a caller that shows no progress. */
+struct profile *record_for(const struct record_options *options, uint64_t duration_ns,
+                           struct error *err);

@@ -1,7 +1,7 @@
 /* Turns what a recorder has counted into a profile, with what is needed to judge it. */
-#include "collector/recorder.h"
+#include "collector/recorder_state.h"
 
-#include "collector/clock.h"
+#include "collector/host/clock.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "harness/experiment.h"
 
-#include "collector/clock.h"
-#include "collector/host.h"
+#include "collector/host/clock.h"
 #include "collector/host/files.h"
+#include "collector/host/host.h"
 #include "harness/results/graphs.h"
 #include "harness/results/layout.h"
 #include "harness/run/run.h"

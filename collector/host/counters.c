@@ -1,7 +1,7 @@
 #include "collector/host/counters.h"
 
-#include "collector/clock.h"
-#include "collector/host.h"
+#include "collector/host/clock.h"
+#include "collector/host/host.h"
 
 #include <ctype.h>
 #include <fcntl.h>

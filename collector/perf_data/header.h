@@ -2,8 +2,8 @@
  * pipe has it among them. */
 #pragma once
 
-#include "collector/decode.h"
-#include "collector/names/image.h"
+#include "collector/elf/image.h"
+#include "collector/perf/decode.h"
 #include "model/base/pair_set.h"
 #include "model/base/string_set.h"
 

@@ -1,7 +1,7 @@
 /* How to get from the frame at one address to its caller, in a form that is quick to apply. */
 #pragma once
 
-#include "collector/unwind.h"
+#include "collector/unwind/unwinder.h"
 
 #include <string.h>
 

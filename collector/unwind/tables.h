@@ -1,7 +1,7 @@
 /* What one module tells about its frames, from the best source that covers each address. */
 #pragma once
 
-#include "collector/unwind/general.h"
+#include "collector/unwind/libunwind_step.h"
 
 struct tables;
 

@@ -1,7 +1,7 @@
 #include "collector/unwind/thread_start.h"
 
-#include "collector/names/section.h"
-#include "collector/unwind/infer.h"
+#include "collector/elf/section.h"
+#include "collector/unwind/prologue_analysis.h"
 
 #include <gelf.h>
 

@@ -2,6 +2,6 @@
  * no frame pointers, a chain of them ends there. Needs no names that stripping removes. */
 #pragma once
 
-#include "collector/module.h"
+#include "collector/elf/module.h"
 
 bool starts_thread(struct module *module, uint64_t return_address);

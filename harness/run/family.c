@@ -1,6 +1,6 @@
 #include "harness/run/family.h"
 
-#include "collector/clock.h"
+#include "collector/host/clock.h"
 #include "collector/host/files.h"
 
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* The processes that descend from one. A subreaper keeps even those that turn into daemons. */
 #pragma once
 
-#include "collector/procfs.h"
+#include "collector/host/procfs.h"
 
 /* Appends the living descendants of a process, without those in `spared` and theirs. */
 void family_list(pid_t ancestor, const struct id_list *spared, struct id_list *pids);

@@ -1,6 +1,6 @@
 #include "harness/run/keeper.h"
 
-#include "collector/clock.h"
+#include "collector/host/clock.h"
 #include "harness/run/family.h"
 
 #include <errno.h>

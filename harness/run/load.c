@@ -1,9 +1,9 @@
 #include "harness/run/load.h"
 
 #include "analyzer/write/save.h"
-#include "collector/clock.h"
-#include "collector/host.h"
-#include "collector/record.h"
+#include "collector/host/clock.h"
+#include "collector/host/host.h"
+#include "collector/recorder.h"
 #include "harness/run/family.h"
 #include "harness/run/wrk.h"
 

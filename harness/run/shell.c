@@ -1,6 +1,6 @@
 #include "harness/run/shell.h"
 
-#include "collector/clock.h"
+#include "collector/host/clock.h"
 #include "harness/run/seccomp_filter.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "harness/run/subject.h"
 
-#include "collector/cgroup.h"
-#include "collector/clock.h"
+#include "collector/host/cgroup.h"
+#include "collector/host/clock.h"
 #include "collector/host/files.h"
 #include "harness/run/family.h"
 #include "harness/run/knock.h"

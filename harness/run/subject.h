@@ -1,7 +1,7 @@
 /* The server under test: ours or the plan's, our child or not. */
 #pragma once
 
-#include "collector/procfs.h"
+#include "collector/host/procfs.h"
 #include "harness/run/network.h"
 
 struct subject {

@@ -25,7 +25,7 @@ def script(name, *arguments):
 
 @pytest.mark.parametrize("path, code, offence", [
     ("collector/a.c", '#include "analyzer/share.h"', "collector/ may not include analyzer/"),
-    ("analyzer/read/a.h", '#include "collector/host.h"', "analyzer/ may not include collector/"),
+    ("analyzer/read/a.h", '#include "collector/host/host.h"', "analyzer/ may not include collector/"),
     ("harness/a.c", '#include "cli/verb.h"', "harness/ may not include cli/"),
     ("server/a.c", '#include "model/base/error.h"', "server/ may not include model/"),
     ("model/a.c", '#include "../cli/verb.h"', "model/ may not include ../"),
@@ -42,7 +42,7 @@ def test_layers_names_the_line_of_an_offence(path, code, offence):
 
 
 def test_layers_accepts_what_only_looks_like_an_offence():
-    write("harness/a.c", '#include "collector/host.h"\n#include <sys/wait.h>\n/* exit(1) */\n'
+    write("harness/a.c", '#include "collector/host/host.h"\n#include <sys/wait.h>\n/* exit(1) */\n'
           'snprintf(a, 1, "printf(\\" stderr"); fprintf(file, "a"); _exit(1); target->exit(a);')
     write("cli/a.c", 'printf("a"); exit(1);')
     assert script("layers.py").returncode == 0

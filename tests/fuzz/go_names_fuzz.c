@@ -1,5 +1,5 @@
 /* The input is an ELF file with Go's table of functions. */
-#include "collector/names/go_names.h"
+#include "collector/symbolize/go_names.h"
 #include "tests/fuzz/naming.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* The input is a /tmp/perf-PID.map. An address has the same name whether it is asked for alone or
  * among others. */
-#include "collector/names/jit_names.h"
+#include "collector/symbolize/jit_names.h"
 #include "tests/fuzz/naming.h"
 #include "tests/support/memory_file.h"
 

@@ -1,5 +1,5 @@
 /* Any bytes give either a profile with samples or an error with a cause. */
-#include "collector/perf_data.h"
+#include "collector/perf_data/perf_data.h"
 
 #include <assert.h>
 #include <sys/mman.h>

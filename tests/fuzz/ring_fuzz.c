@@ -1,7 +1,7 @@
 /* The input is an event's layout and then a ring's bytes, which wrap around the ring's end. They
  * are decoded, ordered and assembled as a recording's are. */
-#include "collector/assembler.h"
-#include "collector/order.h"
+#include "collector/perf/ring_merge.h"
+#include "collector/stacks/stack_builder.h"
 
 #include <assert.h>
 #include <stdlib.h>

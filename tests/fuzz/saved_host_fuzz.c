@@ -1,8 +1,8 @@
 /* The input is the content of every file of a saved host at once. */
 #include "analyzer/write/checks.h"
-#include "collector/host.h"
+#include "collector/doctor/inspect.h"
 #include "collector/host/counters.h"
-#include "collector/survey/survey.h"
+#include "collector/host/host.h"
 
 #include <assert.h>
 #include <ftw.h>

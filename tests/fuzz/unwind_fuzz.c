@@ -1,7 +1,7 @@
 /* The input is an ELF file, and its last bytes also make a stack and registers. Whatever the
  * tables and the code say, each walk ends, and finds no more frames than the stack has room for. */
-#include "collector/names/module_state.h"
-#include "collector/unwind.h"
+#include "collector/elf/module_state.h"
+#include "collector/unwind/unwinder.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Linked around the product, this replays each recorded sample through libunwind as well as the
  * rule cache, and tells on standard error how they compare. */
-#include "collector/unwind.h"
+#include "collector/unwind/unwinder.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
  * Runs a program an instruction at a time, noting each call, and unwinds it at every instruction.
  * Samples hardly ever land on some of them. Prints a line for each that it judges: `whole`, `cut`
  * or `wrong`, then the file and the address in it. */
-#include "collector/live_stack.h"
-#include "collector/process.h"
-#include "collector/unwind.h"
+#include "collector/stacks/live_stack.h"
+#include "collector/stacks/process.h"
+#include "collector/unwind/unwinder.h"
 
 #include <assert.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "collector/address_space.h"
+#include "collector/elf/address_space.h"
 #include "tests/support/unit.h"
 
 #include <stdlib.h>

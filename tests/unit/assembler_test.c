@@ -1,5 +1,5 @@
-#include "collector/assembler.h"
-#include "collector/clock.h"
+#include "collector/host/clock.h"
+#include "collector/stacks/stack_builder.h"
 #include "tests/support/unit.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* From two readings of a host's counters, through a profile's facts, to what is said of them. */
 #include "analyzer/advice.h"
 #include "analyzer/softirq/time.h"
-#include "collector/host.h"
 #include "collector/host/counters.h"
-#include "collector/softirq_trace.h"
+#include "collector/host/host.h"
+#include "collector/perf/softirq_trace.h"
 #include "tests/support/unit.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "collector/names/jit_names.h"
+#include "collector/symbolize/jit_names.h"
 #include "tests/support/memory_file.h"
 #include "tests/support/unit.h"
 

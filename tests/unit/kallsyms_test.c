@@ -1,6 +1,6 @@
-#include "collector/kallsyms.h"
-#include "collector/names/kernel_list.h"
-#include "collector/names/kernel_query.h"
+#include "collector/symbolize/kallsyms.h"
+#include "collector/symbolize/kallsyms_bpf.h"
+#include "collector/symbolize/kallsyms_file.h"
 #include "tests/support/memory_file.h"
 #include "tests/support/unit.h"
 

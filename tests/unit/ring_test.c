@@ -1,4 +1,4 @@
-#include "collector/order.h"
+#include "collector/perf/ring_merge.h"
 #include "tests/support/unit.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "collector/target.h"
+#include "collector/perf/target.h"
 #include "tests/support/unit.h"
 
 enum {

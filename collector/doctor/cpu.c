@@ -1,0 +1,119 @@
+#include "collector/doctor/inspection.h"
+#include "collector/host/identity.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CPU_DIRECTORY "sys/devices/system/cpu"
+
+/* States that begin "Mitigation" and cost a process nothing, or that no boot option ends. */
+static const char *const free_mitigations[] = {
+    "Mitigation: PTE Inversion*", "Mitigation: __user pointer sanitization",
+    "Mitigation: TSX disabled",   "Mitigation: SMT disabled",
+    "Mitigation: Microcode*",     "Mitigation: Speculative Store Bypass disabled via prctl",
+};
+
+static bool is_costly_mitigation(const char *state)
+{
+    for (size_t i = 0; i < COUNT_OF(free_mitigations); i++) {
+        if (fnmatch(free_mitigations[i], state, 0) == 0) {
+            return false;
+        }
+    }
+    return fnmatch("Mitigation*", state, 0) == 0;
+}
+
+static bool is_known_state(const char *state)
+{
+    return state && fnmatch("@(Not affected|Vulnerable|Mitigation)*", state, FNM_EXTMATCH) == 0;
+}
+
+static void survey_mitigations(struct survey *survey)
+{
+    struct listing active = {0};
+    for (size_t i = 0; i < survey->facts->facts.count; i++) {
+        const struct fact *fact = &survey->facts->facts.items[i];
+        const char *name = fact_name_under(fact, FACT_MITIGATION);
+        if (name && is_costly_mitigation(fact->value)) {
+            const char *method = fact->value + strlen("Mitigation");
+            method += strspn(method, ":; ");
+            listing_add(&active, "%s (%.*s)", name, (int)strcspn(method, ";,:"), method);
+        }
+    }
+    /* Every kernel that has the directory has these two, so a copy without them is partial. One
+     * is enough to show that the kernel heeded the boot option. */
+    static const char *const oldest[] = {"spectre_v2", "meltdown"};
+    const char *options = profile_fact(survey->facts, FACT_BOOT_OPTIONS);
+    size_t needed = options && strstr(options, "mitigations=off") ? 1 : COUNT_OF(oldest);
+    for (size_t i = 0; i < needed && active.count == 0; i++) {
+        if (!is_known_state(host_read(&survey->files, VULNERABILITY_DIRECTORY "/%s", oldest[i]))) {
+            survey_unread(survey, "mitigations");
+            return;
+        }
+    }
+    listing_finish(&active, survey, "mitigations.active");
+}
+
+static void collect_governors(struct survey *survey, const char *directory, const char *pattern,
+                              const char *file, struct string_set *governors)
+{
+    struct host_names entries = host_list(&survey->files, "%s", directory);
+    for (size_t i = 0; i < entries.names.count; i++) {
+        const char *entry = entries.names.items[i];
+        const char *governor = fnmatch(pattern, entry, 0) == 0
+                                   ? host_read(&survey->files, "%s/%s/%s", directory, entry, file)
+                                   : NULL;
+        if (governor && *governor) {
+            string_set_add(governors, governor, strlen(governor));
+        }
+    }
+    host_names_release(&entries);
+}
+
+/* A CPU's cpufreq is a link to its policy, and a copy may have kept either. */
+static void survey_governors(struct survey *survey)
+{
+    struct string_set governors = {0};
+    collect_governors(survey, CPU_DIRECTORY "/cpufreq", "policy[0-9]*", "scaling_governor",
+                      &governors);
+    collect_governors(survey, CPU_DIRECTORY, "cpu[0-9]*", "cpufreq/scaling_governor", &governors);
+    struct listing listing = {0};
+    for (size_t i = 0; i < governors.strings.count; i++) {
+        listing_add(&listing, "%s", governors.strings.items[i].bytes);
+    }
+    if (listing.count > 0) {
+        listing_finish(&listing, survey, "cpu.governors");
+    }
+    string_set_release(&governors);
+}
+
+static void survey_steal(struct survey *survey)
+{
+    char *text = host_read(&survey->files, "proc/stat");
+    char *line = NULL;
+    while ((line = host_next_line(&text)) && fnmatch("cpu[ \t]*", line, 0) != 0) {
+    }
+    double wanted = 0;
+    double time = 0;
+    char *cursor = line ? line + strlen("cpu") : NULL;
+    for (int column = 0; column < COUNTER_TIMES && cursor; column++) {
+        char *start = cursor;
+        time = (double)strtoull(start, &cursor, 10);
+        wanted += column == COUNTER_IDLE || column == COUNTER_IOWAIT ? 0 : time;
+        cursor = cursor == start ? NULL : cursor;
+    }
+    if (cursor && wanted > 0) {
+        _Static_assert(COUNTER_STEAL == COUNTER_TIMES - 1, "steal was read last");
+        fact_format(survey->facts, "steal.percent", "%.1f", 100 * time / wanted);
+    } else {
+        survey_unread(survey, "steal");
+    }
+}
+
+void survey_cpu(struct survey *survey)
+{
+    survey_mitigations(survey);
+    survey_governors(survey);
+    survey_steal(survey);
+}

@@ -1,0 +1,155 @@
+#include "collector/doctor/inspection.h"
+
+#include "model/cpu_list.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* How drivers name the interrupt of a queue that receives, where not after the device. */
+static const char *const queue_names[] = {
+    "*-txrx-*",      "*-tx-rx-*",    "*-rxtx-*",
+    "*-rx-[0-9]*",   "*-q[0-9]*-rx", "virtio*-input.[0-9]*",
+    "mlx*comp*",     "mlx4-*",       "*-fp-[0-9]*",
+    "gve-ntfy-blk*", "mana_q*",      "eth[0-9]*",
+};
+
+/* A device's interrupts that carry no incoming packets. */
+static const char *const other_names[] = {"*-tx", "*-tx-[0-9]*", "*mgmnt*", "*:misc", "*async*"};
+
+static bool fits_any(const char *const *patterns, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_receive_queue(const char *name, const struct host_names *devices)
+{
+    if (fits_any(other_names, COUNT_OF(other_names), name)) {
+        return false;
+    }
+    for (size_t i = 0; i < devices->names.count; i++) {
+        size_t length = strlen(devices->names.items[i]);
+        if (strncmp(name, devices->names.items[i], length) == 0 &&
+            !isalnum((unsigned char)name[length])) {
+            return true;
+        }
+    }
+    return fits_any(queue_names, COUNT_OF(queue_names), name);
+}
+
+struct queue_interrupts {
+    ARRAY(long) numbers;
+};
+
+static bool list_queues(struct survey *survey, struct queue_interrupts *queues)
+{
+    struct host_names devices = host_list(&survey->files, "sys/class/net");
+    char *text = host_read(&survey->files, "proc/interrupts");
+    bool is_table = text && strstr(text, "CPU");
+    for (char *line; is_table && (line = host_next_line(&text));) {
+        char *end = NULL;
+        long number = strtol(line, &end, 10);
+        const char *name = line + strlen(line);
+        while (name > line && !isblank((unsigned char)name[-1])) {
+            name--;
+        }
+        if (end > line && *end == ':' && is_receive_queue(name, &devices)) {
+            ARRAY_PUSH(queues->numbers, number);
+        }
+    }
+    host_names_release(&devices);
+    return is_table;
+}
+
+/* A mask is hexadecimal, in groups of 32 bits with commas between. */
+static void parse_mask(struct cpu_list *cpus, const char *mask)
+{
+    int first = 0;
+    for (size_t i = strlen(mask); i-- > 0;) {
+        if (!isxdigit((unsigned char)mask[i])) {
+            continue;
+        }
+        long digit = strtol((char[]){mask[i], '\0'}, NULL, 16);
+        for (int bit = 0; bit < 4; bit++) {
+            if (digit & (1 << bit)) {
+                ARRAY_PUSH(cpus->cpus, first + bit);
+            }
+        }
+        first += 4;
+    }
+}
+
+/* Empty if it cannot be read. */
+static struct cpu_list read_affinity(struct survey *survey, long number)
+{
+    struct cpu_list cpus = {0};
+    struct error ignored;
+    const char *mask = host_read(&survey->files, "proc/irq/%ld/smp_affinity", number);
+    if (mask) {
+        parse_mask(&cpus, mask);
+        return cpus;
+    }
+    const char *list = host_read(&survey->files, "proc/irq/%ld/smp_affinity_list", number);
+    if (list) {
+        cpu_list_parse(&cpus, list, &ignored);
+    }
+    return cpus;
+}
+
+static void survey_affinities(struct survey *survey, const struct queue_interrupts *queues)
+{
+    struct listing roaming = {0};
+    size_t unread = 0;
+    size_t on_first_cpu = 0;
+    int first_cpu = NO_CPU;
+    for (size_t i = 0; i < queues->numbers.count; i++) {
+        long number = queues->numbers.items[i];
+        struct cpu_list cpus = read_affinity(survey, number);
+        if (cpus.cpus.count == 0) {
+            survey_unread(survey, "irq-affinity");
+            unread++;
+        } else if (cpus.cpus.count == 1) {
+            first_cpu = first_cpu == NO_CPU ? cpus.cpus.items[0] : first_cpu;
+            on_first_cpu += cpus.cpus.items[0] == first_cpu;
+        } else {
+            listing_add(&roaming, "%ld", number);
+        }
+        if (i == 0 || (cpus.cpus.count > 1 && roaming.count == 1)) {
+            fact_format(survey->facts, "irq.first", "%ld", number);
+        }
+        cpu_list_release(&cpus);
+    }
+    fact_format(survey->facts, "irq.queues", "%zu", queues->numbers.count);
+    if (on_first_cpu > 1 && on_first_cpu == queues->numbers.count) {
+        fact_format(survey->facts, "irq.crowded-cpu", "%d", first_cpu);
+    }
+    if (roaming.count > 0 || unread == 0) {
+        listing_finish(&roaming, survey, "irq.roaming");
+    }
+}
+
+void survey_interrupts(struct survey *survey)
+{
+    int balancer = survey_find_process(survey, "irqbalance");
+    if (balancer) {
+        fact_format(survey->facts, "irq.balancer", "%d", balancer);
+    } else if (survey_is_live(survey) && !survey_fact_is(survey, "survey.every-process", "yes")) {
+        survey_needs_privilege(survey, "irq-affinity", "whether irqbalance runs");
+    }
+    struct queue_interrupts queues = {0};
+    if (!list_queues(survey, &queues)) {
+        survey_unread(survey, "irq-affinity");
+    } else if (queues.numbers.count == 0) {
+        profile_set_fact(survey->facts, "why.irq-affinity",
+                         "no line of /proc/interrupts is named like a network device's queue");
+    } else {
+        survey_affinities(survey, &queues);
+    }
+    free(queues.numbers.items);
+}

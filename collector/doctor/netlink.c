@@ -1,0 +1,80 @@
+#include "collector/doctor/netlink.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_HEADER = 64,
+    LARGEST_DATAGRAM = 32768, /* the kernel fills no more for a dump */
+    PATIENCE_SECONDS = 2,
+    MORE_TO_COME = -1,
+};
+
+const void *netlink_body(const struct nlmsghdr *message, size_t size)
+{
+    return message->nlmsg_len >= NLMSG_LENGTH(size) ? NLMSG_DATA(message) : NULL;
+}
+
+const void *netlink_attribute(const struct nlmsghdr *message, size_t header_size, int type)
+{
+    size_t offset = NLMSG_SPACE(header_size);
+    while (offset + sizeof(struct nlattr) <= message->nlmsg_len) {
+        const struct nlattr *attribute = (const void *)((const char *)message + offset);
+        if (attribute->nla_len < sizeof *attribute) {
+            return NULL;
+        }
+        if ((attribute->nla_type & NLA_TYPE_MASK) == type) {
+            return attribute + 1;
+        }
+        offset += NLMSG_ALIGN(attribute->nla_len);
+    }
+    return NULL;
+}
+
+static int take_datagram(const struct netlink_question *question, const char *bytes, size_t length)
+{
+    for (size_t offset = 0; offset + sizeof(struct nlmsghdr) <= length;) {
+        const struct nlmsghdr *message = (const void *)(bytes + offset);
+        if (message->nlmsg_len < sizeof *message || message->nlmsg_len > length - offset) {
+            return EBADMSG;
+        }
+        if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE) {
+            const int *status = netlink_body(message, sizeof *status);
+            return status ? -*status : 0;
+        }
+        question->on_answer(message, question->context);
+        if (!(message->nlmsg_flags & NLM_F_MULTI)) {
+            return 0;
+        }
+        offset += NLMSG_ALIGN(message->nlmsg_len);
+    }
+    return MORE_TO_COME;
+}
+
+int netlink_ask(const struct netlink_question *question)
+{
+    int channel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, question->protocol);
+    if (channel < 0) {
+        return errno;
+    }
+    struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
+    setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    struct {
+        struct nlmsghdr header;
+        char body[LARGEST_HEADER];
+    } request = {.header = {.nlmsg_len = (uint32_t)NLMSG_LENGTH(question->header_size),
+                            .nlmsg_type = question->type,
+                            .nlmsg_flags = NLM_F_REQUEST | question->flags,
+                            .nlmsg_seq = 1}};
+    int result = send(channel, &request, request.header.nlmsg_len, 0) < 0 ? errno : MORE_TO_COME;
+    while (result == MORE_TO_COME) {
+        _Alignas(struct nlmsghdr) char datagram[LARGEST_DATAGRAM];
+        ssize_t length = recv(channel, datagram, sizeof datagram, 0);
+        result = length < 0 ? errno : take_datagram(question, datagram, (size_t)length);
+    }
+    close(channel);
+    return result;
+}

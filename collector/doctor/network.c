@@ -1,0 +1,205 @@
+#include "collector/doctor/inspection.h"
+#include "collector/doctor/netlink.h"
+#include "collector/host/private_mount.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <linux/rtnetlink.h>
+#include <net/if.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct qdisc_walk {
+    struct survey *survey;
+    struct listing devices;
+    int last_device;
+};
+
+/* mq only holds a qdisc for each queue, and ingress and clsact only hold filters. */
+static void take_qdisc(const struct nlmsghdr *message, void *context)
+{
+    struct qdisc_walk *walk = context;
+    const struct tcmsg *qdisc = netlink_body(message, sizeof *qdisc);
+    const char *kind = netlink_attribute(message, sizeof *qdisc, TCA_KIND);
+    char device[IF_NAMESIZE];
+    if (!qdisc || !kind || qdisc->tcm_ifindex == walk->last_device ||
+        fnmatch("@(noqueue|noop|mq|ingress|clsact)", kind, FNM_EXTMATCH) == 0 ||
+        !if_indextoname((unsigned)qdisc->tcm_ifindex, device)) {
+        return;
+    }
+    walk->last_device = qdisc->tcm_ifindex;
+    listing_add(&walk->devices, "%s on %s", kind, device);
+    if (walk->devices.count == 1) {
+        profile_set_fact(walk->survey->facts, "qdisc.first", device);
+    }
+}
+
+static void survey_qdiscs(struct survey *survey)
+{
+    struct qdisc_walk walk = {.survey = survey};
+    int failure = netlink_ask(&(struct netlink_question){NETLINK_ROUTE, RTM_GETQDISC, NLM_F_DUMP,
+                                                         sizeof(struct tcmsg), take_qdisc, &walk});
+    if (failure) {
+        fact_format(survey->facts, "why.qdisc", "the kernel will not list its qdiscs: %s",
+                    strerror(failure));
+        text_release(&walk.devices.text);
+    } else {
+        listing_finish(&walk.devices, survey, "qdisc.devices");
+    }
+}
+
+struct steering {
+    size_t queues;
+    size_t steered;
+};
+
+static void count_steering(struct steering *steering, const char *mask)
+{
+    steering->queues += mask != NULL;
+    steering->steered += mask && mask[strspn(mask, "0,")] != '\0';
+}
+
+static void add_steering(struct listing *listing, const char *name, struct steering steering)
+{
+    if (steering.queues > 0) {
+        listing_add(listing, "%s is set on %zu of %zu queues", name, steering.steered,
+                    steering.queues);
+    }
+}
+
+/* `devices` is the path of /sys/class/net. */
+static void survey_steering(struct survey *survey, const char *devices)
+{
+    struct host_files *files = &survey->files;
+    struct steering receive = {0};
+    struct steering transmit = {0};
+    struct host_names names = host_list(files, "%s", devices);
+    for (size_t i = 0; i < names.names.count; i++) {
+        const char *device = names.names.items[i];
+        const char *state = host_read(files, "%s/%s/operstate", devices, device);
+        if (strcmp(device, "lo") == 0 || (state && strcmp(state, "down") == 0)) {
+            continue;
+        }
+        if (!survey_is_live(survey) && !profile_fact(survey->facts, "qdisc.first")) {
+            profile_set_fact(survey->facts, "qdisc.first", device);
+        }
+        /* A device with one queue has the file, but refuses to read or write it. */
+        if (!profile_fact(survey->facts, "irq.device") &&
+            !profile_fact(survey->facts, "network.enter") &&
+            host_read(files, "%s/%s/queues/tx-0/xps_cpus", devices, device)) {
+            profile_set_fact(survey->facts, "irq.device", device);
+        }
+        struct host_names queues = host_list(files, "%s/%s/queues", devices, device);
+        for (size_t j = 0; j < queues.names.count; j++) {
+            const char *queue = queues.names.items[j];
+            bool receives = queue[0] == 'r';
+            count_steering(receives ? &receive : &transmit,
+                           host_read(files, "%s/%s/queues/%s/%s", devices, device, queue,
+                                     receives ? "rps_cpus" : "xps_cpus"));
+        }
+        host_names_release(&queues);
+    }
+    host_names_release(&names);
+    struct listing listing = {0};
+    add_steering(&listing, "RPS", receive);
+    add_steering(&listing, "XPS", transmit);
+    if (listing.count > 0) {
+        listing_finish(&listing, survey, "irq.steering");
+    }
+}
+
+static void survey_current_namespace(struct survey *survey)
+{
+    survey_set_read(survey, "congestion-control", "tcp.congestion",
+                    host_read(&survey->files, "proc/sys/net/ipv4/tcp_congestion_control"));
+    survey_netfilter(survey);
+    survey_packet_sockets(survey, "proc/net/packet");
+    if (survey_is_live(survey)) {
+        survey_qdiscs(survey);
+    }
+}
+
+/* Each namespace has its own files in /proc/PID/net, and anyone may look at them. */
+static bool shares_our_namespace(int pid)
+{
+    char *path = string_format("/proc/%d/net/dev", pid);
+    struct stat ours;
+    struct stat theirs;
+    bool same = stat("/proc/self/net/dev", &ours) == 0 && stat(path, &theirs) == 0 &&
+                ours.st_ino == theirs.st_ino;
+    free(path);
+    return same;
+}
+
+static bool enter_namespace(int file)
+{
+    bool entered = file >= 0 && setns(file, CLONE_NEWNET) == 0;
+    if (file >= 0) {
+        close(file);
+    }
+    return entered;
+}
+
+static void survey_from_outside(struct survey *survey, int pid)
+{
+    static const char *const checks[] = {"netfilter", "qdisc", "congestion-control"};
+    char *why = string_format("the network namespace of pid %d cannot be entered", pid);
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        fact_set_under(survey->facts, "why.", checks[i], why);
+        survey_needs_privilege(survey, checks[i], "the process's network namespace");
+    }
+    free(why);
+    char *table = string_format("proc/%d/net/packet", pid);
+    survey_packet_sockets(survey, table);
+    free(table);
+}
+
+/* A mounted sysfs shows the devices of whoever mounted it, so the namespace needs its own. */
+static void survey_entered_steering(struct survey *survey)
+{
+    int sysfs = private_mount("sysfs");
+    if (sysfs >= 0) {
+        char *devices = string_format("proc/self/fd/%d/class/net", sysfs);
+        survey_steering(survey, devices);
+        free(devices);
+        close(sysfs);
+    }
+}
+
+static void survey_other_namespace(struct survey *survey, int pid)
+{
+    fact_format(survey->facts, "network.enter", "nsenter -t %d -n ", pid);
+    int home = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+    char *path = string_format("/proc/%d/ns/net", pid);
+    if (enter_namespace(open(path, O_RDONLY | O_CLOEXEC))) {
+        survey_current_namespace(survey);
+        survey_entered_steering(survey);
+    } else {
+        survey_from_outside(survey, pid);
+    }
+    free(path);
+    enter_namespace(home);
+}
+
+void survey_network(struct survey *survey)
+{
+    /* These two are host-wide, and show only in the host's own namespace. */
+    survey_set_read(survey, "busy-poll", "busy-poll.microseconds",
+                    host_read_number(&survey->files, "proc/sys/net/core/busy_poll"));
+    if (!survey_is_live(survey)) {
+        survey_set_read(survey, "qdisc", "qdisc.default",
+                        host_read(&survey->files, "proc/sys/net/core/default_qdisc"));
+    }
+    const struct survey_request *request = survey->request;
+    if (survey_is_live(survey) && request->pid_count > 0 &&
+        !shares_our_namespace(request->pids[0])) {
+        survey_other_namespace(survey, request->pids[0]);
+    } else {
+        survey_current_namespace(survey);
+        survey_steering(survey, "sys/class/net");
+    }
+}

@@ -1,0 +1,125 @@
+#include "collector/doctor/inspection.h"
+
+#include <linux/if_ether.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The columns of /proc/net/packet. */
+enum {
+    COLUMN_PROTOCOL = 3,
+    COLUMN_RUNNING = 5,
+    COLUMN_USER = 7,
+    COLUMN_INODE,
+    COLUMNS
+};
+
+/* A socket for any other protocol, such as ARP or LLDP, never meets a server's traffic. */
+static const struct {
+    unsigned long protocol;
+    const char *sees;
+} costly_protocols[] = {
+    {ETH_P_ALL, "every packet"},
+    {ETH_P_IP, "incoming IPv4"},
+    {ETH_P_IPV6, "incoming IPv6"},
+};
+
+struct packet_socket {
+    const char *sees;
+    unsigned long user;
+    unsigned long inode;
+    const struct survey_process *owner;
+};
+
+struct packet_sockets {
+    ARRAY(struct packet_socket) costly;
+    size_t harmless;
+};
+
+static bool parse_socket(struct packet_sockets *sockets, char *line)
+{
+    unsigned long columns[COLUMNS] = {0};
+    line += strcspn(line, " \t");
+    for (int i = 1; i < COLUMNS; i++) {
+        char *start = line;
+        columns[i] = strtoul(start, &line, i == COLUMN_PROTOCOL ? 16 : 10);
+        if (line == start) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(costly_protocols); i++) {
+        if (columns[COLUMN_RUNNING] && columns[COLUMN_PROTOCOL] == costly_protocols[i].protocol) {
+            ARRAY_PUSH(sockets->costly, {costly_protocols[i].sees, columns[COLUMN_USER],
+                                         columns[COLUMN_INODE], NULL});
+            return true;
+        }
+    }
+    sockets->harmless++;
+    return true;
+}
+
+/* Returns how many sockets it found the owner of. */
+static size_t claim_sockets(struct survey *survey, const struct survey_process *process,
+                            struct packet_sockets *sockets)
+{
+    static const char lead[] = "socket:[";
+    size_t claimed = 0;
+    struct host_names files = host_list(&survey->files, "proc/%d/fd", process->pid);
+    for (size_t i = 0; i < files.names.count; i++) {
+        const char *link =
+            host_read_link(&survey->files, "proc/%d/fd/%s", process->pid, files.names.items[i]);
+        if (!link || strncmp(link, lead, strlen(lead)) != 0) {
+            continue;
+        }
+        unsigned long inode = strtoul(link + strlen(lead), NULL, 10);
+        for (size_t j = 0; j < sockets->costly.count; j++) {
+            struct packet_socket *socket = &sockets->costly.items[j];
+            if (socket->inode == inode && !socket->owner) {
+                socket->owner = process;
+                claimed++;
+            }
+        }
+    }
+    host_names_release(&files);
+    return claimed;
+}
+
+static void describe_sockets(struct survey *survey, struct packet_sockets *sockets)
+{
+    size_t unowned = sockets->costly.count;
+    for (size_t i = 0; i < survey->processes.count && unowned > 0; i++) {
+        unowned -= claim_sockets(survey, &survey->processes.items[i], sockets);
+    }
+    if (unowned > 0 && survey_is_live(survey)) {
+        survey_needs_privilege(survey, "packet-sockets", "who owns each packet socket");
+    }
+    struct listing listing = {0};
+    for (size_t i = 0; i < sockets->costly.count; i++) {
+        const struct packet_socket *socket = &sockets->costly.items[i];
+        if (socket->owner) {
+            listing_add(&listing, "%s (pid %d) sees %s", socket->owner->name, socket->owner->pid,
+                        socket->sees);
+        } else {
+            listing_add(&listing, "a process of uid %lu (socket inode %lu) sees %s", socket->user,
+                        socket->inode, socket->sees);
+        }
+    }
+    listing_finish(&listing, survey, "packet.sockets");
+    fact_format(survey->facts, "packet.harmless", "%zu", sockets->harmless);
+}
+
+void survey_packet_sockets(struct survey *survey, const char *table)
+{
+    struct packet_sockets sockets = {0};
+    char *text = host_read(&survey->files, "%s", table);
+    const char *heading = host_next_line(&text);
+    bool understood = heading && strstr(heading, "Proto");
+    for (char *line; heading && (line = host_next_line(&text));) {
+        understood &= parse_socket(&sockets, line);
+    }
+    if (understood || sockets.costly.count > 0) {
+        describe_sockets(survey, &sockets);
+    } else {
+        survey_unread(survey, "packet-sockets");
+    }
+    free(sockets.costly.items);
+}

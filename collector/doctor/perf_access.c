@@ -1,0 +1,66 @@
+#include "collector/doctor/inspection.h"
+#include "collector/symbolize/kallsyms.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Opens an event that never runs, and closes it. */
+static bool can_open(uint32_t type, bool kernel, bool whole_cpu)
+{
+    _Static_assert((int)PERF_COUNT_SW_CPU_CLOCK == (int)PERF_COUNT_HW_CPU_CYCLES, "one config");
+    struct perf_event_attr event = {.type = type,
+                                    .size = PERF_ATTR_SIZE_VER0,
+                                    .config = PERF_COUNT_SW_CPU_CLOCK,
+                                    .sample_period = 1000000,
+                                    .disabled = 1,
+                                    .exclude_kernel = !kernel,
+                                    .exclude_hv = 1};
+    long file = syscall(SYS_perf_event_open, &event, whole_cpu ? -1 : 0,
+                        whole_cpu ? sched_getcpu() : -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (file >= 0) {
+        close((int)file);
+    }
+    return file >= 0;
+}
+
+static const char *find_reach(struct survey *survey)
+{
+    if (can_open(PERF_TYPE_SOFTWARE, true, true)) {
+        return "cpus";
+    }
+    if (can_open(PERF_TYPE_SOFTWARE, true, false)) {
+        return "kernel";
+    }
+    if (can_open(PERF_TYPE_SOFTWARE, false, false)) {
+        return "user";
+    }
+    const char *name = strerrorname_np(errno);
+    profile_set_fact(survey->facts, "perf.error", name ? name : "an unknown error");
+    return "none";
+}
+
+static bool kernel_addresses_show(void)
+{
+    struct kallsyms *kallsyms = kallsyms_new("/proc/kallsyms");
+    struct error hidden;
+    bool shown = kallsyms_check(kallsyms, &hidden);
+    kallsyms_free(kallsyms);
+    return shown;
+}
+
+void survey_perf_access(struct survey *survey)
+{
+    survey_set_read(survey, "perf-access", "perf.paranoid",
+                    host_read_number(&survey->files, "proc/sys/kernel/perf_event_paranoid"));
+    if (!survey_is_live(survey)) {
+        return;
+    }
+    profile_set_fact(survey->facts, "perf.reach", find_reach(survey));
+    profile_set_fact(survey->facts, "perf.event",
+                     can_open(PERF_TYPE_HARDWARE, false, false) ? "cycles" : "cpu-clock (no PMU)");
+    profile_set_fact(survey->facts, "perf.kernel-names", kernel_addresses_show() ? "yes" : "no");
+}

@@ -1,0 +1,131 @@
+#include "collector/elf/dwarf_view.h"
+
+#include "model/base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct wanted_section {
+    char name[24];
+    enum dwarf_purpose purpose;
+} WANTED[] = {
+    {".debug_frame", DWARF_FOR_UNWINDING},    {".debug_info", DWARF_FOR_NAMING},
+    {".debug_abbrev", DWARF_FOR_NAMING},      {".debug_aranges", DWARF_FOR_NAMING},
+    {".debug_addr", DWARF_FOR_NAMING},        {".debug_line", DWARF_FOR_NAMING},
+    {".debug_line_str", DWARF_FOR_NAMING},    {".debug_str", DWARF_FOR_NAMING},
+    {".debug_str_offsets", DWARF_FOR_NAMING}, {".debug_ranges", DWARF_FOR_NAMING},
+    {".debug_rnglists", DWARF_FOR_NAMING},
+};
+
+enum {
+    NAMES_INDEX = 1,
+    FIRST_INDEX = 2,
+};
+
+/* An ELF file of headers alone, whose sections are then pointed at the real bytes. */
+struct outline {
+    Elf64_Ehdr header;
+    Elf64_Shdr sections[FIRST_INDEX + COUNT_OF(WANTED)];
+    char names[1 + COUNT_OF(WANTED)][sizeof WANTED[0].name];
+};
+
+struct dwarf_view {
+    struct outline outline;
+    struct section sections[COUNT_OF(WANTED)];
+    size_t count;
+    Elf *elf;
+    Dwarf *dwarf;
+};
+
+static void start_outline(struct outline *outline, const GElf_Ehdr *original)
+{
+    outline->header = (Elf64_Ehdr){.e_type = ET_DYN,
+                                   .e_machine = original->e_machine,
+                                   .e_version = EV_CURRENT,
+                                   .e_shoff = offsetof(struct outline, sections),
+                                   .e_ehsize = sizeof(Elf64_Ehdr),
+                                   .e_shentsize = sizeof(Elf64_Shdr),
+                                   .e_shnum = FIRST_INDEX,
+                                   .e_shstrndx = NAMES_INDEX};
+    memcpy(outline->header.e_ident, original->e_ident, EI_NIDENT);
+    outline->header.e_ident[EI_CLASS] = ELFCLASS64;
+    outline->sections[NAMES_INDEX] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
+                                                  .sh_offset = offsetof(struct outline, names),
+                                                  .sh_size = sizeof outline->names};
+}
+
+static bool add_section(struct dwarf_view *view, Elf *file, const struct wanted_section *wanted)
+{
+    if (section_stored_bytes(section_find(file, wanted->name)).size == 0) {
+        return true;
+    }
+    struct section section = section_read(file, wanted->name);
+    view->sections[view->count++] = section;
+    memcpy(view->outline.names[view->count], wanted->name, sizeof wanted->name);
+    view->outline.sections[view->outline.header.e_shnum++] =
+        (Elf64_Shdr){.sh_name = (Elf64_Word)(view->count * sizeof wanted->name),
+                     .sh_type = SHT_PROGBITS,
+                     .sh_size = 1};
+    return section.bytes.start != NULL;
+}
+
+static bool point_at(Elf_Data *data, struct bytes bytes)
+{
+    if (data) {
+        data->d_buf = (void *)bytes.start;
+        data->d_size = bytes.size;
+    }
+    return data != NULL;
+}
+
+static bool open_outline(struct dwarf_view *view)
+{
+    view->elf = elf_memory((char *)&view->outline, sizeof view->outline);
+    for (size_t i = 0; i < view->count; i++) {
+        /* Which of the two libdw reads depends on its version. */
+        Elf_Scn *section = elf_getscn(view->elf, FIRST_INDEX + i);
+        if (!point_at(elf_getdata(section, NULL), view->sections[i].bytes) ||
+            !point_at(elf_rawdata(section, NULL), view->sections[i].bytes)) {
+            return false;
+        }
+    }
+    view->dwarf = dwarf_begin_elf(view->elf, DWARF_C_READ, NULL);
+    return view->dwarf != NULL;
+}
+
+struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose)
+{
+    GElf_Ehdr header;
+    if (!file || !gelf_getehdr(file, &header)) {
+        return NULL;
+    }
+    struct dwarf_view *view = memory_new(1, sizeof *view);
+    start_outline(&view->outline, &header);
+    bool sound = true;
+    for (size_t i = 0; sound && i < COUNT_OF(WANTED); i++) {
+        sound = WANTED[i].purpose != purpose || add_section(view, file, &WANTED[i]);
+    }
+    if (!sound || view->count == 0 || !open_outline(view)) {
+        dwarf_view_free(view);
+        return NULL;
+    }
+    return view;
+}
+
+void dwarf_view_free(struct dwarf_view *view)
+{
+    if (!view) {
+        return;
+    }
+    dwarf_end(view->dwarf);
+    elf_end(view->elf);
+    for (size_t i = 0; i < view->count; i++) {
+        section_release(&view->sections[i]);
+    }
+    free(view);
+}
+
+Dwarf *dwarf_view_dwarf(const struct dwarf_view *view)
+{
+    return view ? view->dwarf : NULL;
+}

@@ -1,0 +1,144 @@
+#include "collector/elf/module_state.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct module *module_new(struct module_set *set, enum module_kind kind, const char *path)
+{
+    struct module *module = memory_new(1, sizeof *module);
+    *module = (struct module){
+        .set = set, .id = (uint32_t)set->modules.count, .kind = kind, .path = string_copy(path)};
+    ARRAY_PUSH(set->modules, module);
+    return module;
+}
+
+void module_free(struct module *module)
+{
+    name_sources_release(module);
+    dwarf_view_free(module->frames);
+    image_release(&module->debug);
+    text_release(&module->debug_path);
+    text_release(&module->unfit_debug_path);
+    image_release(&module->file.image);
+    jit_process_release(&module->jit);
+    free(module->path);
+    free(module);
+}
+
+uint32_t module_id(const struct module *module)
+{
+    return module->id;
+}
+
+const char *module_path(const struct module *module)
+{
+    return module->path;
+}
+
+bool module_is_anonymous(const struct module *module)
+{
+    return module->kind == MODULE_ANONYMOUS;
+}
+
+uint64_t module_bias(struct module *module, uint64_t start, uint64_t offset)
+{
+    if (module->kind == MODULE_ANONYMOUS) {
+        return 0;
+    }
+    if (module->kind == MODULE_KERNEL_PAGE) {
+        offset = 0;
+    }
+    Elf *elf = module_elf(module);
+    size_t count = 0;
+    if (!elf || elf_getphdrnum(elf, &count) != 0) {
+        return start - offset;
+    }
+    /* Segments can share a page of the file, as lld's do; the executable one is what was mapped. */
+    uint64_t page_mask = (uint64_t)getpagesize() - 1;
+    uint64_t shift = 0;
+    GElf_Phdr segment;
+    for (size_t i = 0; i < count && gelf_getphdr(elf, (int)i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && offset >= (segment.p_offset & ~page_mask) &&
+            offset < segment.p_offset + segment.p_filesz) {
+            shift = segment.p_vaddr - segment.p_offset;
+            if (segment.p_flags & PF_X) {
+                break;
+            }
+        }
+    }
+    return start - offset - shift;
+}
+
+/* Not process_vm_readv, which would wait for as long as the target's userfaultfd handler likes. */
+static size_t read_process(pid_t pid, uint64_t address, void *bytes, size_t size)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/mem", pid);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return 0;
+    }
+    ssize_t got = pread(descriptor, bytes, size, (off_t)address);
+    close(descriptor);
+    return got > 0 ? (size_t)got : 0;
+}
+
+size_t module_read(struct module *module, uint64_t address, void *bytes, size_t size)
+{
+    if (module->live_pid) {
+        return read_process(module->live_pid, address, bytes, size);
+    }
+    struct bytes there = image_bytes_at(&module->file.image, address);
+    if (!there.start) {
+        return 0;
+    }
+    size = size < there.size ? size : there.size;
+    memcpy(bytes, there.start, size);
+    return size;
+}
+
+Elf *module_elf(struct module *module)
+{
+    return image_elf(&module->file.image);
+}
+
+struct debug_search module_debug_search(const struct module *module, const char *path)
+{
+    const struct roots *roots = &module->set->roots;
+    bool foreign = module->file.root != roots->own.id;
+    return (struct debug_search){
+        {foreign ? roots_directory(roots, module->file.root) : -1, roots->own.directory},
+        path,
+        NULL};
+}
+
+Elf *module_debug_elf(struct module *module)
+{
+    Elf *elf = module_elf(module);
+    if (!module->sought_debug && elf && !section_find(elf, ".debug_info")) {
+        struct debug_search search = module_debug_search(module, module->path);
+        search.unfit = &module->unfit_debug_path;
+        if (!debug_file_find(&search, &module->file.image, &module->debug, &module->debug_path) &&
+            module->set->source == MODULES_RECORDED) {
+            struct build_id id = image_build_id(&module->file.image);
+            locate_in_perf_cache(&id, "debug", &module->debug);
+        }
+    }
+    module->sought_debug = true;
+    return image_elf(&module->debug);
+}
+
+Dwarf *module_dwarf(struct module *module)
+{
+    if (!module->sought_frames) {
+        module->sought_frames = true;
+        module->frames = dwarf_view_new(module_elf(module), DWARF_FOR_UNWINDING);
+        if (!module->frames) {
+            module->frames = dwarf_view_new(module_debug_elf(module), DWARF_FOR_UNWINDING);
+        }
+    }
+    return dwarf_view_dwarf(module->frames);
+}

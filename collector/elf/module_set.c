@@ -1,0 +1,239 @@
+/* Decides which module a mapping belongs to. */
+#include "collector/elf/module_state.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DELETED " (deleted)"
+
+enum {
+    HELD_MAP_LIMIT = 64,
+};
+
+enum key_kind {
+    KEY_MAPPING, /* what a record says of a file */
+    KEY_FILE,    /* what stat says of it */
+    KEY_PROCESS,
+};
+
+/* How the kernel's names for memory without a file begin. */
+static const char *const ANONYMOUS_PREFIXES[] = {
+    "//anon", "[anon", "[heap]", "[stack", "/dev/zero", "/anon_hugepage", "/SYSV",
+};
+
+struct module_set *module_set_new(enum module_source source)
+{
+    struct module_set *set = memory_new(1, sizeof *set);
+    set->source = source;
+    set->start_time = source == MODULES_LIVE ? time(NULL) : 0;
+    roots_init(&set->roots);
+    image_guard_begin(&set->previous_bus_action);
+    return set;
+}
+
+void module_set_free(struct module_set *set)
+{
+    if (!set) {
+        return;
+    }
+    for (size_t i = 0; i < set->modules.count; i++) {
+        module_free(set->modules.items[i]);
+    }
+    debuginfod_release(&set->debuginfod);
+    image_guard_end(&set->previous_bus_action);
+    roots_release(&set->roots);
+    pair_set_release(&set->keys);
+    free(set->keyed.items);
+    free(set->modules.items);
+    free(set);
+}
+
+struct module *module_set_get(const struct module_set *set, uint32_t id)
+{
+    return set->modules.items[id];
+}
+
+static struct module *recall(const struct module_set *set, enum key_kind kind, uint64_t key)
+{
+    uint32_t id = 0;
+    return pair_set_find(&set->keys, kind, key, &id) ? set->keyed.items[id] : NULL;
+}
+
+static void remember(struct module_set *set, enum key_kind kind, uint64_t key,
+                     struct module *module)
+{
+    uint32_t id = pair_set_add(&set->keys, kind, key);
+    if (id == set->keyed.count) {
+        ARRAY_PUSH(set->keyed, module);
+    }
+    set->keyed.items[id] = module;
+}
+
+void module_set_end_process(struct module_set *set, pid_t pid)
+{
+    set->last_pid = 0; /* the next program may run in another root */
+    struct module *module = recall(set, KEY_PROCESS, (uint64_t)pid);
+    if (module) {
+        module->live_pid = 0;
+        remember(set, KEY_PROCESS, (uint64_t)pid, NULL);
+    }
+}
+
+static struct module *open_anonymous(struct module_set *set, pid_t pid)
+{
+    struct module *module = recall(set, KEY_PROCESS, (uint64_t)pid);
+    if (module) {
+        return module;
+    }
+    module = module_new(set, MODULE_ANONYMOUS, "[anonymous]");
+    remember(set, KEY_PROCESS, (uint64_t)pid, module);
+    module->jit = jit_process_assume(&set->roots, pid, set->start_time);
+    if (set->source == MODULES_LIVE) {
+        module->live_pid = pid;
+        jit_process_inspect(&module->jit, &set->roots);
+    }
+    if (set->source == MODULES_LIVE && set->held_maps < HELD_MAP_LIMIT) {
+        module->jit.held = jit_map_open(&module->jit, &set->roots, &module->map_fault);
+        set->held_maps += module->jit.held >= 0;
+    }
+    return module;
+}
+
+static uint64_t mapping_key(const struct mapped_file *file)
+{
+    uint64_t identity = file->build_id_size
+                            ? hash_bytes(file->build_id, file->build_id_size)
+                            : hash_pair(hash_pair(file->device, file->inode), file->generation);
+    return hash_pair(identity, hash_bytes(file->path, strlen(file->path)));
+}
+
+static uint64_t file_key(const struct stat *status)
+{
+    uint64_t written =
+        hash_pair((uint64_t)status->st_mtim.tv_sec, (uint64_t)status->st_mtim.tv_nsec);
+    return hash_pair(hash_pair(status->st_dev, status->st_ino),
+                     hash_pair((uint64_t)status->st_size, written));
+}
+
+static struct module *open_kernel_page(struct module_set *set, const struct mapped_file *file)
+{
+    uint64_t key = hash_pair(mapping_key(file), file->start > UINT32_MAX);
+    struct module *module = recall(set, KEY_MAPPING, key);
+    if (!module) {
+        module = module_new(set, MODULE_KERNEL_PAGE, file->path);
+        remember(set, KEY_MAPPING, key, module);
+        if (strcmp(file->path, "[vdso]") == 0) {
+            locate_vdso(file, &module->file);
+        }
+    }
+    return module;
+}
+
+/* The quick way to know a file again. An inode can be written anew between two runs of a program,
+ * and on btrfs, whose devices differ, its number is not even unique. */
+static bool is_unchanged(const struct module *module, const struct mapped_file *file)
+{
+    struct stat status;
+    int root = roots_directory(&module->set->roots, module->file.root);
+    return module->file.image.start && root >= 0 &&
+           fstatat(root, file->path + 1, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           file_key(&status) == file_key(&module->file.status) &&
+           (file->build_id_size || status.st_dev == file->device);
+}
+
+static struct module *adopt(struct module_set *set, const struct mapped_file *file,
+                            struct located_file *found)
+{
+    bool stamped = found->status.st_ino != 0;
+    struct module *module = stamped ? recall(set, KEY_FILE, file_key(&found->status)) : NULL;
+    if (module && module->file.image.fingerprint == found->image.fingerprint) {
+        image_release(&found->image);
+        return module;
+    }
+    module = module_new(set, MODULE_FILE, file->path);
+    module->file = *found;
+    set->held_files++;
+    remember(set, KEY_FILE, file_key(&found->status), module);
+    return module;
+}
+
+static bool locate(struct module_set *set, const struct mapped_file *file,
+                   struct located_file *found)
+{
+    if (set->held_files == HELD_FILE_LIMIT) {
+        return false;
+    }
+    return set->source == MODULES_LIVE ? locate_live(&set->roots, file, found)
+                                       : locate_recorded(&set->roots, file, found);
+}
+
+static struct module *open_file(struct module_set *set, const struct mapped_file *file,
+                                bool deleted)
+{
+    uint64_t key = mapping_key(file);
+    struct module *module = recall(set, KEY_MAPPING, key);
+    if (module && (set->source == MODULES_RECORDED || is_unchanged(module, file))) {
+        return module;
+    }
+    struct located_file found = {0};
+    if (locate(set, file, &found)) {
+        module = adopt(set, file, &found);
+    } else if (!module && strncmp(file->path, "/memfd:", 7) == 0) {
+        /* Not ELF: a runtime maps its compiled code twice, to write it and to run it. */
+        return open_anonymous(set, file->pid);
+    } else if (!module || (found.rewritten && !module->file.rewritten)) {
+        module = module_new(set, MODULE_FILE, file->path);
+        module->file.rewritten = found.rewritten;
+        module->deleted = deleted;
+    }
+    remember(set, KEY_MAPPING, key, module);
+    return module;
+}
+
+static bool is_anonymous(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(ANONYMOUS_PREFIXES); i++) {
+        if (strncmp(path, ANONYMOUS_PREFIXES[i], strlen(ANONYMOUS_PREFIXES[i])) == 0) {
+            return true;
+        }
+    }
+    return path[0] == '\0';
+}
+
+static struct module *open_mapping(struct module_set *set, const struct mapped_file *file)
+{
+    if (is_anonymous(file->path)) {
+        return open_anonymous(set, file->pid);
+    }
+    if (file->path[0] == '[') {
+        return open_kernel_page(set, file);
+    }
+    char *path = string_copy(file->path);
+    size_t length = strlen(path);
+    bool deleted =
+        length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0;
+    if (deleted) {
+        path[length - strlen(DELETED)] = '\0';
+    }
+    struct mapped_file named = *file;
+    named.path = path;
+    struct module *module = open_file(set, &named, deleted);
+    free(path);
+    return module;
+}
+
+struct module *module_set_open(struct module_set *set, const struct mapped_file *file)
+{
+    if (set->source == MODULES_RECORDED) {
+        return open_mapping(set, file);
+    }
+    /* Its children may be gone before we hear of them, and their files are found in its root. */
+    if (file->pid != set->last_pid) {
+        set->last_pid = file->pid;
+        roots_enter(&set->roots, file->pid);
+    }
+    struct module *module = open_mapping(set, file);
+    module->last_pid = file->pid;
+    return module;
+}

@@ -1,0 +1,202 @@
+#include "collector/host/procfs.h"
+
+#include "collector/host/clock.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+bool id_list_has(const struct id_list *list, pid_t id)
+{
+    for (size_t i = 0; i < list->ids.count; i++) {
+        if (list->ids.items[i] == id) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void id_list_read(struct id_list *list, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        return;
+    }
+    for (char word[16]; fscanf(file, "%15s", word) == 1;) {
+        ARRAY_PUSH(list->ids, (pid_t)strtol(word, NULL, 10));
+    }
+    fclose(file);
+}
+
+void id_list_release(struct id_list *list)
+{
+    free(list->ids.items);
+    *list = (struct id_list){0};
+}
+
+static void list_numbered_entries(const char *path, struct id_list *list)
+{
+    DIR *directory = opendir(path);
+    if (!directory) {
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (isdigit((unsigned char)entry->d_name[0])) {
+            ARRAY_PUSH(list->ids, (pid_t)strtol(entry->d_name, NULL, 10));
+        }
+    }
+    closedir(directory);
+}
+
+void procfs_processes(struct id_list *pids)
+{
+    list_numbered_entries("/proc", pids);
+}
+
+void procfs_threads(pid_t pid, struct id_list *tids)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    list_numbered_entries(path, tids);
+}
+
+void procfs_children(pid_t pid, struct id_list *pids)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, pid);
+    id_list_read(pids, path);
+}
+
+static bool read_start(const char *path, char *contents, size_t size)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    ssize_t length = read(descriptor, contents, size - 1);
+    close(descriptor);
+    contents[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+/* What follows "\nKEY:\t", or "". */
+static const char *status_field(const char *contents, const char *key)
+{
+    char lead[32];
+    int length = snprintf(lead, sizeof lead, "\n%s:\t", key);
+    const char *found = strstr(contents, lead);
+    return found ? found + length : "";
+}
+
+bool procfs_status(pid_t tid, struct thread_status *status)
+{
+    char path[64];
+    char contents[1024];
+    snprintf(path, sizeof path, "/proc/%d/status", tid);
+    if (!read_start(path, contents, sizeof contents)) {
+        return false;
+    }
+    status->state = *status_field(contents, "State");
+    status->pid = (pid_t)strtol(status_field(contents, "Tgid"), NULL, 10);
+    status->user = (uid_t)strtoul(status_field(contents, "Uid"), NULL, 10);
+
+    /* The name in "status" is escaped; this one is as the thread set it. */
+    snprintf(path, sizeof path, "/proc/%d/comm", tid);
+    if (!read_start(path, status->name, sizeof status->name)) {
+        return false;
+    }
+    status->name[strlen(status->name) - (*status->name ? 1 : 0)] = '\0';
+    return true;
+}
+
+/* "start-end rwxp offset major:minor inode   path" */
+static bool parse_executable_mapping(char *line, struct mapped_file *file)
+{
+    char *at = line;
+    file->start = strtoull(at, &at, 16);
+    if (*at != '-') {
+        return false;
+    }
+    file->end = strtoull(at + 1, &at, 16);
+    if (strlen(at) < 6 || at[3] != 'x') {
+        return false;
+    }
+    file->offset = strtoull(at + 6, &at, 16);
+    unsigned major_number = (unsigned)strtoul(at, &at, 16);
+    if (*at != ':') {
+        return false;
+    }
+    file->device = makedev(major_number, (unsigned)strtoul(at + 1, &at, 16));
+    file->inode = strtoull(at, &at, 10);
+    at[strcspn(at, "\n")] = '\0';
+    file->path = at + strspn(at, " ");
+    return true;
+}
+
+void procfs_mappings(pid_t pid, pid_t tid, void (*visit)(void *context, const struct mapped_file *),
+                     void *context)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/maps", pid, tid);
+    FILE *maps = fopen(path, "re");
+    if (!maps) {
+        return;
+    }
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, maps) > 0) {
+        struct mapped_file file = {.pid = pid};
+        if (parse_executable_mapping(line, &file)) {
+            visit(context, &file);
+        }
+    }
+    free(line);
+    fclose(maps);
+}
+
+long procfs_kernel_setting(const char *name, long fallback)
+{
+    char path[128];
+    char contents[32];
+    snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
+    return read_start(path, contents, sizeof contents) ? strtol(contents, NULL, 10) : fallback;
+}
+
+uint64_t procfs_own_status(const char *key, int base)
+{
+    char contents[8192];
+    if (!read_start("/proc/self/status", contents, sizeof contents)) {
+        return 0;
+    }
+    return strtoull(status_field(contents, key), NULL, base);
+}
+
+int64_t procfs_monotonic_offset_ns(void)
+{
+    /* "monotonic SECONDS NANOSECONDS" is the first line. */
+    char contents[128];
+    if (!read_start("/proc/self/timens_offsets", contents, sizeof contents)) {
+        return 0;
+    }
+    char *rest = contents + strcspn(contents, " ");
+    int64_t seconds = strtoll(rest, &rest, 10);
+    return seconds * (int64_t)SECOND_NS + strtoll(rest, NULL, 10);
+}
+
+bool procfs_in_first_namespace(const char *kind)
+{
+    /* The kernel gives its first namespaces fixed inode numbers, from this one up. */
+    const ino_t first_fixed_inode = 0xeffffff0;
+    const ino_t first_dynamic_inode = 0xf0000000;
+    char path[64];
+    struct stat found;
+    snprintf(path, sizeof path, "/proc/self/ns/%s", kind);
+    return stat(path, &found) != 0 ||
+           (found.st_ino >= first_fixed_inode && found.st_ino < first_dynamic_inode);
+}

@@ -1,0 +1,44 @@
+/* What /proc says of running processes. One that is gone, or hidden from us, yields nothing. */
+#pragma once
+
+#include "collector/elf/module.h"
+#include "model/base/memory.h"
+
+enum {
+    THREAD_NAME_SIZE = 64
+};
+
+struct id_list {
+    ARRAY(pid_t) ids;
+};
+
+struct thread_status {
+    char name[THREAD_NAME_SIZE];
+    char state; /* 'R' runnable, 'Z' and 'X' dead, others asleep or stopped */
+    pid_t pid;
+    uid_t user;
+};
+
+bool id_list_has(const struct id_list *list, pid_t id);
+/* Appends the numbers in a file such as cgroup.procs. */
+void id_list_read(struct id_list *list, const char *path);
+void id_list_release(struct id_list *list);
+
+/* These append. */
+void procfs_processes(struct id_list *pids);
+void procfs_threads(pid_t pid, struct id_list *tids);
+void procfs_children(pid_t pid, struct id_list *pids);
+
+bool procfs_status(pid_t tid, struct thread_status *status);
+/* Visits the executable mappings, as the thread sees them. */
+void procfs_mappings(pid_t pid, pid_t tid, void (*visit)(void *context, const struct mapped_file *),
+                     void *context);
+
+/* A number under /proc/sys/kernel. */
+long procfs_kernel_setting(const char *name, long fallback);
+/* A number on a line of /proc/self/status, such as "Seccomp" or, in base 16, "CapEff". */
+uint64_t procfs_own_status(const char *key, int base);
+/* Whether we are in the machine's first namespace of a kind: "pid" or "user". */
+bool procfs_in_first_namespace(const char *kind);
+/* How far our time namespace's CLOCK_MONOTONIC is ahead of the kernel's own. */
+int64_t procfs_monotonic_offset_ns(void);

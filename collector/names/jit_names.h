@@ -1,7 +1,0 @@
-/* Reads the lines of a runtime's map: a start and a size in hexadecimal, then a name. */
-#pragma once
-
-#include "collector/names/lookup.h"
-
-/* Names each address after the last line that covers it, since runtimes use memory again. */
-void jit_names_find(int descriptor, struct lookup *lookup);

@@ -1,0 +1,24 @@
+/* How much stack each sample should carry. The kernel sets aside that much of the ring whatever
+ * it copies, so the size decides how long a ring lasts. We start with the most, settle on twice
+ * what the target has needed, and go back up when it needs more. */
+#pragma once
+
+#include "collector/stacks/stack_builder.h"
+
+/* A record holds under 64 KiB. The kernel takes off what the rest of the sample needs. */
+enum {
+    LARGEST_COPY = 65528
+};
+
+struct copy_size {
+    uint32_t bytes;
+    uint32_t largest;
+    bool settled; /* it has been made smaller, which is done once */
+};
+
+/* The largest of which the ring holds enough. */
+struct copy_size copy_size_for_ring(size_t ring_size);
+
+/* The size to use from now on. `fill_ns` is how long a ring lasts at the present size and rate. */
+uint32_t copy_size_wanted(struct copy_size *size, struct copy_use use, uint64_t samples,
+                          uint64_t elapsed_ns, uint64_t fill_ns);

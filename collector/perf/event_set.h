@@ -1,0 +1,45 @@
+/* The open events. An attachment is one event on each CPU: of a thread and all that it starts
+ * later, of a cgroup, or of the whole machine.
+ *
+ * Attachments are numbered in the order of opening. A thread can come under several: it may have
+ * inherited one just before we attached to it, or we replace them all to change the size of the
+ * stack copy. Of those, the newest is always whole, so only its records count. */
+#pragma once
+
+#include "collector/perf/cpu_rings.h"
+
+struct attachment {
+    uint64_t first_id; /* the kernel numbers events in the order of opening, too */
+    int *descriptors;  /* one for each lane, or -1; NULL once closed */
+};
+
+struct sampler_totals {
+    uint64_t running_ns;
+    uint64_t lost; /* 0 before Linux 6.0 */
+};
+
+struct sampler {
+    const struct lanes *lanes;
+    struct perf_event_attr attr; /* of attachments from now on */
+    ARRAY(struct attachment) attachments;
+    size_t open_count;
+    struct sampler_totals closed;
+};
+
+enum {
+    EVERY_THREAD = -1
+};
+
+void sampler_destruct(struct sampler *sampler);
+
+/* Opens an attachment, disabled. `target` is a thread, EVERY_THREAD, or with PERF_FLAG_PID_CGROUP
+ * a cgroup's descriptor. On failure errno says why. */
+bool sampler_attach(struct sampler *sampler, int target, unsigned long flags);
+/* These act on the attachments from `first` to before `past`. */
+void sampler_enable(const struct sampler *sampler, size_t first, size_t past, bool enabled);
+void sampler_close(struct sampler *sampler, size_t first, size_t past);
+
+/* The number of the attachment that a record's event belongs to. */
+size_t sampler_attachment_of(const struct sampler *sampler, uint64_t id);
+/* Since the start, closed attachments included. */
+struct sampler_totals sampler_totals(const struct sampler *sampler);

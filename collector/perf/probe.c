@@ -1,0 +1,176 @@
+#include "collector/perf/probe.h"
+
+#include "collector/arch/arch.h"
+#include "collector/host/procfs.h"
+#include "collector/perf/open_errors.h"
+#include "model/base/text.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Not a round number, so that sampling does not fall in step with timers. */
+enum {
+    DEFAULT_FREQUENCY = 999
+};
+
+int probe_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
+{
+    /* The kernel writes to it when it does not know the size. */
+    struct perf_event_attr copy = *attr;
+    copy.size = sizeof copy;
+    return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+bool probe_opens(const struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+    int descriptor = probe_open(attr, pid, cpu, 0);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return descriptor >= 0;
+}
+
+struct perf_event_attr probe_dummy(void)
+{
+    return (struct perf_event_attr){
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_DUMMY,
+        .disabled = 1,
+        .exclude_kernel = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+    };
+}
+
+static bool choose_frequency(const struct record_options *options, uint32_t *frequency,
+                             struct warnings *warnings, struct error *err)
+{
+    long cap = procfs_kernel_setting("perf_event_max_sample_rate", INT32_MAX);
+    *frequency = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
+    if (options->off_cpu || *frequency <= cap) {
+        return true;
+    }
+    error_set(err, "cannot sample at %u Hz: kernel.perf_event_max_sample_rate is %ld", *frequency,
+              cap);
+    error_remedy(err, "%s %ld. For more: sudo sysctl kernel.perf_event_max_sample_rate=%u",
+                 options->frequency ? "Use -F" : "Sampling at", cap, *frequency);
+    if (options->frequency) {
+        return false;
+    }
+    ARRAY_PUSH(warnings->list, *err);
+    *frequency = (uint32_t)cap;
+    return true;
+}
+
+static void describe_samples(struct perf_event_attr *attr, const struct record_options *options,
+                             uint32_t frequency)
+{
+    attr->disabled = 1;
+    attr->use_clockid = 1;
+    attr->clockid = CLOCK_MONOTONIC;
+    attr->freq = !options->off_cpu;
+    attr->sample_freq = options->off_cpu ? 1 : frequency;
+    attr->context_switch = options->off_cpu;
+    attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                        PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+                        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr->sample_regs_user =
+        options->frame_pointers ? arch_frame_pointer_mask() : arch_sample_mask();
+    attr->sample_id_all = 1;
+    attr->mmap = 1;
+    attr->mmap2 = 1;
+    attr->comm = 1;
+    attr->comm_exec = 1;
+    attr->task = 1;
+}
+
+static bool opens_on(const struct event *event, int cpu)
+{
+    struct perf_event_attr attr = event->attr;
+    attr.config = event_config_on(event, cpu);
+    return probe_opens(&attr, 0, cpu);
+}
+
+static bool try_event(struct event *event, const struct record_options *options, uint32_t frequency,
+                      bool kernel_allowed, int cpu)
+{
+    describe_samples(&event->attr, options, frequency);
+    event->attr.exclude_kernel |= !kernel_allowed;
+    /* Newer kernels want privilege for their call chain even where they are not sampled. */
+    event->attr.exclude_callchain_kernel = event->attr.exclude_kernel;
+    return opens_on(event, cpu);
+}
+
+static void add_newer_features(struct event *event, int cpu)
+{
+    struct event tried = *event;
+    tried.attr.ksymbol = !tried.attr.exclude_kernel;
+    if (opens_on(&tried, cpu)) {
+        *event = tried;
+    }
+    tried = *event;
+    tried.attr.read_format |= READ_LOST;
+    if (opens_on(&tried, cpu)) {
+        *event = tried;
+    }
+}
+
+static void warn_without_kernel(struct warnings *warnings, const char *instead, struct error *why)
+{
+    struct error warning = *why;
+    error_remedy(&warning, "%s %s", instead, why->remedy);
+    ARRAY_PUSH(warnings->list, warning);
+}
+
+static bool choose_event(struct event *event, const struct record_options *options,
+                         struct error *err)
+{
+    if (options->event && !options->off_cpu) {
+        return event_from_name(event, options->event, err);
+    }
+    *event = options->off_cpu ? event_context_switches() : event_cycles();
+    return true;
+}
+
+bool probe_event(struct event *event, const struct record_options *options, int cpu,
+                 struct kallsyms *kallsyms, struct warnings *warnings, struct error *err)
+{
+    uint32_t frequency = 0;
+    if (!choose_event(event, options, err) ||
+        !choose_frequency(options, &frequency, warnings, err)) {
+        return false;
+    }
+    struct perf_event_attr dummy = probe_dummy();
+    if (!probe_opens(&dummy, 0, cpu)) {
+        return refusal_of_everything(err);
+    }
+    dummy.exclude_kernel = 0;
+    bool kernel_allowed = probe_opens(&dummy, 0, cpu);
+    if (!kernel_allowed && (options->off_cpu || event->attr.exclude_user)) {
+        return refusal_of_privilege(
+            options->off_cpu ? "record time off the CPU" : "sample the kernel", 1, err);
+    }
+    if (!kernel_allowed && !event->attr.exclude_kernel) {
+        refusal_of_privilege("sample kernel stacks", 1, err);
+        warn_without_kernel(warnings, "Recording user stacks only.", err);
+    }
+
+    bool opened = try_event(event, options, frequency, kernel_allowed, cpu);
+    if (!opened && !options->event && !options->off_cpu) {
+        *event = event_cpu_clock();
+        opened = try_event(event, options, frequency, kernel_allowed, cpu);
+    }
+    if (!opened) {
+        return refusal_of_event(event, err);
+    }
+    if (!event->attr.exclude_kernel && !kallsyms_check(kallsyms, err)) {
+        event->attr.exclude_callchain_kernel = 1;
+        warn_without_kernel(warnings, "Recording the kernel's time without its stacks.", err);
+    }
+    add_newer_features(event, cpu);
+    return true;
+}

@@ -1,0 +1,30 @@
+/* Finds the most that this kernel lets us sample, by trying it on ourselves. */
+#pragma once
+
+#include "collector/perf/event.h"
+#include "collector/recorder.h"
+#include "collector/symbolize/kallsyms.h"
+
+#include <sys/types.h>
+
+/* What a recording does without. */
+struct warnings {
+    ARRAY(struct error) list;
+};
+
+/* PERF_FORMAT_LOST, from Linux 6.0. */
+enum {
+    READ_LOST = 1 << 4
+};
+
+/* Returns the descriptor, or -1 with errno set. */
+int probe_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
+bool probe_opens(const struct perf_event_attr *attr, pid_t pid, int cpu);
+
+/* An event that counts nothing, disabled. */
+struct perf_event_attr probe_dummy(void);
+
+/* Chooses the event, and completes its attr but for the size of the stack copy. `cpu` is one
+ * that will be sampled. */
+bool probe_event(struct event *event, const struct record_options *options, int cpu,
+                 struct kallsyms *kallsyms, struct warnings *warnings, struct error *err);

@@ -1,0 +1,344 @@
+#include "collector/perf/target.h"
+
+#include "collector/host/cgroup.h"
+#include "collector/host/clock.h"
+#include "collector/perf/event_budget.h"
+#include "collector/perf/open_errors.h"
+#include "collector/perf/target_title.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    MOST_SCANS = 8
+};
+
+/* A fork takes its events from its parent early, and is announced late. */
+static const uint64_t FORK_IN_FLIGHT_NS = 10 * MILLISECOND_NS;
+
+/* With some pids left, one that we cannot have is a warning. */
+static bool warn_or_fail(const struct target *target, struct warnings *warnings, size_t first,
+                         struct error *err)
+{
+    if (target->pids.ids.count > 0) {
+        return true;
+    }
+    if (warnings->list.count > first) {
+        *err = warnings->list.items[first];
+        return false;
+    }
+    error_set(err, "no process to sample");
+    return error_remedy(err, "Give the pid of a running process other than the profiler.");
+}
+
+static void leave_out(pid_t pid, struct warnings *warnings)
+{
+    struct error warning;
+    refusal_of_process(pid, &warning);
+    ARRAY_PUSH(warnings->list, warning);
+}
+
+static bool find_pids(struct target *target, const struct record_options *options,
+                      struct warnings *warnings, struct error *err)
+{
+    size_t first_warning = warnings->list.count;
+    for (size_t i = 0; i < options->pid_count; i++) {
+        struct thread_status status;
+        if (!procfs_status(options->pids[i], &status)) {
+            errno = ESRCH;
+            leave_out(options->pids[i], warnings);
+        } else if (status.pid != getpid() && !id_list_has(&target->pids, status.pid)) {
+            ARRAY_PUSH(target->pids.ids, status.pid);
+        }
+    }
+    return warn_or_fail(target, warnings, first_warning, err);
+}
+
+bool target_construct(struct target *target, const struct record_options *options,
+                      struct warnings *warnings, struct error *err)
+{
+    *target = (struct target){.kind = options->target, .cgroup = -1};
+    if (target->kind == TARGET_PIDS) {
+        return find_pids(target, options, warnings, err);
+    }
+    if (target->kind == TARGET_COMMAND) {
+        if (!command_prepare(&target->command, options->command, err)) {
+            return false;
+        }
+        ARRAY_PUSH(target->pids.ids, target->command.pid);
+    } else if (target->kind == TARGET_CGROUP) {
+        target->cgroup_directory = cgroup_find(options->cgroup, err);
+        if (!target->cgroup_directory) {
+            return false;
+        }
+        target->cgroup = open(target->cgroup_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (target->cgroup < 0) {
+            error_from_errno(err, "cannot open %s", target->cgroup_directory);
+            return error_remedy(err, "Run as root.");
+        }
+    }
+    return true;
+}
+
+void target_destruct(struct target *target)
+{
+    command_finish(&target->command);
+    if (target->cgroup >= 0) {
+        close(target->cgroup);
+    }
+    free(target->cgroup_directory);
+    text_release(&target->title);
+    id_list_release(&target->pids);
+    id_list_release(&target->in_flight);
+    free(target->newest_on_cpu.items);
+}
+
+bool target_plan(struct target *target, const struct lanes *lanes, struct warnings *warnings,
+                 struct error *err)
+{
+    if (target->kind == TARGET_CPUS || target->kind == TARGET_CGROUP) {
+        return event_budget_may_sample_cpus(lanes) ||
+               refusal_of_privilege(
+                   target->kind == TARGET_CPUS ? "sample whole CPUs" : "sample a cgroup", 0, err);
+    }
+    struct id_list tids = {0};
+    for (size_t i = 0; i < target->pids.ids.count; i++) {
+        procfs_threads(target->pids.ids.items[i], &tids);
+    }
+    bool planned = event_budget_choose(lanes, tids.ids.count, &target->by_thread, warnings, err);
+    id_list_release(&tids);
+    return planned;
+}
+
+/* Attaches to the threads that are not in `seen`. Threads start meanwhile, so it looks again
+ * until it finds no more. Fails with ESRCH if the process has none alive. */
+static bool attach_process(struct target *target, pid_t pid, struct pair_set *seen)
+{
+    struct id_list tids = {0};
+    int failure = ESRCH;
+    for (int scan = 0, found = 1; found && scan < MOST_SCANS; scan++) {
+        tids.ids.count = 0;
+        procfs_threads(pid, &tids);
+        found = 0;
+        for (size_t i = 0; i < tids.ids.count && (!failure || failure == ESRCH); i++) {
+            pid_t tid = tids.ids.items[i];
+            size_t known = seen->pairs.count;
+            if (pair_set_add(seen, (uint32_t)tid, 0) < known) {
+                continue;
+            }
+            found++;
+            if (!target->by_thread || sampler_attach(target->sampler, tid, 0)) {
+                process_table_thread(target->processes, pid, tid)->process->target = true;
+                failure = 0;
+            } else if (errno != ESRCH) {
+                failure = errno;
+            }
+        }
+    }
+    id_list_release(&tids);
+    errno = failure;
+    return failure == 0;
+}
+
+static bool attach_pids(struct target *target, struct warnings *warnings, struct error *err)
+{
+    struct pair_set seen = {0};
+    size_t first_warning = warnings->list.count;
+    size_t asked = target->pids.ids.count;
+    bool whole = true;
+    target->pids.ids.count = 0;
+    for (size_t i = 0; whole && i < asked; i++) {
+        pid_t pid = target->pids.ids.items[i];
+        size_t first = target->sampler->attachments.count;
+        if (attach_process(target, pid, &seen)) {
+            target->pids.ids.items[target->pids.ids.count++] = pid;
+        } else if (errno == ESRCH || errno == EACCES || errno == EPERM) {
+            leave_out(pid, warnings);
+            sampler_close(target->sampler, first, target->sampler->attachments.count);
+        } else {
+            whole = refusal_of_process(pid, err);
+        }
+    }
+    pair_set_release(&seen);
+    return whole && warn_or_fail(target, warnings, first_warning, err);
+}
+
+static bool attach_cpus(struct target *target)
+{
+    return target->kind == TARGET_CGROUP
+               ? sampler_attach(target->sampler, target->cgroup, PERF_FLAG_PID_CGROUP)
+               : sampler_attach(target->sampler, EVERY_THREAD, 0);
+}
+
+bool target_attach(struct target *target, struct sampler *sampler, struct process_table *processes,
+                   struct warnings *warnings, struct error *err)
+{
+    target->sampler = sampler;
+    target->processes = processes;
+    sampler->attr.enable_on_exec = target->kind == TARGET_COMMAND;
+    if (target->pids.ids.count > 0 && !attach_pids(target, warnings, err)) {
+        return false;
+    }
+    sampler->attr.enable_on_exec = 0;
+    if (!target->by_thread && !attach_cpus(target)) {
+        if (target->kind != TARGET_CGROUP || errno == EMFILE) {
+            return refusal_of_everything(err);
+        }
+        error_from_errno(err, "cannot sample cgroup %s", target->cgroup_directory);
+        return error_remedy(err, "It must be in the hierarchy of the perf_event controller, or in "
+                                 "version 2's, and the kernel needs CONFIG_CGROUP_PERF.");
+    }
+    target_write_title(target);
+    return true;
+}
+
+bool target_start(struct target *target, struct error *err)
+{
+    if (target->kind == TARGET_COMMAND) {
+        return command_release(&target->command, err);
+    }
+    sampler_enable(target->sampler, 0, target->sampler->attachments.count, true);
+    target->attached_ns = clock_now_ns();
+    return true;
+}
+
+static bool is_live_target(const struct target *target, const struct thread *thread)
+{
+    return !thread->exited_ns && thread->tid > 0 && (target->by_thread || thread->process->target);
+}
+
+static bool attach_live_threads(struct target *target)
+{
+    const struct process_table *table = target->processes;
+    struct id_list pids = {0};
+    size_t threads = 0;
+    for (size_t i = 0; i < table->threads.count; i++) {
+        const struct thread *thread = table->threads.items[i];
+        threads += is_live_target(target, thread);
+        if (is_live_target(target, thread) && !id_list_has(&pids, thread->process->pid)) {
+            ARRAY_PUSH(pids.ids, thread->process->pid);
+        }
+    }
+    struct pair_set seen = {0};
+    bool attached =
+        event_budget_allows(target->sampler->lanes, target->sampler->open_count + threads);
+    for (size_t i = 0; attached && i < pids.ids.count; i++) {
+        attached = attach_process(target, pids.ids.items[i], &seen) || errno == ESRCH;
+    }
+    pair_set_release(&seen);
+    id_list_release(&pids);
+    return attached;
+}
+
+bool target_reattach(struct target *target)
+{
+    struct sampler *sampler = target->sampler;
+    size_t first = sampler->attachments.count;
+    if (!(target->by_thread ? attach_live_threads(target) : attach_cpus(target))) {
+        sampler_close(sampler, first, sampler->attachments.count);
+        return false;
+    }
+    sampler_enable(sampler, first, sampler->attachments.count, true);
+    sampler_enable(sampler, 0, first, false);
+    sampler_close(sampler, 0, first);
+    target->attached_ns = clock_now_ns();
+    return true;
+}
+
+/* The newest attachment that has been heard from, for the record's thread or for its CPU. */
+static size_t *newest_attachment(struct target *target, const struct perf_record *record)
+{
+    if (target->by_thread) {
+        return &process_table_thread(target->processes, record->pid, record->tid)->attachment;
+    }
+    while (target->newest_on_cpu.count <= (size_t)record->cpu) {
+        ARRAY_PUSH(target->newest_on_cpu, 0);
+    }
+    return &target->newest_on_cpu.items[record->cpu];
+}
+
+bool target_admits(struct target *target, const struct perf_record *record)
+{
+    if (target->by_thread && record->kind == RECORD_FORK &&
+        record->time < target->attached_ns + FORK_IN_FLIGHT_NS &&
+        !id_list_has(&target->in_flight, record->tid)) {
+        ARRAY_PUSH(target->in_flight.ids, record->tid);
+    }
+    if ((record->kind != RECORD_SAMPLE && record->kind != RECORD_SWITCH) || record->cpu < 0) {
+        return true;
+    }
+    if (target->by_thread) {
+        target->verified_ns = record->time;
+    }
+    size_t *newest = newest_attachment(target, record);
+    size_t attachment = sampler_attachment_of(target->sampler, record->id);
+    *newest = attachment > *newest ? attachment : *newest;
+    target->repeats += attachment != *newest;
+    return attachment == *newest;
+}
+
+void target_catch_up(struct target *target)
+{
+    struct sampler *sampler = target->sampler;
+    for (size_t i = 0; i < target->in_flight.ids.count; i++) {
+        pid_t tid = target->in_flight.ids.items[i];
+        size_t next = sampler->attachments.count;
+        struct thread *thread = process_table_find(target->processes, tid);
+        if (thread && !thread->exited_ns &&
+            event_budget_allows(sampler->lanes, sampler->open_count + 1) &&
+            sampler_attach(sampler, tid, 0)) {
+            sampler_enable(sampler, next, next + 1, true);
+            /* It may have called exec, or mapped something, with nobody to tell us. */
+            if (thread->process->pid == tid) {
+                thread->process->mapped = false;
+                thread->name[0] = '\0';
+            }
+        }
+    }
+    target->in_flight.ids.count = 0;
+}
+
+void target_list_processes(const struct target *target, struct id_list *pids)
+{
+    const struct lanes *lanes = target->sampler->lanes;
+    if (target->kind == TARGET_CGROUP) {
+        cgroup_processes(target->cgroup_directory, pids);
+    } else if (target->kind == TARGET_CPUS && lanes->sampled.cpus.count == lanes->count) {
+        procfs_processes(pids);
+    }
+    for (size_t i = 0; target->kind == TARGET_PIDS && i < target->pids.ids.count; i++) {
+        ARRAY_PUSH(pids->ids, target->pids.ids.items[i]);
+    }
+}
+
+static bool has_died(pid_t tid)
+{
+    struct thread_status status;
+    return !procfs_status(tid, &status) || status.state == 'Z' || status.state == 'X';
+}
+
+bool target_is_alive(struct target *target, uint64_t now_ns)
+{
+    if (target->kind == TARGET_COMMAND) {
+        return command_is_running(&target->command);
+    }
+    if (target->kind == TARGET_CPUS) {
+        return true;
+    }
+    /* An exit record can be lost, so now and then we look. */
+    bool verify =
+        now_ns == target->verified_ns || now_ns > target->verified_ns + 250 * MILLISECOND_NS;
+    target->verified_ns = verify ? now_ns : target->verified_ns;
+    if (target->kind == TARGET_CGROUP) {
+        return !verify || faccessat(target->cgroup, "cgroup.procs", F_OK, 0) == 0;
+    }
+    for (size_t i = 0; i < target->processes->threads.count; i++) {
+        const struct thread *thread = target->processes->threads.items[i];
+        if (is_live_target(target, thread) && !(verify && has_died(thread->tid))) {
+            return true;
+        }
+    }
+    return false;
+}

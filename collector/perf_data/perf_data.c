@@ -1,0 +1,300 @@
+#include "collector/perf_data/perf_data.h"
+
+#include "collector/perf_data/event_choice.h"
+#include "collector/perf_data/recorded_kernel.h"
+#include "collector/perf_data/rounds.h"
+#include "collector/perf_data/stream.h"
+#include "collector/stacks/stack_builder.h"
+#include "model/base/text.h"
+#include "model/host_facts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_RECORD_OF_PERF = 64, /* the types below are the kernel's */
+    RECORD_END_OF_ROUND = 68,
+};
+
+/* Linux 6.19's mark for user frames that follow in a record of their own. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+struct replay {
+    const char *wanted;
+    struct perf_header header;
+    struct perf_layout layout;
+    struct recorded_kernel kernel;
+    struct rounds rounds;
+    struct assembler_options parts;
+    struct assembler *assembler;
+
+    bool has_chosen;
+    struct event_title chosen;
+    ARRAY(bool) counts;    /* by event */
+    ARRAY(uint64_t) chain; /* of the last sample that needed its own */
+    bool saw_lost;
+    bool saw_kernel;
+    uint64_t weight;
+    uint64_t first_ns;
+    uint64_t last_ns;
+};
+
+/* The sample's bytes are our own copy. */
+static void translate_kernel(struct replay *replay, struct sample *sample)
+{
+    bool in_kernel = false;
+    uint64_t *chain = (uint64_t *)sample->chain;
+    for (size_t i = 0; i < sample->chain_length; i++) {
+        if (chain[i] >= PERF_CONTEXT_MAX) {
+            in_kernel = chain[i] == PERF_CONTEXT_KERNEL;
+        } else if (in_kernel) {
+            chain[i] = recorded_kernel_translate(&replay->kernel, chain[i]);
+        }
+    }
+    if (sample->in_kernel) {
+        sample->address = recorded_kernel_translate(&replay->kernel, sample->address);
+        replay->saw_kernel = true;
+    }
+}
+
+/* Where perf was told to leave out one side of the stack, the other must not pass for all of it. */
+static void mark_missing_side(struct replay *replay, const struct recorded_event *event,
+                              struct sample *sample)
+{
+    if (event_lacks_user_frames(event)) {
+        replay->chain.count = 0;
+        for (size_t i = 0; i < sample->chain_length; i++) {
+            ARRAY_PUSH(replay->chain, sample->chain[i]);
+        }
+        ARRAY_PUSH(replay->chain, (uint64_t)PERF_CONTEXT_USER);
+        sample->chain = replay->chain.items;
+        sample->chain_length = replay->chain.count;
+    } else if (event->attributes.exclude_callchain_kernel &&
+               (sample->chain_length > 0 || sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE)) {
+        sample->in_kernel = false;
+    }
+}
+
+static void receive(void *context, const struct held_record *held)
+{
+    struct replay *replay = context;
+    struct perf_record record;
+    const struct recorded_event *event = &replay->header.events.items[held->event];
+    decode_record(&event->attributes, held->header, &record);
+    /* Not sooner, since the kernel is described among the first records. */
+    if (!replay->assembler) {
+        replay->parts.kallsyms = recorded_kernel_symbols(&replay->kernel, &replay->header);
+        replay->assembler = assembler_new(&replay->parts);
+    }
+    if (record.kind == RECORD_MAP && record.map.build_id_size == 0) {
+        const struct build_id *id = perf_header_build_id(&replay->header, record.map.path);
+        record.map.build_id = id ? id->bytes : NULL;
+        record.map.build_id_size = id ? id->size : 0;
+    } else if (record.kind == RECORD_SAMPLE) {
+        mark_missing_side(replay, event, &record.sample);
+        translate_kernel(replay, &record.sample);
+        replay->first_ns = record.time < replay->first_ns ? record.time : replay->first_ns;
+        replay->last_ns = record.time > replay->last_ns ? record.time : replay->last_ns;
+    } else if (record.kind == RECORD_KERNEL_SYMBOL && replay->kernel.shift != 0) {
+        return;
+    }
+    assembler_add(replay->assembler, &record);
+}
+
+/* At the first sample, by when a pipe has named its events. */
+static bool choose_event(struct replay *replay, struct error *err)
+{
+    const struct perf_header *header = &replay->header;
+    if (!replay->chosen.text[0] && !event_choose(header, replay->wanted, &replay->chosen, err)) {
+        return false;
+    }
+    replay->has_chosen = true;
+    for (size_t i = 0; i < header->events.count; i++) {
+        ARRAY_PUSH(replay->counts,
+                   event_counts(&header->events.items[i], replay->wanted, &replay->chosen));
+    }
+    return true;
+}
+
+static bool check_unwindable(const struct perf_header *header, const struct sample *sample,
+                             struct error *err)
+{
+    if (sample->asked_for_stack && header->architecture[0] &&
+        strcmp(header->architecture, ARCH_NAME) != 0) {
+        error_set(err, "cannot unwind stacks that were recorded on %s", header->architecture);
+    } else if (sample->chain_length >= 2 &&
+               sample->chain[sample->chain_length - 2] == CONTEXT_USER_DEFERRED) {
+        error_set(err, "cannot join the deferred call chains of `--call-graph fp,defer`");
+    } else {
+        return true;
+    }
+    return error_remedy(err,
+                        "Convert it where it was recorded: perf script -i perf.data > perf.txt");
+}
+
+/* Says whether the sample is of the event that counts. */
+static bool admit_sample(struct replay *replay, size_t event, const struct sample *sample,
+                         bool *wanted, struct error *err)
+{
+    if ((!replay->has_chosen && !choose_event(replay, err)) ||
+        !check_unwindable(&replay->header, sample, err)) {
+        return false;
+    }
+    replay->header.events.items[event].samples++;
+    *wanted = event < replay->counts.count && replay->counts.items[event];
+    if (*wanted && sample->period > (uint64_t)INT64_MAX - replay->weight) {
+        return error_set(err, "a sample is damaged: the sum of the periods overflows");
+    }
+    replay->weight += *wanted ? sample->period : 0;
+    return true;
+}
+
+static bool take_kernel_record(struct replay *replay, const struct perf_event_header *header,
+                               struct error *err)
+{
+    struct recorded_event *event = perf_header_event_of(&replay->header, header);
+    struct perf_record record;
+    if (!event) {
+        return error_set(err, "a record is damaged: it belongs to no event of the recording");
+    }
+    if (!decode_record(&event->attributes, header, &record)) {
+        return error_set(err, "a record is damaged: its contents do not fit its size");
+    }
+    size_t number = (size_t)(event - replay->header.events.items);
+    bool wanted = record.kind != RECORD_OTHER;
+    if (record.kind == RECORD_SAMPLE) {
+        if (!admit_sample(replay, number, &record.sample, &wanted, err)) {
+            return false;
+        }
+    } else if (record.kind == RECORD_LOST) {
+        /* perf ends by listing once more, for each event, what the rings have reported lost. */
+        wanted = header->type == PERF_RECORD_LOST || !replay->saw_lost || record.time != 0;
+        replay->saw_lost |= header->type == PERF_RECORD_LOST;
+    } else if ((header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2) &&
+               (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
+               !replay->assembler) {
+        recorded_kernel_map(&replay->kernel, &record.map);
+    }
+    if (wanted) {
+        rounds_add(&replay->rounds, header, record.time, (uint32_t)number);
+    }
+    return true;
+}
+
+static bool take_record(struct replay *replay, const struct perf_event_header *header,
+                        struct error *err)
+{
+    if (header->type < FIRST_RECORD_OF_PERF) {
+        return take_kernel_record(replay, header, err);
+    }
+    if (header->type == RECORD_END_OF_ROUND) {
+        rounds_mark(&replay->rounds);
+        return true;
+    }
+    return perf_header_add_record(&replay->header, header, err);
+}
+
+static bool take_records(struct replay *replay, int descriptor, struct error *err)
+{
+    struct record_stream *stream = record_stream_new(descriptor, &replay->layout);
+    const struct perf_event_header *header = NULL;
+    bool good;
+    do {
+        good = record_stream_next(stream, &header, err) &&
+               (!header || take_record(replay, header, err));
+    } while (good && header);
+    if (good) {
+        rounds_finish(&replay->rounds);
+    } else if (!header || header->type != PERF_RECORD_SAMPLE || !err->remedy[0]) {
+        error_prefix(err, "byte %s", grouped(record_stream_position(stream)).digits);
+    }
+    record_stream_free(stream);
+    return good;
+}
+
+static struct profile *finish(struct replay *replay, struct error *err)
+{
+    const struct perf_header *header = &replay->header;
+    if (!replay->has_chosen || replay->first_ns > replay->last_ns) {
+        error_set(err, "the perf.data holds no samples%s%s", replay->has_chosen ? " of " : "",
+                  replay->chosen.text);
+        if (replay->has_chosen &&
+            header->events.items[0].attributes.sample_type & PERF_SAMPLE_READ) {
+            error_remedy(err,
+                         "Only the leader of a group has samples. For the counts of the others, "
+                         "convert it: perf script -i perf.data > perf.txt");
+        }
+        return NULL;
+    }
+    struct profile *profile = assembler_take(replay->assembler, replay->last_ns);
+    profile->origin.duration_ns = replay->last_ns - replay->first_ns;
+    event_describe(header, &replay->chosen, !replay->wanted, profile);
+    if (header->kernel_release[0]) {
+        profile_set_fact(profile, FACT_KERNEL, header->kernel_release);
+    }
+    if (header->cpu_model[0]) {
+        profile_set_fact(profile, FACT_CPU_MODEL, header->cpu_model);
+    }
+    if (replay->saw_kernel) {
+        recorded_kernel_note(&replay->kernel, header, profile);
+    }
+    uint64_t hidden = unwinder_hidden_callers(replay->parts.unwinder);
+    if (hidden > 1 + profile->samples / 100) {
+        profile_note(profile,
+                     "%s stacks lack the caller of the sampled function, which had set no frame "
+                     "pointer. `perf record --call-graph dwarf` finds it.",
+                     grouped(hidden).digits);
+    }
+    if (replay->layout.unfinished) {
+        profile_note(profile, "perf was killed before it finished this file: the last samples are "
+                              "missing, and binaries are matched by path, not by build id.");
+    }
+    return profile;
+}
+
+static void begin_pass(struct replay *replay)
+{
+    replay->rounds = (struct rounds){.receive = receive, .context = replay};
+    replay->first_ns = UINT64_MAX;
+    replay->parts.source = MODULES_RECORDED;
+    replay->parts.modules = module_set_new(MODULES_RECORDED);
+}
+
+static void release(struct replay *replay)
+{
+    assembler_free(replay->assembler);
+    kallsyms_free(replay->parts.kallsyms);
+    unwinder_free(replay->parts.unwinder);
+    module_set_free(replay->parts.modules);
+    rounds_release(&replay->rounds);
+    perf_header_release(&replay->header);
+    free(replay->counts.items);
+    free(replay->chain.items);
+}
+
+/* `choice` is empty, or the event to count. If that has no samples, it becomes one that has. */
+static struct profile *read_once(int descriptor, const char *event, struct event_title *choice,
+                                 struct error *err)
+{
+    struct replay replay = {
+        .wanted = event, .chosen = *choice, .parts.unwinder = unwinder_new(err)};
+    begin_pass(&replay);
+    struct profile *profile = NULL;
+    if (replay.parts.unwinder &&
+        perf_layout_read(descriptor, &replay.layout, &replay.header, err) &&
+        take_records(&replay, descriptor, err)) {
+        profile = finish(&replay, err);
+        if (!profile && replay.has_chosen) {
+            event_choose(&replay.header, event, choice, err);
+        }
+    }
+    release(&replay);
+    return profile;
+}
+
+struct profile *perf_data_read(int descriptor, const char *event, struct error *err)
+{
+    struct event_title choice = {0};
+    struct profile *profile = read_once(descriptor, event, &choice, err);
+    return choice.text[0] ? read_once(descriptor, event, &choice, err) : profile;
+}

@@ -1,0 +1,230 @@
+#include "collector/stacks/process.h"
+
+#include "collector/host/clock.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    EXITS_BEFORE_SWEEP = 1024
+};
+
+void process_table_construct(struct process_table *table, struct module_set *modules, bool live)
+{
+    *table = (struct process_table){.modules = modules, .live = live};
+}
+
+static void leave_process(struct thread *thread)
+{
+    if (thread->process && thread->exited_ns == 0) {
+        thread->process->live_count--;
+    }
+    if (thread->process && --thread->process->thread_count == 0) {
+        address_space_release(&thread->process->space);
+        free(thread->process);
+    }
+    thread->process = NULL;
+}
+
+static void free_thread(struct thread *thread)
+{
+    leave_process(thread);
+    free(thread->stackless.items);
+    free(thread);
+}
+
+void process_table_destruct(struct process_table *table)
+{
+    for (size_t i = 0; i < table->threads.count; i++) {
+        free_thread(table->threads.items[i]);
+    }
+    free(table->threads.items);
+    pair_set_release(&table->tids);
+}
+
+struct thread *process_table_find(const struct process_table *table, pid_t tid)
+{
+    uint32_t number = 0;
+    return pair_set_find(&table->tids, (uint32_t)tid, 0, &number) ? table->threads.items[number]
+                                                                  : NULL;
+}
+
+static void insert(struct process_table *table, struct thread *thread)
+{
+    pair_set_add(&table->tids, (uint32_t)thread->tid, 0);
+    ARRAY_PUSH(table->threads, thread);
+}
+
+/* Starts the thread afresh in a process. Ids are reused, so it may be in the table already. */
+static struct thread *start_thread(struct process_table *table, struct process *process, pid_t tid)
+{
+    process->thread_count++;
+    process->live_count++;
+    struct thread *thread = process_table_find(table, tid);
+    if (!thread) {
+        thread = memory_new(1, sizeof *thread);
+        thread->tid = tid;
+        insert(table, thread);
+    }
+    leave_process(thread);
+    free(thread->stackless.items);
+    *thread = (struct thread){.tid = tid};
+    thread->process = process;
+    return thread;
+}
+
+static struct thread *start_process(struct process_table *table, pid_t pid)
+{
+    struct process *process = memory_new(1, sizeof *process);
+    process->pid = pid;
+    return start_thread(table, process, pid);
+}
+
+struct thread *process_table_thread(struct process_table *table, pid_t pid, pid_t tid)
+{
+    struct thread *thread = process_table_find(table, tid);
+    if (thread && thread->process->pid == pid) {
+        return thread;
+    }
+    struct thread *leader = process_table_find(table, pid);
+    if (!leader || leader->process->pid != pid) {
+        leader = start_process(table, pid);
+    }
+    return tid == pid ? leader : start_thread(table, leader->process, tid);
+}
+
+struct map_context {
+    struct module_set *modules;
+    struct process *process;
+};
+
+static void map_file(void *context, const struct mapped_file *file)
+{
+    const struct map_context *into = context;
+    struct module *module = module_set_open(into->modules, file);
+    uint64_t bias = module_bias(module, file->start, file->offset);
+    address_space_map(&into->process->space,
+                      (struct mapping){file->start, file->end, bias, module});
+}
+
+void thread_set_name(struct thread *thread, const char *name)
+{
+    snprintf(thread->name, sizeof thread->name, "%s", name);
+}
+
+void process_table_complete(struct process_table *table, struct thread *thread)
+{
+    struct process *process = thread->process;
+    if (!table->live || thread->tid <= 0) {
+        return;
+    }
+    if (!process->mapped) {
+        process->mapped = true;
+        procfs_mappings(process->pid, thread->tid, map_file,
+                        &(struct map_context){table->modules, process});
+    }
+    if (!thread->name[0]) {
+        struct thread_status status;
+        if (procfs_status(thread->tid, &status) && status.name[0]) {
+            thread_set_name(thread, status.name);
+        } else {
+            snprintf(thread->name, sizeof thread->name, ":%d", thread->tid);
+        }
+    }
+}
+
+static void follow_fork(struct process_table *table, const struct perf_record *record)
+{
+    struct thread *parent = process_table_thread(table, record->parent.pid, record->parent.tid);
+    bool new_thread = record->pid == record->parent.pid;
+    if ((new_thread ? record->tid : record->pid) == parent->tid) {
+        return; /* both are outside our pid namespace, or the record is damaged */
+    }
+    process_table_complete(table, parent);
+    struct thread *child = NULL;
+    if (new_thread) {
+        child = start_thread(table, parent->process, record->tid);
+    } else {
+        child = start_process(table, record->pid);
+        address_space_copy(&child->process->space, &parent->process->space);
+        /* A parent outside our pid namespace has told us nothing. */
+        child->process->mapped = parent->process->mapped;
+        child->process->target = parent->process->target;
+    }
+    thread_set_name(child, parent->name);
+}
+
+static void follow_name(struct process_table *table, const struct perf_record *record)
+{
+    struct thread *thread = process_table_thread(table, record->pid, record->tid);
+    thread_set_name(thread, record->name.name);
+    if (record->name.exec) {
+        module_set_end_process(table->modules, record->pid);
+        thread->process->space.mappings.count = 0;
+        thread->process->mapped = true;
+        thread->just_executed = true;
+        /* Another thread's exec ends the leader, and takes over its id. */
+        thread->process->live_count += thread->exited_ns != 0;
+        thread->exited_ns = 0;
+    }
+}
+
+static void follow_exit(struct process_table *table, const struct perf_record *record)
+{
+    struct thread *thread = process_table_thread(table, record->pid, record->tid);
+    if (thread->exited_ns == 0 && --thread->process->live_count == 0) {
+        module_set_end_process(table->modules, record->pid);
+    }
+    thread->exited_ns = record->time | 1;
+    table->exits++;
+}
+
+void process_table_follow(struct process_table *table, const struct perf_record *record)
+{
+    if (record->kind == RECORD_FORK) {
+        follow_fork(table, record);
+    } else if (record->kind == RECORD_NAME) {
+        follow_name(table, record);
+    } else if (record->kind == RECORD_MAP) {
+        struct thread *thread = process_table_thread(table, record->pid, record->tid);
+        process_table_complete(table, thread);
+        map_file(&(struct map_context){table->modules, thread->process}, &record->map);
+    } else if (record->kind == RECORD_EXIT) {
+        follow_exit(table, record);
+    }
+}
+
+void process_table_distrust(struct process_table *table)
+{
+    for (size_t i = 0; i < table->threads.count; i++) {
+        table->threads.items[i]->process->mapped = false;
+    }
+}
+
+/* An exiting thread is still sampled for a moment after its exit record, and a leader stands for
+ * its process as long as any other thread does. */
+static bool can_forget(const struct thread *thread, uint64_t now_ns)
+{
+    bool stands_for_others =
+        thread->tid == thread->process->pid && thread->process->thread_count > 1;
+    return thread->exited_ns && thread->exited_ns + SECOND_NS < now_ns && !stands_for_others;
+}
+
+void process_table_sweep(struct process_table *table, uint64_t now_ns)
+{
+    if (table->exits < EXITS_BEFORE_SWEEP || table->exits < table->threads.count / 4) {
+        return;
+    }
+    size_t count = table->threads.count;
+    table->exits = 0;
+    table->threads.count = 0;
+    pair_set_release(&table->tids);
+    for (size_t i = 0; i < count; i++) {
+        struct thread *thread = table->threads.items[i];
+        if (can_forget(thread, now_ns)) {
+            free_thread(thread);
+        } else {
+            insert(table, thread);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+#include "collector/stacks/sample_stack.h"
+
+#include <stdlib.h>
+
+struct addresses {
+    const uint64_t *first;
+    size_t count;
+};
+
+static struct addresses chain_part(const struct sample *sample, uint64_t context)
+{
+    size_t at = 0;
+    while (at < sample->chain_length && sample->chain[at] != context) {
+        at++;
+    }
+    if (at == sample->chain_length) {
+        return (struct addresses){0};
+    }
+    struct addresses part = {.first = sample->chain + ++at};
+    while (at + part.count < sample->chain_length &&
+           part.first[part.count] < (uint64_t)PERF_CONTEXT_MAX) {
+        part.count++;
+    }
+    return part;
+}
+
+static bool has_registers(const struct sample *sample)
+{
+    return sample->asked_for_stack && sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE;
+}
+
+static struct walk first_frame(const struct sample *sample, struct addresses user)
+{
+    struct walk walk = {.registers.known = 1U << REGISTER_INSTRUCTION};
+    if (!has_registers(sample)) {
+        walk.registers.values[REGISTER_INSTRUCTION] = user.first[0];
+        return walk;
+    }
+    arch_read_registers(&walk.registers, sample->register_mask, sample->registers);
+    if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64) {
+        walk.registers.known &= 1U << REGISTER_INSTRUCTION;
+    }
+    return walk;
+}
+
+static void unwind_user(struct sample_stack *stack, struct unwinder *unwinder,
+                        const struct thread *thread, const struct sample *sample,
+                        struct addresses user)
+{
+    stack->walk = first_frame(sample, user);
+    const struct address_space *space = &thread->process->space;
+    const uint64_t *values = stack->walk.registers.values;
+    /* Until exec returns, the registers are those of a program that is gone. */
+    bool stale = thread->just_executed && !address_space_find(space, values[REGISTER_INSTRUCTION]);
+    struct stack_copy copy = {.address = values[REGISTER_STACK],
+                              .bytes = sample->stack,
+                              .size = sample->stack_size,
+                              .returns = user.first,
+                              .return_count = user.count};
+    if (sample->asked_for_stack && sample->register_abi == PERF_SAMPLE_REGS_ABI_64 &&
+        sample->register_mask != arch_frame_pointer_mask()) {
+        stack->stack_pointer = copy.address;
+        stack->end = unwinder_walk(unwinder, space, &copy, &stack->walk, &stack->user);
+    } else {
+        stack->end = unwinder_follow(unwinder, space, &copy, &stack->walk, &stack->user);
+    }
+    bool unreadable = has_registers(sample) && sample->stack_size == 0;
+    stack->stackless = sample->in_kernel && stack->end != UNWIND_COMPLETE && (unreadable || stale);
+}
+
+void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
+                         const struct thread *thread, const struct sample *sample)
+{
+    struct addresses kernel = chain_part(sample, (uint64_t)PERF_CONTEXT_KERNEL);
+    struct addresses user = chain_part(sample, (uint64_t)PERF_CONTEXT_USER);
+    struct addresses *sampled = sample->in_kernel ? &kernel : &user;
+    if (sampled->count == 0) {
+        *sampled = (struct addresses){&sample->address, 1};
+    }
+    *stack = (struct sample_stack){
+        .kernel = kernel.first, .kernel_count = kernel.count, .user = stack->user};
+    stack->user.frames.count = 0;
+
+    if (has_registers(sample) || user.count > 0) {
+        unwind_user(stack, unwinder, thread, sample, user);
+    } else {
+        /* A kernel thread, unless no stacks were recorded, or a program's part is there and empty.
+         */
+        bool left_out = !sample->chain || (user.first && thread->process->space.mappings.count > 0);
+        stack->end = left_out ? UNWIND_NO_RULE : UNWIND_COMPLETE;
+    }
+    /* The kernel stops at kernel.perf_event_max_stack, and what is missing is the outer part. */
+    if (kernel.count == PERF_MAX_STACK_DEPTH) {
+        stack->user.frames.count = 0;
+        stack->end = UNWIND_NO_RULE;
+        stack->stackless = false;
+    }
+}
+
+uint32_t sample_stack_steps(const struct sample_stack *stack, struct tally *tally, uint32_t parent,
+                            size_t user_count)
+{
+    uint32_t steps = tally_user_steps(tally, parent, stack->user.frames.items, user_count);
+    for (size_t i = stack->kernel_count; i-- > 0;) {
+        steps = tally_step(tally, steps, STEP_KERNEL, stack->kernel[i]);
+    }
+    return steps;
+}
+
+void sample_stack_release(struct sample_stack *stack)
+{
+    free(stack->user.frames.items);
+}

@@ -1,0 +1,29 @@
+/* One sample's stack: the kernel's call chain on top of the unwound user frames. */
+#pragma once
+
+#include "collector/stacks/process.h"
+#include "collector/unwind/unwinder.h"
+
+/* A recording by frame pointers takes the registers of arch_frame_pointer_mask(), and this much of
+ * the stack: enough to get out of a function that sets no frame pointer. */
+enum {
+    FRAME_POINTER_COPY = 512
+};
+
+/* Reused from sample to sample. All zeros is fresh. */
+struct sample_stack {
+    const uint64_t *kernel; /* innermost first */
+    size_t kernel_count;
+    struct call_chain user;
+    enum unwind_end end;
+    struct walk walk;       /* where unwinding stopped */
+    uint64_t stack_pointer; /* of the sample; 0 unless a copy of the stack was walked */
+    bool stackless;         /* in the kernel, with no user stack to be seen */
+};
+
+void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
+                         const struct thread *thread, const struct sample *sample);
+/* The stack in which `parent` calls the innermost `user_count` user frames, then the kernel's. */
+uint32_t sample_stack_steps(const struct sample_stack *stack, struct tally *tally, uint32_t parent,
+                            size_t user_count);
+void sample_stack_release(struct sample_stack *stack);

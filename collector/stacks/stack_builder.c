@@ -1,0 +1,344 @@
+#include "collector/stacks/stack_builder.h"
+
+#include "collector/host/clock.h"
+#include "collector/stacks/live_stack.h"
+#include "collector/stacks/off_cpu.h"
+#include "collector/stacks/sample_stack.h"
+#include "collector/stacks/stitch.h"
+#include "model/base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct assembler {
+    struct assembler_options options;
+    struct process_table processes;
+    struct tally tally;
+    struct stitcher *stitcher; /* NULL without stitching */
+    struct sample_stack stack;
+    struct live_stack touched;
+    struct copy_use copy_use;
+    uint64_t samples;
+    uint64_t distrusted_ns;
+};
+
+struct assembler *assembler_new(const struct assembler_options *options)
+{
+    struct assembler *assembler = memory_new(1, sizeof *assembler);
+    assembler->options = *options;
+    process_table_construct(&assembler->processes, options->modules,
+                            options->source == MODULES_LIVE);
+    tally_construct(&assembler->tally);
+    if (options->stitch && !options->off_cpu) {
+        assembler->stitcher = stitcher_new(options->unwinder, &assembler->tally);
+    }
+    return assembler;
+}
+
+void assembler_free(struct assembler *assembler)
+{
+    if (!assembler) {
+        return;
+    }
+    stitcher_free(assembler->stitcher);
+    process_table_destruct(&assembler->processes);
+    tally_destruct(&assembler->tally);
+    sample_stack_release(&assembler->stack);
+    live_stack_release(&assembler->touched);
+    free(assembler);
+}
+
+static uint32_t command_step(struct assembler *assembler, const struct thread *thread,
+                             bool has_user)
+{
+    char numbered[16];
+    const char *name = thread->name;
+    if (thread->tid == 0) {
+        name = has_user ? "[other namespace]" : "swapper";
+    } else if (thread->tid == RELEASED_THREAD) {
+        const struct thread *leader =
+            process_table_find(&assembler->processes, thread->process->pid);
+        name = leader && leader->name[0] ? leader->name : "[exited]";
+    } else if (!*name) {
+        snprintf(numbered, sizeof numbered, ":%d", thread->tid);
+        name = numbered;
+    }
+    return tally_named_step(&assembler->tally, STACK_EMPTY, STEP_COMMAND, name);
+}
+
+/* The kernel copies the stack with page faults off, so it stops at a page that was never used. */
+static void touch_missing_pages(struct assembler *assembler, struct thread *thread,
+                                const struct perf_record *record)
+{
+    const struct sample *sample = &record->sample;
+    if (assembler->options.source == MODULES_LIVE && record->time > thread->touch_again_ns) {
+        live_stack_read(&assembler->touched, thread->tid,
+                        assembler->stack.stack_pointer + sample->stack_size,
+                        sample->stack_room - sample->stack_size);
+        uint64_t pause_ns = assembler->touched.bytes.count > 0 ? 0 : 100 * MILLISECOND_NS;
+        thread->touch_again_ns = clock_now_ns() + pause_ns;
+    }
+}
+
+static void learn_from_copy(struct assembler *assembler, struct thread *thread,
+                            const struct perf_record *record)
+{
+    const struct sample *sample = &record->sample;
+    const struct sample_stack *stack = &assembler->stack;
+    struct copy_use *use = &assembler->copy_use;
+    uint64_t walked = stack->walk.registers.values[REGISTER_STACK] - stack->stack_pointer;
+    if (stack->end != UNWIND_OUT_OF_COPY) {
+        if (walked <= sample->stack_size && walked > use->deepest) {
+            use->deepest = walked;
+        }
+    } else if (sample->stack_size < sample->stack_room) {
+        touch_missing_pages(assembler, thread, record);
+    } else if (sample->stack_size > use->outgrown) {
+        use->outgrown = sample->stack_size;
+    }
+}
+
+/* A thread that is on its way through exec or exit has no user stack, and is whole without one. */
+static void decide_stackless(struct assembler *assembler, struct thread *thread, bool whole)
+{
+    for (size_t i = 0; i < thread->stackless.count; i++) {
+        tally_decide(&assembler->tally, &thread->stackless.items[i], whole);
+    }
+    thread->stackless.count = 0;
+}
+
+/* Returns false if the sample was given to someone else to decide and count. */
+static bool place_cut_sample(struct assembler *assembler, struct thread *thread, uint32_t command,
+                             struct row *row, uint64_t time)
+{
+    const struct sample_stack *stack = &assembler->stack;
+    struct tally *tally = &assembler->tally;
+    size_t depth = stack->user.frames.count;
+    uint32_t marker = tally_named_step(tally, command, STEP_MARKER, MARKER_INCOMPLETE);
+    struct undecided sample = {*row, sample_stack_steps(stack, tally, marker, depth), time};
+
+    if (stack->stackless && !assembler->options.off_cpu) {
+        sample.row.stack = sample_stack_steps(stack, tally, command, 0);
+        ARRAY_PUSH(thread->stackless, sample);
+        return false;
+    }
+    const struct call_chain *outer = NULL;
+    if (stack->end != UNWIND_OUT_OF_COPY) {
+        tally->without_rule++;
+    } else if (assembler->stitcher && depth > 0) {
+        outer = stitcher_continue(assembler->stitcher, thread, &stack->walk, time);
+    }
+    if (outer) {
+        uint32_t seam = tally_user_steps(tally, command, outer->frames.items, outer->frames.count);
+        sample.row.stack = sample_stack_steps(stack, tally, seam, depth - 1);
+        sample.row.flags = ROW_STITCHED;
+        stitcher_hold(assembler->stitcher, thread, sample);
+        return false;
+    }
+    row->stack = sample.cut_stack;
+    row->flags = ROW_INCOMPLETE;
+    return true;
+}
+
+static void count_sample(struct assembler *assembler, struct thread *thread,
+                         const struct perf_record *record)
+{
+    struct sample_stack *stack = &assembler->stack;
+    struct row row = {.pid = record->pid, .tid = record->tid, .cpu = record->cpu, .samples = 1};
+    row.weight = record->sample.period;
+    uint32_t command = command_step(assembler, thread, stack->user.frames.count > 0);
+    bool exiting = thread->exited_ns || thread->tid == RELEASED_THREAD;
+    if (stack->stackless && (thread->just_executed || exiting)) {
+        row.stack = sample_stack_steps(stack, &assembler->tally, command, 0);
+    } else if (stack->end == UNWIND_COMPLETE) {
+        row.stack = sample_stack_steps(stack, &assembler->tally, command, stack->user.frames.count);
+    } else if (!place_cut_sample(assembler, thread, command, &row, record->time)) {
+        return;
+    }
+    if (assembler->options.off_cpu) {
+        wait_begin(&thread->wait, row, record->time);
+    } else {
+        tally_count(&assembler->tally, row, record->time);
+    }
+}
+
+static void add_sample(struct assembler *assembler, const struct perf_record *record)
+{
+    struct thread *thread = process_table_thread(&assembler->processes, record->pid, record->tid);
+    bool never_wakes = assembler->options.off_cpu && (record->tid <= 0 || thread->exited_ns);
+    if ((assembler->options.only_targets && !thread->process->target) || never_wakes) {
+        return;
+    }
+    if (assembler->tally.start_ns == 0) {
+        assembler->tally.start_ns = record->time;
+    }
+    assembler->samples++;
+    process_table_complete(&assembler->processes, thread);
+
+    struct sample_stack *stack = &assembler->stack;
+    sample_stack_unwind(stack, assembler->options.unwinder, thread, &record->sample);
+    if (!stack->stackless) {
+        thread->just_executed = false;
+        decide_stackless(assembler, thread, false);
+    }
+    if (stack->stack_pointer != 0) {
+        learn_from_copy(assembler, thread, record);
+        if (assembler->stitcher) {
+            stitcher_observe(assembler->stitcher, thread, stack->stack_pointer);
+        }
+    }
+    count_sample(assembler, thread, record);
+}
+
+static void follow_switch(struct assembler *assembler, const struct perf_record *record)
+{
+    struct thread *thread = process_table_find(&assembler->processes, record->tid);
+    if (thread && !record->switched.out) {
+        wait_end(&thread->wait, &assembler->tally, record->time);
+    } else if (thread && record->switched.preempted) {
+        wait_mark_preempted(&thread->wait, &assembler->tally);
+    }
+}
+
+static void follow_process(struct assembler *assembler, const struct perf_record *record)
+{
+    struct thread *thread = process_table_find(&assembler->processes, record->tid);
+    if (thread) {
+        bool leaves_program =
+            record->kind == RECORD_EXIT || (record->kind == RECORD_NAME && record->name.exec);
+        decide_stackless(assembler, thread, leaves_program);
+        thread->wait.open &= !leaves_program;
+    }
+    process_table_follow(&assembler->processes, record);
+}
+
+static void count_loss(struct assembler *assembler, const struct perf_record *record)
+{
+    assembler->tally.counts->quality.lost += record->lost;
+    if (record->time > assembler->distrusted_ns + SECOND_NS) {
+        assembler->distrusted_ns = record->time;
+        process_table_distrust(&assembler->processes);
+    }
+}
+
+void assembler_add(struct assembler *assembler, const struct perf_record *record)
+{
+    switch (record->kind) {
+    case RECORD_SAMPLE:
+        add_sample(assembler, record);
+        break;
+    case RECORD_SWITCH:
+        follow_switch(assembler, record);
+        break;
+    case RECORD_MAP:
+    case RECORD_NAME:
+    case RECORD_FORK:
+    case RECORD_EXIT:
+        follow_process(assembler, record);
+        break;
+    case RECORD_LOST:
+        count_loss(assembler, record);
+        break;
+    case RECORD_THROTTLE:
+        assembler->tally.counts->quality.throttled++;
+        break;
+    case RECORD_KERNEL_SYMBOL:
+        kallsyms_add(assembler->options.kallsyms, record->kernel_symbol.address,
+                     record->kernel_symbol.length, record->kernel_symbol.name);
+        break;
+    case RECORD_OTHER:
+        break;
+    }
+}
+
+void assembler_cut(struct assembler *assembler, uint64_t end_ns, struct tally *tally)
+{
+    struct tally next;
+    tally_construct(&next);
+    next.start_ns = end_ns;
+    if (assembler->stitcher) {
+        stitcher_flush(assembler->stitcher);
+    }
+    for (size_t i = 0; i < assembler->processes.threads.count; i++) {
+        struct thread *thread = assembler->processes.threads.items[i];
+        decide_stackless(assembler, thread, false);
+        wait_carry_over(&thread->wait, &assembler->tally, &next);
+    }
+    *tally = assembler->tally;
+    assembler->tally = next;
+}
+
+static void explain_cuts(const struct tally *tally, struct profile *profile)
+{
+    uint64_t cut = profile_flagged(profile, ROW_INCOMPLETE);
+    uint64_t without_rule = tally->without_rule < cut ? tally->without_rule : cut;
+    if (without_rule > profile->samples / 100) {
+        profile_note(profile,
+                     "%s stacks end where no unwind rule or frame pointer leads on. They are under "
+                     "%s, and their outer callers' shares are too low.",
+                     grouped(without_rule).digits, MARKER_INCOMPLETE);
+    }
+    if (cut - without_rule > profile->samples / 100) {
+        profile_note(
+            profile,
+            "%s stacks reach beyond what a sample could copy. They are under %s, and their "
+            "outer callers' shares are too low.",
+            grouped(cut - without_rule).digits, MARKER_INCOMPLETE);
+    }
+}
+
+struct profile *assembler_name(const struct assembler *assembler, const struct tally *tally)
+{
+    const struct assembler_options *options = &assembler->options;
+    struct profile *profile =
+        tally_name(tally, options->modules, options->kallsyms, options->off_cpu ? 1000 : 1);
+    profile->quality.knows_lost = true;
+    profile->quality.known_flags = ROW_INCOMPLETE | ROW_STITCHED | ROW_UNKNOWN;
+    explain_cuts(tally, profile);
+    symbols_note_missing(options->modules, profile);
+    return profile;
+}
+
+struct profile *assembler_take(struct assembler *assembler, uint64_t end_ns)
+{
+    struct tally tally;
+    assembler_cut(assembler, end_ns, &tally);
+    struct profile *profile = assembler_name(assembler, &tally);
+    tally_destruct(&tally);
+    return profile;
+}
+
+void assembler_start_at(struct assembler *assembler, uint64_t start_ns)
+{
+    assembler->tally.start_ns = start_ns;
+}
+
+struct process_table *assembler_processes(struct assembler *assembler)
+{
+    return &assembler->processes;
+}
+
+void assembler_already_waiting(struct assembler *assembler, struct thread *thread)
+{
+    struct tally *tally = &assembler->tally;
+    struct row row = {.pid = thread->process->pid, .tid = thread->tid, .cpu = NO_CPU, .samples = 1};
+    row.stack = tally_named_step(tally, command_step(assembler, thread, false), STEP_MARKER,
+                                 MARKER_ALREADY_BLOCKED);
+    wait_begin(&thread->wait, row, tally->start_ns);
+}
+
+uint64_t assembler_begin_batch(struct assembler *assembler, uint64_t now_ns)
+{
+    process_table_sweep(&assembler->processes, now_ns);
+    return assembler->stitcher ? stitcher_read(assembler->stitcher, now_ns) : UINT64_MAX;
+}
+
+uint64_t assembler_samples(const struct assembler *assembler)
+{
+    return assembler->samples;
+}
+
+struct copy_use assembler_copy_use(const struct assembler *assembler)
+{
+    return assembler->copy_use;
+}

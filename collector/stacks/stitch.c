@@ -1,0 +1,326 @@
+#include "collector/stacks/stitch.h"
+
+#include "collector/host/clock.h"
+#include "collector/stacks/live_stack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    WATCH_LIMIT = 64,
+    FIRST_READ_SIZE = 16 * 1024,
+    READ_SIZE_LIMIT = 16 * 1024 * 1024,
+    HELD_LIMIT = 2048,
+    FEWEST_COMPARISONS = 8,
+};
+
+/* Each change costs the samples between two reads. The pause between reads settles where about
+ * one comparison in a hundred finds a change. */
+static const double SHORTEST_PAUSE_NS = 1e6;
+static const double LONGEST_PAUSE_NS = 16e6;
+static const double PAUSE_GROWTH = 1.007;
+
+static const double MOST_CHANGES = 0.15;
+/* A blip is a change on both sides of one read. The share of reads that are blips estimates the
+ * share of time spent in visits too short to be seen, whose samples would get the wrong caller. */
+static const double MOST_BLIPS = 0.006;
+
+struct snapshot {
+    uint64_t time; /* 0 before the first read */
+    struct live_stack stack;
+    /* The last walk through it. Consecutive samples mostly share their seam. */
+    bool walked;
+    struct walk seam;
+    enum unwind_end end;
+    struct call_chain outer;
+};
+
+struct watch {
+    pid_t tid;
+    uint64_t low; /* the part of the stack that is read */
+    size_t size;
+    uint64_t last_cut_ns;
+    double pause_ns;
+    struct snapshot before;
+    struct snapshot after;
+
+    /* Between these two reads. */
+    bool compared;
+    bool changed;
+    uint64_t lowest_seam;
+    uint64_t highest_sample;
+    size_t first_fresh; /* in `held` */
+
+    bool changed_last_time;
+    double comparisons;
+    double changes;
+    double blips;
+    ARRAY(struct undecided) held;
+};
+
+struct stitcher {
+    struct unwinder *unwinder;
+    struct tally *tally;
+    struct watch watches[WATCH_LIMIT];
+    size_t count;
+    uint64_t reads;
+};
+
+struct stitcher *stitcher_new(struct unwinder *unwinder, struct tally *tally)
+{
+    struct stitcher *stitcher = memory_new(1, sizeof *stitcher);
+    stitcher->unwinder = unwinder;
+    stitcher->tally = tally;
+    return stitcher;
+}
+
+static void release_watch(struct watch *watch)
+{
+    live_stack_release(&watch->before.stack);
+    live_stack_release(&watch->after.stack);
+    free(watch->before.outer.frames.items);
+    free(watch->after.outer.frames.items);
+    free(watch->held.items);
+}
+
+void stitcher_free(struct stitcher *stitcher)
+{
+    for (size_t i = 0; stitcher && i < stitcher->count; i++) {
+        release_watch(&stitcher->watches[i]);
+    }
+    free(stitcher);
+}
+
+static struct watch *find_watch(struct stitcher *stitcher, pid_t tid)
+{
+    for (size_t i = 0; i < stitcher->count; i++) {
+        if (stitcher->watches[i].tid == tid) {
+            return &stitcher->watches[i];
+        }
+    }
+    return NULL;
+}
+
+static void decide_from(struct stitcher *stitcher, struct watch *watch, size_t first, bool whole)
+{
+    for (size_t i = first; i < watch->held.count; i++) {
+        tally_decide(stitcher->tally, &watch->held.items[i], whole);
+    }
+    watch->held.count = first;
+    watch->first_fresh = first;
+}
+
+static void decide_held(struct stitcher *stitcher, struct watch *watch)
+{
+    bool steady = watch->comparisons >= FEWEST_COMPARISONS &&
+                  watch->changes <= MOST_CHANGES * watch->comparisons &&
+                  watch->blips <= MOST_BLIPS * watch->comparisons;
+    decide_from(stitcher, watch, 0, steady);
+    if (watch->comparisons >= 4 * FEWEST_COMPARISONS) {
+        watch->comparisons /= 2;
+        watch->changes /= 2;
+        watch->blips /= 2;
+    }
+}
+
+static void close_comparison(struct stitcher *stitcher, struct watch *watch)
+{
+    if (watch->compared) {
+        bool changed = watch->changed || watch->highest_sample > watch->lowest_seam;
+        if (changed) {
+            decide_from(stitcher, watch, watch->first_fresh, false);
+        }
+        watch->comparisons++;
+        watch->changes += changed;
+        watch->blips += changed && watch->changed_last_time;
+        watch->changed_last_time = changed;
+        watch->pause_ns *= changed ? 0.5 : PAUSE_GROWTH;
+    }
+    watch->pause_ns = watch->pause_ns < SHORTEST_PAUSE_NS  ? SHORTEST_PAUSE_NS
+                      : watch->pause_ns > LONGEST_PAUSE_NS ? LONGEST_PAUSE_NS
+                                                           : watch->pause_ns;
+    watch->compared = false;
+    watch->changed = false;
+    watch->lowest_seam = UINT64_MAX;
+    watch->highest_sample = 0;
+    watch->first_fresh = watch->held.count;
+}
+
+static void read_into(struct snapshot *snapshot, const struct watch *watch, uint64_t time)
+{
+    snapshot->time = time;
+    snapshot->walked = false;
+    live_stack_read(&snapshot->stack, watch->tid, watch->low, watch->size);
+}
+
+static double wanted_pause_ns(const struct watch *watch)
+{
+    bool hopeless =
+        watch->comparisons >= 64 && watch->changes > 2 * MOST_CHANGES * watch->comparisons;
+    return hopeless ? LONGEST_PAUSE_NS : watch->pause_ns;
+}
+
+uint64_t stitcher_read(struct stitcher *stitcher, uint64_t now_ns)
+{
+    if (stitcher->count == 0) {
+        return UINT64_MAX;
+    }
+    uint64_t cpu_before = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    double pause_ns = LONGEST_PAUSE_NS;
+    for (size_t i = stitcher->count; i-- > 0;) {
+        struct watch *watch = &stitcher->watches[i];
+        close_comparison(stitcher, watch);
+        bool idle = watch->last_cut_ns + SECOND_NS < now_ns;
+        if (idle || watch->held.count >= HELD_LIMIT) {
+            decide_held(stitcher, watch);
+        }
+        if (idle) {
+            release_watch(watch);
+            *watch = stitcher->watches[--stitcher->count];
+            continue;
+        }
+        struct snapshot spare = watch->before;
+        watch->before = watch->after;
+        watch->after = spare;
+        read_into(&watch->after, watch, now_ns);
+        pause_ns = wanted_pause_ns(watch) < pause_ns ? wanted_pause_ns(watch) : pause_ns;
+    }
+    /* Uneven pauses cannot fall in step with a target that changes like clockwork. Reading takes
+     * a tenth of a CPU at most. */
+    pause_ns *= 0.5 + (double)(hash_pair(stitcher->reads++, 1) % 1024) / 1024;
+    uint64_t affordable_ns = 10 * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+    return (uint64_t)pause_ns > affordable_ns ? (uint64_t)pause_ns : affordable_ns;
+}
+
+static uint64_t stack_pointer_of(const struct walk *walk)
+{
+    return walk->registers.values[REGISTER_STACK];
+}
+
+static bool same_seam(const struct walk *one, const struct walk *other)
+{
+    const int deciding[] = {REGISTER_STACK, REGISTER_INSTRUCTION, REGISTER_FRAME};
+    for (size_t i = 0; i < COUNT_OF(deciding); i++) {
+        if (one->registers.values[deciding[i]] != other->registers.values[deciding[i]]) {
+            return false;
+        }
+    }
+    return one->at_call == other->at_call;
+}
+
+static void walk_through(struct stitcher *stitcher, struct snapshot *snapshot,
+                         const struct thread *thread, const struct walk *seam)
+{
+    if (snapshot->walked && same_seam(&snapshot->seam, seam)) {
+        return;
+    }
+    struct walk walk = *seam;
+    struct stack_copy copy = live_stack_from(&snapshot->stack, stack_pointer_of(seam));
+    snapshot->walked = true;
+    snapshot->seam = *seam;
+    snapshot->outer.frames.count = 0;
+    snapshot->end =
+        unwinder_walk(stitcher->unwinder, &thread->process->space, &copy, &walk, &snapshot->outer);
+}
+
+static bool covers(const struct snapshot *snapshot, const struct walk *seam)
+{
+    return live_stack_from(&snapshot->stack, stack_pointer_of(seam)).size > 0;
+}
+
+/* Whether the walk through it stopped only because we read too little. */
+static bool is_too_short(const struct snapshot *snapshot, const struct watch *watch)
+{
+    return snapshot->end == UNWIND_OUT_OF_COPY && snapshot->stack.bytes.count == watch->size &&
+           watch->size < READ_SIZE_LIMIT;
+}
+
+/* Moves and grows the part that is read, until it reaches from the seam to the thread's start. */
+static void fit_reading(struct stitcher *stitcher, struct watch *watch, const struct thread *thread,
+                        const struct walk *seam)
+{
+    uint64_t low = stack_pointer_of(seam) & ~UINT64_C(4095);
+    bool same_stack = low <= watch->low && watch->low - low + watch->size <= READ_SIZE_LIMIT;
+    if (!covers(&watch->after, seam)) {
+        watch->size = same_stack ? watch->size + (watch->low - low) : FIRST_READ_SIZE;
+        watch->low = low;
+    }
+    for (;;) {
+        read_into(&watch->after, watch, clock_now_ns());
+        walk_through(stitcher, &watch->after, thread, seam);
+        if (!is_too_short(&watch->after, watch)) {
+            break;
+        }
+        watch->size += watch->size / 2;
+    }
+    /* Memory that ends early is another stack's, or the end of this one. */
+    size_t readable = watch->after.stack.bytes.count;
+    watch->size = readable >= FIRST_READ_SIZE ? readable : FIRST_READ_SIZE;
+    watch->before.time = 0;
+}
+
+static bool same_frames(const struct call_chain *one, const struct call_chain *other)
+{
+    return one->frames.count == other->frames.count &&
+           memcmp(one->frames.items, other->frames.items,
+                  one->frames.count * sizeof *one->frames.items) == 0;
+}
+
+const struct call_chain *stitcher_continue(struct stitcher *stitcher, const struct thread *thread,
+                                           const struct walk *walk, uint64_t time)
+{
+    struct watch *watch = find_watch(stitcher, thread->tid);
+    if (!watch && stitcher->count < WATCH_LIMIT) {
+        watch = &stitcher->watches[stitcher->count++];
+        *watch = (struct watch){.tid = thread->tid, .pause_ns = 2 * SHORTEST_PAUSE_NS};
+        watch->last_cut_ns = time;
+        fit_reading(stitcher, watch, thread, walk);
+    }
+    if (!watch) {
+        return NULL;
+    }
+    watch->last_cut_ns = time;
+    if (watch->before.time == 0 || time < watch->before.time) {
+        return NULL;
+    }
+    walk_through(stitcher, &watch->after, thread, walk);
+    if (!covers(&watch->after, walk) || is_too_short(&watch->after, watch)) {
+        fit_reading(stitcher, watch, thread, walk);
+        return NULL;
+    }
+    if (!covers(&watch->before, walk)) {
+        return NULL;
+    }
+    walk_through(stitcher, &watch->before, thread, walk);
+    watch->compared = true;
+    if (stack_pointer_of(walk) < watch->lowest_seam) {
+        watch->lowest_seam = stack_pointer_of(walk);
+    }
+    watch->changed |= watch->before.end != UNWIND_COMPLETE || watch->after.end != UNWIND_COMPLETE ||
+                      !same_frames(&watch->before.outer, &watch->after.outer);
+    return watch->changed ? NULL : &watch->after.outer;
+}
+
+void stitcher_hold(struct stitcher *stitcher, const struct thread *thread, struct undecided sample)
+{
+    struct watch *watch = find_watch(stitcher, thread->tid);
+    ARRAY_PUSH(watch->held, sample);
+}
+
+void stitcher_observe(struct stitcher *stitcher, const struct thread *thread,
+                      uint64_t stack_pointer)
+{
+    struct watch *watch = find_watch(stitcher, thread->tid);
+    if (watch && stack_pointer - watch->low < watch->size &&
+        stack_pointer > watch->highest_sample) {
+        watch->highest_sample = stack_pointer;
+    }
+}
+
+void stitcher_flush(struct stitcher *stitcher)
+{
+    for (size_t i = 0; i < stitcher->count; i++) {
+        close_comparison(stitcher, &stitcher->watches[i]);
+        decide_held(stitcher, &stitcher->watches[i]);
+    }
+}

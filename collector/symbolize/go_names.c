@@ -1,0 +1,147 @@
+#include "collector/symbolize/go_names.h"
+
+#include "collector/elf/go_table.h"
+#include "collector/elf/section.h"
+
+#include <string.h>
+
+enum {
+    VALUE_TABLE_COUNT = 28, /* offsets in a function's record */
+    UNIT = 32,
+    INLINE_INDEX_TABLE = 2, /* among its tables of values */
+    INLINE_TREE_DATA = 3,   /* among its data */
+    NAMES_WORD = 1,         /* of the runtime's `moduledata` */
+    TEXT_WORD = 22,
+    DEPTH_LIMIT = 128,
+};
+
+/* Before Go 1.20, and since. */
+static const struct layout {
+    size_t record_size;
+    size_t data_word; /* of `moduledata`: the address from which functions' data is counted */
+    size_t call_size;
+    size_t call_name;
+    size_t call_site;
+} LAYOUTS[] = {
+    {.record_size = 40, .data_word = 38, .call_size = 20, .call_name = 12, .call_site = 16},
+    {.record_size = 44, .data_word = 40, .call_size = 16, .call_name = 4, .call_site = 8},
+};
+
+static const char *const MODULE_DATA_SECTIONS[] = {".go.module", ".noptrdata"};
+
+struct program {
+    struct go_table table;
+    const struct layout *layout;
+    struct bytes data;
+    struct lookup *lookup;
+};
+
+static uint64_t word_at(const uint8_t *words, size_t index)
+{
+    uint64_t word = 0;
+    memcpy(&word, words + index * sizeof word, sizeof word);
+    return word;
+}
+
+/* `moduledata` has no symbol in a stripped program, and is known by what it points to. */
+static struct bytes find_data(const struct program *program, struct image *image)
+{
+    size_t size = (program->layout->data_word + 1) * sizeof(uint64_t);
+    for (size_t i = 0; i < COUNT_OF(MODULE_DATA_SECTIONS); i++) {
+        struct bytes section =
+            section_stored_bytes(section_find(image_elf(image), MODULE_DATA_SECTIONS[i]));
+        for (size_t offset = 0; offset + size <= section.size; offset += sizeof(uint64_t)) {
+            const uint8_t *words = section.start + offset;
+            if (word_at(words, TEXT_WORD) == program->table.text_start &&
+                image_bytes_at(image, word_at(words, NAMES_WORD)).start ==
+                    program->table.names.start) {
+                return image_bytes_at(image, word_at(words, program->layout->data_word));
+            }
+        }
+    }
+    return (struct bytes){0};
+}
+
+static struct place place_at(const struct program *program, const struct go_function *function,
+                             uint64_t address, const char *name)
+{
+    const struct go_table *table = &program->table;
+    struct place place = {.name = lookup_spell(program->lookup, name)};
+    int32_t file = 0;
+    int32_t line = 0;
+    if (go_table_value(table, function, GO_FILES, address, &file) && file >= 0 &&
+        go_table_value(table, function, GO_LINES, address, &line) && line > 0) {
+        uint64_t slot = (uint64_t)go_table_word(function->record, UNIT) + (uint32_t)file;
+        const char *path = go_table_string(table->files, go_table_word(table->units, slot * 4));
+        place.file = profile_intern_string(program->lookup->profile, path);
+        place.line = (uint32_t)line;
+    }
+    return place;
+}
+
+/* The number of the inlined call that holds the address, or -1. */
+static int32_t call_at(const struct program *program, const struct go_function *function,
+                       uint64_t address)
+{
+    int32_t call = -1;
+    if (go_table_word(function->record, VALUE_TABLE_COUNT) > INLINE_INDEX_TABLE) {
+        size_t field = program->layout->record_size + INLINE_INDEX_TABLE * 4;
+        go_table_value(&program->table, function, field, address, &call);
+    }
+    return call;
+}
+
+static bool starts_name(const struct go_table *table, uint32_t offset)
+{
+    return offset > 0 && offset < table->names.size && table->names.start[offset - 1] == '\0';
+}
+
+/* Innermost first. Gives 0 for a tree that makes no sense, as that of an unknown layout would. */
+static size_t list_places(const struct program *program, const struct go_function *function,
+                          uint64_t address, struct place *places)
+{
+    const struct layout *layout = program->layout;
+    uint64_t tables = go_table_word(function->record, VALUE_TABLE_COUNT);
+    uint64_t tree =
+        go_table_word(function->record, layout->record_size + (tables + INLINE_TREE_DATA) * 4);
+    size_t count = 0;
+    for (int32_t call; (call = call_at(program, function, address)) >= 0;) {
+        uint64_t entry = tree + (uint64_t)call * layout->call_size;
+        uint32_t name = go_table_word(program->data, entry + layout->call_name);
+        uint64_t site = function->start + go_table_word(program->data, entry + layout->call_site);
+        if (count + 1 == DEPTH_LIMIT || !starts_name(&program->table, name) ||
+            site >= function->end) {
+            return 0;
+        }
+        places[count++] =
+            place_at(program, function, address, go_table_string(program->table.names, name));
+        address = site;
+    }
+    places[count++] = place_at(program, function, address, function->name);
+    return count;
+}
+
+void go_names_find(struct image *image, bool has_dwarf, struct lookup *lookup)
+{
+    struct program program = {.lookup = lookup};
+    if (!go_table_open(&program.table, image_elf(image))) {
+        return;
+    }
+    program.layout = &LAYOUTS[program.table.has_start_lines];
+    program.data = find_data(&program, image);
+    for (size_t i = 0; i < lookup->count; i++) {
+        struct go_function function;
+        if (!go_table_find(&program.table, lookup->namings[i].address, &function)) {
+            continue;
+        }
+        struct place places[DEPTH_LIMIT];
+        size_t count = list_places(&program, &function, lookup->namings[i].address, places);
+        if (count == 0 && !has_dwarf) {
+            lookup_set_function(lookup, i, function.name);
+        }
+        while (count > 0) {
+            ARRAY_PUSH(lookup->answers[i].places, places[--count]);
+        }
+        lookup->answers[i].settled = lookup_is_named(lookup, i);
+    }
+}

@@ -1,0 +1,234 @@
+#include "collector/symbolize/inlines.h"
+
+#include "collector/symbolize/dwarf_name.h"
+#include "collector/symbolize/unit_index.h"
+#include "model/base/pair_set.h"
+
+#include <dwarf.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NESTING_LIMIT = 512,
+};
+
+struct search {
+    struct lookup *lookup;
+    Dwarf_Off *units;       /* for each address; 0 for none */
+    const void **innermost; /* for each address, the last entry found to hold it */
+    struct pair_set named;  /* the entries whose names are in `names` */
+    ARRAY(uint32_t) names;
+    struct text scratch;
+
+    Dwarf_Die unit;
+    Dwarf_Off unit_offset;
+    size_t unplaced; /* the unit's addresses whose function is not yet found */
+    bool thorough;   /* looks for functions inside other functions and inside classes */
+    const void *last_function;
+    const void *last_call;
+    bool damaged;
+};
+
+static uint32_t number_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &number);
+    return (uint32_t)number;
+}
+
+static uint32_t name_of(struct search *search, Dwarf_Die *function)
+{
+    Dwarf_Attribute link;
+    Dwarf_Die origin;
+    if (!dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &link), &origin)) {
+        origin = *function;
+    }
+    uint32_t id = pair_set_add(&search->named, (uintptr_t)origin.addr, 0);
+    if (id == search->names.count) {
+        text_truncate(&search->scratch, 0);
+        dwarf_name_function(&origin, &search->scratch);
+        ARRAY_PUSH(search->names, lookup_spell(search->lookup, text_string(&search->scratch)));
+    }
+    return search->names.items[id];
+}
+
+static uint32_t intern_path(struct search *search, const char *path)
+{
+    if (!path) {
+        return 0;
+    }
+    Dwarf_Attribute attribute;
+    const char *directory = dwarf_formstring(dwarf_attr(&search->unit, DW_AT_comp_dir, &attribute));
+    text_truncate(&search->scratch, 0);
+    if (path[0] != '/' && directory && strncmp(path, directory, strlen(directory)) != 0) {
+        text_add(&search->scratch, directory, strnlen(directory, PATH_MAX));
+        text_add_char(&search->scratch, '/');
+    }
+    text_add(&search->scratch, path, strnlen(path, PATH_MAX));
+    return profile_intern_string(search->lookup->profile, text_string(&search->scratch));
+}
+
+/* gcc splits a function in two, and may then inline the rest into the head again. It places that
+ * call, which the source does not have, at the function's own name. */
+static bool is_own_part(Dwarf_Die *call)
+{
+    return number_of(call, DW_AT_call_line) == number_of(call, DW_AT_decl_line) &&
+           number_of(call, DW_AT_call_column) == number_of(call, DW_AT_decl_column);
+}
+
+static void add_function(struct search *search, Dwarf_Die *entry, struct place_list *answer)
+{
+    uint32_t name = name_of(search, entry);
+    if (answer->places.count == 0) {
+        search->unplaced--;
+    } else {
+        struct place *caller = &answer->places.items[answer->places.count - 1];
+        if (name == 0 || (caller->name == name && is_own_part(entry))) {
+            return;
+        }
+        Dwarf_Files *files = NULL;
+        if (dwarf_getsrcfiles(&search->unit, &files, NULL) == 0) {
+            size_t file = number_of(entry, DW_AT_call_file);
+            caller->file = intern_path(search, dwarf_filesrc(files, file, NULL, NULL));
+        }
+        caller->line = number_of(entry, DW_AT_call_line);
+    }
+    ARRAY_PUSH(answer->places, (struct place){.name = name});
+}
+
+/* Gives the entry those of its parent's addresses that it holds, and says whether there were any.
+ */
+static bool claim(struct search *search, Dwarf_Die *entry, const void *parent)
+{
+    struct lookup *lookup = search->lookup;
+    bool claimed = false;
+    for (struct code_range range = {0}; code_range_next(&range, entry);) {
+        for (size_t i = naming_first_from(lookup->namings, lookup->count, range.start);
+             i < lookup->count && lookup->namings[i].address < range.end; i++) {
+            if (search->units[i] == search->unit_offset && search->innermost[i] == parent) {
+                search->innermost[i] = entry->addr;
+                add_function(search, entry, &lookup->answers[i]);
+                claimed = true;
+            }
+        }
+    }
+    return claimed;
+}
+
+/* Given what libdw said of a move to an entry, whether to visit it. Entries lie in the order of a
+ * walk; damaged links that led back could make the walk's length grow exponentially. */
+static bool arrive(struct search *search, int status, const Dwarf_Die *entry, const void **last)
+{
+    if (status != 0 || entry->addr <= *last) {
+        search->damaged |= status <= 0;
+        return false;
+    }
+    *last = entry->addr;
+    return true;
+}
+
+static void find_calls(struct search *search, Dwarf_Die *scope, const void *function, int depth)
+{
+    Dwarf_Die entry;
+    for (int status = depth < NESTING_LIMIT ? dwarf_child(scope, &entry) : 1;
+         arrive(search, status, &entry, &search->last_call);
+         status = dwarf_siblingof(&entry, &entry)) {
+        int tag = dwarf_tag(&entry);
+        if (tag == DW_TAG_inlined_subroutine && claim(search, &entry, function)) {
+            find_calls(search, &entry, entry.addr, depth + 1);
+        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+                   tag == DW_TAG_catch_block) {
+            find_calls(search, &entry, function, depth + 1);
+        }
+    }
+}
+
+static void find_functions(struct search *search, Dwarf_Die *scope, int depth)
+{
+    Dwarf_Die entry;
+    for (int status = depth < NESTING_LIMIT ? dwarf_child(scope, &entry) : 1;
+         search->unplaced > 0 && arrive(search, status, &entry, &search->last_function);
+         status = dwarf_siblingof(&entry, &entry)) {
+        int tag = dwarf_tag(&entry);
+        if (tag == DW_TAG_subprogram && claim(search, &entry, NULL)) {
+            search->last_call = entry.addr;
+            find_calls(search, &entry, entry.addr, 0);
+        }
+        if (search->thorough || tag == DW_TAG_namespace || tag == DW_TAG_module) {
+            find_functions(search, &entry, depth + 1);
+        }
+    }
+}
+
+static void add_line(struct search *search, size_t index)
+{
+    Dwarf_Line *line = dwarf_getsrc_die(&search->unit, search->lookup->namings[index].address);
+    int number = 0;
+    if (!line || dwarf_lineno(line, &number) != 0) {
+        return;
+    }
+    struct place_list *answer = &search->lookup->answers[index];
+    if (answer->places.count == 0) {
+        ARRAY_PUSH(answer->places, (struct place){0});
+    }
+    struct place *place = &answer->places.items[answer->places.count - 1];
+    place->file = intern_path(search, dwarf_linesrc(line, NULL, NULL));
+    place->line = (uint32_t)number;
+}
+
+static int compare_units(const void *first, const void *second, void *context)
+{
+    const Dwarf_Off *units = context;
+    Dwarf_Off left = units[*(const size_t *)first];
+    Dwarf_Off right = units[*(const size_t *)second];
+    return (left > right) - (left < right);
+}
+
+static void search_unit(struct search *search, Dwarf *dwarf, const size_t *indexes, size_t count)
+{
+    search->unit_offset = search->units[indexes[0]];
+    if (!search->unit_offset) {
+        return;
+    }
+    if (!dwarf_offdie(dwarf, search->unit_offset, &search->unit)) {
+        search->damaged = true;
+        return;
+    }
+    search->unplaced = count;
+    for (int pass = 0; pass < 2 && search->unplaced > 0; pass++) {
+        search->thorough = pass > 0;
+        search->last_function = search->unit.addr;
+        find_functions(search, &search->unit, 0);
+    }
+    for (size_t i = 0; i < count; i++) {
+        add_line(search, indexes[i]);
+    }
+}
+
+bool inlines_find(Dwarf *dwarf, struct lookup *lookup)
+{
+    struct search search = {.lookup = lookup,
+                            .units = memory_new(lookup->count, sizeof *search.units),
+                            .innermost = memory_new(lookup->count, sizeof *search.innermost)};
+    search.damaged = !unit_index_find(dwarf, lookup, search.units);
+    size_t *order = memory_new(lookup->count, sizeof *order);
+    for (size_t i = 0; i < lookup->count; i++) {
+        order[i] = i;
+    }
+    qsort_r(order, lookup->count, sizeof *order, compare_units, search.units);
+    for (size_t first = 0, past = 0; first < lookup->count; first = past) {
+        while (past < lookup->count && search.units[order[past]] == search.units[order[first]]) {
+            past++;
+        }
+        search_unit(&search, dwarf, order + first, past - first);
+    }
+    free(order);
+    free(search.units);
+    free(search.innermost);
+    pair_set_release(&search.named);
+    free(search.names.items);
+    text_release(&search.scratch);
+    return !search.damaged;
+}

@@ -1,0 +1,10 @@
+/* Finds in DWARF the functions inlined at some addresses, and the source lines of each. */
+#pragma once
+
+#include "collector/symbolize/lookup.h"
+
+#include <elfutils/libdw.h>
+
+/* Fills the empty answers of the addresses that some unit holds, and reads no other unit. False if
+ * it met damage. */
+bool inlines_find(Dwarf *dwarf, struct lookup *lookup);

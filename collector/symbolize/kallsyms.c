@@ -1,0 +1,119 @@
+#include "collector/symbolize/kallsyms.h"
+
+#include "collector/symbolize/kallsyms_bpf.h"
+#include "collector/symbolize/kallsyms_file.h"
+#include "collector/symbolize/kernel_symbol.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct loaded_code {
+    uint64_t start;
+    uint32_t length;
+    char *name;
+};
+
+struct kallsyms {
+    char *path;
+    ARRAY(struct loaded_code) loaded;
+};
+
+struct kallsyms *kallsyms_new(const char *path)
+{
+    struct kallsyms *kallsyms = memory_new(1, sizeof *kallsyms);
+    kallsyms->path = path ? string_copy(path) : NULL;
+    return kallsyms;
+}
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+    if (!kallsyms) {
+        return;
+    }
+    for (size_t i = 0; i < kallsyms->loaded.count; i++) {
+        free(kallsyms->loaded.items[i].name);
+    }
+    free(kallsyms->loaded.items);
+    free(kallsyms->path);
+    free(kallsyms);
+}
+
+bool kallsyms_check(struct kallsyms *kallsyms, struct error *err)
+{
+    if (!kallsyms->path) {
+        return error_set(err, "the symbols of the recorded kernel are not at hand");
+    }
+    int descriptor = open(kallsyms->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        error_from_errno(err, "cannot read %s", kallsyms->path);
+        return error_remedy(err, "Kernel functions are named from it. It needs /proc mounted, and "
+                                 "a kernel built with CONFIG_KALLSYMS.");
+    }
+    bool shown = kernel_list_shows_addresses(descriptor);
+    close(descriptor);
+    if (!shown) {
+        error_set(err, "%s shows no addresses: kernel.kptr_restrict hides them", kallsyms->path);
+        return error_remedy(err, "To name kernel functions, run as root (or with CAP_SYSLOG) after "
+                                 "`sysctl kernel.kptr_restrict=1`, or as anyone after `sysctl "
+                                 "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`.");
+    }
+    return true;
+}
+
+void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, uint32_t length, const char *name)
+{
+    ARRAY_PUSH(kallsyms->loaded, (struct loaded_code){address, length, string_copy(name)});
+}
+
+/* The kernel uses the memory of unloaded code again, so the last to be loaded goes first. */
+static void name_loaded(const struct kallsyms *kallsyms, const struct naming *namings, size_t count,
+                        struct profile *profile, struct frame *frames)
+{
+    for (size_t n = kallsyms->loaded.count; n-- > 0;) {
+        struct loaded_code code = kallsyms->loaded.items[n];
+        for (size_t i = naming_first_from(namings, count, code.start);
+             i < count && namings[i].address - code.start < code.length; i++) {
+            if (!frames[i].name) {
+                frames[i] = kernel_symbol_frame(profile, code.name, NULL);
+            }
+        }
+    }
+}
+
+/* The kernel would answer queries whatever kptr_restrict says, and is not asked where that hides
+ * the list. */
+static void name_listed(struct kallsyms *kallsyms, const struct naming *namings, size_t count,
+                        struct profile *profile, struct frame *frames)
+{
+    struct error ignored;
+    if (!kallsyms_check(kallsyms, &ignored) ||
+        (strcmp(kallsyms->path, "/proc/kallsyms") == 0 &&
+         kernel_query_name(namings, count, profile, frames))) {
+        return;
+    }
+    int descriptor = open(kallsyms->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        kernel_list_name(descriptor, namings, count, profile, frames);
+        close(descriptor);
+    }
+}
+
+void kallsyms_name(struct kallsyms *kallsyms, struct naming *namings, size_t count,
+                   struct profile *profile, struct frame_list *list)
+{
+    struct frame *frames = memory_new(count, sizeof *frames);
+    name_loaded(kallsyms, namings, count, profile, frames);
+    name_listed(kallsyms, namings, count, profile, frames);
+    for (size_t i = 0; i < count; i++) {
+        namings[i].first_frame = list->frames.count;
+        namings[i].frame_count = 1;
+        namings[i].unknown = !frames[i].name;
+        if (namings[i].unknown) {
+            frames[i] = kernel_symbol_frame(profile, NAME_UNKNOWN, NULL);
+        }
+        ARRAY_PUSH(list->frames, profile_frame(profile, frames[i]));
+    }
+    free(frames);
+}

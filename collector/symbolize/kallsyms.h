@@ -1,0 +1,22 @@
+/* Names the kernel's addresses: its own, its modules' and those of BPF programs. */
+#pragma once
+
+#include "collector/symbolize/symbols.h"
+
+struct kallsyms;
+
+/* `path` is /proc/kallsyms or a copy, or NULL for a kernel whose symbols cannot be had. Reads
+ * nothing yet. */
+struct kallsyms *kallsyms_new(const char *path);
+void kallsyms_free(struct kallsyms *kallsyms);
+
+/* Whether we are shown addresses, judged from the first lines. If not, the error names the setting
+ * that hides them, and the remedy. */
+bool kallsyms_check(struct kallsyms *kallsyms, struct error *err);
+
+/* Code that was loaded while recording, and may be gone by the time that it is named. */
+void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, uint32_t length, const char *name);
+
+/* As symbols_name. */
+void kallsyms_name(struct kallsyms *kallsyms, struct naming *namings, size_t count,
+                   struct profile *profile, struct frame_list *list);

@@ -1,0 +1,10 @@
+/* Asks the running kernel for the names of a few addresses. Having it print all of its symbols, as
+ * /proc/kallsyms does, can cost as much as the rest of a recording. */
+#pragma once
+
+#include "collector/symbolize/symbols.h"
+
+/* As kernel_list_name, with the same names. False if the list could name more: always before Linux
+ * 5.13, without CAP_BPF and CAP_PERFMON, and under a seccomp filter. */
+bool kernel_query_name(const struct naming *namings, size_t count, struct profile *profile,
+                       struct frame *frames);

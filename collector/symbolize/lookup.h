@@ -1,0 +1,36 @@
+/* What is being found out about some addresses of one module. */
+#pragma once
+
+#include "collector/symbolize/symbols.h"
+#include "model/base/text.h"
+
+/* A function, and the place in its source. Strings are the profile's numbers. */
+struct place {
+    uint32_t name; /* 0 if not known */
+    uint32_t file;
+    uint32_t line;
+};
+
+/* The function that holds an address, then those inlined into it. Empty if nothing is known. */
+struct place_list {
+    ARRAY(struct place) places;
+    bool settled; /* no other source need be asked */
+};
+
+struct lookup {
+    const struct naming *namings;
+    size_t count;
+    struct place_list *answers; /* one for each naming */
+    struct profile *profile;
+    struct text spelling;
+};
+
+struct lookup lookup_start(const struct naming *namings, size_t count, struct profile *profile);
+void lookup_release(struct lookup *lookup);
+
+/* The profile's number for the symbol's name, as it is shown. */
+uint32_t lookup_spell(struct lookup *lookup, const char *symbol);
+/* Names the function that holds an address, and keeps the rest of its answer. */
+void lookup_set_function(struct lookup *lookup, size_t index, const char *symbol);
+bool lookup_is_settled(const struct lookup *lookup);
+bool lookup_is_named(const struct lookup *lookup, size_t index);

@@ -1,0 +1,168 @@
+/* Says which files lack names, where enough samples hold their addresses for it to matter. */
+#include "collector/elf/module_state.h"
+#include "collector/symbolize/debug_package.h"
+#include "model/base/span.h"
+
+#include <stdlib.h>
+
+enum {
+    NOTE_LIMIT = 3,
+    LEAST_PERCENT = 2,
+};
+
+/* By how the process's name begins. The last row is for any other. */
+static const struct {
+    const char *command;
+    const char *remedy;
+} RUNTIMES[] = {
+    {"node", "start node with --perf-basic-prof"},
+    {"java", "run `jcmd PID Compiler.perfmap` just before the recording ends, or start java with "
+             "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"},
+    {"python", "start python with -X perf"},
+    {"dotnet", "set DOTNET_PerfMapEnabled=1"},
+    {"ruby", "start ruby with --yjit-perf"},
+    {"beam", "start erl with +JPperf map"},
+    {"", "have its runtime list that code in /tmp/perf-PID.map"},
+};
+
+/* One for each frame of the profile. */
+struct gap {
+    const struct module *module; /* whose unnamed addresses the frame stands for, or NULL */
+    size_t addresses;            /* of that module */
+    uint64_t weight;
+    size_t counted_stack;
+};
+
+/* The compiled code of all processes shares one frame, as do the builds that had one path. */
+static void blame(struct gap *gap, const struct module *module)
+{
+    if (module->unnamed_count > gap->addresses) {
+        gap->module = module;
+        gap->addresses = module->unnamed_count;
+    }
+}
+
+static void weigh_gaps(const struct profile *profile, struct gap *gaps)
+{
+    uint64_t *weights = memory_new(profile->stacks.count, sizeof *weights);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        weights[profile->rows.items[i].stack] += profile->rows.items[i].weight;
+    }
+    for (size_t leaf = 1; leaf < profile->stacks.count; leaf++) {
+        for (size_t at = leaf; weights[leaf] && at != STACK_EMPTY;
+             at = profile->stacks.items[at].parent) {
+            struct gap *gap = &gaps[profile->stacks.items[at].frame];
+            if (gap->module && gap->counted_stack != leaf) {
+                gap->counted_stack = leaf;
+                gap->weight += weights[leaf];
+            }
+        }
+    }
+    free(weights);
+}
+
+static void explain_compiled_code(const struct module *module, struct text *reason)
+{
+    size_t row = 0;
+    while (!span_starts(span_of(module->jit.command), RUNTIMES[row].command)) {
+        row++;
+    }
+    text_add_format(reason, "/tmp/perf-%d.map %s; %s", module->jit.pid,
+                    module->map_fault ? module->map_fault : "does not list it",
+                    RUNTIMES[row].remedy);
+}
+
+static void explain_stripped(const struct module *module, struct text *reason)
+{
+    struct debug_search search = module_debug_search(module, module->path);
+    if (module->debug.start) {
+        text_add_string(reason, "neither it nor its debug file has symbols for that code");
+        return;
+    }
+    text_add_string(reason, "it is stripped");
+    if (module->unfit_debug_path.length > 0) {
+        text_add_format(reason, ", and %s is damaged or not the debug file of this build",
+                        text_string(&module->unfit_debug_path));
+    }
+    text_add_string(reason, "; ");
+    package_advise(search.roots[search.roots[0] < 0], module->path, reason);
+    if (!debuginfod_is_configured()) {
+        text_add_string(reason, ", or set DEBUGINFOD_URLS");
+    }
+}
+
+static void explain_file(const struct module *module, struct text *reason)
+{
+    if (module->overwritten || module->file.rewritten) {
+        text_add_string(reason, "it was overwritten or cut short while it was profiled");
+    } else if (module->file.image.start && module->lacks_tables) {
+        text_add_string(reason, "its section headers are missing or damaged");
+    } else if (module->file.image.start) {
+        explain_stripped(module, reason);
+    } else if (module->set->source == MODULES_RECORDED) {
+        text_add_string(reason, "the build that was recorded is neither there nor in ~/.debug; "
+                                "bring it with `perf archive`");
+    } else if (module->set->held_files == HELD_FILE_LIMIT) {
+        text_add_format(reason, "more than %s files were mapped", grouped(HELD_FILE_LIMIT).digits);
+    } else if (module->deleted) {
+        text_add_string(reason, "it was deleted or replaced; only root can open such a file, and "
+                                "only while its process runs");
+    } else {
+        text_add_string(reason, "it is not ELF, may not be read, or was gone before it was opened");
+    }
+}
+
+static void note_gap(struct profile *profile, const struct module *module, double percent)
+{
+    struct text reason = {0};
+    bool anonymous = module_is_anonymous(module);
+    if (anonymous) {
+        explain_compiled_code(module, &reason);
+    } else {
+        explain_file(module, &reason);
+    }
+    profile_note(profile, "%s lacks names in %.0f%% of the stacks: %s.",
+                 anonymous ? "Code compiled at run time" : module->path, percent,
+                 text_string(&reason));
+    text_release(&reason);
+}
+
+static void note_heaviest(struct profile *profile, struct gap *gaps)
+{
+    for (int noted = 0; noted < NOTE_LIMIT; noted++) {
+        struct gap *heaviest = gaps;
+        for (size_t i = 0; i < profile->frames.count; i++) {
+            heaviest = gaps[i].weight > heaviest->weight ? &gaps[i] : heaviest;
+        }
+        double percent = 100 * (double)heaviest->weight / (double)profile->weight;
+        if (!heaviest->module || percent < LEAST_PERCENT) {
+            return;
+        }
+        note_gap(profile, heaviest->module, percent);
+        heaviest->weight = 0;
+    }
+}
+
+void symbols_note_missing(struct module_set *set, struct profile *profile)
+{
+    struct gap *gaps = memory_new(profile->frames.count, sizeof *gaps);
+    bool any = false;
+    for (size_t i = 0; i < set->modules.count; i++) {
+        struct module *module = set->modules.items[i];
+        if (module->unnamed_count > 0 && module->unnamed_frame < profile->frames.count &&
+            module->kind != MODULE_KERNEL_PAGE) {
+            blame(&gaps[module->unnamed_frame], module);
+            any = true;
+        }
+        module->unnamed_count = 0;
+    }
+    if (any && profile->weight > 0) {
+        weigh_gaps(profile, gaps);
+        note_heaviest(profile, gaps);
+    }
+    free(gaps);
+    if (set->debuginfod.failure[0]) {
+        profile_note(profile, "Debug files could not be fetched from DEBUGINFOD_URLS: %s.",
+                     set->debuginfod.failure);
+    }
+}

@@ -1,0 +1,19 @@
+/* Finds the ELF symbols that cover some addresses, in one pass over a table and without sorting it.
+ */
+#pragma once
+
+#include "collector/symbolize/symbols.h"
+
+/* All zeros is none. */
+struct symbol {
+    const char *name; /* in the ELF file's memory */
+    uint64_t start;
+    uint64_t size;
+    uint8_t binding;
+    bool outdated; /* an old version, kept for programs that were linked against it */
+};
+
+/* Improves `symbols[i]`, the best so far for `namings[i]`, from the tables of `source`, which may
+ * be NULL. `code` is the file that was mapped. */
+void symbol_table_search(Elf *source, Elf *code, const struct naming *namings, size_t count,
+                         struct symbol *symbols);

@@ -1,0 +1,20 @@
+/* Which of DWARF's compilation units holds which addresses. */
+#pragma once
+
+#include "collector/symbolize/lookup.h"
+
+#include <elfutils/libdw.h>
+
+/* Sets `units[i]`, which starts as 0, to the offset of the first entry of the unit that holds the
+ * address, unless its answer is settled. False if the units are damaged. */
+bool unit_index_find(Dwarf *dwarf, const struct lookup *lookup, Dwarf_Off *units);
+
+/* One of the ranges of an entry's code. All zeros stands before the first. */
+struct code_range {
+    uint64_t start;
+    uint64_t end;
+    uint64_t base;
+    ptrdiff_t position;
+};
+
+bool code_range_next(struct code_range *range, Dwarf_Die *entry);

@@ -1,6 +1,0 @@
-/* Names a target for people: "server (pids 811, 812)". */
-#pragma once
-
-#include "collector/target.h"
-
-void target_write_title(struct target *target);

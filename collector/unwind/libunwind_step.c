@@ -1,0 +1,261 @@
+#include "collector/unwind/libunwind_step.h"
+
+#include <dwarf.h>
+#include <gelf.h>
+#include <libunwind.h>
+#include <stdlib.h>
+
+/* Exported for remote unwinders, but declared in no header. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int search_unwind_table(unw_addr_space_t space, unw_word_t address, unw_dyn_info_t *table,
+                        unw_proc_info_t *found, int need_unwind_info, void *context);
+
+/* Where libunwind is told that the index lies: no process can have memory there. */
+#define INDEX_ADDRESS UINT64_C(0x4000000000000000)
+
+enum {
+    READ_LIMIT = 200000 /* for one step; ends any loop through a damaged table */
+};
+
+/* As in .eh_frame_hdr, but from the start of .eh_frame. */
+struct index_entry {
+    int32_t function;
+    int32_t description;
+};
+
+struct general_table {
+    struct stack_copy section; /* at the module's own address */
+    ARRAY(struct index_entry) index;
+};
+
+struct general_unwinder {
+    unw_addr_space_t space;
+};
+
+struct context {
+    const struct general_table *table;
+    uint64_t bias;
+    const struct stack_copy *stack;
+    const struct walk *walk;
+    bool searching;
+    unsigned reads;
+    uint64_t missed; /* the address of the last read that failed */
+};
+
+static int by_function(const void *first, const void *second)
+{
+    int32_t left = ((const struct index_entry *)first)->function;
+    int32_t right = ((const struct index_entry *)second)->function;
+    return (left > right) - (left < right);
+}
+
+/* Toolchains write a function's address as 32 bits from where it is written. An entry in another
+ * form gets a wrong place here, and libunwind, which checks each range, then passes it over. */
+static void build_index(struct general_table *table, const unsigned char *identity, Elf_Data *data)
+{
+    Dwarf_CFI_Entry entry;
+    Dwarf_Off next = 0;
+    for (Dwarf_Off at = 0;
+         dwarf_next_cfi(identity, data, true, at, &next, &entry) == 0 && next > at; at = next) {
+        int32_t distance;
+        if (dwarf_cfi_cie_p(&entry) ||
+            entry.fde.end - entry.fde.start < (ptrdiff_t)sizeof distance) {
+            continue;
+        }
+        memcpy(&distance, entry.fde.start, sizeof distance);
+        int64_t function = entry.fde.start - table->section.bytes + distance;
+        ARRAY_PUSH(table->index, (struct index_entry){(int32_t)function, (int32_t)at});
+    }
+    if (table->index.count > 0) {
+        qsort(table->index.items, table->index.count, sizeof *table->index.items, by_function);
+    }
+}
+
+struct general_table *general_table_new(Elf *elf, Elf_Scn *section)
+{
+    struct general_table *table = memory_new(1, sizeof *table);
+    GElf_Shdr header;
+    Elf_Data *data = section && gelf_getshdr(section, &header) ? elf_rawdata(section, NULL) : NULL;
+    if (data && data->d_buf) {
+        table->section = (struct stack_copy){
+            .address = header.sh_addr, .bytes = data->d_buf, .size = data->d_size};
+        build_index(table, (const unsigned char *)elf_getident(elf, NULL), data);
+    }
+    return table;
+}
+
+void general_table_free(struct general_table *table)
+{
+    if (table) {
+        free(table->index.items);
+        free(table);
+    }
+}
+
+static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *found,
+                         int need_unwind_info, void *argument)
+{
+    struct context *context = argument;
+    unw_dyn_info_t index = {
+        .end_ip = UINT64_MAX,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti.segbase = context->table->section.address + context->bias,
+        .u.rti.table_data = INDEX_ADDRESS,
+        .u.rti.table_len = context->table->index.count * sizeof(struct index_entry) / ARCH_WORD,
+    };
+    context->searching = true;
+    int result = search_unwind_table(space, address, &index, found, need_unwind_info, context);
+    context->searching = false;
+    /* Told that there is no rule, libunwind would guess. */
+    return result == -UNW_ENOINFO ? -UNW_EINVAL : result;
+}
+
+/* libunwind reads single bytes by aligned words, which can overhang either end of a section. */
+static bool read_section(const struct stack_copy *section, uint64_t address, uint64_t *word)
+{
+    if (stack_read(section, address, word)) {
+        return true;
+    }
+    bool overlaps = false;
+    uint8_t bytes[ARCH_WORD] = {0};
+    for (size_t i = 0; i < ARCH_WORD; i++) {
+        uint64_t offset = address + i - section->address;
+        if (offset < section->size) {
+            bytes[i] = section->bytes[offset];
+            overlaps = true;
+        }
+    }
+    memcpy(word, bytes, sizeof bytes);
+    return overlaps;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *word, int write,
+                         void *argument)
+{
+    (void)space;
+    struct context *context = argument;
+    const struct general_table *table = context->table;
+    struct stack_copy index = {
+        .address = INDEX_ADDRESS,
+        .bytes = (const uint8_t *)table->index.items,
+        .size = table->index.count * sizeof *table->index.items,
+    };
+    if (write || ++context->reads > READ_LIMIT) {
+        return -UNW_EINVAL;
+    }
+    /* While searching, it also fetches the address of C++'s personality routine: any will do. */
+    if (stack_read(context->stack, address, word) || stack_read(&index, address, word) ||
+        read_section(&table->section, address - context->bias, word) || context->searching) {
+        return 0;
+    }
+    context->missed = address;
+    return -UNW_EINVAL;
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+                           int write, void *argument)
+{
+    (void)space;
+    const struct walk *walk = ((struct context *)argument)->walk;
+    if (write || number < 0 || number >= REGISTER_COUNT || !(walk->registers.known >> number & 1)) {
+        return -UNW_EBADREG;
+    }
+    /* Every step is its first, for which it looks up the address as it is. */
+    *value = walk->registers.values[number] - (number == REGISTER_INSTRUCTION && walk->at_call);
+    return 0;
+}
+
+static int find_dynamic_code(unw_addr_space_t space, unw_word_t *address, void *argument)
+{
+    (void)space;
+    (void)address;
+    (void)argument;
+    return -UNW_ENOINFO;
+}
+
+static void release_function(unw_addr_space_t space, unw_proc_info_t *found, void *argument)
+{
+    (void)space;
+    (void)found;
+    (void)argument;
+}
+
+struct general_unwinder *general_unwinder_new(struct error *err)
+{
+    unw_accessors_t accessors = {
+        .find_proc_info = find_function,
+        .put_unwind_info = release_function,
+        .get_dyn_info_list_addr = find_dynamic_code,
+        .access_mem = access_memory,
+        .access_reg = access_register,
+    };
+    unw_addr_space_t space = unw_create_addr_space(&accessors, 0);
+    if (!space) {
+        error_set(err, "libunwind cannot unwind other processes");
+        return NULL;
+    }
+    /* Its cache goes by address alone, and ours are those of many processes. */
+    unw_set_caching_policy(space, UNW_CACHE_NONE);
+    struct general_unwinder *unwinder = memory_new(1, sizeof *unwinder);
+    unwinder->space = space;
+    return unwinder;
+}
+
+void general_unwinder_free(struct general_unwinder *unwinder)
+{
+    if (unwinder) {
+        unw_destroy_addr_space(unwinder->space);
+        free(unwinder);
+    }
+}
+
+static struct step read_caller(unw_cursor_t *cursor, struct context *context, bool is_signal,
+                               struct walk *caller)
+{
+    const struct registers *own = &context->walk->registers;
+    uint32_t wanted = REGISTERS_PRESERVED | 1U << REGISTER_STACK | 1U << REGISTER_INSTRUCTION;
+    *caller = (struct walk){.registers = *own, .at_call = !is_signal};
+    caller->registers.known = 0;
+    for (int number = 0; number < REGISTER_COUNT; number++) {
+        unw_word_t value;
+        context->missed = 0;
+        if (!is_signal && !(wanted >> number & 1)) {
+            continue;
+        }
+        if (unw_get_reg(cursor, number, &value) == 0) {
+            caller->registers.values[number] = value;
+            caller->registers.known |= 1U << number;
+        } else if (context->missed >= own->values[REGISTER_STACK]) {
+            return STEP_ENDS(UNWIND_OUT_OF_COPY);
+        } else if (context->missed) { /* popped already */
+            caller->registers.known |= own->known & 1U << number;
+        }
+    }
+    return STEP_FOUND;
+}
+
+struct step general_step(struct general_unwinder *unwinder, const struct general_table *table,
+                         uint64_t bias, bool is_signal, const struct stack_copy *stack,
+                         const struct walk *walk, struct walk *caller)
+{
+    struct context context = {.table = table, .bias = bias, .stack = stack, .walk = walk};
+    unw_cursor_t cursor;
+    if (table->index.count == 0 || unw_init_remote(&cursor, unwinder->space, &context) < 0) {
+        return STEP_ENDS(UNWIND_NO_RULE);
+    }
+    int result = unw_step(&cursor);
+    if (result > 0) {
+        return read_caller(&cursor, &context, is_signal, caller);
+    }
+    if (result == 0) {
+        /* It ends alike at an undefined return address and at one that reads as zero. */
+        unw_save_loc_t saved;
+        bool undefined =
+            unw_get_save_loc(&cursor, UNW_REG_IP, &saved) == 0 && saved.type == UNW_SLT_NONE;
+        return STEP_ENDS(undefined ? UNWIND_COMPLETE : UNWIND_DAMAGED);
+    }
+    if (context.missed >= walk->registers.values[REGISTER_STACK]) {
+        return STEP_ENDS(UNWIND_OUT_OF_COPY);
+    }
+    return STEP_ENDS(result == -UNW_EBADREG ? UNWIND_NO_RULE : UNWIND_DAMAGED);
+}

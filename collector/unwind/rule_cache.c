@@ -1,0 +1,128 @@
+#include "collector/unwind/rule_cache.h"
+
+#include "collector/unwind/code_window.h"
+#include "collector/unwind/thread_start.h"
+
+#include <stdlib.h>
+
+enum {
+    SITE_LIMIT = 60000,        /* then the cache starts again, which bounds its memory */
+    GENERATED_LIFETIME = 2048, /* walks, after which generated code is read again */
+    MOST_DOUBLINGS = 4,
+};
+
+void site_cache_release(struct site_cache *cache)
+{
+    for (size_t i = 0; i < cache->tables.count; i++) {
+        tables_free(cache->tables.items[i]);
+    }
+    free(cache->tables.items);
+    free(cache->sites.items);
+    hash_index_release(&cache->index);
+}
+
+void site_cache_tick(struct site_cache *cache)
+{
+    cache->clock++;
+    cache->mapping = NULL;
+    if (cache->sites.count > SITE_LIMIT) {
+        cache->sites.count = 0;
+        hash_index_release(&cache->index);
+    }
+}
+
+struct tables *site_cache_tables(struct site_cache *cache, struct module *module)
+{
+    uint32_t id = module_id(module);
+    while (cache->tables.count <= id) {
+        ARRAY_PUSH(cache->tables, NULL);
+    }
+    if (!cache->tables.items[id]) {
+        cache->tables.items[id] = tables_new(module);
+    }
+    return cache->tables.items[id];
+}
+
+static struct site make_site(struct site_cache *cache, struct module *module, uint64_t address,
+                             bool at_call)
+{
+    struct site site = {
+        .module = module,
+        .address = address,
+        .at_call = at_call,
+        .generated = module_is_anonymous(module),
+        .made = cache->clock,
+        .rule = tables_find_rule(site_cache_tables(cache, module), address, at_call),
+    };
+    rule_find_pushed(&site.rule);
+    return site;
+}
+
+/* Most code stays where it was compiled, so each time that its rule holds, it lasts twice as long.
+ */
+static void renew(struct site_cache *cache, struct site *site)
+{
+    struct site fresh = make_site(cache, site->module, site->address, site->at_call);
+    if (fresh.rule.frame.base == site->rule.frame.base &&
+        fresh.rule.frame.offset == site->rule.frame.offset) {
+        fresh.doublings = (uint8_t)(site->doublings + (site->doublings < MOST_DOUBLINGS));
+    }
+    *site = fresh;
+}
+
+struct site *site_cache_find(struct site_cache *cache, struct module *module, uint64_t address,
+                             bool at_call)
+{
+    uint64_t hash = hash_pair((uintptr_t)module, address);
+    struct hash_probe probe = hash_probe_start(hash);
+    for (uint32_t id; hash_index_next(&cache->index, &probe, &id);) {
+        struct site *site = &cache->sites.items[id];
+        if (site->module != module || site->address != address || site->at_call != at_call) {
+            continue;
+        }
+        if (site->generated &&
+            (cache->clock - site->made) >> site->doublings > GENERATED_LIFETIME) {
+            renew(cache, site);
+        }
+        return site;
+    }
+    hash_index_add(&cache->index, hash, cache->sites.count);
+    ARRAY_PUSH(cache->sites, make_site(cache, module, address, at_call));
+    return &cache->sites.items[cache->sites.count - 1];
+}
+
+struct site *site_cache_find_mapped(struct site_cache *cache, const struct address_space *space,
+                                    uint64_t address, bool at_call)
+{
+    uint64_t inside = address - at_call;
+    const struct mapping *mapping = cache->mapping;
+    if (!mapping || inside < mapping->start || inside >= mapping->end) {
+        mapping = address_space_find(space, inside);
+        cache->mapping = mapping;
+    }
+    return mapping ? site_cache_find(cache, mapping->module, address - mapping->bias, at_call)
+                   : NULL;
+}
+
+bool site_is_returned_to(struct site *site)
+{
+    if (!site->checked) {
+        /* An interpreter that the JVM generates pushes its return addresses by hand. */
+        struct code code = {.module = site->module};
+        site->returned_to = site->generated || site->rule.kind == RULE_SIGNAL ||
+                            site->rule.kind == RULE_OUTERMOST ||
+                            arch_follows_call(code_at(&code, site->address));
+        site->checked = true;
+    }
+    return site->returned_to;
+}
+
+bool site_ends_pointer_chain(struct site *site)
+{
+    if (!site->start_checked) {
+        site->starts_thread = site->at_call && !site->rule.frame_pointer &&
+                              starts_thread(site->module, site->address);
+        site->start_checked = true;
+    }
+    return site->starts_thread || site->rule.kind == RULE_OUTERMOST;
+}
