@@ -1,7 +1,7 @@
 #include "cli/columns.h"
 
-#include "analyzer/near_name.h"
-#include "analyzer/write/trust.h"
+#include "analyzer/output/trust.h"
+#include "analyzer/query/near_name.h"
 #include "cli/inputs.h"
 #include "cli/terminal.h"
 

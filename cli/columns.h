@@ -1,8 +1,8 @@
 /* Inputs that are kept apart, and the rows that are asked of them, as report and diff need them. */
 #pragma once
 
-#include "analyzer/selection.h"
-#include "analyzer/write/table.h"
+#include "analyzer/output/table.h"
+#include "analyzer/query/selection.h"
 #include "cli/arguments.h"
 
 /* All zeros is empty. */

@@ -1,9 +1,9 @@
 #include "cli/diff_output.h"
 
-#include "analyzer/host_difference.h"
-#include "analyzer/write/json.h"
-#include "analyzer/write/percent.h"
-#include "analyzer/write/report_json.h"
+#include "analyzer/output/json.h"
+#include "analyzer/output/percent.h"
+#include "analyzer/query/host_difference.h"
+#include "analyzer/report/json.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * on. */
 #pragma once
 
-#include "analyzer/write/diff_table.h"
+#include "analyzer/diff/table.h"
 #include "cli/columns.h"
 
 struct diff {

@@ -1,5 +1,5 @@
-#include "analyzer/advice.h"
-#include "analyzer/write/checks.h"
+#include "analyzer/doctor/doctor.h"
+#include "analyzer/doctor/output.h"
 #include "cli/arguments.h"
 #include "cli/inputs.h"
 #include "cli/pid_list.h"

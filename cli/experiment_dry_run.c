@@ -1,6 +1,6 @@
 #include "cli/experiment_dry_run.h"
 
-#include "analyzer/write/printable.h"
+#include "analyzer/output/printable.h"
 #include "harness/plan/key.h"
 #include "harness/plan/knob.h"
 #include "harness/run/network.h"

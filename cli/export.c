@@ -1,5 +1,5 @@
-#include "analyzer/write/output_file.h"
-#include "analyzer/write/save.h"
+#include "analyzer/output/output_file.h"
+#include "analyzer/save.h"
 #include "cli/inputs.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"

@@ -1,8 +1,8 @@
 #include "cli/inputs.h"
 
-#include "analyzer/filter.h"
-#include "analyzer/merge.h"
 #include "analyzer/read/read.h"
+#include "analyzer/transform/filter.h"
+#include "analyzer/transform/merge.h"
 #include "collector/perf_data/perf_data.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "analyzer/write/save.h"
+#include "analyzer/save.h"
 #include "cli/interruption.h"
 #include "cli/record_request.h"
 #include "cli/record_series.h"

@@ -1,7 +1,7 @@
 #include "cli/record_series.h"
 
-#include "analyzer/write/save.h"
-#include "analyzer/write/trust.h"
+#include "analyzer/output/trust.h"
+#include "analyzer/save.h"
 #include "cli/terminal.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "cli/report_remarks.h"
 
-#include "analyzer/compare/warnings.h"
-#include "analyzer/run_time.h"
-#include "analyzer/write/percent.h"
+#include "analyzer/diff/warnings.h"
+#include "analyzer/output/percent.h"
+#include "analyzer/query/run_time.h"
 
 #include <stdlib.h>
 

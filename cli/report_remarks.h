@@ -1,7 +1,7 @@
 /* The sentences under a report's table. */
 #pragma once
 
-#include "analyzer/report.h"
+#include "analyzer/report/report.h"
 #include "cli/columns.h"
 
 struct remarks {

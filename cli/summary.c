@@ -1,8 +1,8 @@
 #include "cli/summary.h"
 
-#include "analyzer/advice.h"
-#include "analyzer/write/report_table.h"
-#include "analyzer/write/trust.h"
+#include "analyzer/doctor/doctor.h"
+#include "analyzer/output/trust.h"
+#include "analyzer/report/table.h"
 #include "cli/terminal.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "harness/directory.h"
 
-#include "analyzer/write/output_file.h"
+#include "analyzer/output/output_file.h"
 #include "harness/plan/recipe.h"
 #include "harness/results/store.h"
 #include "harness/run/wrk.h"

@@ -4,7 +4,7 @@ PPROF_GENERATED := $(BUILD)/generated/pprof.pb-c
 GENERATED += $(PPROF_GENERATED).h
 LIBRARY_OBJECTS += $(BUILD)/objects/pprof.pb-c.o
 
-$(PPROF_GENERATED).h: analyzer/pprof.proto
+$(PPROF_GENERATED).h: analyzer/pprof/pprof.proto
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 

@@ -1,4 +1,4 @@
-# The flame graph's script, page and styles, as bytes for analyzer/write/svg/assets.c, and their
+# The flame graph's script, page and styles, as bytes for analyzer/flame/assets.c, and their
 # lint. Building needs only sed and od; node is for the lint.
 
 VIEWER := $(BUILD)/generated/viewer

@@ -1,4 +1,4 @@
-/** The colours of boxes, from the tables of analyzer/write/svg/palette.c. */
+/** The colours of boxes, from the tables of analyzer/flame/palette.c. */
 
 import { KIND } from "./profile.js";
 

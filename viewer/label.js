@@ -1,4 +1,4 @@
-/** A name, shortened to fit its box, by the rules of analyzer/write/svg/label.h. */
+/** A name, shortened to fit its box, by the rules of analyzer/flame/label.h. */
 
 const ELLIPSIS = "\u2026";
 const FEWEST_COLUMNS = 3;

@@ -1,4 +1,4 @@
-/** What the program tells the page; analyzer/write/svg/settings.c writes it. */
+/** What the program tells the page; analyzer/flame/settings.c writes it. */
 
 import { byId } from "./elements.js";
 

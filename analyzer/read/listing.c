@@ -7,11 +7,11 @@
  *     , nginx]: 7                   7
  */
 #include "analyzer/frame_label.h"
-#include "analyzer/read/event_choice.h"
-#include "analyzer/read/format.h"
-#include "analyzer/read/inference.h"
-#include "analyzer/read/limits.h"
-#include "analyzer/read/passed_over.h"
+#include "analyzer/read/input/event_choice.h"
+#include "analyzer/read/input/format.h"
+#include "analyzer/read/input/inference.h"
+#include "analyzer/read/input/limits.h"
+#include "analyzer/read/input/passed_over.h"
 #include "analyzer/read/perf_script/frame_line.h"
 #include "model/name.h"
 

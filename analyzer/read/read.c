@@ -1,10 +1,10 @@
 #include "analyzer/read/read.h"
 
-#include "analyzer/read/format.h"
-#include "analyzer/read/gzip.h"
-#include "analyzer/read/limits.h"
+#include "analyzer/read/input/format.h"
+#include "analyzer/read/input/gzip.h"
+#include "analyzer/read/input/limits.h"
+#include "analyzer/read/input/wide_text.h"
 #include "analyzer/read/text_format.h"
-#include "analyzer/read/wide_text.h"
 #include "model/event_name.h"
 
 #include <errno.h>

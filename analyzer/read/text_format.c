@@ -1,6 +1,6 @@
 #include "analyzer/read/text_format.h"
 
-#include "analyzer/read/limits.h"
+#include "analyzer/read/input/limits.h"
 
 enum {
     HEAD_SIZE = 64 * 1024,

@@ -1,7 +1,7 @@
 /* The rows for the hottest functions, and for those asked for by name. */
-#include "analyzer/groups.h"
-#include "analyzer/near_name.h"
-#include "analyzer/report/sheet.h"
+#include "analyzer/query/groups.h"
+#include "analyzer/query/near_name.h"
+#include "analyzer/report/ranking.h"
 
 #include <math.h>
 #include <stdlib.h>

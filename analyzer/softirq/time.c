@@ -1,8 +1,8 @@
 #include "analyzer/softirq/time.h"
 
-#include "analyzer/census.h"
-#include "analyzer/softirq/gap.h"
-#include "analyzer/softirq/nest.h"
+#include "analyzer/query/aggregate.h"
+#include "analyzer/softirq/accounting_gap.h"
+#include "analyzer/softirq/vectors.h"
 #include "model/base/pair_set.h"
 
 #include <math.h>

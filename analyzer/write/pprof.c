@@ -1,6 +1,6 @@
 #include "analyzer/write/pprof.h"
 
-#include "analyzer/stored_form.h"
+#include "analyzer/pprof/stored_form.h"
 #include "model/base/pair_set.h"
 
 #include <libdeflate.h>

@@ -1,7 +1,7 @@
 /* Looks over a host, and some of its processes, for `profile doctor`. It only reads.
  *
  * The result is a profile that has facts and no samples, since that is how the analyzer hears from
- * the collector. parts.h lists the facts that each part sets, and analyzer/advice/rules.c judges
+ * the collector. parts.h lists the facts that each part sets, and analyzer/doctor/rules.c judges
  * them. A fact that cannot be learnt is left unset, and in its place are:
  *
  *     why.CHECK         what stood in the way

@@ -1,7 +1,7 @@
 #include "harness/plan/encoding.h"
 
-#include "analyzer/read/wide_text.h"
-#include "analyzer/write/printable.h"
+#include "analyzer/output/printable.h"
+#include "analyzer/read/input/wide_text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"

@@ -1,6 +1,6 @@
 #include "harness/plan/ladder.h"
 
-#include "analyzer/groups.h"
+#include "analyzer/query/groups.h"
 #include "harness/plan/key.h"
 #include "harness/plan/url.h"
 #include "model/base/span.h"

@@ -1,11 +1,11 @@
 #include "harness/results/graphs.h"
 
-#include "analyzer/near_name.h"
+#include "analyzer/flame/svg.h"
+#include "analyzer/output/output_file.h"
+#include "analyzer/output/trust.h"
+#include "analyzer/query/near_name.h"
+#include "analyzer/query/share.h"
 #include "analyzer/read/read.h"
-#include "analyzer/share.h"
-#include "analyzer/write/output_file.h"
-#include "analyzer/write/svg.h"
-#include "analyzer/write/trust.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "harness/results/layout.h"
 
-#include "analyzer/write/json.h"
+#include "analyzer/output/json.h"
 #include "collector/host/identity.h"
 #include "harness/plan/key.h"
 #include "harness/plan/knob.h"

@@ -1,4 +1,4 @@
-#include "analyzer/write/json.h"
+#include "analyzer/output/json.h"
 #include "harness/results/store.h"
 #include "harness/results/summary.h"
 #include "harness/results/warnings.h"

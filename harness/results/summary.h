@@ -1,7 +1,7 @@
 /* A step's medians and intervals, and its gain over the step before. What is not known is NAN. */
 #pragma once
 
-#include "analyzer/statistics.h"
+#include "analyzer/query/statistics.h"
 #include "harness/results/results.h"
 #include "model/profile.h"
 

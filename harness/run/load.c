@@ -1,6 +1,6 @@
 #include "harness/run/load.h"
 
-#include "analyzer/write/save.h"
+#include "analyzer/save.h"
 #include "collector/host/clock.h"
 #include "collector/host/host.h"
 #include "collector/recorder.h"

@@ -1,6 +1,6 @@
 #include "harness/run/run.h"
 
-#include "analyzer/write/output_file.h"
+#include "analyzer/output/output_file.h"
 #include "harness/plan/key.h"
 #include "harness/plan/knob.h"
 #include "harness/run/busy_poll.h"

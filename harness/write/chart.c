@@ -1,6 +1,6 @@
 #include "harness/write/chart.h"
 
-#include "analyzer/write/svg/markup.h"
+#include "analyzer/flame/markup.h"
 #include "harness/results/summary.h"
 #include "harness/write/tables.h"
 

@@ -1,6 +1,6 @@
 #include "harness/write/page.h"
 
-#include "analyzer/write/svg/markup.h"
+#include "analyzer/flame/markup.h"
 #include "harness/plan/ladder.h"
 #include "harness/results/warnings.h"
 #include "harness/write/chart.h"

@@ -1,6 +1,6 @@
 #include "harness/write/tables.h"
 
-#include "analyzer/write/percent.h"
+#include "analyzer/output/percent.h"
 #include "harness/results/summary.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The tables and sentences that the terminal, report.md and index.html share. */
 #pragma once
 
-#include "analyzer/write/table.h"
+#include "analyzer/output/table.h"
 #include "harness/results/results.h"
 
 /* Each fills an empty table, whose first column names the step. */

@@ -24,7 +24,7 @@ def script(name, *arguments):
 
 
 @pytest.mark.parametrize("path, code, offence", [
-    ("collector/a.c", '#include "analyzer/share.h"', "collector/ may not include analyzer/"),
+    ("collector/a.c", '#include "analyzer/query/share.h"', "collector/ may not include analyzer/"),
     ("analyzer/read/a.h", '#include "collector/host/host.h"', "analyzer/ may not include collector/"),
     ("harness/a.c", '#include "cli/verb.h"', "harness/ may not include cli/"),
     ("server/a.c", '#include "model/base/error.h"', "server/ may not include model/"),
@@ -74,7 +74,7 @@ def test_failures_crashes_and_empty_runs_all_count_as_failed(unit, test, line):
     assert check(unit, test) == (1, line)
 
 
-@pytest.mark.parametrize("source", ["analyzer/read/pprof_wire.c", "analyzer/write/svg/assets.c"])
+@pytest.mark.parametrize("source", ["analyzer/read/pprof/wire.c", "analyzer/flame/assets.c"])
 def test_lint_generates_what_a_source_includes_in_a_tree_never_built(tmp_path, source):
     passed = tmp_path / "lint" / f"{source}.types"
     subprocess.run(["make", "-C", ROOT, "--silent", f"BUILD={tmp_path}", passed], check=True)

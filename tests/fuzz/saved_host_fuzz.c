@@ -1,5 +1,5 @@
 /* The input is the content of every file of a saved host at once. */
-#include "analyzer/write/checks.h"
+#include "analyzer/doctor/output.h"
 #include "collector/doctor/inspect.h"
 #include "collector/host/counters.h"
 #include "collector/host/host.h"

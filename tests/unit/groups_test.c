@@ -1,4 +1,4 @@
-#include "analyzer/groups.h"
+#include "analyzer/query/groups.h"
 #include "tests/support/unit.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* From two readings of a host's counters, through a profile's facts, to what is said of them. */
-#include "analyzer/advice.h"
+#include "analyzer/doctor/doctor.h"
 #include "analyzer/softirq/time.h"
 #include "collector/host/counters.h"
 #include "collector/host/host.h"

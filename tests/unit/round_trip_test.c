@@ -1,8 +1,8 @@
 /* Random profiles, whose names hold any bytes, are written and read again. */
+#include "analyzer/flame/svg.h"
 #include "analyzer/read/read.h"
 #include "analyzer/write/folded.h"
 #include "analyzer/write/pprof.h"
-#include "analyzer/write/svg.h"
 #include "tests/support/profile_text.h"
 #include "tests/support/unit.h"
 

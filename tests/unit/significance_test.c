@@ -1,5 +1,5 @@
 /* Seeded simulations of diff's verdicts: how often it cries wolf, and how often it misses one. */
-#include "analyzer/compare.h"
+#include "analyzer/diff/comparison.h"
 #include "tests/support/unit.h"
 
 #include <math.h>

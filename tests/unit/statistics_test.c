@@ -1,5 +1,5 @@
 /* The distributions and tests, against closed forms and the figures of printed tables. */
-#include "analyzer/statistics.h"
+#include "analyzer/query/statistics.h"
 #include "tests/support/unit.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "analyzer/write/percent.h"
-#include "analyzer/write/trust.h"
+#include "analyzer/output/percent.h"
+#include "analyzer/output/trust.h"
 #include "tests/support/unit.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "analyzer/read/perf_script/call_chain.h"
 
-#include "analyzer/read/limits.h"
-#include "analyzer/read/perf_script/link.h"
+#include "analyzer/read/input/limits.h"
+#include "analyzer/read/perf_script/frame_classify.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "analyzer/read/perf_script/field.h"
 
-#include "analyzer/read/limits.h"
+#include "analyzer/read/input/limits.h"
 #include "model/profile.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "analyzer/read/perf_script/sample_sink.h"
 
-#include "analyzer/read/inference.h"
+#include "analyzer/read/input/inference.h"
 #include "model/base/text.h"
 #include "model/event_name.h"
 

@@ -1,7 +1,7 @@
 /* Adds the samples of `perf script` to a profile, and describes the recording from them. */
 #pragma once
 
-#include "analyzer/read/event_choice.h"
+#include "analyzer/read/input/event_choice.h"
 #include "analyzer/read/perf_script/call_chain.h"
 #include "analyzer/read/perf_script/sample_line.h"
 

@@ -1,8 +1,8 @@
 #include "analyzer/read/svg/drawing.h"
 
 #include "analyzer/frame_label.h"
-#include "analyzer/read/inference.h"
-#include "analyzer/read/limits.h"
+#include "analyzer/read/input/inference.h"
+#include "analyzer/read/input/limits.h"
 #include "analyzer/read/svg/nesting.h"
 #include "model/base/text.h"
 

@@ -1,7 +1,7 @@
 #include "analyzer/read/svg/embedded.h"
 
-#include "analyzer/read/gzip.h"
-#include "analyzer/read/limits.h"
+#include "analyzer/read/input/gzip.h"
+#include "analyzer/read/input/limits.h"
 
 enum {
     NOT_BASE64 = -1,

@@ -1,6 +1,6 @@
 #include "analyzer/read/svg/nesting.h"
 
-#include "analyzer/read/limits.h"
+#include "analyzer/read/input/limits.h"
 
 #include <math.h>
 #include <stdlib.h>

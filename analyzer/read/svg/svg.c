@@ -1,8 +1,8 @@
 /* Flame graphs: ours from the profile that they carry, and any other from its boxes. */
 #include "analyzer/frame_label.h"
-#include "analyzer/read/format.h"
-#include "analyzer/read/inference.h"
-#include "analyzer/read/limits.h"
+#include "analyzer/read/input/format.h"
+#include "analyzer/read/input/inference.h"
+#include "analyzer/read/input/limits.h"
 #include "analyzer/read/svg/box_title.h"
 #include "analyzer/read/svg/drawing.h"
 #include "analyzer/read/svg/embedded.h"

@@ -1,6 +1,6 @@
 #include "analyzer/read/svg/xml.h"
 
-#include "analyzer/read/limits.h"
+#include "analyzer/read/input/limits.h"
 #include "model/base/memory.h"
 
 #include <expat.h>

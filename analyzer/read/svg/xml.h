@@ -1,7 +1,7 @@
 /* Runs expat over a stream, within our limits, and with room for names that XML does not allow. */
 #pragma once
 
-#include "analyzer/read/stream.h"
+#include "analyzer/read/input/stream.h"
 #include "model/base/text.h"
 
 /* Names come without a namespace's prefix. `attributes` alternates names and values, and ends with

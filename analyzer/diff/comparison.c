@@ -1,0 +1,247 @@
+#include "analyzer/diff/comparison.h"
+
+#include "analyzer/diff/comparison_state.h"
+#include "analyzer/diff/warnings.h"
+#include "analyzer/query/groups.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* How far a function's own change lifts it above callers that changed about as much. */
+static const double SELF_PREFERENCE = 0.05;
+
+/* The function of the one command that all of a profile's stacks start with, or NO_KEY. */
+static uint32_t only_command(const struct catalogue *catalogue, size_t index)
+{
+    const struct profile *profile = catalogue->profiles[index];
+    uint32_t only = NO_KEY;
+    for (size_t frame = 0; frame < profile->frames.count; frame++) {
+        if (profile->frames.items[frame].kind == FRAME_COMMAND) {
+            if (only != NO_KEY && only != catalogue->of_frame[index][frame]) {
+                return NO_KEY;
+            }
+            only = catalogue->of_frame[index][frame];
+        }
+    }
+    return only;
+}
+
+/* Two builds of a program, saved under two names, are still one program. */
+static void drop_renamed_commands(const struct catalogue *catalogue, struct change *changes)
+{
+    for (size_t i = 0; i < catalogue->profile_count; i++) {
+        if (only_command(catalogue, i) == NO_KEY) {
+            return;
+        }
+    }
+    for (size_t i = 0; i < catalogue->profile_count; i++) {
+        uint32_t command = only_command(catalogue, i);
+        bool renamed = changes[command].samples_before == 0 || changes[command].samples_after == 0;
+        if (renamed && !catalogue->functions.items[command].code) {
+            changes[command].unavailable = "the command has another name on the other side";
+        }
+    }
+}
+
+static struct change *name_changes(const struct catalogue *catalogue,
+                                   const struct measured_side sides[2])
+{
+    const char *blind = NULL;
+    struct change *changes = memory_new(catalogue->functions.count, sizeof *changes);
+    for (size_t i = 0; i < catalogue->profile_count; i++) {
+        const struct profile *profile = catalogue->profiles[i];
+        blind = kernel_blindness(profile) ? "a profile has no kernel stacks" : blind;
+        for (size_t frame = 0; frame < profile->frames.count; frame++) {
+            ARRAY_PUSH(changes[catalogue->of_frame[i][frame]].matched.names,
+                       profile_string(profile, profile->frames.items[frame].name));
+        }
+    }
+    uint32_t *echoes = catalogue_echoes(catalogue);
+    for (size_t key = 0; key < catalogue->functions.count; key++) {
+        const struct function *function = &catalogue->functions.items[key];
+        struct change *change = &changes[key];
+        name_list_tidy(&change->matched);
+        change->name = function->name;
+        change->kernel = function->kernel;
+        change->echo = echoes[key] != NO_KEY;
+        change->samples_before = sides[0].functions[key].samples;
+        change->samples_after = sides[1].functions[key].samples;
+        bool one_sided = change->samples_before == 0 || change->samples_after == 0;
+        if (blind && one_sided && (function->kernel || group_knows_kernel_name(function->name))) {
+            change->unavailable = blind;
+        }
+    }
+    free(echoes);
+    drop_renamed_commands(catalogue, changes);
+    return changes;
+}
+
+static void measure_functions(const struct comparison_index *index, enum census_rule rule,
+                              struct measured_side sides[2])
+{
+    const struct catalogue *catalogue = &index->catalogue;
+    struct census *censuses = memory_new(catalogue->profile_count, sizeof *censuses);
+    for (size_t i = 0; i < catalogue->profile_count; i++) {
+        censuses[i] = census_make(index->profiles[i], catalogue_keys(catalogue, i),
+                                  catalogue->functions.count, rule);
+    }
+    measure_sides(index, censuses, sides);
+}
+
+static void judge_changes(struct comparison_index *index, struct change *changes,
+                          const struct measured_side totals[2])
+{
+    size_t count = index->catalogue.functions.count;
+    bool *comparable = memory_new(count, sizeof *comparable);
+    for (size_t key = 0; key < count; key++) {
+        comparable[key] = !changes[key].unavailable;
+    }
+    struct measured_side selves[2];
+    measure_functions(index, CENSUS_ENDING, selves);
+    struct shift *total = judge_shifts(totals, comparable, count, &index->of_totals);
+    struct shift *self = judge_shifts(selves, comparable, count, &index->of_selves);
+    bool any_changed = false;
+    for (size_t key = 0; key < count; key++) {
+        any_changed |= total[key].significant;
+    }
+    for (size_t key = 0; key < count; key++) {
+        changes[key].total = total[key];
+        changes[key].self = self[key];
+        /* Else two sets of tests would give two chances of a false alarm. */
+        changes[key].self.significant &= any_changed;
+    }
+    free(self);
+    free(total);
+    free(selves[0].functions);
+    free(selves[1].functions);
+    free(comparable);
+}
+
+enum standing change_standing(const struct change *change)
+{
+    if (change->unavailable) {
+        return STANDING_UNAVAILABLE;
+    }
+    if (!change->total.significant) {
+        return STANDING_NOISE;
+    }
+    return change->total.after > change->total.before ? STANDING_GREW : STANDING_SHRANK;
+}
+
+double change_before(const struct change *change)
+{
+    return change->unavailable && change->samples_before == 0 ? NAN : change->total.before;
+}
+
+double change_after(const struct change *change)
+{
+    return change->unavailable && change->samples_after == 0 ? NAN : change->total.after;
+}
+
+static double size_of(const struct change *change)
+{
+    double total = change->total.after - change->total.before;
+    double self = change->self.after - change->self.before;
+    return fabs(total) + SELF_PREFERENCE * fmin(fabs(total), fmax(0, total < 0 ? -self : self));
+}
+
+static int in_order(const void *one, const void *other)
+{
+    const struct change *first = one;
+    const struct change *second = other;
+    if (change_standing(first) != change_standing(second)) {
+        return change_standing(first) < change_standing(second) ? -1 : 1;
+    }
+    /* Of a function and the callers that changed with it, the function comes first. */
+    double leads[] = {
+        size_of(first) - size_of(second),
+        (double)second->echo - (double)first->echo,
+        second->total.before - first->total.before,
+    };
+    for (size_t i = 0; i < COUNT_OF(leads); i++) {
+        if (leads[i] != 0) {
+            return leads[i] > 0 ? -1 : 1;
+        }
+    }
+    return strcmp(first->name, second->name);
+}
+
+static void list_changes(struct comparison *comparison, struct change *changes)
+{
+    struct comparison_index *index = comparison->index;
+    size_t count = index->catalogue.functions.count;
+    ARRAY_RESERVE(comparison->changes, count);
+    for (size_t key = 0; key < count; key++) {
+        if (changes[key].samples_before > 0 || changes[key].samples_after > 0) {
+            changes[key].function = (uint32_t)key;
+            ARRAY_PUSH(comparison->changes, changes[key]);
+        } else {
+            free(changes[key].matched.names.items);
+        }
+    }
+    qsort(comparison->changes.items, comparison->changes.count, sizeof *changes, in_order);
+    index->of_function = memory_new(count, sizeof(const struct change *));
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        index->of_function[comparison->changes.items[i].function] = &comparison->changes.items[i];
+    }
+}
+
+struct comparison *compare_profiles(struct compare_side before, struct compare_side after)
+{
+    struct comparison *comparison = memory_new(1, sizeof *comparison);
+    struct comparison_index *index = memory_new(1, sizeof *index);
+    comparison->index = index;
+    size_t count = before.count + after.count;
+    index->before_count = before.count;
+    index->profiles = memory_new(count, sizeof(const struct profile *));
+    for (size_t i = 0; i < count; i++) {
+        index->profiles[i] =
+            i < before.count ? before.profiles[i] : after.profiles[i - before.count];
+    }
+    catalogue_construct(&index->catalogue, index->profiles, count);
+
+    struct measured_side totals[2];
+    measure_functions(index, CENSUS_HOLDING, totals);
+    describe_sides(comparison, totals);
+    struct change *changes = name_changes(&index->catalogue, totals);
+    judge_changes(index, changes, totals);
+    list_changes(comparison, changes);
+    free(changes);
+    free(totals[0].functions);
+    free(totals[1].functions);
+    warnings_add(comparison, index->profiles, before.count, count);
+    return comparison;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    if (!comparison) {
+        return;
+    }
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        free(comparison->changes.items[i].matched.names.items);
+    }
+    free(comparison->changes.items);
+    for (size_t i = 0; i < comparison->asked.count; i++) {
+        free(comparison->asked.items[i].matched.names.items);
+    }
+    free(comparison->asked.items);
+    for (size_t i = 0; i < comparison->warnings.count; i++) {
+        free(comparison->warnings.items[i]);
+    }
+    free(comparison->warnings.items);
+    catalogue_destruct(&comparison->index->catalogue);
+    free(comparison->index->of_function);
+    free(comparison->index->profiles);
+    free(comparison->index);
+    free(comparison);
+}
+
+const struct change *comparison_find(const struct comparison *comparison, const char *name,
+                                     bool kernel)
+{
+    uint32_t function = 0;
+    bool found = catalogue_find(&comparison->index->catalogue, name, kernel, &function);
+    return found ? comparison->index->of_function[function] : NULL;
+}

@@ -1,0 +1,57 @@
+/* The changes that the user asks about by name. */
+#include "analyzer/diff/comparison_state.h"
+
+#include <stdlib.h>
+
+static void measure_selections(const struct comparison_index *index,
+                               const struct selection *selections, bool self,
+                               struct measured_side sides[2])
+{
+    size_t count = index->catalogue.profile_count;
+    struct census *censuses = memory_new(count, sizeof *censuses);
+    for (size_t i = 0; i < count; i++) {
+        const struct profile *profile = index->profiles[i];
+        const bool *counts = self ? selections[i].named : selections[i].holds;
+        uint32_t *keys = memory_new(profile->stacks.count, sizeof *keys);
+        for (size_t stack = 0; stack < profile->stacks.count; stack++) {
+            keys[stack] = counts[stack] ? 0 : NO_KEY;
+        }
+        censuses[i] = census_make(profile, keys, 1, CENSUS_ENDING);
+    }
+    measure_sides(index, censuses, sides);
+}
+
+bool comparison_ask(struct comparison *comparison, struct query query, struct error *err)
+{
+    const struct comparison_index *index = comparison->index;
+    size_t count = index->catalogue.profile_count;
+    struct selection *selections = selections_make(index->profiles, count, query, err);
+    if (!selections) {
+        return false;
+    }
+    struct change change = {.name = query.text, .function = NO_KEY};
+    for (size_t i = 0; i < count; i++) {
+        name_list_add(&change.matched, &selections[i].matched);
+        change.kernel |= query_is_name(query) && selections[i].kernel;
+        change.unavailable = change.unavailable ? change.unavailable : selections[i].unavailable;
+    }
+    name_list_tidy(&change.matched);
+
+    struct measured_side totals[2];
+    struct measured_side selves[2];
+    measure_selections(index, selections, false, totals);
+    measure_selections(index, selections, true, selves);
+    selections_free(selections, count);
+    change.samples_before = totals[0].functions[0].samples;
+    change.samples_after = totals[1].functions[0].samples;
+    change.total = judge_shift(totals, !change.unavailable, &index->of_totals);
+    change.self = judge_shift(selves, !change.unavailable, &index->of_selves);
+    change.self.significant &=
+        comparison->changes.count > 0 && comparison->changes.items[0].total.significant;
+    for (int i = 0; i < 2; i++) {
+        free(totals[i].functions);
+        free(selves[i].functions);
+    }
+    ARRAY_PUSH(comparison->asked, change);
+    return true;
+}

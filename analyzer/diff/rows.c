@@ -1,0 +1,85 @@
+#include "analyzer/diff/rows.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+bool diff_knows_time(const struct comparison *comparison)
+{
+    return comparison->before.whole_time_ns > 0 && comparison->after.whole_time_ns > 0;
+}
+
+double diff_microseconds(const struct compared_side *side, double percent, double requests)
+{
+    return side->whole_time_ns / 1e3 * percent / 100 / (requests > 0 ? requests : 1);
+}
+
+const char *diff_verdict(const struct change *change)
+{
+    switch (change_standing(change)) {
+    case STANDING_GREW:
+        return change->samples_before == 0 ? "appeared" : "grew";
+    case STANDING_SHRANK:
+        return change->samples_after == 0 ? "vanished" : "shrank";
+    case STANDING_NOISE:
+        return "not significant";
+    default:
+        return "n/a";
+    }
+}
+
+/* What a row of no significant change tells: that something large did not move, that a large
+ * change could be noise, or that time moved between the function and its callees. */
+static double interest(const struct change *change)
+{
+    double moved = fabs(change->total.after - change->total.before);
+    double size = fmax(change->total.before, change->total.after);
+    double within = change->self.significant ? fabs(change->self.after - change->self.before) : 0;
+    return fmin(size, 100 - size) + 4 * moved + 20 * within;
+}
+
+static int as_compared(const void *one, const void *other)
+{
+    return *(const struct change *const *)one < *(const struct change *const *)other ? -1 : 1;
+}
+
+static int most_telling(const void *one, const void *other)
+{
+    const struct change *first = *(const struct change *const *)one;
+    const struct change *second = *(const struct change *const *)other;
+    if (first->echo != second->echo) {
+        return first->echo ? 1 : -1;
+    }
+    if (change_standing(first) == STANDING_NOISE && interest(first) != interest(second)) {
+        return interest(first) > interest(second) ? -1 : 1;
+    }
+    return as_compared(one, other);
+}
+
+struct diff_rows diff_choose_rows(const struct comparison *comparison, size_t top)
+{
+    struct diff_rows rows = {0};
+    for (size_t i = 0; i < comparison->asked.count; i++) {
+        ARRAY_PUSH(rows.changes, &comparison->asked.items[i]);
+    }
+    if (comparison->asked.count > 0) {
+        return rows;
+    }
+    ARRAY_RESERVE(rows.changes, comparison->changes.count);
+    for (enum standing standing = STANDING_GREW; standing <= STANDING_UNAVAILABLE; standing++) {
+        const struct change **first = rows.changes.items + rows.changes.count;
+        size_t count = 0;
+        for (size_t i = 0; i < comparison->changes.count; i++) {
+            if (change_standing(&comparison->changes.items[i]) == standing) {
+                first[count++] = &comparison->changes.items[i];
+            }
+        }
+        size_t shown = top > 0 && count > top ? top : count;
+        if (shown < count) {
+            qsort(first, count, sizeof(const struct change *), most_telling);
+            qsort(first, shown, sizeof(const struct change *), as_compared);
+        }
+        rows.changes.count += shown;
+        rows.significant_left_out += standing < STANDING_NOISE ? count - shown : 0;
+    }
+    return rows;
+}

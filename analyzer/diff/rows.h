@@ -1,0 +1,26 @@
+/* Which changes a diff shows, and what it says of each in any format. */
+#pragma once
+
+#include "analyzer/diff/comparison.h"
+
+struct diff_layout {
+    size_t top;         /* the most rows of each standing; 0 for all */
+    double requests[2]; /* in a mean run of each side; 0 if not known */
+    bool off_cpu;
+    bool colour;
+};
+
+bool diff_knows_time(const struct comparison *comparison);
+/* The microseconds that a share stands for: in a mean run, or for each of its `requests`. */
+double diff_microseconds(const struct compared_side *side, double percent, double requests);
+/* "grew", "appeared", "not significant"... */
+const char *diff_verdict(const struct change *change);
+
+struct diff_rows {
+    ARRAY(const struct change *) changes;
+    size_t significant_left_out;
+};
+
+/* The changes that were asked for, if any were, and else the `top` of each standing. Free
+ * `changes.items` when done. */
+struct diff_rows diff_choose_rows(const struct comparison *comparison, size_t top);

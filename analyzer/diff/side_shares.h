@@ -1,0 +1,23 @@
+/* Each function's share on one side of a comparison, and how much it varies there. */
+#pragma once
+
+#include "analyzer/diff/comparison.h"
+#include "analyzer/query/aggregate.h"
+
+struct measurement {
+    uint64_t samples;
+    double proportion;
+    double trials;   /* the unweighted samples that would give the proportion as precisely */
+    double variance; /* of the proportion, as seen between the side's pieces */
+};
+
+struct measured_side {
+    enum noise_source noise;
+    size_t pieces;
+    uint64_t samples;
+    double trials; /* what a measurement's would be if no sample had a weight */
+    struct measurement *functions;
+};
+
+/* From a census of each of the side's runs, which it releases. Free `functions` when done. */
+struct measured_side measure_side(struct census *runs, size_t count);

@@ -1,0 +1,178 @@
+#include "analyzer/diff/table.h"
+
+#include "analyzer/output/percent.h"
+#include "analyzer/output/row_names.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+struct page {
+    const struct comparison *comparison;
+    const struct diff_layout *layout;
+    enum format format;
+    struct table table;
+    double time_unit; /* in microseconds; 0 without time */
+    int time_decimals;
+};
+
+static void head_times(struct page *page)
+{
+    const struct comparison *comparison = page->comparison;
+    const double *requests = page->layout->requests;
+    if (!diff_knows_time(comparison)) {
+        return;
+    }
+    double whole = fmax(diff_microseconds(&comparison->before, 100, requests[0]),
+                        diff_microseconds(&comparison->after, 100, requests[1]));
+    page->time_unit = requests[0] > 0 ? 1 : 1000;
+    page->time_decimals = (int)fmin(6, fmax(0, 3 - floor(log10(whole / page->time_unit))));
+    const char *kind = page->layout->off_cpu ? "Off-CPU" : "CPU";
+    const char *unit = requests[0] > 0 ? "µs/request" : "ms";
+    table_column(&page->table, ALIGN_RIGHT, "%s %s before", kind, unit);
+    table_column(&page->table, ALIGN_RIGHT, "after");
+}
+
+static void fill_times(struct page *page, const struct change *change)
+{
+    const struct compared_side *sides[] = {&page->comparison->before, &page->comparison->after};
+    double shares[] = {change_before(change), change_after(change)};
+    for (size_t i = 0; page->time_unit > 0 && i < COUNT_OF(sides); i++) {
+        double time = diff_microseconds(sides[i], shares[i], page->layout->requests[i]);
+        if (isnan(time)) {
+            table_cell(&page->table, "n/a");
+        } else {
+            table_cell(&page->table, "%.*f", page->time_decimals, time / page->time_unit);
+        }
+    }
+}
+
+static void fill_points(struct table *table, const struct change *change, struct shift shift)
+{
+    double points = shift.after - shift.before;
+    if (change->unavailable) {
+        table_cell(table, "n/a");
+    } else if (fabs(points) >= 0.05) {
+        table_cell(table, "%+.1f", points);
+    } else {
+        table_cell(table, "0.0");
+    }
+}
+
+static void fill_name(struct page *page, const struct change *change)
+{
+    table_name_cell(&page->table, change->name, page->format == FORMAT_TEXT && change->kernel, NULL,
+                    &change->matched);
+}
+
+/* Whether the time for each request went the share's way, by more than two standard errors. */
+static bool time_follows_share(const struct page *page, const struct shift *share)
+{
+    const double *requests = page->layout->requests;
+    double before = diff_microseconds(&page->comparison->before, 1, requests[0]);
+    double after = diff_microseconds(&page->comparison->after, 1, requests[1]);
+    double change = after * share->after - before * share->before;
+    /* The noise of two unlike counts lies mostly in the larger. */
+    double scale = (before * share->before + after * share->after) / (share->before + share->after);
+    return (share->after > share->before ? change : -change) > 2 * share->standard_error * scale;
+}
+
+static void fill_verdict(struct page *page, const struct change *change)
+{
+    bool grew = change->total.after > change->total.before;
+    bool timed = page->time_unit > 0 && page->layout->requests[0] > 0;
+    if (change->self.significant && !change->total.significant) {
+        table_cell(&page->table, "self %s",
+                   change->self.after > change->self.before ? "grew" : "shrank");
+    } else if (change->total.significant && timed && !time_follows_share(page, &change->total)) {
+        table_cell(&page->table, "%s, no %s", diff_verdict(change), grew ? "slower" : "faster");
+    } else {
+        table_cell(&page->table, "%s", diff_verdict(change));
+    }
+}
+
+static void lay_out_for_people(struct page *page, const struct diff_rows *rows)
+{
+    static const enum table_style styles[] = {[STANDING_GREW] = STYLE_WARM,
+                                              [STANDING_SHRANK] = STYLE_COOL,
+                                              [STANDING_NOISE] = STYLE_PLAIN,
+                                              [STANDING_UNAVAILABLE] = STYLE_FAINT};
+    struct table *table = &page->table;
+    if (page->format == FORMAT_MARKDOWN) {
+        table_column(table, ALIGN_LEFT, "Symbol");
+    }
+    table_column(table, ALIGN_RIGHT, "Before");
+    table_column(table, ALIGN_RIGHT, "After");
+    table_column(table, ALIGN_RIGHT, "Change");
+    table_column(table, ALIGN_RIGHT, "In self");
+    head_times(page);
+    table_column(table, ALIGN_LEFT, "Verdict%s", page->time_unit > 0 ? " on share" : "");
+    if (page->format == FORMAT_TEXT) {
+        table_column(table, ALIGN_LEFT, "Symbol");
+    }
+    for (size_t i = 0; i < rows->changes.count; i++) {
+        const struct change *change = rows->changes.items[i];
+        if (page->format == FORMAT_MARKDOWN) {
+            fill_name(page, change);
+        }
+        table_cell(table, "%s", percent_text(change_before(change)).digits);
+        table_cell(table, "%s", percent_text(change_after(change)).digits);
+        fill_points(table, change, change->total);
+        fill_points(table, change, change->self);
+        fill_times(page, change);
+        fill_verdict(page, change);
+        if (page->format == FORMAT_TEXT) {
+            fill_name(page, change);
+        }
+        enum standing standing = change_standing(change);
+        bool opens_group = i > 0 && page->comparison->asked.count == 0 &&
+                           standing != change_standing(rows->changes.items[i - 1]);
+        table_style_row(table, styles[standing], opens_group);
+    }
+}
+
+static void lay_out_csv(struct page *page, const struct diff_rows *rows)
+{
+    static const char *const headings[] = {
+        "name",    "before",      "after",      "delta",          "significant",   "verdict",
+        "p_value", "self_before", "self_after", "samples_before", "samples_after", "matched"};
+    struct table *table = &page->table;
+    const double *requests = page->layout->requests;
+    for (size_t i = 0; i < COUNT_OF(headings); i++) {
+        table_column(table, ALIGN_LEFT, "%s", headings[i]);
+    }
+    bool timed = diff_knows_time(page->comparison);
+    for (int i = 0; timed && i < 2; i++) {
+        table_column(table, ALIGN_LEFT, "%s_us%s_%s", page->layout->off_cpu ? "off_cpu" : "cpu",
+                     requests[0] > 0 ? "_per_request" : "", i == 0 ? "before" : "after");
+    }
+    for (size_t i = 0; i < rows->changes.count; i++) {
+        const struct change *change = rows->changes.items[i];
+        double before = change_before(change);
+        double after = change_after(change);
+        table_cell(table, "%s", change->name);
+        table_real(table, before);
+        table_real(table, after);
+        table_real(table, after - before);
+        table_cell(table, "%s", change->total.significant ? "true" : "false");
+        table_cell(table, "%s", diff_verdict(change));
+        table_real(table, change->total.p_value);
+        table_real(table, isnan(before) ? NAN : change->self.before);
+        table_real(table, isnan(after) ? NAN : change->self.after);
+        table_cell(table, "%" PRIu64, change->samples_before);
+        table_cell(table, "%" PRIu64, change->samples_after);
+        table_matched_cell(table, &change->matched, change->name, FORMAT_CSV);
+        if (timed) {
+            table_real(table, diff_microseconds(&page->comparison->before, before, requests[0]));
+            table_real(table, diff_microseconds(&page->comparison->after, after, requests[1]));
+        }
+    }
+}
+
+void diff_write_table(const struct comparison *comparison, const struct diff_rows *rows,
+                      const struct diff_layout *layout, enum format format, FILE *stream)
+{
+    struct page page = {comparison, layout, format, .table.colour = layout->colour};
+    (format == FORMAT_CSV ? lay_out_csv : lay_out_for_people)(&page, rows);
+    table_write(&page.table, format, stream);
+    table_release(&page.table);
+}

@@ -1,0 +1,13 @@
+/* A comparison as a table or as JSON. */
+#pragma once
+
+#include "analyzer/diff/rows.h"
+#include "analyzer/output/table.h"
+
+#include <jansson.h>
+
+void diff_write_table(const struct comparison *comparison, const struct diff_rows *rows,
+                      const struct diff_layout *layout, enum format format, FILE *stream);
+/* Adds "before", "after", "warnings" and "changes" to the object. */
+void diff_add_json(const struct comparison *comparison, const struct diff_rows *rows,
+                   const struct diff_layout *layout, json_t *object);

@@ -1,0 +1,232 @@
+#include "analyzer/flame/heading.h"
+
+#include "analyzer/flame/diff_colours.h"
+#include "analyzer/flame/markup.h"
+#include "analyzer/output/trust.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    TITLE_SIZE = 18,
+    TEXT_SIZE = 12,
+    SWATCH_WIDTH = 20,
+    LEGEND_ROW = 20,
+};
+
+/* In ems, on the generous side, since the font is the reader's. */
+static const double TITLE_LETTER = 0.68;
+static const double TEXT_LETTER = 0.58;
+
+static const double DOUBTFUL_SHARE = 0.05;
+
+static void add_line(struct heading *heading, const char *role, const char *lead, const char *text)
+{
+    if (!text || !*text) {
+        return;
+    }
+    struct text shown = {0};
+    markup_clean(&shown, text);
+    ARRAY_PUSH(heading->lines, {role, string_format("%s%s", lead, text_string(&shown))});
+    text_release(&shown);
+}
+
+static const char *side_lead(const struct picture *picture, int side)
+{
+    return !picture->contrast ? "" : side == 0 ? "Before: " : "After: ";
+}
+
+static bool has_note(const struct profile *profile, const char *note)
+{
+    for (size_t i = 0; i < profile->notes.count; i++) {
+        if (strcmp(profile->notes.items[i], note) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* So much is missing that the picture may mislead. */
+static bool is_doubtful(const struct profile *profile)
+{
+    uint64_t missing = profile->quality.lost + profile_flagged(profile, ROW_INCOMPLETE);
+    return (double)missing > DOUBTFUL_SHARE * (double)profile->samples;
+}
+
+static void compose_lines(struct heading *heading, const struct picture *picture)
+{
+    add_line(heading, "title", "", picture->options.title);
+    add_line(heading, "subtitle", "", picture->options.subtitle);
+    for (int side = 0; side < picture->side_count; side++) {
+        struct text line = {0};
+        trust_line(picture->sides[side], &line);
+        add_line(heading, is_doubtful(picture->sides[side]) ? "trust warning" : "trust",
+                 side_lead(picture, side), text_string(&line));
+        text_release(&line);
+    }
+    for (int side = 0; side < picture->side_count; side++) {
+        const struct profile *profile = picture->sides[side];
+        for (size_t i = 0; i < profile->notes.count; i++) {
+            const char *note = profile->notes.items[i];
+            if (!picture->contrast || !has_note(picture->sides[1 - side], note)) {
+                add_line(heading, "note", side_lead(picture, side), note);
+            } else if (side == 0) {
+                add_line(heading, "note", "", note);
+            }
+        }
+    }
+    if (picture->contrast) {
+        const struct comparison *comparison = picture->contrast->comparison;
+        for (size_t i = 0; i < comparison->warnings.count; i++) {
+            add_line(heading, "warning", "", comparison->warnings.items[i]);
+        }
+        add_line(heading, "trust", "", contrast_basis(picture->contrast));
+        add_line(heading, "widths", "",
+                 "A box's width is the mean of its two shares, so code that is gone still shows.");
+    }
+    add_line(heading, "note", "", picture->options.note);
+}
+
+/* A guess is called one. */
+static const char *shade_label(const struct painter *painter, const char *legend)
+{
+    if (painter->likely_kernel && strcmp(legend, LEGEND_KERNEL) == 0) {
+        return "Kernel, judging by names";
+    }
+    return painter->likely_kernel && strcmp(legend, LEGEND_USER) == 0 ? "Other" : legend;
+}
+
+static void compose_legend(struct heading *heading, const struct picture *picture)
+{
+    bool has_marker = false;
+    bool has_inlined = false;
+    bool has_vanished = false;
+    for (size_t i = 0; i < picture->tree.boxes.count; i++) {
+        has_marker |= picture->tree.boxes.items[i].kind == FRAME_MARKER;
+        has_inlined |= picture->tree.boxes.items[i].inlined;
+        has_vanished |=
+            picture->contrast && contrast_is_gone(picture->contrast, &picture->tree.boxes.items[i]);
+    }
+    if (picture->contrast) {
+        bool negate = picture->options.negate;
+        ARRAY_PUSH(heading->legend, {"Grew", .ramp = *contrast_ramp(true, negate)});
+        ARRAY_PUSH(heading->legend, {"Shrank", .ramp = *contrast_ramp(false, negate)});
+        ARRAY_PUSH(heading->legend, {"Within noise", .ramp = {COLOUR_NOISE, COLOUR_NOISE}});
+    }
+    const struct palette *palette = picture->painter.palette;
+    for (size_t i = palette_size(palette); i-- > 0;) {
+        if (picture->painter.used[i] && palette->shades[i].legend) {
+            ARRAY_PUSH(heading->legend, {shade_label(&picture->painter, palette->shades[i].legend),
+                                         .ramp = *palette->shades[i].ramp});
+        }
+    }
+    if (has_marker && !picture->contrast) {
+        ARRAY_PUSH(heading->legend, {"Marker, not code", .ramp = {COLOUR_MARKER, COLOUR_MARKER}});
+    }
+    if (has_vanished) {
+        ARRAY_PUSH(heading->legend, {"Gone", .style = "vanished"});
+    }
+    if (has_inlined) {
+        ARRAY_PUSH(heading->legend, {"Inlined", .style = "inlined"});
+    }
+}
+
+void heading_compose(struct heading *heading, const struct picture *picture)
+{
+    *heading = (struct heading){.width = picture->options.width};
+    compose_lines(heading, picture);
+    compose_legend(heading, picture);
+}
+
+/* These measure when `stream` is NULL. Each starts at `y`, and returns where it ends. */
+
+static int lay_out_line(const struct heading *heading, const struct heading_line *line, int y,
+                        FILE *stream)
+{
+    bool is_title = strcmp(line->role, "title") == 0;
+    double letter = is_title ? TITLE_SIZE * TITLE_LETTER : TEXT_SIZE * TEXT_LETTER;
+    size_t columns = (size_t)((heading->width - 2 * PICTURE_MARGIN) / letter);
+    struct text row = {0};
+    for (const char *rest = line->text; *rest; rest += strspn(rest, " ")) {
+        size_t length = markup_fitting(rest, columns);
+        const char *space = rest[length] ? memrchr(rest, ' ', length + 1) : NULL;
+        length = space && space > rest ? (size_t)(space - rest) : length;
+        y += is_title ? TITLE_SIZE + 6 : TEXT_SIZE + 5;
+        if (stream) {
+            text_truncate(&row, 0);
+            text_add(&row, rest, length);
+            fprintf(stream, "<text class=\"%s\" x=\"%d\" y=\"%d\">", line->role, PICTURE_MARGIN, y);
+            markup_write_clean(text_string(&row), stream);
+            fputs("</text>\n", stream);
+        }
+        rest += length;
+    }
+    text_release(&row);
+    return y + (is_title ? 3 : 0);
+}
+
+static void write_legend_entry(const struct legend_entry *entry, int x, int y, FILE *stream)
+{
+    enum {
+        STRIPES = 4,
+        STRIPE_WIDTH = SWATCH_WIDTH / STRIPES
+    };
+    for (int i = 0; i < STRIPES && !entry->style; i++) {
+        unsigned step = (unsigned)i * 255 / (STRIPES - 1);
+        fprintf(stream, "<path d=\"M%d %dh%dv11h-%dz\" fill=\"#%06x\"/>", x + i * STRIPE_WIDTH,
+                y - 10, SWATCH_WIDTH - i * STRIPE_WIDTH, SWATCH_WIDTH - i * STRIPE_WIDTH,
+                ramp_colour(&entry->ramp, step));
+    }
+    fprintf(stream, "<text class=\"legend %s\" x=\"%d\" y=\"%d\">%s</text>\n",
+            entry->style ? entry->style : "", entry->style ? x : x + SWATCH_WIDTH + 6, y,
+            entry->label);
+}
+
+static int lay_out_legend(const struct heading *heading, int y, FILE *stream)
+{
+    int x = heading->width;
+    for (size_t i = 0; i < heading->legend.count; i++) {
+        const struct legend_entry *entry = &heading->legend.items[i];
+        int width = (entry->style ? 0 : SWATCH_WIDTH + 6) +
+                    (int)((double)strlen(entry->label) * TEXT_SIZE * TEXT_LETTER);
+        if (x + width > heading->width - PICTURE_MARGIN) {
+            x = PICTURE_MARGIN;
+            y += LEGEND_ROW;
+        }
+        if (stream) {
+            write_legend_entry(entry, x, y, stream);
+        }
+        x += width + 14;
+    }
+    return y;
+}
+
+static int lay_out(const struct heading *heading, FILE *stream)
+{
+    int y = 6;
+    for (size_t i = 0; i < heading->lines.count; i++) {
+        y = lay_out_line(heading, &heading->lines.items[i], y, stream);
+    }
+    return lay_out_legend(heading, y + 2, stream) + 14;
+}
+
+int heading_height(const struct heading *heading)
+{
+    return lay_out(heading, NULL);
+}
+
+void heading_write(const struct heading *heading, FILE *stream)
+{
+    fputs("<g id=\"heading\">\n", stream);
+    lay_out(heading, stream);
+    fputs("</g>\n", stream);
+}
+
+void heading_release(struct heading *heading)
+{
+    for (size_t i = 0; i < heading->lines.count; i++) {
+        free(heading->lines.items[i].text);
+    }
+    free(heading->lines.items);
+    free(heading->legend.items);
+}

@@ -1,0 +1,27 @@
+/* What the parts of one graph's file are written from. */
+#pragma once
+
+#include "analyzer/flame/palette.h"
+#include "analyzer/flame/svg.h"
+#include "analyzer/flame/tree.h"
+
+struct contrast;
+
+enum {
+    PICTURE_MARGIN = 16
+};
+
+struct picture {
+    struct svg_options options; /* with the defaults filled in */
+    const struct profile *sides[SIDE_LIMIT];
+    int side_count;
+    const struct contrast *contrast; /* NULL unless the graph is differential */
+    struct tree tree;
+    struct painter painter;
+};
+
+/* The only profile, or the later of two. */
+static inline const struct profile *picture_profile(const struct picture *picture)
+{
+    return picture->sides[picture->side_count - 1];
+}

@@ -1,0 +1,6 @@
+/* What the page's script needs beside the profile, as JSON. viewer/settings.js has its types. */
+#pragma once
+
+#include "analyzer/flame/heading.h"
+
+void settings_write(const struct picture *picture, const struct heading *heading, FILE *stream);

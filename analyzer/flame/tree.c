@@ -1,0 +1,267 @@
+#include "analyzer/flame/tree.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One stack of one side. Its number is the stack's, plus the side's `first_entry`. */
+struct entry {
+    struct box_count count; /* with its callees'; reversed, without */
+    uint32_t cursor;        /* its first child's entry; reversed, the stack that is left to draw */
+    uint32_t next;          /* among its siblings, and later among the entries of its box */
+};
+
+static const uint32_t NONE = 0; /* the first side's root, which is in no list */
+
+struct side {
+    const struct profile *profile;
+    uint32_t first_entry;
+    uint32_t *symbols; /* by frame */
+};
+
+/* A box whose children are not known yet. */
+struct bud {
+    struct box box;
+    uint32_t symbol;
+    uint32_t entries;
+};
+
+struct builder {
+    const struct tree_source *source;
+    struct side sides[SIDE_LIMIT];
+    int side_count;
+    struct entry *entries;
+    struct string_set names;
+    uint32_t *child_of_symbol; /* one more than its place in `children`, or 0 */
+    ARRAY(struct bud) children;
+    ARRAY(struct bud) pending;
+};
+
+static const char *frame_name(const struct builder *builder, int side, uint32_t frame)
+{
+    const struct profile *profile = builder->sides[side].profile;
+    if (side == 0 && builder->source->first_names) {
+        return builder->source->first_names[frame];
+    }
+    return profile_string(profile, profile->frames.items[frame].name);
+}
+
+/* Otherwise the one profile's own numbers for its names will do. */
+static bool shares_names(const struct builder *builder)
+{
+    return builder->side_count > 1 || builder->source->first_names;
+}
+
+static void number_symbols(struct builder *builder, int side)
+{
+    const struct profile *profile = builder->sides[side].profile;
+    uint32_t *symbols = memory_new(profile->frames.count, sizeof *symbols);
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
+        uint32_t number = profile->frames.items[frame].name;
+        if (shares_names(builder)) {
+            const char *name = frame_name(builder, side, frame);
+            number = string_set_add(&builder->names, name, strlen(name));
+        }
+        symbols[frame] = number * 2 + (profile->frames.items[frame].kind == FRAME_KERNEL);
+    }
+    builder->sides[side].symbols = symbols;
+}
+
+static void add_count(struct box_count *sum, struct box_count part)
+{
+    sum->samples += part.samples;
+    sum->weight += part.weight;
+}
+
+static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
+{
+    int side = builder->side_count > 1 && entry >= builder->sides[1].first_entry;
+    const struct profile *profile = builder->sides[side].profile;
+    uint32_t frame = profile->stacks.items[stack].frame;
+    uint32_t symbol = builder->sides[side].symbols[frame];
+    if (builder->child_of_symbol[symbol] == 0) {
+        struct box box = {.name = frame_name(builder, side, frame),
+                          .module = profile_string(profile, profile->frames.items[frame].module),
+                          .frame = frame,
+                          .kind = profile->frames.items[frame].kind,
+                          .inlined = true};
+        ARRAY_PUSH(builder->children, {.box = box, .symbol = symbol, .entries = NONE});
+        builder->child_of_symbol[symbol] = (uint32_t)builder->children.count;
+    }
+    struct bud *child = &builder->children.items[builder->child_of_symbol[symbol] - 1];
+    child->box.inlined &= profile->frames.items[frame].inlined;
+    add_count(&child->box.sides[side], builder->entries[entry].count);
+    builder->entries[entry].next = child->entries;
+    child->entries = entry;
+}
+
+/* Moves the entry, or its callees, into the boxes that stand on its own. */
+static void advance(struct builder *builder, uint32_t entry)
+{
+    const struct side *side = &builder->sides[0];
+    side += builder->side_count > 1 && entry >= builder->sides[1].first_entry;
+    uint32_t cursor = builder->entries[entry].cursor;
+    if (!builder->source->reversed) {
+        for (uint32_t child = cursor, next; child != NONE; child = next) {
+            next = builder->entries[child].next;
+            add_child(builder, child, child - side->first_entry);
+        }
+    } else if (cursor != STACK_EMPTY) {
+        builder->entries[entry].cursor = side->profile->stacks.items[cursor].parent;
+        add_child(builder, entry, cursor);
+    }
+}
+
+/* Fills the side's entries, and gathers its part of the root's children. */
+static void enter_side(struct builder *builder, const struct side *side)
+{
+    const struct profile *profile = side->profile;
+    struct entry *entries = builder->entries + side->first_entry;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct row *row = &profile->rows.items[i];
+        add_count(&entries[row->stack].count, (struct box_count){row->samples, row->weight});
+    }
+    for (uint32_t stack = (uint32_t)profile->stacks.count - 1; stack != STACK_EMPTY; stack--) {
+        struct entry *entry = &entries[stack];
+        if (entry->count.samples == 0 && entry->count.weight == 0) {
+            continue;
+        }
+        if (builder->source->reversed) {
+            entry->cursor = stack;
+            advance(builder, side->first_entry + stack);
+        } else {
+            struct entry *parent = &entries[profile->stacks.items[stack].parent];
+            add_count(&parent->count, entry->count);
+            entry->next = parent->cursor;
+            parent->cursor = side->first_entry + stack;
+        }
+    }
+    advance(builder, side->first_entry);
+}
+
+static double mean_share(const struct builder *builder, const struct box *box)
+{
+    double sum = 0;
+    for (int side = 0; side < builder->side_count; side++) {
+        uint64_t total = builder->sides[side].profile->weight;
+        sum += total ? (double)box->sides[side].weight / (double)total : 0;
+    }
+    return sum / builder->side_count;
+}
+
+static int compare_buds(const void *first, const void *second)
+{
+    const struct bud *one = first;
+    const struct bud *other = second;
+    int order = strcmp(one->box.name, other->box.name);
+    return order ? order : (one->symbol > other->symbol) - (one->symbol < other->symbol);
+}
+
+/* Lays the gathered children out on the tree's last box, and queues those that are wide enough. */
+static void place_children(struct builder *builder, struct tree *tree)
+{
+    struct box *parent = &tree->boxes.items[tree->boxes.count - 1];
+    struct bud *children = builder->children.items;
+    size_t count = builder->children.count;
+    if (count > 1) {
+        qsort(children, count, sizeof *children, compare_buds);
+    }
+    double start = parent->start;
+    for (size_t i = 0; i < count; i++) {
+        struct box *box = &children[i].box;
+        box->depth = parent->depth + 1;
+        box->start = start;
+        box->width = mean_share(builder, box);
+        start += box->width;
+        builder->child_of_symbol[children[i].symbol] = 0;
+    }
+    parent->children_width = start - parent->start;
+    for (size_t i = count; i-- > 0;) {
+        if (children[i].box.width > 0 && children[i].box.width >= builder->source->narrowest) {
+            ARRAY_PUSH(builder->pending, children[i]);
+        } else {
+            tree->omitted = true;
+        }
+    }
+    builder->children.count = 0;
+}
+
+static void builder_start(struct builder *builder, const struct tree_source *source)
+{
+    *builder = (struct builder){.source = source, .side_count = source->sides[1] ? 2 : 1};
+    size_t entry_count = 0;
+    for (int side = 0; side < builder->side_count; side++) {
+        builder->sides[side].profile = source->sides[side];
+        builder->sides[side].first_entry = (uint32_t)entry_count;
+        entry_count += source->sides[side]->stacks.count;
+        number_symbols(builder, side);
+    }
+    builder->entries = memory_new(entry_count, sizeof *builder->entries);
+    const struct string_set *names =
+        shares_names(builder) ? &builder->names : &source->sides[0]->strings;
+    builder->child_of_symbol = memory_new(names->strings.count * 2, sizeof(uint32_t));
+}
+
+static void builder_release(struct builder *builder)
+{
+    for (int side = 0; side < builder->side_count; side++) {
+        free(builder->sides[side].symbols);
+    }
+    free(builder->entries);
+    string_set_release(&builder->names);
+    free(builder->child_of_symbol);
+    free(builder->children.items);
+    free(builder->pending.items);
+}
+
+void tree_build(struct tree *tree, const struct tree_source *source)
+{
+    *tree = (struct tree){0};
+    struct builder builder;
+    builder_start(&builder, source);
+    struct box root = {.name = "all", .module = "", .kind = FRAME_COMMAND, .width = 1};
+    for (int side = 0; side < builder.side_count; side++) {
+        const struct profile *profile = source->sides[side];
+        root.sides[side] = (struct box_count){profile->samples, profile->weight};
+        enter_side(&builder, &builder.sides[side]);
+    }
+    ARRAY_PUSH(tree->boxes, root);
+    place_children(&builder, tree);
+    while (builder.pending.count > 0) {
+        struct bud bud = builder.pending.items[--builder.pending.count];
+        ARRAY_PUSH(tree->boxes, bud.box);
+        for (uint32_t entry = bud.entries, next; entry != NONE; entry = next) {
+            next = builder.entries[entry].next;
+            advance(&builder, entry);
+        }
+        place_children(&builder, tree);
+    }
+    builder_release(&builder);
+}
+
+void tree_prune(struct tree *tree, double narrowest, uint32_t deepest)
+{
+    size_t kept = 1;
+    for (size_t i = 1; i < tree->boxes.count; i++) {
+        if (tree->boxes.items[i].width >= narrowest && tree->boxes.items[i].depth <= deepest) {
+            tree->boxes.items[kept++] = tree->boxes.items[i];
+        }
+    }
+    tree->omitted |= kept < tree->boxes.count;
+    tree->boxes.count = kept;
+}
+
+uint32_t tree_depth(const struct tree *tree, double narrowest)
+{
+    uint32_t deepest = 0;
+    for (size_t i = 0; i < tree->boxes.count; i++) {
+        const struct box *box = &tree->boxes.items[i];
+        deepest = box->width >= narrowest && box->depth > deepest ? box->depth : deepest;
+    }
+    return deepest;
+}
+
+void tree_release(struct tree *tree)
+{
+    free(tree->boxes.items);
+    *tree = (struct tree){0};
+}

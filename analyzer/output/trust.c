@@ -1,0 +1,108 @@
+#include "analyzer/output/trust.h"
+
+#include "analyzer/output/percent.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Waits differ in length by orders of magnitude, so off-CPU their time counts, not their number. */
+static double flagged_percent(const struct profile *profile, enum row_flag flag)
+{
+    uint64_t samples = 0;
+    uint64_t weight = 0;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        if (profile->rows.items[i].flags & flag) {
+            samples += profile->rows.items[i].samples;
+            weight += profile->rows.items[i].weight;
+        }
+    }
+    if (samples == 0) {
+        return 0;
+    }
+    if (profile->origin.off_cpu && profile->weight > 0) {
+        return fmax(100 * ((double)weight / (double)profile->weight), DBL_MIN);
+    }
+    return 100 * ((double)samples / (double)profile->samples);
+}
+
+static void add_lost(const struct profile *profile, struct text *line)
+{
+    const struct quality *quality = &profile->quality;
+    text_add_format(line, "%s lost", grouped(quality->lost).digits);
+    if (quality->lost > 0) {
+        double lost = (double)quality->lost;
+        double percent = 100 * lost / (lost + (double)profile->samples);
+        text_add_format(line, " (%s)", percent_text(percent).digits);
+    }
+    if (quality->throttled > 0) {
+        text_add_format(line, ", throttled %s time%s", grouped(quality->throttled).digits,
+                        quality->throttled == 1 ? "" : "s");
+    }
+    text_add_string(line, ", ");
+}
+
+static void add_flags(const struct profile *profile, struct text *line)
+{
+    static const struct {
+        enum row_flag flag;
+        const char *word;
+        bool shown_at_zero;
+    } flags[] = {
+        {ROW_INCOMPLETE, "incomplete", true},
+        {ROW_STITCHED, "stitched", false},
+        {ROW_UNKNOWN, "unknown", true},
+    };
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        double percent = flagged_percent(profile, flags[i].flag);
+        bool known = profile->quality.known_flags & flags[i].flag;
+        if (percent > 0 || (known && flags[i].shown_at_zero)) {
+            text_add_format(line, "%s%s %s, ", known ? "" : "at least ",
+                            percent_text(percent).digits, flags[i].word);
+        }
+    }
+}
+
+static void add_untold(const struct quality *quality, struct text *line)
+{
+    const char *untold[3];
+    size_t count = 0;
+    if (!quality->knows_lost) {
+        untold[count++] = "lost";
+    }
+    if (!(quality->known_flags & ROW_INCOMPLETE)) {
+        untold[count++] = "incomplete";
+    }
+    if (!(quality->known_flags & ROW_UNKNOWN)) {
+        untold[count++] = "unknown";
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *joint = i + 1 == count ? " or " : ", ";
+        text_add_string(line, i == 0 ? "; the input cannot tell how many are " : joint);
+        text_add_string(line, untold[i]);
+    }
+}
+
+void trust_line(const struct profile *profile, struct text *line)
+{
+    static const char *const kernel_words[] = {
+        [ANSWER_UNKNOWN] = "kernel frames not marked",
+        [ANSWER_NO] = "no kernel stacks",
+        [ANSWER_YES] = "kernel stacks included",
+    };
+    text_add_format(line, "%s sample%s", grouped(profile->samples).digits,
+                    profile->samples == 1 ? "" : "s");
+    if (profile->origin.off_cpu) {
+        text_add_format(line, ", %s %s off-CPU", grouped(profile->weight).digits,
+                        profile->origin.unit);
+    }
+    text_add_string(line, ": ");
+    if (profile->quality.knows_lost) {
+        add_lost(profile, line);
+    }
+    add_flags(profile, line);
+    text_add_string(line, kernel_words[profile->quality.kernel]);
+    add_untold(&profile->quality, line);
+    if (profile->quality.lower_bounds) {
+        text_add_string(line, "; narrow frames were left out, so shares are lower bounds");
+    }
+}

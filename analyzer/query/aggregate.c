@@ -1,0 +1,112 @@
+#include "analyzer/query/aggregate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+void count_add(struct count *count, struct count more)
+{
+    count->samples += more.samples;
+    count->weight += more.weight;
+    count->squares += more.squares;
+}
+
+struct count count_of_row(const struct row *row)
+{
+    double weight = (double)row->weight;
+    return (struct count){row->samples, row->weight,
+                          weight * weight / fmax(1, (double)row->samples)};
+}
+
+double count_proportion(struct count part, struct count whole)
+{
+    return whole.weight > 0 ? (double)part.weight / (double)whole.weight : 0;
+}
+
+double count_effective_samples(struct count part, struct count whole)
+{
+    if (whole.weight == 0) {
+        return 0;
+    }
+    /* Kish's count is right where the part's samples weigh as all do. Where they are heavier, the
+     * ratio's own variance says so. Where they are lighter, a heavy one may just have missed it. */
+    double scale = (double)whole.weight * (double)whole.weight;
+    double samples = fmin((double)whole.samples, scale / whole.squares);
+    double in = count_proportion(part, whole);
+    double out = 1 - in;
+    double spread = out * out * part.squares + in * in * fmax(0, whole.squares - part.squares);
+    return in > 0 && out > 0 ? fmin(samples, in * out * scale / spread) : samples;
+}
+
+/* Clears each key that a shorter stack on the same path already has. */
+static void keep_outermost(const struct profile *profile, uint32_t *keys, size_t key_count)
+{
+    /* In preorder, a subtree is a run of positions, and starts before all that it holds. */
+    size_t count = profile->stacks.count;
+    const struct stack *stacks = profile->stacks.items;
+    uint32_t *descendants = memory_new(count, sizeof *descendants);
+    for (size_t stack = count - 1; stack > STACK_EMPTY; stack--) {
+        descendants[stacks[stack].parent] += descendants[stack] + 1;
+    }
+    uint32_t *preorder = memory_new(count, sizeof *preorder);
+    uint32_t *last_taken = memory_new(count, sizeof *last_taken);
+    for (uint32_t stack = STACK_EMPTY + 1; stack < count; stack++) {
+        uint32_t position = last_taken[stacks[stack].parent] + 1;
+        last_taken[stacks[stack].parent] = position + descendants[stack];
+        last_taken[stack] = position;
+        preorder[position] = stack;
+    }
+    uint32_t *covered_until = memory_new(key_count, sizeof *covered_until);
+    for (uint32_t position = 0; position < count; position++) {
+        uint32_t stack = preorder[position];
+        if (keys[stack] != NO_KEY && position >= covered_until[keys[stack]]) {
+            covered_until[keys[stack]] = position + descendants[stack] + 1;
+        } else {
+            keys[stack] = NO_KEY;
+        }
+    }
+    free(covered_until);
+    free(last_taken);
+    free(preorder);
+    free(descendants);
+}
+
+struct census census_make(const struct profile *profile, uint32_t *keys, size_t key_count,
+                          enum census_rule rule)
+{
+    if (rule == CENSUS_HOLDING) {
+        keep_outermost(profile, keys, key_count);
+    }
+    return (struct census){profile, rule, keys, key_count};
+}
+
+void census_release(struct census *census)
+{
+    free(census->keys);
+    census->keys = NULL;
+}
+
+struct count *census_count(const struct census *census, struct census_scope scope)
+{
+    const struct profile *profile = census->profile;
+    struct count *counts = memory_new(census->key_count + 1, sizeof *counts);
+    struct count *of_stack = memory_new(profile->stacks.count, sizeof *of_stack);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct row *row = &profile->rows.items[i];
+        bool in_time = scope.slices == 0 || row->slice - scope.first_slice < scope.slices;
+        if (in_time && !(scope.left_out && scope.left_out[row->stack])) {
+            struct count count = count_of_row(row);
+            count_add(&of_stack[scope.moved ? scope.moved[row->stack] : row->stack], count);
+            count_add(&counts[census->key_count], count);
+        }
+    }
+    for (size_t stack = profile->stacks.count; stack-- > 0;) {
+        if (census->keys[stack] != NO_KEY) {
+            count_add(&counts[census->keys[stack]], of_stack[stack]);
+        }
+        if (census->rule == CENSUS_HOLDING && stack != STACK_EMPTY) {
+            count_add(&of_stack[profile->stacks.items[stack].parent], of_stack[stack]);
+        }
+    }
+    free(of_stack);
+    return counts;
+}

@@ -1,0 +1,85 @@
+#include "analyzer/read/input/inference.h"
+
+#include "model/base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SHORTEST_TELLING_PERIOD = 50000,
+    /* At 1,000 Hz this takes eleven days of CPU time. In cycles it takes under a second. */
+    MOST_LIKELY_SAMPLES = 1000000000,
+};
+
+static uint8_t flag_of(const struct profile *profile, const struct frame *frame)
+{
+    const char *name = profile_string(profile, frame->name);
+    if (*name != '[' || frame->kind == FRAME_COMMAND) {
+        return 0;
+    }
+    if (strcmp(name, MARKER_INCOMPLETE) == 0) {
+        return ROW_INCOMPLETE;
+    }
+    return strcmp(name, NAME_UNKNOWN) == 0 ? ROW_UNKNOWN : 0;
+}
+
+/* The flags follow from the stack, so rows that were distinct stay distinct. */
+static void flag_rows(struct profile *profile, const uint8_t *frame_flags)
+{
+    uint8_t *stack_flags = memory_new(profile->stacks.count, sizeof *stack_flags);
+    for (size_t i = 1; i < profile->stacks.count; i++) {
+        struct stack stack = profile->stacks.items[i];
+        stack_flags[i] = stack_flags[stack.parent] | frame_flags[stack.frame];
+    }
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        profile->rows.items[i].flags |= stack_flags[profile->rows.items[i].stack];
+    }
+    free(stack_flags);
+}
+
+void infer_quality(struct profile *profile)
+{
+    uint8_t *frame_flags = memory_new(profile->frames.count, sizeof *frame_flags);
+    uint32_t seen = 0;
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const struct frame *frame = &profile->frames.items[i];
+        frame_flags[i] = flag_of(profile, frame);
+        seen |= frame_flags[i];
+        if (frame->kind == FRAME_KERNEL) {
+            profile->quality.kernel = ANSWER_YES;
+        }
+    }
+    if (seen) {
+        flag_rows(profile, frame_flags);
+        profile->quality.known_flags |= seen;
+    }
+    free(frame_flags);
+}
+
+uint64_t common_factor_of_counts(const struct profile *profile)
+{
+    uint64_t factor = 0;
+    for (size_t i = 0; i < profile->rows.count && factor != 1; i++) {
+        for (uint64_t other = profile->rows.items[i].samples; other != 0;) {
+            uint64_t remainder = factor % other;
+            factor = other;
+            other = remainder;
+        }
+    }
+    return factor;
+}
+
+void infer_periods(struct profile *profile)
+{
+    uint64_t factor = common_factor_of_counts(profile);
+    if (factor >= SHORTEST_TELLING_PERIOD && profile->rows.count > 2 &&
+        profile->samples == profile->weight) {
+        profile_note(profile,
+                     "Every count is a multiple of %s, so these are probably periods, of "
+                     "%s samples. Intervals and significance do not hold.",
+                     grouped(factor).digits, grouped(profile->samples / factor).digits);
+    } else if (profile->samples > MOST_LIKELY_SAMPLES) {
+        profile_note(profile, "The counts are so large that they are probably periods and not "
+                              "samples. If so, intervals and significance do not hold.");
+    }
+}

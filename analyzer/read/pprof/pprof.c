@@ -1,0 +1,275 @@
+/* pprof: our own stored form, and the files of Go and other profilers. */
+#include "analyzer/pprof/stored_form.h"
+#include "analyzer/read/input/format.h"
+#include "analyzer/read/input/inference.h"
+#include "analyzer/read/input/limits.h"
+#include "analyzer/read/pprof/locations.h"
+
+#include <stdlib.h>
+
+enum {
+    NO_COLUMN = -1,
+    NANOSECONDS_PER_SECOND = 1000000000,
+};
+
+/* One of the values that each sample has. */
+struct value_type {
+    const char *type;
+    const char *unit;
+};
+
+struct step {
+    uint32_t stack;
+    uint32_t frame; /* its leaf */
+};
+
+struct reader {
+    struct pprof_file file;
+    struct pprof_frames frames;
+    struct profile *profile;
+    bool ours;
+    ARRAY(struct value_type) types;
+    size_t weight_column;
+    ssize_t samples_column;
+    ARRAY(struct step) path; /* of the last sample, from the root; the next often shares most */
+    uint64_t locations_named;
+    uint64_t frames_named;
+};
+
+static bool keep_string(struct reader *reader, int64_t index, const char **kept, struct error *err)
+{
+    struct span string;
+    bool found = pprof_file_string(&reader->file, index, &string, err);
+    *kept = profile_string(reader->profile,
+                           profile_intern(reader->profile, string.bytes, string.length));
+    return found;
+}
+
+static bool read_comments(struct reader *reader, struct error *err)
+{
+    const Pprof__Profile *tables = reader->file.tables;
+    if (tables->n_comment > LIMIT_PPROF_COMMENTS) {
+        return error_set(err, "it has more than the limit of %s comments",
+                         grouped(LIMIT_PPROF_COMMENTS).digits);
+    }
+    size_t versions = 0;
+    for (size_t i = 0; i < tables->n_comment; i++) {
+        struct span comment;
+        if (!pprof_file_string(&reader->file, tables->comment[i], &comment, err)) {
+            return false;
+        }
+        versions += stored_form_is_version(comment);
+        if (versions > 0 && !stored_form_apply_comment(reader->profile, comment, err)) {
+            return false;
+        }
+    }
+    reader->ours = versions > 0 && tables->n_sample_type == 2;
+    return true;
+}
+
+static bool read_types(struct reader *reader, struct error *err)
+{
+    const Pprof__Profile *tables = reader->file.tables;
+    for (size_t i = 0; i < tables->n_sample_type; i++) {
+        struct value_type value;
+        if (!keep_string(reader, tables->sample_type[i]->type, &value.type, err) ||
+            !keep_string(reader, tables->sample_type[i]->unit, &value.unit, err)) {
+            return false;
+        }
+        ARRAY_PUSH(reader->types, value);
+    }
+    return reader->types.count > 0 || pprof_damaged(err, "it has no sample types");
+}
+
+static ssize_t find_column(const struct reader *reader, const char *type)
+{
+    for (size_t i = 0; i < reader->types.count; i++) {
+        if (strcmp(reader->types.items[i].type, type) == 0) {
+            return (ssize_t)i;
+        }
+    }
+    return NO_COLUMN;
+}
+
+static const char *list_types(const struct reader *reader)
+{
+    struct text list = {0};
+    for (size_t i = 0; i < reader->types.count && list.length < sizeof(struct error); i++) {
+        text_add_format(&list, "%s%s", i > 0 ? ", " : "", reader->types.items[i].type);
+    }
+    const char *kept = profile_keep(reader->profile, text_string(&list));
+    text_release(&list);
+    return kept;
+}
+
+static bool is_count(const struct reader *reader, size_t column)
+{
+    return strcmp(reader->types.items[column].unit, "count") == 0;
+}
+
+/* As pprof does, takes the type that the file prefers, or else the last. Go puts a count before
+ * each measure: samples before cpu, inuse_objects before inuse_space. */
+static bool choose_columns(struct reader *reader, const char *wanted, struct error *err)
+{
+    const char *preferred = NULL;
+    if (!keep_string(reader, reader->file.tables->default_sample_type, &preferred, err)) {
+        return false;
+    }
+    ssize_t found = find_column(reader, wanted ? wanted : preferred);
+    if (found == NO_COLUMN && wanted) {
+        error_set(err, "it has no samples of the event \"%s\"", wanted);
+        return error_remedy(err, "Its sample types are %s.", list_types(reader));
+    }
+    size_t column = found == NO_COLUMN ? reader->types.count - 1 : (size_t)found;
+    reader->weight_column = column;
+    reader->samples_column = find_column(reader, "samples");
+    if (reader->samples_column == NO_COLUMN && is_count(reader, column)) {
+        reader->samples_column = (ssize_t)column;
+    } else if (reader->samples_column == NO_COLUMN && column > 0 && is_count(reader, column - 1)) {
+        reader->samples_column = (ssize_t)column - 1;
+    }
+    if (!wanted && reader->types.count > (reader->samples_column == (ssize_t)column ? 1U : 2U)) {
+        profile_note(reader->profile,
+                     "Of the sample types %s, only %s counts. Choose with --event.",
+                     list_types(reader), reader->types.items[column].type);
+    }
+    return true;
+}
+
+static void describe_foreign_origin(struct reader *reader)
+{
+    struct origin *origin = &reader->profile->origin;
+    struct value_type weight = reader->types.items[reader->weight_column];
+    int64_t period = reader->file.tables->period;
+    origin->event = weight.type;
+    origin->unit = is_count(reader, reader->weight_column) ? weight.type : weight.unit;
+    if (reader->samples_column == (ssize_t)reader->weight_column) {
+        origin->unit = "samples";
+    }
+    if (strcmp(weight.type, "cpu") == 0 && strcmp(weight.unit, "nanoseconds") == 0) {
+        origin->cpu_time_ns = reader->profile->weight;
+        origin->frequency = period > 0 ? (uint32_t)(NANOSECONDS_PER_SECOND / period) : 0;
+    }
+    if (reader->samples_column == NO_COLUMN) {
+        profile_note(reader->profile,
+                     "The file does not count samples, so each of its records "
+                     "stands for one. Shares go by %s.",
+                     weight.type);
+    }
+    infer_quality(reader->profile);
+}
+
+static bool find_stack(struct reader *reader, const Pprof__Sample *sample, uint32_t *stack,
+                       struct error *err)
+{
+    size_t depth = 0;
+    *stack = STACK_EMPTY;
+    for (size_t i = sample->n_location_id; i-- > 0;) {
+        size_t count = 0;
+        const uint32_t *frames = pprof_frames_of(&reader->frames, sample->location_id[i], &count);
+        if (!frames) {
+            return pprof_damaged(err, "it names a location that it lacks");
+        }
+        if (depth + count > LIMIT_DEPTH) {
+            return limit_refuse_depth(err);
+        }
+        reader->frames_named += count;
+        if (reader->frames_named > ++reader->locations_named * LIMIT_FRAMES_PER_LOCATION &&
+            reader->frames_named > LIMIT_FRAMES_FREELY) {
+            error_set(err, "its locations average more than the limit of %d inlined frames",
+                      LIMIT_FRAMES_PER_LOCATION);
+            return error_remedy(err,
+                                "Check that the file is whole, or convert it to folded stacks.");
+        }
+        for (size_t j = 0; j < count; j++, depth++) {
+            if (depth == reader->path.count || reader->path.items[depth].frame != frames[j]) {
+                reader->path.count = depth;
+                ARRAY_PUSH(reader->path,
+                           {profile_stack(reader->profile, *stack, frames[j]), frames[j]});
+            }
+            *stack = reader->path.items[depth].stack;
+        }
+    }
+    return true;
+}
+
+static bool read_labels(const struct reader *reader, const Pprof__Sample *sample, struct row *row,
+                        struct error *err)
+{
+    int64_t values[LABEL_COUNT] = {[LABEL_CPU] = NO_CPU};
+    for (size_t i = 0; i < sample->n_label; i++) {
+        struct span key;
+        if (!pprof_file_string(&reader->file, sample->label[i]->key, &key, err)) {
+            return false;
+        }
+        for (int label = 0; label < LABEL_COUNT; label++) {
+            if (span_is(key, ROW_LABEL_KEYS[label])) {
+                values[label] = sample->label[i]->num;
+                break;
+            }
+        }
+    }
+    if ((uint64_t)values[LABEL_SLICE] >= SLICE_LIMIT || values[LABEL_CPU] < NO_CPU ||
+        values[LABEL_CPU] > LIMIT_CPU) {
+        return pprof_damaged(err, "its time slice or its CPU is out of range");
+    }
+    row->pid = (int32_t)values[LABEL_PID];
+    row->tid = (int32_t)values[LABEL_TID];
+    row->cpu = (int32_t)values[LABEL_CPU];
+    row->slice = (uint32_t)values[LABEL_SLICE];
+    row->flags = (uint32_t)values[LABEL_FLAGS];
+    return true;
+}
+
+static bool take_sample(void *context, const Pprof__Sample *sample, struct error *err)
+{
+    struct reader *reader = context;
+    if (sample->n_value != reader->types.count) {
+        return pprof_damaged(err, "its values do not match the sample types");
+    }
+    int64_t weight = sample->value[reader->weight_column];
+    int64_t samples =
+        reader->samples_column == NO_COLUMN ? weight != 0 : sample->value[reader->samples_column];
+    if (weight < 0 || samples < 0) {
+        error_set(err, "a value is negative, so this is the difference of two profiles");
+        return error_remedy(err, "Give the two profiles themselves to `profile diff`.");
+    }
+    if (weight == 0 && samples == 0) {
+        return true;
+    }
+    struct row row = {.cpu = NO_CPU, .samples = (uint64_t)samples, .weight = (uint64_t)weight};
+    return find_stack(reader, sample, &row.stack, err) &&
+           (!reader->ours || read_labels(reader, sample, &row, err)) &&
+           profile_add(reader->profile, row, err);
+}
+
+static bool read_file(struct reader *reader, struct reading *reading, struct error *err)
+{
+    if (!read_comments(reader, err) || !read_types(reader, err)) {
+        return false;
+    }
+    reading->chose_event = !reader->ours;
+    if ((!reader->ours && !choose_columns(reader, reading->options->event, err)) ||
+        !pprof_frames_load(&reader->frames, &reader->file, reader->ours, reader->profile, err) ||
+        !pprof_file_each_sample(&reader->file, take_sample, reader, err)) {
+        return false;
+    }
+    reader->profile->origin.start_unix_ns = (uint64_t)reader->file.tables->time_nanos;
+    reader->profile->origin.duration_ns = (uint64_t)reader->file.tables->duration_nanos;
+    if (!reader->ours) {
+        describe_foreign_origin(reader);
+    }
+    return true;
+}
+
+bool pprof_read(struct reading *reading, struct error *err)
+{
+    struct reader reader = {.profile = reading->profile, .samples_column = 0, .weight_column = 1};
+    bool done =
+        pprof_file_load(&reader.file, reading->stream, err) && read_file(&reader, reading, err);
+    free(reader.path.items);
+    free(reader.types.items);
+    pprof_frames_release(&reader.frames);
+    pprof_file_release(&reader.file);
+    return done;
+}

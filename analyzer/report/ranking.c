@@ -1,0 +1,228 @@
+#include "analyzer/report/ranking.h"
+
+#include "analyzer/query/groups.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct report_row *report_add_row(struct report *report, const char *name)
+{
+    struct report_cell *cells = memory_new(report->profile_count, sizeof *cells);
+    for (size_t i = 0; i < report->profile_count; i++) {
+        cells[i].direct_percent = NAN;
+        cells[i].within_percent = NAN;
+    }
+    ARRAY_PUSH(report->rows, {.name = string_copy(name), .cells = cells});
+    return &report->rows.items[report->rows.count - 1];
+}
+
+struct name_list report_row_matches(const struct report *report, const struct report_row *row)
+{
+    struct name_list all = {0};
+    for (size_t i = 0; i < report->profile_count; i++) {
+        name_list_add(&all, &row->cells[i].share.matched);
+    }
+    name_list_tidy(&all);
+    return all;
+}
+
+void report_release(struct report *report)
+{
+    for (size_t i = 0; i < report->rows.count; i++) {
+        struct report_row *row = &report->rows.items[i];
+        for (size_t j = 0; j < report->profile_count; j++) {
+            share_release(&row->cells[j].share);
+        }
+        free(row->cells);
+        free(row->name);
+        free(row->part);
+    }
+    free(report->rows.items);
+    for (size_t i = 0; report->subject && i < report->profile_count; i++) {
+        share_release(&report->subject[i]);
+    }
+    free(report->subject);
+}
+
+void sheet_construct(struct sheet *sheet, struct report *report, size_t key_count)
+{
+    *sheet = (struct sheet){report, key_count,
+                            memory_new(report->profile_count, sizeof *sheet->columns)};
+    for (size_t i = 0; i < report->profile_count; i++) {
+        const struct profile *profile = report->profiles[i];
+        struct sheet_column *column = &sheet->columns[i];
+        column->counts = memory_new(key_count, sizeof *column->counts);
+        column->idle = selection_idle(profile);
+        for (size_t j = 0; j < profile->rows.count; j++) {
+            share_counts_add(&column->whole, &profile->rows.items[j], true, column->idle);
+        }
+    }
+}
+
+void sheet_destruct(struct sheet *sheet)
+{
+    for (size_t i = 0; i < sheet->report->profile_count; i++) {
+        free(sheet->columns[i].counts);
+        free(sheet->columns[i].idle);
+    }
+    free(sheet->columns);
+}
+
+static struct count *count_busy(const struct census *census, struct census_scope scope,
+                                const bool *idle)
+{
+    size_t stack_count = census->profile->stacks.count;
+    bool *left_out = memory_new(stack_count, sizeof *left_out);
+    for (size_t i = 0; i < stack_count; i++) {
+        left_out[i] = idle[i] || (scope.left_out && scope.left_out[i]);
+    }
+    scope.left_out = left_out;
+    struct count *counts = census_count(census, scope);
+    free(left_out);
+    return counts;
+}
+
+void sheet_count(struct sheet *sheet, size_t column, uint32_t *keys, struct census_scope scope)
+{
+    const struct profile *profile = sheet->report->profiles[column];
+    const bool *idle = sheet->columns[column].idle;
+    struct census census = census_make(profile, keys, sheet->key_count, CENSUS_ENDING);
+    struct count *self = census_count(&census, scope);
+    census = census_make(profile, keys, sheet->key_count, CENSUS_HOLDING);
+    struct count *total = census_count(&census, scope);
+    struct count *busy = idle ? count_busy(&census, scope, idle) : NULL;
+    for (size_t key = 0; key < sheet->key_count; key++) {
+        sheet->columns[column].counts[key] =
+            (struct share_counts){total[key], self[key], busy ? busy[key] : (struct count){0}};
+    }
+    free(busy);
+    free(total);
+    free(self);
+    census_release(&census);
+}
+
+static double largest(const struct sheet *sheet, uint32_t key, bool self)
+{
+    double most = 0;
+    for (size_t i = 0; i < sheet->report->profile_count; i++) {
+        const struct sheet_column *column = &sheet->columns[i];
+        struct count count = self ? column->counts[key].self : column->counts[key].total;
+        most = fmax(most, count_proportion(count, column->whole.total));
+    }
+    return most;
+}
+
+double sheet_total(const struct sheet *sheet, uint32_t key)
+{
+    return largest(sheet, key, false);
+}
+
+double sheet_self(const struct sheet *sheet, uint32_t key)
+{
+    return largest(sheet, key, true);
+}
+
+static bool was_sampled(const struct sheet *sheet, uint32_t key)
+{
+    for (size_t i = 0; i < sheet->report->profile_count; i++) {
+        if (sheet->columns[i].counts[key].total.samples > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int best_first(const void *one, const void *other)
+{
+    const struct candidate *first = one;
+    const struct candidate *second = other;
+    for (size_t i = 0; i < COUNT_OF(first->merits); i++) {
+        if (first->merits[i] != second->merits[i]) {
+            return first->merits[i] > second->merits[i] ? -1 : 1;
+        }
+    }
+    return strverscmp(first->name, second->name);
+}
+
+static int strongest_claim_first(const void *one, const void *other)
+{
+    const struct candidate *first = one;
+    const struct candidate *second = other;
+    if (first->claim != second->claim) {
+        return first->claim > second->claim ? -1 : 1;
+    }
+    return best_first(one, other);
+}
+
+struct report_row *sheet_add_rows(struct sheet *sheet, struct ranking *ranking)
+{
+    struct report *report = sheet->report;
+    struct candidate *candidates = ranking->candidates.items;
+    size_t count = 0;
+    for (size_t i = 0; i < ranking->candidates.count; i++) {
+        if (was_sampled(sheet, candidates[i].key)) {
+            candidates[count++] = candidates[i];
+        }
+    }
+    if (report->top > 0 && count > report->top) {
+        qsort(candidates, count, sizeof *candidates, strongest_claim_first);
+        report->left_out += count - report->top;
+        count = report->top;
+    }
+    if (count > 1) {
+        qsort(candidates, count, sizeof *candidates, best_first);
+    }
+    ranking->candidates.count = count;
+
+    size_t first = report->rows.count;
+    ARRAY_RESERVE(report->rows, first + ranking->candidates.count);
+    for (size_t i = 0; i < ranking->candidates.count; i++) {
+        struct report_row *row = report_add_row(report, candidates[i].name);
+        for (size_t j = 0; j < report->profile_count; j++) {
+            const struct sheet_column *column = &sheet->columns[j];
+            row->cells[j].share =
+                share_from_counts(column->counts[candidates[i].key], column->whole);
+        }
+    }
+    return report->rows.items + first;
+}
+
+static void add_matches(struct report_row **row_of_function, const struct catalogue *catalogue,
+                        size_t column)
+{
+    const struct profile *profile = catalogue->profiles[column];
+    for (size_t frame = 0; frame < profile->frames.count; frame++) {
+        struct report_row *row = row_of_function[catalogue->of_frame[column][frame]];
+        if (row) {
+            ARRAY_PUSH(row->cells[column].share.matched.names,
+                       profile_string(profile, profile->frames.items[frame].name));
+        }
+    }
+}
+
+struct report_row *sheet_add_functions(struct sheet *sheet, struct ranking *ranking,
+                                       const struct catalogue *catalogue)
+{
+    struct report_row *rows = sheet_add_rows(sheet, ranking);
+    struct report_row **row_of_function = memory_new(sheet->key_count, sizeof(struct report_row *));
+    for (size_t i = 0; i < ranking->candidates.count; i++) {
+        uint32_t function = ranking->candidates.items[i].key;
+        row_of_function[function] = &rows[i];
+        rows[i].kernel = catalogue->functions.items[function].kernel;
+    }
+    for (size_t column = 0; column < catalogue->profile_count; column++) {
+        add_matches(row_of_function, catalogue, column);
+        const char *blind = kernel_blindness(catalogue->profiles[column]);
+        for (size_t i = 0; i < ranking->candidates.count; i++) {
+            struct share *share = &rows[i].cells[column].share;
+            name_list_tidy(&share->matched);
+            if (blind && share->samples == 0 &&
+                (rows[i].kernel || group_knows_kernel_name(rows[i].name))) {
+                share_set_unavailable(share, blind);
+            }
+        }
+    }
+    free(row_of_function);
+    return rows;
+}

@@ -1,0 +1,75 @@
+/* A table of shares: a row for each function, thread or line, and a column for each profile. */
+#pragma once
+
+#include "analyzer/query/share.h"
+
+struct report_cell {
+    struct share share;
+    /* Of a caller or a callee: the percentage of the profile in which the call is direct. */
+    double direct_percent;
+    /* The percentage of the function that was asked about, or of the row's thread, CPU or module.
+     */
+    double within_percent;
+};
+
+struct report_row {
+    char *name;
+    char *part; /* the thread, CPU or module to which a symbol's row is confined, or NULL */
+    bool kernel;
+    bool direct;    /* a caller or callee that is next to the function in most of its samples */
+    bool unmatched; /* a name that was asked for, and is in no profile */
+    const char *suggestion; /* what may then have been meant, or NULL */
+    struct report_cell *cells;
+};
+
+/* The profiles must outlive it. Set the first four fields, then add rows with the calls below. */
+struct report {
+    const struct profile *const *profiles;
+    size_t profile_count;
+    size_t top;        /* the most rows that a ranking gives; 0 for all */
+    bool drops_slight; /* leaves out callers and callees with under 1% of the function */
+
+    ARRAY(struct report_row) rows;
+    /* Of the function whose callers, callees or lines the rows are, in each profile; or NULL. */
+    struct share *subject;
+    size_t left_out; /* the rows that a ranking dropped */
+};
+
+void report_release(struct report *report);
+
+/* The names that a row stands for in any profile. Free `names.items` when done. */
+struct name_list report_row_matches(const struct report *report, const struct report_row *row);
+
+enum report_order {
+    ORDER_SELF,
+    ORDER_TOTAL,
+    /* By self, but the rows that would go to functions of next to none go to the largest totals. */
+    ORDER_OVERVIEW,
+    /* By total, and the rows go to the program's own code: every wait ends in the same functions.
+     */
+    ORDER_WAITS,
+};
+
+enum report_order report_usual_order(const struct profile *profile);
+/* Passes over the functions that have rows already. */
+void report_add_hottest(struct report *report, enum report_order order);
+/* ret_from_intr, nf_hook_slow and napi_busy_loop, unless they have rows already. */
+void report_add_study(struct report *report);
+bool report_add_query(struct report *report, struct query query, struct error *err);
+
+/* Each fails if no profile has the function. */
+
+/* Every function above it, not only the nearest; direct callers come first. */
+bool report_add_callers(struct report *report, const char *name, struct error *err);
+bool report_add_callees(struct report *report, const char *name, struct error *err);
+bool report_add_lines(struct report *report, const char *name, struct error *err);
+
+enum report_part {
+    PART_THREAD,
+    PART_CPU,
+    PART_MODULE,
+};
+
+/* Divides the samples of `query`, or all where it is NULL. */
+bool report_add_parts(struct report *report, enum report_part part, const struct query *query,
+                      struct error *err);

@@ -1,0 +1,198 @@
+#include "analyzer/report/table.h"
+
+#include "analyzer/output/percent.h"
+#include "analyzer/output/row_names.h"
+#include "analyzer/query/run_time.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct page {
+    const struct report *report;
+    const struct report_layout *layout;
+    enum format format;
+    struct run_time *times; /* of each profile */
+    struct table table;
+};
+
+enum figure_kind {
+    FIGURE_PERCENT,
+    FIGURE_INTERVAL,
+    FIGURE_COUNT,
+};
+
+/* A column of one profile. */
+struct figure {
+    const char *heading; /* for people; NULL to leave it out */
+    const char *key;     /* in CSV; NULL to leave it out */
+    bool shown;
+    bool side_by_side; /* also where several profiles share the page */
+    enum figure_kind kind;
+    double percent;
+    uint64_t count;
+    const char *heading_end;
+};
+
+static void add_heading(struct page *page, size_t profile, const struct figure *figure)
+{
+    bool several = page->report->profile_count > 1;
+    const char *label = several ? page->layout->labels[profile] : "";
+    if (page->format == FORMAT_CSV) {
+        table_column(&page->table, ALIGN_RIGHT, "%s%s%s", label, several ? " " : "", figure->key);
+    } else if (several && strcmp(figure->key, "share") == 0) {
+        table_column(&page->table, ALIGN_RIGHT, "%s%s", label,
+                     page->report->profiles[profile]->origin.off_cpu ? " (off-CPU)" : "");
+    } else {
+        table_column(&page->table, ALIGN_RIGHT, "%s%s", figure->heading,
+                     figure->heading_end ? figure->heading_end : "");
+    }
+}
+
+static void add_value(struct page *page, const struct share *share, const struct figure *figure)
+{
+    struct table *table = &page->table;
+    bool csv = page->format == FORMAT_CSV;
+    if (share->unavailable) {
+        table_cell(table, "n/a");
+    } else if (figure->kind == FIGURE_INTERVAL) {
+        /* Rounded outwards, so that it is never narrower than it is. */
+        table_cell(table, "%.1f-%.1f%%", floor(share->low * 10) / 10, ceil(share->high * 10) / 10);
+    } else if (figure->kind == FIGURE_COUNT && csv) {
+        table_cell(table, "%" PRIu64, figure->count);
+    } else if (figure->kind == FIGURE_COUNT) {
+        table_cell(table, "%s", grouped(figure->count).digits);
+    } else if (csv) {
+        table_real(table, figure->percent);
+    } else {
+        table_cell(table, "%s", percent_text(figure->percent).digits);
+    }
+}
+
+/* Adds a profile's headings where `row` is NULL, and else its figures in that row. */
+static void add_figures(struct page *page, size_t profile, const struct report_row *row)
+{
+    const struct report_cell *cell = row ? &row->cells[profile] : &(struct report_cell){0};
+    const struct share *share = &cell->share;
+    const struct report_layout *layout = page->layout;
+    const struct origin *origin = &page->report->profiles[profile]->origin;
+    const struct run_time *time = &page->times[profile];
+    bool csv = page->format == FORMAT_CSV;
+    /* Every wait ends in the scheduler. */
+    bool has_self = layout->has_self && (csv || !origin->off_cpu);
+    const struct figure figures[] = {
+        {"Self", NULL, has_self, .percent = share->self_percent},
+        {"Direct", NULL, layout->has_direct, .percent = cell->direct_percent},
+        {"Total", "share", true, true, .percent = share->percent},
+        {"95% interval", NULL, true, .kind = FIGURE_INTERVAL},
+        {NULL, "low", true, .percent = share->low},
+        {NULL, "high", true, .percent = share->high},
+        {NULL, "self_share", has_self, .percent = share->self_percent},
+        {NULL, "direct_share", layout->has_direct, .percent = cell->direct_percent},
+        {"Of busy", "busy_share", time->whole_cpus, true, .percent = share->busy_percent},
+        {"Of all time", "time_share", !isnan(run_time_share(time, 100)), true,
+         .percent = run_time_share(time, share->busy_percent)},
+        {"Of ", "within", layout->within != NULL, .percent = cell->within_percent,
+         .heading_end = layout->within},
+        {"Off-CPU ", NULL, origin->off_cpu && strcmp(origin->unit, "samples") != 0,
+         .kind = FIGURE_COUNT, .count = share->weight, .heading_end = origin->unit},
+        {"Samples", "samples", true, .kind = FIGURE_COUNT, .count = share->samples},
+        {NULL, "self", has_self, .kind = FIGURE_COUNT, .count = share->self},
+        {NULL, "weight", true, .kind = FIGURE_COUNT, .count = share->weight},
+    };
+    for (const struct figure *figure = figures; figure < figures + COUNT_OF(figures); figure++) {
+        bool fits = page->report->profile_count == 1 || figure->side_by_side;
+        if (!figure->shown || !(csv ? figure->key != NULL : figure->heading && fits)) {
+            continue;
+        }
+        if (row) {
+            add_value(page, share, figure);
+        } else {
+            add_heading(page, profile, figure);
+        }
+    }
+}
+
+static void add_all_figures(struct page *page, const struct report_row *row)
+{
+    for (size_t i = 0; i < page->report->profile_count; i++) {
+        add_figures(page, i, row);
+    }
+}
+
+static void add_part(struct page *page, const struct report_row *row)
+{
+    const char *heading = page->layout->part_heading;
+    if (heading && row) {
+        table_cell(&page->table, "%s", row->part ? row->part : "");
+    } else if (heading) {
+        table_column(&page->table, ALIGN_LEFT, "%s", page->format == FORMAT_CSV ? "part" : heading);
+    }
+}
+
+/* On a terminal the name comes last, where its length disturbs nothing. */
+static void lay_out_text(struct page *page)
+{
+    add_all_figures(page, NULL);
+    add_part(page, NULL);
+    table_column(&page->table, ALIGN_LEFT, "%s", page->layout->row_heading);
+    for (size_t i = 0; i < page->report->rows.count; i++) {
+        const struct report_row *row = &page->report->rows.items[i];
+        add_all_figures(page, row);
+        add_part(page, row);
+        struct name_list matched = report_row_matches(page->report, row);
+        /* One profile has a column for it. */
+        bool direct = row->direct && page->report->profile_count > 1;
+        table_name_cell(&page->table, row->name, row->kernel, direct ? "direct" : NULL, &matched);
+        free(matched.names.items);
+    }
+}
+
+static bool any_matches(const struct report *report)
+{
+    bool any = false;
+    for (size_t i = 0; i < report->rows.count && !any; i++) {
+        struct name_list matched = report_row_matches(report, &report->rows.items[i]);
+        any = matched_adds(&matched, report->rows.items[i].name);
+        free(matched.names.items);
+    }
+    return any;
+}
+
+static void lay_out_name_first(struct page *page)
+{
+    bool csv = page->format == FORMAT_CSV;
+    bool has_matches = csv || any_matches(page->report);
+    table_column(&page->table, ALIGN_LEFT, "%s", csv ? "name" : page->layout->row_heading);
+    add_part(page, NULL);
+    add_all_figures(page, NULL);
+    if (has_matches) {
+        table_column(&page->table, ALIGN_LEFT, "%s", csv ? "matched" : "Found as");
+    }
+    for (size_t i = 0; i < page->report->rows.count; i++) {
+        const struct report_row *row = &page->report->rows.items[i];
+        table_cell(&page->table, "%s", row->name);
+        add_part(page, row);
+        add_all_figures(page, row);
+        if (has_matches) {
+            struct name_list matched = report_row_matches(page->report, row);
+            table_matched_cell(&page->table, &matched, row->name, page->format);
+            free(matched.names.items);
+        }
+    }
+}
+
+void report_write_table(const struct report *report, const struct report_layout *layout,
+                        enum format format, FILE *stream)
+{
+    struct page page = {report, layout, format,
+                        memory_new(report->profile_count, sizeof *page.times),
+                        .table.colour = layout->colour};
+    for (size_t i = 0; i < report->profile_count; i++) {
+        page.times[i] = run_time_of(report->profiles[i]);
+    }
+    (format == FORMAT_TEXT ? lay_out_text : lay_out_name_first)(&page);
+    table_write(&page.table, format, stream);
+    table_release(&page.table);
+    free(page.times);
+}

@@ -1,0 +1,133 @@
+#include "analyzer/softirq/accounting_gap.h"
+
+#include "analyzer/output/percent.h"
+#include "analyzer/softirq/traffic.h"
+#include "model/host_facts.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* /proc/stat counts in hundredths of a second, and no kernel's tick is slower. */
+#define STAT_UNITS_A_SECOND 100.0
+#define SMALLEST_GAP_POINTS 1.0
+#define STANDARD_ERRORS 2.5
+
+#define LARGE_OTHER_PART 0.1
+
+/* The largest gap, in points, that two counts of the same time would show by chance. */
+static double noise_points(const struct softirq_line *line, const struct profile *profile,
+                           size_t cpu_count)
+{
+    const char *configured = profile_fact(profile, FACT_CONFIG "CONFIG_HZ");
+    double tick_rate = fmax(STAT_UNITS_A_SECOND, configured ? strtod(configured, NULL) : 0);
+    double sample_rate = profile->origin.frequency ? profile->origin.frequency : tick_rate;
+    double seconds = (double)profile->origin.duration_ns / 1e9;
+    double cpu_seconds = seconds * (line->cpu == NO_CPU ? (double)cpu_count : 1);
+    double proportion = fmin(1, (line->time_share + line->stat_share) / 200);
+    double variance =
+        proportion * (1 - proportion) * (1 / tick_rate + 1 / sample_rate) / cpu_seconds;
+    double chance = STANDARD_ERRORS * sqrt(variance) + 1 / (STAT_UNITS_A_SECOND * seconds);
+    return fmax(SMALLEST_GAP_POINTS, 100 * chance);
+}
+
+/* The CPU, or all of them, whose gap stands out furthest; NULL if none has both shares. */
+static const struct softirq_line *find_widest(const struct softirq_time *time,
+                                              const struct profile *profile, double *in_noises)
+{
+    const struct softirq_line *widest = NULL;
+    for (size_t i = 0; i < time->lines.count; i++) {
+        const struct softirq_line *line = &time->lines.items[i];
+        double gap = fabs(line->time_share - line->stat_share);
+        if (isnan(gap)) {
+            continue;
+        }
+        gap /= noise_points(line, profile, time->cpu_count);
+        if (!widest || gap > *in_noises) {
+            widest = line;
+            *in_noises = gap;
+        }
+    }
+    return widest;
+}
+
+static const char *accounting_cause(const struct profile *profile)
+{
+    const char *option = profile_fact(profile, FACT_IRQ_TIME_ACCOUNTING);
+    if (!option) {
+        return "The kernel's configuration could not be read. Without CONFIG_IRQ_TIME_ACCOUNTING, "
+               "/proc/stat only estimates softirq time. Compare hosts by their samples.";
+    }
+    if (strcmp(option, "y") != 0) {
+        return "This kernel lacks CONFIG_IRQ_TIME_ACCOUNTING, so /proc/stat charges each timer "
+               "tick to whatever it interrupts. It misses softirqs that keep step with the tick, "
+               "or that run on an idle CPU whose tick is stopped. Compare hosts by their samples.";
+    }
+    return "This kernel has CONFIG_IRQ_TIME_ACCOUNTING, so /proc/stat times every softirq, and "
+           "can show twice what a kernel without it shows for the same work. Sampling also "
+           "counts the interrupts that break into a softirq, which /proc/stat puts under irq. "
+           "Compare hosts by their samples.";
+}
+
+static void explain_shares(struct softirq_time *time, const struct profile *profile)
+{
+    double in_noises = 0;
+    const struct softirq_line *line = find_widest(time, profile, &in_noises);
+    if (!line) {
+        ARRAY_PUSH(
+            time->explanations,
+            string_copy("There is nothing to compare with /proc/stat. That takes one recording "
+                        "of CPU time by profile, as SVG or pprof, without a filter."));
+        return;
+    }
+    if (in_noises <= 1) {
+        ARRAY_PUSH(time->explanations,
+                   string_copy("Sampling and /proc/stat agree, within the noise of each."));
+        return;
+    }
+    char *place = line->cpu == NO_CPU ? string_copy(time->cpu_count > 1 ? "these CPUs" : "this CPU")
+                                      : string_format("CPU %d", line->cpu);
+    ARRAY_PUSH(time->explanations,
+               string_format(
+                   "On %s, softirqs took %s of the time by sampling and %s by /proc/stat.", place,
+                   percent_text(line->time_share).digits, percent_text(line->stat_share).digits));
+    free(place);
+    bool misses_others = profile->origin.whole_cpus == 0 && line->stat_share > line->time_share;
+    ARRAY_PUSH(time->explanations,
+               string_copy(misses_others
+                               ? "This profile is of some processes, and has only the softirqs "
+                                 "that ran while they did; /proc/stat has all of each CPU's. To "
+                                 "compare like with like, record with --cpu or --all."
+                               : accounting_cause(profile)));
+}
+
+/* The entry is where a CPU that leaves an interrupt first turns interrupts on again. */
+static void explain_other(struct softirq_time *time, const struct profile *profile)
+{
+    const char *event = profile->origin.event;
+    const struct softirq_line *all = &time->lines.items[0];
+    for (size_t i = 1; i < time->lines.count && time->lines.items[i].cpu == NO_CPU; i++) {
+        const struct softirq_line *line = &time->lines.items[i];
+        if (strcmp(line->vector, VECTOR_OTHER) == 0 && (!*event || strstr(event, "-clock")) &&
+            line->share >= fmax(SMALLEST_GAP_POINTS, LARGE_OTHER_PART * all->share)) {
+            ARRAY_PUSH(time->explanations,
+                       string_format("%s of the samples are in %s and in no vector. With "
+                                     "cpu-clock, most of that is hard interrupts: a sample that is "
+                                     "due during one is taken here, where interrupts are turned on "
+                                     "again.",
+                                     percent_text(line->share).digits, all->function));
+        }
+    }
+}
+
+void softirq_gap_explain(struct softirq_time *time, const struct profile *profile)
+{
+    if (time->unavailable) {
+        ARRAY_PUSH(time->explanations,
+                   string_format("Softirqs cannot be seen by sampling: %s.", time->unavailable));
+    } else {
+        explain_shares(time, profile);
+        explain_other(time, profile);
+    }
+    softirq_traffic_explain(time, profile);
+}

@@ -1,0 +1,198 @@
+#include "analyzer/transform/merge.h"
+
+#include "analyzer/transform/row_copy.h"
+#include "model/event_name.h"
+
+static const char *event_of(const struct profile *profile)
+{
+    return profile->origin.off_cpu ? "time off the CPU" : profile->origin.event;
+}
+
+static bool is_cpu_time(struct span event)
+{
+    return span_is(event, "cpu-clock") || span_is(event, "task-clock") || span_is(event, "cpu");
+}
+
+static bool same_event(const struct profile *one, const struct profile *other)
+{
+    struct span first = event_name_parse(span_of(event_of(one))).base;
+    struct span second = event_name_parse(span_of(event_of(other))).base;
+    return span_equal(first, second) || (is_cpu_time(first) && is_cpu_time(second));
+}
+
+static const char *event_in_words(const struct profile *profile)
+{
+    return *event_of(profile) ? event_of(profile) : "an event that it does not name";
+}
+
+static bool settle_event(struct profile *merged, const struct merge_input *inputs, size_t count,
+                         bool any_events, struct error *err)
+{
+    const struct merge_input *named = inputs;
+    while (named < inputs + count - 1 && !*event_of(named->profile)) {
+        named++;
+    }
+    for (const struct merge_input *input = inputs; input < inputs + count; input++) {
+        if (same_event(named->profile, input->profile)) {
+            continue;
+        }
+        /* Folded stacks may well be of the same event, but hardly count the same waits. */
+        bool differs = *event_of(input->profile) || named->profile->origin.off_cpu;
+        if (differs && !any_events) {
+            error_set(err, "cannot add up different events: %s has %s, and %s has %s", named->name,
+                      event_in_words(named->profile), input->name, event_in_words(input->profile));
+            return error_remedy(err, "Set them side by side with `profile report`, or add their "
+                                     "samples all the same with --weight samples.");
+        }
+        profile_note(merged, "Samples of %s were added to samples of %s.",
+                     event_in_words(named->profile), event_in_words(input->profile));
+        merged->origin.event = "";
+        merged->origin.off_cpu = false;
+    }
+    return true;
+}
+
+/* False where weights cannot be added. */
+static bool settle_unit(struct profile *merged, const struct merge_input *inputs, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        const char *unit = inputs[i].profile->origin.unit;
+        if (strcmp(unit, merged->origin.unit) != 0) {
+            profile_note(merged,
+                         "The inputs have different units (%s, %s), so their samples were "
+                         "added, and not their weights.",
+                         merged->origin.unit, unit);
+            merged->origin.unit = "samples";
+            return false;
+        }
+    }
+    return true;
+}
+
+static uint64_t sum_if_known(uint64_t one, uint64_t other)
+{
+    return one && other && one + other > one ? one + other : 0;
+}
+
+static void merge_quality(struct profile *merged, const struct quality *other)
+{
+    struct quality *quality = &merged->quality;
+    quality->knows_lost &= other->knows_lost;
+    quality->lost += other->lost;
+    quality->throttled += other->throttled;
+    quality->known_flags &= other->known_flags;
+    quality->lower_bounds |= other->lower_bounds;
+    if (quality->kernel != other->kernel) {
+        if (quality->kernel != ANSWER_UNKNOWN && other->kernel != ANSWER_UNKNOWN) {
+            profile_note(merged, "Only some of the inputs have kernel stacks.");
+        }
+        quality->kernel = ANSWER_UNKNOWN;
+    }
+}
+
+static void merge_origin(struct origin *origin, const struct origin *other)
+{
+    origin->title = strcmp(origin->title, other->title) == 0 ? origin->title : "";
+    origin->frequency = origin->frequency == other->frequency ? origin->frequency : 0;
+    origin->whole_cpus = origin->whole_cpus == other->whole_cpus ? origin->whole_cpus : 0;
+    if (other->start_unix_ns < origin->start_unix_ns) {
+        origin->start_unix_ns = other->start_unix_ns;
+    }
+    origin->duration_ns = sum_if_known(origin->duration_ns, other->duration_ns);
+    origin->cpu_time_ns = sum_if_known(origin->cpu_time_ns, other->cpu_time_ns);
+}
+
+static void keep_shared_facts(struct profile *merged, const struct profile *other)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < merged->facts.count; i++) {
+        struct fact fact = merged->facts.items[i];
+        const char *value = profile_fact(other, fact.key);
+        if (value && strcmp(value, fact.value) == 0) {
+            merged->facts.items[kept++] = fact;
+        }
+    }
+    merged->facts.count = kept;
+}
+
+static bool all_have_times(const struct merge_input *inputs, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct profile *profile = inputs[i].profile;
+        if (profile->slice_ns == 0 || profile->origin.duration_ns == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* In time, the inputs follow each other, as the numbered profiles of one recording do. */
+static bool add_rows(struct profile *merged, const struct merge_input *inputs, size_t count,
+                     bool by_weight, struct error *err)
+{
+    bool timed = all_have_times(inputs, count);
+    merged->slice_ns = 0;
+    for (size_t i = 0; timed && i < count; i++) {
+        uint64_t slice_ns = inputs[i].profile->slice_ns;
+        merged->slice_ns = slice_ns > merged->slice_ns ? slice_ns : merged->slice_ns;
+    }
+    uint64_t start_ns = 0;
+    bool added = true;
+    for (const struct merge_input *input = inputs; added && input < inputs + count; input++) {
+        const struct profile *profile = input->profile;
+        struct row_copier *copier = row_copier_new(merged, profile);
+        for (size_t i = 0; added && i < profile->rows.count; i++) {
+            struct row row = profile->rows.items[i];
+            row.slice = timed ? profile_slice(merged, start_ns + row.slice * profile->slice_ns) : 0;
+            row.weight = by_weight ? row.weight : row.samples;
+            added = row_copier_add(copier, row, err) || error_prefix(err, "%s", input->name);
+        }
+        row_copier_free(copier);
+        start_ns += profile->origin.duration_ns;
+    }
+    return added;
+}
+
+static bool has_note(const struct profile *profile, const char *note)
+{
+    for (size_t i = 0; i < profile->notes.count; i++) {
+        if (strcmp(profile->notes.items[i], note) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A note that is not true of every input names the one that it is about. */
+static void merge_notes(struct profile *merged, const struct merge_input *inputs, size_t count)
+{
+    merged->notes.count = 0;
+    for (const struct merge_input *input = inputs; input < inputs + count; input++) {
+        for (size_t i = 0; i < input->profile->notes.count; i++) {
+            const char *note = input->profile->notes.items[i];
+            bool shared = true;
+            for (size_t other = 0; shared && other < count; other++) {
+                shared = has_note(inputs[other].profile, note);
+            }
+            profile_note(merged, "%s%s%s", shared ? "" : input->name, shared ? "" : ": ", note);
+        }
+    }
+}
+
+struct profile *merge_profiles(const struct merge_input *inputs, size_t count, bool any_events,
+                               struct error *err)
+{
+    struct profile *merged = profile_new_like(inputs[0].profile);
+    merge_notes(merged, inputs, count);
+    for (size_t i = 1; i < count; i++) {
+        merge_origin(&merged->origin, &inputs[i].profile->origin);
+        merge_quality(merged, &inputs[i].profile->quality);
+        keep_shared_facts(merged, inputs[i].profile);
+    }
+    if (!settle_event(merged, inputs, count, any_events, err) ||
+        !add_rows(merged, inputs, count, settle_unit(merged, inputs, count), err)) {
+        profile_free(merged);
+        return NULL;
+    }
+    return merged;
+}

@@ -1,0 +1,95 @@
+#include "analyzer/transform/row_copy.h"
+
+#include "model/base/span.h"
+
+#include <stdlib.h>
+
+struct row_copier {
+    struct profile *to;
+    const struct profile *from;
+    uint32_t *frame_of; /* by the number in `from`: that in `to` plus one, or 0 */
+    uint32_t *stack_of; /* by the number in `from`; STACK_EMPTY until copied */
+    ARRAY(uint32_t) pending;
+};
+
+struct row_copier *row_copier_new(struct profile *to, const struct profile *from)
+{
+    struct row_copier *copier = memory_new(1, sizeof *copier);
+    copier->to = to;
+    copier->from = from;
+    copier->frame_of = memory_new(from->frames.count, sizeof *copier->frame_of);
+    copier->stack_of = memory_new(from->stacks.count, sizeof *copier->stack_of);
+    return copier;
+}
+
+void row_copier_free(struct row_copier *copier)
+{
+    if (!copier) {
+        return;
+    }
+    free(copier->frame_of);
+    free(copier->stack_of);
+    free(copier->pending.items);
+    free(copier);
+}
+
+static uint32_t copy_string(struct row_copier *copier, uint32_t string)
+{
+    struct stored_string stored = copier->from->strings.strings.items[string];
+    return profile_intern(copier->to, stored.bytes, stored.length);
+}
+
+static uint32_t copy_frame(struct row_copier *copier, uint32_t number)
+{
+    if (copier->frame_of[number] == 0) {
+        struct frame frame = copier->from->frames.items[number];
+        frame.name = copy_string(copier, frame.name);
+        frame.module = copy_string(copier, frame.module);
+        frame.file = copy_string(copier, frame.file);
+        copier->frame_of[number] = profile_frame(copier->to, frame) + 1;
+    }
+    return copier->frame_of[number] - 1;
+}
+
+static uint32_t copy_stack(struct row_copier *copier, uint32_t stack)
+{
+    const struct stack *stacks = copier->from->stacks.items;
+    for (; stack != STACK_EMPTY && copier->stack_of[stack] == STACK_EMPTY;
+         stack = stacks[stack].parent) {
+        ARRAY_PUSH(copier->pending, stack);
+    }
+    uint32_t copy = copier->stack_of[stack];
+    while (copier->pending.count > 0) {
+        stack = copier->pending.items[--copier->pending.count];
+        copy = profile_stack(copier->to, copy, copy_frame(copier, stacks[stack].frame));
+        copier->stack_of[stack] = copy;
+    }
+    return copy;
+}
+
+bool row_copier_add(struct row_copier *copier, struct row row, struct error *err)
+{
+    row.stack = copy_stack(copier, row.stack);
+    return profile_add(copier->to, row, err);
+}
+
+struct profile *profile_new_like(const struct profile *other)
+{
+    struct profile *profile = profile_new();
+    profile->origin = other->origin;
+    profile->origin.title = profile_keep(profile, other->origin.title);
+    profile->origin.event = profile_keep(profile, other->origin.event);
+    profile->origin.unit = profile_keep(profile, other->origin.unit);
+    profile->quality = other->quality;
+    profile->slice_ns = other->slice_ns;
+    for (size_t i = 0; i < other->facts.count; i++) {
+        struct fact fact = other->facts.items[i];
+        if (!span_starts(span_of(fact.key), "counters.")) {
+            profile_set_fact(profile, fact.key, fact.value);
+        }
+    }
+    for (size_t i = 0; i < other->notes.count; i++) {
+        profile_note(profile, "%s", other->notes.items[i]);
+    }
+    return profile;
+}

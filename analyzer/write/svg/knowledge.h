@@ -1,9 +1,0 @@
-/* What the page must be told of a profile's names to give the answers of `report` and `diff`. */
-#pragma once
-
-#include "analyzer/write/svg/picture.h"
-
-#include <jansson.h>
-
-/* A graph that carries no profile is told no name that it does not draw. */
-void knowledge_add(json_t *settings, const struct picture *picture);

@@ -1,6 +1,0 @@
-/* What the page's script needs beside the profile, as JSON. viewer/settings.js has its types. */
-#pragma once
-
-#include "analyzer/write/svg/heading.h"
-
-void settings_write(const struct picture *picture, const struct heading *heading, FILE *stream);
