@@ -3,8 +3,8 @@
 #include "cli/interruption.h"
 #include "cli/terminal.h"
 #include "collector/host/clock.h"
+#include "harness/report/tables.h"
 #include "harness/results/warnings.h"
-#include "harness/write/tables.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,10 +2,10 @@
 
 #include "analyzer/output/output_file.h"
 #include "harness/plan/recipe.h"
+#include "harness/report/markdown.h"
+#include "harness/report/page.h"
 #include "harness/results/store.h"
 #include "harness/run/wrk.h"
-#include "harness/write/markdown.h"
-#include "harness/write/page.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,9 +5,9 @@
 #include "collector/host/host.h"
 #include "harness/results/graphs.h"
 #include "harness/results/layout.h"
+#include "harness/run/preflight.h"
 #include "harness/run/run.h"
 #include "harness/run/shell.h"
-#include "harness/run/trial.h"
 
 #include <math.h>
 #include <stdlib.h>

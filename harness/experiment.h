@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/directory.h"
-#include "harness/run/keeper.h"
+#include "harness/run/supervisor.h"
 #include "harness/schedule.h"
 
 struct experiment_request {

@@ -6,7 +6,7 @@ STATIC := $(BUILD)/static
 static: $(STATIC)/profile
 	@echo "Built $<: copy that one file."
 
-$(STATIC)/carried_servers.o: harness/carried_servers.S $(STATIC_SERVERS)
+$(STATIC)/carried_servers.o: harness/plan/carried_servers.S $(STATIC_SERVERS)
 	$(CC) -DSERVER='"$(STATIC)/server"' -DUNOPTIMISED_SERVER='"$(STATIC)/server-unoptimised"' \
 		-c -o $@ $<
 

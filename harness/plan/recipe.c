@@ -1,6 +1,6 @@
 #include "harness/plan/recipe.h"
 
-#include "harness/bundled_server.h"
+#include "harness/plan/bundled_server.h"
 #include "harness/plan/command.h"
 #include "harness/plan/knob.h"
 #include "harness/plan/url.h"

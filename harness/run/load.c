@@ -4,7 +4,7 @@
 #include "collector/host/clock.h"
 #include "collector/host/host.h"
 #include "collector/recorder.h"
-#include "harness/run/family.h"
+#include "harness/run/process_tree.h"
 #include "harness/run/wrk.h"
 
 #include <math.h>

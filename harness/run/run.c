@@ -4,7 +4,7 @@
 #include "harness/plan/key.h"
 #include "harness/plan/knob.h"
 #include "harness/run/busy_poll.h"
-#include "harness/run/knock.h"
+#include "harness/run/http_probe.h"
 #include "harness/run/load.h"
 
 #include <stdio.h>

@@ -3,7 +3,7 @@
 
 #include "harness/plan/ladder.h"
 #include "harness/results/results.h"
-#include "harness/run/keeper.h"
+#include "harness/run/supervisor.h"
 
 struct run_order {
     const struct ladder *ladder;

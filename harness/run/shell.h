@@ -1,7 +1,7 @@
 /* The commands of a run, with what they wrote. For use in the keeper. */
 #pragma once
 
-#include "harness/run/keeper.h"
+#include "harness/run/supervisor.h"
 #include "model/cpu_list.h"
 
 #include <sys/types.h>

@@ -3,8 +3,8 @@
 #include "collector/host/cgroup.h"
 #include "collector/host/clock.h"
 #include "collector/host/files.h"
-#include "harness/run/family.h"
-#include "harness/run/knock.h"
+#include "harness/run/http_probe.h"
+#include "harness/run/process_tree.h"
 
 #include <limits.h>
 #include <signal.h>

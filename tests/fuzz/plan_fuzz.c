@@ -1,9 +1,9 @@
 /* A plan is refused with a reason, or each of its steps gives commands and a row. */
 #include "harness/plan/recipe.h"
+#include "harness/report/markdown.h"
+#include "harness/report/page.h"
 #include "harness/results/layout.h"
 #include "harness/results/store.h"
-#include "harness/write/markdown.h"
-#include "harness/write/page.h"
 
 #include <assert.h>
 #include <stdint.h>

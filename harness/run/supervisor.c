@@ -1,7 +1,7 @@
-#include "harness/run/keeper.h"
+#include "harness/run/supervisor.h"
 
 #include "collector/host/clock.h"
-#include "harness/run/family.h"
+#include "harness/run/process_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>

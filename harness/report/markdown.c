@@ -1,7 +1,7 @@
-#include "harness/write/markdown.h"
+#include "harness/report/markdown.h"
 
+#include "harness/report/tables.h"
 #include "harness/results/warnings.h"
-#include "harness/write/tables.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "harness/run/trial.h"
+#include "harness/run/preflight.h"
 
 #include "harness/plan/key.h"
 #include "harness/plan/knob.h"

@@ -1,4 +1,4 @@
-#include "harness/bundled_server.h"
+#include "harness/plan/bundled_server.h"
 
 #include "model/base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "harness/run/knock.h"
+#include "harness/run/http_probe.h"
 
 #include <netdb.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
-#include "harness/write/chart.h"
+#include "harness/report/chart.h"
 
 #include "analyzer/flame/markup.h"
+#include "harness/report/tables.h"
 #include "harness/results/summary.h"
-#include "harness/write/tables.h"
 
 #include <math.h>
 

@@ -1,10 +1,10 @@
-#include "harness/write/page.h"
+#include "harness/report/page.h"
 
 #include "analyzer/flame/markup.h"
 #include "harness/plan/ladder.h"
+#include "harness/report/chart.h"
+#include "harness/report/tables.h"
 #include "harness/results/warnings.h"
-#include "harness/write/chart.h"
-#include "harness/write/tables.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 
 __asm__(".pushsection .rodata\n"
         "experiment_page_style:\n"
-        ".incbin \"harness/write/page.css\"\n"
+        ".incbin \"harness/report/page.css\"\n"
         ".byte 0\n"
         ".popsection");
 extern const char experiment_page_style[] __attribute__((visibility("hidden")));

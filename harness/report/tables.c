@@ -1,4 +1,4 @@
-#include "harness/write/tables.h"
+#include "harness/report/tables.h"
 
 #include "analyzer/output/percent.h"
 #include "harness/results/summary.h"

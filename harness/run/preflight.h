@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/plan/ladder.h"
-#include "harness/run/keeper.h"
+#include "harness/run/supervisor.h"
 
 enum trial_outcome {
     TRIAL_PASSED,     /* the knobs that this machine lacks are now left out of the ladder */

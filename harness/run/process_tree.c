@@ -1,4 +1,4 @@
-#include "harness/run/family.h"
+#include "harness/run/process_tree.h"
 
 #include "collector/host/clock.h"
 #include "collector/host/files.h"
