@@ -3,7 +3,7 @@
 #include "analyzer/flame/diff_colours.h"
 #include "analyzer/flame/label.h"
 #include "analyzer/flame/markup.h"
-#include "analyzer/frame_label.h"
+#include "model/frame_label.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "analyzer/flame/json_values.h"
 
 #include "analyzer/flame/markup.h"
-#include "analyzer/frame_label.h"
+#include "model/frame_label.h"
 
 json_t *key_json(const char *name, bool kernel)
 {

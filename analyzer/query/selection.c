@@ -1,8 +1,8 @@
 #include "analyzer/query/selection.h"
 
-#include "analyzer/frame_label.h"
 #include "analyzer/query/groups.h"
 #include "model/base/text.h"
+#include "model/frame_label.h"
 
 #include <regex.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The stacks of a profile that a name, a group or a regular expression picks out. */
 #pragma once
 
-#include "analyzer/frame_label.h"
 #include "analyzer/query/name_list.h"
+#include "model/frame_label.h"
 #include "model/profile.h"
 
 #define KERNEL_TAG " [k]" /* after a name in a table for a terminal */

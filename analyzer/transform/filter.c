@@ -1,7 +1,7 @@
 #include "analyzer/transform/filter.h"
 
-#include "analyzer/frame_label.h"
 #include "analyzer/transform/row_copy.h"
+#include "model/frame_label.h"
 
 #include <regex.h>
 #include <stdlib.h>

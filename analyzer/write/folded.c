@@ -1,7 +1,7 @@
 #include "analyzer/write/folded.h"
 
-#include "analyzer/frame_label.h"
 #include "model/base/pair_set.h"
+#include "model/frame_label.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "collector/doctor/inspect.h"
 #include "collector/host/files.h"
-#include "model/host_facts.h"
+#include "model/facts.h"
 
 struct survey_process {
     int pid;

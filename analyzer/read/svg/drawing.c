@@ -1,10 +1,10 @@
 #include "analyzer/read/svg/drawing.h"
 
-#include "analyzer/frame_label.h"
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
 #include "analyzer/read/svg/nesting.h"
 #include "model/base/text.h"
+#include "model/frame_label.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,4 @@
 /* Flame graphs: ours from the profile that they carry, and any other from its boxes. */
-#include "analyzer/frame_label.h"
 #include "analyzer/read/input/format.h"
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
@@ -7,6 +6,7 @@
 #include "analyzer/read/svg/drawing.h"
 #include "analyzer/read/svg/embedded.h"
 #include "analyzer/read/svg/xml.h"
+#include "model/frame_label.h"
 
 #include <math.h>
 #include <stdlib.h>

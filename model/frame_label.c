@@ -1,4 +1,4 @@
-#include "analyzer/frame_label.h"
+#include "model/frame_label.h"
 
 /* async-profiler, bcc and the FlameGraph scripts mark frames so. Kept as the module, the mark
  * leaves the function one name in reports, and still comes back in folded stacks. */
