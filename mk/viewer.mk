@@ -1,16 +1,18 @@
 # The flame graph's script, page and styles, as bytes for analyzer/flame/assets.c, and their
 # lint. Building needs only sed and od; node is for the lint.
 
+VIEWER_SOURCE := analyzer/flame/viewer
 VIEWER := $(BUILD)/generated/viewer
 VIEWER_ASSETS := $(addprefix $(VIEWER)/,picture.css page.css page.xhtml early.js script.js)
-VIEWER_MODULES := $(filter-out %/main.js %/early.js,$(sort $(wildcard viewer/*.js))) viewer/main.js
+VIEWER_MODULES := $(filter-out %/main.js %/early.js %.config.js, \
+	$(sort $(wildcard $(VIEWER_SOURCE)/*.js))) $(VIEWER_SOURCE)/main.js
 GENERATED += $(VIEWER_ASSETS:=.bytes)
 
 # Every graph carries these files, so whole-line comments and indentation stay behind.
 VIEWER_STRIP := sed -e '\|^ */\*.*\*/$$|d' -e '\|^ */\*\*$$|,\|\*/$$|d' -e '\|^ *//|d' \
 	-e 's/^ *//' -e '/^$$/d'
 
-$(filter-out %/script.js,$(VIEWER_ASSETS)): $(VIEWER)/%: viewer/%
+$(filter-out %/script.js,$(VIEWER_ASSETS)): $(VIEWER)/%: $(VIEWER_SOURCE)/%
 	@mkdir -p $(@D)
 	$(VIEWER_STRIP) $< >$@
 
@@ -25,11 +27,10 @@ $(VIEWER)/%.bytes: $(VIEWER)/%
 
 .PHONY: lint-viewer
 lint: lint-viewer
-lint-viewer: node_modules/.package-lock.json $(VIEWER)/script.js
-	node_modules/.bin/eslint --max-warnings 0 viewer eslint.config.js
-	node_modules/.bin/tsc --project viewer
+lint-viewer: $(VIEWER_SOURCE)/node_modules/.package-lock.json $(VIEWER)/script.js
+	cd $(VIEWER_SOURCE) && node_modules/.bin/eslint --max-warnings 0 . && node_modules/.bin/tsc
 	node --check --input-type=commonjs <$(VIEWER)/script.js
 
-node_modules/.package-lock.json: package.json package-lock.json
+$(VIEWER_SOURCE)/node_modules/.package-lock.json: $(wildcard $(VIEWER_SOURCE)/package*.json)
 	@$(PACKAGES) install lint-viewer
-	npm ci --no-audit --no-fund --ignore-scripts
+	cd $(VIEWER_SOURCE) && npm ci --no-audit --no-fund --ignore-scripts

@@ -1,4 +1,5 @@
-/* A name, shortened to fit its box. viewer/label.js does the same for the boxes that it draws. */
+/* A name, shortened to fit its box. analyzer/flame/viewer/label.js does the same for the boxes that
+ * it draws. */
 #pragma once
 
 #include "model/base/text.h"

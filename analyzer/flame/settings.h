@@ -1,4 +1,5 @@
-/* What the page's script needs beside the profile, as JSON. viewer/settings.js has its types. */
+/* What the page's script needs beside the profile, as JSON. analyzer/flame/viewer/settings.js has
+ * its types. */
 #pragma once
 
 #include "analyzer/flame/heading.h"
