@@ -22,7 +22,7 @@ struct visit {
     int format;
 
     struct profile *profile;
-    struct profile *survey;
+    struct profile *inspection;
     struct clock_timings timings;
     struct check_list checks;
 };
@@ -72,18 +72,19 @@ static bool examine(struct visit *visit, const struct arguments *arguments, stru
         if (!visit->profile) {
             return false;
         }
-        advice_for_profile(&visit->checks, visit->profile,
-                           strcmp(visit->input, "-") == 0 ? NULL : visit->input);
+        doctor_check_profile(&visit->checks, visit->profile,
+                             strcmp(visit->input, "-") == 0 ? NULL : visit->input);
     }
     unsigned subjects = choose_subjects(visit);
     if (subjects) {
-        struct survey_request request = {visit->root, visit->pids.ids.items, visit->pids.ids.count,
-                                         .clock_only = !(subjects & SUBJECT_HOST)};
-        visit->survey = survey_host(&request, &visit->timings, err);
-        if (!visit->survey) {
+        struct inspection_request request = {visit->root, visit->pids.ids.items,
+                                             visit->pids.ids.count,
+                                             .clock_only = !(subjects & SUBJECT_HOST)};
+        visit->inspection = inspect_host(&request, &visit->timings, err);
+        if (!visit->inspection) {
             return false;
         }
-        advice_for_host(&visit->checks, visit->survey, subjects);
+        doctor_check_host(&visit->checks, visit->inspection, subjects);
     }
     return true;
 }
@@ -187,8 +188,8 @@ static void say_what_is_hidden(const struct visit *visit)
         blind = check->status == CHECK_UNKNOWN && *check->remedy ? check : blind;
     }
     fflush(stdout);
-    for (size_t i = 0; visit->survey && i < visit->survey->notes.count; i++) {
-        terminal_say("%s", visit->survey->notes.items[i]);
+    for (size_t i = 0; visit->inspection && i < visit->inspection->notes.count; i++) {
+        terminal_say("%s", visit->inspection->notes.items[i]);
     }
     if (hidden.length > 0) {
         terminal_say("\nAs root %s, doctor would also see: %s.",
@@ -220,7 +221,7 @@ static int run(const struct arguments *arguments)
         say_what_is_hidden(&visit);
     }
     check_list_release(&visit.checks);
-    profile_free(visit.survey);
+    profile_free(visit.inspection);
     profile_free(visit.profile);
     id_list_release(&visit.pids);
     return examined ? EXIT_DONE : terminal_fail(&err);

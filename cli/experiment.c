@@ -144,8 +144,8 @@ static size_t count_steps(const struct results *results, bool only_valid)
 {
     size_t count = 0;
     for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct rung *rung = &results->rungs.items[i];
-        count += only_valid ? rung_ran(rung) : rung->measured.runs.count > 0;
+        const struct step_result *rung = &results->rungs.items[i];
+        count += only_valid ? step_result_ran(rung) : rung->measured.runs.count > 0;
     }
     return count;
 }

@@ -35,7 +35,7 @@ static void print_list(const char *label, const struct command_list *list)
 }
 
 /* What a run does by itself, without a command. */
-static void print_own_doings(const struct ladder *ladder, const struct step *step)
+static void print_own_doings(const struct ladder *ladder, const struct plan_step *step)
 {
     for (size_t i = 0; i < step->settings.count; i++) {
         const struct setting *setting = step->settings.items[i];
@@ -52,7 +52,7 @@ static void print_own_doings(const struct ladder *ladder, const struct step *ste
     }
 }
 
-static bool print_commands(const struct ladder *ladder, const struct step *step,
+static bool print_commands(const struct ladder *ladder, const struct plan_step *step,
                            const char *directory, struct error *err)
 {
     struct recipe recipe;
@@ -76,7 +76,7 @@ static bool print_commands(const struct ladder *ladder, const struct step *step,
     return made;
 }
 
-static void print_heading(const struct experiment *experiment, const struct rung *rung)
+static void print_heading(const struct experiment *experiment, const struct step_result *rung)
 {
     size_t runs = 0;
     for (size_t i = 0; i < experiment->schedule.turns.count; i++) {
@@ -110,7 +110,7 @@ bool dry_run_print(const struct experiment *experiment, const char *directory, s
         free(commands);
     }
     for (size_t i = 0; i < ladder->steps.count; i++) {
-        const struct step *step = &ladder->steps.items[i];
+        const struct plan_step *step = &ladder->steps.items[i];
         print_heading(experiment, results_find(experiment->results, step->name));
         if (!step->skipped && !print_commands(ladder, step, directory ? directory : "DIR", err)) {
             return false;

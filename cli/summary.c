@@ -29,7 +29,7 @@ void summary_print_hottest(const struct profile *profile, const char *path, FILE
     report_write_table(&report, &layout, FORMAT_TEXT, stream);
     report_release(&report);
     struct text finding = {0};
-    if (advice_top_finding(profile, &finding)) {
+    if (doctor_top_finding(profile, &finding)) {
         if (path) {
             text_add_format(&finding, " See: profile doctor %s", path);
         }

@@ -38,25 +38,26 @@ static bool open_rings(struct recorder *recorder, struct error *err)
     uint32_t copy = options->stack_size ? options->stack_size : usual_copy;
     uint64_t rate = attr->freq ? attr->sample_freq : SWITCHES_A_SECOND;
     uint64_t bytes_a_second = rate * (SAMPLE_WITHOUT_COPY + copy);
-    if (!lanes_map(&recorder->lanes, &recorder->event, bytes_a_second, &recorder->warnings, err)) {
+    if (!cpu_rings_map(&recorder->cpu_rings, &recorder->event, bytes_a_second, &recorder->warnings,
+                       err)) {
         return false;
     }
-    recorder->copy_size = copy_size_for_ring(recorder->lanes.ring_size);
+    recorder->copy_size = copy_size_for_ring(recorder->cpu_rings.ring_size);
     recorder->resizes = !options->frame_pointers && !options->stack_size;
     attr->sample_stack_user =
         copy < recorder->copy_size.bytes ? copy & ~7U : recorder->copy_size.bytes;
-    recorder->sampler = (struct sampler){.lanes = &recorder->lanes, .attr = *attr};
+    recorder->events = (struct event_set){.cpu_rings = &recorder->cpu_rings, .attr = *attr};
     return true;
 }
 
-static bool open_assembler(struct recorder *recorder, struct error *err)
+static bool open_stack_builder(struct recorder *recorder, struct error *err)
 {
     recorder->unwinder = unwinder_new(err);
     if (!recorder->unwinder) {
         return false;
     }
     recorder->modules = module_set_new(MODULES_LIVE);
-    recorder->assembler = assembler_new(&(struct assembler_options){
+    recorder->builder = stack_builder_new(&(struct stack_builder_options){
         .source = MODULES_LIVE,
         .modules = recorder->modules,
         .unwinder = recorder->unwinder,
@@ -72,7 +73,7 @@ static bool open_assembler(struct recorder *recorder, struct error *err)
  * notes who is asleep: they may never give a sample. */
 static void meet_threads(struct recorder *recorder)
 {
-    struct process_table *table = assembler_processes(recorder->assembler);
+    struct process_table *table = stack_builder_processes(recorder->builder);
     bool off_cpu = recorder->options.off_cpu;
     struct id_list pids = {0};
     struct id_list tids = {0};
@@ -93,7 +94,7 @@ static void meet_threads(struct recorder *recorder)
                 process_table_complete(table, thread);
             }
             if (off_cpu && status.state != 'R') {
-                assembler_already_waiting(recorder->assembler, thread);
+                stack_builder_already_waiting(recorder->builder, thread);
             }
         }
     }
@@ -118,13 +119,13 @@ static bool begin(struct recorder *recorder, struct error *err)
         .unit = recorder->event.unit,
         .off_cpu = recorder->options.off_cpu,
         .frequency = attr->freq ? (uint32_t)attr->sample_freq : 0,
-        .whole_cpus = whole_cpus ? (uint32_t)recorder->lanes.sampled.cpus.count : 0,
+        .whole_cpus = whole_cpus ? (uint32_t)recorder->cpu_rings.sampled.cpus.count : 0,
         .start_unix_ns = clock_read_ns(CLOCK_REALTIME),
     };
     recorder->start_ns = clock_now_ns();
     recorder->cut_ns = recorder->start_ns;
     recorder->drained_ns = recorder->start_ns;
-    assembler_start_at(recorder->assembler, recorder->start_ns);
+    stack_builder_start_at(recorder->builder, recorder->start_ns);
     if (!target_start(&recorder->target, err)) {
         return false;
     }
@@ -136,18 +137,18 @@ static bool set_up(struct recorder *recorder, struct error *err)
 {
     const struct record_options *options = &recorder->options;
     struct warnings *warnings = &recorder->warnings;
-    struct lanes *lanes = &recorder->lanes;
+    struct cpu_rings *cpu_rings = &recorder->cpu_rings;
     if (!target_construct(&recorder->target, options, warnings, err)) {
         return false;
     }
     raise_own_limits(recorder);
-    return lanes_construct(lanes, options->cpus, err) &&
-           probe_event(&recorder->event, options, lanes->sampled.cpus.items[0], recorder->kallsyms,
-                       warnings, err) &&
-           target_plan(&recorder->target, lanes, warnings, err) && open_rings(recorder, err) &&
-           open_assembler(recorder, err) &&
-           target_attach(&recorder->target, &recorder->sampler,
-                         assembler_processes(recorder->assembler), warnings, err) &&
+    return cpu_rings_construct(cpu_rings, options->cpus, err) &&
+           probe_event(&recorder->event, options, cpu_rings->sampled.cpus.items[0],
+                       recorder->kallsyms, warnings, err) &&
+           target_plan(&recorder->target, cpu_rings, warnings, err) && open_rings(recorder, err) &&
+           open_stack_builder(recorder, err) &&
+           target_attach(&recorder->target, &recorder->events,
+                         stack_builder_processes(recorder->builder), warnings, err) &&
            begin(recorder, err);
 }
 
@@ -171,10 +172,10 @@ void recorder_free(struct recorder *recorder)
     if (!recorder) {
         return;
     }
-    sampler_destruct(&recorder->sampler);
+    event_set_destruct(&recorder->events);
     target_destruct(&recorder->target);
-    lanes_destruct(&recorder->lanes);
-    assembler_free(recorder->assembler);
+    cpu_rings_destruct(&recorder->cpu_rings);
+    stack_builder_free(recorder->builder);
     unwinder_free(recorder->unwinder);
     module_set_free(recorder->modules);
     kallsyms_free(recorder->kallsyms);
@@ -214,17 +215,17 @@ static void take_record(void *context, const struct perf_record *record)
         recorder->last_mapping_ns = record->time;
     }
     if (target_admits(&recorder->target, record)) {
-        assembler_add(recorder->assembler, record);
+        stack_builder_add(recorder->builder, record);
     }
 }
 
 void recorder_drain(struct recorder *recorder)
 {
     uint64_t now = clock_now_ns();
-    uint64_t wanted_pause = assembler_begin_batch(recorder->assembler, now);
-    recorder->lost_in_records +=
-        order_drain(recorder->lanes.rings, recorder->lanes.count, &recorder->sampler.attr,
-                    now - recorder->clock_offset_ns, take_record, recorder);
+    uint64_t wanted_pause = stack_builder_begin_batch(recorder->builder, now);
+    recorder->lost_in_records += ring_merge_drain(
+        recorder->cpu_rings.rings, recorder->cpu_rings.count, &recorder->events.attr,
+        now - recorder->clock_offset_ns, take_record, recorder);
     recorder->drained_ns = now;
 
     /* What one late batch can spoil stays a small part of the recording so far. */
@@ -240,10 +241,10 @@ void recorder_drain(struct recorder *recorder)
 static uint64_t ring_fill_ns(const struct recorder *recorder, uint64_t elapsed_ns)
 {
     uint64_t most = 1;
-    for (size_t i = 0; i < recorder->lanes.count; i++) {
-        most = recorder->lanes.rings[i].head > most ? recorder->lanes.rings[i].head : most;
+    for (size_t i = 0; i < recorder->cpu_rings.count; i++) {
+        most = recorder->cpu_rings.rings[i].head > most ? recorder->cpu_rings.rings[i].head : most;
     }
-    double fill_ns = (double)elapsed_ns * (double)recorder->lanes.ring_size / (double)most;
+    double fill_ns = (double)elapsed_ns * (double)recorder->cpu_rings.ring_size / (double)most;
     return fill_ns < (double)SECOND_NS ? (uint64_t)fill_ns : SECOND_NS;
 }
 
@@ -251,16 +252,16 @@ static void fit_stack_copy(struct recorder *recorder)
 {
     struct copy_size *size = &recorder->copy_size;
     uint64_t elapsed_ns = recorder->drained_ns - recorder->start_ns;
-    uint32_t wanted = copy_size_wanted(size, assembler_copy_use(recorder->assembler),
-                                       assembler_samples(recorder->assembler), elapsed_ns,
+    uint32_t wanted = copy_size_wanted(size, stack_builder_copy_use(recorder->builder),
+                                       stack_builder_samples(recorder->builder), elapsed_ns,
                                        ring_fill_ns(recorder, elapsed_ns));
     if (wanted == size->bytes) {
         return;
     }
-    recorder->sampler.attr.sample_stack_user = wanted;
+    recorder->events.attr.sample_stack_user = wanted;
     recorder->resizes = target_reattach(&recorder->target);
     size->bytes = recorder->resizes ? wanted : size->bytes;
-    recorder->sampler.attr.sample_stack_user = size->bytes;
+    recorder->events.attr.sample_stack_user = size->bytes;
 }
 
 /* A target that has just exited may have forked since the rings were last read. */
@@ -283,7 +284,7 @@ bool recorder_run(struct recorder *recorder, uint64_t until_ns)
         }
         uint64_t left = until_ns - (now - recorder->start_ns);
         uint64_t pause = recorder->next_drain_ns > now ? recorder->next_drain_ns - now : 0;
-        if (!lanes_wait(&recorder->lanes, pause < left ? pause : left)) {
+        if (!cpu_rings_wait(&recorder->cpu_rings, pause < left ? pause : left)) {
             return true;
         }
         recorder_drain(recorder);
@@ -301,7 +302,7 @@ uint64_t recorder_elapsed_ns(const struct recorder *recorder)
 
 uint64_t recorder_samples(const struct recorder *recorder)
 {
-    return assembler_samples(recorder->assembler);
+    return stack_builder_samples(recorder->builder);
 }
 
 void recorder_stop(struct recorder *recorder)
@@ -311,7 +312,7 @@ void recorder_stop(struct recorder *recorder)
     }
     /* Off-CPU, a wait whose end went unrecorded must not seem to last until we are done here. */
     recorder_drain(recorder);
-    sampler_enable(&recorder->sampler, 0, recorder->sampler.attachments.count, false);
+    event_set_enable(&recorder->events, 0, recorder->events.attachments.count, false);
     recorder->stopped = true;
     setpriority(PRIO_PROCESS, 0, recorder->niceness);
 }

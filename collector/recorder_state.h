@@ -13,8 +13,8 @@ struct recorder {
     struct origin origin;
     struct warnings warnings;
     struct event event;
-    struct lanes lanes;
-    struct sampler sampler;
+    struct cpu_rings cpu_rings;
+    struct event_set events;
     struct target target;
     struct copy_size copy_size;
     bool resizes;
@@ -22,7 +22,7 @@ struct recorder {
     struct module_set *modules;
     struct unwinder *unwinder;
     struct kallsyms *kallsyms;
-    struct assembler *assembler;
+    struct stack_builder *builder;
 
     uint64_t clock_offset_ns; /* from a record's time to our clock's, modulo 2^64 */
     uint64_t start_ns;

@@ -27,11 +27,11 @@ struct recording *recorder_cut(struct recorder *recorder)
     recording->origin = recorder->origin;
     recording->origin.start_unix_ns += recorder->cut_ns - recorder->start_ns;
     recording->origin.duration_ns = recorder->drained_ns - recorder->cut_ns;
-    assembler_cut(recorder->assembler, recorder->drained_ns, &recording->tally);
+    stack_builder_cut(recorder->builder, recorder->drained_ns, &recording->tally);
     recorder->cut_ns = recorder->drained_ns;
 
     /* A loss is announced with the next record that fits, so the last one never is. */
-    struct sampler_totals totals = sampler_totals(&recorder->sampler);
+    struct event_set_totals totals = event_set_totals(&recorder->events);
     uint64_t lost =
         totals.lost > recorder->lost_in_records ? totals.lost : recorder->lost_in_records;
     recording->tally.counts->quality.lost = lost - recorder->cut_lost;
@@ -41,8 +41,9 @@ struct recording *recorder_cut(struct recorder *recorder)
 
     struct host_counters *counters = recorder_read_counters(recorder);
     recording->host = profile_new();
-    host_describe(recorder->cut_counters, counters, &recorder->lanes.sampled, recording->host);
-    recording->busy_ns = host_busy_ns(recorder->cut_counters, counters, &recorder->lanes.sampled);
+    host_describe(recorder->cut_counters, counters, &recorder->cpu_rings.sampled, recording->host);
+    recording->busy_ns =
+        host_busy_ns(recorder->cut_counters, counters, &recorder->cpu_rings.sampled);
     host_counters_free(recorder->cut_counters);
     recorder->cut_counters = counters;
     return recording;
@@ -137,13 +138,13 @@ static uint64_t cpu_time_of(const struct recording *recording, const struct prof
     return samples_tell ? profile->weight : time_on_cpus(recording);
 }
 
-static void note_changed_cpus(const struct lanes *lanes, struct profile *profile)
+static void note_changed_cpus(const struct cpu_rings *cpu_rings, struct profile *profile)
 {
     struct error ignored;
     struct cpu_list online = {0};
-    bool same = !cpus_online(&online, &ignored) || online.cpus.count == lanes->count;
+    bool same = !cpus_online(&online, &ignored) || online.cpus.count == cpu_rings->count;
     for (size_t i = 0; same && i < online.cpus.count; i++) {
-        same = online.cpus.items[i] == lanes->list[i].cpu;
+        same = online.cpus.items[i] == cpu_rings->list[i].cpu;
     }
     if (!same) {
         profile_note(profile, "CPUs went offline or came online during the recording. One that "
@@ -207,7 +208,7 @@ static void add_notes(const struct recorder *recorder, struct profile *profile)
     if (profile->origin.off_cpu && !kernel_tells_preemption()) {
         profile_note(profile, "Before Linux 4.17, being preempted is not told from waiting.");
     }
-    note_changed_cpus(&recorder->lanes, profile);
+    note_changed_cpus(&recorder->cpu_rings, profile);
 }
 
 struct profile *recording_name(const struct recording *recording, struct error *err)
@@ -218,7 +219,7 @@ struct profile *recording_name(const struct recording *recording, struct error *
         explain_no_samples(recording, err);
         return NULL;
     }
-    struct profile *profile = assembler_name(recorder->assembler, &recording->tally);
+    struct profile *profile = stack_builder_name(recorder->builder, &recording->tally);
     profile->origin = recording->origin;
     profile->origin.title = profile_keep(profile, recording->origin.title);
     profile->origin.event = profile_keep(profile, recording->origin.event);

@@ -103,7 +103,7 @@ static bool has_file(const char *directory, const char *name)
 static bool has_runs(const struct results *results)
 {
     for (size_t i = 0; i < results->rungs.count; i++) {
-        if (rung_is_precious(&results->rungs.items[i])) {
+        if (step_result_is_precious(&results->rungs.items[i])) {
             return true;
         }
     }

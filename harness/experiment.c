@@ -31,12 +31,12 @@ static bool read_plan(struct experiment *experiment, const char *path, struct er
 static bool try_knobs(struct experiment *experiment, bool dry, const struct watcher *watcher,
                       struct error *err)
 {
-    enum trial_outcome outcome = trial_run(experiment->ladder, watcher, err);
-    if (outcome == TRIAL_IMPOSSIBLE && dry) {
+    enum preflight_outcome outcome = preflight_run(experiment->ladder, watcher, err);
+    if (outcome == PREFLIGHT_IMPOSSIBLE && dry) {
         experiment->untried = *err;
         return true;
     }
-    return outcome == TRIAL_PASSED;
+    return outcome == PREFLIGHT_PASSED;
 }
 
 static double busy_percent(const struct cpu_list *cpus)
@@ -69,7 +69,7 @@ static void listen_for_neighbours(struct experiment *experiment)
 /* A step that has no run that counts is not worth a profile. */
 static bool is_due(const struct turn *turn)
 {
-    return turn->round != PROFILED_ROUND || rung_ran(turn->rung);
+    return turn->round != PROFILED_ROUND || step_result_ran(turn->rung);
 }
 
 static bool save(struct experiment *experiment, struct error *err)
@@ -151,7 +151,7 @@ static bool carry_out(const struct experiment *experiment, const struct turn *tu
 {
     const char *directory = experiment->directory.path;
     bool profiles = turn->round == PROFILED_ROUND;
-    char *relative = rung_graph_path(turn->rung);
+    char *relative = step_result_graph_path(turn->rung);
     char *graph = string_format("%s/%s", directory, relative);
     char *log = profiles
                     ? string_format("%s/logs/%s.profile.log", directory, turn->rung->stem)
@@ -177,7 +177,7 @@ bool experiment_take_turn(struct experiment *experiment, const struct watcher *w
                           struct run *run, struct error *err)
 {
     const struct turn *turn = experiment_next(experiment);
-    struct rung *rung = turn->rung;
+    struct step_result *rung = turn->rung;
     *run = (struct run){.round = turn->round, .sitting = experiment->results->sitting};
     read_boot_id(run);
     if (!carry_out(experiment, turn, watcher, run, err)) {

@@ -7,9 +7,11 @@ static void add_round(struct schedule *schedule, const struct ladder *ladder,
 {
     bool backwards = round != PROFILED_ROUND && round % 2 == 0;
     for (size_t i = 0; i < ladder->steps.count; i++) {
-        const struct step *step = &ladder->steps.items[backwards ? ladder->steps.count - 1 - i : i];
-        struct rung *rung = results_find(results, step->name);
-        bool is_done = round == PROFILED_ROUND ? rung->has_graph : rung_run(rung, round) != NULL;
+        const struct plan_step *step =
+            &ladder->steps.items[backwards ? ladder->steps.count - 1 - i : i];
+        struct step_result *rung = results_find(results, step->name);
+        bool is_done =
+            round == PROFILED_ROUND ? rung->has_graph : step_result_run(rung, round) != NULL;
         if (!step->skipped && !step->overtaken_by && !is_done) {
             ARRAY_PUSH(schedule->turns, (struct turn){step, rung, round});
         }

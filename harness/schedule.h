@@ -10,8 +10,8 @@ enum {
 };
 
 struct turn {
-    const struct step *step;
-    struct rung *rung;
+    const struct plan_step *step;
+    struct step_result *rung;
     long round;
 };
 

@@ -12,54 +12,55 @@
 static const double SELF_PREFERENCE = 0.05;
 
 /* The function of the one command that all of a profile's stacks start with, or NO_KEY. */
-static uint32_t only_command(const struct catalogue *catalogue, size_t index)
+static uint32_t only_command(const struct function_index *function_index, size_t index)
 {
-    const struct profile *profile = catalogue->profiles[index];
+    const struct profile *profile = function_index->profiles[index];
     uint32_t only = NO_KEY;
     for (size_t frame = 0; frame < profile->frames.count; frame++) {
         if (profile->frames.items[frame].kind == FRAME_COMMAND) {
-            if (only != NO_KEY && only != catalogue->of_frame[index][frame]) {
+            if (only != NO_KEY && only != function_index->of_frame[index][frame]) {
                 return NO_KEY;
             }
-            only = catalogue->of_frame[index][frame];
+            only = function_index->of_frame[index][frame];
         }
     }
     return only;
 }
 
 /* Two builds of a program, saved under two names, are still one program. */
-static void drop_renamed_commands(const struct catalogue *catalogue, struct change *changes)
+static void drop_renamed_commands(const struct function_index *function_index,
+                                  struct change *changes)
 {
-    for (size_t i = 0; i < catalogue->profile_count; i++) {
-        if (only_command(catalogue, i) == NO_KEY) {
+    for (size_t i = 0; i < function_index->profile_count; i++) {
+        if (only_command(function_index, i) == NO_KEY) {
             return;
         }
     }
-    for (size_t i = 0; i < catalogue->profile_count; i++) {
-        uint32_t command = only_command(catalogue, i);
+    for (size_t i = 0; i < function_index->profile_count; i++) {
+        uint32_t command = only_command(function_index, i);
         bool renamed = changes[command].samples_before == 0 || changes[command].samples_after == 0;
-        if (renamed && !catalogue->functions.items[command].code) {
+        if (renamed && !function_index->functions.items[command].code) {
             changes[command].unavailable = "the command has another name on the other side";
         }
     }
 }
 
-static struct change *name_changes(const struct catalogue *catalogue,
+static struct change *name_changes(const struct function_index *function_index,
                                    const struct measured_side sides[2])
 {
     const char *blind = NULL;
-    struct change *changes = memory_new(catalogue->functions.count, sizeof *changes);
-    for (size_t i = 0; i < catalogue->profile_count; i++) {
-        const struct profile *profile = catalogue->profiles[i];
+    struct change *changes = memory_new(function_index->functions.count, sizeof *changes);
+    for (size_t i = 0; i < function_index->profile_count; i++) {
+        const struct profile *profile = function_index->profiles[i];
         blind = kernel_blindness(profile) ? "a profile has no kernel stacks" : blind;
         for (size_t frame = 0; frame < profile->frames.count; frame++) {
-            ARRAY_PUSH(changes[catalogue->of_frame[i][frame]].matched.names,
+            ARRAY_PUSH(changes[function_index->of_frame[i][frame]].matched.names,
                        profile_string(profile, profile->frames.items[frame].name));
         }
     }
-    uint32_t *echoes = catalogue_echoes(catalogue);
-    for (size_t key = 0; key < catalogue->functions.count; key++) {
-        const struct function *function = &catalogue->functions.items[key];
+    uint32_t *echoes = function_index_echoes(function_index);
+    for (size_t key = 0; key < function_index->functions.count; key++) {
+        const struct function *function = &function_index->functions.items[key];
         struct change *change = &changes[key];
         name_list_tidy(&change->matched);
         change->name = function->name;
@@ -73,18 +74,18 @@ static struct change *name_changes(const struct catalogue *catalogue,
         }
     }
     free(echoes);
-    drop_renamed_commands(catalogue, changes);
+    drop_renamed_commands(function_index, changes);
     return changes;
 }
 
-static void measure_functions(const struct comparison_index *index, enum census_rule rule,
+static void measure_functions(const struct comparison_index *index, enum aggregate_rule rule,
                               struct measured_side sides[2])
 {
-    const struct catalogue *catalogue = &index->catalogue;
-    struct census *censuses = memory_new(catalogue->profile_count, sizeof *censuses);
-    for (size_t i = 0; i < catalogue->profile_count; i++) {
-        censuses[i] = census_make(index->profiles[i], catalogue_keys(catalogue, i),
-                                  catalogue->functions.count, rule);
+    const struct function_index *function_index = &index->function_index;
+    struct aggregate *censuses = memory_new(function_index->profile_count, sizeof *censuses);
+    for (size_t i = 0; i < function_index->profile_count; i++) {
+        censuses[i] = aggregate_make(index->profiles[i], function_index_keys(function_index, i),
+                                     function_index->functions.count, rule);
     }
     measure_sides(index, censuses, sides);
 }
@@ -92,13 +93,13 @@ static void measure_functions(const struct comparison_index *index, enum census_
 static void judge_changes(struct comparison_index *index, struct change *changes,
                           const struct measured_side totals[2])
 {
-    size_t count = index->catalogue.functions.count;
+    size_t count = index->function_index.functions.count;
     bool *comparable = memory_new(count, sizeof *comparable);
     for (size_t key = 0; key < count; key++) {
         comparable[key] = !changes[key].unavailable;
     }
     struct measured_side selves[2];
-    measure_functions(index, CENSUS_ENDING, selves);
+    measure_functions(index, AGGREGATE_ENDING, selves);
     struct shift *total = judge_shifts(totals, comparable, count, &index->of_totals);
     struct shift *self = judge_shifts(selves, comparable, count, &index->of_selves);
     bool any_changed = false;
@@ -170,7 +171,7 @@ static int in_order(const void *one, const void *other)
 static void list_changes(struct comparison *comparison, struct change *changes)
 {
     struct comparison_index *index = comparison->index;
-    size_t count = index->catalogue.functions.count;
+    size_t count = index->function_index.functions.count;
     ARRAY_RESERVE(comparison->changes, count);
     for (size_t key = 0; key < count; key++) {
         if (changes[key].samples_before > 0 || changes[key].samples_after > 0) {
@@ -199,12 +200,12 @@ struct comparison *compare_profiles(struct compare_side before, struct compare_s
         index->profiles[i] =
             i < before.count ? before.profiles[i] : after.profiles[i - before.count];
     }
-    catalogue_construct(&index->catalogue, index->profiles, count);
+    function_index_construct(&index->function_index, index->profiles, count);
 
     struct measured_side totals[2];
-    measure_functions(index, CENSUS_HOLDING, totals);
+    measure_functions(index, AGGREGATE_HOLDING, totals);
     describe_sides(comparison, totals);
-    struct change *changes = name_changes(&index->catalogue, totals);
+    struct change *changes = name_changes(&index->function_index, totals);
     judge_changes(index, changes, totals);
     list_changes(comparison, changes);
     free(changes);
@@ -231,7 +232,7 @@ void comparison_free(struct comparison *comparison)
         free(comparison->warnings.items[i]);
     }
     free(comparison->warnings.items);
-    catalogue_destruct(&comparison->index->catalogue);
+    function_index_destruct(&comparison->index->function_index);
     free(comparison->index->of_function);
     free(comparison->index->profiles);
     free(comparison->index);
@@ -242,6 +243,6 @@ const struct change *comparison_find(const struct comparison *comparison, const 
                                      bool kernel)
 {
     uint32_t function = 0;
-    bool found = catalogue_find(&comparison->index->catalogue, name, kernel, &function);
+    bool found = function_index_find(&comparison->index->function_index, name, kernel, &function);
     return found ? comparison->index->of_function[function] : NULL;
 }

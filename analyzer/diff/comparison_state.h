@@ -7,14 +7,14 @@
 struct comparison_index {
     const struct profile **profiles; /* before, then after */
     size_t before_count;
-    struct catalogue catalogue;
+    struct function_index function_index;
     const struct change **of_function;
     struct standard of_totals;
     struct standard of_selves;
 };
 
 /* From a census of each profile. Releases and frees them. */
-void measure_sides(const struct comparison_index *index, struct census *censuses,
+void measure_sides(const struct comparison_index *index, struct aggregate *censuses,
                    struct measured_side sides[2]);
 /* Sets the comparison's `before` and `after`. */
 void describe_sides(struct comparison *comparison, const struct measured_side sides[2]);

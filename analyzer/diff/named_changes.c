@@ -7,8 +7,8 @@ static void measure_selections(const struct comparison_index *index,
                                const struct selection *selections, bool self,
                                struct measured_side sides[2])
 {
-    size_t count = index->catalogue.profile_count;
-    struct census *censuses = memory_new(count, sizeof *censuses);
+    size_t count = index->function_index.profile_count;
+    struct aggregate *censuses = memory_new(count, sizeof *censuses);
     for (size_t i = 0; i < count; i++) {
         const struct profile *profile = index->profiles[i];
         const bool *counts = self ? selections[i].named : selections[i].holds;
@@ -16,7 +16,7 @@ static void measure_selections(const struct comparison_index *index,
         for (size_t stack = 0; stack < profile->stacks.count; stack++) {
             keys[stack] = counts[stack] ? 0 : NO_KEY;
         }
-        censuses[i] = census_make(profile, keys, 1, CENSUS_ENDING);
+        censuses[i] = aggregate_make(profile, keys, 1, AGGREGATE_ENDING);
     }
     measure_sides(index, censuses, sides);
 }
@@ -24,7 +24,7 @@ static void measure_selections(const struct comparison_index *index,
 bool comparison_ask(struct comparison *comparison, struct query query, struct error *err)
 {
     const struct comparison_index *index = comparison->index;
-    size_t count = index->catalogue.profile_count;
+    size_t count = index->function_index.profile_count;
     struct selection *selections = selections_make(index->profiles, count, query, err);
     if (!selections) {
         return false;

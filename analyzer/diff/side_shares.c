@@ -14,7 +14,7 @@ enum {
 static const double SECOND_NS = 1e9;
 
 struct stretches {
-    ARRAY(struct census_scope) scopes;
+    ARRAY(struct aggregate_scope) scopes;
 };
 
 /* Those with samples: whole seconds, or quarters of a recording that has too few of them. */
@@ -58,18 +58,18 @@ static struct stretches divide_time(const struct profile *profile)
 /* The variance of a ratio of sums over clusters: each stretch is one draw, however many samples it
  * has. Dividing by what a stretch leaves of the whole allows for its pull on the mean, and gives
  * the usual n - 1 when all are equal. */
-static void vary_over_time(struct measured_side *side, const struct census *census)
+static void vary_over_time(struct measured_side *side, const struct aggregate *aggregate)
 {
-    struct stretches stretches = divide_time(census->profile);
+    struct stretches stretches = divide_time(aggregate->profile);
     if (stretches.scopes.count >= FEWEST_STRETCHES) {
         side->noise = NOISE_SLICES;
         side->pieces = stretches.scopes.count;
     }
-    double whole = (double)census->profile->weight;
+    double whole = (double)aggregate->profile->weight;
     for (size_t i = 0; i < side->pieces; i++) {
-        struct count *counts = census_count(census, stretches.scopes.items[i]);
-        double size = (double)counts[census->key_count].weight / whole;
-        for (size_t key = 0; key < census->key_count; key++) {
+        struct count *counts = aggregate_count(aggregate, stretches.scopes.items[i]);
+        double size = (double)counts[aggregate->key_count].weight / whole;
+        for (size_t key = 0; key < aggregate->key_count; key++) {
             struct measurement *function = &side->functions[key];
             double excess = (double)counts[key].weight / whole - function->proportion * size;
             function->variance += excess * excess / fmax(1 - size, 1e-9);
@@ -80,13 +80,14 @@ static void vary_over_time(struct measured_side *side, const struct census *cens
 }
 
 /* Welford's update. Until finish_runs, `trials` sums reciprocals and `variance` sums squares. */
-static void add_run(struct measured_side *side, const struct census *census, double runs_so_far)
+static void add_run(struct measured_side *side, const struct aggregate *aggregate,
+                    double runs_so_far)
 {
-    struct count *counts = census_count(census, (struct census_scope){0});
-    struct count whole = counts[census->key_count];
+    struct count *counts = aggregate_count(aggregate, (struct aggregate_scope){0});
+    struct count whole = counts[aggregate->key_count];
     side->samples += whole.samples < UINT64_MAX - side->samples ? whole.samples : 0;
     side->trials += 1 / fmax(1, (double)whole.samples);
-    for (size_t key = 0; key < census->key_count; key++) {
+    for (size_t key = 0; key < aggregate->key_count; key++) {
         struct measurement *function = &side->functions[key];
         double proportion = count_proportion(counts[key], whole);
         double step = proportion - function->proportion;
@@ -108,7 +109,7 @@ static void finish_runs(struct measured_side *side, size_t function_count, doubl
     }
 }
 
-struct measured_side measure_side(struct census *runs, size_t count)
+struct measured_side measure_side(struct aggregate *runs, size_t count)
 {
     size_t function_count = runs[0].key_count;
     struct measured_side side = {
@@ -121,7 +122,7 @@ struct measured_side measure_side(struct census *runs, size_t count)
         if (count == 1) {
             vary_over_time(&side, &runs[run]);
         }
-        census_release(&runs[run]);
+        aggregate_release(&runs[run]);
     }
     finish_runs(&side, function_count, (double)count);
     return side;

@@ -20,4 +20,4 @@ struct measured_side {
 };
 
 /* From a census of each of the side's runs, which it releases. Free `functions` when done. */
-struct measured_side measure_side(struct census *runs, size_t count);
+struct measured_side measure_side(struct aggregate *runs, size_t count);

@@ -4,10 +4,10 @@
 
 #include <stdlib.h>
 
-void measure_sides(const struct comparison_index *index, struct census *censuses,
+void measure_sides(const struct comparison_index *index, struct aggregate *censuses,
                    struct measured_side sides[2])
 {
-    size_t after_count = index->catalogue.profile_count - index->before_count;
+    size_t after_count = index->function_index.profile_count - index->before_count;
     sides[0] = measure_side(censuses, index->before_count);
     sides[1] = measure_side(censuses + index->before_count, after_count);
     free(censuses);
@@ -35,7 +35,7 @@ static void keep_comparable_times(struct comparison *comparison)
     const struct comparison_index *index = comparison->index;
     struct compared_side *sides[] = {&comparison->before, &comparison->after};
     bool both_known = !sides[0]->time_unknown && !sides[1]->time_unknown;
-    for (size_t i = 1; both_known && i < index->catalogue.profile_count; i++) {
+    for (size_t i = 1; both_known && i < index->function_index.profile_count; i++) {
         const struct profile *first = index->profiles[0];
         const struct profile *other = index->profiles[i];
         if (first->origin.off_cpu != other->origin.off_cpu ||
@@ -56,7 +56,7 @@ void describe_sides(struct comparison *comparison, const struct measured_side si
     const struct comparison_index *index = comparison->index;
     struct compare_side before = {index->profiles, index->before_count};
     struct compare_side after = {index->profiles + before.count,
-                                 index->catalogue.profile_count - before.count};
+                                 index->function_index.profile_count - before.count};
     comparison->before = describe_side(before, &sides[0]);
     comparison->after = describe_side(after, &sides[1]);
     keep_comparable_times(comparison);

@@ -202,7 +202,7 @@ static bool is_larger(const struct check *check, const struct check *other)
     return check->share > other->share || (isnan(other->share) && !isnan(check->share));
 }
 
-void advice_for_profile(struct check_list *list, const struct profile *profile, const char *file)
+void doctor_check_profile(struct check_list *list, const struct profile *profile, const char *file)
 {
     size_t first = list->checks.count;
     for (const struct profile_rule *rule = profile_rules; rule->id; rule++) {
@@ -216,7 +216,7 @@ void advice_for_profile(struct check_list *list, const struct profile *profile, 
     }
 }
 
-bool advice_top_finding(const struct profile *profile, struct text *line)
+bool doctor_top_finding(const struct profile *profile, struct text *line)
 {
     const struct profile_rule *top = NULL;
     double largest = TOP_FINDING_PERCENT;

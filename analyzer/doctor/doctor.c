@@ -15,47 +15,48 @@ void check_set_remedy(struct check *check, const struct remedy *remedy, const st
     check->source = remedy->source ? remedy->source : "";
 }
 
-static bool rule_holds(const struct host_rule *rule, const struct profile *survey)
+static bool rule_holds(const struct host_rule *rule, const struct profile *inspection)
 {
     for (size_t i = 0; i < COUNT_OF(rule->when) && rule->when[i]; i++) {
-        if (!condition_holds(rule->when[i], survey)) {
+        if (!condition_holds(rule->when[i], inspection)) {
             return false;
         }
     }
     return true;
 }
 
-static const char *fact_about(const struct profile *survey, const char *prefix, const char *id)
+static const char *fact_about(const struct profile *inspection, const char *prefix, const char *id)
 {
     char *key = string_format("%s%s", prefix, id);
-    const char *value = profile_fact(survey, key);
+    const char *value = profile_fact(inspection, key);
     free(key);
     return value ? value : "";
 }
 
-static struct check judge_host(const struct host_check *definition, const struct profile *survey)
+static struct check judge_host(const struct host_check *definition,
+                               const struct profile *inspection)
 {
     const struct host_rule *rule = definition->rules;
-    while (rule->found && !rule_holds(rule, survey)) {
+    while (rule->found && !rule_holds(rule, inspection)) {
         rule++;
     }
     struct check check = {
         .id = definition->id,
         .subject = definition->subject,
         .status = rule->status,
-        .found = rule->found ? template_fill(rule->found, survey)
-                             : string_copy(fact_about(survey, "why.", definition->id)),
-        .with_privilege = fact_about(survey, "privilege.", definition->id),
+        .found = rule->found ? template_fill(rule->found, inspection)
+                             : string_copy(fact_about(inspection, "why.", definition->id)),
+        .with_privilege = fact_about(inspection, "privilege.", definition->id),
     };
-    check_set_remedy(&check, rule->remedy, survey);
+    check_set_remedy(&check, rule->remedy, inspection);
     return check;
 }
 
-void advice_for_host(struct check_list *list, const struct profile *survey, unsigned subjects)
+void doctor_check_host(struct check_list *list, const struct profile *inspection, unsigned subjects)
 {
     for (const struct host_check *definition = host_checks; definition->id; definition++) {
         if (definition->subject & subjects) {
-            ARRAY_PUSH(list->checks, judge_host(definition, survey));
+            ARRAY_PUSH(list->checks, judge_host(definition, inspection));
         }
     }
 }

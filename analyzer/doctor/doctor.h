@@ -45,10 +45,11 @@ struct check_list {
 };
 
 /* Appends the checks of those subjects, judging the facts of collector/doctor/inspect.h. */
-void advice_for_host(struct check_list *list, const struct profile *survey, unsigned subjects);
+void doctor_check_host(struct check_list *list, const struct profile *inspection,
+                       unsigned subjects);
 /* Appends a check for each cause that samples can show, the largest first. `file` is for the
  * remedies' commands, and may be NULL. */
-void advice_for_profile(struct check_list *list, const struct profile *profile, const char *file);
+void doctor_check_profile(struct check_list *list, const struct profile *profile, const char *file);
 void check_list_release(struct check_list *list);
 
 const char *check_status_name(enum check_status status);
@@ -56,4 +57,4 @@ const char *check_status_name(enum check_status status);
 char *check_advice(const struct check *check) NEVER_NULL;
 
 /* Appends a sentence on the profile's largest hidden cost, if that is over 5%. */
-bool advice_top_finding(const struct profile *profile, struct text *line);
+bool doctor_top_finding(const struct profile *profile, struct text *line);

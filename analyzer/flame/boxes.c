@@ -36,8 +36,8 @@ uint32_t *boxes_paint(struct picture *picture)
     uint32_t *colours = memory_new(picture->tree.boxes.count, sizeof *colours);
     for (size_t i = 0; i < picture->tree.boxes.count; i++) {
         const struct box *box = &picture->tree.boxes.items[i];
-        if (picture->contrast) {
-            colours[i] = contrast_colour(picture->contrast, box, picture->options.negate);
+        if (picture->diff_colours) {
+            colours[i] = diff_colours_of_box(picture->diff_colours, box, picture->options.negate);
         } else if (box->kind == FRAME_COMMAND) {
             colours[i] = COLOUR_COMMAND;
         } else if (box->kind == FRAME_MARKER) {
@@ -77,7 +77,7 @@ static void write_data(const struct pen *pen, const struct box *box)
         markup_write(box->module, pen->stream);
         fputc('"', pen->stream);
     }
-    if (pen->picture->contrast) {
+    if (pen->picture->diff_colours) {
         fprintf(pen->stream,
                 " data-samples=\"%" PRIu64 " %" PRIu64 "\" data-weight=\"%" PRIu64 " %" PRIu64 "\"",
                 sides[0].samples, sides[1].samples, sides[0].weight, sides[1].weight);
@@ -98,7 +98,7 @@ static void write_title(const struct pen *pen, const struct box *box)
     fprintf(pen->stream, "%s (%s ", kernel_mark(box), grouped(count).digits);
     markup_write(picture->options.count_name, pen->stream);
     fprintf(pen->stream, ", %.2f%%", percentage(picture, box, last));
-    if (picture->contrast) {
+    if (picture->diff_colours) {
         fprintf(pen->stream, "; %+.2f%%",
                 percentage(picture, box, 1) - percentage(picture, box, 0));
     }
@@ -125,7 +125,8 @@ static void write_box(struct pen *pen, const struct box *box, uint32_t colour)
     double columns = (width - 2 * LABEL_INSET) / (options->font_size * COLUMN_WIDTH);
     label_fit(&pen->label, text_string(&pen->name), columns > 0 ? (size_t)columns : 0);
     if (pen->label.length > 0) {
-        bool vanished = pen->picture->contrast && contrast_is_gone(pen->picture->contrast, box);
+        bool vanished =
+            pen->picture->diff_colours && diff_colours_is_gone(pen->picture->diff_colours, box);
         fprintf(pen->stream, "<text x=\"%.2f\" y=\"%.1f\"%s>", x + LABEL_INSET,
                 y + (options->row_height - 1) / 2.0 + options->font_size * 0.35,
                 vanished ? " class=\"vanished\"" : "");

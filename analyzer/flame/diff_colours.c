@@ -37,45 +37,48 @@ static const char *only_command(const struct profile *profile)
 }
 
 /* A name that went, for an alias or clone of it that came. */
-static const char *later_name(const struct contrast *contrast, const char *name, bool kernel)
+static const char *later_name(const struct diff_colours *diff_colours, const char *name,
+                              bool kernel)
 {
-    const struct change *change = comparison_find(contrast->comparison, name, kernel);
-    if (!change || has_name(contrast->after, name)) {
+    const struct change *change = comparison_find(diff_colours->comparison, name, kernel);
+    if (!change || has_name(diff_colours->after, name)) {
         return name;
     }
     for (size_t i = 0; i < change->matched.names.count; i++) {
         const char *other = change->matched.names.items[i];
-        if (has_name(contrast->after, other) && !has_name(contrast->before, other)) {
+        if (has_name(diff_colours->after, other) && !has_name(diff_colours->before, other)) {
             return other;
         }
     }
     return name;
 }
 
-void contrast_start(struct contrast *contrast, const struct profile *before,
-                    const struct profile *after, const struct comparison *comparison)
+void diff_colours_start(struct diff_colours *diff_colours, const struct profile *before,
+                        const struct profile *after, const struct comparison *comparison)
 {
-    *contrast = (struct contrast){.before = before, .after = after, .comparison = comparison};
+    *diff_colours =
+        (struct diff_colours){.before = before, .after = after, .comparison = comparison};
     /* Two builds saved under two names are still one program. */
     const char *command = only_command(before) ? only_command(after) : NULL;
-    contrast->before_names = memory_new(before->frames.count, sizeof *contrast->before_names);
+    diff_colours->before_names =
+        memory_new(before->frames.count, sizeof *diff_colours->before_names);
     for (size_t frame = 0; frame < before->frames.count; frame++) {
         enum frame_kind kind = before->frames.items[frame].kind;
-        contrast->before_names[frame] =
+        diff_colours->before_names[frame] =
             command && kind == FRAME_COMMAND
                 ? command
-                : later_name(contrast, name_of(before, frame), kind == FRAME_KERNEL);
+                : later_name(diff_colours, name_of(before, frame), kind == FRAME_KERNEL);
     }
 
     /* A normal variable passes sqrt(2 ln(1/p)) deviations with a probability below p. */
     double paths = fmax((double)before->stacks.count, (double)after->stacks.count);
     double variance = 1 / fmax(1, (double)before->samples) + 1 / fmax(1, (double)after->samples);
-    contrast->usual_limit = sqrt(2 * log(paths / FALSE_ALARMS) * variance);
+    diff_colours->usual_limit = sqrt(2 * log(paths / FALSE_ALARMS) * variance);
 }
 
-void contrast_release(struct contrast *contrast)
+void diff_colours_release(struct diff_colours *diff_colours)
 {
-    free(contrast->before_names);
+    free(diff_colours->before_names);
 }
 
 static double spread(double before, double after)
@@ -84,36 +87,36 @@ static double spread(double before, double after)
     return sqrt(fmax(0, mean * (1 - mean)));
 }
 
-double contrast_limit(const struct contrast *contrast, const char *name, bool kernel)
+double diff_colours_limit(const struct diff_colours *diff_colours, const char *name, bool kernel)
 {
-    const struct change *change = comparison_find(contrast->comparison, name, kernel);
+    const struct change *change = comparison_find(diff_colours->comparison, name, kernel);
     if (!change || change->unavailable) {
-        return change ? NAN : contrast->usual_limit;
+        return change ? NAN : diff_colours->usual_limit;
     }
     double before = change->total.before / 100;
     double after = change->total.after / 100;
     double own_spread = spread(before, after);
     /* No part of so rare a function could pass even the usual limit. */
-    bool rare = fmax(before, after) < contrast->usual_limit * spread(0, fmax(before, after));
+    bool rare = fmax(before, after) < diff_colours->usual_limit * spread(0, fmax(before, after));
     if (!(own_spread > 0) || (rare && !change->total.significant)) {
-        return contrast->usual_limit;
+        return diff_colours->usual_limit;
     }
     double own = fabs(after - before) / own_spread;
-    double limit = fmax(contrast->usual_limit, change->total.margin / 100 / own_spread);
+    double limit = fmax(diff_colours->usual_limit, change->total.margin / 100 / own_spread);
     limit = change->total.significant ? fmin(limit, own / LEEWAY) : fmax(limit, own * LEEWAY);
     return fmin(limit, UNREACHABLE);
 }
 
-bool contrast_is_gone(const struct contrast *contrast, const struct box *box)
+bool diff_colours_is_gone(const struct diff_colours *diff_colours, const struct box *box)
 {
     return box->sides[1].weight == 0 &&
-           !isnan(contrast_limit(contrast, box->name, box->kind == FRAME_KERNEL));
+           !isnan(diff_colours_limit(diff_colours, box->name, box->kind == FRAME_KERNEL));
 }
 
-const char *contrast_basis(const struct contrast *contrast)
+const char *diff_colours_basis(const struct diff_colours *diff_colours)
 {
-    enum noise_source before = contrast->comparison->before.noise;
-    enum noise_source after = contrast->comparison->after.noise;
+    enum noise_source before = diff_colours->comparison->before.noise;
+    enum noise_source after = diff_colours->comparison->after.noise;
     if (before == NOISE_ASSUMED || after == NOISE_ASSUMED) {
         return "Samples were assumed to be independent, so noise may be understated.";
     }
@@ -122,20 +125,21 @@ const char *contrast_basis(const struct contrast *contrast)
                : "Noise was measured within a run, which cannot show how runs differ.";
 }
 
-const struct ramp *contrast_ramp(bool grew, bool negate)
+const struct ramp *diff_colours_ramp(bool grew, bool negate)
 {
     return grew != negate ? &RAMP_GREW : &RAMP_SHRANK;
 }
 
-uint32_t contrast_colour(const struct contrast *contrast, const struct box *box, bool negate)
+uint32_t diff_colours_of_box(const struct diff_colours *diff_colours, const struct box *box,
+                             bool negate)
 {
-    double before = (double)box->sides[0].weight / fmax(1, (double)contrast->before->weight);
-    double after = (double)box->sides[1].weight / fmax(1, (double)contrast->after->weight);
+    double before = (double)box->sides[0].weight / fmax(1, (double)diff_colours->before->weight);
+    double after = (double)box->sides[1].weight / fmax(1, (double)diff_colours->after->weight);
     double change = fabs(after - before);
-    double limit = contrast_limit(contrast, box->name, box->kind == FRAME_KERNEL);
+    double limit = diff_colours_limit(diff_colours, box->name, box->kind == FRAME_KERNEL);
     if (!(change > limit * spread(before, after))) {
         return COLOUR_NOISE;
     }
-    return ramp_colour(contrast_ramp(after > before, negate),
+    return ramp_colour(diff_colours_ramp(after > before, negate),
                        (unsigned)(255 * change / fmax(before, after)));
 }

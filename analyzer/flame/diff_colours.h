@@ -13,7 +13,7 @@
 #include "analyzer/flame/palette.h"
 #include "analyzer/flame/tree.h"
 
-struct contrast {
+struct diff_colours {
     const struct profile *before;
     const struct profile *after;
     const struct comparison *comparison;
@@ -21,16 +21,17 @@ struct contrast {
     double usual_limit;        /* for independent samples */
 };
 
-void contrast_start(struct contrast *contrast, const struct profile *before,
-                    const struct profile *after, const struct comparison *comparison);
-void contrast_release(struct contrast *contrast);
+void diff_colours_start(struct diff_colours *diff_colours, const struct profile *before,
+                        const struct profile *after, const struct comparison *comparison);
+void diff_colours_release(struct diff_colours *diff_colours);
 
 /* NAN where the sides cannot be compared. */
-double contrast_limit(const struct contrast *contrast, const char *name, bool kernel);
+double diff_colours_limit(const struct diff_colours *diff_colours, const char *name, bool kernel);
 /* A sentence on where the noise was taken from. */
-const char *contrast_basis(const struct contrast *contrast);
+const char *diff_colours_basis(const struct diff_colours *diff_colours);
 
-const struct ramp *contrast_ramp(bool grew, bool negate);
-uint32_t contrast_colour(const struct contrast *contrast, const struct box *box, bool negate);
+const struct ramp *diff_colours_ramp(bool grew, bool negate);
+uint32_t diff_colours_of_box(const struct diff_colours *diff_colours, const struct box *box,
+                             bool negate);
 /* Code that the later profile merely cannot see is not gone. */
-bool contrast_is_gone(const struct contrast *contrast, const struct box *box);
+bool diff_colours_is_gone(const struct diff_colours *diff_colours, const struct box *box);

@@ -33,7 +33,7 @@ static void add_line(struct heading *heading, const char *role, const char *lead
 
 static const char *side_lead(const struct picture *picture, int side)
 {
-    return !picture->contrast ? "" : side == 0 ? "Before: " : "After: ";
+    return !picture->diff_colours ? "" : side == 0 ? "Before: " : "After: ";
 }
 
 static bool has_note(const struct profile *profile, const char *note)
@@ -68,19 +68,19 @@ static void compose_lines(struct heading *heading, const struct picture *picture
         const struct profile *profile = picture->sides[side];
         for (size_t i = 0; i < profile->notes.count; i++) {
             const char *note = profile->notes.items[i];
-            if (!picture->contrast || !has_note(picture->sides[1 - side], note)) {
+            if (!picture->diff_colours || !has_note(picture->sides[1 - side], note)) {
                 add_line(heading, "note", side_lead(picture, side), note);
             } else if (side == 0) {
                 add_line(heading, "note", "", note);
             }
         }
     }
-    if (picture->contrast) {
-        const struct comparison *comparison = picture->contrast->comparison;
+    if (picture->diff_colours) {
+        const struct comparison *comparison = picture->diff_colours->comparison;
         for (size_t i = 0; i < comparison->warnings.count; i++) {
             add_line(heading, "warning", "", comparison->warnings.items[i]);
         }
-        add_line(heading, "trust", "", contrast_basis(picture->contrast));
+        add_line(heading, "trust", "", diff_colours_basis(picture->diff_colours));
         add_line(heading, "widths", "",
                  "A box's width is the mean of its two shares, so code that is gone still shows.");
     }
@@ -104,13 +104,13 @@ static void compose_legend(struct heading *heading, const struct picture *pictur
     for (size_t i = 0; i < picture->tree.boxes.count; i++) {
         has_marker |= picture->tree.boxes.items[i].kind == FRAME_MARKER;
         has_inlined |= picture->tree.boxes.items[i].inlined;
-        has_vanished |=
-            picture->contrast && contrast_is_gone(picture->contrast, &picture->tree.boxes.items[i]);
+        has_vanished |= picture->diff_colours &&
+                        diff_colours_is_gone(picture->diff_colours, &picture->tree.boxes.items[i]);
     }
-    if (picture->contrast) {
+    if (picture->diff_colours) {
         bool negate = picture->options.negate;
-        ARRAY_PUSH(heading->legend, {"Grew", .ramp = *contrast_ramp(true, negate)});
-        ARRAY_PUSH(heading->legend, {"Shrank", .ramp = *contrast_ramp(false, negate)});
+        ARRAY_PUSH(heading->legend, {"Grew", .ramp = *diff_colours_ramp(true, negate)});
+        ARRAY_PUSH(heading->legend, {"Shrank", .ramp = *diff_colours_ramp(false, negate)});
         ARRAY_PUSH(heading->legend, {"Within noise", .ramp = {COLOUR_NOISE, COLOUR_NOISE}});
     }
     const struct palette *palette = picture->painter.palette;
@@ -120,7 +120,7 @@ static void compose_legend(struct heading *heading, const struct picture *pictur
                                          .ramp = *palette->shades[i].ramp});
         }
     }
-    if (has_marker && !picture->contrast) {
+    if (has_marker && !picture->diff_colours) {
         ARRAY_PUSH(heading->legend, {"Marker, not code", .ramp = {COLOUR_MARKER, COLOUR_MARKER}});
     }
     if (has_vanished) {

@@ -5,7 +5,7 @@
 #include "analyzer/flame/svg.h"
 #include "analyzer/flame/tree.h"
 
-struct contrast;
+struct diff_colours;
 
 enum {
     PICTURE_MARGIN = 16
@@ -15,7 +15,7 @@ struct picture {
     struct svg_options options; /* with the defaults filled in */
     const struct profile *sides[SIDE_LIMIT];
     int side_count;
-    const struct contrast *contrast; /* NULL unless the graph is differential */
+    const struct diff_colours *diff_colours; /* NULL unless the graph is differential */
     struct tree tree;
     struct painter painter;
 };

@@ -59,7 +59,7 @@ static void set_look(json_t *settings, const struct svg_options *options)
 static void set_origin(json_t *settings, const struct picture *picture)
 {
     const struct profile *profile = picture_profile(picture);
-    bool timed = !picture->contrast && !picture->options.no_embed;
+    bool timed = !picture->diff_colours && !picture->options.no_embed;
     bool partial = picture->options.no_embed && picture->tree.omitted;
     partial |= picture->sides[0]->quality.lower_bounds || profile->quality.lower_bounds;
     json_object_set_new(settings, "unit", text_json(profile->origin.unit));
@@ -76,7 +76,7 @@ void settings_write(const struct picture *picture, const struct heading *heading
     set_heading(settings, heading);
     set_look(settings, &picture->options);
     set_origin(settings, picture);
-    knowledge_add(settings, picture);
+    symbol_json_add(settings, picture);
     char *text = json_dumps(settings, JSON_COMPACT);
     if (!text) {
         out_of_memory();

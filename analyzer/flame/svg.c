@@ -23,7 +23,7 @@ static const uint32_t HAIRLINE_ROWS = 12;
 static const char *default_title(const struct picture *picture)
 {
     const struct origin *origin = &picture_profile(picture)->origin;
-    if (picture->contrast) {
+    if (picture->diff_colours) {
         return "Differential flame graph";
     }
     if (*origin->title) {
@@ -57,7 +57,7 @@ static void build_tree(struct picture *picture)
     double pixel = 1.0 / (options->width - 2 * PICTURE_MARGIN);
     struct tree_source source = {
         .sides = {picture->sides[0], picture->sides[1]},
-        .first_names = picture->contrast ? picture->contrast->before_names : NULL,
+        .first_names = picture->diff_colours ? picture->diff_colours->before_names : NULL,
         .reversed = options->reversed,
         .narrowest = USUAL_MINIMUM * pixel,
     };
@@ -91,7 +91,7 @@ static void write_stored(const char *element, const char *attributes, const stru
 /* It comes first, so that a reader need not parse the picture. */
 static void write_metadata(const struct picture *picture, FILE *stream)
 {
-    if (picture->contrast) {
+    if (picture->diff_colours) {
         fputs("<metadata><differential xmlns=\"urn:flamerig:differential\">", stream);
         if (!picture->options.no_embed) {
             write_stored("before", "", picture->sides[0], stream);
@@ -164,11 +164,13 @@ void svg_write_diff(const struct profile *before, const struct profile *after,
     if (!options->comparison) {
         own = compare_profiles((struct compare_side){&before, 1}, (struct compare_side){&after, 1});
     }
-    struct contrast contrast;
-    contrast_start(&contrast, before, after, own ? own : options->comparison);
-    struct picture picture = {
-        .options = *options, .sides = {before, after}, .side_count = 2, .contrast = &contrast};
+    struct diff_colours diff_colours;
+    diff_colours_start(&diff_colours, before, after, own ? own : options->comparison);
+    struct picture picture = {.options = *options,
+                              .sides = {before, after},
+                              .side_count = 2,
+                              .diff_colours = &diff_colours};
     draw(&picture, stream);
-    contrast_release(&contrast);
+    diff_colours_release(&diff_colours);
     comparison_free(own);
 }

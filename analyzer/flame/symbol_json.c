@@ -41,7 +41,7 @@ static void list_symbols(const struct picture *picture, int side, struct symbols
     enum kernel_view view = kernel_view(profile);
     symbols->kernel_absent |= view == KERNEL_ABSENT;
     symbols->kernel_unmarked |= view == KERNEL_UNMARKED;
-    const bool *likely = picture->contrast ? NULL : picture->painter.likely_kernel;
+    const bool *likely = picture->diff_colours ? NULL : picture->painter.likely_kernel;
     struct name_sieve sieve;
     name_sieve_construct(&sieve);
     bool *listed = memory_new(profile->strings.strings.count * 2, sizeof *listed);
@@ -49,8 +49,8 @@ static void list_symbols(const struct picture *picture, int side, struct symbols
         const struct frame *frame = &profile->frames.items[i];
         bool kernel = frame->kind == FRAME_KERNEL;
         const char *name = profile_string(profile, frame->name);
-        bool may_be_renamed = picture->contrast && side == 0;
-        const char *drawn_name = may_be_renamed ? picture->contrast->before_names[i] : name;
+        bool may_be_renamed = picture->diff_colours && side == 0;
+        const char *drawn_name = may_be_renamed ? picture->diff_colours->before_names[i] : name;
         if (!listed[frame->name * 2 + kernel] && may_tell(picture, symbols, drawn_name)) {
             listed[frame->name * 2 + kernel] = true;
             ARRAY_PUSH(symbols->list, {name, drawn_name, kernel, kernel || view == KERNEL_UNMARKED,
@@ -129,32 +129,32 @@ static json_t *clones_json(const struct symbols *symbols)
     return clones;
 }
 
-static json_t *contrast_json(const struct picture *picture, const struct symbols *symbols)
+static json_t *diff_colours_json(const struct picture *picture, const struct symbols *symbols)
 {
-    const struct contrast *contrast = picture->contrast;
-    if (!contrast) {
+    const struct diff_colours *diff_colours = picture->diff_colours;
+    if (!diff_colours) {
         return json_null();
     }
     json_t *limits = json_array();
     json_t *renamed = json_array();
     for (size_t i = 0; i < symbols->list.count; i++) {
         const struct symbol *symbol = &symbols->list.items[i];
-        double limit = contrast_limit(contrast, symbol->name, symbol->kernel);
+        double limit = diff_colours_limit(diff_colours, symbol->name, symbol->kernel);
         if (strcmp(symbol->name, symbol->drawn_name) != 0) {
             json_array_append_new(renamed, json_pack("[oo]", key_json(symbol->name, symbol->kernel),
                                                      text_json(symbol->drawn_name)));
-        } else if (limit != contrast->usual_limit) {
+        } else if (limit != diff_colours->usual_limit) {
             json_array_append_new(limits, json_pack("[oo]", key_json(symbol->name, symbol->kernel),
                                                     isnan(limit) ? json_null() : json_real(limit)));
         }
     }
     bool negate = picture->options.negate;
-    return json_pack("{so so sf so so}", "grew", ramp_json(contrast_ramp(true, negate)), "shrank",
-                     ramp_json(contrast_ramp(false, negate)), "usualLimit", contrast->usual_limit,
-                     "limits", limits, "renamed", renamed);
+    return json_pack("{so so sf so so}", "grew", ramp_json(diff_colours_ramp(true, negate)),
+                     "shrank", ramp_json(diff_colours_ramp(false, negate)), "usualLimit",
+                     diff_colours->usual_limit, "limits", limits, "renamed", renamed);
 }
 
-void knowledge_add(json_t *settings, const struct picture *picture)
+void symbol_json_add(json_t *settings, const struct picture *picture)
 {
     struct symbols symbols = {.of_one_side = picture->side_count == 1};
     for (size_t i = 0; picture->options.no_embed && i < picture->tree.boxes.count; i++) {
@@ -181,7 +181,7 @@ void knowledge_add(json_t *settings, const struct picture *picture)
     json_object_set_new(settings, "aliases", aliases);
     json_object_set_new(settings, "likelyKernel", likely_kernel_json(&symbols));
     json_object_set_new(settings, "clones", clones_json(&symbols));
-    json_object_set_new(settings, "contrast", contrast_json(picture, &symbols));
+    json_object_set_new(settings, "contrast", diff_colours_json(picture, &symbols));
     json_object_set_new(settings, "blindness", blindness);
     string_set_release(&symbols.drawn);
     free(symbols.list.items);

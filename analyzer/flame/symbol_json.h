@@ -6,4 +6,4 @@
 #include <jansson.h>
 
 /* A graph that carries no profile is told no name that it does not draw. */
-void knowledge_add(json_t *settings, const struct picture *picture);
+void symbol_json_add(json_t *settings, const struct picture *picture);

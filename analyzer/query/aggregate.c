@@ -70,25 +70,25 @@ static void keep_outermost(const struct profile *profile, uint32_t *keys, size_t
     free(descendants);
 }
 
-struct census census_make(const struct profile *profile, uint32_t *keys, size_t key_count,
-                          enum census_rule rule)
+struct aggregate aggregate_make(const struct profile *profile, uint32_t *keys, size_t key_count,
+                                enum aggregate_rule rule)
 {
-    if (rule == CENSUS_HOLDING) {
+    if (rule == AGGREGATE_HOLDING) {
         keep_outermost(profile, keys, key_count);
     }
-    return (struct census){profile, rule, keys, key_count};
+    return (struct aggregate){profile, rule, keys, key_count};
 }
 
-void census_release(struct census *census)
+void aggregate_release(struct aggregate *aggregate)
 {
-    free(census->keys);
-    census->keys = NULL;
+    free(aggregate->keys);
+    aggregate->keys = NULL;
 }
 
-struct count *census_count(const struct census *census, struct census_scope scope)
+struct count *aggregate_count(const struct aggregate *aggregate, struct aggregate_scope scope)
 {
-    const struct profile *profile = census->profile;
-    struct count *counts = memory_new(census->key_count + 1, sizeof *counts);
+    const struct profile *profile = aggregate->profile;
+    struct count *counts = memory_new(aggregate->key_count + 1, sizeof *counts);
     struct count *of_stack = memory_new(profile->stacks.count, sizeof *of_stack);
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
@@ -96,14 +96,14 @@ struct count *census_count(const struct census *census, struct census_scope scop
         if (in_time && !(scope.left_out && scope.left_out[row->stack])) {
             struct count count = count_of_row(row);
             count_add(&of_stack[scope.moved ? scope.moved[row->stack] : row->stack], count);
-            count_add(&counts[census->key_count], count);
+            count_add(&counts[aggregate->key_count], count);
         }
     }
     for (size_t stack = profile->stacks.count; stack-- > 0;) {
-        if (census->keys[stack] != NO_KEY) {
-            count_add(&counts[census->keys[stack]], of_stack[stack]);
+        if (aggregate->keys[stack] != NO_KEY) {
+            count_add(&counts[aggregate->keys[stack]], of_stack[stack]);
         }
-        if (census->rule == CENSUS_HOLDING && stack != STACK_EMPTY) {
+        if (aggregate->rule == AGGREGATE_HOLDING && stack != STACK_EMPTY) {
             count_add(&of_stack[profile->stacks.items[stack].parent], of_stack[stack]);
         }
     }

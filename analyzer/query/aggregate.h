@@ -19,25 +19,25 @@ double count_proportion(struct count part, struct count whole);
  * taken. */
 double count_effective_samples(struct count part, struct count whole);
 
-enum census_rule {
-    CENSUS_ENDING,  /* a sample counts for the key of its own stack */
-    CENSUS_HOLDING, /* and for the keys of the stacks that its own extends, once each */
+enum aggregate_rule {
+    AGGREGATE_ENDING,  /* a sample counts for the key of its own stack */
+    AGGREGATE_HOLDING, /* and for the keys of the stacks that its own extends, once each */
 };
 
-struct census {
+struct aggregate {
     const struct profile *profile;
-    enum census_rule rule;
+    enum aggregate_rule rule;
     uint32_t *keys; /* for each stack, a key below key_count, or NO_KEY */
     size_t key_count;
 };
 
 /* Takes over `keys`. */
-struct census census_make(const struct profile *profile, uint32_t *keys, size_t key_count,
-                          enum census_rule rule);
-void census_release(struct census *census);
+struct aggregate aggregate_make(const struct profile *profile, uint32_t *keys, size_t key_count,
+                                enum aggregate_rule rule);
+void aggregate_release(struct aggregate *aggregate);
 
 /* Which rows count. All zeros is all of them. */
-struct census_scope {
+struct aggregate_scope {
     const bool *left_out;  /* for each stack, or NULL */
     const uint32_t *moved; /* for each stack, the one in whose place it counts; or NULL */
     uint32_t first_slice;
@@ -45,4 +45,4 @@ struct census_scope {
 };
 
 /* A count for each key, and after them that of the whole scope. The caller frees them. */
-struct count *census_count(const struct census *census, struct census_scope scope);
+struct count *aggregate_count(const struct aggregate *aggregate, struct aggregate_scope scope);

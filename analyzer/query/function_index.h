@@ -10,7 +10,7 @@ struct function {
     bool own;  /* user code outside the C and C++ runtimes */
 };
 
-struct catalogue {
+struct function_index {
     ARRAY(struct function) functions;
     uint32_t **of_frame; /* for each profile, the function of each frame */
     const struct profile *const *profiles;
@@ -22,16 +22,16 @@ struct catalogue {
 };
 
 /* The profiles must outlive the catalogue. */
-void catalogue_construct(struct catalogue *catalogue, const struct profile *const *profiles,
-                         size_t count);
-void catalogue_destruct(struct catalogue *catalogue);
+void function_index_construct(struct function_index *function_index,
+                              const struct profile *const *profiles, size_t count);
+void function_index_destruct(struct function_index *function_index);
 
-bool catalogue_find(const struct catalogue *catalogue, const char *name, bool kernel,
-                    uint32_t *function);
+bool function_index_find(const struct function_index *function_index, const char *name, bool kernel,
+                         uint32_t *function);
 
 /* For each function, the one whose samples it merely repeats, or NO_KEY: it has no time of its own,
  * it calls nothing else, and nothing else calls that one. The caller frees them. */
-uint32_t *catalogue_echoes(const struct catalogue *catalogue);
+uint32_t *function_index_echoes(const struct function_index *function_index);
 
-/* The function of each stack's leaf, for census_make. */
-uint32_t *catalogue_keys(const struct catalogue *catalogue, size_t profile);
+/* The function of each stack's leaf, for aggregate_make. */
+uint32_t *function_index_keys(const struct function_index *function_index, size_t profile);

@@ -19,7 +19,7 @@ struct count {
 };
 
 /* Of the first lines. */
-struct survey {
+struct inspection {
     size_t lines;
     size_t with_two_counts;
     bool repeats; /* neighbours are the same but for their numbers */
@@ -108,37 +108,37 @@ static bool is_not_semicolon(char byte)
     return byte != ';';
 }
 
-static void count_offsets(struct span labels, struct survey *survey)
+static void count_offsets(struct span labels, struct inspection *inspection)
 {
     do {
         struct span label = span_take(&labels, is_not_semicolon);
-        survey->frames++;
-        survey->offsets += drop_symbol_offset(&label);
+        inspection->frames++;
+        inspection->offsets += drop_symbol_offset(&label);
     } while (span_drop_prefix(&labels, ";"));
 }
 
-static struct survey survey_lines(struct span head, char line_end)
+static struct inspection inspect_lines(struct span head, char line_end)
 {
     struct stream *lines = stream_from_bytes(head);
     lines->line_end = line_end;
-    struct survey survey = {0};
+    struct inspection inspection = {0};
     struct text last = {0};
     for (struct span line; stream_line(lines, &line);) {
         struct count count;
         if (folded_claims(line) && take_count(&line, &count)) {
             bool before_tab = *span_end(line) == '\t';
-            survey.lines++;
-            survey.with_two_counts +=
+            inspection.lines++;
+            inspection.with_two_counts +=
                 take_count(&line, &count) && before_tab == (*span_end(line) == '\t');
-            survey.repeats |= span_equal(line, (struct span){text_string(&last), last.length});
+            inspection.repeats |= span_equal(line, (struct span){text_string(&last), last.length});
             text_truncate(&last, 0);
             text_add(&last, line.bytes, line.length);
-            count_offsets(line, &survey);
+            count_offsets(line, &inspection);
         }
     }
     text_release(&last);
     stream_free(lines);
-    return survey;
+    return inspection;
 }
 
 static uint32_t frame_of_label(struct column *column, struct span label)
@@ -294,16 +294,16 @@ static bool read_lines(struct stream *stream, struct column *before, struct colu
 
 /* A name may end in a number, as do "worker 1" and "worker 2". Two columns take a second number on
  * every line, of several, and give each stack one line. */
-static bool has_two_columns(const struct survey *survey)
+static bool has_two_columns(const struct inspection *inspection)
 {
-    return survey->with_two_counts == survey->lines && survey->lines > 1 &&
-           survey->frames > survey->lines && !survey->repeats;
+    return inspection->with_two_counts == inspection->lines && inspection->lines > 1 &&
+           inspection->frames > inspection->lines && !inspection->repeats;
 }
 
 bool folded_read(struct reading *reading, struct span head, struct error *err)
 {
-    struct survey survey = survey_lines(head, reading->stream->line_end);
-    if (has_two_columns(&survey)) {
+    struct inspection inspection = inspect_lines(head, reading->stream->line_end);
+    if (has_two_columns(&inspection)) {
         if (!reading->options->before) {
             error_set(err, "every line has two counts, so these are differential folded stacks "
                            "and not one profile");
@@ -314,7 +314,7 @@ bool folded_read(struct reading *reading, struct span head, struct error *err)
         reading->before = profile_new();
     }
     /* stackcollapse-bpftrace.pl leaves "+39" on every name. On only a few, it is part of them. */
-    bool has_offsets = survey.offsets > 1 && survey.offsets * 2 >= survey.frames;
+    bool has_offsets = inspection.offsets > 1 && inspection.offsets * 2 >= inspection.frames;
     struct column before = {.profile = reading->before, .has_offsets = has_offsets};
     struct column after = {.profile = reading->profile, .has_offsets = has_offsets};
     bool done = read_lines(reading->stream, &before, &after, err);

@@ -76,10 +76,10 @@ static uint32_t *key_rows(const struct profile *profile, struct parts *parts, bo
 }
 
 /* `selection` is NULL for all samples. */
-static void count_parts(struct sheet *sheet, const struct parts *parts, size_t column,
+static void count_parts(struct ranking *ranking, const struct parts *parts, size_t column,
                         const struct selection *selection)
 {
-    const struct profile *profile = sheet->report->profiles[column];
+    const struct profile *profile = ranking->report->profiles[column];
     if (parts->kind == PART_MODULE) {
         uint32_t *keys = memory_new(profile->stacks.count, sizeof *keys);
         for (size_t stack = 0; stack < profile->stacks.count; stack++) {
@@ -87,16 +87,16 @@ static void count_parts(struct sheet *sheet, const struct parts *parts, size_t c
             keys[stack] = counts ? parts->keys[column][stack] : NO_KEY;
         }
         bool *outside = selection ? selection_outside(selection, profile) : NULL;
-        sheet_count(sheet, column, keys, (struct census_scope){.left_out = outside});
+        ranking_count(ranking, column, keys, (struct aggregate_scope){.left_out = outside});
         free(outside);
         return;
     }
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
         if (!selection || selection->holds[row->stack]) {
-            share_counts_add(&sheet->columns[column].counts[parts->keys[column][i]], row,
+            share_counts_add(&ranking->columns[column].counts[parts->keys[column][i]], row,
                              !selection || selection->named[row->stack],
-                             sheet->columns[column].idle);
+                             ranking->columns[column].idle);
         }
     }
 }
@@ -122,21 +122,22 @@ static const char *lack(const struct profile *profile, enum report_part kind)
                             : "the input does not say in which file a function is";
 }
 
-static void add_part_rows(struct sheet *sheet, const struct sheet *wholes,
+static void add_part_rows(struct ranking *ranking, const struct ranking *wholes,
                           const struct parts *parts, const struct query *query,
                           const struct selection *selections)
 {
-    struct report *report = sheet->report;
-    struct ranking ranking = {0};
+    struct report *report = ranking->report;
+    struct shortlist shortlist = {0};
     for (uint32_t key = 0; key < parts->labels.strings.count; key++) {
-        double self = parts->kind == PART_MODULE ? sheet_self(sheet, key) : 0;
-        double total = parts->kind == PART_CPU && report->top == 0 ? 0 : sheet_total(sheet, key);
-        ARRAY_PUSH(ranking.candidates,
+        double self = parts->kind == PART_MODULE ? ranking_self(ranking, key) : 0;
+        double total =
+            parts->kind == PART_CPU && report->top == 0 ? 0 : ranking_total(ranking, key);
+        ARRAY_PUSH(shortlist.candidates,
                    {key, parts->labels.strings.items[key].bytes, {self, total}, 0});
     }
-    struct report_row *rows = sheet_add_rows(sheet, &ranking);
-    for (size_t i = 0; i < ranking.candidates.count; i++) {
-        uint32_t key = ranking.candidates.items[i].key;
+    struct report_row *rows = ranking_add_rows(ranking, &shortlist);
+    for (size_t i = 0; i < shortlist.candidates.count; i++) {
+        uint32_t key = shortlist.candidates.items[i].key;
         if (query) {
             rows[i].part = rows[i].name;
             rows[i].name = string_copy(query->text);
@@ -148,13 +149,13 @@ static void add_part_rows(struct sheet *sheet, const struct sheet *wholes,
             if (reason) {
                 share_set_unavailable(&cell->share, reason);
             } else if (query) {
-                cell->within_percent = 100 * count_proportion(sheet->columns[j].counts[key].total,
+                cell->within_percent = 100 * count_proportion(ranking->columns[j].counts[key].total,
                                                               wholes->columns[j].counts[key].total);
             }
             name_list_add(&cell->share.matched, &selections[j].matched);
         }
     }
-    free(ranking.candidates.items);
+    free(shortlist.candidates.items);
 }
 
 static bool divide(struct report *report, const struct parts *parts, const struct query *query,
@@ -166,10 +167,10 @@ static bool divide(struct report *report, const struct parts *parts, const struc
     if (!selections) {
         return false;
     }
-    struct sheet wholes;
-    struct sheet chosen;
-    sheet_construct(&wholes, report, parts->labels.strings.count);
-    sheet_construct(&chosen, report, parts->labels.strings.count);
+    struct ranking wholes;
+    struct ranking chosen;
+    ranking_construct(&wholes, report, parts->labels.strings.count);
+    ranking_construct(&chosen, report, parts->labels.strings.count);
     for (size_t i = 0; i < count; i++) {
         count_parts(&wholes, parts, i, NULL);
         if (query) {
@@ -179,8 +180,8 @@ static bool divide(struct report *report, const struct parts *parts, const struc
     size_t rows_before = report->rows.count;
     add_part_rows(query ? &chosen : &wholes, &wholes, parts, query, selections);
     selections_free(selections, count);
-    sheet_destruct(&chosen);
-    sheet_destruct(&wholes);
+    ranking_destruct(&chosen);
+    ranking_destruct(&wholes);
     /* A symbol that is nowhere still gets a row, which can say why. */
     return !query || report->rows.count > rows_before || report_add_query(report, *query, err);
 }

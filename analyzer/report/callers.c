@@ -69,13 +69,13 @@ static struct subject *find_subjects(struct report *report, const char *name, st
     return NULL;
 }
 
-static void fill_cells(struct report_row *rows, const struct ranking *ranking,
-                       const struct sheet *sheet, const struct subject *subjects)
+static void fill_cells(struct report_row *rows, const struct shortlist *shortlist,
+                       const struct ranking *ranking, const struct subject *subjects)
 {
-    for (size_t i = 0; i < ranking->candidates.count; i++) {
-        uint32_t key = ranking->candidates.items[i].key;
-        for (size_t j = 0; j < sheet->report->profile_count; j++) {
-            const struct sheet_column *column = &sheet->columns[j];
+    for (size_t i = 0; i < shortlist->candidates.count; i++) {
+        uint32_t key = shortlist->candidates.items[i].key;
+        for (size_t j = 0; j < ranking->report->profile_count; j++) {
+            const struct ranking_column *column = &ranking->columns[j];
             struct report_cell *cell = &rows[i].cells[j];
             if (subjects[j].selection.unavailable) {
                 share_set_unavailable(&cell->share, subjects[j].selection.unavailable);
@@ -90,41 +90,41 @@ static void fill_cells(struct report_row *rows, const struct ranking *ranking,
                     100 * count_proportion(subjects[j].direct[key], column->whole.total);
             }
         }
-        rows[i].direct = subjects[0].direct && ranking->candidates.items[i].merits[0] > 0;
+        rows[i].direct = subjects[0].direct && shortlist->candidates.items[i].merits[0] > 0;
     }
 }
 
 /* Each sample counts as the stack that called the function's innermost run of frames. */
-static void count_callers(struct sheet *sheet, const struct catalogue *catalogue, size_t column,
-                          struct subject *subject)
+static void count_callers(struct ranking *ranking, const struct function_index *function_index,
+                          size_t column, struct subject *subject)
 {
-    const struct profile *profile = catalogue->profiles[column];
+    const struct profile *profile = function_index->profiles[column];
     const bool *named = subject->selection.named;
-    uint32_t *keys = catalogue_keys(catalogue, column);
+    uint32_t *keys = function_index_keys(function_index, column);
     uint32_t *caller = memory_new(profile->stacks.count, sizeof *caller);
     for (size_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
         uint32_t parent = profile->stacks.items[stack].parent;
         caller[stack] = named[stack] && !named[parent] ? parent : caller[parent];
         keys[stack] = named[stack] ? NO_KEY : keys[stack];
     }
-    sheet_count(sheet, column, keys,
-                (struct census_scope){.left_out = subject->outside, .moved = caller});
+    ranking_count(ranking, column, keys,
+                  (struct aggregate_scope){.left_out = subject->outside, .moved = caller});
     free(caller);
-    subject->direct = memory_new(sheet->key_count, sizeof *subject->direct);
-    for (size_t key = 0; key < sheet->key_count; key++) {
-        struct share_counts *counts = &sheet->columns[column].counts[key];
+    subject->direct = memory_new(ranking->key_count, sizeof *subject->direct);
+    for (size_t key = 0; key < ranking->key_count; key++) {
+        struct share_counts *counts = &ranking->columns[column].counts[key];
         subject->direct[key] = counts->self;
         counts->self = (struct count){0};
     }
 }
 
-static void count_callees(struct sheet *sheet, const struct catalogue *catalogue, size_t column,
-                          struct subject *subject)
+static void count_callees(struct ranking *ranking, const struct function_index *function_index,
+                          size_t column, struct subject *subject)
 {
-    const struct profile *profile = catalogue->profiles[column];
+    const struct profile *profile = function_index->profiles[column];
     const struct selection *selection = &subject->selection;
-    uint32_t *keys = catalogue_keys(catalogue, column);
-    uint32_t *direct_keys = catalogue_keys(catalogue, column);
+    uint32_t *keys = function_index_keys(function_index, column);
+    uint32_t *direct_keys = function_index_keys(function_index, column);
     for (size_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
         if (!selection->holds[stack] || selection->named[stack]) {
             keys[stack] = NO_KEY;
@@ -132,20 +132,21 @@ static void count_callees(struct sheet *sheet, const struct catalogue *catalogue
         bool direct = selection->named[profile->stacks.items[stack].parent];
         direct_keys[stack] = direct ? keys[stack] : NO_KEY;
     }
-    struct census_scope scope = {.left_out = subject->outside};
-    sheet_count(sheet, column, keys, scope);
-    struct census census = census_make(profile, direct_keys, sheet->key_count, CENSUS_HOLDING);
-    subject->direct = census_count(&census, scope);
-    census_release(&census);
+    struct aggregate_scope scope = {.left_out = subject->outside};
+    ranking_count(ranking, column, keys, scope);
+    struct aggregate aggregate =
+        aggregate_make(profile, direct_keys, ranking->key_count, AGGREGATE_HOLDING);
+    subject->direct = aggregate_count(&aggregate, scope);
+    aggregate_release(&aggregate);
 }
 
 /* The functions of one chain of calls have equal shares, and read best in their order. */
-static uint32_t *least_depths(const struct catalogue *catalogue, const struct subject *subjects,
-                              bool of_callers)
+static uint32_t *least_depths(const struct function_index *function_index,
+                              const struct subject *subjects, bool of_callers)
 {
-    uint32_t *least = memory_new(catalogue->functions.count, sizeof *least);
-    for (size_t i = 0; i < catalogue->profile_count; i++) {
-        const struct profile *profile = catalogue->profiles[i];
+    uint32_t *least = memory_new(function_index->functions.count, sizeof *least);
+    for (size_t i = 0; i < function_index->profile_count; i++) {
+        const struct profile *profile = function_index->profiles[i];
         const struct stack *stacks = profile->stacks.items;
         const bool *named = subjects[i].selection.named;
         /* 1 at the function, and 0 where it is not reached. */
@@ -160,7 +161,7 @@ static uint32_t *least_depths(const struct catalogue *catalogue, const struct su
             if (of_callers && depth && (!*above || depth + 1 < *above)) {
                 *above = depth + 1;
             }
-            uint32_t *known = &least[catalogue->of_frame[i][stacks[stack].frame]];
+            uint32_t *known = &least[function_index->of_frame[i][stacks[stack].frame]];
             *known = depth && (!*known || depth < *known) ? depth : *known;
         }
         free(depths);
@@ -168,28 +169,28 @@ static uint32_t *least_depths(const struct catalogue *catalogue, const struct su
     return least;
 }
 
-static void rank_relatives(struct ranking *ranking, const struct sheet *sheet,
-                           const struct catalogue *catalogue, const struct subject *subjects,
-                           bool of_callers)
+static void rank_relatives(struct shortlist *shortlist, const struct ranking *ranking,
+                           const struct function_index *function_index,
+                           const struct subject *subjects, bool of_callers)
 {
-    struct report *report = sheet->report;
-    uint32_t *depths = least_depths(catalogue, subjects, of_callers);
-    for (uint32_t key = 0; key < sheet->key_count; key++) {
+    struct report *report = ranking->report;
+    uint32_t *depths = least_depths(function_index, subjects, of_callers);
+    for (uint32_t key = 0; key < ranking->key_count; key++) {
         bool direct = false;
         double within = 0;
         for (size_t i = 0; i < report->profile_count; i++) {
             /* One stack that lacks a frame does not make a distant function a direct one. */
-            struct count total = sheet->columns[i].counts[key].total;
+            struct count total = ranking->columns[i].counts[key].total;
             direct |= count_proportion(subjects[i].direct[key], total) >= 0.5;
             within = fmax(within, count_proportion(total, subjects[i].count));
         }
         if (report->drops_slight && within > 0 && within < LEAST_RELATIVE) {
             report->left_out++;
         } else {
-            ARRAY_PUSH(ranking->candidates, {key,
-                                             catalogue->functions.items[key].name,
-                                             {direct, within, -(double)depths[key]},
-                                             0});
+            ARRAY_PUSH(shortlist->candidates, {key,
+                                               function_index->functions.items[key].name,
+                                               {direct, within, -(double)depths[key]},
+                                               0});
         }
     }
     free(depths);
@@ -202,19 +203,20 @@ static bool add_relatives(struct report *report, const char *name, bool of_calle
     if (!subjects) {
         return false;
     }
-    struct catalogue catalogue;
-    catalogue_construct(&catalogue, report->profiles, report->profile_count);
-    struct sheet sheet;
-    sheet_construct(&sheet, report, catalogue.functions.count);
+    struct function_index function_index;
+    function_index_construct(&function_index, report->profiles, report->profile_count);
+    struct ranking ranking;
+    ranking_construct(&ranking, report, function_index.functions.count);
     for (size_t i = 0; i < report->profile_count; i++) {
-        (of_callers ? count_callers : count_callees)(&sheet, &catalogue, i, &subjects[i]);
+        (of_callers ? count_callers : count_callees)(&ranking, &function_index, i, &subjects[i]);
     }
-    struct ranking ranking = {0};
-    rank_relatives(&ranking, &sheet, &catalogue, subjects, of_callers);
-    fill_cells(sheet_add_functions(&sheet, &ranking, &catalogue), &ranking, &sheet, subjects);
-    free(ranking.candidates.items);
-    sheet_destruct(&sheet);
-    catalogue_destruct(&catalogue);
+    struct shortlist shortlist = {0};
+    rank_relatives(&shortlist, &ranking, &function_index, subjects, of_callers);
+    fill_cells(ranking_add_functions(&ranking, &shortlist, &function_index), &shortlist, &ranking,
+               subjects);
+    free(shortlist.candidates.items);
+    ranking_destruct(&ranking);
+    function_index_destruct(&function_index);
     free_subjects(subjects, report->profile_count);
     return true;
 }
@@ -271,19 +273,19 @@ bool report_add_lines(struct report *report, const char *name, struct error *err
         }
         any_lines |= has_lines;
     }
-    struct sheet sheet;
-    sheet_construct(&sheet, report, places.strings.count);
+    struct ranking ranking;
+    ranking_construct(&ranking, report, places.strings.count);
     for (size_t i = 0; i < report->profile_count; i++) {
-        sheet_count(&sheet, i, keys[i], (struct census_scope){0});
+        ranking_count(&ranking, i, keys[i], (struct aggregate_scope){0});
     }
-    struct ranking ranking = {0};
+    struct shortlist shortlist = {0};
     for (uint32_t key = 0; key < places.strings.count; key++) {
-        ARRAY_PUSH(ranking.candidates,
-                   {key, places.strings.items[key].bytes, {sheet_total(&sheet, key)}, 0});
+        ARRAY_PUSH(shortlist.candidates,
+                   {key, places.strings.items[key].bytes, {ranking_total(&ranking, key)}, 0});
     }
-    fill_cells(sheet_add_rows(&sheet, &ranking), &ranking, &sheet, subjects);
-    free(ranking.candidates.items);
-    sheet_destruct(&sheet);
+    fill_cells(ranking_add_rows(&ranking, &shortlist), &shortlist, &ranking, subjects);
+    free(shortlist.candidates.items);
+    ranking_destruct(&ranking);
     free(keys);
     string_set_release(&places);
     free_subjects(subjects, report->profile_count);

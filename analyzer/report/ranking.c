@@ -45,13 +45,13 @@ void report_release(struct report *report)
     free(report->subject);
 }
 
-void sheet_construct(struct sheet *sheet, struct report *report, size_t key_count)
+void ranking_construct(struct ranking *ranking, struct report *report, size_t key_count)
 {
-    *sheet = (struct sheet){report, key_count,
-                            memory_new(report->profile_count, sizeof *sheet->columns)};
+    *ranking = (struct ranking){report, key_count,
+                                memory_new(report->profile_count, sizeof *ranking->columns)};
     for (size_t i = 0; i < report->profile_count; i++) {
         const struct profile *profile = report->profiles[i];
-        struct sheet_column *column = &sheet->columns[i];
+        struct ranking_column *column = &ranking->columns[i];
         column->counts = memory_new(key_count, sizeof *column->counts);
         column->idle = selection_idle(profile);
         for (size_t j = 0; j < profile->rows.count; j++) {
@@ -60,73 +60,75 @@ void sheet_construct(struct sheet *sheet, struct report *report, size_t key_coun
     }
 }
 
-void sheet_destruct(struct sheet *sheet)
+void ranking_destruct(struct ranking *ranking)
 {
-    for (size_t i = 0; i < sheet->report->profile_count; i++) {
-        free(sheet->columns[i].counts);
-        free(sheet->columns[i].idle);
+    for (size_t i = 0; i < ranking->report->profile_count; i++) {
+        free(ranking->columns[i].counts);
+        free(ranking->columns[i].idle);
     }
-    free(sheet->columns);
+    free(ranking->columns);
 }
 
-static struct count *count_busy(const struct census *census, struct census_scope scope,
+static struct count *count_busy(const struct aggregate *aggregate, struct aggregate_scope scope,
                                 const bool *idle)
 {
-    size_t stack_count = census->profile->stacks.count;
+    size_t stack_count = aggregate->profile->stacks.count;
     bool *left_out = memory_new(stack_count, sizeof *left_out);
     for (size_t i = 0; i < stack_count; i++) {
         left_out[i] = idle[i] || (scope.left_out && scope.left_out[i]);
     }
     scope.left_out = left_out;
-    struct count *counts = census_count(census, scope);
+    struct count *counts = aggregate_count(aggregate, scope);
     free(left_out);
     return counts;
 }
 
-void sheet_count(struct sheet *sheet, size_t column, uint32_t *keys, struct census_scope scope)
+void ranking_count(struct ranking *ranking, size_t column, uint32_t *keys,
+                   struct aggregate_scope scope)
 {
-    const struct profile *profile = sheet->report->profiles[column];
-    const bool *idle = sheet->columns[column].idle;
-    struct census census = census_make(profile, keys, sheet->key_count, CENSUS_ENDING);
-    struct count *self = census_count(&census, scope);
-    census = census_make(profile, keys, sheet->key_count, CENSUS_HOLDING);
-    struct count *total = census_count(&census, scope);
-    struct count *busy = idle ? count_busy(&census, scope, idle) : NULL;
-    for (size_t key = 0; key < sheet->key_count; key++) {
-        sheet->columns[column].counts[key] =
+    const struct profile *profile = ranking->report->profiles[column];
+    const bool *idle = ranking->columns[column].idle;
+    struct aggregate aggregate =
+        aggregate_make(profile, keys, ranking->key_count, AGGREGATE_ENDING);
+    struct count *self = aggregate_count(&aggregate, scope);
+    aggregate = aggregate_make(profile, keys, ranking->key_count, AGGREGATE_HOLDING);
+    struct count *total = aggregate_count(&aggregate, scope);
+    struct count *busy = idle ? count_busy(&aggregate, scope, idle) : NULL;
+    for (size_t key = 0; key < ranking->key_count; key++) {
+        ranking->columns[column].counts[key] =
             (struct share_counts){total[key], self[key], busy ? busy[key] : (struct count){0}};
     }
     free(busy);
     free(total);
     free(self);
-    census_release(&census);
+    aggregate_release(&aggregate);
 }
 
-static double largest(const struct sheet *sheet, uint32_t key, bool self)
+static double largest(const struct ranking *ranking, uint32_t key, bool self)
 {
     double most = 0;
-    for (size_t i = 0; i < sheet->report->profile_count; i++) {
-        const struct sheet_column *column = &sheet->columns[i];
+    for (size_t i = 0; i < ranking->report->profile_count; i++) {
+        const struct ranking_column *column = &ranking->columns[i];
         struct count count = self ? column->counts[key].self : column->counts[key].total;
         most = fmax(most, count_proportion(count, column->whole.total));
     }
     return most;
 }
 
-double sheet_total(const struct sheet *sheet, uint32_t key)
+double ranking_total(const struct ranking *ranking, uint32_t key)
 {
-    return largest(sheet, key, false);
+    return largest(ranking, key, false);
 }
 
-double sheet_self(const struct sheet *sheet, uint32_t key)
+double ranking_self(const struct ranking *ranking, uint32_t key)
 {
-    return largest(sheet, key, true);
+    return largest(ranking, key, true);
 }
 
-static bool was_sampled(const struct sheet *sheet, uint32_t key)
+static bool was_sampled(const struct ranking *ranking, uint32_t key)
 {
-    for (size_t i = 0; i < sheet->report->profile_count; i++) {
-        if (sheet->columns[i].counts[key].total.samples > 0) {
+    for (size_t i = 0; i < ranking->report->profile_count; i++) {
+        if (ranking->columns[i].counts[key].total.samples > 0) {
             return true;
         }
     }
@@ -155,13 +157,13 @@ static int strongest_claim_first(const void *one, const void *other)
     return best_first(one, other);
 }
 
-struct report_row *sheet_add_rows(struct sheet *sheet, struct ranking *ranking)
+struct report_row *ranking_add_rows(struct ranking *ranking, struct shortlist *shortlist)
 {
-    struct report *report = sheet->report;
-    struct candidate *candidates = ranking->candidates.items;
+    struct report *report = ranking->report;
+    struct candidate *candidates = shortlist->candidates.items;
     size_t count = 0;
-    for (size_t i = 0; i < ranking->candidates.count; i++) {
-        if (was_sampled(sheet, candidates[i].key)) {
+    for (size_t i = 0; i < shortlist->candidates.count; i++) {
+        if (was_sampled(ranking, candidates[i].key)) {
             candidates[count++] = candidates[i];
         }
     }
@@ -173,14 +175,14 @@ struct report_row *sheet_add_rows(struct sheet *sheet, struct ranking *ranking)
     if (count > 1) {
         qsort(candidates, count, sizeof *candidates, best_first);
     }
-    ranking->candidates.count = count;
+    shortlist->candidates.count = count;
 
     size_t first = report->rows.count;
-    ARRAY_RESERVE(report->rows, first + ranking->candidates.count);
-    for (size_t i = 0; i < ranking->candidates.count; i++) {
+    ARRAY_RESERVE(report->rows, first + shortlist->candidates.count);
+    for (size_t i = 0; i < shortlist->candidates.count; i++) {
         struct report_row *row = report_add_row(report, candidates[i].name);
         for (size_t j = 0; j < report->profile_count; j++) {
-            const struct sheet_column *column = &sheet->columns[j];
+            const struct ranking_column *column = &ranking->columns[j];
             row->cells[j].share =
                 share_from_counts(column->counts[candidates[i].key], column->whole);
         }
@@ -188,12 +190,12 @@ struct report_row *sheet_add_rows(struct sheet *sheet, struct ranking *ranking)
     return report->rows.items + first;
 }
 
-static void add_matches(struct report_row **row_of_function, const struct catalogue *catalogue,
-                        size_t column)
+static void add_matches(struct report_row **row_of_function,
+                        const struct function_index *function_index, size_t column)
 {
-    const struct profile *profile = catalogue->profiles[column];
+    const struct profile *profile = function_index->profiles[column];
     for (size_t frame = 0; frame < profile->frames.count; frame++) {
-        struct report_row *row = row_of_function[catalogue->of_frame[column][frame]];
+        struct report_row *row = row_of_function[function_index->of_frame[column][frame]];
         if (row) {
             ARRAY_PUSH(row->cells[column].share.matched.names,
                        profile_string(profile, profile->frames.items[frame].name));
@@ -201,20 +203,21 @@ static void add_matches(struct report_row **row_of_function, const struct catalo
     }
 }
 
-struct report_row *sheet_add_functions(struct sheet *sheet, struct ranking *ranking,
-                                       const struct catalogue *catalogue)
+struct report_row *ranking_add_functions(struct ranking *ranking, struct shortlist *shortlist,
+                                         const struct function_index *function_index)
 {
-    struct report_row *rows = sheet_add_rows(sheet, ranking);
-    struct report_row **row_of_function = memory_new(sheet->key_count, sizeof(struct report_row *));
-    for (size_t i = 0; i < ranking->candidates.count; i++) {
-        uint32_t function = ranking->candidates.items[i].key;
+    struct report_row *rows = ranking_add_rows(ranking, shortlist);
+    struct report_row **row_of_function =
+        memory_new(ranking->key_count, sizeof(struct report_row *));
+    for (size_t i = 0; i < shortlist->candidates.count; i++) {
+        uint32_t function = shortlist->candidates.items[i].key;
         row_of_function[function] = &rows[i];
-        rows[i].kernel = catalogue->functions.items[function].kernel;
+        rows[i].kernel = function_index->functions.items[function].kernel;
     }
-    for (size_t column = 0; column < catalogue->profile_count; column++) {
-        add_matches(row_of_function, catalogue, column);
-        const char *blind = kernel_blindness(catalogue->profiles[column]);
-        for (size_t i = 0; i < ranking->candidates.count; i++) {
+    for (size_t column = 0; column < function_index->profile_count; column++) {
+        add_matches(row_of_function, function_index, column);
+        const char *blind = kernel_blindness(function_index->profiles[column]);
+        for (size_t i = 0; i < shortlist->candidates.count; i++) {
             struct share *share = &rows[i].cells[column].share;
             name_list_tidy(&share->matched);
             if (blind && share->samples == 0 &&

@@ -4,27 +4,28 @@
 #include "analyzer/query/function_index.h"
 #include "analyzer/report/report.h"
 
-struct sheet_column {
+struct ranking_column {
     struct share_counts *counts; /* for each key */
     struct share_counts whole;   /* of the profile */
     bool *idle;
 };
 
-struct sheet {
+struct ranking {
     struct report *report;
     size_t key_count;
-    struct sheet_column *columns;
+    struct ranking_column *columns;
 };
 
-void sheet_construct(struct sheet *sheet, struct report *report, size_t key_count);
-void sheet_destruct(struct sheet *sheet);
+void ranking_construct(struct ranking *ranking, struct report *report, size_t key_count);
+void ranking_destruct(struct ranking *ranking);
 
 /* Fills a column from a key for each stack, and takes over the keys. */
-void sheet_count(struct sheet *sheet, size_t column, uint32_t *keys, struct census_scope scope);
+void ranking_count(struct ranking *ranking, size_t column, uint32_t *keys,
+                   struct aggregate_scope scope);
 
 /* The key's largest proportion in any column. */
-double sheet_total(const struct sheet *sheet, uint32_t key);
-double sheet_self(const struct sheet *sheet, uint32_t key);
+double ranking_total(const struct ranking *ranking, uint32_t key);
+double ranking_self(const struct ranking *ranking, uint32_t key);
 
 struct candidate {
     uint32_t key;
@@ -33,15 +34,15 @@ struct candidate {
     double claim;     /* to a row, where there are too few for all; the merits break ties */
 };
 
-struct ranking {
+struct shortlist {
     ARRAY(struct candidate) candidates;
 };
 
 /* Ranks the candidates, drops those without samples or beyond the report's `top`, and adds a row
  * for each of the rest. Gives the first new row; the others follow in the ranking's order. */
-struct report_row *sheet_add_rows(struct sheet *sheet, struct ranking *ranking);
-/* As sheet_add_rows, for keys that are the catalogue's functions. */
-struct report_row *sheet_add_functions(struct sheet *sheet, struct ranking *ranking,
-                                       const struct catalogue *catalogue);
+struct report_row *ranking_add_rows(struct ranking *ranking, struct shortlist *shortlist);
+/* As ranking_add_rows, for keys that are the catalogue's functions. */
+struct report_row *ranking_add_functions(struct ranking *ranking, struct shortlist *shortlist,
+                                         const struct function_index *function_index);
 
 struct report_row *report_add_row(struct report *report, const char *name);

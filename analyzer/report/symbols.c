@@ -16,7 +16,7 @@ enum report_order report_usual_order(const struct profile *profile)
 }
 
 struct contest {
-    const struct sheet *sheet;
+    const struct ranking *ranking;
     const struct function *functions;
     enum report_order order;
     uint32_t *echoes;
@@ -40,15 +40,15 @@ static double claim_of(const struct contest *contest, uint32_t key, double self,
 }
 
 /* The functions that have rows of their own already. The caller frees it. */
-static bool *find_listed(const struct report *report, const struct catalogue *catalogue)
+static bool *find_listed(const struct report *report, const struct function_index *function_index)
 {
-    bool *listed = memory_new(catalogue->functions.count, sizeof *listed);
+    bool *listed = memory_new(function_index->functions.count, sizeof *listed);
     for (size_t i = 0; i < report->rows.count; i++) {
         const struct report_row *row = &report->rows.items[i];
         char *name = string_format("%.*s", (int)name_without_mark(row->name), row->name);
         uint32_t function = 0;
         if (name[name_without_clone(name)] == '\0' &&
-            catalogue_find(catalogue, name, row->kernel, &function)) {
+            function_index_find(function_index, name, row->kernel, &function)) {
             listed[function] = true;
         }
         free(name);
@@ -56,47 +56,49 @@ static bool *find_listed(const struct report *report, const struct catalogue *ca
     return listed;
 }
 
-static struct ranking rank_functions(const struct sheet *sheet, const struct catalogue *catalogue,
-                                     enum report_order order)
+static struct shortlist rank_functions(const struct ranking *ranking,
+                                       const struct function_index *function_index,
+                                       enum report_order order)
 {
-    struct contest contest = {sheet, catalogue->functions.items, order,
-                              .echoes = catalogue_echoes(catalogue)};
-    for (uint32_t key = 0; key < sheet->key_count; key++) {
-        contest.largest_self = fmax(contest.largest_self, sheet_self(sheet, key));
+    struct contest contest = {ranking, function_index->functions.items, order,
+                              .echoes = function_index_echoes(function_index)};
+    for (uint32_t key = 0; key < ranking->key_count; key++) {
+        contest.largest_self = fmax(contest.largest_self, ranking_self(ranking, key));
     }
     bool by_self = order == ORDER_SELF || order == ORDER_OVERVIEW;
-    bool *listed = find_listed(sheet->report, catalogue);
-    struct ranking ranking = {0};
-    for (uint32_t key = 0; key < sheet->key_count; key++) {
-        double total = sheet_total(sheet, key);
-        double self = sheet_self(sheet, key);
+    bool *listed = find_listed(ranking->report, function_index);
+    struct shortlist shortlist = {0};
+    for (uint32_t key = 0; key < ranking->key_count; key++) {
+        double total = ranking_total(ranking, key);
+        double self = ranking_self(ranking, key);
         /* A command's name is no function, but a sample with no other frame must show somewhere. */
         if (!listed[key] && (contest.functions[key].code || self > 0)) {
-            ARRAY_PUSH(ranking.candidates, {key,
-                                            contest.functions[key].name,
-                                            {by_self ? self : total, by_self ? total : self},
-                                            claim_of(&contest, key, self, total)});
+            ARRAY_PUSH(shortlist.candidates, {key,
+                                              contest.functions[key].name,
+                                              {by_self ? self : total, by_self ? total : self},
+                                              claim_of(&contest, key, self, total)});
         }
     }
     free(listed);
     free(contest.echoes);
-    return ranking;
+    return shortlist;
 }
 
 void report_add_hottest(struct report *report, enum report_order order)
 {
-    struct catalogue catalogue;
-    catalogue_construct(&catalogue, report->profiles, report->profile_count);
-    struct sheet sheet;
-    sheet_construct(&sheet, report, catalogue.functions.count);
+    struct function_index function_index;
+    function_index_construct(&function_index, report->profiles, report->profile_count);
+    struct ranking ranking;
+    ranking_construct(&ranking, report, function_index.functions.count);
     for (size_t i = 0; i < report->profile_count; i++) {
-        sheet_count(&sheet, i, catalogue_keys(&catalogue, i), (struct census_scope){0});
+        ranking_count(&ranking, i, function_index_keys(&function_index, i),
+                      (struct aggregate_scope){0});
     }
-    struct ranking ranking = rank_functions(&sheet, &catalogue, order);
-    sheet_add_functions(&sheet, &ranking, &catalogue);
-    free(ranking.candidates.items);
-    sheet_destruct(&sheet);
-    catalogue_destruct(&catalogue);
+    struct shortlist shortlist = rank_functions(&ranking, &function_index, order);
+    ranking_add_functions(&ranking, &shortlist, &function_index);
+    free(shortlist.candidates.items);
+    ranking_destruct(&ranking);
+    function_index_destruct(&function_index);
 }
 
 static bool add_query_row(struct report *report, struct query query, struct error *err)

@@ -31,7 +31,7 @@ static void take_rule(const struct nlmsghdr *message, void *context)
     }
 }
 
-static bool ask_kernel(struct survey *survey)
+static bool ask_kernel(struct inspection *inspection)
 {
     struct audit_view view = {0};
     struct netlink_question question = {NETLINK_AUDIT, AUDIT_GET, 0, 0, take_status, &view};
@@ -42,26 +42,27 @@ static bool ask_kernel(struct survey *survey)
         failure = netlink_ask(&question);
     }
     if (failure) {
-        fact_format(survey->facts, "why.audit", "the kernel will not say whether it audits: %s",
+        fact_format(inspection->facts, "why.audit", "the kernel will not say whether it audits: %s",
                     strerror(failure));
         if (failure == EPERM || failure == ECONNREFUSED) {
-            profile_set_fact(survey->facts, "why.audit",
+            profile_set_fact(inspection->facts, "why.audit",
                              "only the host's root may ask the kernel whether it audits");
-            survey_needs_privilege(survey, "audit", "the audit state and rules");
+            inspection_needs_privilege(inspection, "audit", "the audit state and rules");
         }
         return false;
     }
     const char *when_enabled = view.exempts_every_task ? "exempt" : "enabled";
-    profile_set_fact(survey->facts, "audit.state", view.enabled ? when_enabled : "disabled");
-    fact_format(survey->facts, "audit.rules", "%zu rule%s", view.rules, view.rules == 1 ? "" : "s");
+    profile_set_fact(inspection->facts, "audit.state", view.enabled ? when_enabled : "disabled");
+    fact_format(inspection->facts, "audit.rules", "%zu rule%s", view.rules,
+                view.rules == 1 ? "" : "s");
     return true;
 }
 
 /* The value of the last "audit=" among the boot options, or "". */
-static const char *boot_setting(const struct survey *survey)
+static const char *boot_setting(const struct inspection *inspection)
 {
     const char *setting = "";
-    const char *options = profile_fact(survey->facts, FACT_BOOT_OPTIONS);
+    const char *options = profile_fact(inspection->facts, FACT_BOOT_OPTIONS);
     while (options && (options = strstr(options, "audit="))) {
         options += strlen("audit=");
         setting = options;
@@ -74,27 +75,27 @@ static bool starts_with(const char *string, const char *start)
     return strncmp(string, start, strlen(start)) == 0;
 }
 
-void survey_audit(struct survey *survey)
+void inspect_audit(struct inspection *inspection)
 {
-    const char *setting = boot_setting(survey);
-    if (survey_fact_is(survey, FACT_CONFIG "CONFIG_AUDITSYSCALL", "n")) {
-        profile_set_fact(survey->facts, "audit.state", "absent");
+    const char *setting = boot_setting(inspection);
+    if (inspection_fact_is(inspection, FACT_CONFIG "CONFIG_AUDITSYSCALL", "n")) {
+        profile_set_fact(inspection->facts, "audit.state", "absent");
         return;
     }
     if (starts_with(setting, "0") || starts_with(setting, "off")) {
-        profile_set_fact(survey->facts, "audit.state", "disabled");
+        profile_set_fact(inspection->facts, "audit.state", "disabled");
         return;
     }
-    if (!survey_is_live(survey)) {
-        profile_set_fact(survey->facts, "why.audit",
+    if (!inspection_is_live(inspection)) {
+        profile_set_fact(inspection->facts, "why.audit",
                          "only a running kernel tells whether it audits, and the copy shows "
                          "neither auditd nor an audit= boot option");
-    } else if (ask_kernel(survey)) {
+    } else if (ask_kernel(inspection)) {
         return;
     }
-    if (*setting || survey_find_process(survey, "auditd")) {
-        profile_set_fact(survey->facts, "audit.state", "likely");
-        profile_set_fact(survey->facts, "audit.evidence",
+    if (*setting || inspection_find_process(inspection, "auditd")) {
+        profile_set_fact(inspection->facts, "audit.state", "likely");
+        profile_set_fact(inspection->facts, "audit.evidence",
                          *setting ? "the kernel was booted with auditing on" : "auditd is running");
     }
 }

@@ -29,11 +29,11 @@ static bool is_known_state(const char *state)
     return state && fnmatch("@(Not affected|Vulnerable|Mitigation)*", state, FNM_EXTMATCH) == 0;
 }
 
-static void survey_mitigations(struct survey *survey)
+static void inspect_mitigations(struct inspection *inspection)
 {
     struct listing active = {0};
-    for (size_t i = 0; i < survey->facts->facts.count; i++) {
-        const struct fact *fact = &survey->facts->facts.items[i];
+    for (size_t i = 0; i < inspection->facts->facts.count; i++) {
+        const struct fact *fact = &inspection->facts->facts.items[i];
         const char *name = fact_name_under(fact, FACT_MITIGATION);
         if (name && is_costly_mitigation(fact->value)) {
             const char *method = fact->value + strlen("Mitigation");
@@ -44,26 +44,28 @@ static void survey_mitigations(struct survey *survey)
     /* Every kernel that has the directory has these two, so a copy without them is partial. One
      * is enough to show that the kernel heeded the boot option. */
     static const char *const oldest[] = {"spectre_v2", "meltdown"};
-    const char *options = profile_fact(survey->facts, FACT_BOOT_OPTIONS);
+    const char *options = profile_fact(inspection->facts, FACT_BOOT_OPTIONS);
     size_t needed = options && strstr(options, "mitigations=off") ? 1 : COUNT_OF(oldest);
     for (size_t i = 0; i < needed && active.count == 0; i++) {
-        if (!is_known_state(host_read(&survey->files, VULNERABILITY_DIRECTORY "/%s", oldest[i]))) {
-            survey_unread(survey, "mitigations");
+        if (!is_known_state(
+                host_read(&inspection->files, VULNERABILITY_DIRECTORY "/%s", oldest[i]))) {
+            inspection_unread(inspection, "mitigations");
             return;
         }
     }
-    listing_finish(&active, survey, "mitigations.active");
+    listing_finish(&active, inspection, "mitigations.active");
 }
 
-static void collect_governors(struct survey *survey, const char *directory, const char *pattern,
-                              const char *file, struct string_set *governors)
+static void collect_governors(struct inspection *inspection, const char *directory,
+                              const char *pattern, const char *file, struct string_set *governors)
 {
-    struct host_names entries = host_list(&survey->files, "%s", directory);
+    struct host_names entries = host_list(&inspection->files, "%s", directory);
     for (size_t i = 0; i < entries.names.count; i++) {
         const char *entry = entries.names.items[i];
-        const char *governor = fnmatch(pattern, entry, 0) == 0
-                                   ? host_read(&survey->files, "%s/%s/%s", directory, entry, file)
-                                   : NULL;
+        const char *governor =
+            fnmatch(pattern, entry, 0) == 0
+                ? host_read(&inspection->files, "%s/%s/%s", directory, entry, file)
+                : NULL;
         if (governor && *governor) {
             string_set_add(governors, governor, strlen(governor));
         }
@@ -72,25 +74,26 @@ static void collect_governors(struct survey *survey, const char *directory, cons
 }
 
 /* A CPU's cpufreq is a link to its policy, and a copy may have kept either. */
-static void survey_governors(struct survey *survey)
+static void inspect_governors(struct inspection *inspection)
 {
     struct string_set governors = {0};
-    collect_governors(survey, CPU_DIRECTORY "/cpufreq", "policy[0-9]*", "scaling_governor",
+    collect_governors(inspection, CPU_DIRECTORY "/cpufreq", "policy[0-9]*", "scaling_governor",
                       &governors);
-    collect_governors(survey, CPU_DIRECTORY, "cpu[0-9]*", "cpufreq/scaling_governor", &governors);
+    collect_governors(inspection, CPU_DIRECTORY, "cpu[0-9]*", "cpufreq/scaling_governor",
+                      &governors);
     struct listing listing = {0};
     for (size_t i = 0; i < governors.strings.count; i++) {
         listing_add(&listing, "%s", governors.strings.items[i].bytes);
     }
     if (listing.count > 0) {
-        listing_finish(&listing, survey, "cpu.governors");
+        listing_finish(&listing, inspection, "cpu.governors");
     }
     string_set_release(&governors);
 }
 
-static void survey_steal(struct survey *survey)
+static void inspect_steal(struct inspection *inspection)
 {
-    char *text = host_read(&survey->files, "proc/stat");
+    char *text = host_read(&inspection->files, "proc/stat");
     char *line = NULL;
     while ((line = host_next_line(&text)) && fnmatch("cpu[ \t]*", line, 0) != 0) {
     }
@@ -105,15 +108,15 @@ static void survey_steal(struct survey *survey)
     }
     if (cursor && wanted > 0) {
         _Static_assert(COUNTER_STEAL == COUNTER_TIMES - 1, "steal was read last");
-        fact_format(survey->facts, "steal.percent", "%.1f", 100 * time / wanted);
+        fact_format(inspection->facts, "steal.percent", "%.1f", 100 * time / wanted);
     } else {
-        survey_unread(survey, "steal");
+        inspection_unread(inspection, "steal");
     }
 }
 
-void survey_cpu(struct survey *survey)
+void inspect_cpu(struct inspection *inspection)
 {
-    survey_mitigations(survey);
-    survey_governors(survey);
-    survey_steal(survey);
+    inspect_mitigations(inspection);
+    inspect_governors(inspection);
+    inspect_steal(inspection);
 }

@@ -17,8 +17,8 @@ enum lack {
     LACK_UNKNOWN,
 };
 
-struct inspection {
-    struct survey *survey;
+struct mapped_files {
+    struct inspection *inspection;
     struct module_set *modules;
     uint32_t seen;       /* modules are numbered in the order of opening */
     const char *program; /* of the process at hand */
@@ -66,67 +66,68 @@ static enum lack find_lack(struct module *module)
 
 static void inspect_mapping(void *context, const struct mapped_file *file)
 {
-    struct inspection *inspection = context;
+    struct mapped_files *mapped = context;
     if (file->path[0] != '/') {
         return;
     }
-    struct module *module = module_set_open(inspection->modules, file);
-    bool is_new = module_id(module) >= inspection->seen;
-    inspection->seen = is_new ? module_id(module) + 1 : inspection->seen;
+    struct module *module = module_set_open(mapped->modules, file);
+    bool is_new = module_id(module) >= mapped->seen;
+    mapped->seen = is_new ? module_id(module) + 1 : mapped->seen;
     enum lack lack = find_lack(module);
-    if (strcmp(file->path, inspection->program) != 0) {
+    if (strcmp(file->path, mapped->program) != 0) {
         if (is_new && lack <= LACKS_NAMES) {
-            listing_add(&inspection->stripped, "%s", strrchr(file->path, '/') + 1);
+            listing_add(&mapped->stripped, "%s", strrchr(file->path, '/') + 1);
         }
         return;
     }
-    inspection->met_program = lack != LACK_UNKNOWN;
-    if (lack < inspection->worst) {
-        inspection->worst = lack;
-        profile_set_fact(inspection->survey->facts, "debug.program", file->path);
+    mapped->met_program = lack != LACK_UNKNOWN;
+    if (lack < mapped->worst) {
+        mapped->worst = lack;
+        profile_set_fact(mapped->inspection->facts, "debug.program", file->path);
     }
 }
 
-static bool inspect_process(struct inspection *inspection, int pid)
+static bool inspect_process(struct mapped_files *mapped, int pid)
 {
-    struct survey *survey = inspection->survey;
-    const char *link = host_read_link(&survey->files, "proc/%d/exe", pid);
+    struct inspection *inspection = mapped->inspection;
+    const char *link = host_read_link(&inspection->files, "proc/%d/exe", pid);
     if (!link) {
-        survey_unread(survey, "debug-info");
-        if (survey->files.failure == EACCES) {
-            survey_needs_privilege(survey, "debug-info", "the program and its libraries");
+        inspection_unread(inspection, "debug-info");
+        if (inspection->files.failure == EACCES) {
+            inspection_needs_privilege(inspection, "debug-info", "the program and its libraries");
         }
         return false;
     }
     char *program = string_copy(link);
-    inspection->program = program;
-    inspection->met_program = false;
-    procfs_mappings(pid, pid, inspect_mapping, inspection);
-    if (!inspection->met_program) {
-        fact_format(survey->facts, "why.debug-info", "%s cannot be read as an ELF file", program);
+    mapped->program = program;
+    mapped->met_program = false;
+    procfs_mappings(pid, pid, inspect_mapping, mapped);
+    if (!mapped->met_program) {
+        fact_format(inspection->facts, "why.debug-info", "%s cannot be read as an ELF file",
+                    program);
     }
     free(program);
-    return inspection->met_program;
+    return mapped->met_program;
 }
 
-void survey_debug_info(struct survey *survey)
+void inspect_debug_info(struct inspection *inspection)
 {
     static const char *const lacks[] = {"unwinding", "names", "lines", "nothing"};
-    if (!survey_is_live(survey)) {
-        profile_set_fact(survey->facts, "why.debug-info", "a saved copy holds no programs");
+    if (!inspection_is_live(inspection)) {
+        profile_set_fact(inspection->facts, "why.debug-info", "a saved copy holds no programs");
         return;
     }
-    struct inspection inspection = {
-        .survey = survey, .modules = module_set_new(MODULES_LIVE), .worst = LACK_UNKNOWN};
+    struct mapped_files mapped = {
+        .inspection = inspection, .modules = module_set_new(MODULES_LIVE), .worst = LACK_UNKNOWN};
     bool read_all = true;
-    for (size_t i = 0; i < survey->request->pid_count; i++) {
-        read_all &= inspect_process(&inspection, survey->request->pids[i]);
+    for (size_t i = 0; i < inspection->request->pid_count; i++) {
+        read_all &= inspect_process(&mapped, inspection->request->pids[i]);
     }
-    if (inspection.worst < LACKS_NOTHING || (read_all && inspection.worst == LACKS_NOTHING)) {
-        profile_set_fact(survey->facts, "debug.lacks", lacks[inspection.worst]);
+    if (mapped.worst < LACKS_NOTHING || (read_all && mapped.worst == LACKS_NOTHING)) {
+        profile_set_fact(inspection->facts, "debug.lacks", lacks[mapped.worst]);
     }
-    if (inspection.stripped.count > 0) {
-        listing_finish(&inspection.stripped, survey, "debug.stripped-libraries");
+    if (mapped.stripped.count > 0) {
+        listing_finish(&mapped.stripped, inspection, "debug.stripped-libraries");
     }
-    module_set_free(inspection.modules);
+    module_set_free(mapped.modules);
 }

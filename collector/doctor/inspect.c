@@ -25,23 +25,23 @@ static bool check_root(struct host_files *files, struct error *err)
     return true;
 }
 
-static void note_wrong_root(struct survey *survey)
+static void note_wrong_root(struct inspection *inspection)
 {
     static const char *const directories[] = {"proc", "sys/devices", "sys/class", "boot"};
     size_t entries = 0;
     for (size_t i = 0; i < COUNT_OF(directories); i++) {
-        struct host_names names = host_list(&survey->files, "%s", directories[i]);
+        struct host_names names = host_list(&inspection->files, "%s", directories[i]);
         entries += names.names.count;
         host_names_release(&names);
     }
     if (entries == 0) {
-        profile_note(survey->facts,
+        profile_note(inspection->facts,
                      "%s holds no saved proc, sys or boot. Give the directory that does.",
-                     survey->files.root);
+                     inspection->files.root);
     }
 }
 
-static bool check_pids(const struct survey_request *request, struct error *err)
+static bool check_pids(const struct inspection_request *request, struct error *err)
 {
     for (size_t i = 0; i < request->pid_count; i++) {
         if (kill(request->pids[i], 0) != 0 && errno == ESRCH) {
@@ -52,77 +52,77 @@ static bool check_pids(const struct survey_request *request, struct error *err)
     return true;
 }
 
-static void list_processes(struct survey *survey)
+static void list_processes(struct inspection *inspection)
 {
-    struct host_names entries = host_list(&survey->files, "proc");
+    struct host_names entries = host_list(&inspection->files, "proc");
     for (size_t i = 0; i < entries.names.count; i++) {
-        struct survey_process process = {.pid = (int)strtol(entries.names.items[i], NULL, 10)};
+        struct inspection_process process = {.pid = (int)strtol(entries.names.items[i], NULL, 10)};
         if (process.pid <= 0) {
             continue;
         }
-        const char *name = host_read(&survey->files, "proc/%d/comm", process.pid);
+        const char *name = host_read(&inspection->files, "proc/%d/comm", process.pid);
         if (!name) {
-            name = host_field(host_read(&survey->files, "proc/%d/status", process.pid), "Name");
+            name = host_field(host_read(&inspection->files, "proc/%d/status", process.pid), "Name");
         }
         snprintf(process.name, sizeof process.name, "%s", name ? name : "?");
-        ARRAY_PUSH(survey->processes, process);
+        ARRAY_PUSH(inspection->processes, process);
     }
     host_names_release(&entries);
     /* Not so in a container, under hidepid, or in most saved copies. */
-    profile_set_fact(survey->facts, "survey.every-process",
-                     survey_find_process(survey, "kthreadd") == 2 ? "yes" : "no");
+    profile_set_fact(inspection->facts, "survey.every-process",
+                     inspection_find_process(inspection, "kthreadd") == 2 ? "yes" : "no");
 }
 
 /* Sets clock.available, clock.hypervisor and, of a running host, clock.in-vdso (yes or no),
  * clock.library-ns and clock.kernel-ns. */
-static void survey_clock(struct survey *survey, struct clock_timings *timings)
+static void inspect_clock(struct inspection *inspection, struct clock_timings *timings)
 {
-    struct host_files *files = &survey->files;
-    survey_set_read(survey, "clocksource", "clock.available",
-                    host_read(files, CLOCK_SOURCE_DIRECTORY "/available_clocksource"));
-    survey_set_read(survey, "clocksource", FACT_CLOCK_SOURCE,
-                    host_read(files, CLOCK_SOURCE_DIRECTORY "/current_clocksource"));
+    struct host_files *files = &inspection->files;
+    inspection_set_read(inspection, "clocksource", "clock.available",
+                        host_read(files, CLOCK_SOURCE_DIRECTORY "/available_clocksource"));
+    inspection_set_read(inspection, "clocksource", FACT_CLOCK_SOURCE,
+                        host_read(files, CLOCK_SOURCE_DIRECTORY "/current_clocksource"));
     const char *hypervisor = host_read(files, "sys/hypervisor/type");
     if (hypervisor) {
-        profile_set_fact(survey->facts, "clock.hypervisor", hypervisor);
+        profile_set_fact(inspection->facts, "clock.hypervisor", hypervisor);
     }
-    if (!survey_is_live(survey)) {
+    if (!inspection_is_live(inspection)) {
         return;
     }
     clock_time_calls(timings);
     const struct clock_timing *usual = &timings->calls[CLOCK_CALL_MONOTONIC];
-    profile_set_fact(survey->facts, "clock.in-vdso", usual->enters_kernel ? "no" : "yes");
-    fact_format(survey->facts, "clock.library-ns", "%.0f", usual->library_ns);
-    fact_format(survey->facts, "clock.kernel-ns", "%.0f", usual->system_call_ns);
+    profile_set_fact(inspection->facts, "clock.in-vdso", usual->enters_kernel ? "no" : "yes");
+    fact_format(inspection->facts, "clock.library-ns", "%.0f", usual->library_ns);
+    fact_format(inspection->facts, "clock.kernel-ns", "%.0f", usual->system_call_ns);
 }
 
-struct profile *survey_host(const struct survey_request *request, struct clock_timings *timings,
-                            struct error *err)
+struct profile *inspect_host(const struct inspection_request *request,
+                             struct clock_timings *timings, struct error *err)
 {
-    struct survey survey = {.request = request, .files = {.root = request->root}};
-    if (request->root ? !check_root(&survey.files, err) : !check_pids(request, err)) {
+    struct inspection inspection = {.request = request, .files = {.root = request->root}};
+    if (request->root ? !check_root(&inspection.files, err) : !check_pids(request, err)) {
         return NULL;
     }
-    survey.facts = profile_new();
-    profile_set_fact(survey.facts, "survey.live", request->root ? "no" : "yes");
+    inspection.facts = profile_new();
+    profile_set_fact(inspection.facts, "survey.live", request->root ? "no" : "yes");
     if (request->root) {
-        note_wrong_root(&survey);
+        note_wrong_root(&inspection);
     }
-    host_identify(&survey.files, survey.facts);
-    survey_clock(&survey, timings);
+    host_identify(&inspection.files, inspection.facts);
+    inspect_clock(&inspection, timings);
     if (!request->clock_only) {
-        list_processes(&survey);
-        survey_perf_access(&survey);
-        survey_audit(&survey);
-        survey_cpu(&survey);
-        survey_interrupts(&survey);
-        survey_network(&survey);
+        list_processes(&inspection);
+        inspect_perf_access(&inspection);
+        inspect_audit(&inspection);
+        inspect_cpu(&inspection);
+        inspect_interrupts(&inspection);
+        inspect_network(&inspection);
     }
     if (request->pid_count > 0) {
-        survey_processes(&survey);
-        survey_debug_info(&survey);
+        inspect_processes(&inspection);
+        inspect_debug_info(&inspection);
     }
-    free(survey.processes.items);
-    host_files_release(&survey.files);
-    return survey.facts;
+    free(inspection.processes.items);
+    host_files_release(&inspection.files);
+    return inspection.facts;
 }

@@ -12,7 +12,7 @@
 #include "collector/doctor/clock_timing.h"
 #include "model/profile.h"
 
-struct survey_request {
+struct inspection_request {
     const char *root; /* a saved copy of /proc, /sys and /boot; NULL for this machine */
     const int *pids;  /* the first one's network namespace is the one looked at */
     size_t pid_count;
@@ -21,5 +21,5 @@ struct survey_request {
 
 /* `timings` is filled in unless the host is a saved one. Fails for a root that is no directory,
  * and for a pid that this machine does not have. */
-struct profile *survey_host(const struct survey_request *request, struct clock_timings *timings,
-                            struct error *err);
+struct profile *inspect_host(const struct inspection_request *request,
+                             struct clock_timings *timings, struct error *err);

@@ -23,20 +23,20 @@ void listing_add(struct listing *listing, const char *format, ...)
     text_add_format(&listing->text, "%s%s", listing->count > 1 ? ", " : "", item);
 }
 
-void listing_finish(struct listing *listing, struct survey *survey, const char *key)
+void listing_finish(struct listing *listing, struct inspection *inspection, const char *key)
 {
     if (listing->count > LISTING_LIMIT) {
         text_add_format(&listing->text, " and %zu more", listing->count - LISTING_LIMIT);
     }
-    profile_set_fact(survey->facts, key, listing->count > 0 ? listing->text.bytes : "none");
+    profile_set_fact(inspection->facts, key, listing->count > 0 ? listing->text.bytes : "none");
     text_release(&listing->text);
 }
 
-void survey_unread(struct survey *survey, const char *check)
+void inspection_unread(struct inspection *inspection, const char *check)
 {
-    const char *path = text_string(&survey->files.path);
-    int failure = survey->files.failure;
-    bool live = survey_is_live(survey);
+    const char *path = text_string(&inspection->files.path);
+    int failure = inspection->files.failure;
+    bool live = inspection_is_live(inspection);
     char *why = NULL;
     if (failure == ENOENT || failure == ENOTDIR) {
         why = string_format("%s has no /%s", live ? "this host" : "the copy", path);
@@ -45,40 +45,42 @@ void survey_unread(struct survey *survey, const char *check)
     } else {
         why = string_format("/%s cannot be read: %s", path, strerror(failure));
     }
-    fact_set_under(survey->facts, "why.", check, why);
+    fact_set_under(inspection->facts, "why.", check, why);
     free(why);
     if (live && (failure == EACCES || failure == EPERM)) {
         char *file = string_format("/%s", path);
-        survey_needs_privilege(survey, check, file);
+        inspection_needs_privilege(inspection, check, file);
         free(file);
     }
 }
 
-void survey_needs_privilege(struct survey *survey, const char *check, const char *to_see)
+void inspection_needs_privilege(struct inspection *inspection, const char *check,
+                                const char *to_see)
 {
-    fact_set_under(survey->facts, "privilege.", check, to_see);
+    fact_set_under(inspection->facts, "privilege.", check, to_see);
 }
 
-void survey_set_read(struct survey *survey, const char *check, const char *key, const char *value)
+void inspection_set_read(struct inspection *inspection, const char *check, const char *key,
+                         const char *value)
 {
     if (value && *value) {
-        profile_set_fact(survey->facts, key, value);
+        profile_set_fact(inspection->facts, key, value);
     } else {
-        survey_unread(survey, check);
+        inspection_unread(inspection, check);
     }
 }
 
-bool survey_fact_is(const struct survey *survey, const char *key, const char *value)
+bool inspection_fact_is(const struct inspection *inspection, const char *key, const char *value)
 {
-    const char *found = profile_fact(survey->facts, key);
+    const char *found = profile_fact(inspection->facts, key);
     return found && strcmp(found, value) == 0;
 }
 
-int survey_find_process(const struct survey *survey, const char *name)
+int inspection_find_process(const struct inspection *inspection, const char *name)
 {
-    for (size_t i = 0; i < survey->processes.count; i++) {
-        if (strcmp(survey->processes.items[i].name, name) == 0) {
-            return survey->processes.items[i].pid;
+    for (size_t i = 0; i < inspection->processes.count; i++) {
+        if (strcmp(inspection->processes.items[i].name, name) == 0) {
+            return inspection->processes.items[i].pid;
         }
     }
     return 0;

@@ -47,10 +47,10 @@ struct queue_interrupts {
     ARRAY(long) numbers;
 };
 
-static bool list_queues(struct survey *survey, struct queue_interrupts *queues)
+static bool list_queues(struct inspection *inspection, struct queue_interrupts *queues)
 {
-    struct host_names devices = host_list(&survey->files, "sys/class/net");
-    char *text = host_read(&survey->files, "proc/interrupts");
+    struct host_names devices = host_list(&inspection->files, "sys/class/net");
+    char *text = host_read(&inspection->files, "proc/interrupts");
     bool is_table = text && strstr(text, "CPU");
     for (char *line; is_table && (line = host_next_line(&text));) {
         char *end = NULL;
@@ -86,23 +86,23 @@ static void parse_mask(struct cpu_list *cpus, const char *mask)
 }
 
 /* Empty if it cannot be read. */
-static struct cpu_list read_affinity(struct survey *survey, long number)
+static struct cpu_list read_affinity(struct inspection *inspection, long number)
 {
     struct cpu_list cpus = {0};
     struct error ignored;
-    const char *mask = host_read(&survey->files, "proc/irq/%ld/smp_affinity", number);
+    const char *mask = host_read(&inspection->files, "proc/irq/%ld/smp_affinity", number);
     if (mask) {
         parse_mask(&cpus, mask);
         return cpus;
     }
-    const char *list = host_read(&survey->files, "proc/irq/%ld/smp_affinity_list", number);
+    const char *list = host_read(&inspection->files, "proc/irq/%ld/smp_affinity_list", number);
     if (list) {
         cpu_list_parse(&cpus, list, &ignored);
     }
     return cpus;
 }
 
-static void survey_affinities(struct survey *survey, const struct queue_interrupts *queues)
+static void inspect_affinities(struct inspection *inspection, const struct queue_interrupts *queues)
 {
     struct listing roaming = {0};
     size_t unread = 0;
@@ -110,9 +110,9 @@ static void survey_affinities(struct survey *survey, const struct queue_interrup
     int first_cpu = NO_CPU;
     for (size_t i = 0; i < queues->numbers.count; i++) {
         long number = queues->numbers.items[i];
-        struct cpu_list cpus = read_affinity(survey, number);
+        struct cpu_list cpus = read_affinity(inspection, number);
         if (cpus.cpus.count == 0) {
-            survey_unread(survey, "irq-affinity");
+            inspection_unread(inspection, "irq-affinity");
             unread++;
         } else if (cpus.cpus.count == 1) {
             first_cpu = first_cpu == NO_CPU ? cpus.cpus.items[0] : first_cpu;
@@ -121,35 +121,36 @@ static void survey_affinities(struct survey *survey, const struct queue_interrup
             listing_add(&roaming, "%ld", number);
         }
         if (i == 0 || (cpus.cpus.count > 1 && roaming.count == 1)) {
-            fact_format(survey->facts, "irq.first", "%ld", number);
+            fact_format(inspection->facts, "irq.first", "%ld", number);
         }
         cpu_list_release(&cpus);
     }
-    fact_format(survey->facts, "irq.queues", "%zu", queues->numbers.count);
+    fact_format(inspection->facts, "irq.queues", "%zu", queues->numbers.count);
     if (on_first_cpu > 1 && on_first_cpu == queues->numbers.count) {
-        fact_format(survey->facts, "irq.crowded-cpu", "%d", first_cpu);
+        fact_format(inspection->facts, "irq.crowded-cpu", "%d", first_cpu);
     }
     if (roaming.count > 0 || unread == 0) {
-        listing_finish(&roaming, survey, "irq.roaming");
+        listing_finish(&roaming, inspection, "irq.roaming");
     }
 }
 
-void survey_interrupts(struct survey *survey)
+void inspect_interrupts(struct inspection *inspection)
 {
-    int balancer = survey_find_process(survey, "irqbalance");
+    int balancer = inspection_find_process(inspection, "irqbalance");
     if (balancer) {
-        fact_format(survey->facts, "irq.balancer", "%d", balancer);
-    } else if (survey_is_live(survey) && !survey_fact_is(survey, "survey.every-process", "yes")) {
-        survey_needs_privilege(survey, "irq-affinity", "whether irqbalance runs");
+        fact_format(inspection->facts, "irq.balancer", "%d", balancer);
+    } else if (inspection_is_live(inspection) &&
+               !inspection_fact_is(inspection, "survey.every-process", "yes")) {
+        inspection_needs_privilege(inspection, "irq-affinity", "whether irqbalance runs");
     }
     struct queue_interrupts queues = {0};
-    if (!list_queues(survey, &queues)) {
-        survey_unread(survey, "irq-affinity");
+    if (!list_queues(inspection, &queues)) {
+        inspection_unread(inspection, "irq-affinity");
     } else if (queues.numbers.count == 0) {
-        profile_set_fact(survey->facts, "why.irq-affinity",
+        profile_set_fact(inspection->facts, "why.irq-affinity",
                          "no line of /proc/interrupts is named like a network device's queue");
     } else {
-        survey_affinities(survey, &queues);
+        inspect_affinities(inspection, &queues);
     }
     free(queues.numbers.items);
 }

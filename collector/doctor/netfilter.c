@@ -23,42 +23,42 @@ static void take_chain(const struct nlmsghdr *message, void *context)
 }
 
 /* Whether nf_tables is in the kernel now. Asking it for its chains would otherwise load it. */
-static enum answer has_nf_tables(struct survey *survey)
+static enum answer has_nf_tables(struct inspection *inspection)
 {
-    const char *built = profile_fact(survey->facts, FACT_CONFIG "CONFIG_NF_TABLES");
+    const char *built = profile_fact(inspection->facts, FACT_CONFIG "CONFIG_NF_TABLES");
     if (built && strcmp(built, "m") != 0) {
         return strcmp(built, "y") == 0 ? ANSWER_YES : ANSWER_NO;
     }
-    const char *modules = host_read(&survey->files, "proc/modules");
+    const char *modules = host_read(&inspection->files, "proc/modules");
     if (modules && (strstr(modules, "nf_tables ") == modules || strstr(modules, "\nnf_tables "))) {
         return ANSWER_YES;
     }
     if (modules && built) {
         return ANSWER_NO;
     }
-    const char *symbols = host_read(&survey->files, "proc/kallsyms");
+    const char *symbols = host_read(&inspection->files, "proc/kallsyms");
     if (!symbols || !strstr(symbols, " nf_hook_slow")) {
         return ANSWER_UNKNOWN;
     }
     return strstr(symbols, " nft_do_chain") ? ANSWER_YES : ANSWER_NO;
 }
 
-static void note_refusal(struct survey *survey)
+static void note_refusal(struct inspection *inspection)
 {
-    profile_set_fact(survey->facts, "why.netfilter", "only root may list the firewall's rules");
-    survey_needs_privilege(survey, "netfilter", "the firewall's chains and tables");
+    profile_set_fact(inspection->facts, "why.netfilter", "only root may list the firewall's rules");
+    inspection_needs_privilege(inspection, "netfilter", "the firewall's chains and tables");
 }
 
 /* These return whether the list is now complete. */
 
-static bool list_chains(struct survey *survey, struct listing *active)
+static bool list_chains(struct inspection *inspection, struct listing *active)
 {
-    enum answer present = has_nf_tables(survey);
+    enum answer present = has_nf_tables(inspection);
     if (present == ANSWER_NO) {
         return true;
     }
-    if (present == ANSWER_UNKNOWN || !survey_is_live(survey)) {
-        profile_set_fact(survey->facts, "why.netfilter",
+    if (present == ANSWER_UNKNOWN || !inspection_is_live(inspection)) {
+        profile_set_fact(inspection->facts, "why.netfilter",
                          "no file shows nftables rules, and none shows that there can be none");
         return false;
     }
@@ -66,37 +66,37 @@ static bool list_chains(struct survey *survey, struct listing *active)
         &(struct netlink_question){NETLINK_NETFILTER, NFNL_SUBSYS_NFTABLES << 8 | NFT_MSG_GETCHAIN,
                                    NLM_F_DUMP, sizeof(struct nfgenmsg), take_chain, active});
     if (failure == EPERM) {
-        note_refusal(survey);
+        note_refusal(inspection);
     } else if (failure) {
-        fact_format(survey->facts, "why.netfilter", "the kernel will not list its chains: %s",
+        fact_format(inspection->facts, "why.netfilter", "the kernel will not list its chains: %s",
                     strerror(failure));
     }
     return !failure;
 }
 
 /* The file exists only while its module is loaded, but a copy may merely lack it. */
-static bool list_tables(struct survey *survey, const char *family, struct listing *active)
+static bool list_tables(struct inspection *inspection, const char *family, struct listing *active)
 {
-    char *names = host_read(&survey->files, "proc/net/%s_tables_names", family);
-    if (!names && survey->files.failure == EACCES && survey_is_live(survey)) {
-        note_refusal(survey);
+    char *names = host_read(&inspection->files, "proc/net/%s_tables_names", family);
+    if (!names && inspection->files.failure == EACCES && inspection_is_live(inspection)) {
+        note_refusal(inspection);
         return false;
     }
-    if (!names && survey->files.failure != ENOENT) {
-        survey_unread(survey, "netfilter");
+    if (!names && inspection->files.failure != ENOENT) {
+        inspection_unread(inspection, "netfilter");
         return false;
     }
     bool is_listed = names != NULL;
     for (char *name; (name = host_next_line(&names));) {
         listing_add(active, "%stables table %s", family, name);
     }
-    return is_listed || survey_is_live(survey);
+    return is_listed || inspection_is_live(inspection);
 }
 
-static void list_connections(struct survey *survey, struct listing *listing)
+static void list_connections(struct inspection *inspection, struct listing *listing)
 {
     const char *text =
-        host_read_number(&survey->files, "proc/sys/net/netfilter/nf_conntrack_count");
+        host_read_number(&inspection->files, "proc/sys/net/netfilter/nf_conntrack_count");
     uint64_t count = text ? strtoull(text, NULL, 10) : 0;
     if (count > 0) {
         listing_add(listing, "%s tracked connections", grouped(count).digits);
@@ -104,9 +104,9 @@ static void list_connections(struct survey *survey, struct listing *listing)
 }
 
 /* Returns whether the list of modules could be read. */
-static bool list_modules(struct survey *survey, struct listing *listing)
+static bool list_modules(struct inspection *inspection, struct listing *listing)
 {
-    char *modules = host_read(&survey->files, "proc/modules");
+    char *modules = host_read(&inspection->files, "proc/modules");
     bool is_listed = modules != NULL;
     for (char *line; (line = host_next_line(&modules));) {
         const char *name = strsep(&line, " ");
@@ -118,46 +118,46 @@ static bool list_modules(struct survey *survey, struct listing *listing)
 }
 
 /* tar saves every file of /proc empty, which would read as "no tables, no modules". */
-static bool is_hollow_copy(struct survey *survey)
+static bool is_hollow_copy(struct inspection *inspection)
 {
     static const char *const never_empty[] = {"proc/stat", "proc/cmdline", "proc/modules"};
-    for (size_t i = 0; i < COUNT_OF(never_empty) && !survey_is_live(survey); i++) {
-        const char *text = host_read(&survey->files, "%s", never_empty[i]);
+    for (size_t i = 0; i < COUNT_OF(never_empty) && !inspection_is_live(inspection); i++) {
+        const char *text = host_read(&inspection->files, "%s", never_empty[i]);
         if (text && !*text) {
-            survey_unread(survey, "netfilter");
+            inspection_unread(inspection, "netfilter");
             return true;
         }
     }
     return false;
 }
 
-void survey_netfilter(struct survey *survey)
+void inspect_netfilter(struct inspection *inspection)
 {
     struct listing active = {0};
-    if (survey_fact_is(survey, FACT_CONFIG "CONFIG_NETFILTER", "n")) {
-        listing_finish(&active, survey, "netfilter.active");
+    if (inspection_fact_is(inspection, FACT_CONFIG "CONFIG_NETFILTER", "n")) {
+        listing_finish(&active, inspection, "netfilter.active");
         return;
     }
-    bool knows_chains = list_chains(survey, &active);
-    bool knows_tables = list_tables(survey, "ip", &active);
-    knows_tables &= list_tables(survey, "ip6", &active);
+    bool knows_chains = list_chains(inspection, &active);
+    bool knows_tables = list_tables(inspection, "ip", &active);
+    knows_tables &= list_tables(inspection, "ip6", &active);
     /* Connections outlive the rules that tracked them, and modules stay loaded, so these count
      * only where the rules cannot be listed. */
     if (active.count > 0) {
-        list_connections(survey, &active);
+        list_connections(inspection, &active);
     }
-    bool trusts_silence = !is_hollow_copy(survey);
+    bool trusts_silence = !is_hollow_copy(inspection);
     if (active.count > 0 || (knows_chains && knows_tables && trusts_silence)) {
-        listing_finish(&active, survey, "netfilter.active");
+        listing_finish(&active, inspection, "netfilter.active");
         return;
     }
-    list_connections(survey, &active);
-    bool knows_modules = list_modules(survey, &active);
+    list_connections(inspection, &active);
+    bool knows_modules = list_modules(inspection, &active);
     if (active.count > 0) {
-        listing_finish(&active, survey, "netfilter.likely");
-    } else if (knows_chains && knows_modules && trusts_silence && !survey_is_live(survey) &&
-               survey_fact_is(survey, FACT_CONFIG "CONFIG_NF_TABLES", "m")) {
+        listing_finish(&active, inspection, "netfilter.likely");
+    } else if (knows_chains && knows_modules && trusts_silence && !inspection_is_live(inspection) &&
+               inspection_fact_is(inspection, FACT_CONFIG "CONFIG_NF_TABLES", "m")) {
         /* A kernel that builds nftables as a module does so with iptables too. */
-        listing_finish(&active, survey, "netfilter.active");
+        listing_finish(&active, inspection, "netfilter.active");
     }
 }

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 struct qdisc_walk {
-    struct survey *survey;
+    struct inspection *inspection;
     struct listing devices;
     int last_device;
 };
@@ -34,21 +34,21 @@ static void take_qdisc(const struct nlmsghdr *message, void *context)
     walk->last_device = qdisc->tcm_ifindex;
     listing_add(&walk->devices, "%s on %s", kind, device);
     if (walk->devices.count == 1) {
-        profile_set_fact(walk->survey->facts, "qdisc.first", device);
+        profile_set_fact(walk->inspection->facts, "qdisc.first", device);
     }
 }
 
-static void survey_qdiscs(struct survey *survey)
+static void inspect_qdiscs(struct inspection *inspection)
 {
-    struct qdisc_walk walk = {.survey = survey};
+    struct qdisc_walk walk = {.inspection = inspection};
     int failure = netlink_ask(&(struct netlink_question){NETLINK_ROUTE, RTM_GETQDISC, NLM_F_DUMP,
                                                          sizeof(struct tcmsg), take_qdisc, &walk});
     if (failure) {
-        fact_format(survey->facts, "why.qdisc", "the kernel will not list its qdiscs: %s",
+        fact_format(inspection->facts, "why.qdisc", "the kernel will not list its qdiscs: %s",
                     strerror(failure));
         text_release(&walk.devices.text);
     } else {
-        listing_finish(&walk.devices, survey, "qdisc.devices");
+        listing_finish(&walk.devices, inspection, "qdisc.devices");
     }
 }
 
@@ -72,9 +72,9 @@ static void add_steering(struct listing *listing, const char *name, struct steer
 }
 
 /* `devices` is the path of /sys/class/net. */
-static void survey_steering(struct survey *survey, const char *devices)
+static void inspect_steering(struct inspection *inspection, const char *devices)
 {
-    struct host_files *files = &survey->files;
+    struct host_files *files = &inspection->files;
     struct steering receive = {0};
     struct steering transmit = {0};
     struct host_names names = host_list(files, "%s", devices);
@@ -84,14 +84,14 @@ static void survey_steering(struct survey *survey, const char *devices)
         if (strcmp(device, "lo") == 0 || (state && strcmp(state, "down") == 0)) {
             continue;
         }
-        if (!survey_is_live(survey) && !profile_fact(survey->facts, "qdisc.first")) {
-            profile_set_fact(survey->facts, "qdisc.first", device);
+        if (!inspection_is_live(inspection) && !profile_fact(inspection->facts, "qdisc.first")) {
+            profile_set_fact(inspection->facts, "qdisc.first", device);
         }
         /* A device with one queue has the file, but refuses to read or write it. */
-        if (!profile_fact(survey->facts, "irq.device") &&
-            !profile_fact(survey->facts, "network.enter") &&
+        if (!profile_fact(inspection->facts, "irq.device") &&
+            !profile_fact(inspection->facts, "network.enter") &&
             host_read(files, "%s/%s/queues/tx-0/xps_cpus", devices, device)) {
-            profile_set_fact(survey->facts, "irq.device", device);
+            profile_set_fact(inspection->facts, "irq.device", device);
         }
         struct host_names queues = host_list(files, "%s/%s/queues", devices, device);
         for (size_t j = 0; j < queues.names.count; j++) {
@@ -108,18 +108,18 @@ static void survey_steering(struct survey *survey, const char *devices)
     add_steering(&listing, "RPS", receive);
     add_steering(&listing, "XPS", transmit);
     if (listing.count > 0) {
-        listing_finish(&listing, survey, "irq.steering");
+        listing_finish(&listing, inspection, "irq.steering");
     }
 }
 
-static void survey_current_namespace(struct survey *survey)
+static void inspect_current_namespace(struct inspection *inspection)
 {
-    survey_set_read(survey, "congestion-control", "tcp.congestion",
-                    host_read(&survey->files, "proc/sys/net/ipv4/tcp_congestion_control"));
-    survey_netfilter(survey);
-    survey_packet_sockets(survey, "proc/net/packet");
-    if (survey_is_live(survey)) {
-        survey_qdiscs(survey);
+    inspection_set_read(inspection, "congestion-control", "tcp.congestion",
+                        host_read(&inspection->files, "proc/sys/net/ipv4/tcp_congestion_control"));
+    inspect_netfilter(inspection);
+    inspect_packet_sockets(inspection, "proc/net/packet");
+    if (inspection_is_live(inspection)) {
+        inspect_qdiscs(inspection);
     }
 }
 
@@ -144,62 +144,62 @@ static bool enter_namespace(int file)
     return entered;
 }
 
-static void survey_from_outside(struct survey *survey, int pid)
+static void inspect_from_outside(struct inspection *inspection, int pid)
 {
     static const char *const checks[] = {"netfilter", "qdisc", "congestion-control"};
     char *why = string_format("the network namespace of pid %d cannot be entered", pid);
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
-        fact_set_under(survey->facts, "why.", checks[i], why);
-        survey_needs_privilege(survey, checks[i], "the process's network namespace");
+        fact_set_under(inspection->facts, "why.", checks[i], why);
+        inspection_needs_privilege(inspection, checks[i], "the process's network namespace");
     }
     free(why);
     char *table = string_format("proc/%d/net/packet", pid);
-    survey_packet_sockets(survey, table);
+    inspect_packet_sockets(inspection, table);
     free(table);
 }
 
 /* A mounted sysfs shows the devices of whoever mounted it, so the namespace needs its own. */
-static void survey_entered_steering(struct survey *survey)
+static void inspect_entered_steering(struct inspection *inspection)
 {
     int sysfs = private_mount("sysfs");
     if (sysfs >= 0) {
         char *devices = string_format("proc/self/fd/%d/class/net", sysfs);
-        survey_steering(survey, devices);
+        inspect_steering(inspection, devices);
         free(devices);
         close(sysfs);
     }
 }
 
-static void survey_other_namespace(struct survey *survey, int pid)
+static void inspect_other_namespace(struct inspection *inspection, int pid)
 {
-    fact_format(survey->facts, "network.enter", "nsenter -t %d -n ", pid);
+    fact_format(inspection->facts, "network.enter", "nsenter -t %d -n ", pid);
     int home = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
     char *path = string_format("/proc/%d/ns/net", pid);
     if (enter_namespace(open(path, O_RDONLY | O_CLOEXEC))) {
-        survey_current_namespace(survey);
-        survey_entered_steering(survey);
+        inspect_current_namespace(inspection);
+        inspect_entered_steering(inspection);
     } else {
-        survey_from_outside(survey, pid);
+        inspect_from_outside(inspection, pid);
     }
     free(path);
     enter_namespace(home);
 }
 
-void survey_network(struct survey *survey)
+void inspect_network(struct inspection *inspection)
 {
     /* These two are host-wide, and show only in the host's own namespace. */
-    survey_set_read(survey, "busy-poll", "busy-poll.microseconds",
-                    host_read_number(&survey->files, "proc/sys/net/core/busy_poll"));
-    if (!survey_is_live(survey)) {
-        survey_set_read(survey, "qdisc", "qdisc.default",
-                        host_read(&survey->files, "proc/sys/net/core/default_qdisc"));
+    inspection_set_read(inspection, "busy-poll", "busy-poll.microseconds",
+                        host_read_number(&inspection->files, "proc/sys/net/core/busy_poll"));
+    if (!inspection_is_live(inspection)) {
+        inspection_set_read(inspection, "qdisc", "qdisc.default",
+                            host_read(&inspection->files, "proc/sys/net/core/default_qdisc"));
     }
-    const struct survey_request *request = survey->request;
-    if (survey_is_live(survey) && request->pid_count > 0 &&
+    const struct inspection_request *request = inspection->request;
+    if (inspection_is_live(inspection) && request->pid_count > 0 &&
         !shares_our_namespace(request->pids[0])) {
-        survey_other_namespace(survey, request->pids[0]);
+        inspect_other_namespace(inspection, request->pids[0]);
     } else {
-        survey_current_namespace(survey);
-        survey_steering(survey, "sys/class/net");
+        inspect_current_namespace(inspection);
+        inspect_steering(inspection, "sys/class/net");
     }
 }

@@ -27,7 +27,7 @@ struct packet_socket {
     const char *sees;
     unsigned long user;
     unsigned long inode;
-    const struct survey_process *owner;
+    const struct inspection_process *owner;
 };
 
 struct packet_sockets {
@@ -58,15 +58,15 @@ static bool parse_socket(struct packet_sockets *sockets, char *line)
 }
 
 /* Returns how many sockets it found the owner of. */
-static size_t claim_sockets(struct survey *survey, const struct survey_process *process,
+static size_t claim_sockets(struct inspection *inspection, const struct inspection_process *process,
                             struct packet_sockets *sockets)
 {
     static const char lead[] = "socket:[";
     size_t claimed = 0;
-    struct host_names files = host_list(&survey->files, "proc/%d/fd", process->pid);
+    struct host_names files = host_list(&inspection->files, "proc/%d/fd", process->pid);
     for (size_t i = 0; i < files.names.count; i++) {
         const char *link =
-            host_read_link(&survey->files, "proc/%d/fd/%s", process->pid, files.names.items[i]);
+            host_read_link(&inspection->files, "proc/%d/fd/%s", process->pid, files.names.items[i]);
         if (!link || strncmp(link, lead, strlen(lead)) != 0) {
             continue;
         }
@@ -83,14 +83,14 @@ static size_t claim_sockets(struct survey *survey, const struct survey_process *
     return claimed;
 }
 
-static void describe_sockets(struct survey *survey, struct packet_sockets *sockets)
+static void describe_sockets(struct inspection *inspection, struct packet_sockets *sockets)
 {
     size_t unowned = sockets->costly.count;
-    for (size_t i = 0; i < survey->processes.count && unowned > 0; i++) {
-        unowned -= claim_sockets(survey, &survey->processes.items[i], sockets);
+    for (size_t i = 0; i < inspection->processes.count && unowned > 0; i++) {
+        unowned -= claim_sockets(inspection, &inspection->processes.items[i], sockets);
     }
-    if (unowned > 0 && survey_is_live(survey)) {
-        survey_needs_privilege(survey, "packet-sockets", "who owns each packet socket");
+    if (unowned > 0 && inspection_is_live(inspection)) {
+        inspection_needs_privilege(inspection, "packet-sockets", "who owns each packet socket");
     }
     struct listing listing = {0};
     for (size_t i = 0; i < sockets->costly.count; i++) {
@@ -103,23 +103,23 @@ static void describe_sockets(struct survey *survey, struct packet_sockets *socke
                         socket->inode, socket->sees);
         }
     }
-    listing_finish(&listing, survey, "packet.sockets");
-    fact_format(survey->facts, "packet.harmless", "%zu", sockets->harmless);
+    listing_finish(&listing, inspection, "packet.sockets");
+    fact_format(inspection->facts, "packet.harmless", "%zu", sockets->harmless);
 }
 
-void survey_packet_sockets(struct survey *survey, const char *table)
+void inspect_packet_sockets(struct inspection *inspection, const char *table)
 {
     struct packet_sockets sockets = {0};
-    char *text = host_read(&survey->files, "%s", table);
+    char *text = host_read(&inspection->files, "%s", table);
     const char *heading = host_next_line(&text);
     bool understood = heading && strstr(heading, "Proto");
     for (char *line; heading && (line = host_next_line(&text));) {
         understood &= parse_socket(&sockets, line);
     }
     if (understood || sockets.costly.count > 0) {
-        describe_sockets(survey, &sockets);
+        describe_sockets(inspection, &sockets);
     } else {
-        survey_unread(survey, "packet-sockets");
+        inspection_unread(inspection, "packet-sockets");
     }
     free(sockets.costly.items);
 }

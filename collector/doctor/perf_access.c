@@ -27,7 +27,7 @@ static bool can_open(uint32_t type, bool kernel, bool whole_cpu)
     return file >= 0;
 }
 
-static const char *find_reach(struct survey *survey)
+static const char *find_reach(struct inspection *inspection)
 {
     if (can_open(PERF_TYPE_SOFTWARE, true, true)) {
         return "cpus";
@@ -39,7 +39,7 @@ static const char *find_reach(struct survey *survey)
         return "user";
     }
     const char *name = strerrorname_np(errno);
-    profile_set_fact(survey->facts, "perf.error", name ? name : "an unknown error");
+    profile_set_fact(inspection->facts, "perf.error", name ? name : "an unknown error");
     return "none";
 }
 
@@ -52,15 +52,17 @@ static bool kernel_addresses_show(void)
     return shown;
 }
 
-void survey_perf_access(struct survey *survey)
+void inspect_perf_access(struct inspection *inspection)
 {
-    survey_set_read(survey, "perf-access", "perf.paranoid",
-                    host_read_number(&survey->files, "proc/sys/kernel/perf_event_paranoid"));
-    if (!survey_is_live(survey)) {
+    inspection_set_read(
+        inspection, "perf-access", "perf.paranoid",
+        host_read_number(&inspection->files, "proc/sys/kernel/perf_event_paranoid"));
+    if (!inspection_is_live(inspection)) {
         return;
     }
-    profile_set_fact(survey->facts, "perf.reach", find_reach(survey));
-    profile_set_fact(survey->facts, "perf.event",
+    profile_set_fact(inspection->facts, "perf.reach", find_reach(inspection));
+    profile_set_fact(inspection->facts, "perf.event",
                      can_open(PERF_TYPE_HARDWARE, false, false) ? "cycles" : "cpu-clock (no PMU)");
-    profile_set_fact(survey->facts, "perf.kernel-names", kernel_addresses_show() ? "yes" : "no");
+    profile_set_fact(inspection->facts, "perf.kernel-names",
+                     kernel_addresses_show() ? "yes" : "no");
 }

@@ -75,36 +75,36 @@ static struct thread parse_status(int pid, int tid, char *status)
     return thread;
 }
 
-static void add_thread(struct survey *survey, struct threads *list, struct thread thread)
+static void add_thread(struct inspection *inspection, struct threads *list, struct thread thread)
 {
     if (thread.seccomp_mode == NOT_SHOWN) {
-        survey_unread(survey, "seccomp");
+        inspection_unread(inspection, "seccomp");
     }
     if (thread.cpu_count == 0) {
-        survey_unread(survey, "pinning");
+        inspection_unread(inspection, "pinning");
     }
     ARRAY_PUSH(list->threads, thread);
 }
 
-static void add_process(struct survey *survey, struct threads *list, int pid)
+static void add_process(struct inspection *inspection, struct threads *list, int pid)
 {
     size_t earlier = list->threads.count;
-    struct host_names tasks = host_list(&survey->files, "proc/%d/task", pid);
+    struct host_names tasks = host_list(&inspection->files, "proc/%d/task", pid);
     for (size_t i = 0; i < tasks.names.count; i++) {
         const char *tid = tasks.names.items[i];
-        char *status = host_read(&survey->files, "proc/%d/task/%s/status", pid, tid);
+        char *status = host_read(&inspection->files, "proc/%d/task/%s/status", pid, tid);
         if (status) {
-            add_thread(survey, list, parse_status(pid, (int)number_in(tid), status));
+            add_thread(inspection, list, parse_status(pid, (int)number_in(tid), status));
         }
     }
     host_names_release(&tasks);
     if (list->threads.count == earlier) {
-        char *status = host_read(&survey->files, "proc/%d/status", pid);
-        add_thread(survey, list, parse_status(pid, pid, status));
+        char *status = host_read(&inspection->files, "proc/%d/status", pid);
+        add_thread(inspection, list, parse_status(pid, pid, status));
     }
 }
 
-static void survey_seccomp(struct survey *survey, const struct threads *list)
+static void inspect_seccomp(struct inspection *inspection, const struct threads *list)
 {
     struct listing filtered = {0};
     bool knows_all = true;
@@ -123,7 +123,7 @@ static void survey_seccomp(struct survey *survey, const struct threads *list)
         }
     }
     if (filtered.count > 0 || knows_all) {
-        listing_finish(&filtered, survey, "seccomp.filtered");
+        listing_finish(&filtered, inspection, "seccomp.filtered");
     }
 }
 
@@ -144,7 +144,7 @@ static bool is_supervisor(const struct thread *thread, const struct threads *lis
     return false;
 }
 
-static void survey_pinning(struct survey *survey, const struct threads *list)
+static void inspect_pinning(struct inspection *inspection, const struct threads *list)
 {
     size_t roaming = 0;
     size_t supervisors = 0;
@@ -158,26 +158,26 @@ static void survey_pinning(struct survey *survey, const struct threads *list)
         if (is_supervisor(thread, list)) {
             supervisors++;
         } else if (roaming++ == 0) {
-            fact_format(survey->facts, "pinning.first", "%d", thread->tid);
-            fact_format(survey->facts, "pinning.cpu", "%d", thread->first_cpu);
-            profile_set_fact(survey->facts, "pinning.allowed", thread->allowed);
+            fact_format(inspection->facts, "pinning.first", "%d", thread->tid);
+            fact_format(inspection->facts, "pinning.cpu", "%d", thread->first_cpu);
+            profile_set_fact(inspection->facts, "pinning.allowed", thread->allowed);
         }
     }
     if (roaming > 0 || knows_all) {
-        fact_format(survey->facts, "pinning.roaming", "%zu", roaming);
-        fact_format(survey->facts, "pinning.supervisors", "%zu", supervisors);
-        fact_format(survey->facts, "pinning.threads", "%zu", list->threads.count);
+        fact_format(inspection->facts, "pinning.roaming", "%zu", roaming);
+        fact_format(inspection->facts, "pinning.supervisors", "%zu", supervisors);
+        fact_format(inspection->facts, "pinning.threads", "%zu", list->threads.count);
     }
 }
 
-void survey_processes(struct survey *survey)
+void inspect_processes(struct inspection *inspection)
 {
     struct threads list = {0};
-    for (size_t i = 0; i < survey->request->pid_count; i++) {
-        add_process(survey, &list, survey->request->pids[i]);
+    for (size_t i = 0; i < inspection->request->pid_count; i++) {
+        add_process(inspection, &list, inspection->request->pids[i]);
     }
-    survey_seccomp(survey, &list);
-    survey_pinning(survey, &list);
-    fact_format(survey->facts, "process.pid", "%d", survey->request->pids[0]);
+    inspect_seccomp(inspection, &list);
+    inspect_pinning(inspection, &list);
+    fact_format(inspection->facts, "process.pid", "%d", inspection->request->pids[0]);
     free(list.threads.items);
 }

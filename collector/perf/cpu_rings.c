@@ -44,92 +44,93 @@ static bool check_online(const struct cpu_list *wanted, const struct cpu_list *o
     return true;
 }
 
-static void list_sampled(struct lanes *lanes)
+static void list_sampled(struct cpu_rings *cpu_rings)
 {
-    lanes->sampled.cpus.count = 0;
-    for (size_t i = 0; i < lanes->count; i++) {
-        if (lanes->list[i].sampled) {
-            ARRAY_PUSH(lanes->sampled.cpus, lanes->list[i].cpu);
+    cpu_rings->sampled.cpus.count = 0;
+    for (size_t i = 0; i < cpu_rings->count; i++) {
+        if (cpu_rings->list[i].sampled) {
+            ARRAY_PUSH(cpu_rings->sampled.cpus, cpu_rings->list[i].cpu);
         }
     }
 }
 
-bool lanes_construct(struct lanes *lanes, const struct cpu_list *wanted, struct error *err)
+bool cpu_rings_construct(struct cpu_rings *cpu_rings, const struct cpu_list *wanted,
+                         struct error *err)
 {
     struct cpu_list online = {0};
     wanted = wanted && wanted->cpus.count > 0 ? wanted : &online;
     bool usable = cpus_online(&online, err) && check_online(wanted, &online, err);
     if (usable) {
-        lanes->count = online.cpus.count;
-        lanes->list = memory_new(lanes->count, sizeof *lanes->list);
-        lanes->rings = memory_new(lanes->count, sizeof *lanes->rings);
-        lanes->polls = memory_new(lanes->count, sizeof *lanes->polls);
-        for (size_t i = 0; i < lanes->count; i++) {
+        cpu_rings->count = online.cpus.count;
+        cpu_rings->list = memory_new(cpu_rings->count, sizeof *cpu_rings->list);
+        cpu_rings->rings = memory_new(cpu_rings->count, sizeof *cpu_rings->rings);
+        cpu_rings->polls = memory_new(cpu_rings->count, sizeof *cpu_rings->polls);
+        for (size_t i = 0; i < cpu_rings->count; i++) {
             int cpu = online.cpus.items[i];
-            lanes->list[i] = (struct lane){cpu, cpu_list_has(wanted, cpu), 0, -1};
+            cpu_rings->list[i] = (struct cpu_ring){cpu, cpu_list_has(wanted, cpu), 0, -1};
         }
-        list_sampled(lanes);
+        list_sampled(cpu_rings);
     }
     cpu_list_release(&online);
     return usable;
 }
 
-static void unmap_rings(struct lanes *lanes)
+static void unmap_rings(struct cpu_rings *cpu_rings)
 {
-    for (size_t i = 0; i < lanes->count; i++) {
-        ring_unmap(&lanes->rings[i]);
-        if (lanes->list[i].owner >= 0) {
-            close(lanes->list[i].owner);
+    for (size_t i = 0; i < cpu_rings->count; i++) {
+        ring_unmap(&cpu_rings->rings[i]);
+        if (cpu_rings->list[i].owner >= 0) {
+            close(cpu_rings->list[i].owner);
         }
-        lanes->list[i].owner = -1;
+        cpu_rings->list[i].owner = -1;
     }
 }
 
-void lanes_destruct(struct lanes *lanes)
+void cpu_rings_destruct(struct cpu_rings *cpu_rings)
 {
-    unmap_rings(lanes);
-    free(lanes->list);
-    free(lanes->rings);
-    free(lanes->polls);
-    cpu_list_release(&lanes->sampled);
+    unmap_rings(cpu_rings);
+    free(cpu_rings->list);
+    free(cpu_rings->rings);
+    free(cpu_rings->polls);
+    cpu_list_release(&cpu_rings->sampled);
 }
 
 /* Returns 0, or the errno of the failure. */
-static int map_rings(struct lanes *lanes)
+static int map_rings(struct cpu_rings *cpu_rings)
 {
-    for (size_t i = 0; i < lanes->count; i++) {
-        struct lane *lane = &lanes->list[i];
-        size_t size = lanes->ring_size;
-        if (!lane->sampled && size > USUAL_SMALLEST_RING) {
+    for (size_t i = 0; i < cpu_rings->count; i++) {
+        struct cpu_ring *cpu_ring = &cpu_rings->list[i];
+        size_t size = cpu_rings->ring_size;
+        if (!cpu_ring->sampled && size > USUAL_SMALLEST_RING) {
             size = USUAL_SMALLEST_RING;
         }
         struct perf_event_attr owner = probe_dummy();
         owner.watermark = 1;
         owner.wakeup_watermark = (uint32_t)size / 4;
-        lane->owner = probe_open(&owner, 0, lane->cpu, 0);
-        if (lane->owner < 0 || !ring_map(&lanes->rings[i], lane->owner, size)) {
+        cpu_ring->owner = probe_open(&owner, 0, cpu_ring->cpu, 0);
+        if (cpu_ring->owner < 0 || !ring_map(&cpu_rings->rings[i], cpu_ring->owner, size)) {
             int number = errno;
-            unmap_rings(lanes);
+            unmap_rings(cpu_rings);
             return number;
         }
-        lanes->polls[i] = (struct pollfd){.fd = lane->owner, .events = POLLIN};
+        cpu_rings->polls[i] = (struct pollfd){.fd = cpu_ring->owner, .events = POLLIN};
     }
     return 0;
 }
 
 /* An event of one kind of core does not exist on the other kind. */
-static void leave_out_cpus_without(struct lanes *lanes, const struct event *event,
+static void leave_out_cpus_without(struct cpu_rings *cpu_rings, const struct event *event,
                                    struct warnings *warnings)
 {
     struct cpu_list lacking = {0};
-    for (size_t i = 0; i < lanes->count; i++) {
-        struct lane *lane = &lanes->list[i];
+    for (size_t i = 0; i < cpu_rings->count; i++) {
+        struct cpu_ring *cpu_ring = &cpu_rings->list[i];
         struct perf_event_attr attr = event->attr;
-        attr.config = lane->config = event_config_on(event, lane->cpu);
-        if (lane->sampled && attr.type != PERF_TYPE_SOFTWARE && !probe_opens(&attr, 0, lane->cpu) &&
-            errno == ENOENT) {
-            lane->sampled = false;
-            ARRAY_PUSH(lacking.cpus, lane->cpu);
+        attr.config = cpu_ring->config = event_config_on(event, cpu_ring->cpu);
+        if (cpu_ring->sampled && attr.type != PERF_TYPE_SOFTWARE &&
+            !probe_opens(&attr, 0, cpu_ring->cpu) && errno == ENOENT) {
+            cpu_ring->sampled = false;
+            ARRAY_PUSH(lacking.cpus, cpu_ring->cpu);
         }
     }
     if (lacking.cpus.count > 0) {
@@ -141,49 +142,50 @@ static void leave_out_cpus_without(struct lanes *lanes, const struct event *even
         error_remedy(&warning, "A generic event, such as cycles, counts on every kind of core.");
         ARRAY_PUSH(warnings->list, warning);
         text_release(&list);
-        list_sampled(lanes);
+        list_sampled(cpu_rings);
     }
     cpu_list_release(&lacking);
 }
 
-bool lanes_map(struct lanes *lanes, const struct event *event, uint64_t bytes_a_second,
-               struct warnings *warnings, struct error *err)
+bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct event *event, uint64_t bytes_a_second,
+                   struct warnings *warnings, struct error *err)
 {
-    leave_out_cpus_without(lanes, event, warnings);
+    leave_out_cpus_without(cpu_rings, event, warnings);
     /* A tenth of a second, so that nothing is lost while we wait for a CPU. */
     size_t wanted = USUAL_SMALLEST_RING;
-    while (wanted < bytes_a_second / 10 && 2 * wanted * lanes->sampled.cpus.count <= ALL_RINGS) {
+    while (wanted < bytes_a_second / 10 &&
+           2 * wanted * cpu_rings->sampled.cpus.count <= ALL_RINGS) {
         wanted *= 2;
     }
-    size_t to_lock = (wanted + (size_t)getpagesize()) * lanes->count;
-    lanes->ring_size = wanted;
-    for (int number; (number = map_rings(lanes)) != 0; lanes->ring_size /= 2) {
+    size_t to_lock = (wanted + (size_t)getpagesize()) * cpu_rings->count;
+    cpu_rings->ring_size = wanted;
+    for (int number; (number = map_rings(cpu_rings)) != 0; cpu_rings->ring_size /= 2) {
         if (number != EPERM && number != ENOMEM) {
             errno = number;
-            return refusal_of_everything(err);
+            return open_error_everything(err);
         }
-        if (lanes->ring_size == SMALLEST_RING) {
+        if (cpu_rings->ring_size == SMALLEST_RING) {
             error_set(err,
                       "cannot lock even %d KiB for each CPU's samples: this user's "
                       "locked memory is used up",
                       SMALLEST_RING / KIB);
-            return refusal_of_locked_memory(to_lock, err);
+            return open_error_locked_memory(to_lock, err);
         }
     }
-    if (lanes->ring_size < wanted / 2) {
+    if (cpu_rings->ring_size < wanted / 2) {
         struct error warning;
         error_set(&warning,
                   "little memory may be locked: using rings of %zu KiB in place of %zu, "
                   "so samples may be lost",
-                  lanes->ring_size / KIB, wanted / KIB);
-        refusal_of_locked_memory(to_lock, &warning);
+                  cpu_rings->ring_size / KIB, wanted / KIB);
+        open_error_locked_memory(to_lock, &warning);
         ARRAY_PUSH(warnings->list, warning);
     }
     return true;
 }
 
-bool lanes_wait(struct lanes *lanes, uint64_t timeout_ns)
+bool cpu_rings_wait(struct cpu_rings *cpu_rings, uint64_t timeout_ns)
 {
     struct timespec timeout = {(time_t)(timeout_ns / SECOND_NS), (long)(timeout_ns % SECOND_NS)};
-    return ppoll(lanes->polls, lanes->count, &timeout, NULL) >= 0 || errno != EINTR;
+    return ppoll(cpu_rings->polls, cpu_rings->count, &timeout, NULL) >= 0 || errno != EINTR;
 }

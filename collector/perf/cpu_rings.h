@@ -7,7 +7,7 @@
 
 #include <poll.h>
 
-struct lane {
+struct cpu_ring {
     int cpu;
     bool sampled;    /* otherwise it only tells of mappings, forks and switches */
     uint64_t config; /* of the event on this CPU */
@@ -15,9 +15,9 @@ struct lane {
 };
 
 /* All zeros is empty. */
-struct lanes {
+struct cpu_rings {
     size_t count;
-    struct lane *list;
+    struct cpu_ring *list;
     struct ring *rings;
     struct pollfd *polls;
     struct cpu_list sampled;
@@ -27,13 +27,14 @@ struct lanes {
 bool cpus_online(struct cpu_list *cpus, struct error *err);
 
 /* `wanted` is NULL for every CPU. */
-bool lanes_construct(struct lanes *lanes, const struct cpu_list *wanted, struct error *err);
-void lanes_destruct(struct lanes *lanes);
+bool cpu_rings_construct(struct cpu_rings *cpu_rings, const struct cpu_list *wanted,
+                         struct error *err);
+void cpu_rings_destruct(struct cpu_rings *cpu_rings);
 
 /* Maps rings for so many bytes a second on each CPU, or smaller ones where we may not lock that
  * much. Stops sampling the CPUs that lack the event. */
-bool lanes_map(struct lanes *lanes, const struct event *event, uint64_t bytes_a_second,
-               struct warnings *warnings, struct error *err);
+bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct event *event, uint64_t bytes_a_second,
+                   struct warnings *warnings, struct error *err);
 
 /* Until a ring is a quarter full, or the time has passed. Returns false if a signal came. */
-bool lanes_wait(struct lanes *lanes, uint64_t timeout_ns);
+bool cpu_rings_wait(struct cpu_rings *cpu_rings, uint64_t timeout_ns);

@@ -10,35 +10,35 @@ enum {
     MOST_EVENTS = 16384,    /* each takes kernel memory, and time to open and to inherit */
 };
 
-static size_t descriptors_for(const struct lanes *lanes, size_t attachments)
+static size_t descriptors_for(const struct cpu_rings *cpu_rings, size_t attachments)
 {
-    return (attachments + 1) * lanes->count + SPARE_DESCRIPTORS;
+    return (attachments + 1) * cpu_rings->count + SPARE_DESCRIPTORS;
 }
 
-bool event_budget_allows(const struct lanes *lanes, size_t attachments)
+bool event_budget_allows(const struct cpu_rings *cpu_rings, size_t attachments)
 {
     struct rlimit limit = {0};
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
-           descriptors_for(lanes, attachments) <= limit.rlim_cur;
+           descriptors_for(cpu_rings, attachments) <= limit.rlim_cur;
 }
 
-bool event_budget_may_sample_cpus(const struct lanes *lanes)
+bool event_budget_may_sample_cpus(const struct cpu_rings *cpu_rings)
 {
     struct perf_event_attr dummy = probe_dummy();
-    return probe_opens(&dummy, EVERY_THREAD, lanes->list[0].cpu);
+    return probe_opens(&dummy, EVERY_THREAD, cpu_rings->list[0].cpu);
 }
 
-bool event_budget_choose(const struct lanes *lanes, size_t threads, bool *by_thread,
+bool event_budget_choose(const struct cpu_rings *cpu_rings, size_t threads, bool *by_thread,
                          struct warnings *warnings, struct error *err)
 {
-    size_t needed = descriptors_for(lanes, threads);
-    bool cheaper_by_cpu = needed > MOST_EVENTS && event_budget_may_sample_cpus(lanes);
-    *by_thread = !cheaper_by_cpu && event_budget_allows(lanes, threads);
+    size_t needed = descriptors_for(cpu_rings, threads);
+    bool cheaper_by_cpu = needed > MOST_EVENTS && event_budget_may_sample_cpus(cpu_rings);
+    *by_thread = !cheaper_by_cpu && event_budget_allows(cpu_rings, threads);
     if (cheaper_by_cpu || *by_thread) {
         return true;
     }
-    refusal_of_descriptors(needed, err);
-    if (!event_budget_allows(lanes, 1) || !event_budget_may_sample_cpus(lanes)) {
+    open_error_descriptors(needed, err);
+    if (!event_budget_allows(cpu_rings, 1) || !event_budget_may_sample_cpus(cpu_rings)) {
         return false;
     }
     struct error warning = *err;

@@ -5,19 +5,19 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-void sampler_destruct(struct sampler *sampler)
+void event_set_destruct(struct event_set *events)
 {
-    sampler_close(sampler, 0, sampler->attachments.count);
-    free(sampler->attachments.items);
+    event_set_close(events, 0, events->attachments.count);
+    free(events->attachments.items);
 }
 
-static int open_on_lane(const struct sampler *sampler, const struct lane *lane, int target,
-                        unsigned long flags)
+static int open_on_cpu(const struct event_set *events, const struct cpu_ring *cpu_ring, int target,
+                       unsigned long flags)
 {
-    struct perf_event_attr attr = sampler->attr;
-    attr.config = lane->config;
+    struct perf_event_attr attr = events->attr;
+    attr.config = cpu_ring->config;
     attr.inherit = target != EVERY_THREAD && !(flags & PERF_FLAG_PID_CGROUP);
-    if (!lane->sampled) {
+    if (!cpu_ring->sampled) {
         attr.type = PERF_TYPE_SOFTWARE;
         attr.config = PERF_COUNT_SW_DUMMY;
         attr.config1 = 0;
@@ -25,8 +25,8 @@ static int open_on_lane(const struct sampler *sampler, const struct lane *lane, 
         attr.freq = 0;
         attr.sample_period = 1;
     }
-    int descriptor = probe_open(&attr, target, lane->cpu, flags);
-    if (descriptor >= 0 && ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, lane->owner) != 0) {
+    int descriptor = probe_open(&attr, target, cpu_ring->cpu, flags);
+    if (descriptor >= 0 && ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, cpu_ring->owner) != 0) {
         int number = errno;
         close(descriptor);
         errno = number;
@@ -45,12 +45,12 @@ static void close_descriptors(int *descriptors, size_t count)
     free(descriptors);
 }
 
-bool sampler_attach(struct sampler *sampler, int target, unsigned long flags)
+bool event_set_attach(struct event_set *events, int target, unsigned long flags)
 {
-    const struct lanes *lanes = sampler->lanes;
-    struct attachment attachment = {.descriptors = memory_new(lanes->count, sizeof(int))};
-    for (size_t i = 0; i < lanes->count; i++) {
-        int descriptor = open_on_lane(sampler, &lanes->list[i], target, flags);
+    const struct cpu_rings *cpu_rings = events->cpu_rings;
+    struct attachment attachment = {.descriptors = memory_new(cpu_rings->count, sizeof(int))};
+    for (size_t i = 0; i < cpu_rings->count; i++) {
+        int descriptor = open_on_cpu(events, &cpu_rings->list[i], target, flags);
         /* ENODEV is a CPU that has gone offline. */
         if (descriptor < 0 && errno != ENODEV) {
             int number = errno;
@@ -63,16 +63,16 @@ bool sampler_attach(struct sampler *sampler, int target, unsigned long flags)
             ioctl(descriptor, PERF_EVENT_IOC_ID, &attachment.first_id);
         }
     }
-    ARRAY_PUSH(sampler->attachments, attachment);
-    sampler->open_count++;
+    ARRAY_PUSH(events->attachments, attachment);
+    events->open_count++;
     return true;
 }
 
-void sampler_enable(const struct sampler *sampler, size_t first, size_t past, bool enabled)
+void event_set_enable(const struct event_set *events, size_t first, size_t past, bool enabled)
 {
     for (size_t at = first; at < past; at++) {
-        const int *descriptors = sampler->attachments.items[at].descriptors;
-        for (size_t i = 0; descriptors && i < sampler->lanes->count; i++) {
+        const int *descriptors = events->attachments.items[at].descriptors;
+        for (size_t i = 0; descriptors && i < events->cpu_rings->count; i++) {
             if (descriptors[i] >= 0) {
                 ioctl(descriptors[i], enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
             }
@@ -80,10 +80,10 @@ void sampler_enable(const struct sampler *sampler, size_t first, size_t past, bo
     }
 }
 
-static void add_totals(const struct sampler *sampler, const struct attachment *attachment,
-                       struct sampler_totals *totals)
+static void add_totals(const struct event_set *events, const struct attachment *attachment,
+                       struct event_set_totals *totals)
 {
-    for (size_t i = 0; attachment->descriptors && i < sampler->lanes->count; i++) {
+    for (size_t i = 0; attachment->descriptors && i < events->cpu_rings->count; i++) {
         struct {
             uint64_t count;
             uint64_t running_ns;
@@ -91,32 +91,32 @@ static void add_totals(const struct sampler *sampler, const struct attachment *a
         } values = {0};
         int descriptor = attachment->descriptors[i];
         if (descriptor >= 0 && read(descriptor, &values, sizeof values) > 0) {
-            totals->running_ns += sampler->lanes->list[i].sampled ? values.running_ns : 0;
+            totals->running_ns += events->cpu_rings->list[i].sampled ? values.running_ns : 0;
             totals->lost += values.lost;
         }
     }
 }
 
-void sampler_close(struct sampler *sampler, size_t first, size_t past)
+void event_set_close(struct event_set *events, size_t first, size_t past)
 {
     for (size_t at = first; at < past; at++) {
-        struct attachment *attachment = &sampler->attachments.items[at];
+        struct attachment *attachment = &events->attachments.items[at];
         if (attachment->descriptors) {
-            add_totals(sampler, attachment, &sampler->closed);
-            close_descriptors(attachment->descriptors, sampler->lanes->count);
+            add_totals(events, attachment, &events->closed);
+            close_descriptors(attachment->descriptors, events->cpu_rings->count);
             attachment->descriptors = NULL;
-            sampler->open_count--;
+            events->open_count--;
         }
     }
 }
 
-size_t sampler_attachment_of(const struct sampler *sampler, uint64_t id)
+size_t event_set_attachment_of(const struct event_set *events, uint64_t id)
 {
     size_t low = 0;
-    size_t high = sampler->attachments.count;
+    size_t high = events->attachments.count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        if (sampler->attachments.items[middle].first_id <= id) {
+        if (events->attachments.items[middle].first_id <= id) {
             low = middle;
         } else {
             high = middle;
@@ -125,11 +125,11 @@ size_t sampler_attachment_of(const struct sampler *sampler, uint64_t id)
     return low;
 }
 
-struct sampler_totals sampler_totals(const struct sampler *sampler)
+struct event_set_totals event_set_totals(const struct event_set *events)
 {
-    struct sampler_totals totals = sampler->closed;
-    for (size_t at = 0; at < sampler->attachments.count; at++) {
-        add_totals(sampler, &sampler->attachments.items[at], &totals);
+    struct event_set_totals totals = events->closed;
+    for (size_t at = 0; at < events->attachments.count; at++) {
+        add_totals(events, &events->attachments.items[at], &totals);
     }
     return totals;
 }

@@ -13,33 +13,33 @@ struct attachment {
     int *descriptors;  /* one for each lane, or -1; NULL once closed */
 };
 
-struct sampler_totals {
+struct event_set_totals {
     uint64_t running_ns;
     uint64_t lost; /* 0 before Linux 6.0 */
 };
 
-struct sampler {
-    const struct lanes *lanes;
+struct event_set {
+    const struct cpu_rings *cpu_rings;
     struct perf_event_attr attr; /* of attachments from now on */
     ARRAY(struct attachment) attachments;
     size_t open_count;
-    struct sampler_totals closed;
+    struct event_set_totals closed;
 };
 
 enum {
     EVERY_THREAD = -1
 };
 
-void sampler_destruct(struct sampler *sampler);
+void event_set_destruct(struct event_set *events);
 
 /* Opens an attachment, disabled. `target` is a thread, EVERY_THREAD, or with PERF_FLAG_PID_CGROUP
  * a cgroup's descriptor. On failure errno says why. */
-bool sampler_attach(struct sampler *sampler, int target, unsigned long flags);
+bool event_set_attach(struct event_set *events, int target, unsigned long flags);
 /* These act on the attachments from `first` to before `past`. */
-void sampler_enable(const struct sampler *sampler, size_t first, size_t past, bool enabled);
-void sampler_close(struct sampler *sampler, size_t first, size_t past);
+void event_set_enable(const struct event_set *events, size_t first, size_t past, bool enabled);
+void event_set_close(struct event_set *events, size_t first, size_t past);
 
 /* The number of the attachment that a record's event belongs to. */
-size_t sampler_attachment_of(const struct sampler *sampler, uint64_t id);
+size_t event_set_attachment_of(const struct event_set *events, uint64_t id);
 /* Since the start, closed attachments included. */
-struct sampler_totals sampler_totals(const struct sampler *sampler);
+struct event_set_totals event_set_totals(const struct event_set *events);

@@ -22,11 +22,11 @@ static bool is_denial(int number)
     return number == EACCES || number == EPERM;
 }
 
-bool refusal_of_everything(struct error *err)
+bool open_error_everything(struct error *err)
 {
     int number = errno;
     if (number == EMFILE || number == ENFILE) {
-        return refusal_of_descriptors(0, err);
+        return open_error_descriptors(0, err);
     }
     /* The kernel's own checks answer EACCES; a container's filter answers EPERM or ENOSYS. */
     if ((number == EPERM || number == ENOSYS) && procfs_own_status("Seccomp", 10) != 0) {
@@ -36,7 +36,7 @@ bool refusal_of_everything(struct error *err)
     }
     if (is_denial(number)) {
         errno = number;
-        return refusal_of_privilege("sample at all", 2, err);
+        return open_error_privilege("sample at all", 2, err);
     }
     error_set(err, "cannot sample: perf_event_open fails: %s", strerror(number));
     return error_remedy(err,
@@ -44,7 +44,7 @@ bool refusal_of_everything(struct error *err)
                         "such as gVisor and WSL 1 do not have it.");
 }
 
-bool refusal_of_privilege(const char *what, int needed, struct error *err)
+bool open_error_privilege(const char *what, int needed, struct error *err)
 {
     if (paranoia() <= needed) {
         error_from_errno(err, "cannot %s: a security policy forbids it", what);
@@ -63,7 +63,7 @@ bool refusal_of_privilege(const char *what, int needed, struct error *err)
                         needed);
 }
 
-bool refusal_of_event(const struct event *event, struct error *err)
+bool open_error_event(const struct event *event, struct error *err)
 {
     if (errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV) {
         error_set(err, "this machine cannot sample %s: it has no such counter", event->name);
@@ -73,7 +73,7 @@ bool refusal_of_event(const struct event *event, struct error *err)
     return error_remedy(err, "Try it without modifiers, or use: --event cpu-clock");
 }
 
-bool refusal_of_process(pid_t pid, struct error *err)
+bool open_error_process(pid_t pid, struct error *err)
 {
     int number = errno;
     struct thread_status status;
@@ -84,7 +84,7 @@ bool refusal_of_process(pid_t pid, struct error *err)
                             "pgrep -a NAME");
     }
     if (number == EMFILE || number == ENFILE) {
-        return refusal_of_descriptors(0, err);
+        return open_error_descriptors(0, err);
     }
     if (!is_denial(number)) {
         error_set(err, "cannot sample pid %d (%s): %s", pid, status.name, strerror(number));
@@ -100,7 +100,7 @@ bool refusal_of_process(pid_t pid, struct error *err)
     return error_remedy(err, "Run as root, or with CAP_PERFMON and CAP_SYS_PTRACE.");
 }
 
-bool refusal_of_descriptors(size_t needed, struct error *err)
+bool open_error_descriptors(size_t needed, struct error *err)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -117,7 +117,7 @@ bool refusal_of_descriptors(size_t needed, struct error *err)
     return error_remedy(err, "Raise it for this shell: sudo prlimit --pid $$ --nofile=%zu", needed);
 }
 
-bool refusal_of_locked_memory(size_t wanted, struct error *err)
+bool open_error_locked_memory(size_t wanted, struct error *err)
 {
     return error_remedy(err,
                         "Run as root or with CAP_IPC_LOCK, or raise the locked-memory limit "

@@ -146,16 +146,16 @@ bool probe_event(struct event *event, const struct record_options *options, int 
     }
     struct perf_event_attr dummy = probe_dummy();
     if (!probe_opens(&dummy, 0, cpu)) {
-        return refusal_of_everything(err);
+        return open_error_everything(err);
     }
     dummy.exclude_kernel = 0;
     bool kernel_allowed = probe_opens(&dummy, 0, cpu);
     if (!kernel_allowed && (options->off_cpu || event->attr.exclude_user)) {
-        return refusal_of_privilege(
+        return open_error_privilege(
             options->off_cpu ? "record time off the CPU" : "sample the kernel", 1, err);
     }
     if (!kernel_allowed && !event->attr.exclude_kernel) {
-        refusal_of_privilege("sample kernel stacks", 1, err);
+        open_error_privilege("sample kernel stacks", 1, err);
         warn_without_kernel(warnings, "Recording user stacks only.", err);
     }
 
@@ -165,7 +165,7 @@ bool probe_event(struct event *event, const struct record_options *options, int 
         opened = try_event(event, options, frequency, kernel_allowed, cpu);
     }
     if (!opened) {
-        return refusal_of_event(event, err);
+        return open_error_event(event, err);
     }
     if (!event->attr.exclude_kernel && !kallsyms_check(kallsyms, err)) {
         event->attr.exclude_callchain_kernel = 1;

@@ -48,8 +48,8 @@ static void sift_down(struct merge *merge, size_t at)
     }
 }
 
-uint64_t order_drain(struct ring *rings, size_t count, const struct perf_event_attr *event,
-                     uint64_t horizon_ns, record_handler *handle, void *context)
+uint64_t ring_merge_drain(struct ring *rings, size_t count, const struct perf_event_attr *event,
+                          uint64_t horizon_ns, record_handler *handle, void *context)
 {
     struct front *fronts = memory_resize(NULL, count, sizeof *fronts);
     struct merge merge = {.event = event, .horizon_ns = horizon_ns};

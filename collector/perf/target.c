@@ -36,7 +36,7 @@ static bool warn_or_fail(const struct target *target, struct warnings *warnings,
 static void leave_out(pid_t pid, struct warnings *warnings)
 {
     struct error warning;
-    refusal_of_process(pid, &warning);
+    open_error_process(pid, &warning);
     ARRAY_PUSH(warnings->list, warning);
 }
 
@@ -95,19 +95,20 @@ void target_destruct(struct target *target)
     free(target->newest_on_cpu.items);
 }
 
-bool target_plan(struct target *target, const struct lanes *lanes, struct warnings *warnings,
-                 struct error *err)
+bool target_plan(struct target *target, const struct cpu_rings *cpu_rings,
+                 struct warnings *warnings, struct error *err)
 {
     if (target->kind == TARGET_CPUS || target->kind == TARGET_CGROUP) {
-        return event_budget_may_sample_cpus(lanes) ||
-               refusal_of_privilege(
+        return event_budget_may_sample_cpus(cpu_rings) ||
+               open_error_privilege(
                    target->kind == TARGET_CPUS ? "sample whole CPUs" : "sample a cgroup", 0, err);
     }
     struct id_list tids = {0};
     for (size_t i = 0; i < target->pids.ids.count; i++) {
         procfs_threads(target->pids.ids.items[i], &tids);
     }
-    bool planned = event_budget_choose(lanes, tids.ids.count, &target->by_thread, warnings, err);
+    bool planned =
+        event_budget_choose(cpu_rings, tids.ids.count, &target->by_thread, warnings, err);
     id_list_release(&tids);
     return planned;
 }
@@ -129,7 +130,7 @@ static bool attach_process(struct target *target, pid_t pid, struct pair_set *se
                 continue;
             }
             found++;
-            if (!target->by_thread || sampler_attach(target->sampler, tid, 0)) {
+            if (!target->by_thread || event_set_attach(target->events, tid, 0)) {
                 process_table_thread(target->processes, pid, tid)->process->target = true;
                 failure = 0;
             } else if (errno != ESRCH) {
@@ -151,14 +152,14 @@ static bool attach_pids(struct target *target, struct warnings *warnings, struct
     target->pids.ids.count = 0;
     for (size_t i = 0; whole && i < asked; i++) {
         pid_t pid = target->pids.ids.items[i];
-        size_t first = target->sampler->attachments.count;
+        size_t first = target->events->attachments.count;
         if (attach_process(target, pid, &seen)) {
             target->pids.ids.items[target->pids.ids.count++] = pid;
         } else if (errno == ESRCH || errno == EACCES || errno == EPERM) {
             leave_out(pid, warnings);
-            sampler_close(target->sampler, first, target->sampler->attachments.count);
+            event_set_close(target->events, first, target->events->attachments.count);
         } else {
-            whole = refusal_of_process(pid, err);
+            whole = open_error_process(pid, err);
         }
     }
     pair_set_release(&seen);
@@ -168,23 +169,23 @@ static bool attach_pids(struct target *target, struct warnings *warnings, struct
 static bool attach_cpus(struct target *target)
 {
     return target->kind == TARGET_CGROUP
-               ? sampler_attach(target->sampler, target->cgroup, PERF_FLAG_PID_CGROUP)
-               : sampler_attach(target->sampler, EVERY_THREAD, 0);
+               ? event_set_attach(target->events, target->cgroup, PERF_FLAG_PID_CGROUP)
+               : event_set_attach(target->events, EVERY_THREAD, 0);
 }
 
-bool target_attach(struct target *target, struct sampler *sampler, struct process_table *processes,
+bool target_attach(struct target *target, struct event_set *events, struct process_table *processes,
                    struct warnings *warnings, struct error *err)
 {
-    target->sampler = sampler;
+    target->events = events;
     target->processes = processes;
-    sampler->attr.enable_on_exec = target->kind == TARGET_COMMAND;
+    events->attr.enable_on_exec = target->kind == TARGET_COMMAND;
     if (target->pids.ids.count > 0 && !attach_pids(target, warnings, err)) {
         return false;
     }
-    sampler->attr.enable_on_exec = 0;
+    events->attr.enable_on_exec = 0;
     if (!target->by_thread && !attach_cpus(target)) {
         if (target->kind != TARGET_CGROUP || errno == EMFILE) {
-            return refusal_of_everything(err);
+            return open_error_everything(err);
         }
         error_from_errno(err, "cannot sample cgroup %s", target->cgroup_directory);
         return error_remedy(err, "It must be in the hierarchy of the perf_event controller, or in "
@@ -199,7 +200,7 @@ bool target_start(struct target *target, struct error *err)
     if (target->kind == TARGET_COMMAND) {
         return command_release(&target->command, err);
     }
-    sampler_enable(target->sampler, 0, target->sampler->attachments.count, true);
+    event_set_enable(target->events, 0, target->events->attachments.count, true);
     target->attached_ns = clock_now_ns();
     return true;
 }
@@ -223,7 +224,7 @@ static bool attach_live_threads(struct target *target)
     }
     struct pair_set seen = {0};
     bool attached =
-        event_budget_allows(target->sampler->lanes, target->sampler->open_count + threads);
+        event_budget_allows(target->events->cpu_rings, target->events->open_count + threads);
     for (size_t i = 0; attached && i < pids.ids.count; i++) {
         attached = attach_process(target, pids.ids.items[i], &seen) || errno == ESRCH;
     }
@@ -234,15 +235,15 @@ static bool attach_live_threads(struct target *target)
 
 bool target_reattach(struct target *target)
 {
-    struct sampler *sampler = target->sampler;
-    size_t first = sampler->attachments.count;
+    struct event_set *events = target->events;
+    size_t first = events->attachments.count;
     if (!(target->by_thread ? attach_live_threads(target) : attach_cpus(target))) {
-        sampler_close(sampler, first, sampler->attachments.count);
+        event_set_close(events, first, events->attachments.count);
         return false;
     }
-    sampler_enable(sampler, first, sampler->attachments.count, true);
-    sampler_enable(sampler, 0, first, false);
-    sampler_close(sampler, 0, first);
+    event_set_enable(events, first, events->attachments.count, true);
+    event_set_enable(events, 0, first, false);
+    event_set_close(events, 0, first);
     target->attached_ns = clock_now_ns();
     return true;
 }
@@ -273,7 +274,7 @@ bool target_admits(struct target *target, const struct perf_record *record)
         target->verified_ns = record->time;
     }
     size_t *newest = newest_attachment(target, record);
-    size_t attachment = sampler_attachment_of(target->sampler, record->id);
+    size_t attachment = event_set_attachment_of(target->events, record->id);
     *newest = attachment > *newest ? attachment : *newest;
     target->repeats += attachment != *newest;
     return attachment == *newest;
@@ -281,15 +282,15 @@ bool target_admits(struct target *target, const struct perf_record *record)
 
 void target_catch_up(struct target *target)
 {
-    struct sampler *sampler = target->sampler;
+    struct event_set *events = target->events;
     for (size_t i = 0; i < target->in_flight.ids.count; i++) {
         pid_t tid = target->in_flight.ids.items[i];
-        size_t next = sampler->attachments.count;
+        size_t next = events->attachments.count;
         struct thread *thread = process_table_find(target->processes, tid);
         if (thread && !thread->exited_ns &&
-            event_budget_allows(sampler->lanes, sampler->open_count + 1) &&
-            sampler_attach(sampler, tid, 0)) {
-            sampler_enable(sampler, next, next + 1, true);
+            event_budget_allows(events->cpu_rings, events->open_count + 1) &&
+            event_set_attach(events, tid, 0)) {
+            event_set_enable(events, next, next + 1, true);
             /* It may have called exec, or mapped something, with nobody to tell us. */
             if (thread->process->pid == tid) {
                 thread->process->mapped = false;
@@ -302,10 +303,10 @@ void target_catch_up(struct target *target)
 
 void target_list_processes(const struct target *target, struct id_list *pids)
 {
-    const struct lanes *lanes = target->sampler->lanes;
+    const struct cpu_rings *cpu_rings = target->events->cpu_rings;
     if (target->kind == TARGET_CGROUP) {
         cgroup_processes(target->cgroup_directory, pids);
-    } else if (target->kind == TARGET_CPUS && lanes->sampled.cpus.count == lanes->count) {
+    } else if (target->kind == TARGET_CPUS && cpu_rings->sampled.cpus.count == cpu_rings->count) {
         procfs_processes(pids);
     }
     for (size_t i = 0; target->kind == TARGET_PIDS && i < target->pids.ids.count; i++) {

@@ -7,7 +7,7 @@
 
 struct target {
     enum target_kind kind;
-    struct sampler *sampler;
+    struct event_set *events;
     struct process_table *processes;
     struct text title;
     struct id_list pids; /* those asked for that are running, or the command */
@@ -28,10 +28,10 @@ bool target_construct(struct target *target, const struct record_options *option
 void target_destruct(struct target *target);
 
 /* Chooses between events for each thread and for each CPU, by the descriptors that we may have. */
-bool target_plan(struct target *target, const struct lanes *lanes, struct warnings *warnings,
-                 struct error *err);
+bool target_plan(struct target *target, const struct cpu_rings *cpu_rings,
+                 struct warnings *warnings, struct error *err);
 /* Opens the events, disabled. */
-bool target_attach(struct target *target, struct sampler *sampler, struct process_table *processes,
+bool target_attach(struct target *target, struct event_set *events, struct process_table *processes,
                    struct warnings *warnings, struct error *err);
 /* Enables them, and lets a command run. */
 bool target_start(struct target *target, struct error *err);

@@ -42,8 +42,8 @@ static void add_pids(struct text *title, const struct id_list *pids)
 void target_write_title(struct target *target)
 {
     struct text *title = &target->title;
-    const struct lanes *lanes = target->sampler->lanes;
-    bool every_cpu = lanes->sampled.cpus.count == lanes->count;
+    const struct cpu_rings *cpu_rings = target->events->cpu_rings;
+    bool every_cpu = cpu_rings->sampled.cpus.count == cpu_rings->count;
     if (target->kind == TARGET_PIDS) {
         add_names(title, &target->pids);
         add_pids(title, &target->pids);
@@ -58,7 +58,7 @@ void target_write_title(struct target *target)
     }
     if (!every_cpu) {
         text_add_format(title, "%sCPU%s ", title->length > 0 ? " on " : "",
-                        lanes->sampled.cpus.count > 1 ? "s" : "");
-        cpu_list_format(&lanes->sampled, title);
+                        cpu_rings->sampled.cpus.count > 1 ? "s" : "");
+        cpu_list_format(&cpu_rings->sampled, title);
     }
 }

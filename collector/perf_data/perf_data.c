@@ -25,8 +25,8 @@ struct replay {
     struct perf_layout layout;
     struct recorded_kernel kernel;
     struct rounds rounds;
-    struct assembler_options parts;
-    struct assembler *assembler;
+    struct stack_builder_options parts;
+    struct stack_builder *builder;
 
     bool has_chosen;
     struct event_title chosen;
@@ -82,9 +82,9 @@ static void receive(void *context, const struct held_record *held)
     const struct recorded_event *event = &replay->header.events.items[held->event];
     decode_record(&event->attributes, held->header, &record);
     /* Not sooner, since the kernel is described among the first records. */
-    if (!replay->assembler) {
+    if (!replay->builder) {
         replay->parts.kallsyms = recorded_kernel_symbols(&replay->kernel, &replay->header);
-        replay->assembler = assembler_new(&replay->parts);
+        replay->builder = stack_builder_new(&replay->parts);
     }
     if (record.kind == RECORD_MAP && record.map.build_id_size == 0) {
         const struct build_id *id = perf_header_build_id(&replay->header, record.map.path);
@@ -98,7 +98,7 @@ static void receive(void *context, const struct held_record *held)
     } else if (record.kind == RECORD_KERNEL_SYMBOL && replay->kernel.shift != 0) {
         return;
     }
-    assembler_add(replay->assembler, &record);
+    stack_builder_add(replay->builder, &record);
 }
 
 /* At the first sample, by when a pipe has named its events. */
@@ -172,7 +172,7 @@ static bool take_kernel_record(struct replay *replay, const struct perf_event_he
         replay->saw_lost |= header->type == PERF_RECORD_LOST;
     } else if ((header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2) &&
                (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
-               !replay->assembler) {
+               !replay->builder) {
         recorded_kernel_map(&replay->kernel, &record.map);
     }
     if (wanted) {
@@ -226,7 +226,7 @@ static struct profile *finish(struct replay *replay, struct error *err)
         }
         return NULL;
     }
-    struct profile *profile = assembler_take(replay->assembler, replay->last_ns);
+    struct profile *profile = stack_builder_take(replay->builder, replay->last_ns);
     profile->origin.duration_ns = replay->last_ns - replay->first_ns;
     event_describe(header, &replay->chosen, !replay->wanted, profile);
     if (header->kernel_release[0]) {
@@ -262,7 +262,7 @@ static void begin_pass(struct replay *replay)
 
 static void release(struct replay *replay)
 {
-    assembler_free(replay->assembler);
+    stack_builder_free(replay->builder);
     kallsyms_free(replay->parts.kallsyms);
     unwinder_free(replay->parts.unwinder);
     module_set_free(replay->parts.modules);

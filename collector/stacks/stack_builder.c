@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct assembler {
-    struct assembler_options options;
+struct stack_builder {
+    struct stack_builder_options options;
     struct process_table processes;
     struct tally tally;
     struct stitcher *stitcher; /* NULL without stitching */
@@ -22,33 +22,32 @@ struct assembler {
     uint64_t distrusted_ns;
 };
 
-struct assembler *assembler_new(const struct assembler_options *options)
+struct stack_builder *stack_builder_new(const struct stack_builder_options *options)
 {
-    struct assembler *assembler = memory_new(1, sizeof *assembler);
-    assembler->options = *options;
-    process_table_construct(&assembler->processes, options->modules,
-                            options->source == MODULES_LIVE);
-    tally_construct(&assembler->tally);
+    struct stack_builder *builder = memory_new(1, sizeof *builder);
+    builder->options = *options;
+    process_table_construct(&builder->processes, options->modules, options->source == MODULES_LIVE);
+    tally_construct(&builder->tally);
     if (options->stitch && !options->off_cpu) {
-        assembler->stitcher = stitcher_new(options->unwinder, &assembler->tally);
+        builder->stitcher = stitcher_new(options->unwinder, &builder->tally);
     }
-    return assembler;
+    return builder;
 }
 
-void assembler_free(struct assembler *assembler)
+void stack_builder_free(struct stack_builder *builder)
 {
-    if (!assembler) {
+    if (!builder) {
         return;
     }
-    stitcher_free(assembler->stitcher);
-    process_table_destruct(&assembler->processes);
-    tally_destruct(&assembler->tally);
-    sample_stack_release(&assembler->stack);
-    live_stack_release(&assembler->touched);
-    free(assembler);
+    stitcher_free(builder->stitcher);
+    process_table_destruct(&builder->processes);
+    tally_destruct(&builder->tally);
+    sample_stack_release(&builder->stack);
+    live_stack_release(&builder->touched);
+    free(builder);
 }
 
-static uint32_t command_step(struct assembler *assembler, const struct thread *thread,
+static uint32_t command_step(struct stack_builder *builder, const struct thread *thread,
                              bool has_user)
 {
     char numbered[16];
@@ -56,68 +55,67 @@ static uint32_t command_step(struct assembler *assembler, const struct thread *t
     if (thread->tid == 0) {
         name = has_user ? "[other namespace]" : "swapper";
     } else if (thread->tid == RELEASED_THREAD) {
-        const struct thread *leader =
-            process_table_find(&assembler->processes, thread->process->pid);
+        const struct thread *leader = process_table_find(&builder->processes, thread->process->pid);
         name = leader && leader->name[0] ? leader->name : "[exited]";
     } else if (!*name) {
         snprintf(numbered, sizeof numbered, ":%d", thread->tid);
         name = numbered;
     }
-    return tally_named_step(&assembler->tally, STACK_EMPTY, STEP_COMMAND, name);
+    return tally_named_step(&builder->tally, STACK_EMPTY, STEP_COMMAND, name);
 }
 
 /* The kernel copies the stack with page faults off, so it stops at a page that was never used. */
-static void touch_missing_pages(struct assembler *assembler, struct thread *thread,
+static void touch_missing_pages(struct stack_builder *builder, struct thread *thread,
                                 const struct perf_record *record)
 {
     const struct sample *sample = &record->sample;
-    if (assembler->options.source == MODULES_LIVE && record->time > thread->touch_again_ns) {
-        live_stack_read(&assembler->touched, thread->tid,
-                        assembler->stack.stack_pointer + sample->stack_size,
+    if (builder->options.source == MODULES_LIVE && record->time > thread->touch_again_ns) {
+        live_stack_read(&builder->touched, thread->tid,
+                        builder->stack.stack_pointer + sample->stack_size,
                         sample->stack_room - sample->stack_size);
-        uint64_t pause_ns = assembler->touched.bytes.count > 0 ? 0 : 100 * MILLISECOND_NS;
+        uint64_t pause_ns = builder->touched.bytes.count > 0 ? 0 : 100 * MILLISECOND_NS;
         thread->touch_again_ns = clock_now_ns() + pause_ns;
     }
 }
 
-static void learn_from_copy(struct assembler *assembler, struct thread *thread,
+static void learn_from_copy(struct stack_builder *builder, struct thread *thread,
                             const struct perf_record *record)
 {
     const struct sample *sample = &record->sample;
-    const struct sample_stack *stack = &assembler->stack;
-    struct copy_use *use = &assembler->copy_use;
+    const struct sample_stack *stack = &builder->stack;
+    struct copy_use *use = &builder->copy_use;
     uint64_t walked = stack->walk.registers.values[REGISTER_STACK] - stack->stack_pointer;
     if (stack->end != UNWIND_OUT_OF_COPY) {
         if (walked <= sample->stack_size && walked > use->deepest) {
             use->deepest = walked;
         }
     } else if (sample->stack_size < sample->stack_room) {
-        touch_missing_pages(assembler, thread, record);
+        touch_missing_pages(builder, thread, record);
     } else if (sample->stack_size > use->outgrown) {
         use->outgrown = sample->stack_size;
     }
 }
 
 /* A thread that is on its way through exec or exit has no user stack, and is whole without one. */
-static void decide_stackless(struct assembler *assembler, struct thread *thread, bool whole)
+static void decide_stackless(struct stack_builder *builder, struct thread *thread, bool whole)
 {
     for (size_t i = 0; i < thread->stackless.count; i++) {
-        tally_decide(&assembler->tally, &thread->stackless.items[i], whole);
+        tally_decide(&builder->tally, &thread->stackless.items[i], whole);
     }
     thread->stackless.count = 0;
 }
 
 /* Returns false if the sample was given to someone else to decide and count. */
-static bool place_cut_sample(struct assembler *assembler, struct thread *thread, uint32_t command,
+static bool place_cut_sample(struct stack_builder *builder, struct thread *thread, uint32_t command,
                              struct row *row, uint64_t time)
 {
-    const struct sample_stack *stack = &assembler->stack;
-    struct tally *tally = &assembler->tally;
+    const struct sample_stack *stack = &builder->stack;
+    struct tally *tally = &builder->tally;
     size_t depth = stack->user.frames.count;
     uint32_t marker = tally_named_step(tally, command, STEP_MARKER, MARKER_INCOMPLETE);
     struct undecided sample = {*row, sample_stack_steps(stack, tally, marker, depth), time};
 
-    if (stack->stackless && !assembler->options.off_cpu) {
+    if (stack->stackless && !builder->options.off_cpu) {
         sample.row.stack = sample_stack_steps(stack, tally, command, 0);
         ARRAY_PUSH(thread->stackless, sample);
         return false;
@@ -125,14 +123,14 @@ static bool place_cut_sample(struct assembler *assembler, struct thread *thread,
     const struct call_chain *outer = NULL;
     if (stack->end != UNWIND_OUT_OF_COPY) {
         tally->without_rule++;
-    } else if (assembler->stitcher && depth > 0) {
-        outer = stitcher_continue(assembler->stitcher, thread, &stack->walk, time);
+    } else if (builder->stitcher && depth > 0) {
+        outer = stitcher_continue(builder->stitcher, thread, &stack->walk, time);
     }
     if (outer) {
         uint32_t seam = tally_user_steps(tally, command, outer->frames.items, outer->frames.count);
         sample.row.stack = sample_stack_steps(stack, tally, seam, depth - 1);
         sample.row.flags = ROW_STITCHED;
-        stitcher_hold(assembler->stitcher, thread, sample);
+        stitcher_hold(builder->stitcher, thread, sample);
         return false;
     }
     row->stack = sample.cut_stack;
@@ -140,110 +138,110 @@ static bool place_cut_sample(struct assembler *assembler, struct thread *thread,
     return true;
 }
 
-static void count_sample(struct assembler *assembler, struct thread *thread,
+static void count_sample(struct stack_builder *builder, struct thread *thread,
                          const struct perf_record *record)
 {
-    struct sample_stack *stack = &assembler->stack;
+    struct sample_stack *stack = &builder->stack;
     struct row row = {.pid = record->pid, .tid = record->tid, .cpu = record->cpu, .samples = 1};
     row.weight = record->sample.period;
-    uint32_t command = command_step(assembler, thread, stack->user.frames.count > 0);
+    uint32_t command = command_step(builder, thread, stack->user.frames.count > 0);
     bool exiting = thread->exited_ns || thread->tid == RELEASED_THREAD;
     if (stack->stackless && (thread->just_executed || exiting)) {
-        row.stack = sample_stack_steps(stack, &assembler->tally, command, 0);
+        row.stack = sample_stack_steps(stack, &builder->tally, command, 0);
     } else if (stack->end == UNWIND_COMPLETE) {
-        row.stack = sample_stack_steps(stack, &assembler->tally, command, stack->user.frames.count);
-    } else if (!place_cut_sample(assembler, thread, command, &row, record->time)) {
+        row.stack = sample_stack_steps(stack, &builder->tally, command, stack->user.frames.count);
+    } else if (!place_cut_sample(builder, thread, command, &row, record->time)) {
         return;
     }
-    if (assembler->options.off_cpu) {
+    if (builder->options.off_cpu) {
         wait_begin(&thread->wait, row, record->time);
     } else {
-        tally_count(&assembler->tally, row, record->time);
+        tally_count(&builder->tally, row, record->time);
     }
 }
 
-static void add_sample(struct assembler *assembler, const struct perf_record *record)
+static void add_sample(struct stack_builder *builder, const struct perf_record *record)
 {
-    struct thread *thread = process_table_thread(&assembler->processes, record->pid, record->tid);
-    bool never_wakes = assembler->options.off_cpu && (record->tid <= 0 || thread->exited_ns);
-    if ((assembler->options.only_targets && !thread->process->target) || never_wakes) {
+    struct thread *thread = process_table_thread(&builder->processes, record->pid, record->tid);
+    bool never_wakes = builder->options.off_cpu && (record->tid <= 0 || thread->exited_ns);
+    if ((builder->options.only_targets && !thread->process->target) || never_wakes) {
         return;
     }
-    if (assembler->tally.start_ns == 0) {
-        assembler->tally.start_ns = record->time;
+    if (builder->tally.start_ns == 0) {
+        builder->tally.start_ns = record->time;
     }
-    assembler->samples++;
-    process_table_complete(&assembler->processes, thread);
+    builder->samples++;
+    process_table_complete(&builder->processes, thread);
 
-    struct sample_stack *stack = &assembler->stack;
-    sample_stack_unwind(stack, assembler->options.unwinder, thread, &record->sample);
+    struct sample_stack *stack = &builder->stack;
+    sample_stack_unwind(stack, builder->options.unwinder, thread, &record->sample);
     if (!stack->stackless) {
         thread->just_executed = false;
-        decide_stackless(assembler, thread, false);
+        decide_stackless(builder, thread, false);
     }
     if (stack->stack_pointer != 0) {
-        learn_from_copy(assembler, thread, record);
-        if (assembler->stitcher) {
-            stitcher_observe(assembler->stitcher, thread, stack->stack_pointer);
+        learn_from_copy(builder, thread, record);
+        if (builder->stitcher) {
+            stitcher_observe(builder->stitcher, thread, stack->stack_pointer);
         }
     }
-    count_sample(assembler, thread, record);
+    count_sample(builder, thread, record);
 }
 
-static void follow_switch(struct assembler *assembler, const struct perf_record *record)
+static void follow_switch(struct stack_builder *builder, const struct perf_record *record)
 {
-    struct thread *thread = process_table_find(&assembler->processes, record->tid);
+    struct thread *thread = process_table_find(&builder->processes, record->tid);
     if (thread && !record->switched.out) {
-        wait_end(&thread->wait, &assembler->tally, record->time);
+        wait_end(&thread->wait, &builder->tally, record->time);
     } else if (thread && record->switched.preempted) {
-        wait_mark_preempted(&thread->wait, &assembler->tally);
+        wait_mark_preempted(&thread->wait, &builder->tally);
     }
 }
 
-static void follow_process(struct assembler *assembler, const struct perf_record *record)
+static void follow_process(struct stack_builder *builder, const struct perf_record *record)
 {
-    struct thread *thread = process_table_find(&assembler->processes, record->tid);
+    struct thread *thread = process_table_find(&builder->processes, record->tid);
     if (thread) {
         bool leaves_program =
             record->kind == RECORD_EXIT || (record->kind == RECORD_NAME && record->name.exec);
-        decide_stackless(assembler, thread, leaves_program);
+        decide_stackless(builder, thread, leaves_program);
         thread->wait.open &= !leaves_program;
     }
-    process_table_follow(&assembler->processes, record);
+    process_table_follow(&builder->processes, record);
 }
 
-static void count_loss(struct assembler *assembler, const struct perf_record *record)
+static void count_loss(struct stack_builder *builder, const struct perf_record *record)
 {
-    assembler->tally.counts->quality.lost += record->lost;
-    if (record->time > assembler->distrusted_ns + SECOND_NS) {
-        assembler->distrusted_ns = record->time;
-        process_table_distrust(&assembler->processes);
+    builder->tally.counts->quality.lost += record->lost;
+    if (record->time > builder->distrusted_ns + SECOND_NS) {
+        builder->distrusted_ns = record->time;
+        process_table_distrust(&builder->processes);
     }
 }
 
-void assembler_add(struct assembler *assembler, const struct perf_record *record)
+void stack_builder_add(struct stack_builder *builder, const struct perf_record *record)
 {
     switch (record->kind) {
     case RECORD_SAMPLE:
-        add_sample(assembler, record);
+        add_sample(builder, record);
         break;
     case RECORD_SWITCH:
-        follow_switch(assembler, record);
+        follow_switch(builder, record);
         break;
     case RECORD_MAP:
     case RECORD_NAME:
     case RECORD_FORK:
     case RECORD_EXIT:
-        follow_process(assembler, record);
+        follow_process(builder, record);
         break;
     case RECORD_LOST:
-        count_loss(assembler, record);
+        count_loss(builder, record);
         break;
     case RECORD_THROTTLE:
-        assembler->tally.counts->quality.throttled++;
+        builder->tally.counts->quality.throttled++;
         break;
     case RECORD_KERNEL_SYMBOL:
-        kallsyms_add(assembler->options.kallsyms, record->kernel_symbol.address,
+        kallsyms_add(builder->options.kallsyms, record->kernel_symbol.address,
                      record->kernel_symbol.length, record->kernel_symbol.name);
         break;
     case RECORD_OTHER:
@@ -251,21 +249,21 @@ void assembler_add(struct assembler *assembler, const struct perf_record *record
     }
 }
 
-void assembler_cut(struct assembler *assembler, uint64_t end_ns, struct tally *tally)
+void stack_builder_cut(struct stack_builder *builder, uint64_t end_ns, struct tally *tally)
 {
     struct tally next;
     tally_construct(&next);
     next.start_ns = end_ns;
-    if (assembler->stitcher) {
-        stitcher_flush(assembler->stitcher);
+    if (builder->stitcher) {
+        stitcher_flush(builder->stitcher);
     }
-    for (size_t i = 0; i < assembler->processes.threads.count; i++) {
-        struct thread *thread = assembler->processes.threads.items[i];
-        decide_stackless(assembler, thread, false);
-        wait_carry_over(&thread->wait, &assembler->tally, &next);
+    for (size_t i = 0; i < builder->processes.threads.count; i++) {
+        struct thread *thread = builder->processes.threads.items[i];
+        decide_stackless(builder, thread, false);
+        wait_carry_over(&thread->wait, &builder->tally, &next);
     }
-    *tally = assembler->tally;
-    assembler->tally = next;
+    *tally = builder->tally;
+    builder->tally = next;
 }
 
 static void explain_cuts(const struct tally *tally, struct profile *profile)
@@ -287,9 +285,9 @@ static void explain_cuts(const struct tally *tally, struct profile *profile)
     }
 }
 
-struct profile *assembler_name(const struct assembler *assembler, const struct tally *tally)
+struct profile *stack_builder_name(const struct stack_builder *builder, const struct tally *tally)
 {
-    const struct assembler_options *options = &assembler->options;
+    const struct stack_builder_options *options = &builder->options;
     struct profile *profile =
         tally_name(tally, options->modules, options->kallsyms, options->off_cpu ? 1000 : 1);
     profile->quality.knows_lost = true;
@@ -299,46 +297,46 @@ struct profile *assembler_name(const struct assembler *assembler, const struct t
     return profile;
 }
 
-struct profile *assembler_take(struct assembler *assembler, uint64_t end_ns)
+struct profile *stack_builder_take(struct stack_builder *builder, uint64_t end_ns)
 {
     struct tally tally;
-    assembler_cut(assembler, end_ns, &tally);
-    struct profile *profile = assembler_name(assembler, &tally);
+    stack_builder_cut(builder, end_ns, &tally);
+    struct profile *profile = stack_builder_name(builder, &tally);
     tally_destruct(&tally);
     return profile;
 }
 
-void assembler_start_at(struct assembler *assembler, uint64_t start_ns)
+void stack_builder_start_at(struct stack_builder *builder, uint64_t start_ns)
 {
-    assembler->tally.start_ns = start_ns;
+    builder->tally.start_ns = start_ns;
 }
 
-struct process_table *assembler_processes(struct assembler *assembler)
+struct process_table *stack_builder_processes(struct stack_builder *builder)
 {
-    return &assembler->processes;
+    return &builder->processes;
 }
 
-void assembler_already_waiting(struct assembler *assembler, struct thread *thread)
+void stack_builder_already_waiting(struct stack_builder *builder, struct thread *thread)
 {
-    struct tally *tally = &assembler->tally;
+    struct tally *tally = &builder->tally;
     struct row row = {.pid = thread->process->pid, .tid = thread->tid, .cpu = NO_CPU, .samples = 1};
-    row.stack = tally_named_step(tally, command_step(assembler, thread, false), STEP_MARKER,
+    row.stack = tally_named_step(tally, command_step(builder, thread, false), STEP_MARKER,
                                  MARKER_ALREADY_BLOCKED);
     wait_begin(&thread->wait, row, tally->start_ns);
 }
 
-uint64_t assembler_begin_batch(struct assembler *assembler, uint64_t now_ns)
+uint64_t stack_builder_begin_batch(struct stack_builder *builder, uint64_t now_ns)
 {
-    process_table_sweep(&assembler->processes, now_ns);
-    return assembler->stitcher ? stitcher_read(assembler->stitcher, now_ns) : UINT64_MAX;
+    process_table_sweep(&builder->processes, now_ns);
+    return builder->stitcher ? stitcher_read(builder->stitcher, now_ns) : UINT64_MAX;
 }
 
-uint64_t assembler_samples(const struct assembler *assembler)
+uint64_t stack_builder_samples(const struct stack_builder *builder)
 {
-    return assembler->samples;
+    return builder->samples;
 }
 
-struct copy_use assembler_copy_use(const struct assembler *assembler)
+struct copy_use stack_builder_copy_use(const struct stack_builder *builder)
 {
-    return assembler->copy_use;
+    return builder->copy_use;
 }

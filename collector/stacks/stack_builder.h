@@ -7,10 +7,10 @@
 #include "collector/symbolize/kallsyms.h"
 #include "collector/unwind/unwinder.h"
 
-struct assembler;
+struct stack_builder;
 
 /* What they point to is borrowed, and outlives the assembler. */
-struct assembler_options {
+struct stack_builder_options {
     enum module_source source;
     struct module_set *modules;
     struct unwinder *unwinder;
@@ -26,30 +26,30 @@ struct copy_use {
     size_t outgrown; /* the largest copy that was full and still too small */
 };
 
-struct assembler *assembler_new(const struct assembler_options *options);
-void assembler_free(struct assembler *assembler);
+struct stack_builder *stack_builder_new(const struct stack_builder_options *options);
+void stack_builder_free(struct stack_builder *builder);
 
 /* Records come in the order of time. */
-void assembler_add(struct assembler *assembler, const struct perf_record *record);
+void stack_builder_add(struct stack_builder *builder, const struct perf_record *record);
 
 /* The profile since the start, or since the last call, with its rows, notes and quality, but for
  * `quality.kernel`. The caller fills in the origin. Weights are periods, or off-CPU microseconds
  * up to `end_ns`. */
-struct profile *assembler_take(struct assembler *assembler, uint64_t end_ns);
+struct profile *stack_builder_take(struct stack_builder *builder, uint64_t end_ns);
 
 /* The rest is for live recordings. */
 
-/* assembler_take in two steps. The first is quick, and hands over the counts. */
-void assembler_cut(struct assembler *assembler, uint64_t end_ns, struct tally *tally);
-struct profile *assembler_name(const struct assembler *assembler, const struct tally *tally);
+/* stack_builder_take in two steps. The first is quick, and hands over the counts. */
+void stack_builder_cut(struct stack_builder *builder, uint64_t end_ns, struct tally *tally);
+struct profile *stack_builder_name(const struct stack_builder *builder, const struct tally *tally);
 
 /* Without this, time starts at the first sample. */
-void assembler_start_at(struct assembler *assembler, uint64_t start_ns);
-struct process_table *assembler_processes(struct assembler *assembler);
+void stack_builder_start_at(struct stack_builder *builder, uint64_t start_ns);
+struct process_table *stack_builder_processes(struct stack_builder *builder);
 /* For off-CPU: the thread has been asleep since the start. */
-void assembler_already_waiting(struct assembler *assembler, struct thread *thread);
+void stack_builder_already_waiting(struct stack_builder *builder, struct thread *thread);
 /* Call between reading the clock and adding the records up to that time. Returns in how many
  * nanoseconds it wants the next call, or UINT64_MAX. */
-uint64_t assembler_begin_batch(struct assembler *assembler, uint64_t now_ns);
-uint64_t assembler_samples(const struct assembler *assembler);
-struct copy_use assembler_copy_use(const struct assembler *assembler);
+uint64_t stack_builder_begin_batch(struct stack_builder *builder, uint64_t now_ns);
+uint64_t stack_builder_samples(const struct stack_builder *builder);
+struct copy_use stack_builder_copy_use(const struct stack_builder *builder);

@@ -62,11 +62,12 @@ static struct bytes find_data(const struct program *program, struct image *image
     return (struct bytes){0};
 }
 
-static struct place place_at(const struct program *program, const struct go_function *function,
-                             uint64_t address, const char *name)
+static struct source_location place_at(const struct program *program,
+                                       const struct go_function *function, uint64_t address,
+                                       const char *name)
 {
     const struct go_table *table = &program->table;
-    struct place place = {.name = lookup_spell(program->lookup, name)};
+    struct source_location place = {.name = lookup_spell(program->lookup, name)};
     int32_t file = 0;
     int32_t line = 0;
     if (go_table_value(table, function, GO_FILES, address, &file) && file >= 0 &&
@@ -98,7 +99,7 @@ static bool starts_name(const struct go_table *table, uint32_t offset)
 
 /* Innermost first. Gives 0 for a tree that makes no sense, as that of an unknown layout would. */
 static size_t list_places(const struct program *program, const struct go_function *function,
-                          uint64_t address, struct place *places)
+                          uint64_t address, struct source_location *places)
 {
     const struct layout *layout = program->layout;
     uint64_t tables = go_table_word(function->record, VALUE_TABLE_COUNT);
@@ -134,7 +135,7 @@ void go_names_find(struct image *image, bool has_dwarf, struct lookup *lookup)
         if (!go_table_find(&program.table, lookup->namings[i].address, &function)) {
             continue;
         }
-        struct place places[DEPTH_LIMIT];
+        struct source_location places[DEPTH_LIMIT];
         size_t count = list_places(&program, &function, lookup->namings[i].address, places);
         if (count == 0 && !has_dwarf) {
             lookup_set_function(lookup, i, function.name);

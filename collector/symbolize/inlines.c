@@ -84,7 +84,7 @@ static void add_function(struct search *search, Dwarf_Die *entry, struct place_l
     if (answer->places.count == 0) {
         search->unplaced--;
     } else {
-        struct place *caller = &answer->places.items[answer->places.count - 1];
+        struct source_location *caller = &answer->places.items[answer->places.count - 1];
         if (name == 0 || (caller->name == name && is_own_part(entry))) {
             return;
         }
@@ -95,7 +95,7 @@ static void add_function(struct search *search, Dwarf_Die *entry, struct place_l
         }
         caller->line = number_of(entry, DW_AT_call_line);
     }
-    ARRAY_PUSH(answer->places, (struct place){.name = name});
+    ARRAY_PUSH(answer->places, (struct source_location){.name = name});
 }
 
 /* Gives the entry those of its parent's addresses that it holds, and says whether there were any.
@@ -171,9 +171,9 @@ static void add_line(struct search *search, size_t index)
     }
     struct place_list *answer = &search->lookup->answers[index];
     if (answer->places.count == 0) {
-        ARRAY_PUSH(answer->places, (struct place){0});
+        ARRAY_PUSH(answer->places, (struct source_location){0});
     }
-    struct place *place = &answer->places.items[answer->places.count - 1];
+    struct source_location *place = &answer->places.items[answer->places.count - 1];
     place->file = intern_path(search, dwarf_linesrc(line, NULL, NULL));
     place->line = (uint32_t)number;
 }

@@ -37,7 +37,7 @@ void lookup_set_function(struct lookup *lookup, size_t index, const char *symbol
 {
     struct place_list *answer = &lookup->answers[index];
     if (answer->places.count == 0) {
-        ARRAY_PUSH(answer->places, (struct place){0});
+        ARRAY_PUSH(answer->places, (struct source_location){0});
     }
     answer->places.items[0].name = lookup_spell(lookup, symbol);
 }

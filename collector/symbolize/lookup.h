@@ -5,7 +5,7 @@
 #include "model/base/text.h"
 
 /* A function, and the place in its source. Strings are the profile's numbers. */
-struct place {
+struct source_location {
     uint32_t name; /* 0 if not known */
     uint32_t file;
     uint32_t line;
@@ -13,7 +13,7 @@ struct place {
 
 /* The function that holds an address, then those inlined into it. Empty if nothing is known. */
 struct place_list {
-    ARRAY(struct place) places;
+    ARRAY(struct source_location) places;
     bool settled; /* no other source need be asked */
 };
 

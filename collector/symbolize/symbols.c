@@ -173,7 +173,7 @@ void symbols_name(struct module *module, struct naming *namings, size_t count,
         namings[i].frame_count = named ? lookup.answers[i].places.count : 1;
         namings[i].unknown = !named && module_is_anonymous(module);
         for (size_t depth = 0; named && depth < namings[i].frame_count; depth++) {
-            struct place place = lookup.answers[i].places.items[depth];
+            struct source_location place = lookup.answers[i].places.items[depth];
             struct frame frame = {place.name, path, place.file, place.line, FRAME_USER, depth > 0};
             ARRAY_PUSH(list->frames, profile_frame(profile, frame));
         }

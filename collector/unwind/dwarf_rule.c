@@ -164,9 +164,9 @@ static enum rule_kind read_frame_address(Dwarf_Frame *frame, uint64_t address, s
     }
     struct term term;
     if (!evaluate(operations, count, address, &term) || term.base == BASE_FRAME) {
-        return RULE_GENERAL;
+        return RULE_LIBUNWIND;
     }
-    rule->frame = (struct place){.base = term.base, .loaded = term.loaded};
+    rule->frame = (struct value_location){.base = term.base, .loaded = term.loaded};
     rule->frame.offset = (int32_t)(term.loaded ? term.offset : term.addend);
     rule->frame_addend = term.loaded ? (int32_t)term.addend : 0;
     return RULE_COMPACT;
@@ -195,11 +195,12 @@ static enum rule_kind read_register(Dwarf_Frame *frame, uint64_t address, uint8_
     struct term term;
     if (!evaluate(operations, count, address, &term) || (!is_value && !load(&term)) ||
         (term.loaded && term.addend != 0)) {
-        return RULE_GENERAL;
+        return RULE_LIBUNWIND;
     }
     int32_t offset = (int32_t)(term.loaded ? term.offset : term.addend);
     if (number != REGISTER_STACK || term.base != BASE_FRAME || term.loaded || offset != 0) {
-        rule->places[rule->place_count++] = (struct place){offset, term.base, term.loaded, number};
+        rule->places[rule->place_count++] =
+            (struct value_location){offset, term.base, term.loaded, number};
     }
     return RULE_COMPACT;
 }
@@ -227,8 +228,8 @@ static enum rule_kind read_rule(Dwarf_Frame *frame, uint64_t address, struct rul
         if (part == RULE_NONE || part == RULE_OUTERMOST) {
             return part;
         }
-        if (part == RULE_GENERAL && wanted >> number & 1) {
-            kind = RULE_GENERAL;
+        if (part == RULE_LIBUNWIND && wanted >> number & 1) {
+            kind = RULE_LIBUNWIND;
         }
     }
     return is_signal && kind != RULE_NONE ? RULE_SIGNAL : kind;

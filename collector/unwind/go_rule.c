@@ -32,7 +32,7 @@ static struct rule plain_rule(int32_t size, bool saved)
     rule.frame_pointer = saved;
     rule.frameless = size == 0;
     if (saved) {
-        struct place top = {.offset = -2 * ARCH_WORD, .base = BASE_FRAME, .loaded = true};
+        struct value_location top = {.offset = -2 * ARCH_WORD, .base = BASE_FRAME, .loaded = true};
         rule_add_frame_pointer(&rule, top);
     } else {
         rule.kept = 1U << REGISTER_FRAME;

@@ -65,9 +65,9 @@ static bool add_callers(struct site_cache *cache, const struct address_space *sp
     return false;
 }
 
-bool continue_beyond_copy(struct site_cache *cache, const struct address_space *space,
-                          const struct stack_copy *stack, const struct walk *sampled,
-                          const struct walk *walk, struct call_chain *chain)
+bool kernel_fp_chain_continue(struct site_cache *cache, const struct address_space *space,
+                              const struct stack_copy *stack, const struct walk *sampled,
+                              const struct walk *walk, struct call_chain *chain)
 {
     const struct registers *registers = &walk->registers;
     size_t position = position_in_chain(stack, sampled, walk);

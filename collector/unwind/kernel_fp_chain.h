@@ -11,6 +11,6 @@ size_t position_in_chain(const struct stack_copy *stack, const struct walk *samp
 
 /* `sampled` is where the walk began, and `walk` is the chain's last frame. Appends its callers only
  * if they reach the thread's start, through code that is known to keep the frame pointer. */
-bool continue_beyond_copy(struct site_cache *cache, const struct address_space *space,
-                          const struct stack_copy *stack, const struct walk *sampled,
-                          const struct walk *walk, struct call_chain *chain);
+bool kernel_fp_chain_continue(struct site_cache *cache, const struct address_space *space,
+                              const struct stack_copy *stack, const struct walk *sampled,
+                              const struct walk *walk, struct call_chain *chain);

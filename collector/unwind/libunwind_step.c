@@ -23,17 +23,17 @@ struct index_entry {
     int32_t description;
 };
 
-struct general_table {
+struct libunwind_table {
     struct stack_copy section; /* at the module's own address */
     ARRAY(struct index_entry) index;
 };
 
-struct general_unwinder {
+struct libunwind_stepper {
     unw_addr_space_t space;
 };
 
 struct context {
-    const struct general_table *table;
+    const struct libunwind_table *table;
     uint64_t bias;
     const struct stack_copy *stack;
     const struct walk *walk;
@@ -51,7 +51,8 @@ static int by_function(const void *first, const void *second)
 
 /* Toolchains write a function's address as 32 bits from where it is written. An entry in another
  * form gets a wrong place here, and libunwind, which checks each range, then passes it over. */
-static void build_index(struct general_table *table, const unsigned char *identity, Elf_Data *data)
+static void build_index(struct libunwind_table *table, const unsigned char *identity,
+                        Elf_Data *data)
 {
     Dwarf_CFI_Entry entry;
     Dwarf_Off next = 0;
@@ -71,9 +72,9 @@ static void build_index(struct general_table *table, const unsigned char *identi
     }
 }
 
-struct general_table *general_table_new(Elf *elf, Elf_Scn *section)
+struct libunwind_table *libunwind_table_new(Elf *elf, Elf_Scn *section)
 {
-    struct general_table *table = memory_new(1, sizeof *table);
+    struct libunwind_table *table = memory_new(1, sizeof *table);
     GElf_Shdr header;
     Elf_Data *data = section && gelf_getshdr(section, &header) ? elf_rawdata(section, NULL) : NULL;
     if (data && data->d_buf) {
@@ -84,7 +85,7 @@ struct general_table *general_table_new(Elf *elf, Elf_Scn *section)
     return table;
 }
 
-void general_table_free(struct general_table *table)
+void libunwind_table_free(struct libunwind_table *table)
 {
     if (table) {
         free(table->index.items);
@@ -134,7 +135,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 {
     (void)space;
     struct context *context = argument;
-    const struct general_table *table = context->table;
+    const struct libunwind_table *table = context->table;
     struct stack_copy index = {
         .address = INDEX_ADDRESS,
         .bytes = (const uint8_t *)table->index.items,
@@ -180,7 +181,7 @@ static void release_function(unw_addr_space_t space, unw_proc_info_t *found, voi
     (void)argument;
 }
 
-struct general_unwinder *general_unwinder_new(struct error *err)
+struct libunwind_stepper *libunwind_stepper_new(struct error *err)
 {
     unw_accessors_t accessors = {
         .find_proc_info = find_function,
@@ -196,12 +197,12 @@ struct general_unwinder *general_unwinder_new(struct error *err)
     }
     /* Its cache goes by address alone, and ours are those of many processes. */
     unw_set_caching_policy(space, UNW_CACHE_NONE);
-    struct general_unwinder *unwinder = memory_new(1, sizeof *unwinder);
+    struct libunwind_stepper *unwinder = memory_new(1, sizeof *unwinder);
     unwinder->space = space;
     return unwinder;
 }
 
-void general_unwinder_free(struct general_unwinder *unwinder)
+void libunwind_stepper_free(struct libunwind_stepper *unwinder)
 {
     if (unwinder) {
         unw_destroy_addr_space(unwinder->space);
@@ -209,8 +210,8 @@ void general_unwinder_free(struct general_unwinder *unwinder)
     }
 }
 
-static struct step read_caller(unw_cursor_t *cursor, struct context *context, bool is_signal,
-                               struct walk *caller)
+static struct unwind_step read_caller(unw_cursor_t *cursor, struct context *context, bool is_signal,
+                                      struct walk *caller)
 {
     const struct registers *own = &context->walk->registers;
     uint32_t wanted = REGISTERS_PRESERVED | 1U << REGISTER_STACK | 1U << REGISTER_INSTRUCTION;
@@ -234,9 +235,10 @@ static struct step read_caller(unw_cursor_t *cursor, struct context *context, bo
     return STEP_FOUND;
 }
 
-struct step general_step(struct general_unwinder *unwinder, const struct general_table *table,
-                         uint64_t bias, bool is_signal, const struct stack_copy *stack,
-                         const struct walk *walk, struct walk *caller)
+struct unwind_step libunwind_step(struct libunwind_stepper *unwinder,
+                                  const struct libunwind_table *table, uint64_t bias,
+                                  bool is_signal, const struct stack_copy *stack,
+                                  const struct walk *walk, struct walk *caller)
 {
     struct context context = {.table = table, .bias = bias, .stack = stack, .walk = walk};
     unw_cursor_t cursor;

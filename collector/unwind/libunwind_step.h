@@ -4,18 +4,19 @@
 
 #include "collector/unwind/rule.h"
 
-struct general_unwinder;
+struct libunwind_stepper;
 /* A module's .eh_frame, with the index that libunwind needs and static programs lack. */
-struct general_table;
+struct libunwind_table;
 
-struct general_unwinder *general_unwinder_new(struct error *err);
-void general_unwinder_free(struct general_unwinder *unwinder);
+struct libunwind_stepper *libunwind_stepper_new(struct error *err);
+void libunwind_stepper_free(struct libunwind_stepper *unwinder);
 
 /* `section` may be NULL. */
-struct general_table *general_table_new(Elf *elf, Elf_Scn *section);
-void general_table_free(struct general_table *table);
+struct libunwind_table *libunwind_table_new(Elf *elf, Elf_Scn *section);
+void libunwind_table_free(struct libunwind_table *table);
 
 /* `is_signal` says that the caller was interrupted, and has all its registers saved. */
-struct step general_step(struct general_unwinder *unwinder, const struct general_table *table,
-                         uint64_t bias, bool is_signal, const struct stack_copy *stack,
-                         const struct walk *walk, struct walk *caller);
+struct unwind_step libunwind_step(struct libunwind_stepper *unwinder,
+                                  const struct libunwind_table *table, uint64_t bias,
+                                  bool is_signal, const struct stack_copy *stack,
+                                  const struct walk *walk, struct walk *caller);

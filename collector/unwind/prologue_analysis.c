@@ -10,19 +10,19 @@ enum {
     LONGEST_RUN = 256,
 };
 
-static const struct place unknown = {.base = REGISTER_NONE};
+static const struct value_location unknown = {.base = REGISTER_NONE};
 
 /* One way through the code. Places are in terms of the registers at its start. */
 struct path {
     uint64_t address;
-    struct place stack;
-    struct place frame;
-    struct place saved_at; /* where the path itself saved the frame pointer */
-    struct place saved;
-    struct place call_stack; /* the highest stack pointer at a call on the way */
-    bool just_called;        /* or has seen only padding since */
-    bool entered;            /* a prologue came right after a call, which therefore never returns */
-    bool looks_new;          /* since a call, it has seen what begins a function */
+    struct value_location stack;
+    struct value_location frame;
+    struct value_location saved_at; /* where the path itself saved the frame pointer */
+    struct value_location saved;
+    struct value_location call_stack; /* the highest stack pointer at a call on the way */
+    bool just_called;                 /* or has seen only padding since */
+    bool entered;   /* a prologue came right after a call, which therefore never returns */
+    bool looks_new; /* since a call, it has seen what begins a function */
 };
 
 struct search {
@@ -38,18 +38,18 @@ struct search {
     struct rule rule; /* until done, the best guess */
 };
 
-static bool is_address(struct place place)
+static bool is_address(struct value_location place)
 {
     return place.base != REGISTER_NONE && !place.loaded;
 }
 
-static bool same_address(struct place first, struct place second)
+static bool same_address(struct value_location first, struct value_location second)
 {
     return is_address(first) && is_address(second) && first.base == second.base &&
            first.offset == second.offset;
 }
 
-static struct place moved(struct place place, int64_t amount)
+static struct value_location moved(struct value_location place, int64_t amount)
 {
     int64_t offset = place.offset + amount;
     if ((amount != 0 && !is_address(place)) || offset < -LARGEST_FRAME || offset > LARGEST_FRAME) {
@@ -59,7 +59,7 @@ static struct place moved(struct place place, int64_t amount)
     return place;
 }
 
-static struct place value_of(const struct path *path, uint8_t number)
+static struct value_location value_of(const struct path *path, uint8_t number)
 {
     if (number == REGISTER_NONE) {
         return unknown;
@@ -67,7 +67,7 @@ static struct place value_of(const struct path *path, uint8_t number)
     return number == REGISTER_STACK ? path->stack : path->frame;
 }
 
-static void assign(struct path *path, uint8_t number, struct place value)
+static void assign(struct path *path, uint8_t number, struct value_location value)
 {
     if (number == REGISTER_STACK) {
         path->stack = is_address(value) ? value : unknown;
@@ -76,7 +76,7 @@ static void assign(struct path *path, uint8_t number, struct place value)
     }
 }
 
-static struct place word_at(const struct path *path, struct place address)
+static struct value_location word_at(const struct path *path, struct value_location address)
 {
     if (same_address(address, path->saved_at)) {
         return path->saved;
@@ -88,7 +88,7 @@ static struct place word_at(const struct path *path, struct place address)
     return address;
 }
 
-static void store(struct path *path, struct place address, uint8_t source)
+static void store(struct path *path, struct value_location address, uint8_t source)
 {
     if (source == REGISTER_FRAME && is_address(address) && !is_address(path->saved_at)) {
         path->saved_at = address;
@@ -98,7 +98,7 @@ static void store(struct path *path, struct place address, uint8_t source)
 
 static void pop(struct path *path, uint8_t target)
 {
-    struct place value = word_at(path, path->stack);
+    struct value_location value = word_at(path, path->stack);
     if (same_address(path->stack, path->saved_at)) {
         path->saved_at = unknown;
     }
@@ -115,8 +115,8 @@ static void note_call(struct path *path)
 
 static void execute(struct path *path, struct instruction instruction)
 {
-    struct place before = path->stack;
-    struct place source = moved(value_of(path, instruction.source), instruction.amount);
+    struct value_location before = path->stack;
+    struct value_location source = moved(value_of(path, instruction.source), instruction.amount);
     switch (instruction.effect) {
     case EFFECT_SET:
         assign(path, instruction.target, source);
@@ -153,8 +153,8 @@ static void execute(struct path *path, struct instruction instruction)
 }
 
 /* The rule, if the return address is at `slot` and the caller's frame pointer is `frame`. */
-static bool conclude(const struct path *path, struct place slot, struct place frame,
-                     struct rule *rule)
+static bool conclude(const struct path *path, struct value_location slot,
+                     struct value_location frame, struct rule *rule)
 {
     /* After a call that never returns comes another function, whose return this would be. */
     bool ran_off = path->looks_new && slot.base == path->call_stack.base &&
@@ -233,7 +233,7 @@ static void explore(struct search *search, uint64_t address, bool after_call)
         .stack = {.base = REGISTER_STACK},
         .frame = {.base = REGISTER_FRAME},
         .saved_at = unknown,
-        .call_stack = after_call ? (struct place){.base = REGISTER_STACK} : unknown,
+        .call_stack = after_call ? (struct value_location){.base = REGISTER_STACK} : unknown,
         .just_called = after_call,
     };
     add_path(search, path, 0);
@@ -250,7 +250,7 @@ static bool reach(struct code *code, uint64_t start, uint64_t goal, struct path 
     return search.done;
 }
 
-bool infer_leads_to(struct code *code, uint64_t start, uint64_t goal)
+bool prologue_leads_to(struct code *code, uint64_t start, uint64_t goal)
 {
     struct path path;
     return reach(code, start, goal, &path);
@@ -266,7 +266,7 @@ static bool has_frame_pointer(struct code *code, uint64_t address)
             instruction.length <= back) {
             struct path path;
             return reach(code, address - back + instruction.length, address, &path) &&
-                   same_address(path.frame, (struct place){.base = REGISTER_FRAME});
+                   same_address(path.frame, (struct value_location){.base = REGISTER_FRAME});
         }
     }
     return false;
@@ -290,15 +290,16 @@ static struct rule rule_from_prologue(struct code *code, uint64_t address)
         if (size % ARCH_STACK_ALIGNMENT == 0 && size > rule.frame.offset) {
             rule = rule_of_size(REGISTER_STACK, size);
             bool saved = path.saved_at.base == REGISTER_STACK;
-            struct place slot = {
+            struct value_location slot = {
                 .offset = path.saved_at.offset - ARCH_WORD, .base = BASE_FRAME, .loaded = true};
-            rule_add_frame_pointer(&rule, saved ? slot : (struct place){.base = REGISTER_FRAME});
+            rule_add_frame_pointer(&rule,
+                                   saved ? slot : (struct value_location){.base = REGISTER_FRAME});
         }
     }
     return rule;
 }
 
-struct rule infer_rule(struct code *code, uint64_t address, bool at_call, bool look_back)
+struct rule prologue_rule(struct code *code, uint64_t address, bool at_call, bool look_back)
 {
     struct search search = {.code = code};
     explore(&search, address, at_call);
@@ -312,7 +313,7 @@ struct rule infer_rule(struct code *code, uint64_t address, bool at_call, bool l
     return rule;
 }
 
-uint64_t infer_end_of_run(struct code *code, uint64_t address)
+uint64_t prologue_end_of_run(struct code *code, uint64_t address)
 {
     for (uint64_t at = address; at - address < LONGEST_RUN;) {
         struct instruction instruction = arch_decode(code_at(code, at));

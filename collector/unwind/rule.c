@@ -10,7 +10,7 @@ struct rule rule_of_size(uint8_t base, int32_t size)
     };
 }
 
-void rule_add_frame_pointer(struct rule *rule, struct place place)
+void rule_add_frame_pointer(struct rule *rule, struct value_location place)
 {
     place.target = REGISTER_FRAME;
     rule->places[rule->place_count++] = place;
@@ -19,7 +19,7 @@ void rule_add_frame_pointer(struct rule *rule, struct place place)
 struct rule rule_of_frame_pointer(void)
 {
     struct rule rule = rule_of_size(REGISTER_FRAME, 2 * ARCH_WORD);
-    rule_add_frame_pointer(&rule, (struct place){.base = REGISTER_FRAME, .loaded = true});
+    rule_add_frame_pointer(&rule, (struct value_location){.base = REGISTER_FRAME, .loaded = true});
     rule.frame_pointer = true;
     return rule;
 }
@@ -29,7 +29,7 @@ void rule_find_pushed(struct rule *rule)
     uint32_t pushed = 0;
     int64_t lowest = 0;
     for (size_t i = 0; i < rule->place_count; i++) {
-        struct place place = rule->places[i];
+        struct value_location place = rule->places[i];
         if (place.base != BASE_FRAME || !place.loaded || place.offset > -ARCH_WORD) {
             return;
         }
@@ -47,7 +47,7 @@ bool rule_hides_caller(const struct rule *rule)
     }
     /* Some compilers keep a record and still describe the frame by the stack pointer. */
     for (size_t i = 0; i < rule->place_count; i++) {
-        struct place place = rule->places[i];
+        struct value_location place = rule->places[i];
         int64_t offset =
             (int64_t)place.offset - (place.base == BASE_FRAME ? 0 : rule->frame.offset);
         if (place.target == REGISTER_FRAME && place.loaded && offset == -2 * ARCH_WORD) {
@@ -71,15 +71,15 @@ static bool restore_pushed(const struct rule *rule, const struct stack_copy *sta
         return false;
     }
     const uint8_t *top = stack->bytes + end;
-    const struct place *past = rule->places + rule->place_count;
-    for (const struct place *place = rule->places; place < past; place++) {
+    const struct value_location *past = rule->places + rule->place_count;
+    for (const struct value_location *place = rule->places; place < past; place++) {
         memcpy(&registers->values[place->target], top + place->offset, ARCH_WORD);
     }
     return true;
 }
 
-struct step rule_apply(const struct rule *rule, const struct stack_copy *stack,
-                       const struct walk *walk, struct walk *caller)
+struct unwind_step rule_apply(const struct rule *rule, const struct stack_copy *stack,
+                              const struct walk *walk, struct walk *caller)
 {
     const struct registers *own = &walk->registers;
     if (!is_known(own, rule->frame.base)) {
@@ -100,8 +100,8 @@ struct step rule_apply(const struct rule *rule, const struct stack_copy *stack,
         caller->registers.known = known | rule->pushed;
         return STEP_FOUND;
     }
-    for (const struct place *place = rule->places; place < rule->places + rule->place_count;
-         place++) {
+    for (const struct value_location *place = rule->places;
+         place < rule->places + rule->place_count; place++) {
         if (place->base != BASE_FRAME && !is_known(own, place->base)) {
             continue;
         }
@@ -124,8 +124,8 @@ struct step rule_apply(const struct rule *rule, const struct stack_copy *stack,
     return known >> REGISTER_INSTRUCTION & 1 ? STEP_FOUND : STEP_ENDS(UNWIND_DAMAGED);
 }
 
-struct step rule_apply_signal(const struct stack_copy *stack, const struct walk *walk,
-                              struct walk *caller)
+struct unwind_step rule_apply_signal(const struct stack_copy *stack, const struct walk *walk,
+                                     struct walk *caller)
 {
     *caller = (struct walk){.registers.known = REGISTERS_ALL};
     for (unsigned i = 0; i < REGISTER_COUNT; i++) {

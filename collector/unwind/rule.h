@@ -12,7 +12,7 @@ enum {
 };
 
 /* A register or BASE_FRAME, plus an offset; or, if `loaded`, the word at that address. */
-struct place {
+struct value_location {
     int32_t offset;
     uint8_t base;
     bool loaded;
@@ -22,7 +22,7 @@ struct place {
 enum rule_kind {
     RULE_NONE,
     RULE_COMPACT,      /* the places say it all */
-    RULE_GENERAL,      /* libunwind has to read the table */
+    RULE_LIBUNWIND,    /* libunwind has to read the table */
     RULE_SIGNAL,       /* the kernel saved the interrupted registers here */
     RULE_CLONE_RETURN, /* outermost in a new thread, compact in its parent */
     RULE_OUTERMOST,
@@ -41,18 +41,18 @@ struct rule {
     uint32_t pushed;
     uint32_t pushed_size;
     int32_t frame_addend;
-    struct place frame; /* with the addend, BASE_FRAME */
-    struct place places[RULE_PLACES];
+    struct value_location frame; /* with the addend, BASE_FRAME */
+    struct value_location places[RULE_PLACES];
 };
 
 /* A step either finds a caller or says why the walk ends. */
-struct step {
+struct unwind_step {
     bool found;
     enum unwind_end end;
 };
 
-#define STEP_FOUND ((struct step){.found = true})
-#define STEP_ENDS(why) ((struct step){.end = (why)})
+#define STEP_FOUND ((struct unwind_step){.found = true})
+#define STEP_ENDS(why) ((struct unwind_step){.end = (why)})
 
 static inline bool stack_read(const struct stack_copy *stack, uint64_t address, uint64_t *word)
 {
@@ -67,7 +67,7 @@ static inline bool stack_read(const struct stack_copy *stack, uint64_t address, 
 /* A compact rule whose frame ends at `base` + `size`, with the return address as its last word. */
 struct rule rule_of_size(uint8_t base, int32_t size);
 /* Says where the caller's frame pointer is. */
-void rule_add_frame_pointer(struct rule *rule, struct place place);
+void rule_add_frame_pointer(struct rule *rule, struct value_location place);
 /* For a frame whose record of frame pointer and return address the frame pointer points at. */
 struct rule rule_of_frame_pointer(void);
 /* Sets `pushed`, for a rule that is finished. */
@@ -77,7 +77,7 @@ void rule_find_pushed(struct rule *rule);
 bool rule_hides_caller(const struct rule *rule);
 
 /* These fill `caller` when they find one. */
-struct step rule_apply(const struct rule *rule, const struct stack_copy *stack,
-                       const struct walk *walk, struct walk *caller);
-struct step rule_apply_signal(const struct stack_copy *stack, const struct walk *walk,
-                              struct walk *caller);
+struct unwind_step rule_apply(const struct rule *rule, const struct stack_copy *stack,
+                              const struct walk *walk, struct walk *caller);
+struct unwind_step rule_apply_signal(const struct stack_copy *stack, const struct walk *walk,
+                                     struct walk *caller);

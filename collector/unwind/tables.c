@@ -12,7 +12,7 @@ struct tables {
     struct module *module;
     Elf *elf; /* NULL also for a file of another processor, such as a 32-bit one */
     Dwarf_CFI *eh_frame;
-    struct general_table *general;
+    struct libunwind_table *general;
     struct go_table go; /* without functions in other programs */
     uint64_t entry;
 };
@@ -43,14 +43,14 @@ void tables_free(struct tables *tables)
     if (tables->eh_frame) {
         dwarf_cfi_end(tables->eh_frame);
     }
-    general_table_free(tables->general);
+    libunwind_table_free(tables->general);
     free(tables);
 }
 
-const struct general_table *tables_general(struct tables *tables)
+const struct libunwind_table *tables_libunwind(struct tables *tables)
 {
     if (!tables->general) {
-        tables->general = general_table_new(tables->elf, section_find(tables->elf, ".eh_frame"));
+        tables->general = libunwind_table_new(tables->elf, section_find(tables->elf, ".eh_frame"));
     }
     return tables->general;
 }
@@ -104,7 +104,7 @@ static bool starts_process(const struct tables *tables, struct code *code, uint6
 {
     return tables->entry != 0 && address >= tables->entry &&
            arch_starts_process(code_at(code, tables->entry)) &&
-           address < infer_end_of_run(code, tables->entry);
+           address < prologue_end_of_run(code, tables->entry);
 }
 
 struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_call)
@@ -126,8 +126,8 @@ struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_ca
         return (struct rule){.kind = RULE_OUTERMOST};
     }
     /* libunwind reads no .debug_frame. */
-    if (dwarf_rule_find(debug_frame(tables), inside, &rule) && rule.kind != RULE_GENERAL) {
+    if (dwarf_rule_find(debug_frame(tables), inside, &rule) && rule.kind != RULE_LIBUNWIND) {
         return rule;
     }
-    return infer_rule(&code, address, at_call, !module_is_anonymous(tables->module));
+    return prologue_rule(&code, address, at_call, !module_is_anonymous(tables->module));
 }

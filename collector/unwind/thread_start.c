@@ -14,7 +14,7 @@ static bool is_glibc_start(struct code *code, uint64_t address)
 {
     for (uint64_t back = 1; back <= START_FUNCTION_REACH && back <= address; back++) {
         if (arch_sets_exit_jump(code_at(code, address - back))) {
-            return infer_leads_to(code, address - back, address);
+            return prologue_leads_to(code, address - back, address);
         }
     }
     return false;

@@ -10,7 +10,7 @@ enum {
 
 struct unwinder {
     struct site_cache cache;
-    struct general_unwinder *general;
+    struct libunwind_stepper *general;
     bool reference;
     uint64_t hidden_callers;
 };
@@ -26,7 +26,7 @@ struct route {
 
 struct unwinder *unwinder_new(struct error *err)
 {
-    struct general_unwinder *general = general_unwinder_new(err);
+    struct libunwind_stepper *general = libunwind_stepper_new(err);
     if (!general) {
         return NULL;
     }
@@ -39,7 +39,7 @@ void unwinder_free(struct unwinder *unwinder)
 {
     if (unwinder) {
         site_cache_release(&unwinder->cache);
-        general_unwinder_free(unwinder->general);
+        libunwind_stepper_free(unwinder->general);
         free(unwinder);
     }
 }
@@ -56,8 +56,8 @@ static struct site *site_of(struct route *route, const struct walk *walk)
 }
 
 /* A rule that came from no table counts only if it leads up the stack, to just after a call. */
-static struct step try_rule(struct route *route, const struct rule *rule, const struct walk *walk,
-                            struct walk *caller)
+static struct unwind_step try_rule(struct route *route, const struct rule *rule,
+                                   const struct walk *walk, struct walk *caller)
 {
     const uint64_t *values = walk->registers.values;
     uint64_t distance =
@@ -66,7 +66,7 @@ static struct step try_rule(struct route *route, const struct rule *rule, const 
         distance % ARCH_WORD != 0) {
         return STEP_ENDS(UNWIND_NO_RULE);
     }
-    struct step step = rule_apply(rule, route->stack, walk, caller);
+    struct unwind_step step = rule_apply(rule, route->stack, walk, caller);
     if (!step.found) {
         return step.end == UNWIND_OUT_OF_COPY ? step : STEP_ENDS(UNWIND_NO_RULE);
     }
@@ -76,25 +76,25 @@ static struct step try_rule(struct route *route, const struct rule *rule, const 
 }
 
 /* Compilers that run in the process keep frame pointers, or can be told to. */
-static struct step step_generated(struct route *route, struct rule inferred,
-                                  const struct walk *walk, struct walk *caller)
+static struct unwind_step step_generated(struct route *route, struct rule inferred,
+                                         const struct walk *walk, struct walk *caller)
 {
     struct rule by_pointer = rule_of_frame_pointer();
     const struct rule *first = walk->loose_stack ? &by_pointer : &inferred;
-    struct step step = try_rule(route, first, walk, caller);
+    struct unwind_step step = try_rule(route, first, walk, caller);
     if (!step.found && step.end == UNWIND_NO_RULE) {
         step = try_rule(route, walk->loose_stack ? &inferred : &by_pointer, walk, caller);
     }
     return step;
 }
 
-static struct step step_general(struct route *route, const struct site *site,
-                                const struct walk *walk, struct walk *caller)
+static struct unwind_step step_libunwind(struct route *route, const struct site *site,
+                                         const struct walk *walk, struct walk *caller)
 {
     struct tables *tables = site_cache_tables(&route->unwinder->cache, site->module);
     uint64_t bias = walk->registers.values[REGISTER_INSTRUCTION] - site->address;
-    return general_step(route->unwinder->general, tables_general(tables), bias,
-                        site->rule.kind == RULE_SIGNAL, route->stack, walk, caller);
+    return libunwind_step(route->unwinder->general, tables_libunwind(tables), bias,
+                          site->rule.kind == RULE_SIGNAL, route->stack, walk, caller);
 }
 
 static bool is_new_thread(const struct walk *walk)
@@ -103,13 +103,13 @@ static bool is_new_thread(const struct walk *walk)
            walk->registers.values[REGISTER_RESULT] == 0;
 }
 
-static struct step step_from(struct route *route, const struct site *site, const struct walk *walk,
-                             struct walk *caller)
+static struct unwind_step step_from(struct route *route, const struct site *site,
+                                    const struct walk *walk, struct walk *caller)
 {
     if (route->unwinder->reference &&
         tables_have_eh_frame(site_cache_tables(&route->unwinder->cache, site->module),
                              site->address - site->at_call)) {
-        return step_general(route, site, walk, caller);
+        return step_libunwind(route, site, walk, caller);
     }
     if (site->generated && site->rule.kind <= RULE_COMPACT) {
         return step_generated(route, site->rule, walk, caller);
@@ -121,8 +121,8 @@ static struct step step_from(struct route *route, const struct site *site, const
     switch (site->rule.kind) {
     case RULE_COMPACT:
         return rule_apply(&site->rule, route->stack, walk, caller);
-    case RULE_GENERAL:
-        return step_general(route, site, walk, caller);
+    case RULE_LIBUNWIND:
+        return step_libunwind(route, site, walk, caller);
     case RULE_SIGNAL:
         return rule_apply_signal(route->stack, walk, caller);
     case RULE_CLONE_RETURN:
@@ -137,8 +137,8 @@ static struct step step_from(struct route *route, const struct site *site, const
 
 /* Makes sure that every walk ends: each caller lies further up the copy, but for the few that a
  * signal interrupted, and an innermost frame that holds its return address in a register. */
-static struct step check_progress(struct route *route, const struct walk *walk,
-                                  const struct walk *caller)
+static struct unwind_step check_progress(struct route *route, const struct walk *walk,
+                                         const struct walk *caller)
 {
     if (!caller->at_call) {
         return ++route->signals > SIGNAL_LIMIT ? STEP_ENDS(UNWIND_DAMAGED) : STEP_FOUND;
@@ -171,7 +171,7 @@ static enum unwind_end walk_copy(struct route *route, struct walk *walk, struct 
             return UNWIND_NO_RULE;
         }
         struct walk caller;
-        struct step step = step_from(route, site, walk, &caller);
+        struct unwind_step step = step_from(route, site, walk, &caller);
         if (step.found) {
             step = check_progress(route, walk, &caller);
         }
@@ -195,7 +195,7 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_sp
     site_cache_tick(&unwinder->cache);
     enum unwind_end end = walk_copy(&route, walk, chain);
     if (end != UNWIND_COMPLETE && stack->return_count > 1 &&
-        continue_beyond_copy(&unwinder->cache, space, stack, &sampled, walk, chain)) {
+        kernel_fp_chain_continue(&unwinder->cache, space, stack, &sampled, walk, chain)) {
         return UNWIND_COMPLETE;
     }
     return end;

@@ -163,7 +163,7 @@ static bool read_section(struct ladder *ladder, const struct section *section, s
     return true;
 }
 
-static bool check_step(const struct ladder *ladder, const struct step *step, struct error *err)
+static bool check_step(const struct ladder *ladder, const struct plan_step *step, struct error *err)
 {
     const char *threads = step_value(step, "threads");
     const char *connections = step_value(step, "connections");

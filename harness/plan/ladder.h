@@ -17,7 +17,7 @@ struct omissions {
     ARRAY(struct omission) list;
 };
 
-struct step {
+struct plan_step {
     const char *name;
     int line;
     /* Its own and those before it, oldest first. Only a key that adds is there more than once. */
@@ -39,7 +39,7 @@ struct ladder {
     struct cpu_list load_cpus;
     ARRAY(char *) symbols;
     struct omissions lacking; /* what a trial found that this machine lacks */
-    ARRAY(struct step) steps;
+    ARRAY(struct plan_step) steps;
 };
 
 /* Checks the settings against each other and the CPUs that we may use. The plan outlives it. */
@@ -52,13 +52,13 @@ void ladder_resolve(struct ladder *ladder);
 const char *ladder_value(const struct ladder *ladder, const char *key);
 bool ladder_shares_cpus(const struct ladder *ladder);
 
-void step_release(struct step *step);
+void step_release(struct plan_step *step);
 /* The value in force, or the default; NULL if there is neither. An empty value is none. */
-const char *step_value(const struct step *step, const char *key);
-bool step_has(const struct step *step, const char *key, const char *value);
+const char *step_value(const struct plan_step *step, const char *key);
+bool step_has(const struct plan_step *step, const char *key, const char *value);
 /* Whether the plan finds the server by pid_command or cgroup. */
-bool step_finds_server(const struct step *step);
-bool step_uses_our_server(const struct ladder *ladder, const struct step *step);
+bool step_finds_server(const struct plan_step *step);
+bool step_uses_our_server(const struct ladder *ladder, const struct plan_step *step);
 
 void omissions_add(struct omissions *omissions, const struct setting *setting, const char *reason);
 void omissions_release(struct omissions *omissions);

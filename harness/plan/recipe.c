@@ -19,7 +19,7 @@ enum {
 };
 
 struct filling {
-    const struct step *step;
+    const struct plan_step *step;
     const struct placeholder *values;
 };
 
@@ -64,7 +64,7 @@ char *recipe_knob_command(const struct ladder *ladder, const struct setting *set
 }
 
 /* As options of wrk, or as lines of a request. */
-static void add_headers(const struct step *step, struct text *text, bool as_options)
+static void add_headers(const struct plan_step *step, struct text *text, bool as_options)
 {
     for (size_t i = 0; i < step->settings.count; i++) {
         const struct setting *setting = step->settings.items[i];
@@ -86,7 +86,7 @@ static void add_headers(const struct step *step, struct text *text, bool as_opti
     }
 }
 
-static void add_request(struct recipe *recipe, const struct step *step, const char *authority,
+static void add_request(struct recipe *recipe, const struct plan_step *step, const char *authority,
                         const char *target)
 {
     struct text headers = {0};
@@ -99,7 +99,7 @@ static void add_request(struct recipe *recipe, const struct step *step, const ch
     text_release(&headers);
 }
 
-static void locate(struct recipe *recipe, const struct ladder *ladder, const struct step *step,
+static void locate(struct recipe *recipe, const struct ladder *ladder, const struct plan_step *step,
                    int free_port)
 {
     struct url url;
@@ -127,8 +127,8 @@ static void locate(struct recipe *recipe, const struct ladder *ladder, const str
     free(authority);
 }
 
-static void add_knobs(struct recipe *recipe, const struct ladder *ladder, const struct step *step,
-                      struct text *switches)
+static void add_knobs(struct recipe *recipe, const struct ladder *ladder,
+                      const struct plan_step *step, struct text *switches)
 {
     for (const struct knob *knob = knobs; knob->name; knob++) {
         const char *value = step_value(step, knob->name);
@@ -188,7 +188,7 @@ static void add_arguments(struct text *command, const struct filling *filling)
 static bool add_server(struct recipe *recipe, const struct ladder *ladder,
                        const struct filling *filling, const char *directory, struct error *err)
 {
-    const struct step *step = filling->step;
+    const struct plan_step *step = filling->step;
     struct text switches = {0};
     struct text command = {0};
     add_knobs(recipe, ladder, step, &switches);
@@ -224,7 +224,7 @@ static char *load_command(const struct filling *filling)
     return command.bytes;
 }
 
-static long thread_count(const struct ladder *ladder, const struct step *step)
+static long thread_count(const struct ladder *ladder, const struct plan_step *step)
 {
     long connections = strtol(step_value(step, "connections"), NULL, 10);
     long cpus = (long)ladder->load_cpus.cpus.count;
@@ -242,7 +242,7 @@ static char *plan_directory(const struct plan *plan)
     return directory ? directory : string_copy(".");
 }
 
-bool recipe_make(struct recipe *recipe, const struct ladder *ladder, const struct step *step,
+bool recipe_make(struct recipe *recipe, const struct ladder *ladder, const struct plan_step *step,
                  const struct surroundings *surroundings, struct error *err)
 {
     *recipe = (struct recipe){.threads = thread_count(ladder, step)};

@@ -44,7 +44,7 @@ struct recipe {
 };
 
 /* Release the recipe even after a failure. */
-bool recipe_make(struct recipe *recipe, const struct ladder *ladder, const struct step *step,
+bool recipe_make(struct recipe *recipe, const struct ladder *ladder, const struct plan_step *step,
                  const struct surroundings *surroundings, struct error *err);
 void recipe_release(struct recipe *recipe);
 

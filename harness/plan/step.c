@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *step_value(const struct step *step, const char *key)
+const char *step_value(const struct plan_step *step, const char *key)
 {
     for (size_t i = step->settings.count; i-- > 0;) {
         const struct setting *setting = step->settings.items[i];
@@ -18,24 +18,24 @@ const char *step_value(const struct step *step, const char *key)
     return key_find(key)->fallback;
 }
 
-bool step_has(const struct step *step, const char *key, const char *value)
+bool step_has(const struct plan_step *step, const char *key, const char *value)
 {
     const char *found = step_value(step, key);
     return found && strcmp(found, value) == 0;
 }
 
-bool step_finds_server(const struct step *step)
+bool step_finds_server(const struct plan_step *step)
 {
     return step_value(step, "pid_command") || step_value(step, "cgroup");
 }
 
-bool step_uses_our_server(const struct ladder *ladder, const struct step *step)
+bool step_uses_our_server(const struct ladder *ladder, const struct plan_step *step)
 {
     bool may_run_already = ladder->on_host || step_value(step, "setup");
     return !step_value(step, "server") && !(step_finds_server(step) && may_run_already);
 }
 
-void step_release(struct step *step)
+void step_release(struct plan_step *step)
 {
     free(step->settings.items);
     omissions_release(&step->omitted);
@@ -66,7 +66,7 @@ void omission_describe(const struct omission *omission, struct text *text)
     }
 }
 
-static void forget(struct step *step, const char *key)
+static void forget(struct plan_step *step, const char *key)
 {
     size_t kept = 0;
     for (size_t i = 0; i < step->settings.count; i++) {
@@ -77,7 +77,7 @@ static void forget(struct step *step, const char *key)
     step->settings.count = kept;
 }
 
-static void put_in_force(struct step *step, const struct setting *setting)
+static void put_in_force(struct plan_step *step, const struct setting *setting)
 {
     if (!*setting->value || !(key_find(setting->key)->flags & KEY_ADDS)) {
         forget(step, setting->key);
@@ -100,7 +100,7 @@ static const char *lack_of(const struct ladder *ladder, const struct setting *se
 }
 
 /* Whether it turns off what an earlier step failed to turn on. */
-static bool undoes_nothing(const struct ladder *ladder, const struct step *step,
+static bool undoes_nothing(const struct ladder *ladder, const struct plan_step *step,
                            const struct setting *setting)
 {
     if (!choices_have("off|noqueue", setting->value) || step_value(step, setting->key)) {
@@ -118,7 +118,7 @@ static bool undoes_nothing(const struct ladder *ladder, const struct step *step,
 }
 
 /* Why a knob cannot act, or NULL. */
-static const char *obstacle(const struct ladder *ladder, const struct step *step,
+static const char *obstacle(const struct ladder *ladder, const struct plan_step *step,
                             const struct setting *setting)
 {
     const struct knob *knob = knob_find(setting->key, setting->value);
@@ -149,7 +149,7 @@ static const char *obstacle(const struct ladder *ladder, const struct step *step
 }
 
 /* A knob for an earlier step's server does not carry over to one on which it cannot act. */
-static void forget_unfit_knobs(const struct ladder *ladder, struct step *step)
+static void forget_unfit_knobs(const struct ladder *ladder, struct plan_step *step)
 {
     for (size_t i = step->settings.count; i-- > 0;) {
         const struct setting *setting = step->settings.items[i];
@@ -163,7 +163,7 @@ static void forget_unfit_knobs(const struct ladder *ladder, struct step *step)
 
 /* Knobs come last, since whether they can act depends on the rest. Returns how many settings
  * act. */
-static size_t add_section(const struct ladder *ladder, struct step *step,
+static size_t add_section(const struct ladder *ladder, struct plan_step *step,
                           const struct section *section)
 {
     if (ladder->steps.count > 0 && section_setting(section, "server")) {
@@ -190,7 +190,7 @@ static size_t add_section(const struct ladder *ladder, struct step *step,
 
 static const struct setting *done_later(const struct ladder *ladder, size_t position)
 {
-    const struct step *step = &ladder->steps.items[position];
+    const struct plan_step *step = &ladder->steps.items[position];
     for (size_t i = position + 1; i < ladder->plan->steps.count; i++) {
         const struct section *section = &ladder->plan->steps.items[i];
         for (size_t j = 0; j < section->settings.count; j++) {
@@ -211,7 +211,7 @@ void ladder_resolve(struct ladder *ladder)
     }
     for (size_t i = 0; i < ladder->plan->steps.count; i++) {
         const struct section *section = &ladder->plan->steps.items[i];
-        struct step step = {.name = section->name, .line = section->line};
+        struct plan_step step = {.name = section->name, .line = section->line};
         if (i == 0) {
             add_section(ladder, &step, &ladder->plan->experiment);
         }

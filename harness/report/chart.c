@@ -48,7 +48,7 @@ static void write_name(const char *name, int middle, FILE *stream)
     text_release(&shown);
 }
 
-static void write_bar(const struct rung *rung, enum figure figure, double scale, int middle,
+static void write_bar(const struct step_result *rung, enum figure figure, double scale, int middle,
                       FILE *stream)
 {
     struct estimate estimate = summary_estimate(rung, figure);
@@ -73,7 +73,7 @@ void chart_write(const struct results *results, enum figure figure, const char *
 {
     int rows = 0;
     for (size_t i = 0; i < results->rungs.count; i++) {
-        rows += rung_ran(&results->rungs.items[i]);
+        rows += step_result_ran(&results->rungs.items[i]);
     }
     fprintf(stream,
             "<figure class=\"%s\"><figcaption>%s</figcaption>\n"
@@ -82,8 +82,8 @@ void chart_write(const struct results *results, enum figure figure, const char *
     double scale = full_scale(results, figure);
     int middle = ROW / 2;
     for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct rung *rung = &results->rungs.items[i];
-        if (rung_ran(rung)) {
+        const struct step_result *rung = &results->rungs.items[i];
+        if (step_result_ran(rung)) {
             fputs("<g><title>", stream);
             markup_write(rung->name, stream);
             fputs("</title>", stream);

@@ -75,9 +75,9 @@ static void write_row(const struct table *table, const struct table_cell *row, d
 
 /* For a step that did not run: the verdict, and as much of the reason as fits the row. */
 static void write_absence(const struct table *table, const struct table_cell *row,
-                          const struct rung *rung, FILE *stream)
+                          const struct step_result *rung, FILE *stream)
 {
-    char *reason = rung_reason(rung);
+    char *reason = step_result_reason(rung);
     reason[strcspn(reason, "\n")] = '\0';
     char *command = strstr(reason, BY_HAND);
     if (command) {
@@ -93,7 +93,7 @@ static void write_absence(const struct table *table, const struct table_cell *ro
 }
 
 /* Releases the table. `rungs` are those of its rows, if some may not have run; otherwise NULL. */
-static void write_table(struct table *table, const struct rung *rungs, decorator *decorate,
+static void write_table(struct table *table, const struct step_result *rungs, decorator *decorate,
                         FILE *stream)
 {
     fputs("<div class=\"table\"><table>\n<thead>", stream);
@@ -101,7 +101,7 @@ static void write_table(struct table *table, const struct rung *rungs, decorator
     fputs("</thead><tbody>\n", stream);
     for (size_t i = 0; (i + 1) * table->columns.count < table->cells.count; i++) {
         const struct table_cell *row = &table->cells.items[(i + 1) * table->columns.count];
-        if (rungs && !rung_ran(&rungs[i])) {
+        if (rungs && !step_result_ran(&rungs[i])) {
             write_absence(table, row, &rungs[i], stream);
         } else {
             write_row(table, row, decorate, stream);

@@ -47,7 +47,7 @@ struct number_text figure_text(enum figure figure, double value)
     return text;
 }
 
-static void add_median(struct table *table, const struct rung *rung, enum figure figure)
+static void add_median(struct table *table, const struct step_result *rung, enum figure figure)
 {
     table_cell(table, "%s", figure_text(figure, summary_estimate(rung, figure).median).digits);
 }
@@ -66,8 +66,8 @@ static void link_to(struct table *table, char *path)
     free(path);
 }
 
-static void add_change(struct table *table, const struct rung *before, const struct rung *rung,
-                       enum figure figure)
+static void add_change(struct table *table, const struct step_result *before,
+                       const struct step_result *rung, enum figure figure)
 {
     struct gain gain = summary_gain(before, rung, figure);
     const char *const verdicts[] = {
@@ -96,9 +96,9 @@ void tables_ladder(struct table *table, const struct results *results, bool link
         table_column(table, ALIGN_LEFT, "Diff");
     }
     for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct rung *rung = &results->rungs.items[i];
+        const struct step_result *rung = &results->rungs.items[i];
         table_cell(table, "%s", rung->name);
-        if (rung_ran(rung)) {
+        if (step_result_ran(rung)) {
             add_change(table, results_before(results, rung), rung, FIGURE_RATE);
             add_change(table, results_before(results, rung), rung, FIGURE_CPU);
             add_median(table, rung, FIGURE_P99);
@@ -108,23 +108,23 @@ void tables_ladder(struct table *table, const struct results *results, bool link
         }
         if (links && rung->has_graph) {
             table_cell(table, "graph");
-            link_to(table, rung_graph_path(rung));
+            link_to(table, step_result_graph_path(rung));
         }
         if (links && rung->diff_against) {
             table_cell(table, "diff");
-            link_to(table, rung_diff_path(rung));
+            link_to(table, step_result_diff_path(rung));
         }
         add_blanks(table);
     }
 }
 
 /* Returns the next step that ran, from `*position` on, having started its row. */
-static const struct rung *next_row(struct table *table, const struct results *results,
-                                   size_t *position)
+static const struct step_result *next_row(struct table *table, const struct results *results,
+                                          size_t *position)
 {
     while (*position < results->rungs.count) {
-        const struct rung *rung = &results->rungs.items[(*position)++];
-        if (rung_ran(rung)) {
+        const struct step_result *rung = &results->rungs.items[(*position)++];
+        if (step_result_ran(rung)) {
             table_cell(table, "%s", rung->name);
             return rung;
         }
@@ -139,15 +139,15 @@ void tables_shares(struct table *table, const struct results *results)
         table_column(table, ALIGN_RIGHT, "%s", results->symbols.list.items[i]);
     }
     size_t position = 0;
-    for (const struct rung *rung; (rung = next_row(table, results, &position));) {
+    for (const struct step_result *rung; (rung = next_row(table, results, &position));) {
         for (size_t i = 0; i < results->symbols.list.count; i++) {
             table_cell(table, "%s", percent_text(rung->shares ? rung->shares[i] : NAN).digits);
         }
     }
 }
 
-static void add_intervals(struct table *table, const struct rung *before, const struct rung *rung,
-                          enum figure figure)
+static void add_intervals(struct table *table, const struct step_result *before,
+                          const struct step_result *rung, enum figure figure)
 {
     struct interval interval = summary_estimate(rung, figure).interval;
     struct gain gain = summary_gain(before, rung, figure);
@@ -180,7 +180,7 @@ void tables_intervals(struct table *table, const struct results *results)
                                     "CPU µs/request", "Change", "Detectable"};
     add_columns(table, headings, COUNT_OF(headings));
     size_t position = 0;
-    for (const struct rung *rung; (rung = next_row(table, results, &position));) {
+    for (const struct step_result *rung; (rung = next_row(table, results, &position));) {
         add_intervals(table, results_before(results, rung), rung, FIGURE_RATE);
         add_intervals(table, results_before(results, rung), rung, FIGURE_CPU);
     }
@@ -193,14 +193,14 @@ void tables_latency(struct table *table, const struct results *results)
         "Server busy", "Load busy"};
     add_columns(table, headings, COUNT_OF(headings));
     size_t position = 0;
-    for (const struct rung *rung; (rung = next_row(table, results, &position));) {
+    for (const struct step_result *rung; (rung = next_row(table, results, &position));) {
         for (enum figure figure = FIGURE_P50; figure <= FIGURE_LOAD_BUSY; figure++) {
             add_median(table, rung, figure);
         }
     }
 }
 
-static void add_each_run(struct table *table, const struct rung *rung, enum figure figure)
+static void add_each_run(struct table *table, const struct step_result *rung, enum figure figure)
 {
     struct text values = {0};
     for (size_t i = 0; i < rung->measured.runs.count; i++) {
@@ -221,7 +221,7 @@ void tables_runs(struct table *table, const struct results *results)
     table_column(table, ALIGN_RIGHT, "Errors");
     table_column(table, ALIGN_RIGHT, "Non-2xx");
     for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct rung *rung = &results->rungs.items[i];
+        const struct step_result *rung = &results->rungs.items[i];
         if (rung->measured.runs.count == 0) {
             continue;
         }
@@ -240,7 +240,7 @@ void tables_steps(struct table *table, const struct results *results)
     table_column(table, ALIGN_LEFT, "Settings");
     table_column(table, ALIGN_LEFT, "Profile");
     size_t position = 0;
-    for (const struct rung *rung; (rung = next_row(table, results, &position));) {
+    for (const struct step_result *rung; (rung = next_row(table, results, &position));) {
         char *changes = sentences_join(&rung->changes, ", ");
         for (char *newline = changes; (newline = strchr(newline, '\n'));) {
             *newline = ' ';
@@ -276,8 +276,8 @@ struct sentences tables_omissions(const struct results *results)
 {
     struct sentences lines = {0};
     for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct rung *rung = &results->rungs.items[i];
-        char *reason = rung->skipped ? NULL : rung_reason(rung);
+        const struct step_result *rung = &results->rungs.items[i];
+        char *reason = rung->skipped ? NULL : step_result_reason(rung);
         if (reason) {
             sentences_add(&lines, "\"%s\": %s", rung->name, reason);
         }

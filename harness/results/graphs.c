@@ -18,15 +18,17 @@ static char *path_under(const char *directory, char *relative)
     return path;
 }
 
-static struct profile *read_graph(const struct rung *rung, const char *directory, struct error *err)
+static struct profile *read_graph(const struct step_result *rung, const char *directory,
+                                  struct error *err)
 {
-    char *path = path_under(directory, rung_graph_path(rung));
+    char *path = path_under(directory, step_result_graph_path(rung));
     struct profile *profile = read_profile(path, &(struct read_options){0}, err);
     free(path);
     return profile;
 }
 
-static void take_shares(struct rung *rung, const struct sentences *symbols, const char *directory)
+static void take_shares(struct step_result *rung, const struct sentences *symbols,
+                        const char *directory)
 {
     struct error ignored;
     struct profile *profile = read_graph(rung, directory, &ignored);
@@ -53,12 +55,12 @@ static void take_shares(struct rung *rung, const struct sentences *symbols, cons
     profile_free(profile);
 }
 
-static bool draw_diff(const struct rung *before, const struct rung *after, const char *directory,
-                      struct error *err)
+static bool draw_diff(const struct step_result *before, const struct step_result *after,
+                      const char *directory, struct error *err)
 {
     struct profile *earlier = read_graph(before, directory, err);
     struct profile *later = earlier ? read_graph(after, directory, err) : NULL;
-    char *path = path_under(directory, rung_diff_path(after));
+    char *path = path_under(directory, step_result_diff_path(after));
     struct output_file *file = later ? output_file_open(path, err) : NULL;
     if (file) {
         char *title = string_format("%s, against %s", after->name, before->name);
@@ -75,11 +77,11 @@ static bool draw_diff(const struct rung *before, const struct rung *after, const
 bool graphs_refresh(struct results *results, const char *directory, struct error *err)
 {
     for (size_t i = 0; i < results->rungs.count; i++) {
-        struct rung *rung = &results->rungs.items[i];
+        struct step_result *rung = &results->rungs.items[i];
         if (rung->has_graph && !rung->shares) {
             take_shares(rung, &results->symbols, directory);
         }
-        const struct rung *before = results_before(results, rung);
+        const struct step_result *before = results_before(results, rung);
         if (!rung->has_graph || !before || !before->has_graph) {
             string_replace(&rung->diff_against, NULL);
         } else if (!rung->diff_against || strcmp(rung->diff_against, before->name) != 0) {

@@ -14,7 +14,7 @@ enum {
     STEM_LIMIT = 48
 };
 
-static json_t *settings_of(const struct step *step)
+static json_t *settings_of(const struct plan_step *step)
 {
     json_t *settings = json_object();
     for (size_t i = 0; i < step->settings.count; i++) {
@@ -51,10 +51,10 @@ static const char *edited_key(json_t *one, json_t *other)
 }
 
 static bool check_unchanged(const struct results *results, const struct ladder *ladder,
-                            const struct step *step, struct error *err)
+                            const struct plan_step *step, struct error *err)
 {
-    const struct rung *rung = results_find(results, step->name);
-    if (!rung || !rung_ran(rung)) {
+    const struct step_result *rung = results_find(results, step->name);
+    if (!rung || !step_result_ran(rung)) {
         return true;
     }
     json_t *settings = settings_of(step);
@@ -104,12 +104,12 @@ static char *new_stem(const struct results *results, const char *name, size_t nu
  * that the plan still has, or else at the end. */
 static size_t place_for(const struct results *results, const struct ladder *ladder, size_t step)
 {
-    const struct rung *first = results->rungs.items;
+    const struct step_result *first = results->rungs.items;
     if (step > 0) {
         return (size_t)(results_find(results, ladder->steps.items[step - 1].name) - first) + 1;
     }
     for (size_t i = 0; i < ladder->steps.count; i++) {
-        const struct rung *rung = results_find(results, ladder->steps.items[i].name);
+        const struct step_result *rung = results_find(results, ladder->steps.items[i].name);
         if (rung) {
             return (size_t)(rung - first);
         }
@@ -117,19 +117,22 @@ static size_t place_for(const struct results *results, const struct ladder *ladd
     return results->rungs.count;
 }
 
-static struct rung *add_rung(struct results *results, const struct ladder *ladder, size_t step)
+static struct step_result *add_step_result(struct results *results, const struct ladder *ladder,
+                                           size_t step)
 {
     size_t place = place_for(results, ladder, step);
     const char *name = ladder->steps.items[step].name;
-    struct rung rung = {.name = string_copy(name), .stem = new_stem(results, name, place + 1)};
+    struct step_result rung = {.name = string_copy(name),
+                               .stem = new_stem(results, name, place + 1)};
     ARRAY_PUSH(results->rungs, rung);
-    struct rung *rungs = results->rungs.items;
+    struct step_result *rungs = results->rungs.items;
     memmove(rungs + place + 1, rungs + place, (results->rungs.count - 1 - place) * sizeof rung);
     rungs[place] = rung;
     return &rungs[place];
 }
 
-static void describe(struct rung *rung, const struct section *section, const struct step *step)
+static void describe(struct step_result *rung, const struct section *section,
+                     const struct plan_step *step)
 {
     sentences_release(&rung->changes);
     sentences_release(&rung->omitted);
@@ -149,7 +152,7 @@ static void describe(struct rung *rung, const struct section *section, const str
         ARRAY_PUSH(rung->omitted.list, sentence.bytes);
     }
     rung->skipped = step->skipped;
-    if (step->overtaken_by && !step->skipped && !rung_ran(rung)) {
+    if (step->overtaken_by && !step->skipped && !step_result_ran(rung)) {
         rung->skipped = true;
         sentences_add(&rung->omitted,
                       "%s = " KNOB_DONE " in a later step: a run would now include that change.",
@@ -157,7 +160,7 @@ static void describe(struct rung *rung, const struct section *section, const str
     }
 }
 
-static void take_settings(struct rung *rung, json_t *settings)
+static void take_settings(struct step_result *rung, json_t *settings)
 {
     if (!json_equal(settings, rung->settings)) {
         for (size_t i = 0; i < rung->measured.runs.count; i++) {
@@ -174,15 +177,15 @@ static void drop_abandoned(struct results *results, const struct ladder *ladder)
 {
     size_t kept = 0;
     for (size_t i = 0; i < results->rungs.count; i++) {
-        struct rung *rung = &results->rungs.items[i];
+        struct step_result *rung = &results->rungs.items[i];
         bool is_planned = false;
         for (size_t j = 0; j < ladder->steps.count; j++) {
             is_planned = is_planned || strcmp(ladder->steps.items[j].name, rung->name) == 0;
         }
-        if (is_planned || rung_is_precious(rung)) {
+        if (is_planned || step_result_is_precious(rung)) {
             results->rungs.items[kept++] = *rung;
         } else {
-            rung_release(rung);
+            step_result_release(rung);
         }
     }
     results->rungs.count = kept;
@@ -238,9 +241,9 @@ bool layout_apply(struct results *results, const struct ladder *ladder, struct e
     }
     drop_abandoned(results, ladder);
     for (size_t i = 0; i < ladder->steps.count; i++) {
-        const struct step *step = &ladder->steps.items[i];
-        struct rung *rung = results_find(results, step->name);
-        rung = rung ? rung : add_rung(results, ladder, i);
+        const struct plan_step *step = &ladder->steps.items[i];
+        struct step_result *rung = results_find(results, step->name);
+        rung = rung ? rung : add_step_result(results, ladder, i);
         take_settings(rung, settings_of(step));
         describe(rung, &ladder->plan->steps.items[i], step);
     }

@@ -70,7 +70,7 @@ void string_replace(char **place, const char *string)
     *place = string ? string_copy(string) : NULL;
 }
 
-void rung_release(struct rung *rung)
+void step_result_release(struct step_result *rung)
 {
     free(rung->name);
     free(rung->stem);
@@ -87,7 +87,7 @@ void rung_release(struct rung *rung)
     free(rung->diff_against);
 }
 
-bool rung_ran(const struct rung *rung)
+bool step_result_ran(const struct step_result *rung)
 {
     for (size_t i = 0; i < rung->measured.runs.count; i++) {
         if (!rung->measured.runs.items[i].problem[0]) {
@@ -97,12 +97,12 @@ bool rung_ran(const struct rung *rung)
     return false;
 }
 
-bool rung_is_precious(const struct rung *rung)
+bool step_result_is_precious(const struct step_result *rung)
 {
-    return rung_ran(rung) || rung->superseded.runs.count > 0;
+    return step_result_ran(rung) || rung->superseded.runs.count > 0;
 }
 
-const struct run *rung_run(const struct rung *rung, long round)
+const struct run *step_result_run(const struct step_result *rung, long round)
 {
     for (size_t i = 0; i < rung->measured.runs.count; i++) {
         const struct run *run = &rung->measured.runs.items[i];
@@ -113,10 +113,10 @@ const struct run *rung_run(const struct rung *rung, long round)
     return NULL;
 }
 
-char *rung_reason(const struct rung *rung)
+char *step_result_reason(const struct step_result *rung)
 {
     size_t count = rung->measured.runs.count;
-    if (rung_ran(rung)) {
+    if (step_result_ran(rung)) {
         return NULL;
     }
     if (rung->skipped) {
@@ -132,12 +132,12 @@ char *rung_reason(const struct rung *rung)
     return string_copy("It has not run yet. Carry on with --resume.");
 }
 
-char *rung_graph_path(const struct rung *rung)
+char *step_result_graph_path(const struct step_result *rung)
 {
     return string_format("graphs/%s.svg", rung->stem);
 }
 
-char *rung_diff_path(const struct rung *rung)
+char *step_result_diff_path(const struct step_result *rung)
 {
     return string_format("graphs/%s.diff.svg", rung->stem);
 }
@@ -153,7 +153,7 @@ void results_free(struct results *results)
         return;
     }
     for (size_t i = 0; i < results->rungs.count; i++) {
-        rung_release(&results->rungs.items[i]);
+        step_result_release(&results->rungs.items[i]);
     }
     free(results->rungs.items);
     sentences_release(&results->symbols);
@@ -163,7 +163,7 @@ void results_free(struct results *results)
     free(results);
 }
 
-struct rung *results_find(const struct results *results, const char *name)
+struct step_result *results_find(const struct results *results, const char *name)
 {
     for (size_t i = 0; i < results->rungs.count; i++) {
         if (strcmp(results->rungs.items[i].name, name) == 0) {
@@ -173,10 +173,11 @@ struct rung *results_find(const struct results *results, const char *name)
     return NULL;
 }
 
-const struct rung *results_before(const struct results *results, const struct rung *rung)
+const struct step_result *results_before(const struct results *results,
+                                         const struct step_result *rung)
 {
     while (rung > results->rungs.items) {
-        if (rung_ran(--rung)) {
+        if (step_result_ran(--rung)) {
             return rung;
         }
     }

@@ -46,7 +46,7 @@ struct sentences {
 };
 
 /* A step's row. Strings that may be absent are NULL. */
-struct rung {
+struct step_result {
     char *name;
     char *stem;               /* of its files' names */
     json_t *settings;         /* in force, as an object of strings */
@@ -72,27 +72,28 @@ struct results {
     bool complete;
     struct sentences symbols;
     struct sentences warnings; /* of incidents; warnings_of adds those that the figures show */
-    ARRAY(struct rung) rungs;
+    ARRAY(struct step_result) rungs;
 };
 
 struct results *results_new(void) NEVER_NULL;
 void results_free(struct results *results);
-struct rung *results_find(const struct results *results, const char *name);
+struct step_result *results_find(const struct results *results, const char *name);
 /* The nearest one before it that ran, or NULL. */
-const struct rung *results_before(const struct results *results, const struct rung *rung);
+const struct step_result *results_before(const struct results *results,
+                                         const struct step_result *rung);
 
-void rung_release(struct rung *rung);
+void step_result_release(struct step_result *rung);
 /* Whether it has a run that counts. */
-bool rung_ran(const struct rung *rung);
+bool step_result_ran(const struct step_result *rung);
 /* Whether it has a run that counts, or one that was set aside. */
-bool rung_is_precious(const struct rung *rung);
+bool step_result_is_precious(const struct step_result *rung);
 /* The run of that round that counts, or NULL. */
-const struct run *rung_run(const struct rung *rung, long round);
+const struct run *step_result_run(const struct step_result *rung, long round);
 /* Why it has not run; NULL if it has. Free it. */
-char *rung_reason(const struct rung *rung);
+char *step_result_reason(const struct step_result *rung);
 /* Relative to the results' directory. Free them. */
-char *rung_graph_path(const struct rung *rung) NEVER_NULL;
-char *rung_diff_path(const struct rung *rung) NEVER_NULL;
+char *step_result_graph_path(const struct step_result *rung) NEVER_NULL;
+char *step_result_diff_path(const struct step_result *rung) NEVER_NULL;
 
 void sentences_add(struct sentences *sentences, const char *format, ...) PRINTF_LIKE(2);
 /* Takes over the sentence. */

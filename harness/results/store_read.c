@@ -54,7 +54,7 @@ static bool is_stem(const char *stem)
     return *stem && stem[strspn(stem, "abcdefghijklmnopqrstuvwxyz0123456789-")] == '\0';
 }
 
-static bool read_rung(struct results *results, json_t *object)
+static bool read_step_result(struct results *results, json_t *object)
 {
     const char *name = NULL;
     const char *stem = NULL;
@@ -64,9 +64,9 @@ static bool read_rung(struct results *results, json_t *object)
         return false;
     }
     ARRAY_PUSH(results->rungs,
-               (struct rung){string_copy(name), string_copy(stem), json_incref(settings),
-                             .has_graph = json_is_string(json_object_get(object, "graph"))});
-    struct rung *rung = &results->rungs.items[results->rungs.count - 1];
+               (struct step_result){string_copy(name), string_copy(stem), json_incref(settings),
+                                    .has_graph = json_is_string(json_object_get(object, "graph"))});
+    struct step_result *rung = &results->rungs.items[results->rungs.count - 1];
     return read_sentences(&rung->changes, json_object_get(object, "changes")) &&
            read_sentences(&rung->omitted, json_object_get(object, "omitted")) &&
            read_runs(&rung->measured, json_object_get(object, "runs")) &&
@@ -89,7 +89,7 @@ static bool read_results(struct results *results, const json_t *root, struct err
     results->sitting = sittings;
     results->conditions = json_incref(json_object_get(root, "conditions"));
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        if (!read_rung(results, json_array_get(steps, i))) {
+        if (!read_step_result(results, json_array_get(steps, i))) {
             return error_set(err, "step %zu is damaged", i + 1);
         }
     }

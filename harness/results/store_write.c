@@ -73,7 +73,8 @@ static void put_gain(json_t *object, const char *key, const char *verdict_key, s
                                            : json_boolean(gain.significant == ANSWER_YES));
 }
 
-static void put_summary(json_t *object, const struct results *results, const struct rung *rung)
+static void put_summary(json_t *object, const struct results *results,
+                        const struct step_result *rung)
 {
     for (enum figure figure = 0; figure < FIGURES; figure++) {
         struct estimate estimate = summary_estimate(rung, figure);
@@ -84,26 +85,26 @@ static void put_summary(json_t *object, const struct results *results, const str
             put_real(object, figure_keys[figure], "_high", estimate.interval.high);
         }
     }
-    const struct rung *before = rung_ran(rung) ? results_before(results, rung) : NULL;
+    const struct step_result *before = step_result_ran(rung) ? results_before(results, rung) : NULL;
     put(object, "compared_with", json_of_bytes(before ? before->name : NULL));
     put_gain(object, "gain", "significant", summary_gain(before, rung, FIGURE_RATE));
     put_gain(object, "cpu_change", "cpu_significant", summary_gain(before, rung, FIGURE_CPU));
     put(object, "limit", json_of_bytes(limit_names[summary_limit(rung)]));
 }
 
-static json_t *json_of_rung(const struct results *results, const struct rung *rung)
+static json_t *json_of_step_result(const struct results *results, const struct step_result *rung)
 {
     json_t *object = json_object();
     put(object, "name", json_of_bytes(rung->name));
-    put(object, "status", json_string(rung_ran(rung) ? "ran" : "skipped"));
-    put_own(object, "reason", rung_reason(rung));
+    put(object, "status", json_string(step_result_ran(rung) ? "ran" : "skipped"));
+    put_own(object, "reason", step_result_reason(rung));
     put_summary(object, results, rung);
 
-    put_own(object, "graph", rung->has_graph ? rung_graph_path(rung) : NULL);
-    put_own(object, "diff", rung->diff_against ? rung_diff_path(rung) : NULL);
+    put_own(object, "graph", rung->has_graph ? step_result_graph_path(rung) : NULL);
+    put_own(object, "diff", rung->diff_against ? step_result_diff_path(rung) : NULL);
     put(object, "trust", json_of_bytes(rung->trust));
     json_t *shares = json_object();
-    for (size_t i = 0; rung_ran(rung) && i < results->symbols.list.count; i++) {
+    for (size_t i = 0; step_result_ran(rung) && i < results->symbols.list.count; i++) {
         put_real(shares, results->symbols.list.items[i], "", rung->shares ? rung->shares[i] : NAN);
     }
     put(object, "shares", shares);
@@ -121,7 +122,7 @@ void store_write(const struct results *results, FILE *stream)
 {
     json_t *steps = json_array();
     for (size_t i = 0; i < results->rungs.count; i++) {
-        json_array_append_new(steps, json_of_rung(results, &results->rungs.items[i]));
+        json_array_append_new(steps, json_of_step_result(results, &results->rungs.items[i]));
     }
     struct sentences warnings = warnings_of(results);
     json_write(json_pack("{sisosbsIsOsososo}", "version", RESULTS_VERSION, "title",

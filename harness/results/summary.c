@@ -14,7 +14,7 @@ static struct interval widened(struct interval interval, double value)
                : (struct interval){fmin(interval.low, value), fmax(interval.high, value)};
 }
 
-bool summary_counts_processes(const struct rung *rung)
+bool summary_counts_processes(const struct step_result *rung)
 {
     for (size_t i = 0; i < rung->measured.runs.count; i++) {
         if (rung->measured.runs.items[i].by_process && !rung->measured.runs.items[i].problem[0]) {
@@ -24,12 +24,12 @@ bool summary_counts_processes(const struct rung *rung)
     return false;
 }
 
-static enum figure alike(const struct rung *rung, enum figure figure)
+static enum figure alike(const struct step_result *rung, enum figure figure)
 {
     return figure == FIGURE_CPU && summary_counts_processes(rung) ? FIGURE_PROCESS_CPU : figure;
 }
 
-struct estimate summary_estimate(const struct rung *rung, enum figure figure)
+struct estimate summary_estimate(const struct step_result *rung, enum figure figure)
 {
     figure = alike(rung, figure);
     double *values = memory_new(rung->measured.runs.count, sizeof *values);
@@ -71,10 +71,11 @@ static void test_pairs(struct gain *gain, const double *differences)
     gain->significant = mean.p_value < SIGNIFICANCE ? ANSWER_YES : ANSWER_NO;
 }
 
-struct gain summary_gain(const struct rung *before, const struct rung *after, enum figure figure)
+struct gain summary_gain(const struct step_result *before, const struct step_result *after,
+                         enum figure figure)
 {
     struct gain gain = {NAN, {NAN, NAN}, NAN, NAN, .interleaved = true};
-    if (!before || !rung_ran(after)) {
+    if (!before || !step_result_ran(after)) {
         return gain;
     }
     figure = alike(before, alike(after, figure));
@@ -86,7 +87,7 @@ struct gain summary_gain(const struct rung *before, const struct rung *after, en
     bool rebooted = false;
     for (size_t i = 0; i < after->measured.runs.count; i++) {
         const struct run *run = &after->measured.runs.items[i];
-        const struct run *partner = run->problem[0] ? NULL : rung_run(before, run->round);
+        const struct run *partner = run->problem[0] ? NULL : step_result_run(before, run->round);
         double difference = partner ? log(run->figures[figure] / partner->figures[figure]) : NAN;
         if (partner && strcmp(run->boot, partner->boot) != 0) {
             rebooted = true;
@@ -104,7 +105,7 @@ struct gain summary_gain(const struct rung *before, const struct rung *after, en
     return gain;
 }
 
-double summary_total(const struct rung *rung, enum figure figure)
+double summary_total(const struct step_result *rung, enum figure figure)
 {
     double total = rung->measured.runs.count > 0 ? 0 : NAN;
     for (size_t i = 0; i < rung->measured.runs.count; i++) {
@@ -113,13 +114,13 @@ double summary_total(const struct rung *rung, enum figure figure)
     return total;
 }
 
-bool summary_polls(const struct rung *rung)
+bool summary_polls(const struct step_result *rung)
 {
     const char *value = json_string_value(json_object_get(rung->settings, "busy_poll"));
     return value && strcmp(value, "off") != 0;
 }
 
-enum limit summary_limit(const struct rung *rung)
+enum limit summary_limit(const struct step_result *rung)
 {
     double server = summary_estimate(rung, FIGURE_SERVER_BUSY).median;
     double load = summary_estimate(rung, FIGURE_LOAD_BUSY).median;

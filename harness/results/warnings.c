@@ -6,67 +6,67 @@
 
 static const double NOTABLE_STEAL_PERCENT = 5;
 
-static bool load_limits(const struct rung *before, const struct rung *rung)
+static bool load_limits(const struct step_result *before, const struct step_result *rung)
 {
     (void)before;
     return summary_limit(rung) == LIMIT_LOAD;
 }
 
-static bool both_limit(const struct rung *before, const struct rung *rung)
+static bool both_limit(const struct step_result *before, const struct step_result *rung)
 {
     (void)before;
     return summary_limit(rung) == LIMIT_BOTH;
 }
 
-static bool neither_limits(const struct rung *before, const struct rung *rung)
+static bool neither_limits(const struct step_result *before, const struct step_result *rung)
 {
     (void)before;
     return summary_limit(rung) == LIMIT_NEITHER;
 }
 
-static bool polls(const struct rung *before, const struct rung *rung)
+static bool polls(const struct step_result *before, const struct step_result *rung)
 {
     (void)before;
     return summary_polls(rung);
 }
 
-static bool is_robbed(const struct rung *before, const struct rung *rung)
+static bool is_robbed(const struct step_result *before, const struct step_result *rung)
 {
     (void)before;
     return summary_estimate(rung, FIGURE_STEAL).median > NOTABLE_STEAL_PERCENT;
 }
 
-static bool counts_processes(const struct rung *before, const struct rung *rung)
+static bool counts_processes(const struct step_result *before, const struct step_result *rung)
 {
     (void)before;
     return summary_counts_processes(rung);
 }
 
-static bool counts_strangers(const struct rung *before, const struct rung *rung)
+static bool counts_strangers(const struct step_result *before, const struct step_result *rung)
 {
     (void)before;
     return summary_estimate(rung, FIGURE_CPU).median >
            2 * summary_estimate(rung, FIGURE_PROCESS_CPU).median;
 }
 
-static bool crosses_reboot(const struct rung *before, const struct rung *rung)
+static bool crosses_reboot(const struct step_result *before, const struct step_result *rung)
 {
     return summary_gain(before, rung, FIGURE_RATE).across_reboot;
 }
 
-static bool was_added_later(const struct rung *before, const struct rung *rung)
+static bool was_added_later(const struct step_result *before, const struct step_result *rung)
 {
     return !summary_gain(before, rung, FIGURE_RATE).interleaved;
 }
 
-static bool lacks_pairs(const struct rung *before, const struct rung *rung)
+static bool lacks_pairs(const struct step_result *before, const struct step_result *rung)
 {
     struct gain gain = summary_gain(before, rung, FIGURE_RATE);
     return before && gain.pairs < 2 && !gain.across_reboot;
 }
 
 static const struct {
-    bool (*holds)(const struct rung *before, const struct rung *rung);
+    bool (*holds)(const struct step_result *before, const struct step_result *rung);
     const char *finding; /* follows the steps' names */
     const char *meaning;
 } rules[] = {
@@ -100,9 +100,9 @@ static void apply_rule(struct sentences *warnings, const struct results *results
     struct sentences names = {0};
     size_t ran = 0;
     for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct rung *rung = &results->rungs.items[i];
-        ran += rung_ran(rung);
-        if (rung_ran(rung) && rules[rule].holds(results_before(results, rung), rung)) {
+        const struct step_result *rung = &results->rungs.items[i];
+        ran += step_result_ran(rung);
+        if (step_result_ran(rung) && rules[rule].holds(results_before(results, rung), rung)) {
             sentences_add(&names, "\"%s\"", rung->name);
         }
     }
@@ -116,7 +116,7 @@ static void apply_rule(struct sentences *warnings, const struct results *results
     sentences_release(&names);
 }
 
-static void add_mishaps(struct sentences *warnings, const struct rung *rung)
+static void add_mishaps(struct sentences *warnings, const struct step_result *rung)
 {
     size_t disqualified = 0;
     const char *problem = NULL;
@@ -126,7 +126,7 @@ static void add_mishaps(struct sentences *warnings, const struct rung *rung)
             disqualified++;
         }
     }
-    if (problem && rung_ran(rung)) {
+    if (problem && step_result_ran(rung)) {
         sentences_add(warnings, "In \"%s\", %zu of %zu runs %s disqualified: %s.", rung->name,
                       disqualified, rung->measured.runs.count, disqualified == 1 ? "is" : "are",
                       problem);
@@ -142,7 +142,7 @@ static void add_misspelling(struct sentences *warnings, const struct results *re
 {
     const char *near = "";
     for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct rung *rung = &results->rungs.items[i];
+        const struct step_result *rung = &results->rungs.items[i];
         if (rung->shares && rung->shares[symbol] > 0) {
             return;
         }

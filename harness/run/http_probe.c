@@ -35,7 +35,7 @@ static int connect_to(const struct network *network, const struct recipe *recipe
     return connection;
 }
 
-bool knock_is_answered(const struct network *network, const struct recipe *recipe)
+bool http_probe_is_answered(const struct network *network, const struct recipe *recipe)
 {
     int connection = connect_to(network, recipe);
     if (connection >= 0) {
@@ -44,7 +44,7 @@ bool knock_is_answered(const struct network *network, const struct recipe *recip
     return connection >= 0;
 }
 
-int knock_status(const struct network *network, const struct recipe *recipe)
+int http_probe_status(const struct network *network, const struct recipe *recipe)
 {
     int connection = recipe->request ? connect_to(network, recipe) : -1;
     if (connection < 0) {
@@ -58,7 +58,7 @@ int knock_status(const struct network *network, const struct recipe *recipe)
     return answered ? (int)strtol(answer + strlen("HTTP/1.1"), NULL, 10) : 0;
 }
 
-int knock_free_port(void)
+int http_probe_free_port(void)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t length = sizeof address;

@@ -46,7 +46,7 @@ static struct job *apply(struct subject *subject, const char *role, const char *
 
 bool load_warm_up(struct subject *subject, const struct ladder *ladder, struct error *err)
 {
-    keeper_announce(subject->shell->keeper, "warming up");
+    supervisor_announce(subject->shell->supervisor, "warming up");
     const char *command = subject->recipe->warmup;
     return !command || apply(subject, "the warm-up", command, ladder->warmup, NULL, err);
 }
@@ -190,7 +190,7 @@ static bool profile_run(struct subject *subject, const struct run_order *order, 
     }
     bool good = measure(subject, order, recorder, run, err);
     recorder_stop(recorder);
-    keeper_announce(subject->shell->keeper, "drawing");
+    supervisor_announce(subject->shell->supervisor, "drawing");
     good = good && (run->problem[0] || save_graph(recorder, order, run, err));
     recorder_free(recorder);
     return good;
@@ -199,7 +199,7 @@ static bool profile_run(struct subject *subject, const struct run_order *order, 
 bool load_measure(struct subject *subject, const struct run_order *order, struct run *run,
                   struct error *err)
 {
-    keeper_announce(subject->shell->keeper, order->graph ? "profiling" : "measuring");
+    supervisor_announce(subject->shell->supervisor, order->graph ? "profiling" : "measuring");
     return order->graph ? profile_run(subject, order, run, err)
                         : measure(subject, order, NULL, run, err);
 }

@@ -7,7 +7,7 @@
 
 struct network {
     struct namespaces sides[2];
-    struct place places[2]; /* for commands on each side */
+    struct command_site places[2]; /* for commands on each side */
 };
 
 /* With `network = host` it makes nothing, and the places are only CPUs. */

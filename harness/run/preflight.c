@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct trial {
+struct preflight {
     const struct ladder *ladder;
     ARRAY(const struct setting *) settings; /* the knobs, and then the sysctls */
 };
@@ -20,21 +20,21 @@ struct findings {
     char lacks[][256]; /* for each setting; "" if it works */
 };
 
-static void collect(struct trial *trial, enum key_kind kind)
+static void collect(struct preflight *preflight, enum key_kind kind)
 {
-    for (size_t i = 0; i < trial->ladder->steps.count; i++) {
-        const struct step *step = &trial->ladder->steps.items[i];
+    for (size_t i = 0; i < preflight->ladder->steps.count; i++) {
+        const struct plan_step *step = &preflight->ladder->steps.items[i];
         for (size_t j = 0; j < step->settings.count; j++) {
             const struct setting *setting = step->settings.items[j];
             bool is_own = i == 0 || setting->line > step->line;
             if (is_own && key_find(setting->key)->kind == kind) {
-                ARRAY_PUSH(trial->settings, setting);
+                ARRAY_PUSH(preflight->settings, setting);
             }
         }
     }
 }
 
-static bool try_command(struct shell *shell, const char *command, const struct place *place,
+static bool try_command(struct shell *shell, const char *command, const struct command_site *place,
                         struct error *err)
 {
     if (!command || shell_run(shell, "a trial", command, place, err)) {
@@ -78,22 +78,22 @@ static bool try_knob(const struct ladder *ladder, const struct setting *setting,
         return works;
     }
     if (strcmp(setting->key, "seccomp") == 0) {
-        return try_command(shell, ":", &(struct place){.seccomp = setting->value}, err);
+        return try_command(shell, ":", &(struct command_site){.seccomp = setting->value}, err);
     }
     return strcmp(setting->key, "packet_socket") != 0 || network_open_packet_socket(err);
 }
 
-static bool work(struct keeper *keeper, const void *order, void *report, struct error *err)
+static bool work(struct supervisor *supervisor, const void *order, void *report, struct error *err)
 {
-    const struct trial *trial = order;
-    const struct ladder *ladder = trial->ladder;
+    const struct preflight *preflight = order;
+    const struct ladder *ladder = preflight->ladder;
     struct findings *findings = report;
-    struct shell shell = {keeper, .timeout = 60};
+    struct shell shell = {supervisor, .timeout = 60};
     struct network network;
     bool good = network_build(&network, ladder, &shell, err);
     findings->has_network = good;
-    for (size_t i = 0; good && i < trial->settings.count; i++) {
-        const struct setting *setting = trial->settings.items[i];
+    for (size_t i = 0; good && i < preflight->settings.count; i++) {
+        const struct setting *setting = preflight->settings.items[i];
         if (key_find(setting->key)->kind == KEY_SYSCTL) {
             good = network_set_sysctl(setting, err) || plan_blame(ladder->plan, setting->line, err);
         } else if (!try_knob(ladder, setting, &network, &shell, err)) {
@@ -105,26 +105,27 @@ static bool work(struct keeper *keeper, const void *order, void *report, struct 
     return good;
 }
 
-enum trial_outcome trial_run(struct ladder *ladder, const struct watcher *watcher,
-                             struct error *err)
+enum preflight_outcome preflight_run(struct ladder *ladder, const struct watcher *watcher,
+                                     struct error *err)
 {
-    struct trial trial = {.ladder = ladder};
-    collect(&trial, KEY_KNOB);
-    collect(&trial, KEY_SYSCTL);
+    struct preflight preflight = {.ladder = ladder};
+    collect(&preflight, KEY_KNOB);
+    collect(&preflight, KEY_SYSCTL);
     struct findings *findings = NULL;
-    size_t size = sizeof *findings + trial.settings.count * sizeof findings->lacks[0];
+    size_t size = sizeof *findings + preflight.settings.count * sizeof findings->lacks[0];
     findings = memory_new(1, size);
-    enum trial_outcome outcome = TRIAL_PASSED;
-    if (!keeper_run(&(struct keeper_task){work, &trial, findings, size}, watcher, err)) {
-        outcome = findings->has_network ? TRIAL_REFUSED : TRIAL_IMPOSSIBLE;
+    enum preflight_outcome outcome = PREFLIGHT_PASSED;
+    if (!supervisor_run(&(struct supervisor_task){work, &preflight, findings, size}, watcher,
+                        err)) {
+        outcome = findings->has_network ? PREFLIGHT_REFUSED : PREFLIGHT_IMPOSSIBLE;
     }
-    for (size_t i = 0; i < trial.settings.count; i++) {
+    for (size_t i = 0; i < preflight.settings.count; i++) {
         if (findings->lacks[i][0]) {
-            omissions_add(&ladder->lacking, trial.settings.items[i], findings->lacks[i]);
+            omissions_add(&ladder->lacking, preflight.settings.items[i], findings->lacks[i]);
         }
     }
     ladder_resolve(ladder);
     free(findings);
-    free(trial.settings.items);
+    free(preflight.settings.items);
     return outcome;
 }

@@ -5,11 +5,11 @@
 #include "harness/plan/ladder.h"
 #include "harness/run/supervisor.h"
 
-enum trial_outcome {
-    TRIAL_PASSED,     /* the knobs that this machine lacks are now left out of the ladder */
-    TRIAL_IMPOSSIBLE, /* the network cannot be made */
-    TRIAL_REFUSED,    /* the plan has a mistake */
+enum preflight_outcome {
+    PREFLIGHT_PASSED,     /* the knobs that this machine lacks are now left out of the ladder */
+    PREFLIGHT_IMPOSSIBLE, /* the network cannot be made */
+    PREFLIGHT_REFUSED,    /* the plan has a mistake */
 };
 
-enum trial_outcome trial_run(struct ladder *ladder, const struct watcher *watcher,
-                             struct error *err);
+enum preflight_outcome preflight_run(struct ladder *ladder, const struct watcher *watcher,
+                                     struct error *err);

@@ -67,7 +67,7 @@ static void add_children(pid_t pid, struct id_list *children)
     id_list_release(&threads);
 }
 
-void family_list(pid_t ancestor, const struct id_list *spared, struct id_list *pids)
+void process_tree_list(pid_t ancestor, const struct id_list *spared, struct id_list *pids)
 {
     struct id_list found = {0};
     add_children(ancestor, &found);
@@ -83,7 +83,7 @@ void family_list(pid_t ancestor, const struct id_list *spared, struct id_list *p
 
 /* Only our own children are signalled, since their ids cannot pass to a stranger before we reap
  * them. Their orphans become our children in turn. */
-void family_end(const struct id_list *spared)
+void process_tree_end(const struct id_list *spared)
 {
     for (size_t ended = 1; ended > 0;) {
         struct id_list children = {0};

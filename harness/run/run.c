@@ -34,7 +34,7 @@ static void raise_descriptor_limit(void)
 
 static bool turn_knobs(struct stage *stage, struct error *err)
 {
-    const struct step *step = stage->order->step;
+    const struct plan_step *step = stage->order->step;
     for (enum side side = SIDE_SERVER; side <= SIDE_LOAD; side++) {
         const struct command_list *list = &stage->recipe.knobs[side];
         for (size_t i = 0; i < list->commands.count; i++) {
@@ -72,9 +72,9 @@ static bool set_up(struct stage *stage, struct error *err)
     const struct run_order *order = stage->order;
     char netns[64];
     snprintf(netns, sizeof netns, "/proc/%d/ns/net", getpid());
-    const struct surroundings surroundings = {order->directory, .netns = netns,
-                                              .free_port =
-                                                  order->ladder->on_host ? knock_free_port() : 0};
+    const struct surroundings surroundings = {
+        order->directory, .netns = netns,
+        .free_port = order->ladder->on_host ? http_probe_free_port() : 0};
     if (!recipe_make(&stage->recipe, order->ladder, order->step, &surroundings, err) ||
         !network_build(&stage->network, order->ladder, &stage->shell, err) ||
         !turn_knobs(stage, err)) {
@@ -88,7 +88,7 @@ static bool set_up(struct stage *stage, struct error *err)
  * served. */
 static bool impose_polling(struct stage *stage, struct error *err)
 {
-    const struct step *step = stage->order->step;
+    const struct plan_step *step = stage->order->step;
     const char *value = step_value(step, "busy_poll");
     long microseconds = value ? strtol(value, NULL, 10) : 0;
     return microseconds == 0 || step_uses_our_server(stage->order->ladder, step) ||
@@ -99,11 +99,11 @@ static bool perform(struct stage *stage, struct run *run, struct error *err)
 {
     const char *seccomp = step_value(stage->order->step, "seccomp");
     bool filters = seccomp && !choices_have("off|" KNOB_DONE, seccomp);
-    keeper_announce(stage->shell.keeper, "starting the server");
+    supervisor_announce(stage->shell.supervisor, "starting the server");
     if (!subject_start(&stage->subject, filters ? seccomp : NULL, err)) {
         return false;
     }
-    int status = knock_status(&stage->network, &stage->recipe);
+    int status = http_probe_status(&stage->network, &stage->recipe);
     if (!load_warm_up(&stage->subject, stage->order->ladder, err) ||
         !subject_find(&stage->subject, err) || !impose_polling(stage, err) ||
         !load_measure(&stage->subject, stage->order, run, err)) {
@@ -121,14 +121,14 @@ static bool perform(struct stage *stage, struct run *run, struct error *err)
 static void clean_up(struct stage *stage, struct error *mishap)
 {
     struct error fault;
-    keeper_wind_up(stage->shell.keeper);
+    supervisor_wind_up(stage->shell.supervisor);
     if (!subject_stop(&stage->subject, &fault)) {
         *mishap = fault;
     }
     const struct command_list *teardown = &stage->recipe.teardown;
     for (size_t i = 0; stage->owes_teardown && i < teardown->commands.count; i++) {
-        if (!shell_run(&stage->shell, "teardown", teardown->commands.items[i], &(struct place){0},
-                       &fault)) {
+        if (!shell_run(&stage->shell, "teardown", teardown->commands.items[i],
+                       &(struct command_site){0}, &fault)) {
             *mishap = fault;
         }
     }
@@ -147,11 +147,11 @@ static bool save_log(const struct stage *stage, struct error *err)
     return output_file_commit(file, false, err);
 }
 
-static bool work(struct keeper *keeper, const void *order, void *report, struct error *err)
+static bool work(struct supervisor *supervisor, const void *order, void *report, struct error *err)
 {
     struct run_outcome *outcome = report;
     struct stage stage = {.order = order};
-    stage.shell = (struct shell){keeper, .timeout = stage.order->ladder->timeout};
+    stage.shell = (struct shell){supervisor, .timeout = stage.order->ladder->timeout};
     stage.subject = (struct subject){&stage.recipe, &stage.network, .shell = &stage.shell};
     /* The keeper's own work, the profiler's above all, stays off the CPUs that are accounted. */
     run_on_cpus(&stage.order->ladder->load_cpus);
@@ -168,5 +168,6 @@ static bool work(struct keeper *keeper, const void *order, void *report, struct 
 bool run_step(const struct run_order *order, const struct watcher *watcher,
               struct run_outcome *outcome, struct error *err)
 {
-    return keeper_run(&(struct keeper_task){work, order, outcome, sizeof *outcome}, watcher, err);
+    return supervisor_run(&(struct supervisor_task){work, order, outcome, sizeof *outcome}, watcher,
+                          err);
 }

@@ -7,7 +7,7 @@
 
 struct run_order {
     const struct ladder *ladder;
-    const struct step *step;
+    const struct plan_step *step;
     const char *directory; /* absolute, as are the others */
     const char *log;
     const char *graph; /* where to save a profile; NULL to measure without the profiler */

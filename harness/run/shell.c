@@ -57,7 +57,7 @@ static bool enter(const struct namespaces *namespaces)
     return entered;
 }
 
-static _Noreturn void execute(const struct job *job, const struct place *place)
+static _Noreturn void execute(const struct job *job, const struct command_site *place)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -81,7 +81,7 @@ static _Noreturn void execute(const struct job *job, const struct place *place)
 }
 
 struct job *shell_start(struct shell *shell, const char *role, const char *command,
-                        const struct place *place, struct error *err)
+                        const struct command_site *place, struct error *err)
 {
     struct job *job = memory_new(1, sizeof *job);
     *job = (struct job){role, string_copy(command), .output = memfd_create(role, MFD_CLOEXEC)};
@@ -109,7 +109,7 @@ static off_t kept_from(const struct job *job)
 
 bool shell_pause(struct shell *shell, uint64_t most_ns, struct error *err)
 {
-    bool carries_on = keeper_pause(shell->keeper, most_ns, err);
+    bool carries_on = supervisor_pause(shell->supervisor, most_ns, err);
     int status = 0;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
         for (size_t i = 0; i < shell->jobs.count; i++) {
@@ -151,7 +151,7 @@ bool shell_await(struct shell *shell, struct job *job, uint64_t deadline_ns, str
 }
 
 bool shell_run(struct shell *shell, const char *role, const char *command,
-               const struct place *place, struct error *err)
+               const struct command_site *place, struct error *err)
 {
     struct job *job = shell_start(shell, role, command, place, err);
     return job && shell_await(shell, job, shell_deadline(shell), err) && job_succeeded(job, err);

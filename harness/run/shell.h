@@ -13,7 +13,7 @@ struct namespaces {
 };
 
 /* All zeros is where the keeper is. */
-struct place {
+struct command_site {
     const struct namespaces *namespaces;
     const struct cpu_list *cpus;
     const char *seccomp; /* a value of that knob */
@@ -29,21 +29,21 @@ struct job {
 };
 
 struct shell {
-    struct keeper *keeper;
+    struct supervisor *supervisor;
     long timeout; /* in seconds, for a command that should end by itself */
     ARRAY(struct job *) jobs;
 };
 
 /* The job lives as long as the shell. */
 struct job *shell_start(struct shell *shell, const char *role, const char *command,
-                        const struct place *place, struct error *err);
-/* As keeper_pause, and takes note of the jobs that have ended. */
+                        const struct command_site *place, struct error *err);
+/* As supervisor_pause, and takes note of the jobs that have ended. */
 bool shell_pause(struct shell *shell, uint64_t most_ns, struct error *err);
 /* Fails if it has not ended by then, on the clock of clock_now_ns. Any status will do. */
 bool shell_await(struct shell *shell, struct job *job, uint64_t deadline_ns, struct error *err);
 /* Starts, awaits, and demands success. */
 bool shell_run(struct shell *shell, const char *role, const char *command,
-               const struct place *place, struct error *err);
+               const struct command_site *place, struct error *err);
 uint64_t shell_deadline(const struct shell *shell);
 /* Drops the last job, which has ended, from the transcript. */
 void shell_forget_last(struct shell *shell);

@@ -23,7 +23,7 @@ static bool is_found_by_plan(const struct subject *subject)
 static void list_offspring(const struct subject *subject, struct id_list *pids)
 {
     pids->ids.count = 0;
-    family_list(getpid(), &subject->bystanders, pids);
+    process_tree_list(getpid(), &subject->bystanders, pids);
 }
 
 /* A command that ends well may have left a daemon, or have had another program start the server. */
@@ -50,7 +50,7 @@ static struct job *try_command(struct subject *subject, const char *role, const 
     if (shell->jobs.count > 0 && shell->jobs.items[shell->jobs.count - 1]->role == role) {
         shell_forget_last(shell);
     }
-    struct job *job = shell_start(shell, role, command, &(struct place){0}, err);
+    struct job *job = shell_start(shell, role, command, &(struct command_site){0}, err);
     return job && shell_await(shell, job, deadline + GRACE_NS, err) ? job : NULL;
 }
 
@@ -83,7 +83,8 @@ static bool await_readiness(struct subject *subject, struct error *err)
         if (ready && !check) {
             return false;
         }
-        if (check ? check->status == 0 : knock_is_answered(subject->network, subject->recipe)) {
+        if (check ? check->status == 0
+                  : http_probe_is_answered(subject->network, subject->recipe)) {
             return true;
         }
         if (clock_now_ns() > deadline) {
@@ -100,16 +101,16 @@ bool subject_start(struct subject *subject, const char *seccomp, struct error *e
 {
     const struct recipe *recipe = subject->recipe;
     bool on_host = !subject->network->places[SIDE_LOAD].namespaces;
-    if (on_host && !is_found_by_plan(subject) && knock_is_answered(subject->network, recipe)) {
+    if (on_host && !is_found_by_plan(subject) && http_probe_is_answered(subject->network, recipe)) {
         error_set(err, "another program already answers at %s port %d", recipe->address,
                   recipe->port);
         return error_remedy(err, "Stop it or choose another port. If it is the server to measure, "
                                  "find it with pid_command or cgroup.");
     }
-    family_list(getpid(), &(struct id_list){0}, &subject->bystanders);
+    process_tree_list(getpid(), &(struct id_list){0}, &subject->bystanders);
     subject->started = true;
     if (recipe->server) {
-        struct place place = subject->network->places[SIDE_SERVER];
+        struct command_site place = subject->network->places[SIDE_SERVER];
         place.seccomp = seccomp;
         subject->job = shell_start(subject->shell, "the server", recipe->server, &place, err);
         if (!subject->job) {
@@ -124,7 +125,7 @@ static void add_family_unless_ours(pid_t pid, struct id_list *pids)
 {
     struct id_list family = {0};
     ARRAY_PUSH(family.ids, pid);
-    family_list(pid, &(struct id_list){0}, &family);
+    process_tree_list(pid, &(struct id_list){0}, &family);
     bool is_ours = id_list_has(&family, getpid());
     for (size_t i = 0; !is_ours && i < family.ids.count; i++) {
         if (!id_list_has(pids, family.ids.items[i])) {
@@ -225,7 +226,7 @@ uint64_t subject_cpu_ns(struct subject *subject)
     for (size_t i = 0; i < subject->pids.ids.count; i++) {
         pid_t pid = subject->pids.ids.items[i];
         total += process_cpu_ns(pid);
-        family_list(pid, &(struct id_list){0}, &subject->pids);
+        process_tree_list(pid, &(struct id_list){0}, &subject->pids);
     }
     return total;
 }
@@ -261,7 +262,7 @@ static void await_end(struct subject *subject, uint64_t patience_ns)
 bool subject_stop(struct subject *subject, struct error *err)
 {
     const char *stop = subject->started ? subject->recipe->stop : NULL;
-    bool stopped = !stop || shell_run(subject->shell, "stop", stop, &(struct place){0}, err);
+    bool stopped = !stop || shell_run(subject->shell, "stop", stop, &(struct command_site){0}, err);
     if (stop && stopped) {
         await_end(subject, GRACE_NS);
     }

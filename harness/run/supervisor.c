@@ -13,14 +13,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define KEEPER_NAME "flamerig-run"
+#define SUPERVISOR_NAME "flamerig-run"
 
 enum {
     WATCH_MILLISECONDS = 250
 };
 
 /* In memory that both processes see. */
-struct keeper {
+struct supervisor {
     pid_t parent;
     const char *volatile phase;
     bool stopping;
@@ -42,57 +42,58 @@ static sigset_t awaited_signals(void)
     return signals;
 }
 
-void keeper_announce(struct keeper *keeper, const char *phase)
+void supervisor_announce(struct supervisor *supervisor, const char *phase)
 {
-    keeper->phase = phase;
+    supervisor->phase = phase;
 }
 
-bool keeper_pause(struct keeper *keeper, uint64_t most_ns, struct error *err)
+bool supervisor_pause(struct supervisor *supervisor, uint64_t most_ns, struct error *err)
 {
     sigset_t signals = awaited_signals();
     struct timespec most = {(time_t)(most_ns / SECOND_NS), (long)(most_ns % SECOND_NS)};
     int number = sigtimedwait(&signals, NULL, &most);
-    keeper->stopping |= (number > 0 && number != SIGCHLD) || getppid() != keeper->parent;
-    return keeper->winding_up || !keeper->stopping || error_set(err, "interrupted");
+    supervisor->stopping |= (number > 0 && number != SIGCHLD) || getppid() != supervisor->parent;
+    return supervisor->winding_up || !supervisor->stopping || error_set(err, "interrupted");
 }
 
-void keeper_wind_up(struct keeper *keeper)
+void supervisor_wind_up(struct supervisor *supervisor)
 {
-    keeper->winding_up = true;
-    keeper->phase = "cleaning up";
+    supervisor->winding_up = true;
+    supervisor->phase = "cleaning up";
 }
 
 /* Both names, so that `pkill profile` and `pkill -f` leave the keeper to clean up. */
 static void take_own_name(void)
 {
-    prctl(PR_SET_NAME, KEEPER_NAME);
+    prctl(PR_SET_NAME, SUPERVISOR_NAME);
     char words[4096];
     int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
     ssize_t length = file >= 0 ? read(file, words, sizeof words) : 0;
     if (length > 0) {
         memset(program_invocation_name, 0, (size_t)length);
-        snprintf(program_invocation_name, (size_t)length, KEEPER_NAME);
+        snprintf(program_invocation_name, (size_t)length, SUPERVISOR_NAME);
     }
     if (file >= 0) {
         close(file);
     }
 }
 
-static _Noreturn void keep(struct keeper *keeper, const struct keeper_task *task)
+static _Noreturn void keep(struct supervisor *supervisor, const struct supervisor_task *task)
 {
     setsid();
     take_own_name();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    keeper->succeeded = keeper_pause(keeper, 0, &keeper->error) &&
-                        task->work(keeper, task->order, keeper->report, &keeper->error);
-    family_end(&(struct id_list){0});
-    keeper->finished = true;
+    supervisor->succeeded =
+        supervisor_pause(supervisor, 0, &supervisor->error) &&
+        task->work(supervisor, task->order, supervisor->report, &supervisor->error);
+    process_tree_end(&(struct id_list){0});
+    supervisor->finished = true;
     _exit(0);
 }
 
 /* Returns the keeper's status. */
-static int watch(const struct keeper *keeper, pid_t pid, const struct watcher *watcher)
+static int watch(const struct supervisor *supervisor, pid_t pid, const struct watcher *watcher)
 {
     sigset_t child_ended;
     sigemptyset(&child_ended);
@@ -101,7 +102,7 @@ static int watch(const struct keeper *keeper, pid_t pid, const struct watcher *w
     sigprocmask(SIG_BLOCK, &child_ended, &usual);
     int status = 0;
     while (waitpid(pid, &status, WNOHANG) == 0) {
-        if (!watcher->carry_on(watcher->context, keeper->phase)) {
+        if (!watcher->carry_on(watcher->context, supervisor->phase)) {
             kill(pid, SIGTERM);
         }
         sigtimedwait(&child_ended, NULL,
@@ -111,7 +112,7 @@ static int watch(const struct keeper *keeper, pid_t pid, const struct watcher *w
     return status;
 }
 
-static bool fork_and_watch(struct keeper *keeper, const struct keeper_task *task,
+static bool fork_and_watch(struct supervisor *supervisor, const struct supervisor_task *task,
                            const struct watcher *watcher, struct error *err)
 {
     sigset_t signals = awaited_signals();
@@ -119,43 +120,44 @@ static bool fork_and_watch(struct keeper *keeper, const struct keeper_task *task
     sigprocmask(SIG_BLOCK, &signals, &usual);
     pid_t pid = fork();
     if (pid == 0) {
-        keep(keeper, task);
+        keep(supervisor, task);
     }
     sigprocmask(SIG_SETMASK, &usual, NULL);
     if (pid < 0) {
         return error_from_errno(err, "cannot start a run");
     }
-    int status = watch(keeper, pid, watcher);
-    if (!keeper->finished) {
-        return error_set(err, "the run's process " KEEPER_NAME " ended early (%s)",
+    int status = watch(supervisor, pid, watcher);
+    if (!supervisor->finished) {
+        return error_set(err, "the run's process " SUPERVISOR_NAME " ended early (%s)",
                          WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "an error");
     }
-    *err = keeper->error;
-    return keeper->succeeded;
+    *err = supervisor->error;
+    return supervisor->succeeded;
 }
 
-bool keeper_run(const struct keeper_task *task, const struct watcher *watcher, struct error *err)
+bool supervisor_run(const struct supervisor_task *task, const struct watcher *watcher,
+                    struct error *err)
 {
-    size_t size = sizeof(struct keeper) + task->report_size;
-    struct keeper *keeper =
+    size_t size = sizeof(struct supervisor) + task->report_size;
+    struct supervisor *supervisor =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (keeper == MAP_FAILED) {
+    if (supervisor == MAP_FAILED) {
         out_of_memory();
     }
-    keeper->parent = getpid();
-    keeper->phase = "setting up";
-    memcpy(keeper->report, task->report, task->report_size);
+    supervisor->parent = getpid();
+    supervisor->phase = "setting up";
+    memcpy(supervisor->report, task->report, task->report_size);
 
     /* A shell can leave us children that are not the run's, such as a tee of our output. */
     struct id_list inherited = {0};
-    family_list(getpid(), &(struct id_list){0}, &inherited);
+    process_tree_list(getpid(), &(struct id_list){0}, &inherited);
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    bool succeeded = fork_and_watch(keeper, task, watcher, err);
-    family_end(&inherited);
+    bool succeeded = fork_and_watch(supervisor, task, watcher, err);
+    process_tree_end(&inherited);
     id_list_release(&inherited);
 
-    memcpy(task->report, keeper->report, task->report_size);
-    munmap(keeper, size);
+    memcpy(task->report, supervisor->report, task->report_size);
+    munmap(supervisor, size);
     return succeeded;
 }

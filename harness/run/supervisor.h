@@ -9,11 +9,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct keeper;
+struct supervisor;
 
 /* What happens in the keeper. `report` is shared with the parent. */
-struct keeper_task {
-    bool (*work)(struct keeper *keeper, const void *order, void *report, struct error *err);
+struct supervisor_task {
+    bool (*work)(struct supervisor *supervisor, const void *order, void *report, struct error *err);
     const void *order;
     void *report; /* copied in, and back out at the end */
     size_t report_size;
@@ -25,13 +25,14 @@ struct watcher {
     void *context;
 };
 
-bool keeper_run(const struct keeper_task *task, const struct watcher *watcher, struct error *err);
+bool supervisor_run(const struct supervisor_task *task, const struct watcher *watcher,
+                    struct error *err);
 
 /* The rest is for the keeper itself. */
 
 /* `phase` is a literal, such as "warming up". */
-void keeper_announce(struct keeper *keeper, const char *phase);
+void supervisor_announce(struct supervisor *supervisor, const char *phase);
 /* Sleeps until a child ends, or at most so long. Fails once the run is to stop. */
-bool keeper_pause(struct keeper *keeper, uint64_t most_ns, struct error *err);
-/* From now on keeper_pause does not fail, so that the cleaning up is finished. */
-void keeper_wind_up(struct keeper *keeper);
+bool supervisor_pause(struct supervisor *supervisor, uint64_t most_ns, struct error *err);
+/* From now on supervisor_pause does not fail, so that the cleaning up is finished. */
+void supervisor_wind_up(struct supervisor *supervisor);

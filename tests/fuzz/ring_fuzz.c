@@ -30,7 +30,7 @@ static void assemble(void *context, const struct perf_record *record)
     if (record->kind == RECORD_MAP) {
         harmless.map.path = strlen(record->map.path) % 2 ? "//anon" : "/nonexistent/library.so";
     }
-    assembler_add(context, &harmless);
+    stack_builder_add(context, &harmless);
 }
 
 static void replay(struct ring *ring, const struct layout *layout)
@@ -43,18 +43,18 @@ static void replay(struct ring *ring, const struct layout *layout)
         .read_format = layout->read_format,
         .sample_id_all = layout->sample_id_all & 1,
     };
-    const struct assembler_options options = {
+    const struct stack_builder_options options = {
         .source = MODULES_RECORDED,
         .modules = module_set_new(MODULES_RECORDED),
         .unwinder = unwinder_new(&err),
         .kallsyms = kallsyms_new("/dev/null"),
         .off_cpu = layout->off_cpu & 1,
     };
-    struct assembler *assembler = assembler_new(&options);
-    order_drain(ring, 1, &event, UINT64_MAX, assemble, assembler);
+    struct stack_builder *builder = stack_builder_new(&options);
+    ring_merge_drain(ring, 1, &event, UINT64_MAX, assemble, builder);
     assert(ring->tail <= ring->head);
-    profile_free(assembler_take(assembler, 1000000000));
-    assembler_free(assembler);
+    profile_free(stack_builder_take(builder, 1000000000));
+    stack_builder_free(builder);
     unwinder_free(options.unwinder);
     module_set_free(options.modules);
     kallsyms_free(options.kallsyms);

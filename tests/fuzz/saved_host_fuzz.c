@@ -71,16 +71,16 @@ static void make_copy(void)
 static void judge(FILE *sink)
 {
     struct error err;
-    struct survey_request request = {.root = root, .pids = (int[]){1}, .pid_count = 1};
-    struct profile *survey = survey_host(&request, NULL, &err);
+    struct inspection_request request = {.root = root, .pids = (int[]){1}, .pid_count = 1};
+    struct profile *inspection = inspect_host(&request, NULL, &err);
     struct check_list list = {0};
-    advice_for_host(&list, survey, SUBJECT_HOST | SUBJECT_CLOCK | SUBJECT_PROCESS);
+    doctor_check_host(&list, inspection, SUBJECT_HOST | SUBJECT_CLOCK | SUBJECT_PROCESS);
     for (size_t i = 0; i < list.checks.count; i++) {
         assert(*list.checks.items[i].found);
     }
     checks_write(&list, (struct page){.format = FORMAT_TEXT, .width = 80}, sink);
     check_list_release(&list);
-    profile_free(survey);
+    profile_free(inspection);
 }
 
 static void count(void)

@@ -32,14 +32,14 @@ static double normal(unsigned short seed[3])
     return radius * cos(2 * M_PI * erand48(seed));
 }
 
-static void add_run(struct rung *rung, long round, double rate, const char *boot)
+static void add_run(struct step_result *rung, long round, double rate, const char *boot)
 {
     struct run run = {.round = round, .sitting = 1, .figures = {[FIGURE_RATE] = rate}};
     snprintf(run.boot, sizeof run.boot, "%s", boot);
     ARRAY_PUSH(rung->measured.runs, run);
 }
 
-static struct gain measure(const struct schedule *schedule, struct rung *rungs,
+static struct gain measure(const struct schedule *schedule, struct step_result *rungs,
                            struct machine machine, unsigned short seed[3])
 {
     rungs[0].measured.runs.count = rungs[1].measured.runs.count = 0;
@@ -124,14 +124,14 @@ static void the_smallest_detectable_gain_is_seen_about_half_the_time(void **stat
 
 static struct gain gain_of(const double *before, const double *after, const char *boot)
 {
-    struct rung rungs[2] = {0};
+    struct step_result rungs[2] = {0};
     for (long i = 0; i < 3; i++) {
         add_run(&rungs[0], i + 1, before[i], "first");
         add_run(&rungs[1], i + 1, after[i], boot);
     }
     struct gain gain = summary_gain(&rungs[0], &rungs[1], FIGURE_RATE);
-    rung_release(&rungs[0]);
-    rung_release(&rungs[1]);
+    step_result_release(&rungs[0]);
+    step_result_release(&rungs[1]);
     return gain;
 }
 
@@ -157,12 +157,12 @@ static void runs_without_noise_are_judged_by_their_difference(void **state)
 
 static enum limit limit_of(double server, double load, const char *busy_poll)
 {
-    struct rung rung = {.settings = json_pack("{ss}", "busy_poll", busy_poll)};
+    struct step_result rung = {.settings = json_pack("{ss}", "busy_poll", busy_poll)};
     add_run(&rung, 1, 1000, "boot");
     rung.measured.runs.items[0].figures[FIGURE_SERVER_BUSY] = server;
     rung.measured.runs.items[0].figures[FIGURE_LOAD_BUSY] = load;
     enum limit limit = summary_limit(&rung);
-    rung_release(&rung);
+    step_result_release(&rung);
     return limit;
 }
 
@@ -179,7 +179,7 @@ static void the_limit_is_the_side_without_time_to_spare(void **state)
 static void cpu_time_is_compared_only_with_its_own_kind(void **state)
 {
     (void)state;
-    struct rung rungs[2] = {0};
+    struct step_result rungs[2] = {0};
     for (int i = 0; i < 2; i++) {
         add_run(&rungs[i], 1, 1000, "boot");
         rungs[i].measured.runs.items[0].by_process = i == 1;
@@ -187,8 +187,8 @@ static void cpu_time_is_compared_only_with_its_own_kind(void **state)
         rungs[i].measured.runs.items[0].figures[FIGURE_PROCESS_CPU] = 8;
     }
     assert_true(summary_gain(&rungs[0], &rungs[1], FIGURE_CPU).percent == 0);
-    rung_release(&rungs[0]);
-    rung_release(&rungs[1]);
+    step_result_release(&rungs[0]);
+    step_result_release(&rungs[1]);
 }
 
 int main(void)

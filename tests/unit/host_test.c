@@ -174,7 +174,7 @@ static void a_profile_lends_a_command_only_its_devices_quoted_name(void **state)
     profile_set_fact(profile, FACT_DEVICE "a;b", "received=999999");
     add_samples(profile, "__qdisc_run", 100);
     struct check_list list = {0};
-    advice_for_profile(&list, profile, NULL);
+    doctor_check_profile(&list, profile, NULL);
     assert_string_equal(list.checks.items[0].command,
                         "sudo tc qdisc replace dev 'a;b' root noqueue");
     check_list_release(&list);
@@ -189,9 +189,9 @@ static void the_top_finding_must_be_over_five_percent(void **state)
     add_samples(profile, "do_syscall_64", 900);
     add_samples(profile, "__secure_computing", 50);
     add_samples(profile, "nf_hook_slow", 50);
-    assert_false(advice_top_finding(profile, &line));
+    assert_false(doctor_top_finding(profile, &line));
     add_samples(profile, "nf_hook_slow", 1);
-    assert_true(advice_top_finding(profile, &line));
+    assert_true(doctor_top_finding(profile, &line));
     assert_non_null(strstr(text_string(&line), "(netfilter): 5.1% of the samples"));
     text_release(&line);
     profile_free(profile);

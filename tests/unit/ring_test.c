@@ -79,7 +79,7 @@ static void check_sample(void *context, const struct perf_record *record)
 
 static uint64_t drain(struct machine *machine, uint64_t horizon)
 {
-    return order_drain(machine->rings, RINGS, &EVENT, horizon, check_sample, machine);
+    return ring_merge_drain(machine->rings, RINGS, &EVENT, horizon, check_sample, machine);
 }
 
 static void a_record_that_wraps_is_read_whole(void **state)

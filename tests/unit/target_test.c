@@ -16,11 +16,11 @@ static bool admits(struct target *target, uint64_t event, pid_t tid, int cpu)
 static void check_replacement(bool by_thread)
 {
     struct attachment attachments[] = {{.first_id = OLD_EVENT}, {.first_id = NEW_EVENT}};
-    struct sampler sampler = {.attachments = {.items = attachments, .count = 2}};
+    struct event_set events = {.attachments = {.items = attachments, .count = 2}};
     struct process_table processes;
     process_table_construct(&processes, NULL, false);
     struct target target = {
-        .sampler = &sampler, .processes = &processes, .cgroup = -1, .by_thread = by_thread};
+        .events = &events, .processes = &processes, .cgroup = -1, .by_thread = by_thread};
 
     assert_true(admits(&target, OLD_EVENT, 1, 0));
     assert_true(admits(&target, NEW_EVENT, 1, 0));

@@ -11,7 +11,7 @@ enum {
     BYTES_FOR_EACH_LINE = 80,
 };
 
-struct step {
+struct cached_frame {
     uint32_t frame;
     uint32_t stack;
 };
@@ -36,7 +36,8 @@ struct call_chain {
     } lesson;
 
     uint32_t last_root;
-    ARRAY(struct step) last_path; /* from the root; the next sample often shares most of it */
+    ARRAY(struct cached_frame)
+        last_path; /* from the root; the next sample often shares most of it */
 };
 
 struct call_chain *call_chain_new(struct profile *profile)

@@ -18,7 +18,7 @@ struct value_type {
     const char *unit;
 };
 
-struct step {
+struct cached_location {
     uint32_t stack;
     uint32_t frame; /* its leaf */
 };
@@ -31,7 +31,8 @@ struct reader {
     ARRAY(struct value_type) types;
     size_t weight_column;
     ssize_t samples_column;
-    ARRAY(struct step) path; /* of the last sample, from the root; the next often shares most */
+    ARRAY(struct cached_location)
+        path; /* of the last sample, from the root; the next often shares most */
     uint64_t locations_named;
     uint64_t frames_named;
 };

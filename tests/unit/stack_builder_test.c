@@ -7,8 +7,8 @@
 static const uint64_t KERNEL_CHAIN[] = {PERF_CONTEXT_KERNEL, 0xffffffff81000010};
 
 struct replay {
-    struct assembler_options options;
-    struct assembler *assembler;
+    struct stack_builder_options options;
+    struct stack_builder *builder;
     uint64_t time;
     struct profile *profile;
 };
@@ -17,13 +17,13 @@ static int start_replay(void **state)
 {
     struct error err;
     struct replay *replay = memory_new(1, sizeof *replay);
-    replay->options = (struct assembler_options){
+    replay->options = (struct stack_builder_options){
         .source = MODULES_RECORDED,
         .modules = module_set_new(MODULES_RECORDED),
         .unwinder = unwinder_new(&err),
         .kallsyms = kallsyms_new("/dev/null"),
     };
-    replay->assembler = assembler_new(&replay->options);
+    replay->builder = stack_builder_new(&replay->options);
     *state = replay;
     return 0;
 }
@@ -32,7 +32,7 @@ static int end_replay(void **state)
 {
     struct replay *replay = *state;
     profile_free(replay->profile);
-    assembler_free(replay->assembler);
+    stack_builder_free(replay->builder);
     unwinder_free(replay->options.unwinder);
     module_set_free(replay->options.modules);
     kallsyms_free(replay->options.kallsyms);
@@ -48,7 +48,7 @@ static void add(struct replay *replay, enum record_kind kind, pid_t pid, pid_t t
     record.time = replay->time;
     record.pid = pid;
     record.tid = tid;
-    assembler_add(replay->assembler, &record);
+    stack_builder_add(replay->builder, &record);
 }
 
 static void name(struct replay *replay, pid_t pid, const char *command)
@@ -66,7 +66,7 @@ static void sample(struct replay *replay, pid_t pid, pid_t tid)
 
 static const struct profile *finish(struct replay *replay)
 {
-    replay->profile = assembler_take(replay->assembler, replay->time);
+    replay->profile = stack_builder_take(replay->builder, replay->time);
     return replay->profile;
 }
 
@@ -128,9 +128,9 @@ static void processes_that_have_exited_are_forgotten(void **state)
     for (pid_t pid = 100; pid < 50100; pid++) {
         add(replay, RECORD_FORK, pid, pid, (struct perf_record){.parent = {5, 5}});
         add(replay, RECORD_EXIT, pid, pid, (struct perf_record){.parent = {5, 5}});
-        assembler_begin_batch(replay->assembler, replay->time);
+        stack_builder_begin_batch(replay->builder, replay->time);
     }
-    const struct process_table *table = assembler_processes(replay->assembler);
+    const struct process_table *table = stack_builder_processes(replay->builder);
     assert_in_range(table->threads.count, 1, 2000);
     assert_string_equal(process_table_find(table, 5)->name, "shell");
 }
