@@ -1,5 +1,5 @@
 #include "collector/doctor/inspection.h"
-#include "collector/symbolize/kallsyms.h"
+#include "collector/symbolize/kernel/kallsyms.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

@@ -1,7 +1,7 @@
 #include "collector/elf/debug_file.h"
 
-#include "collector/elf/root.h"
 #include "collector/elf/section.h"
+#include "collector/host/root.h"
 #include "model/base/memory.h"
 
 #include <elfutils/libdwelf.h>

@@ -3,7 +3,7 @@
 
 #include "collector/elf/image.h"
 #include "collector/elf/module.h"
-#include "collector/elf/root.h"
+#include "collector/host/root.h"
 
 #include <sys/stat.h>
 

@@ -3,9 +3,9 @@
 
 #include "collector/elf/debug_file.h"
 #include "collector/elf/debuginfod.h"
+#include "collector/elf/jit_map.h"
 #include "collector/elf/locate.h"
 #include "collector/elf/module.h"
-#include "collector/symbolize/jit_map.h"
 #include "collector/symbolize/name_sources.h"
 #include "model/base/pair_set.h"
 

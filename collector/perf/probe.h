@@ -3,7 +3,7 @@
 
 #include "collector/perf/event.h"
 #include "collector/recorder.h"
-#include "collector/symbolize/kallsyms.h"
+#include "collector/symbolize/kernel/kallsyms.h"
 
 #include <sys/types.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/perf_data/header.h"
-#include "collector/symbolize/kallsyms.h"
+#include "collector/symbolize/kernel/kallsyms.h"
 
 /* All zeros is a kernel of which nothing is known. */
 struct recorded_kernel {

@@ -4,7 +4,7 @@
 
 #include "collector/perf/decode.h"
 #include "collector/stacks/process.h"
-#include "collector/symbolize/kallsyms.h"
+#include "collector/symbolize/kernel/kallsyms.h"
 #include "collector/unwind/unwinder.h"
 
 struct stack_builder;

@@ -2,7 +2,7 @@
  * distinct address. */
 #pragma once
 
-#include "collector/symbolize/kallsyms.h"
+#include "collector/symbolize/kernel/kallsyms.h"
 #include "collector/unwind/unwinder.h"
 #include "model/base/pair_set.h"
 #include "model/profile.h"

@@ -1,7 +1,7 @@
 #include "collector/symbolize/debug_package.h"
 
-#include "collector/elf/root.h"
-#include "collector/symbolize/line_reader.h"
+#include "collector/host/line_reader.h"
+#include "collector/host/root.h"
 #include "model/base/memory.h"
 #include "model/base/span.h"
 

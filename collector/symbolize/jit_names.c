@@ -1,6 +1,6 @@
 #include "collector/symbolize/jit_names.h"
 
-#include "collector/symbolize/line_reader.h"
+#include "collector/host/line_reader.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "collector/symbolize/symbols.h"
+#include "collector/symbolize/symbolizer.h"
 
 /* All zeros is none. */
 struct symbol {

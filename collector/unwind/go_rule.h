@@ -1,8 +1,8 @@
 /* Rules for Go, whose goroutines each have a stack, and whose runtime works on yet another. */
 #pragma once
 
+#include "collector/elf/code_window.h"
 #include "collector/elf/go_table.h"
-#include "collector/unwind/code_window.h"
 #include "collector/unwind/rule.h"
 
 /* False outside Go's functions. */

@@ -1,7 +1,7 @@
 /* Works out rules from the instructions, for code that has no unwind table. */
 #pragma once
 
-#include "collector/unwind/code_window.h"
+#include "collector/elf/code_window.h"
 #include "collector/unwind/rule.h"
 
 /* Follows the code from an instruction to its function's return, to see where that finds the return

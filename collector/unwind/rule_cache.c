@@ -1,6 +1,6 @@
 #include "collector/unwind/rule_cache.h"
 
-#include "collector/unwind/code_window.h"
+#include "collector/elf/code_window.h"
 #include "collector/unwind/thread_start.h"
 
 #include <stdlib.h>

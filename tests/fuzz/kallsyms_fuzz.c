@@ -1,5 +1,5 @@
 /* The input is a copy of /proc/kallsyms. */
-#include "collector/symbolize/kallsyms.h"
+#include "collector/symbolize/kernel/kallsyms.h"
 #include "tests/fuzz/naming.h"
 #include "tests/support/memory_file.h"
 

@@ -1,7 +1,7 @@
 /* What the fuzz targets of naming share. */
 #pragma once
 
-#include "collector/symbolize/symbols.h"
+#include "collector/symbolize/symbolizer.h"
 
 #include <assert.h>
 #include <stdlib.h>

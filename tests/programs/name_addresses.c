@@ -2,7 +2,7 @@
  * Names the ascending hexadecimal addresses of a file as a recording would, so that tests reach
  * every address and not only those that are sampled. Prints a line for each, on which tabs part the
  * frames, outermost first, each as NAME|FILE|LINE; then each note after "note: ". */
-#include "collector/symbolize/symbols.h"
+#include "collector/symbolize/symbolizer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "collector/symbolize/kallsyms.h"
-#include "collector/symbolize/kallsyms_bpf.h"
-#include "collector/symbolize/kallsyms_file.h"
+#include "collector/symbolize/kernel/kallsyms.h"
+#include "collector/symbolize/kernel/kallsyms_bpf.h"
+#include "collector/symbolize/kernel/kallsyms_file.h"
 #include "tests/support/memory_file.h"
 #include "tests/support/unit.h"
 

@@ -1,5 +1,5 @@
 /* A file that was recorded without a build id is known only by its inode. */
-#include "collector/symbolize/symbols.h"
+#include "collector/symbolize/symbolizer.h"
 #include "tests/support/unit.h"
 
 #include <fcntl.h>

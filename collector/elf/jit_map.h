@@ -1,7 +1,7 @@
 /* /tmp/perf-PID.map, in which a runtime lists the code that it has compiled. */
 #pragma once
 
-#include "collector/elf/root.h"
+#include "collector/host/root.h"
 
 #include <stdbool.h>
 #include <time.h>

@@ -1,4 +1,4 @@
-#include "collector/symbolize/kernel_symbol.h"
+#include "collector/symbolize/kernel/kernel_symbol.h"
 
 #include "model/base/span.h"
 #include "model/name.h"

@@ -1,8 +1,8 @@
-#include "collector/symbolize/kallsyms.h"
+#include "collector/symbolize/kernel/kallsyms.h"
 
-#include "collector/symbolize/kallsyms_bpf.h"
-#include "collector/symbolize/kallsyms_file.h"
-#include "collector/symbolize/kernel_symbol.h"
+#include "collector/symbolize/kernel/kallsyms_bpf.h"
+#include "collector/symbolize/kernel/kallsyms_file.h"
+#include "collector/symbolize/kernel/kernel_symbol.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "collector/unwind/code_window.h"
+#include "collector/elf/code_window.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Reads /proc/kallsyms, or a copy of it, in one pass and without keeping it. */
 #pragma once
 
-#include "collector/symbolize/symbols.h"
+#include "collector/symbolize/symbolizer.h"
 
 /* False if the first lines give every address as zero. */
 bool kernel_list_shows_addresses(int descriptor);

@@ -1,7 +1,7 @@
-#include "collector/symbolize/kallsyms_file.h"
+#include "collector/symbolize/kernel/kallsyms_file.h"
 
-#include "collector/symbolize/kernel_symbol.h"
-#include "collector/symbolize/line_reader.h"
+#include "collector/host/line_reader.h"
+#include "collector/symbolize/kernel/kernel_symbol.h"
 #include "model/base/text.h"
 
 #include <stdlib.h>

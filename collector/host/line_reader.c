@@ -1,4 +1,4 @@
-#include "collector/symbolize/line_reader.h"
+#include "collector/host/line_reader.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "collector/symbolize/jit_map.h"
+#include "collector/elf/jit_map.h"
 
-#include "collector/symbolize/line_reader.h"
+#include "collector/host/line_reader.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* A BPF program, attached to nothing, formats one address with "%pS" each time that it is run. */
-#include "collector/symbolize/kallsyms_bpf.h"
+#include "collector/symbolize/kernel/kallsyms_bpf.h"
 
-#include "collector/symbolize/kernel_symbol.h"
+#include "collector/symbolize/kernel/kernel_symbol.h"
 #include "model/base/span.h"
 
 #include <linux/bpf.h>

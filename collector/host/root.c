@@ -1,4 +1,4 @@
-#include "collector/elf/root.h"
+#include "collector/host/root.h"
 
 #include "model/base/hash_index.h"
 

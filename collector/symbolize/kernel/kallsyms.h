@@ -1,7 +1,7 @@
 /* Names the kernel's addresses: its own, its modules' and those of BPF programs. */
 #pragma once
 
-#include "collector/symbolize/symbols.h"
+#include "collector/symbolize/symbolizer.h"
 
 struct kallsyms;
 

@@ -1,4 +1,4 @@
-#include "collector/symbolize/symbols.h"
+#include "collector/symbolize/symbolizer.h"
 
 #include "collector/elf/module_state.h"
 #include "collector/symbolize/function_starts.h"
