@@ -1,5 +1,6 @@
 #include "collector/recorder_state.h"
 
+#include "collector/arch/supported/supported.h"
 #include "collector/host/clock.h"
 #include "collector/perf/ring_merge.h"
 #include "collector/stacks/sample_stack.h"
@@ -52,7 +53,8 @@ static bool open_rings(struct recorder *recorder, struct error *err)
 
 static bool open_stack_builder(struct recorder *recorder, struct error *err)
 {
-    recorder->unwinder = unwinder_new(err);
+    const struct arch *arch = arch_require_host(err);
+    recorder->unwinder = arch ? unwinder_new(arch, err) : NULL;
     if (!recorder->unwinder) {
         return false;
     }

@@ -9,7 +9,9 @@
 #error "Flamerig supports x86-64 only"
 #endif
 
-#define ARCH_NAME "x86_64" /* as uname has it */
+struct arch {
+    const char *name; /* as uname has it */
+};
 
 /* DWARF's numbers. */
 enum {
@@ -37,11 +39,12 @@ struct registers {
 };
 
 /* For perf_event_attr.sample_regs_user. */
-uint64_t arch_sample_mask(void);
+uint64_t arch_sample_mask(const struct arch *arch);
 /* The same, for the few that take a walk from the sampled function to a frame pointer. */
-uint64_t arch_frame_pointer_mask(void);
+uint64_t arch_frame_pointer_mask(const struct arch *arch);
 /* Reads a sample's registers, of which there is one for each bit of `mask`. */
-void arch_read_registers(struct registers *registers, uint64_t mask, const uint64_t *sampled);
+void arch_read_registers(const struct arch *arch, struct registers *registers, uint64_t mask,
+                         const uint64_t *sampled);
 
 /* Where the kernel saved an interrupted register, from the stack pointer with which a signal
  * handler returns. */

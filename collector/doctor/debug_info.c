@@ -1,5 +1,6 @@
 #include "collector/doctor/inspection.h"
 #include "collector/elf/go_table.h"
+#include "collector/elf/module_set.h"
 #include "collector/elf/section.h"
 #include "collector/host/procfs.h"
 

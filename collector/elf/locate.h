@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/elf/image.h"
-#include "collector/elf/module.h"
+#include "collector/host/mapped_file.h"
 #include "collector/host/root.h"
 
 #include <sys/stat.h>

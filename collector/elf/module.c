@@ -1,4 +1,4 @@
-#include "collector/elf/module_state.h"
+#include "collector/elf/module.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -6,26 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
-struct module *module_new(struct module_set *set, enum module_kind kind, const char *path)
+void module_release(struct module *module)
 {
-    struct module *module = memory_new(1, sizeof *module);
-    *module = (struct module){
-        .set = set, .id = (uint32_t)set->modules.count, .kind = kind, .path = string_copy(path)};
-    ARRAY_PUSH(set->modules, module);
-    return module;
-}
-
-void module_free(struct module *module)
-{
-    name_sources_release(module);
     dwarf_view_free(module->frames);
     image_release(&module->debug);
     text_release(&module->debug_path);
-    text_release(&module->unfit_debug_path);
+    text_release(&module->mismatched_debug_path);
     image_release(&module->file.image);
     jit_process_release(&module->jit);
     free(module->path);
-    free(module);
 }
 
 uint32_t module_id(const struct module *module)
@@ -107,7 +96,7 @@ Elf *module_elf(struct module *module)
 
 struct debug_search module_debug_search(const struct module *module, const char *path)
 {
-    const struct roots *roots = &module->set->roots;
+    const struct roots *roots = module->roots;
     bool foreign = module->file.root != roots->own.id;
     return (struct debug_search){
         {foreign ? roots_directory(roots, module->file.root) : -1, roots->own.directory},
@@ -120,9 +109,9 @@ Elf *module_debug_elf(struct module *module)
     Elf *elf = module_elf(module);
     if (!module->sought_debug && elf && !section_find(elf, ".debug_info")) {
         struct debug_search search = module_debug_search(module, module->path);
-        search.unfit = &module->unfit_debug_path;
+        search.unfit = &module->mismatched_debug_path;
         if (!debug_file_find(&search, &module->file.image, &module->debug, &module->debug_path) &&
-            module->set->source == MODULES_RECORDED) {
+            module->source == MODULES_RECORDED) {
             struct build_id id = image_build_id(&module->file.image);
             locate_in_perf_cache(&id, "debug", &module->debug);
         }

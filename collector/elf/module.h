@@ -1,48 +1,42 @@
-/* The files, and the other runs of code, that processes have mapped. */
+/* A module is a piece of code that processes have mapped: a file, the vDSO, or one process's
+ * generated code. It gives access to its bytes, its ELF and its debug file. */
 #pragma once
 
-#include "model/base/error.h"
-
-#include <elfutils/libdw.h>
-#include <libelf.h>
-#include <stdint.h>
-#include <sys/types.h>
-
-struct module_set;
-struct module;
-
-/* An executable mapping, as an mmap record or /proc/PID/maps describes it. */
-struct mapped_file {
-    pid_t pid;
-    uint64_t start;
-    uint64_t end;
-    uint64_t offset;
-    const char *path; /* in the process's namespace; or "[vdso]", "//anon", "" and the like */
-    dev_t device;     /* with `inode`, 0 where the record has a build id in their place */
-    ino_t inode;
-    uint64_t generation; /* of the inode; 0 if unknown */
-    const uint8_t *build_id;
-    size_t build_id_size; /* 0 if unknown */
-    uint64_t time_ns;     /* when it was mapped, by clock_now_ns; 0 if unknown */
-};
+#include "collector/elf/debug_file.h"
+#include "collector/elf/dwarf_view.h"
+#include "collector/elf/jit_map.h"
+#include "collector/elf/locate.h"
 
 enum module_source {
     MODULES_LIVE,     /* the pids are processes of this machine, now or a moment ago */
     MODULES_RECORDED, /* a file recorded earlier: go by path and build id, never by pid */
 };
 
-/* Files are mapped, not held open. While a set lives, SIGBUS is handled, and must not be blocked:
- * whatever is cut off any mapped file reads as zeros. */
-struct module_set *module_set_new(enum module_source source);
-void module_set_free(struct module_set *set);
+enum module_kind {
+    MODULE_FILE,
+    MODULE_ANONYMOUS,   /* all the code of one process that is in no file */
+    MODULE_KERNEL_PAGE, /* the vDSO and its like */
+};
 
-/* The module of a mapping: the same one for every mapping of one file, and one for all the
- * anonymous code of a process. Takes hold of the file at once, since the process may soon be gone,
- * and reads it only when asked. Never NULL: a file that cannot be had is a module without ELF. */
-struct module *module_set_open(struct module_set *set, const struct mapped_file *file);
-struct module *module_set_get(const struct module_set *set, uint32_t id);
-/* Call on exit and exec: anonymous code that is later mapped under this pid is another module. */
-void module_set_end_process(struct module_set *set, pid_t pid);
+struct module {
+    uint32_t id;
+    enum module_kind kind;
+    enum module_source source;
+    struct roots *roots; /* borrowed from its set */
+    char *path;
+    struct located_file file;
+    bool deleted;
+    pid_t live_pid; /* of anonymous code, until its process ends */
+    pid_t last_pid; /* of the last live process that mapped it */
+    struct jit_process jit;
+
+    bool sought_debug;
+    struct image debug;
+    struct text debug_path;
+    struct text mismatched_debug_path; /* a debug file that was found, but is of another build */
+    bool sought_frames;
+    struct dwarf_view *frames;
+};
 
 /* Counts from 0, in the order of opening. */
 uint32_t module_id(const struct module *module);
@@ -65,3 +59,9 @@ Elf *module_elf(struct module *module);
 Elf *module_debug_elf(struct module *module);
 /* For dwarf_getcfi: it holds only .debug_frame, of the module or its debug file. */
 Dwarf *module_dwarf(struct module *module);
+
+/* Where to look for a debug file that belongs to the file at `path`. */
+struct debug_search module_debug_search(const struct module *module, const char *path);
+
+/* Frees what the module holds. */
+void module_release(struct module *module);

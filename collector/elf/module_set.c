@@ -1,5 +1,6 @@
-/* Decides which module a mapping belongs to. */
-#include "collector/elf/module_state.h"
+#include "collector/elf/module_set.h"
+
+#include "model/base/pair_set.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -22,6 +23,19 @@ static const char *const ANONYMOUS_PREFIXES[] = {
     "//anon", "[anon", "[heap]", "[stack", "/dev/zero", "/anon_hugepage", "/SYSV",
 };
 
+struct module_set {
+    enum module_source source;
+    ARRAY(struct module *) modules;
+    struct pair_set keys;
+    ARRAY(struct module *) keyed; /* by the number of a key; NULL once forgotten */
+    size_t held_files;
+    size_t held_maps;
+    struct roots roots;
+    pid_t last_pid;
+    time_t start_time;
+    struct sigaction previous_bus_action;
+};
+
 struct module_set *module_set_new(enum module_source source)
 {
     struct module_set *set = memory_new(1, sizeof *set);
@@ -38,9 +52,9 @@ void module_set_free(struct module_set *set)
         return;
     }
     for (size_t i = 0; i < set->modules.count; i++) {
-        module_free(set->modules.items[i]);
+        module_release(set->modules.items[i]);
+        free(set->modules.items[i]);
     }
-    debuginfod_release(&set->debuginfod);
     image_guard_end(&set->previous_bus_action);
     roots_release(&set->roots);
     pair_set_release(&set->keys);
@@ -52,6 +66,23 @@ void module_set_free(struct module_set *set)
 struct module *module_set_get(const struct module_set *set, uint32_t id)
 {
     return set->modules.items[id];
+}
+
+bool module_set_is_full(const struct module_set *set)
+{
+    return set->held_files == HELD_FILE_LIMIT;
+}
+
+static struct module *add_module(struct module_set *set, enum module_kind kind, const char *path)
+{
+    struct module *module = memory_new(1, sizeof *module);
+    *module = (struct module){.id = (uint32_t)set->modules.count,
+                              .kind = kind,
+                              .source = set->source,
+                              .roots = &set->roots,
+                              .path = string_copy(path)};
+    ARRAY_PUSH(set->modules, module);
+    return module;
 }
 
 static struct module *recall(const struct module_set *set, enum key_kind kind, uint64_t key)
@@ -86,7 +117,7 @@ static struct module *open_anonymous(struct module_set *set, pid_t pid)
     if (module) {
         return module;
     }
-    module = module_new(set, MODULE_ANONYMOUS, "[anonymous]");
+    module = add_module(set, MODULE_ANONYMOUS, "[anonymous]");
     remember(set, KEY_PROCESS, (uint64_t)pid, module);
     module->jit = jit_process_assume(&set->roots, pid, set->start_time);
     if (set->source == MODULES_LIVE) {
@@ -94,7 +125,8 @@ static struct module *open_anonymous(struct module_set *set, pid_t pid)
         jit_process_inspect(&module->jit, &set->roots);
     }
     if (set->source == MODULES_LIVE && set->held_maps < HELD_MAP_LIMIT) {
-        module->jit.held = jit_map_open(&module->jit, &set->roots, &module->map_fault);
+        const char *ignored;
+        module->jit.held = jit_map_open(&module->jit, &set->roots, &ignored);
         set->held_maps += module->jit.held >= 0;
     }
     return module;
@@ -121,7 +153,7 @@ static struct module *open_kernel_page(struct module_set *set, const struct mapp
     uint64_t key = hash_pair(mapping_key(file), file->start > UINT32_MAX);
     struct module *module = recall(set, KEY_MAPPING, key);
     if (!module) {
-        module = module_new(set, MODULE_KERNEL_PAGE, file->path);
+        module = add_module(set, MODULE_KERNEL_PAGE, file->path);
         remember(set, KEY_MAPPING, key, module);
         if (strcmp(file->path, "[vdso]") == 0) {
             locate_vdso(file, &module->file);
@@ -135,7 +167,7 @@ static struct module *open_kernel_page(struct module_set *set, const struct mapp
 static bool is_unchanged(const struct module *module, const struct mapped_file *file)
 {
     struct stat status;
-    int root = roots_directory(&module->set->roots, module->file.root);
+    int root = roots_directory(module->roots, module->file.root);
     return module->file.image.start && root >= 0 &&
            fstatat(root, file->path + 1, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
            file_key(&status) == file_key(&module->file.status) &&
@@ -151,7 +183,7 @@ static struct module *adopt(struct module_set *set, const struct mapped_file *fi
         image_release(&found->image);
         return module;
     }
-    module = module_new(set, MODULE_FILE, file->path);
+    module = add_module(set, MODULE_FILE, file->path);
     module->file = *found;
     set->held_files++;
     remember(set, KEY_FILE, file_key(&found->status), module);
@@ -161,7 +193,7 @@ static struct module *adopt(struct module_set *set, const struct mapped_file *fi
 static bool locate(struct module_set *set, const struct mapped_file *file,
                    struct located_file *found)
 {
-    if (set->held_files == HELD_FILE_LIMIT) {
+    if (module_set_is_full(set)) {
         return false;
     }
     return set->source == MODULES_LIVE ? locate_live(&set->roots, file, found)
@@ -183,7 +215,7 @@ static struct module *open_file(struct module_set *set, const struct mapped_file
         /* Not ELF: a runtime maps its compiled code twice, to write it and to run it. */
         return open_anonymous(set, file->pid);
     } else if (!module || (found.rewritten && !module->file.rewritten)) {
-        module = module_new(set, MODULE_FILE, file->path);
+        module = add_module(set, MODULE_FILE, file->path);
         module->file.rewritten = found.rewritten;
         module->deleted = deleted;
     }

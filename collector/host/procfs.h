@@ -1,7 +1,7 @@
 /* What /proc says of running processes. One that is gone, or hidden from us, yields nothing. */
 #pragma once
 
-#include "collector/elf/module.h"
+#include "collector/host/mapped_file.h"
 #include "model/base/memory.h"
 
 enum {

@@ -1,7 +1,8 @@
 /* Takes apart the records of perf_event_open(2), from a ring or from a file. */
 #pragma once
 
-#include "collector/elf/module.h"
+#include "collector/host/mapped_file.h"
+#include "model/base/error.h"
 
 #include <linux/perf_event.h>
 

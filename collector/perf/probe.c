@@ -1,6 +1,6 @@
 #include "collector/perf/probe.h"
 
-#include "collector/arch/arch.h"
+#include "collector/arch/supported/supported.h"
 #include "collector/host/procfs.h"
 #include "collector/perf/open_errors.h"
 #include "model/base/text.h"
@@ -78,8 +78,9 @@ static void describe_samples(struct perf_event_attr *attr, const struct record_o
     attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                         PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
                         PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    const struct arch *arch = arch_of_host();
     attr->sample_regs_user =
-        options->frame_pointers ? arch_frame_pointer_mask() : arch_sample_mask();
+        options->frame_pointers ? arch_frame_pointer_mask(arch) : arch_sample_mask(arch);
     attr->sample_id_all = 1;
     attr->mmap = 1;
     attr->mmap2 = 1;
@@ -140,7 +141,7 @@ bool probe_event(struct event *event, const struct record_options *options, int 
                  struct kallsyms *kallsyms, struct warnings *warnings, struct error *err)
 {
     uint32_t frequency = 0;
-    if (!choose_event(event, options, err) ||
+    if (!arch_require_host(err) || !choose_event(event, options, err) ||
         !choose_frequency(options, &frequency, warnings, err)) {
         return false;
     }

@@ -1,5 +1,6 @@
 #include "collector/perf_data/perf_data.h"
 
+#include "collector/arch/supported/supported.h"
 #include "collector/perf_data/event_choice.h"
 #include "collector/perf_data/recorded_kernel.h"
 #include "collector/perf_data/rounds.h"
@@ -116,11 +117,12 @@ static bool choose_event(struct replay *replay, struct error *err)
     return true;
 }
 
-static bool check_unwindable(const struct perf_header *header, const struct sample *sample,
+static bool check_unwindable(const struct replay *replay, const struct sample *sample,
                              struct error *err)
 {
+    const struct perf_header *header = &replay->header;
     if (sample->asked_for_stack && header->architecture[0] &&
-        strcmp(header->architecture, ARCH_NAME) != 0) {
+        strcmp(header->architecture, unwinder_arch(replay->parts.unwinder)->name) != 0) {
         error_set(err, "cannot unwind stacks that were recorded on %s", header->architecture);
     } else if (sample->chain_length >= 2 &&
                sample->chain[sample->chain_length - 2] == CONTEXT_USER_DEFERRED) {
@@ -137,7 +139,7 @@ static bool admit_sample(struct replay *replay, size_t event, const struct sampl
                          bool *wanted, struct error *err)
 {
     if ((!replay->has_chosen && !choose_event(replay, err)) ||
-        !check_unwindable(&replay->header, sample, err)) {
+        !check_unwindable(replay, sample, err)) {
         return false;
     }
     replay->header.events.items[event].samples++;
@@ -147,6 +149,16 @@ static bool admit_sample(struct replay *replay, size_t event, const struct sampl
     }
     replay->weight += *wanted ? sample->period : 0;
     return true;
+}
+
+/* At the kernel's first record, by when a pipe has named its processor. The call chains of a
+ * processor that we lack need no unwinding, so the host's unwinder can pass them on. */
+static bool start_unwinder(struct replay *replay, struct error *err)
+{
+    const struct arch *arch = arch_named(replay->header.architecture);
+    arch = arch ? arch : arch_require_host(err);
+    replay->parts.unwinder = arch ? unwinder_new(arch, err) : NULL;
+    return replay->parts.unwinder != NULL;
 }
 
 static bool take_kernel_record(struct replay *replay, const struct perf_event_header *header,
@@ -185,7 +197,8 @@ static bool take_record(struct replay *replay, const struct perf_event_header *h
                         struct error *err)
 {
     if (header->type < FIRST_RECORD_OF_PERF) {
-        return take_kernel_record(replay, header, err);
+        return (replay->parts.unwinder || start_unwinder(replay, err)) &&
+               take_kernel_record(replay, header, err);
     }
     if (header->type == RECORD_END_OF_ROUND) {
         rounds_mark(&replay->rounds);
@@ -276,12 +289,10 @@ static void release(struct replay *replay)
 static struct profile *read_once(int descriptor, const char *event, struct event_title *choice,
                                  struct error *err)
 {
-    struct replay replay = {
-        .wanted = event, .chosen = *choice, .parts.unwinder = unwinder_new(err)};
+    struct replay replay = {.wanted = event, .chosen = *choice};
     begin_pass(&replay);
     struct profile *profile = NULL;
-    if (replay.parts.unwinder &&
-        perf_layout_read(descriptor, &replay.layout, &replay.header, err) &&
+    if (perf_layout_read(descriptor, &replay.layout, &replay.header, err) &&
         take_records(&replay, descriptor, err)) {
         profile = finish(&replay, err);
         if (!profile && replay.has_chosen) {

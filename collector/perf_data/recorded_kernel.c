@@ -1,6 +1,8 @@
 #include "collector/perf_data/recorded_kernel.h"
 
-#include <elf.h>
+#include "collector/symbolize/kernel/kallsyms_file.h"
+#include "collector/symbolize/kernel/running_kernel.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,49 +24,6 @@ void recorded_kernel_map(struct recorded_kernel *kernel, const struct mapped_fil
     kernel->build_id = build_id_from((struct bytes){map->build_id, map->build_id_size});
 }
 
-static struct build_id running_build_id(void)
-{
-    uint8_t notes[4096];
-    FILE *file = fopen("/sys/kernel/notes", "re");
-    size_t size = file ? fread(notes, 1, sizeof notes, file) : 0;
-    if (file) {
-        fclose(file);
-    }
-    Elf64_Nhdr note;
-    for (size_t at = 0; at + sizeof note <= size;) {
-        memcpy(&note, notes + at, sizeof note);
-        size_t name = at + sizeof note;
-        size_t value = name + ((size_t)note.n_namesz + 3) / 4 * 4;
-        at = value + ((size_t)note.n_descsz + 3) / 4 * 4;
-        if (at <= size && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
-            memcmp(notes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
-            return build_id_from((struct bytes){notes + value, note.n_descsz});
-        }
-    }
-    return (struct build_id){0};
-}
-
-/* 0 if the file lacks the symbol, or hides its address. */
-static uint64_t address_in(const char *path, const char *symbol)
-{
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        return 0;
-    }
-    uint64_t found = 0;
-    for (char line[1024]; fgets(line, sizeof line, file);) {
-        char *rest;
-        uint64_t address = strtoull(line, &rest, 16);
-        rest[strcspn(rest, "\n")] = '\0';
-        if (strlen(rest) > 3 && strcmp(rest + 3, symbol) == 0) {
-            found = address;
-            break;
-        }
-    }
-    fclose(file);
-    return found;
-}
-
 /* Free the result. */
 static char *cached_path(const struct build_id *id)
 {
@@ -80,13 +39,13 @@ static char *cached_path(const struct build_id *id)
 static bool is_running(const struct recorded_kernel *kernel, const struct perf_header *header)
 {
     if (kernel->build_id.size > 0) {
-        struct build_id running = running_build_id();
+        struct build_id running = running_kernel_build_id();
         return build_id_equal(&running, &kernel->build_id);
     }
     /* A pipe has no build ids. The same release at the same address has to do. */
     struct utsname host;
     return uname(&host) == 0 && strcmp(host.release, header->kernel_release) == 0 &&
-           address_in("/proc/kallsyms", kernel->reference) == kernel->reference_address;
+           kallsyms_file_address("/proc/kallsyms", kernel->reference) == kernel->reference_address;
 }
 
 struct kallsyms *recorded_kernel_symbols(struct recorded_kernel *kernel,
@@ -105,7 +64,7 @@ struct kallsyms *recorded_kernel_symbols(struct recorded_kernel *kernel,
     const char *best = NULL;
     /* Those of the same boot are better: they also name modules. */
     for (size_t i = 0; i < COUNT_OF(paths) && (!best || kernel->shift != 0); i++) {
-        uint64_t address = paths[i] ? address_in(paths[i], kernel->reference) : 0;
+        uint64_t address = paths[i] ? kallsyms_file_address(paths[i], kernel->reference) : 0;
         if (address != 0) {
             best = paths[i];
             kernel->shift = address - kernel->reference_address;
@@ -113,6 +72,7 @@ struct kallsyms *recorded_kernel_symbols(struct recorded_kernel *kernel,
     }
     kernel->found = best;
     struct kallsyms *kallsyms = kallsyms_new(best);
+    kallsyms_set_build_id(kallsyms, &kernel->build_id);
     free(cached);
     return kallsyms;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/elf/address_space.h"
+#include "collector/elf/module_set.h"
 #include "collector/host/procfs.h"
 #include "collector/perf/decode.h"
 #include "collector/stacks/tally.h"

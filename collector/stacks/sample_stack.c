@@ -29,14 +29,15 @@ static bool has_registers(const struct sample *sample)
     return sample->asked_for_stack && sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE;
 }
 
-static struct walk first_frame(const struct sample *sample, struct addresses user)
+static struct walk first_frame(const struct arch *arch, const struct sample *sample,
+                               struct addresses user)
 {
     struct walk walk = {.registers.known = 1U << REGISTER_INSTRUCTION};
     if (!has_registers(sample)) {
         walk.registers.values[REGISTER_INSTRUCTION] = user.first[0];
         return walk;
     }
-    arch_read_registers(&walk.registers, sample->register_mask, sample->registers);
+    arch_read_registers(arch, &walk.registers, sample->register_mask, sample->registers);
     if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64) {
         walk.registers.known &= 1U << REGISTER_INSTRUCTION;
     }
@@ -47,7 +48,8 @@ static void unwind_user(struct sample_stack *stack, struct unwinder *unwinder,
                         const struct thread *thread, const struct sample *sample,
                         struct addresses user)
 {
-    stack->walk = first_frame(sample, user);
+    const struct arch *arch = unwinder_arch(unwinder);
+    stack->walk = first_frame(arch, sample, user);
     const struct address_space *space = &thread->process->space;
     const uint64_t *values = stack->walk.registers.values;
     /* Until exec returns, the registers are those of a program that is gone. */
@@ -58,7 +60,7 @@ static void unwind_user(struct sample_stack *stack, struct unwinder *unwinder,
                               .returns = user.first,
                               .return_count = user.count};
     if (sample->asked_for_stack && sample->register_abi == PERF_SAMPLE_REGS_ABI_64 &&
-        sample->register_mask != arch_frame_pointer_mask()) {
+        sample->register_mask != arch_frame_pointer_mask(arch)) {
         stack->stack_pointer = copy.address;
         stack->end = unwinder_walk(unwinder, space, &copy, &stack->walk, &stack->user);
     } else {

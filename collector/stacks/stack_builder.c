@@ -14,6 +14,7 @@ struct stack_builder {
     struct stack_builder_options options;
     struct process_table processes;
     struct tally tally;
+    struct symbolizer *symbolizer;
     struct stitcher *stitcher; /* NULL without stitching */
     struct sample_stack stack;
     struct live_stack touched;
@@ -28,6 +29,7 @@ struct stack_builder *stack_builder_new(const struct stack_builder_options *opti
     builder->options = *options;
     process_table_construct(&builder->processes, options->modules, options->source == MODULES_LIVE);
     tally_construct(&builder->tally);
+    builder->symbolizer = symbolizer_new(options->modules);
     if (options->stitch && !options->off_cpu) {
         builder->stitcher = stitcher_new(options->unwinder, &builder->tally);
     }
@@ -40,6 +42,7 @@ void stack_builder_free(struct stack_builder *builder)
         return;
     }
     stitcher_free(builder->stitcher);
+    symbolizer_free(builder->symbolizer);
     process_table_destruct(&builder->processes);
     tally_destruct(&builder->tally);
     sample_stack_release(&builder->stack);
@@ -289,11 +292,11 @@ struct profile *stack_builder_name(const struct stack_builder *builder, const st
 {
     const struct stack_builder_options *options = &builder->options;
     struct profile *profile =
-        tally_name(tally, options->modules, options->kallsyms, options->off_cpu ? 1000 : 1);
+        tally_name(tally, builder->symbolizer, options->kallsyms, options->off_cpu ? 1000 : 1);
     profile->quality.knows_lost = true;
     profile->quality.known_flags = ROW_INCOMPLETE | ROW_STITCHED | ROW_UNKNOWN;
     explain_cuts(tally, profile);
-    symbols_note_missing(options->modules, profile);
+    symbolizer_note_missing(builder->symbolizer, profile);
     return profile;
 }
 

@@ -172,7 +172,7 @@ static void name_without_code(const struct tally *tally, uint32_t kind, struct n
 }
 
 static void name_places(const struct tally *tally, struct places *places,
-                        struct module_set *modules, struct kallsyms *kallsyms,
+                        struct symbolizer *symbolizer, struct kallsyms *kallsyms,
                         struct profile *profile)
 {
     for (size_t first = 0, past = 0; first < places->sorted.count; first = past) {
@@ -184,8 +184,7 @@ static void name_places(const struct tally *tally, struct places *places,
         if (kind == STEP_KERNEL) {
             kallsyms_name(kallsyms, namings, past - first, profile, &places->frames);
         } else if (kind < STEP_COMMAND) {
-            symbols_name(module_set_get(modules, kind), namings, past - first, profile,
-                         &places->frames);
+            symbolizer_name(symbolizer, kind, namings, past - first, profile, &places->frames);
         } else {
             for (size_t i = 0; i < past - first; i++) {
                 name_without_code(tally, kind, &namings[i], profile, &places->frames);
@@ -222,7 +221,7 @@ static struct named_stack *name_stacks(const struct tally *tally, const bool *us
     return named;
 }
 
-struct profile *tally_name(const struct tally *tally, struct module_set *modules,
+struct profile *tally_name(const struct tally *tally, struct symbolizer *symbolizer,
                            struct kallsyms *kallsyms, uint64_t divisor)
 {
     struct profile *profile = profile_new();
@@ -232,7 +231,7 @@ struct profile *tally_name(const struct tally *tally, struct module_set *modules
     struct places places = {0};
     bool *used = find_used_stacks(tally);
     collect_places(tally, used, &places);
-    name_places(tally, &places, modules, kallsyms, profile);
+    name_places(tally, &places, symbolizer, kallsyms, profile);
     struct named_stack *named = name_stacks(tally, used, &places, profile);
     for (size_t i = 0; i < tally->counts->rows.count; i++) {
         struct row row = tally->counts->rows.items[i];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/symbolize/kernel/kallsyms.h"
+#include "collector/symbolize/symbolizer.h"
 #include "collector/unwind/unwinder.h"
 #include "model/base/pair_set.h"
 #include "model/profile.h"
@@ -48,5 +49,5 @@ void tally_count(struct tally *tally, struct row row, uint64_t time);
 void tally_decide(struct tally *tally, const struct undecided *sample, bool whole);
 
 /* Names the stacks. Each weight is divided by `divisor`. */
-struct profile *tally_name(const struct tally *tally, struct module_set *modules,
+struct profile *tally_name(const struct tally *tally, struct symbolizer *symbolizer,
                            struct kallsyms *kallsyms, uint64_t divisor);

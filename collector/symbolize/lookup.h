@@ -1,7 +1,7 @@
 /* What is being found out about some addresses of one module. */
 #pragma once
 
-#include "collector/symbolize/symbolizer.h"
+#include "collector/symbolize/naming.h"
 #include "model/base/text.h"
 
 /* A function, and the place in its source. Strings are the profile's numbers. */

@@ -1,5 +1,6 @@
-/* Says which files lack names, where enough samples hold their addresses for it to matter. */
-#include "collector/elf/module_state.h"
+#include "collector/symbolize/missing_names.h"
+
+#include "collector/elf/module_set.h"
 #include "collector/symbolize/debug_package.h"
 #include "model/base/span.h"
 
@@ -27,18 +28,18 @@ static const struct {
 
 /* One for each frame of the profile. */
 struct gap {
-    const struct module *module; /* whose unnamed addresses the frame stands for, or NULL */
-    size_t addresses;            /* of that module */
+    const struct module_names *names; /* whose unnamed addresses the frame stands for, or NULL */
+    size_t addresses;                 /* of that module */
     uint64_t weight;
     size_t counted_stack;
 };
 
 /* The compiled code of all processes shares one frame, as do the builds that had one path. */
-static void blame(struct gap *gap, const struct module *module)
+static void blame(struct gap *gap, const struct module_names *names)
 {
-    if (module->unnamed_count > gap->addresses) {
-        gap->module = module;
-        gap->addresses = module->unnamed_count;
+    if (names->unnamed_count > gap->addresses) {
+        gap->names = names;
+        gap->addresses = names->unnamed_count;
     }
 }
 
@@ -52,7 +53,7 @@ static void weigh_gaps(const struct profile *profile, struct gap *gaps)
         for (size_t at = leaf; weights[leaf] && at != STACK_EMPTY;
              at = profile->stacks.items[at].parent) {
             struct gap *gap = &gaps[profile->stacks.items[at].frame];
-            if (gap->module && gap->counted_stack != leaf) {
+            if (gap->names && gap->counted_stack != leaf) {
                 gap->counted_stack = leaf;
                 gap->weight += weights[leaf];
             }
@@ -61,15 +62,15 @@ static void weigh_gaps(const struct profile *profile, struct gap *gaps)
     free(weights);
 }
 
-static void explain_compiled_code(const struct module *module, struct text *reason)
+static void explain_compiled_code(const struct module_names *names, struct text *reason)
 {
+    const struct module *module = names->module;
     size_t row = 0;
     while (!span_starts(span_of(module->jit.command), RUNTIMES[row].command)) {
         row++;
     }
     text_add_format(reason, "/tmp/perf-%d.map %s; %s", module->jit.pid,
-                    module->map_fault ? module->map_fault : "does not list it",
-                    RUNTIMES[row].remedy);
+                    names->map_fault ? names->map_fault : "does not list it", RUNTIMES[row].remedy);
 }
 
 static void explain_stripped(const struct module *module, struct text *reason)
@@ -80,9 +81,9 @@ static void explain_stripped(const struct module *module, struct text *reason)
         return;
     }
     text_add_string(reason, "it is stripped");
-    if (module->unfit_debug_path.length > 0) {
+    if (module->mismatched_debug_path.length > 0) {
         text_add_format(reason, ", and %s is damaged or not the debug file of this build",
-                        text_string(&module->unfit_debug_path));
+                        text_string(&module->mismatched_debug_path));
     }
     text_add_string(reason, "; ");
     package_advise(search.roots[search.roots[0] < 0], module->path, reason);
@@ -91,18 +92,19 @@ static void explain_stripped(const struct module *module, struct text *reason)
     }
 }
 
-static void explain_file(const struct module *module, struct text *reason)
+static void explain_file(const struct module_names *names, bool too_many_files, struct text *reason)
 {
-    if (module->overwritten || module->file.rewritten) {
+    const struct module *module = names->module;
+    if (names->overwritten || module->file.rewritten) {
         text_add_string(reason, "it was overwritten or cut short while it was profiled");
-    } else if (module->file.image.start && module->lacks_tables) {
+    } else if (module->file.image.start && names->lacks_sections) {
         text_add_string(reason, "its section headers are missing or damaged");
     } else if (module->file.image.start) {
         explain_stripped(module, reason);
-    } else if (module->set->source == MODULES_RECORDED) {
+    } else if (module->source == MODULES_RECORDED) {
         text_add_string(reason, "the build that was recorded is neither there nor in ~/.debug; "
                                 "bring it with `perf archive`");
-    } else if (module->set->held_files == HELD_FILE_LIMIT) {
+    } else if (too_many_files) {
         text_add_format(reason, "more than %s files were mapped", grouped(HELD_FILE_LIMIT).digits);
     } else if (module->deleted) {
         text_add_string(reason, "it was deleted or replaced; only root can open such a file, and "
@@ -112,14 +114,16 @@ static void explain_file(const struct module *module, struct text *reason)
     }
 }
 
-static void note_gap(struct profile *profile, const struct module *module, double percent)
+static void note_gap(struct profile *profile, const struct module_names *names, bool too_many_files,
+                     double percent)
 {
+    const struct module *module = names->module;
     struct text reason = {0};
     bool anonymous = module_is_anonymous(module);
     if (anonymous) {
-        explain_compiled_code(module, &reason);
+        explain_compiled_code(names, &reason);
     } else {
-        explain_file(module, &reason);
+        explain_file(names, too_many_files, &reason);
     }
     profile_note(profile, "%s lacks names in %.0f%% of the stacks: %s.",
                  anonymous ? "Code compiled at run time" : module->path, percent,
@@ -127,7 +131,7 @@ static void note_gap(struct profile *profile, const struct module *module, doubl
     text_release(&reason);
 }
 
-static void note_heaviest(struct profile *profile, struct gap *gaps)
+static void note_heaviest(struct profile *profile, struct gap *gaps, bool too_many_files)
 {
     for (int noted = 0; noted < NOTE_LIMIT; noted++) {
         struct gap *heaviest = gaps;
@@ -135,34 +139,30 @@ static void note_heaviest(struct profile *profile, struct gap *gaps)
             heaviest = gaps[i].weight > heaviest->weight ? &gaps[i] : heaviest;
         }
         double percent = 100 * (double)heaviest->weight / (double)profile->weight;
-        if (!heaviest->module || percent < LEAST_PERCENT) {
+        if (!heaviest->names || percent < LEAST_PERCENT) {
             return;
         }
-        note_gap(profile, heaviest->module, percent);
+        note_gap(profile, heaviest->names, too_many_files, percent);
         heaviest->weight = 0;
     }
 }
 
-void symbols_note_missing(struct module_set *set, struct profile *profile)
+void missing_names_note(const struct module_names *modules, size_t count, bool too_many_files,
+                        struct profile *profile)
 {
     struct gap *gaps = memory_new(profile->frames.count, sizeof *gaps);
     bool any = false;
-    for (size_t i = 0; i < set->modules.count; i++) {
-        struct module *module = set->modules.items[i];
-        if (module->unnamed_count > 0 && module->unnamed_frame < profile->frames.count &&
-            module->kind != MODULE_KERNEL_PAGE) {
-            blame(&gaps[module->unnamed_frame], module);
+    for (size_t i = 0; i < count; i++) {
+        const struct module_names *names = &modules[i];
+        if (names->unnamed_count > 0 && names->unnamed_frame < profile->frames.count &&
+            names->module->kind != MODULE_KERNEL_PAGE) {
+            blame(&gaps[names->unnamed_frame], names);
             any = true;
         }
-        module->unnamed_count = 0;
     }
     if (any && profile->weight > 0) {
         weigh_gaps(profile, gaps);
-        note_heaviest(profile, gaps);
+        note_heaviest(profile, gaps, too_many_files);
     }
     free(gaps);
-    if (set->debuginfod.failure[0]) {
-        profile_note(profile, "Debug files could not be fetched from DEBUGINFOD_URLS: %s.",
-                     set->debuginfod.failure);
-    }
 }

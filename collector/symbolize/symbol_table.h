@@ -2,7 +2,9 @@
  */
 #pragma once
 
-#include "collector/symbolize/symbolizer.h"
+#include "collector/symbolize/naming.h"
+
+#include <libelf.h>
 
 /* All zeros is none. */
 struct symbol {

@@ -1,9 +1,9 @@
 #include "collector/symbolize/symbolizer.h"
 
-#include "collector/elf/module_state.h"
 #include "collector/symbolize/function_starts.h"
 #include "collector/symbolize/go_names.h"
 #include "collector/symbolize/jit_names.h"
+#include "collector/symbolize/missing_names.h"
 #include "collector/symbolize/plt.h"
 #include "collector/symbolize/symbol_table.h"
 #include "model/name.h"
@@ -12,24 +12,61 @@
 #include <string.h>
 #include <unistd.h>
 
-static void search_tables(struct module *module, const struct naming *namings, size_t count,
+struct symbolizer {
+    struct module_set *modules;
+    ARRAY(struct module_names) names; /* by module id */
+    struct debuginfod debuginfod;
+};
+
+struct symbolizer *symbolizer_new(struct module_set *modules)
+{
+    struct symbolizer *symbolizer = memory_new(1, sizeof *symbolizer);
+    symbolizer->modules = modules;
+    return symbolizer;
+}
+
+void symbolizer_free(struct symbolizer *symbolizer)
+{
+    if (!symbolizer) {
+        return;
+    }
+    for (size_t i = 0; i < symbolizer->names.count; i++) {
+        module_names_release(&symbolizer->names.items[i]);
+    }
+    free(symbolizer->names.items);
+    debuginfod_release(&symbolizer->debuginfod);
+    free(symbolizer);
+}
+
+static struct module_names *names_of(struct symbolizer *symbolizer, uint32_t module_id)
+{
+    while (symbolizer->names.count <= module_id) {
+        struct module *module =
+            module_set_get(symbolizer->modules, (uint32_t)symbolizer->names.count);
+        ARRAY_PUSH(symbolizer->names, (struct module_names){.module = module});
+    }
+    return &symbolizer->names.items[module_id];
+}
+
+static void search_tables(struct module_names *names, const struct naming *namings, size_t count,
                           struct symbol *symbols)
 {
-    Elf *files[] = {module_elf(module), module_debug_elf(module), image_elf(&module->sources.mini)};
+    Elf *files[] = {module_elf(names->module), module_debug_elf(names->module),
+                    image_elf(&names->mini)};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         symbol_table_search(files[i], files[0], namings, count, symbols);
     }
 }
 
-static void name_stub(struct module *module, struct lookup *lookup, size_t index)
+static void name_stub(struct module_names *names, struct lookup *lookup, size_t index)
 {
     struct plt_target target;
-    if (!plt_find_target(module_elf(module), lookup->namings[index].address, &target)) {
+    if (!plt_find_target(module_elf(names->module), lookup->namings[index].address, &target)) {
         return;
     }
     struct symbol symbol = {.name = target.name};
     if (!symbol.name) {
-        search_tables(module, &(struct naming){.address = target.resolver}, 1, &symbol);
+        search_tables(names, &(struct naming){.address = target.resolver}, 1, &symbol);
     }
     if (symbol.name) {
         char *name = string_format("%s@plt", symbol.name);
@@ -39,16 +76,16 @@ static void name_stub(struct module *module, struct lookup *lookup, size_t index
 }
 
 /* gcc can make an entry of the vDSO a mere jump, to a function whose symbol is stripped. */
-static void name_vdso_body(struct module *module, struct lookup *lookup, size_t index)
+static void name_vdso_body(struct module_names *names, struct lookup *lookup, size_t index)
 {
     struct function_starts starts = {0};
     uint64_t body =
-        function_starts_before(&starts, module_elf(module), lookup->namings[index].address);
+        function_starts_before(&starts, module_elf(names->module), lookup->namings[index].address);
     for (size_t i = 0; body && i < starts.addresses.count; i++) {
         uint64_t entry = starts.addresses.items[i];
         struct symbol symbol = {0};
-        if (plt_is_jump_to(image_bytes_at(&module->file.image, entry), body - entry)) {
-            search_tables(module, &(struct naming){.address = entry}, 1, &symbol);
+        if (plt_is_jump_to(image_bytes_at(&names->module->file.image, entry), body - entry)) {
+            search_tables(names, &(struct naming){.address = entry}, 1, &symbol);
         }
         if (symbol.name) {
             lookup_set_function(lookup, index, symbol.name);
@@ -59,112 +96,117 @@ static void name_vdso_body(struct module *module, struct lookup *lookup, size_t 
 
 /* A symbol's name goes before DWARF's: it is the one that callers write, and it tells clones apart.
  */
-static void name_functions(struct module *module, struct lookup *lookup)
+static void name_functions(struct module_names *names, struct lookup *lookup)
 {
     struct symbol *symbols = memory_new(lookup->count, sizeof *symbols);
-    search_tables(module, lookup->namings, lookup->count, symbols);
+    search_tables(names, lookup->namings, lookup->count, symbols);
     for (size_t i = 0; i < lookup->count; i++) {
         if (lookup->answers[i].settled) {
             continue;
         }
         if (symbols[i].name && (symbols[i].size || !lookup_is_named(lookup, i))) {
             lookup_set_function(lookup, i, symbols[i].name);
-        } else if (!lookup_is_named(lookup, i) && module->kind == MODULE_KERNEL_PAGE) {
-            name_vdso_body(module, lookup, i);
+        } else if (!lookup_is_named(lookup, i) && names->module->kind == MODULE_KERNEL_PAGE) {
+            name_vdso_body(names, lookup, i);
         } else if (!lookup_is_named(lookup, i)) {
-            name_stub(module, lookup, i);
+            name_stub(names, lookup, i);
         }
     }
     free(symbols);
 }
 
-static bool is_intact(const struct module *module)
+static bool is_intact(const struct module_names *names)
 {
-    return image_is_intact(&module->file.image) && image_is_intact(&module->debug) &&
-           image_is_intact(&module->sources.shared);
+    return image_is_intact(&names->module->file.image) && image_is_intact(&names->module->debug) &&
+           image_is_intact(&names->shared);
 }
 
-static void note_doubts(const struct module *module, struct profile *profile)
+static void note_doubts(const struct module_names *names, struct profile *profile)
 {
-    if (module->file.unverified) {
+    if (names->module->file.unverified) {
         profile_note(profile,
                      "%s was recorded without a build id, and is now another file: "
                      "if it is another build, its names are wrong.",
-                     module->path);
+                     names->module->path);
     }
-    if (module->sources.damaged) {
+    if (names->damaged) {
         profile_note(profile,
                      "The debug information of %s is damaged or too large: inlined functions "
                      "and lines are missing.",
-                     module->path);
-    } else if (module->sources.lacks_shared) {
+                     names->module->path);
+    } else if (names->lacks_shared) {
         profile_note(profile,
                      "The debug information of %s refers to a dwz file that is missing or damaged: "
                      "some inlined functions are missing.",
-                     module->path);
+                     names->module->path);
     }
 }
 
-static void name_from_tables(struct module *module, struct lookup *lookup)
+static void name_from_tables(struct module_names *names, struct debuginfod *debuginfod,
+                             struct lookup *lookup)
 {
-    name_sources_open(module);
-    name_sources_find_inlines(module, lookup);
-    name_functions(module, lookup);
+    module_names_open(names, debuginfod);
+    module_names_find_inlines(names, lookup);
+    name_functions(names, lookup);
 }
 
-static void name_from_files(struct module *module, struct lookup *lookup)
+static void name_from_files(struct module_names *names, struct debuginfod *debuginfod,
+                            struct lookup *lookup)
 {
-    if (is_intact(module)) {
-        module->lacks_tables = !section_find(module_elf(module), ".text");
-        go_names_find(&module->file.image, section_find(module_elf(module), ".debug_info"), lookup);
+    if (is_intact(names)) {
+        names->lacks_sections = !section_find(module_elf(names->module), ".text");
+        go_names_find(&names->module->file.image,
+                      section_find(module_elf(names->module), ".debug_info"), lookup);
         if (!lookup_is_settled(lookup)) {
-            name_from_tables(module, lookup);
+            name_from_tables(names, debuginfod, lookup);
         }
     }
     /* Asked again, since the files can change under us at any moment. */
-    module->overwritten = !is_intact(module);
-    for (size_t i = 0; module->overwritten && i < lookup->count; i++) {
+    names->overwritten = !is_intact(names);
+    for (size_t i = 0; names->overwritten && i < lookup->count; i++) {
         lookup->answers[i].places.count = 0;
     }
-    if (!module->overwritten) {
-        note_doubts(module, lookup->profile);
+    if (!names->overwritten) {
+        note_doubts(names, lookup->profile);
     }
-    image_page_out(&module->file.image);
-    image_page_out(&module->debug);
-    image_page_out(&module->sources.shared);
+    image_page_out(&names->module->file.image);
+    image_page_out(&names->module->debug);
+    image_page_out(&names->shared);
 }
 
-static void name_from_map(struct module *module, struct lookup *lookup)
+static void name_from_map(struct module_names *names, struct lookup *lookup)
 {
-    int descriptor = jit_map_open(&module->jit, &module->set->roots, &module->map_fault);
+    int descriptor = jit_map_open(&names->module->jit, names->module->roots, &names->map_fault);
     if (descriptor >= 0) {
         jit_names_find(descriptor, lookup);
         close(descriptor);
     }
 }
 
-static uint32_t unnamed_frame(struct module *module, struct lookup *lookup, uint32_t path)
+static uint32_t unnamed_frame(struct module_names *names, struct lookup *lookup, uint32_t path)
 {
-    const char *shown = module_is_anonymous(module) ? "" : module->path;
+    const char *shown = module_is_anonymous(names->module) ? "" : names->module->path;
     name_from_path(&lookup->spelling, shown, strlen(shown));
     uint32_t name = profile_intern_string(lookup->profile, text_string(&lookup->spelling));
-    module->unnamed_count++;
-    module->unnamed_frame = profile_frame(lookup->profile, (struct frame){name, .module = path});
-    return module->unnamed_frame;
+    names->unnamed_count++;
+    names->unnamed_frame = profile_frame(lookup->profile, (struct frame){name, .module = path});
+    return names->unnamed_frame;
 }
 
-void symbols_name(struct module *module, struct naming *namings, size_t count,
-                  struct profile *profile, struct frame_list *list)
+void symbolizer_name(struct symbolizer *symbolizer, uint32_t module_id, struct naming *namings,
+                     size_t count, struct profile *profile, struct frame_list *list)
 {
+    struct module_names *names = names_of(symbolizer, module_id);
+    struct module *module = names->module;
     struct lookup lookup = lookup_start(namings, count, profile);
     /* Among many containers, its root may have made way for another. */
     if (module->last_pid) {
-        roots_enter(&module->set->roots, module->last_pid);
+        roots_enter(module->roots, module->last_pid);
     }
     if (module_is_anonymous(module)) {
-        name_from_map(module, &lookup);
+        name_from_map(names, &lookup);
     } else {
-        name_from_files(module, &lookup);
+        name_from_files(names, &symbolizer->debuginfod, &lookup);
     }
     uint32_t path = profile_intern_string(profile, module->path);
     for (size_t i = 0; i < count; i++) {
@@ -178,8 +220,21 @@ void symbols_name(struct module *module, struct naming *namings, size_t count,
             ARRAY_PUSH(list->frames, profile_frame(profile, frame));
         }
         if (!named) {
-            ARRAY_PUSH(list->frames, unnamed_frame(module, &lookup, path));
+            ARRAY_PUSH(list->frames, unnamed_frame(names, &lookup, path));
         }
     }
     lookup_release(&lookup);
+}
+
+void symbolizer_note_missing(struct symbolizer *symbolizer, struct profile *profile)
+{
+    missing_names_note(symbolizer->names.items, symbolizer->names.count,
+                       module_set_is_full(symbolizer->modules), profile);
+    for (size_t i = 0; i < symbolizer->names.count; i++) {
+        symbolizer->names.items[i].unnamed_count = 0;
+    }
+    if (symbolizer->debuginfod.failure[0]) {
+        profile_note(profile, "Debug files could not be fetched from DEBUGINFOD_URLS: %s.",
+                     symbolizer->debuginfod.failure);
+    }
 }

@@ -1,37 +1,20 @@
-/* Names addresses. Each distinct address is asked for once, and many are asked for together. */
+/* Turns addresses in modules into a profile's frames. Each distinct address is asked for once, and
+ * all those of a module are asked for together. */
 #pragma once
 
-#include "collector/elf/module.h"
-#include "model/profile.h"
+#include "collector/elf/module_set.h"
+#include "collector/symbolize/naming.h"
 
-/* An address to name, and its answer. The address lies inside the instruction: for a return
- * address, one has been taken off. */
-struct naming {
-    uint64_t address;
-    size_t first_frame; /* in the frame list: the function, then those inlined into it */
-    size_t frame_count; /* at least 1 */
-    bool unknown;       /* in no known file: its frame is NAME_UNKNOWN */
-};
+struct symbolizer;
 
-/* The index of the first of the ascending namings that is at or above the address, or `count`. */
-static inline size_t naming_first_from(const struct naming *namings, size_t count, uint64_t address)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (namings[middle].address < address) {
-            low = middle + 1;
-        } else {
-            count = middle;
-        }
-    }
-    return low;
-}
+/* Borrows the modules. */
+struct symbolizer *symbolizer_new(struct module_set *modules);
+void symbolizer_free(struct symbolizer *symbolizer);
 
 /* `namings` are ascending and distinct. Appends the profile's frames to `list`. */
-void symbols_name(struct module *module, struct naming *namings, size_t count,
-                  struct profile *profile, struct frame_list *list);
+void symbolizer_name(struct symbolizer *symbolizer, uint32_t module_id, struct naming *namings,
+                     size_t count, struct profile *profile, struct frame_list *list);
 
 /* Call once the named profile has its rows. Notes which files lack names and what to install, for
  * the few in which that touches the most samples. */
-void symbols_note_missing(struct module_set *set, struct profile *profile);
+void symbolizer_note_missing(struct symbolizer *symbolizer, struct profile *profile);

@@ -9,6 +9,7 @@ enum {
 };
 
 struct unwinder {
+    const struct arch *arch;
     struct site_cache cache;
     struct libunwind_stepper *general;
     bool reference;
@@ -24,13 +25,14 @@ struct route {
     bool by_pointers; /* it ends where a chain of frame pointers would, so that all have one root */
 };
 
-struct unwinder *unwinder_new(struct error *err)
+struct unwinder *unwinder_new(const struct arch *arch, struct error *err)
 {
     struct libunwind_stepper *general = libunwind_stepper_new(err);
     if (!general) {
         return NULL;
     }
     struct unwinder *unwinder = memory_new(1, sizeof *unwinder);
+    unwinder->arch = arch;
     unwinder->general = general;
     return unwinder;
 }
@@ -42,6 +44,11 @@ void unwinder_free(struct unwinder *unwinder)
         libunwind_stepper_free(unwinder->general);
         free(unwinder);
     }
+}
+
+const struct arch *unwinder_arch(const struct unwinder *unwinder)
+{
+    return unwinder->arch;
 }
 
 void unwinder_become_reference(struct unwinder *unwinder)

@@ -3,6 +3,7 @@
 
 #include "collector/arch/arch.h"
 #include "collector/elf/address_space.h"
+#include "model/base/error.h"
 
 struct unwinder;
 
@@ -43,8 +44,10 @@ struct call_chain {
     ARRAY(struct code_address) frames;
 };
 
-struct unwinder *unwinder_new(struct error *err);
+/* For the stacks of one processor, which need not be the one that we run on. */
+struct unwinder *unwinder_new(const struct arch *arch, struct error *err);
 void unwinder_free(struct unwinder *unwinder);
+const struct arch *unwinder_arch(const struct unwinder *unwinder);
 
 /* For tests: from now on, libunwind takes every step that .eh_frame covers. */
 void unwinder_become_reference(struct unwinder *unwinder);

@@ -21,10 +21,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct profile *profile = profile_new();
     struct frame_list list = {0};
     module_bias(module, 0x10000, 0);
-    symbols_name(module, namings, NAMING_COUNT, profile, &list);
+    struct symbolizer *symbolizer = symbolizer_new(set);
+    symbolizer_name(symbolizer, module_id(module), namings, NAMING_COUNT, profile, &list);
     check_namings(namings, profile, &list);
     free(list.frames.items);
     profile_free(profile);
+    symbolizer_free(symbolizer);
     module_set_free(set);
     return 0;
 }

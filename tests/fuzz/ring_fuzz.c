@@ -1,5 +1,6 @@
 /* The input is an event's layout and then a ring's bytes, which wrap around the ring's end. They
  * are decoded, ordered and assembled as a recording's are. */
+#include "collector/arch/x86_64/x86_64.h"
 #include "collector/perf/ring_merge.h"
 #include "collector/stacks/stack_builder.h"
 
@@ -46,7 +47,7 @@ static void replay(struct ring *ring, const struct layout *layout)
     const struct stack_builder_options options = {
         .source = MODULES_RECORDED,
         .modules = module_set_new(MODULES_RECORDED),
-        .unwinder = unwinder_new(&err),
+        .unwinder = unwinder_new(&ARCH_X86_64, &err),
         .kallsyms = kallsyms_new("/dev/null"),
         .off_cpu = layout->off_cpu & 1,
     };

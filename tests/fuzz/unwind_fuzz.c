@@ -1,6 +1,7 @@
 /* The input is an ELF file, and its last bytes also make a stack and registers. Whatever the
  * tables and the code say, each walk ends, and finds no more frames than the stack has room for. */
-#include "collector/elf/module_state.h"
+#include "collector/arch/x86_64/x86_64.h"
+#include "collector/elf/module.h"
 #include "collector/unwind/unwinder.h"
 
 #include <assert.h>
@@ -63,20 +64,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         words[i] = word_of(choices[i]);
     }
 
-    struct module_set *set = module_set_new(MODULES_RECORDED);
-    struct module *module = module_new(set, MODULE_FILE, "/fuzzed");
-    module->sought_debug = true;
-    image_copy(&module->file.image, (struct bytes){data, size});
+    struct module module = {.kind = MODULE_FILE, .sought_debug = true};
+    image_copy(&module.file.image, (struct bytes){data, size});
     struct address_space space = {0};
     address_space_map(&space,
-                      (struct mapping){CODE_ADDRESS, CODE_ADDRESS + size, CODE_ADDRESS, module});
+                      (struct mapping){CODE_ADDRESS, CODE_ADDRESS + size, CODE_ADDRESS, &module});
     struct error err;
-    struct unwinder *unwinder = unwinder_new(&err);
+    struct unwinder *unwinder = unwinder_new(&ARCH_X86_64, &err);
     assert(unwinder);
     walk_from_each(unwinder, &space, words);
 
     unwinder_free(unwinder);
     address_space_release(&space);
-    module_set_free(set);
+    module_release(&module);
     return 0;
 }

@@ -32,7 +32,7 @@ enum unwind_end __wrap_unwinder_walk(struct unwinder *unwinder, const struct add
 {
     if (!reference) {
         struct error err;
-        reference = unwinder_new(&err);
+        reference = unwinder_new(unwinder_arch(unwinder), &err);
         unwinder_become_reference(reference);
     }
     struct walk again = *walk;

@@ -51,18 +51,21 @@ int main(int count, char **arguments)
     struct module_set *set = module_set_new(MODULES_RECORDED);
     struct profile *profile = profile_new();
     struct frame_list list = {0};
-    symbols_name(module_set_open(set, &file), namings.items, namings.count, profile, &list);
+    struct symbolizer *symbolizer = symbolizer_new(set);
+    symbolizer_name(symbolizer, module_id(module_set_open(set, &file)), namings.items,
+                    namings.count, profile, &list);
     for (size_t i = 0; i < namings.count; i++) {
         print_naming(profile, &list, &namings.items[i]);
         add_sample(profile, list.frames.items[namings.items[i].first_frame]);
     }
-    symbols_note_missing(set, profile);
+    symbolizer_note_missing(symbolizer, profile);
     for (size_t i = 0; i < profile->notes.count; i++) {
         printf("note: %s\n", profile->notes.items[i]);
     }
     free(list.frames.items);
     free(namings.items);
     profile_free(profile);
+    symbolizer_free(symbolizer);
     module_set_free(set);
     return 0;
 }

@@ -2,6 +2,7 @@
  * Runs a program an instruction at a time, noting each call, and unwinds it at every instruction.
  * Samples hardly ever land on some of them. Prints a line for each that it judges: `whole`, `cut`
  * or `wrong`, then the file and the address in it. */
+#include "collector/arch/x86_64/x86_64.h"
 #include "collector/stacks/live_stack.h"
 #include "collector/stacks/process.h"
 #include "collector/unwind/unwinder.h"
@@ -148,7 +149,7 @@ int main(int count, char **words)
     }
     struct error err;
     struct module_set *modules = module_set_new(MODULES_LIVE);
-    struct tracer tracer = {.unwinder = unwinder_new(&err)};
+    struct tracer tracer = {.unwinder = unwinder_new(&ARCH_X86_64, &err)};
     process_table_construct(&tracer.processes, modules, true);
     tracer.thread = process_table_thread(&tracer.processes, pid, pid);
     run_to_entry(pid);

@@ -17,10 +17,13 @@ static bool is_doubted(ino_t inode, uint64_t generation)
     struct profile *profile = profile_new();
     struct frame_list list = {0};
     struct mapped_file file = {.path = path, .inode = inode, .generation = generation};
-    symbols_name(module_set_open(set, &file), &(struct naming){0}, 1, profile, &list);
+    struct symbolizer *symbolizer = symbolizer_new(set);
+    symbolizer_name(symbolizer, module_id(module_set_open(set, &file)), &(struct naming){0}, 1,
+                    profile, &list);
     bool doubted = profile->notes.count > 0 && strstr(profile->notes.items[0], "now another file");
     free(list.frames.items);
     profile_free(profile);
+    symbolizer_free(symbolizer);
     module_set_free(set);
     free(path);
     return doubted;

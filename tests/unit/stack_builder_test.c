@@ -1,3 +1,4 @@
+#include "collector/arch/x86_64/x86_64.h"
 #include "collector/host/clock.h"
 #include "collector/stacks/stack_builder.h"
 #include "tests/support/unit.h"
@@ -20,7 +21,7 @@ static int start_replay(void **state)
     replay->options = (struct stack_builder_options){
         .source = MODULES_RECORDED,
         .modules = module_set_new(MODULES_RECORDED),
-        .unwinder = unwinder_new(&err),
+        .unwinder = unwinder_new(&ARCH_X86_64, &err),
         .kallsyms = kallsyms_new("/dev/null"),
     };
     replay->builder = stack_builder_new(&replay->options);

@@ -19,8 +19,9 @@ static const struct {
     {PERF_REG_X86_R15, REG_R15}, {PERF_REG_X86_IP, REG_RIP},
 };
 
-uint64_t arch_sample_mask(void)
+uint64_t arch_sample_mask(const struct arch *arch)
 {
+    (void)arch;
     uint64_t mask = 0;
     for (unsigned i = 0; i < REGISTER_COUNT; i++) {
         mask |= UINT64_C(1) << register_places[i].sampled;
@@ -28,13 +29,16 @@ uint64_t arch_sample_mask(void)
     return mask;
 }
 
-uint64_t arch_frame_pointer_mask(void)
+uint64_t arch_frame_pointer_mask(const struct arch *arch)
 {
+    (void)arch;
     return 1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP;
 }
 
-void arch_read_registers(struct registers *registers, uint64_t mask, const uint64_t *sampled)
+void arch_read_registers(const struct arch *arch, struct registers *registers, uint64_t mask,
+                         const uint64_t *sampled)
 {
+    (void)arch;
     uint64_t by_bit[PERF_REG_X86_64_MAX] = {0};
     const uint8_t *next = (const uint8_t *)sampled;
     for (unsigned bit = 0; bit < PERF_REG_X86_64_MAX; bit++) {

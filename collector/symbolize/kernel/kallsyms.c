@@ -17,6 +17,7 @@ struct loaded_code {
 
 struct kallsyms {
     char *path;
+    struct build_id build_id;
     ARRAY(struct loaded_code) loaded;
 };
 
@@ -38,6 +39,11 @@ void kallsyms_free(struct kallsyms *kallsyms)
     free(kallsyms->loaded.items);
     free(kallsyms->path);
     free(kallsyms);
+}
+
+void kallsyms_set_build_id(struct kallsyms *kallsyms, const struct build_id *id)
+{
+    kallsyms->build_id = *id;
 }
 
 bool kallsyms_check(struct kallsyms *kallsyms, struct error *err)

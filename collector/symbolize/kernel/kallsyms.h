@@ -1,7 +1,8 @@
 /* Names the kernel's addresses: its own, its modules' and those of BPF programs. */
 #pragma once
 
-#include "collector/symbolize/symbolizer.h"
+#include "collector/elf/image.h"
+#include "collector/symbolize/naming.h"
 
 struct kallsyms;
 
@@ -10,6 +11,9 @@ struct kallsyms;
 struct kallsyms *kallsyms_new(const char *path);
 void kallsyms_free(struct kallsyms *kallsyms);
 
+/* Says which build of the kernel a copy is of. Without it, /proc/kallsyms is the running one's. */
+void kallsyms_set_build_id(struct kallsyms *kallsyms, const struct build_id *id);
+
 /* Whether we are shown addresses, judged from the first lines. If not, the error names the setting
  * that hides them, and the remedy. */
 bool kallsyms_check(struct kallsyms *kallsyms, struct error *err);
@@ -17,6 +21,6 @@ bool kallsyms_check(struct kallsyms *kallsyms, struct error *err);
 /* Code that was loaded while recording, and may be gone by the time that it is named. */
 void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, uint32_t length, const char *name);
 
-/* As symbols_name. */
+/* As symbolizer_name. */
 void kallsyms_name(struct kallsyms *kallsyms, struct naming *namings, size_t count,
                    struct profile *profile, struct frame_list *list);

@@ -2,7 +2,7 @@
  * /proc/kallsyms does, can cost as much as the rest of a recording. */
 #pragma once
 
-#include "collector/symbolize/symbolizer.h"
+#include "collector/symbolize/naming.h"
 
 /* As kernel_list_name, with the same names. False if the list could name more: always before Linux
  * 5.13, without CAP_BPF and CAP_PERFMON, and under a seccomp filter. */

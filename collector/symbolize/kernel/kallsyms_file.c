@@ -4,8 +4,10 @@
 #include "collector/symbolize/kernel/kernel_symbol.h"
 #include "model/base/text.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     /* The file gives no sizes. Outside the kernel's own text, an address further than this from a
@@ -62,6 +64,22 @@ bool kernel_list_shows_addresses(int descriptor)
         }
     }
     return false;
+}
+
+uint64_t kallsyms_file_address(const char *path, const char *symbol)
+{
+    struct line_reader reader = {.descriptor = open(path, O_RDONLY | O_CLOEXEC),
+                                 .remaining = UINT64_MAX};
+    if (reader.descriptor < 0) {
+        return 0;
+    }
+    struct line line;
+    bool found = false;
+    while (!found && next_line(&reader, &line)) {
+        found = !line.module && strcmp(line.name, symbol) == 0;
+    }
+    close(reader.descriptor);
+    return found ? line.address : 0;
 }
 
 static bool is_better(const struct line *line, const struct candidate *best)

@@ -1,0 +1,27 @@
+/* The modules of one recording. Decides which module each mapping belongs to. */
+#pragma once
+
+#include "collector/elf/module.h"
+
+enum {
+    /* Of the 65,530 mappings that a process may have, a file takes two, as does its debug file. */
+    HELD_FILE_LIMIT = 12000,
+};
+
+struct module_set;
+
+/* Files are mapped, not held open. While a set lives, SIGBUS is handled, and must not be blocked:
+ * whatever is cut off any mapped file reads as zeros. */
+struct module_set *module_set_new(enum module_source source);
+void module_set_free(struct module_set *set);
+
+/* The module of a mapping: the same one for every mapping of one file, and one for all the
+ * anonymous code of a process. Takes hold of the file at once, since the process may soon be gone,
+ * and reads it only when asked. Never NULL: a file that cannot be had is a module without ELF. */
+struct module *module_set_open(struct module_set *set, const struct mapped_file *file);
+struct module *module_set_get(const struct module_set *set, uint32_t id);
+/* Call on exit and exec: anonymous code that is later mapped under this pid is another module. */
+void module_set_end_process(struct module_set *set, pid_t pid);
+
+/* Whether HELD_FILE_LIMIT files are held, so that no further one is opened. */
+bool module_set_is_full(const struct module_set *set);

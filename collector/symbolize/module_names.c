@@ -1,0 +1,64 @@
+#include "collector/symbolize/module_names.h"
+
+#include "collector/symbolize/inlines.h"
+
+static Elf *dwarf_file(struct module *module)
+{
+    Elf *own = module_elf(module);
+    return section_find(own, ".debug_info") ? own : module_debug_elf(module);
+}
+
+static void open_shared(struct module_names *names, struct debuginfod *debuginfod)
+{
+    struct module *module = names->module;
+    Elf *file = dwarf_file(module);
+    struct build_id id = debug_file_shared_id(file);
+    const char *path = file == module_elf(module) ? module->path : text_string(&module->debug_path);
+    struct debug_search search = module_debug_search(module, path);
+    names->lacks_shared = id.size && !debug_file_find_shared(&search, file, &names->shared) &&
+                          !debuginfod_fetch(debuginfod, &id, &names->shared);
+}
+
+void module_names_open(struct module_names *names, struct debuginfod *debuginfod)
+{
+    struct module *module = names->module;
+    if (names->opened || !module_elf(module)) {
+        return;
+    }
+    names->opened = true;
+    if (!dwarf_file(module)) {
+        struct build_id id = image_build_id(&module->file.image);
+        debuginfod_fetch(debuginfod, &id, &module->debug);
+    }
+    if (dwarf_file(module)) {
+        open_shared(names, debuginfod);
+    }
+    if (!module_debug_elf(module)) {
+        struct section mini = section_read_xz(module_elf(module), ".gnu_debugdata");
+        image_copy(&names->mini, mini.bytes);
+        section_release(&mini);
+    }
+}
+
+void module_names_find_inlines(struct module_names *names, struct lookup *lookup)
+{
+    struct module *module = names->module;
+    if (!section_find(dwarf_file(module), ".debug_info")) {
+        return;
+    }
+    struct dwarf_view *view = dwarf_view_new(dwarf_file(module), DWARF_FOR_NAMING);
+    struct dwarf_view *shared = dwarf_view_new(image_elf(&names->shared), DWARF_FOR_NAMING);
+    if (view) {
+        dwarf_setalt(dwarf_view_dwarf(view), dwarf_view_dwarf(shared));
+    }
+    names->lacks_shared |= names->shared.start && !shared;
+    names->damaged = !view || !inlines_find(dwarf_view_dwarf(view), lookup);
+    dwarf_view_free(view);
+    dwarf_view_free(shared);
+}
+
+void module_names_release(struct module_names *names)
+{
+    image_release(&names->mini);
+    image_release(&names->shared);
+}

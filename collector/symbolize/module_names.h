@@ -1,0 +1,30 @@
+/* What naming keeps for one module: the further files that its names come from, opened when first
+ * needed, and what went wrong with them. */
+#pragma once
+
+#include "collector/elf/debuginfod.h"
+#include "collector/elf/module.h"
+#include "collector/symbolize/lookup.h"
+
+/* Set `module`, and leave the rest zero. */
+struct module_names {
+    struct module *module;
+    bool opened;
+    struct image mini;   /* MiniDebugInfo */
+    struct image shared; /* what dwz moved out of the debug file */
+    bool lacks_shared;
+    bool damaged; /* there is DWARF, and it cannot be read */
+
+    /* How the last naming went. */
+    size_t unnamed_count; /* of addresses */
+    uint32_t unnamed_frame;
+    bool overwritten;
+    bool lacks_sections;
+    const char *map_fault; /* NULL if the perf map of anonymous code was read */
+};
+
+/* May download. Afterwards module_debug_elf gives what was downloaded. */
+void module_names_open(struct module_names *names, struct debuginfod *debuginfod);
+/* As inlines_find, from the module's DWARF if it has any. The DWARF is freed before it returns. */
+void module_names_find_inlines(struct module_names *names, struct lookup *lookup);
+void module_names_release(struct module_names *names);
