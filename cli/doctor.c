@@ -6,7 +6,7 @@
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "collector/doctor/inspect.h"
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "analyzer/output/percent.h"
 #include "analyzer/query/groups.h"
 #include "analyzer/query/share.h"
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 #include <math.h>
 #include <stdlib.h>

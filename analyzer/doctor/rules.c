@@ -1,4 +1,4 @@
-/* The facts named here are those of collector/doctor/inspection.h and model/facts.h. */
+/* The facts named here are those of collector/doctor/inspection.h and model/host_facts.h. */
 #include "analyzer/doctor/rules.h"
 
 #define RULES(...) ((const struct host_rule[]){__VA_ARGS__, {{NULL}, CHECK_UNKNOWN, NULL, NULL}})

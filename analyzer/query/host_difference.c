@@ -1,7 +1,7 @@
 #include "analyzer/query/host_difference.h"
 
 #include "model/base/text.h"
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "analyzer/output/percent.h"
 #include "analyzer/softirq/traffic.h"
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 #include <math.h>
 #include <stdlib.h>

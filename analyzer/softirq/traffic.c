@@ -1,7 +1,7 @@
 #include "analyzer/softirq/traffic.h"
 
 #include "model/base/text.h"
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Sorts a profile's stacks by the softirq vector that they are in, and by the poll beneath it. */
 #pragma once
 
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 enum {
     NO_VECTOR = SOFTIRQ_VECTORS,

@@ -3,7 +3,7 @@
 
 #include "collector/doctor/inspect.h"
 #include "collector/host/files.h"
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 struct inspection_process {
     int pid;

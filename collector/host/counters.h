@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/host/files.h"
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 struct interrupt_line {
     char *label;       /* "38" or "LOC" */

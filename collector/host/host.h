@@ -11,7 +11,7 @@ struct host_counters;
 struct host_counters *host_counters_read(int pid);
 void host_counters_free(struct host_counters *counters);
 
-/* Sets the profile's facts, as model/facts.h spells them. `cpus` are those that were sampled;
+/* Sets the profile's facts, as model/host_facts.h spells them. `cpus` are those that were sampled;
  * NULL or an empty list is all. */
 void host_describe(const struct host_counters *before, const struct host_counters *after,
                    const struct cpu_list *cpus, struct profile *profile);

@@ -1,6 +1,6 @@
 #include "collector/host/identity.h"
 
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/cpu_list.h"
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 /* Bucket 0 is under 1 µs, bucket N begins at 2^(N-1) µs, and the last has no end. */
 enum {

@@ -7,7 +7,7 @@
 #include "collector/perf_data/stream.h"
 #include "collector/stacks/stack_builder.h"
 #include "model/base/text.h"
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "collector/host/identity.h"
 #include "harness/plan/key.h"
 #include "harness/plan/knob.h"
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "model/facts.h"
+#include "model/host_facts.h"
 
 #include "model/base/text.h"
 
