@@ -104,7 +104,7 @@ static bool compare(struct diff *diff, struct error *err)
     diff->comparison =
         compare_profiles((struct compare_side){profiles, diff->before_count},
                          (struct compare_side){profiles + diff->before_count, after_count});
-    diff->layout.off_cpu = profiles[0]->origin.off_cpu;
+    diff->layout.event = profile_event(profiles[0]);
     for (size_t i = 0; i < diff->columns.queries.count; i++) {
         if (!comparison_ask(diff->comparison, diff->columns.queries.items[i], err)) {
             return false;

@@ -54,9 +54,9 @@ static void print_time(const struct diff *diff)
     if (!diff_knows_time(comparison) || comparison->before.cpu_time_ns == 0) {
         return;
     }
-    const char *kind = diff->layout.off_cpu           ? "Time off-CPU"
-                       : comparison->before.user_only ? "CPU time in user mode"
-                                                      : "CPU time";
+    const char *kind = event_is_wait(diff->layout.event) ? "Time off-CPU"
+                       : comparison->before.user_only    ? "CPU time in user mode"
+                                                         : "CPU time";
     bool each = requests[0] > 0;
     double before = comparison->before.cpu_time_ns / (each ? 1e3 * requests[0] : 1e9);
     double after = comparison->after.cpu_time_ns / (each ? 1e3 * requests[1] : 1e9);

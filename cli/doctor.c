@@ -167,9 +167,9 @@ static void print_tables(const struct visit *visit, enum format format)
 
 static void say_where_recorded(const struct profile *profile)
 {
-    const char *kernel = profile_fact(profile, FACT_KERNEL);
-    const char *cpu = profile_fact(profile, FACT_CPU_MODEL);
-    const char *clock = profile_fact(profile, FACT_CLOCK_SOURCE);
+    const char *kernel = facts_get(&profile->facts, FACT_KERNEL);
+    const char *cpu = facts_get(&profile->facts, FACT_CPU_MODEL);
+    const char *clock = facts_get(&profile->facts, FACT_CLOCK_SOURCE);
     if (kernel) {
         terminal_say("Recorded on Linux %s%s%s%s%s", kernel, cpu ? ", " : "", cpu ? cpu : "",
                      clock ? ", clock source " : "", clock ? clock : "");

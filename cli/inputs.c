@@ -63,7 +63,7 @@ static struct profile *load_one(const struct loading *loading, const char *path,
         profile_weigh_by_samples(profile);
     }
     if (profile && loading->weighing == WEIGH_BY_PERIOD &&
-        strcmp(profile->origin.unit, "samples") == 0) {
+        profile_event(profile)->unit.kind == UNIT_SAMPLES) {
         profile_note(profile, "The input has no periods, so --weight period counts samples.");
     }
     return profile;
@@ -95,7 +95,7 @@ static bool apply_filter(const struct filter *filter, struct profile **profile,
     if (*before) {
         filter_apply(filter, before);
     }
-    if ((*profile)->samples > 0 || (*before && (*before)->samples > 0)) {
+    if (profile_total(*profile).samples > 0 || (*before && profile_total(*before).samples > 0)) {
         return true;
     }
     profile_free(*profile);

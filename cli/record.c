@@ -20,12 +20,13 @@ static void announce(const struct recorder *recorder, const struct record_reques
         terminal_warn(recorder_warning(recorder, i));
     }
     const struct origin *origin = recorder_origin(recorder);
+    const struct event *event = recorder_event(recorder);
     struct text line = {0};
-    if (origin->off_cpu) {
+    if (event_is_wait(event)) {
         text_add_format(&line, "Recording the waits of %s", origin->title);
     } else {
-        text_add_format(&line, "Sampling %s with %s at %u Hz", origin->title, origin->event,
-                        origin->frequency);
+        text_add_format(&line, "Sampling %s with %s at %u Hz", origin->title, event->name,
+                        event->frequency);
     }
     if (request->duration_ns != UINT64_MAX) {
         text_add_format(&line, " for %.10g s", (double)request->duration_ns / 1e9);

@@ -42,7 +42,7 @@ static void tell_busy(const struct remarks *remarks, size_t index, const char *p
                        percent_text(time.busy_percent).digits, place);
     } else if (time.whole_cpus) {
         columns_remark(remarks->format, "Totals%s are shares of %s, not of all time.", place,
-                       profile->origin.event);
+                       profile_event(profile)->name);
     }
 }
 

@@ -112,15 +112,10 @@ struct host_counters *recorder_read_counters(const struct recorder *recorder)
 
 static bool begin(struct recorder *recorder, struct error *err)
 {
-    const struct perf_event_attr *attr = &recorder->event.attr;
     bool whole_cpus = recorder->target.kind == TARGET_CPUS && !recorder->options.off_cpu;
     recorder->cut_counters = recorder_read_counters(recorder);
     recorder->origin = (struct origin){
         .title = text_string(&recorder->target.title),
-        .event = recorder->event.name,
-        .unit = recorder->event.unit,
-        .off_cpu = recorder->options.off_cpu,
-        .frequency = attr->freq ? (uint32_t)attr->sample_freq : 0,
         .whole_cpus = whole_cpus ? (uint32_t)recorder->cpu_rings.sampled.cpus.count : 0,
         .start_unix_ns = clock_read_ns(CLOCK_REALTIME),
     };
@@ -186,6 +181,11 @@ void recorder_free(struct recorder *recorder)
     setrlimit(RLIMIT_NOFILE, &recorder->descriptor_limit);
     setpriority(PRIO_PROCESS, 0, recorder->niceness);
     free(recorder);
+}
+
+const struct event *recorder_event(const struct recorder *recorder)
+{
+    return &recorder->event.type;
 }
 
 const struct origin *recorder_origin(const struct recorder *recorder)

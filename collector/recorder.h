@@ -36,7 +36,8 @@ struct recorder;
 struct recorder *recorder_start(const struct record_options *options, struct error *err);
 void recorder_free(struct recorder *recorder);
 
-/* The title, event and frequency, known from the start. */
+/* These are known from the start. */
+const struct event *recorder_event(const struct recorder *recorder);
 const struct origin *recorder_origin(const struct recorder *recorder);
 /* What we do without, and how to get it. NULL past the last. Each is also a note of the profile. */
 const struct error *recorder_warning(const struct recorder *recorder, size_t position);

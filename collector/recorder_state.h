@@ -12,7 +12,7 @@ struct recorder {
     struct record_options options;
     struct origin origin;
     struct warnings warnings;
-    struct event event;
+    struct sampled_event event;
     struct cpu_rings cpu_rings;
     struct event_set events;
     struct target target;

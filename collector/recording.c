@@ -12,9 +12,9 @@ struct recording {
     const struct recorder *recorder;
     struct tally tally;
     struct origin origin;
-    uint64_t running_ns;  /* of the events */
-    uint64_t busy_ns;     /* of the sampled CPUs */
-    struct profile *host; /* only its facts */
+    uint64_t running_ns; /* of the events */
+    uint64_t busy_ns;    /* of the sampled CPUs */
+    struct facts facts;
 };
 
 struct recording *recorder_cut(struct recorder *recorder)
@@ -34,14 +34,14 @@ struct recording *recorder_cut(struct recorder *recorder)
     struct event_set_totals totals = event_set_totals(&recorder->events);
     uint64_t lost =
         totals.lost > recorder->lost_in_records ? totals.lost : recorder->lost_in_records;
-    recording->tally.counts->quality.lost = lost - recorder->cut_lost;
+    recording->tally.lost = lost - recorder->cut_lost;
     recording->running_ns = totals.running_ns - recorder->cut_running_ns;
     recorder->cut_lost = lost;
     recorder->cut_running_ns = totals.running_ns;
 
     struct host_counters *counters = recorder_read_counters(recorder);
-    recording->host = profile_new();
-    host_describe(recorder->cut_counters, counters, &recorder->cpu_rings.sampled, recording->host);
+    host_describe(recorder->cut_counters, counters, &recorder->cpu_rings.sampled,
+                  &recording->facts);
     recording->busy_ns =
         host_busy_ns(recorder->cut_counters, counters, &recorder->cpu_rings.sampled);
     host_counters_free(recorder->cut_counters);
@@ -53,7 +53,7 @@ void recording_free(struct recording *recording)
 {
     if (recording) {
         tally_destruct(&recording->tally);
-        profile_free(recording->host);
+        facts_release(&recording->facts);
         free(recording);
     }
 }
@@ -79,7 +79,7 @@ static void explain_no_samples(const struct recording *recording, struct error *
     const struct recorder *recorder = recording->recorder;
     const struct origin *origin = &recording->origin;
     double seconds = (double)origin->duration_ns / 1e9;
-    if (origin->off_cpu) {
+    if (event_is_wait(&recorder->event.type)) {
         error_set(err, "no samples: %s never left the CPU in %.2f s", origin->title, seconds);
         error_remedy(err, "Record without --off-cpu to see what it runs.");
         return;
@@ -87,9 +87,9 @@ static void explain_no_samples(const struct recording *recording, struct error *
     struct text remedy = {0};
     text_add_string(&remedy, "Put it under load, sample for longer or at a higher -F, or see where "
                              "it waits with --off-cpu.");
-    if (!event_is_clock(&recorder->event)) {
+    if (!event_is_clock(&recorder->event.type)) {
         text_add_format(&remedy, "\nIf it was busy, it caused no %s: try --event cpu-clock.",
-                        origin->event);
+                        recorder->event.type.name);
     }
     suggest_children(&recorder->target, &remedy);
     error_set(err, "no samples in %.2f s: %s was idle%s", seconds, origin->title,
@@ -119,23 +119,24 @@ static uint64_t time_on_cpus(const struct recording *recording)
 static bool misses_short_threads(const struct recording *recording, const struct profile *profile)
 {
     uint64_t ran_ns = time_on_cpus(recording);
-    return event_is_clock(&recording->recorder->event) && recording->recorder->target.by_thread &&
-           profile->quality.lost == 0 && profile->quality.throttled == 0 &&
-           ran_ns > SECOND_NS / 10 && profile->weight < ran_ns / 4 * 3;
+    return event_is_clock(&recording->recorder->event.type) &&
+           recording->recorder->target.by_thread && profile->quality.lost == 0 &&
+           profile->quality.throttled == 0 && ran_ns > SECOND_NS / 10 &&
+           profile_total(profile).weight < ran_ns / 4 * 3;
 }
 
 static uint64_t cpu_time_of(const struct recording *recording, const struct profile *profile)
 {
     const struct recorder *recorder = recording->recorder;
     bool samples_idle_time =
-        recorder->target.kind == TARGET_CPUS && event_is_clock(&recorder->event);
-    if (samples_idle_time || profile->origin.off_cpu) {
+        recorder->target.kind == TARGET_CPUS && event_is_clock(&recorder->event.type);
+    if (samples_idle_time || event_is_wait(profile_event(profile))) {
         return 0;
     }
-    bool samples_tell = event_is_clock(&recorder->event) && profile->quality.lost == 0 &&
+    bool samples_tell = event_is_clock(&recorder->event.type) && profile->quality.lost == 0 &&
                         profile->quality.throttled == 0 &&
                         !misses_short_threads(recording, profile);
-    return samples_tell ? profile->weight : time_on_cpus(recording);
+    return samples_tell ? profile_total(profile).weight : time_on_cpus(recording);
 }
 
 static void note_changed_cpus(const struct cpu_rings *cpu_rings, struct profile *profile)
@@ -160,7 +161,7 @@ static void note_unsampled_time(const struct recording *recording, struct profil
                      "The samples cover only %.0f%% of the target's CPU time: threads that end "
                      "before their first sample are not seen. A higher -F, --cgroup or --all "
                      "sees them.",
-                     100 * (double)profile->weight / (double)recording->running_ns);
+                     100 * (double)profile_total(profile).weight / (double)recording->running_ns);
     }
     /* The event of a whole CPU does not come back with its CPU, and yields to others' events. */
     double possible_ns = (double)recording->origin.duration_ns * recording->origin.whole_cpus;
@@ -187,15 +188,15 @@ static void add_notes(const struct recorder *recorder, struct profile *profile)
     }
     if (recorder->event.attr.exclude_kernel) {
         profile_note(profile, "Time in the kernel is left out: shares are of user time.");
-    } else if (event_is_clock(&recorder->event)) {
+    } else if (event_is_clock(&recorder->event.type)) {
         profile_note(profile,
                      "%s cannot see code that runs with interrupts off: that time goes to the code "
                      "that turns them on again.",
-                     recorder->event.name);
+                     recorder->event.type.name);
     }
     if (profile->quality.lost > 0) {
         profile_note(profile, "%s",
-                     profile->origin.off_cpu
+                     event_is_wait(profile_event(profile))
                          ? "Where records were lost, waits are missing or run together. A smaller "
                            "--stack-size, or --unwind fp, loses fewer."
                          : "Samples came faster than they were read. A lower -F, or a smaller "
@@ -205,7 +206,7 @@ static void add_notes(const struct recorder *recorder, struct profile *profile)
         profile_note(profile, "Threads outside this pid namespace have no names: they are under "
                               "[other namespace], and kernel threads under swapper.");
     }
-    if (profile->origin.off_cpu && !kernel_tells_preemption()) {
+    if (event_is_wait(profile_event(profile)) && !kernel_tells_preemption()) {
         profile_note(profile, "Before Linux 4.17, being preempted is not told from waiting.");
     }
     note_changed_cpus(&recorder->cpu_rings, profile);
@@ -215,20 +216,20 @@ struct profile *recording_name(const struct recording *recording, struct error *
 {
     const struct recorder *recorder = recording->recorder;
     const struct perf_event_attr *attr = &recorder->event.attr;
-    if (recording->tally.counts->samples == 0) {
+    if (recording->tally.rows.columns[0].total.samples == 0) {
         explain_no_samples(recording, err);
         return NULL;
     }
     struct profile *profile = stack_builder_name(recorder->builder, &recording->tally);
     profile->origin = recording->origin;
     profile->origin.title = profile_keep(profile, recording->origin.title);
-    profile->origin.event = profile_keep(profile, recording->origin.event);
+    profile_set_event(profile, 0, recorder->event.type);
     profile->origin.cpu_time_ns = cpu_time_of(recording, profile);
     profile->quality.kernel =
         attr->exclude_kernel || attr->exclude_callchain_kernel ? ANSWER_NO : ANSWER_YES;
-    for (size_t i = 0; i < recording->host->facts.count; i++) {
-        const struct fact *fact = &recording->host->facts.items[i];
-        profile_set_fact(profile, fact->key, fact->value);
+    for (size_t i = 0; i < recording->facts.count; i++) {
+        const struct fact *fact = &recording->facts.items[i];
+        facts_set(&profile->facts, fact->key, fact->value);
     }
     add_notes(recorder, profile);
     note_unsampled_time(recording, profile);

@@ -3,7 +3,6 @@
 #include "model/base/text.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +27,7 @@ uint64_t cpu_counters_time(const struct cpu_counters *counters)
     return total;
 }
 
-void cpu_counters_store(const struct cpu_counters *counters, struct profile *profile)
+void cpu_counters_store(const struct cpu_counters *counters, struct facts *facts)
 {
     struct text value = {0};
     for (int i = 0; i < CPU_COUNTERS; i++) {
@@ -39,7 +38,7 @@ void cpu_counters_store(const struct cpu_counters *counters, struct profile *pro
     }
     char number[16];
     snprintf(number, sizeof number, "%d", counters->cpu);
-    fact_set_under(profile, FACT_CPU_COUNTERS, number, text_string(&value));
+    facts_set_under(facts, FACT_CPU_COUNTERS, number, text_string(&value));
     text_release(&value);
 }
 
@@ -69,12 +68,12 @@ bool cpu_counters_load(struct cpu_counters *counters, const struct fact *fact)
     return true;
 }
 
-void device_counters_store(const struct device_counters *counters, struct profile *profile)
+void device_counters_store(const struct device_counters *counters, struct facts *facts)
 {
     char *key = string_format(FACT_DEVICE "%s", counters->name);
-    fact_format(profile, key, "received=%llu sent=%llu dropped=%llu",
-                (unsigned long long)counters->received, (unsigned long long)counters->sent,
-                (unsigned long long)counters->dropped);
+    facts_format(facts, key, "received=%llu sent=%llu dropped=%llu",
+                 (unsigned long long)counters->received, (unsigned long long)counters->sent,
+                 (unsigned long long)counters->dropped);
     free(key);
 }
 
@@ -89,28 +88,4 @@ bool device_counters_load(struct device_counters *counters, const struct fact *f
     counters->sent = value_named(fact->value, "sent");
     counters->dropped = value_named(fact->value, "dropped");
     return true;
-}
-
-void fact_format(struct profile *profile, const char *key, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    char *value = string_format_list(format, values);
-    va_end(values);
-    profile_set_fact(profile, key, value);
-    free(value);
-}
-
-void fact_set_under(struct profile *profile, const char *prefix, const char *name,
-                    const char *value)
-{
-    char *key = string_format("%s%s", prefix, name);
-    profile_set_fact(profile, key, value);
-    free(key);
-}
-
-const char *fact_name_under(const struct fact *fact, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    return strncmp(fact->key, prefix, length) == 0 ? fact->key + length : NULL;
 }

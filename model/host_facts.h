@@ -8,7 +8,7 @@
  * Counters are changes during the recording, and what did not change is left out. */
 #pragma once
 
-#include "model/profile.h"
+#include "model/facts.h"
 
 #define FACT_KERNEL "host.kernel"
 #define FACT_CPU_MODEL "host.cpu"
@@ -77,16 +77,9 @@ const char *softirq_name(enum softirq_vector vector);
 /* The sum of the columns of /proc/stat. */
 uint64_t cpu_counters_time(const struct cpu_counters *counters);
 
-void cpu_counters_store(const struct cpu_counters *counters, struct profile *profile);
+void cpu_counters_store(const struct cpu_counters *counters, struct facts *facts);
 /* False for a fact that does not hold a CPU's counters. */
 bool cpu_counters_load(struct cpu_counters *counters, const struct fact *fact);
-void device_counters_store(const struct device_counters *counters, struct profile *profile);
+void device_counters_store(const struct device_counters *counters, struct facts *facts);
 /* False for a fact that does not hold a device's counters. */
 bool device_counters_load(struct device_counters *counters, const struct fact *fact);
-
-void fact_format(struct profile *profile, const char *key, const char *format, ...) PRINTF_LIKE(3);
-/* Sets the fact whose key is `prefix` followed by `name`. */
-void fact_set_under(struct profile *profile, const char *prefix, const char *name,
-                    const char *value);
-/* What follows `prefix` in the fact's key, or NULL if the key begins otherwise. */
-const char *fact_name_under(const struct fact *fact, const char *prefix);

@@ -5,33 +5,10 @@
  * profile_keep. */
 #pragma once
 
-#include "model/base/error.h"
-#include "model/base/hash_index.h"
-#include "model/base/memory.h"
-#include "model/base/string_set.h"
-
-enum frame_kind {
-    FRAME_USER,
-    FRAME_KERNEL,
-    FRAME_COMMAND, /* the thread's name, at the root, where the input tells */
-    FRAME_MARKER,  /* one of the MARKER_ names: not code */
-};
-
-#define MARKER_INCOMPLETE "[incomplete]" /* follows the command of a cut stack */
-#define MARKER_PREEMPTED "[preempted]"   /* off-CPU: ends the stack of a runnable thread */
-#define MARKER_ALREADY_BLOCKED "[already blocked]" /* off-CPU: the wait began before sampling */
-#define NAME_UNKNOWN "[unknown]"                   /* an address in no known file */
-
-/* Strings are numbers from profile_intern; 0 is the empty string. Two frames are the same symbol
- * when their names are equal and both or neither are FRAME_KERNEL. */
-struct frame {
-    uint32_t name;   /* as shown, without "_[k]" */
-    uint32_t module; /* the file's path; "[kernel]" or "[MODULE]" in the kernel */
-    uint32_t file;
-    uint32_t line; /* of the sampled instruction, or of the call; 0 if unknown */
-    enum frame_kind kind;
-    bool inlined; /* into the frame before it */
-};
+#include "model/event.h"
+#include "model/facts.h"
+#include "model/frame.h"
+#include "model/row_table.h"
 
 /* Stacks form a tree: a stack is a shorter one and one more frame. A parent's number is below its
  * children's, so one pass in either direction visits the tree in order. */
@@ -42,25 +19,6 @@ struct stack {
 
 enum {
     STACK_EMPTY = 0, /* the root; it has no frame */
-    NO_CPU = -1,
-    SLICE_LIMIT = 128, /* a row's slice is below this */
-};
-
-enum row_flag {
-    ROW_INCOMPLETE = 1, /* did not reach the thread's start */
-    ROW_STITCHED = 2,   /* the outer frames were read from the live process */
-    ROW_UNKNOWN = 4,    /* holds an address in no known file */
-};
-
-struct row {
-    uint32_t stack;
-    int32_t pid; /* 0 if unknown, and for the idle task */
-    int32_t tid;
-    int32_t cpu;
-    uint32_t slice; /* covers from slice * slice_ns after the start */
-    uint32_t flags;
-    uint64_t samples;
-    uint64_t weight; /* in the profile's unit; equals `samples` where the input has no weights */
 };
 
 enum answer {
@@ -81,42 +39,30 @@ struct quality {
 
 /* How it was recorded. 0 and "" say that it is not known. */
 struct origin {
-    const char *title; /* what was profiled, such as "server (pids 811, 812)" */
-    const char *event;
-    const char *unit; /* of weights: "samples", "nanoseconds", "microseconds", "cycles"... */
-    bool off_cpu;     /* weights are microseconds blocked */
-    uint32_t frequency;
+    const char *title;   /* what was profiled, such as "server (pids 811, 812)" */
     uint32_t whole_cpus; /* how many CPUs were sampled whole, idle time included */
     uint64_t start_unix_ns;
     uint64_t duration_ns;
     uint64_t cpu_time_ns; /* that the targets used while sampled */
 };
 
-/* Something about the host, or a counter's change during the recording. */
-struct fact {
-    const char *key;
-    const char *value;
-};
-
 struct profile {
+    /* Each has its column in `rows`. The first is the one that graphs and reports count. */
+    struct event events[EVENT_LIMIT];
+    size_t event_count; /* at least 1 */
     struct origin origin;
     struct quality quality;
-    ARRAY(struct fact) facts;
+    struct facts facts;        /* about the host: see host_facts.h */
     ARRAY(const char *) notes; /* caveats, as sentences, that go wherever the trust line goes */
 
     struct string_set strings;
     ARRAY(struct frame) frames;
     ARRAY(struct stack) stacks;
-    ARRAY(struct row) rows;
-    uint64_t samples; /* over all rows */
-    uint64_t weight;
-    uint64_t slice_ns; /* 0 where samples have no times */
+    struct row_table rows;
 
     ARRAY(uint32_t) first_frames;  /* by name: its first frame plus one, or 0 */
     struct hash_index frame_index; /* the others */
     struct hash_index stack_index;
-    ARRAY(uint32_t) first_rows; /* by stack, likewise */
-    struct hash_index row_index;
 };
 
 struct profile *profile_new(void) NEVER_NULL;
@@ -149,23 +95,38 @@ struct frame_list {
     ARRAY(uint32_t) frames;
 };
 
-/* Replaces the list with the stack's frames, from the root to the leaf. */
-void profile_list_frames(const struct profile *profile, uint32_t stack, struct frame_list *list);
+/* The counted event, its value in a row, and its total. */
+static inline const struct event *profile_event(const struct profile *profile)
+{
+    return &profile->events[0];
+}
 
-/* The slice of a time since the start. Merges the slices in pairs when the time lies beyond the
- * last, so use the result before the next call. */
-uint32_t profile_slice(struct profile *profile, uint64_t elapsed_ns);
-/* Adds to the row that differs only in samples and weight, or starts it. Fails, changing nothing,
- * when a total would pass 2^63 - 1, the most that pprof holds. */
-bool profile_add(struct profile *profile, struct row row, struct error *err);
-/* Makes every row's weight its count of samples. */
+static inline struct value profile_value(const struct profile *profile, size_t row)
+{
+    return row_table_value(&profile->rows, row, 0);
+}
+
+static inline struct value profile_total(const struct profile *profile)
+{
+    return profile->rows.columns[0].total;
+}
+
+/* row_table_add, for the counted event. */
+static inline bool profile_add(struct profile *profile, struct row row, struct value value,
+                               struct error *err)
+{
+    return row_table_add(&profile->rows, row, 0, value, err);
+}
+
+/* The counted event's value in the rows that have the flag. */
+struct value profile_flagged(const struct profile *profile, enum row_flag flag);
+
+/* Describes one of the events, or the next new one. Copies its strings. */
+void profile_set_event(struct profile *profile, size_t number, struct event event);
+/* Makes this event the counted one. It changes places with the first. */
+void profile_count_event(struct profile *profile, size_t number);
+/* Makes every weight its count of samples. */
 void profile_weigh_by_samples(struct profile *profile);
-/* The samples in rows that have the flag. */
-uint64_t profile_flagged(const struct profile *profile, enum row_flag flag);
 
-/* Replaces the key's value, if it has one. */
-void profile_set_fact(struct profile *profile, const char *key, const char *value);
-/* NULL if there is none. */
-const char *profile_fact(const struct profile *profile, const char *key);
 /* Adds a note, unless it is there already. */
 void profile_note(struct profile *profile, const char *format, ...) PRINTF_LIKE(2);

@@ -4,19 +4,20 @@
 #include <math.h>
 
 /* Sets "cpu_us" + suffix, and the same for each request. */
-static void set_time(json_t *object, const char *suffix, double microseconds, bool off_cpu,
-                     double requests)
+static void set_time(json_t *object, const char *suffix, double microseconds,
+                     const struct event *event, double requests)
 {
     char key[64];
-    snprintf(key, sizeof key, "%s_us%s", off_cpu ? "off_cpu" : "cpu", suffix);
+    snprintf(key, sizeof key, "%s_us%s", event_time_key(event), suffix);
     json_object_set_new(object, key, json_of_real(microseconds));
     if (requests > 0) {
-        snprintf(key, sizeof key, "%s_us_per_request%s", off_cpu ? "off_cpu" : "cpu", suffix);
+        snprintf(key, sizeof key, "%s_us_per_request%s", event_time_key(event), suffix);
         json_object_set_new(object, key, json_of_real(microseconds / requests));
     }
 }
 
-static json_t *side_json(const struct compared_side *side, bool off_cpu, double requests)
+static json_t *side_json(const struct compared_side *side, const struct event *event,
+                         double requests)
 {
     static const char *const sources[] = {
         [NOISE_ASSUMED] = "independence assumed",
@@ -27,8 +28,7 @@ static json_t *side_json(const struct compared_side *side, bool off_cpu, double 
     json_object_set_new(object, "samples", json_of_count(side->samples));
     json_object_set_new(object, "variance", json_string(sources[side->noise]));
     json_object_set_new(object, "pieces", json_of_count(side->pieces));
-    set_time(object, "", side->whole_time_ns > 0 ? side->cpu_time_ns / 1e3 : NAN, off_cpu,
-             requests);
+    set_time(object, "", side->whole_time_ns > 0 ? side->cpu_time_ns / 1e3 : NAN, event, requests);
     if (!isnan(side->busy_percent)) {
         json_object_set_new(object, "busy", json_of_real(side->busy_percent));
     }
@@ -62,8 +62,8 @@ static json_t *change_json(const struct comparison *comparison, const struct dif
     }
     if (diff_knows_time(comparison)) {
         set_time(object, "_before", diff_microseconds(&comparison->before, before, 0),
-                 layout->off_cpu, layout->requests[0]);
-        set_time(object, "_after", diff_microseconds(&comparison->after, after, 0), layout->off_cpu,
+                 layout->event, layout->requests[0]);
+        set_time(object, "_after", diff_microseconds(&comparison->after, after, 0), layout->event,
                  layout->requests[1]);
     }
     return object;
@@ -73,9 +73,9 @@ void diff_add_json(const struct comparison *comparison, const struct diff_rows *
                    const struct diff_layout *layout, json_t *object)
 {
     json_object_set_new(object, "before",
-                        side_json(&comparison->before, layout->off_cpu, layout->requests[0]));
+                        side_json(&comparison->before, layout->event, layout->requests[0]));
     json_object_set_new(object, "after",
-                        side_json(&comparison->after, layout->off_cpu, layout->requests[1]));
+                        side_json(&comparison->after, layout->event, layout->requests[1]));
     json_object_set_new(object, "warnings",
                         json_of_strings((const char *const *)comparison->warnings.items,
                                         comparison->warnings.count));

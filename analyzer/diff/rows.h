@@ -4,9 +4,9 @@
 #include "analyzer/diff/comparison.h"
 
 struct diff_layout {
-    size_t top;         /* the most rows of each standing; 0 for all */
-    double requests[2]; /* in a mean run of each side; 0 if not known */
-    bool off_cpu;
+    size_t top;                /* the most rows of each standing; 0 for all */
+    double requests[2];        /* in a mean run of each side; 0 if not known */
+    const struct event *event; /* names the time that is compared */
     bool colour;
 };
 

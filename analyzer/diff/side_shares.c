@@ -26,17 +26,17 @@ static struct stretches divide_time(const struct profile *profile)
     uint32_t end = 0;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
-        if (row->weight > 0 && row->slice < SLICE_LIMIT) {
+        if (profile_value(profile, i).weight > 0 && row->slice < SLICE_LIMIT) {
             used[row->slice] = true;
             first = row->slice < first ? row->slice : first;
             end = row->slice >= end ? row->slice + 1 : end;
         }
     }
-    if (profile->slice_ns == 0 || end <= first) {
+    if (profile->rows.slice_ns == 0 || end <= first) {
         return stretches;
     }
     double span = end - first;
-    double second = ceil(SECOND_NS / (double)profile->slice_ns);
+    double second = ceil(SECOND_NS / (double)profile->rows.slice_ns);
     uint32_t width = (uint32_t)(span < SHORT_RECORDING_STRETCHES * second
                                     ? fmax(1, floor(span / SHORT_RECORDING_STRETCHES))
                                     : second * ceil(floor(span / second) / MOST_STRETCHES));
@@ -65,7 +65,7 @@ static void vary_over_time(struct measured_side *side, const struct aggregate *a
         side->noise = NOISE_SLICES;
         side->pieces = stretches.scopes.count;
     }
-    double whole = (double)aggregate->profile->weight;
+    double whole = (double)profile_total(aggregate->profile).weight;
     for (size_t i = 0; i < side->pieces; i++) {
         struct count *counts = aggregate_count(aggregate, stretches.scopes.items[i]);
         double size = (double)counts[aggregate->key_count].weight / whole;

@@ -38,7 +38,7 @@ static void keep_comparable_times(struct comparison *comparison)
     for (size_t i = 1; both_known && i < index->function_index.profile_count; i++) {
         const struct profile *first = index->profiles[0];
         const struct profile *other = index->profiles[i];
-        if (first->origin.off_cpu != other->origin.off_cpu ||
+        if (event_is_wait(profile_event(first)) != event_is_wait(profile_event(other)) ||
             run_time_of(first).user_only != run_time_of(other).user_only) {
             sides[i >= index->before_count]->time_unknown =
                 "it measures another kind of time than the first profile";

@@ -26,7 +26,7 @@ static void head_times(struct page *page)
                         diff_microseconds(&comparison->after, 100, requests[1]));
     page->time_unit = requests[0] > 0 ? 1 : 1000;
     page->time_decimals = (int)fmin(6, fmax(0, 3 - floor(log10(whole / page->time_unit))));
-    const char *kind = page->layout->off_cpu ? "Off-CPU" : "CPU";
+    const char *kind = event_time_title(page->layout->event);
     const char *unit = requests[0] > 0 ? "µs/request" : "ms";
     table_column(&page->table, ALIGN_RIGHT, "%s %s before", kind, unit);
     table_column(&page->table, ALIGN_RIGHT, "after");
@@ -142,7 +142,7 @@ static void lay_out_csv(struct page *page, const struct diff_rows *rows)
     }
     bool timed = diff_knows_time(page->comparison);
     for (int i = 0; timed && i < 2; i++) {
-        table_column(table, ALIGN_LEFT, "%s_us%s_%s", page->layout->off_cpu ? "off_cpu" : "cpu",
+        table_column(table, ALIGN_LEFT, "%s_us%s_%s", event_time_key(page->layout->event),
                      requests[0] > 0 ? "_per_request" : "", i == 0 ? "before" : "after");
     }
     for (size_t i = 0; i < rows->changes.count; i++) {

@@ -16,9 +16,9 @@ static const uint64_t MOST_LIKELY_SAMPLES = 100000000;
 
 char *warning_of_events(const struct profile *one, const struct profile *other)
 {
-    const char *first = one->origin.event;
-    const char *second = other->origin.event;
-    if (one->origin.off_cpu != other->origin.off_cpu) {
+    const char *first = profile_event(one)->name;
+    const char *second = profile_event(other)->name;
+    if (event_is_wait(profile_event(one)) != event_is_wait(profile_event(other))) {
         return string_copy("The profiles differ in event: one is of time off a CPU and another is "
                            "not. Their shares are of different things.");
     }
@@ -43,8 +43,8 @@ static char *differ_in_kernel(const struct profile *one, const struct profile *o
 
 static char *differ_in_scope(const struct profile *one, const struct profile *other)
 {
-    bool both_tell = *one->origin.title && *other->origin.title && one->origin.frequency > 0 &&
-                     other->origin.frequency > 0;
+    bool both_tell = *one->origin.title && *other->origin.title &&
+                     profile_event(one)->frequency > 0 && profile_event(other)->frequency > 0;
     if (!both_tell || (one->origin.whole_cpus > 0) == (other->origin.whole_cpus > 0)) {
         return NULL;
     }
@@ -55,8 +55,10 @@ static char *differ_in_scope(const struct profile *one, const struct profile *ot
 static char *differ_in_flag(const struct profile *one, const struct profile *other,
                             enum row_flag flag, const char *flaw, const char *effect)
 {
-    double first = 100 * (double)profile_flagged(one, flag) / fmax(1, (double)one->samples);
-    double second = 100 * (double)profile_flagged(other, flag) / fmax(1, (double)other->samples);
+    double first = 100 * (double)profile_flagged(one, flag).samples /
+                   fmax(1, (double)profile_total(one).samples);
+    double second = 100 * (double)profile_flagged(other, flag).samples /
+                    fmax(1, (double)profile_total(other).samples);
     if (!(one->quality.known_flags & other->quality.known_flags & flag) ||
         fabs(first - second) < FLAWED_GAP) {
         return NULL;
@@ -88,9 +90,10 @@ static char *has_lower_bounds(const struct profile *one, const struct profile *o
 
 static bool counts_are_weights(const struct profile *profile)
 {
-    bool other_unit = strcmp(profile->origin.unit, "samples") != 0;
-    return profile->samples == profile->weight && profile->slice_ns == 0 &&
-           (other_unit || profile->samples > MOST_LIKELY_SAMPLES);
+    bool other_unit = profile_event(profile)->unit.kind != UNIT_SAMPLES;
+    return profile_total(profile).samples == profile_total(profile).weight &&
+           profile->rows.slice_ns == 0 &&
+           (other_unit || profile_total(profile).samples > MOST_LIKELY_SAMPLES);
 }
 
 static char *has_no_samples(const struct profile *one, const struct profile *other)

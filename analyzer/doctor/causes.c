@@ -33,11 +33,13 @@ static const char *blind_spot(const struct profile *profile)
         const struct frame *leaf =
             row->stack == STACK_EMPTY ? NULL : profile_leaf(profile, row->stack);
         if (leaf && leaf->kind == FRAME_KERNEL) {
-            in_kernel += row->samples;
-            unnamed += profile_string(profile, leaf->name)[0] == '[' ? row->samples : 0;
+            in_kernel += profile_value(profile, i).samples;
+            unnamed += profile_string(profile, leaf->name)[0] == '['
+                           ? profile_value(profile, i).samples
+                           : 0;
         }
     }
-    if (profile->weight == 0) {
+    if (profile_total(profile).weight == 0) {
         return "the profile has no samples";
     }
     return unnamed > in_kernel / 2 ? "most of the profile's kernel frames have no names" : NULL;
@@ -55,7 +57,7 @@ static struct share measure(const struct profile_rule *rule, const struct profil
     struct error err;
     if (!share_of(&share, profile, rule->group, &err)) {
         share_set_unavailable(&share, "its group of functions is not defined");
-    } else if (profile->origin.off_cpu) {
+    } else if (event_is_wait(profile_event(profile))) {
         share_set_unavailable(&share, "the profile is of time off the CPU");
     } else if (!share.unavailable && !(share_of_work(&share) >= rule->warn_percent)) {
         const char *reason = blind_spot(profile);
@@ -74,8 +76,8 @@ static void set_busiest_device(struct profile *facts, const struct profile *prof
         if (device_counters_load(&device, &profile->facts.items[i]) &&
             strcmp(device.name, "lo") != 0 && device.received + device.sent > most) {
             most = device.received + device.sent;
-            profile_set_fact(facts, "qdisc.first", device.name);
-            profile_set_fact(facts, "input.device", device.name);
+            facts_set(&facts->facts, "qdisc.first", device.name);
+            facts_set(&facts->facts, "input.device", device.name);
         }
     }
 }
@@ -84,17 +86,17 @@ static void set_busiest_device(struct profile *facts, const struct profile *prof
 static struct finding find(const struct profile_rule *rule, const struct profile *profile)
 {
     struct finding finding = {measure(rule, profile), profile_new(), rule->causes};
-    const char *clock_source = profile_fact(profile, FACT_CLOCK_SOURCE);
+    const char *clock_source = facts_get(&profile->facts, FACT_CLOCK_SOURCE);
     if (clock_source) {
-        profile_set_fact(finding.facts, FACT_CLOCK_SOURCE, clock_source);
+        facts_set(&finding.facts->facts, FACT_CLOCK_SOURCE, clock_source);
     }
     set_busiest_device(finding.facts, profile);
     struct share part;
     struct error err;
     if (rule->part && finding.share.weight > 0 &&
         share_of_query(&part, profile, (struct query){rule->part, .is_regex = true}, &err)) {
-        fact_format(finding.facts, "input.part", "%.0f",
-                    100 * (double)part.weight / (double)finding.share.weight);
+        facts_format(&finding.facts->facts, "input.part", "%.0f",
+                     100 * (double)part.weight / (double)finding.share.weight);
         share_release(&part);
     }
     while (finding.cause->when && !condition_holds(finding.cause->when, finding.facts)) {
@@ -181,7 +183,7 @@ static struct check judge(const struct profile_rule *rule, const struct profile 
                           .low = share->low,
                           .high = share->high};
     if (file) {
-        profile_set_fact(finding.facts, "input.file", file);
+        facts_set(&finding.facts->facts, "input.file", file);
     }
     if (share->unavailable) {
         check.status = CHECK_UNKNOWN;

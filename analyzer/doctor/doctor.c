@@ -28,7 +28,7 @@ static bool rule_holds(const struct host_rule *rule, const struct profile *inspe
 static const char *fact_about(const struct profile *inspection, const char *prefix, const char *id)
 {
     char *key = string_format("%s%s", prefix, id);
-    const char *value = profile_fact(inspection, key);
+    const char *value = facts_get(&inspection->facts, key);
     free(key);
     return value ? value : "";
 }

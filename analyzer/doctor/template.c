@@ -8,7 +8,7 @@
 static const char *find_fact(const struct profile *facts, const char *key, size_t length)
 {
     char *whole = string_format("%.*s", (int)length, key);
-    const char *value = profile_fact(facts, whole);
+    const char *value = facts_get(&facts->facts, whole);
     free(whole);
     return value;
 }

@@ -56,14 +56,14 @@ int boxes_height(const struct picture *picture)
 
 static double percentage(const struct picture *picture, const struct box *box, int side)
 {
-    uint64_t total = picture->sides[side]->weight;
+    uint64_t total = profile_total(picture->sides[side]).weight;
     return total ? 100 * (double)box->sides[side].weight / (double)total : 0;
 }
 
 /* What the title cannot tell those who rebuild a graph from its boxes. */
 static void write_data(const struct pen *pen, const struct box *box)
 {
-    const struct box_count *sides = box->sides;
+    const struct value *sides = box->sides;
     if (box->depth > 0 && (box->kind == FRAME_COMMAND || box->kind == FRAME_MARKER)) {
         fprintf(pen->stream, " data-kind=\"%s\"", box->kind == FRAME_MARKER ? "marker" : "command");
     } else if (box->inlined) {
@@ -91,8 +91,8 @@ static void write_title(const struct pen *pen, const struct box *box)
 {
     const struct picture *picture = pen->picture;
     int last = picture->side_count - 1;
-    struct box_count own = box->sides[last];
-    uint64_t count = picture_profile(picture)->origin.off_cpu ? own.weight : own.samples;
+    struct value own = box->sides[last];
+    uint64_t count = event_amount(profile_event(picture_profile(picture)), own);
     fputs("<title>", pen->stream);
     markup_write_clean(text_string(&pen->name), pen->stream);
     fprintf(pen->stream, "%s (%s ", kernel_mark(box), grouped(count).digits);
@@ -183,7 +183,7 @@ void boxes_write(const struct picture *picture, const uint32_t *colours, int top
     fprintf(stream, "<g id=\"frames\" font-size=\"%g\" font-family=\"", options->font_size);
     markup_write(options->font, stream);
     fputs("\" data-unit=\"", stream);
-    markup_write(picture_profile(picture)->origin.unit, stream);
+    markup_write(profile_event(picture_profile(picture))->unit.name, stream);
     fprintf(stream, "\"%s%s>\n", options->reversed ? " data-reversed=\"true\"" : "",
             picture->tree.omitted ? " data-omitted=\"true\"" : "");
 

@@ -72,7 +72,8 @@ void diff_colours_start(struct diff_colours *diff_colours, const struct profile 
 
     /* A normal variable passes sqrt(2 ln(1/p)) deviations with a probability below p. */
     double paths = fmax((double)before->stacks.count, (double)after->stacks.count);
-    double variance = 1 / fmax(1, (double)before->samples) + 1 / fmax(1, (double)after->samples);
+    double variance = 1 / fmax(1, (double)profile_total(before).samples) +
+                      1 / fmax(1, (double)profile_total(after).samples);
     diff_colours->usual_limit = sqrt(2 * log(paths / FALSE_ALARMS) * variance);
 }
 
@@ -133,8 +134,10 @@ const struct ramp *diff_colours_ramp(bool grew, bool negate)
 uint32_t diff_colours_of_box(const struct diff_colours *diff_colours, const struct box *box,
                              bool negate)
 {
-    double before = (double)box->sides[0].weight / fmax(1, (double)diff_colours->before->weight);
-    double after = (double)box->sides[1].weight / fmax(1, (double)diff_colours->after->weight);
+    double before =
+        (double)box->sides[0].weight / fmax(1, (double)profile_total(diff_colours->before).weight);
+    double after =
+        (double)box->sides[1].weight / fmax(1, (double)profile_total(diff_colours->after).weight);
     double change = fabs(after - before);
     double limit = diff_colours_limit(diff_colours, box->name, box->kind == FRAME_KERNEL);
     if (!(change > limit * spread(before, after))) {

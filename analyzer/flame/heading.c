@@ -49,8 +49,8 @@ static bool has_note(const struct profile *profile, const char *note)
 /* So much is missing that the picture may mislead. */
 static bool is_doubtful(const struct profile *profile)
 {
-    uint64_t missing = profile->quality.lost + profile_flagged(profile, ROW_INCOMPLETE);
-    return (double)missing > DOUBTFUL_SHARE * (double)profile->samples;
+    uint64_t missing = profile->quality.lost + profile_flagged(profile, ROW_INCOMPLETE).samples;
+    return (double)missing > DOUBTFUL_SHARE * (double)profile_total(profile).samples;
 }
 
 static void compose_lines(struct heading *heading, const struct picture *picture)

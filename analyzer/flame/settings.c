@@ -62,12 +62,12 @@ static void set_origin(json_t *settings, const struct picture *picture)
     bool timed = !picture->diff_colours && !picture->options.no_embed;
     bool partial = picture->options.no_embed && picture->tree.omitted;
     partial |= picture->sides[0]->quality.lower_bounds || profile->quality.lower_bounds;
-    json_object_set_new(settings, "unit", text_json(profile->origin.unit));
-    json_object_set_new(settings, "offCpu", json_boolean(profile->origin.off_cpu));
+    json_object_set_new(settings, "unit", text_json(profile_event(profile)->unit.name));
+    json_object_set_new(settings, "offCpu", json_boolean(event_is_wait(profile_event(profile))));
     json_object_set_new(settings, "partial", json_boolean(partial));
     json_object_set_new(settings, "seconds", json_real((double)profile->origin.duration_ns / 1e9));
     json_object_set_new(settings, "sliceSeconds",
-                        json_real(timed ? (double)profile->slice_ns / 1e9 : 0));
+                        json_real(timed ? (double)profile->rows.slice_ns / 1e9 : 0));
 }
 
 void settings_write(const struct picture *picture, const struct heading *heading, FILE *stream)

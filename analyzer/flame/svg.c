@@ -22,20 +22,21 @@ static const uint32_t HAIRLINE_ROWS = 12;
 
 static const char *default_title(const struct picture *picture)
 {
-    const struct origin *origin = &picture_profile(picture)->origin;
+    const struct profile *profile = picture_profile(picture);
     if (picture->diff_colours) {
         return "Differential flame graph";
     }
-    if (*origin->title) {
-        return origin->title;
+    if (*profile->origin.title) {
+        return profile->origin.title;
     }
-    return origin->off_cpu ? "Off-CPU flame graph" : "Flame graph";
+    return event_is_wait(profile_event(profile)) ? "Off-CPU flame graph" : "Flame graph";
 }
 
 static void fill_defaults(struct picture *picture)
 {
     struct svg_options *options = &picture->options;
-    const char *count_name = picture_profile(picture)->origin.off_cpu ? "us" : "samples";
+    const char *count_name =
+        event_is_wait(profile_event(picture_profile(picture))) ? "us" : "samples";
     options->title = options->title ? options->title : default_title(picture);
     options->count_name = options->count_name ? options->count_name : count_name;
     options->name_type = options->name_type ? options->name_type : "Function";

@@ -5,9 +5,9 @@
 
 /* One stack of one side. Its number is the stack's, plus the side's `first_entry`. */
 struct entry {
-    struct box_count count; /* with its callees'; reversed, without */
-    uint32_t cursor;        /* its first child's entry; reversed, the stack that is left to draw */
-    uint32_t next;          /* among its siblings, and later among the entries of its box */
+    struct value count; /* with its callees'; reversed, without */
+    uint32_t cursor;    /* its first child's entry; reversed, the stack that is left to draw */
+    uint32_t next;      /* among its siblings, and later among the entries of its box */
 };
 
 static const uint32_t NONE = 0; /* the first side's root, which is in no list */
@@ -66,12 +66,6 @@ static void number_symbols(struct builder *builder, int side)
     builder->sides[side].symbols = symbols;
 }
 
-static void add_count(struct box_count *sum, struct box_count part)
-{
-    sum->samples += part.samples;
-    sum->weight += part.weight;
-}
-
 static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
 {
     int side = builder->side_count > 1 && entry >= builder->sides[1].first_entry;
@@ -89,7 +83,7 @@ static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
     }
     struct bud *child = &builder->children.items[builder->child_of_symbol[symbol] - 1];
     child->box.inlined &= profile->frames.items[frame].inlined;
-    add_count(&child->box.sides[side], builder->entries[entry].count);
+    value_add(&child->box.sides[side], builder->entries[entry].count);
     builder->entries[entry].next = child->entries;
     child->entries = entry;
 }
@@ -118,7 +112,7 @@ static void enter_side(struct builder *builder, const struct side *side)
     struct entry *entries = builder->entries + side->first_entry;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
-        add_count(&entries[row->stack].count, (struct box_count){row->samples, row->weight});
+        value_add(&entries[row->stack].count, profile_value(profile, i));
     }
     for (uint32_t stack = (uint32_t)profile->stacks.count - 1; stack != STACK_EMPTY; stack--) {
         struct entry *entry = &entries[stack];
@@ -130,7 +124,7 @@ static void enter_side(struct builder *builder, const struct side *side)
             advance(builder, side->first_entry + stack);
         } else {
             struct entry *parent = &entries[profile->stacks.items[stack].parent];
-            add_count(&parent->count, entry->count);
+            value_add(&parent->count, entry->count);
             entry->next = parent->cursor;
             parent->cursor = side->first_entry + stack;
         }
@@ -142,7 +136,7 @@ static double mean_share(const struct builder *builder, const struct box *box)
 {
     double sum = 0;
     for (int side = 0; side < builder->side_count; side++) {
-        uint64_t total = builder->sides[side].profile->weight;
+        uint64_t total = profile_total(builder->sides[side].profile).weight;
         sum += total ? (double)box->sides[side].weight / (double)total : 0;
     }
     return sum / builder->side_count;
@@ -221,7 +215,7 @@ void tree_build(struct tree *tree, const struct tree_source *source)
     struct box root = {.name = "all", .module = "", .kind = FRAME_COMMAND, .width = 1};
     for (int side = 0; side < builder.side_count; side++) {
         const struct profile *profile = source->sides[side];
-        root.sides[side] = (struct box_count){profile->samples, profile->weight};
+        root.sides[side] = profile_total(profile);
         enter_side(&builder, &builder.sides[side]);
     }
     ARRAY_PUSH(tree->boxes, root);

@@ -8,11 +8,6 @@ enum {
     SIDE_LIMIT = 2 /* before and after */
 };
 
-struct box_count {
-    uint64_t samples;
-    uint64_t weight;
-};
-
 struct box {
     const char *name; /* lives as long as the profiles */
     const char *module;
@@ -23,7 +18,7 @@ struct box {
     double start; /* from 0 to 1 */
     double width; /* its share; of two profiles the mean, so that what either lacks still shows */
     double children_width; /* with those that are too narrow; they stand from `start` on */
-    struct box_count sides[SIDE_LIMIT];
+    struct value sides[SIDE_LIMIT];
 };
 
 struct tree_source {

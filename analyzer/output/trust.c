@@ -5,24 +5,27 @@
 #include <float.h>
 #include <math.h>
 
-/* Waits differ in length by orders of magnitude, so off-CPU their time counts, not their number. */
 static double flagged_percent(const struct profile *profile, enum row_flag flag)
 {
-    uint64_t samples = 0;
-    uint64_t weight = 0;
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        if (profile->rows.items[i].flags & flag) {
-            samples += profile->rows.items[i].samples;
-            weight += profile->rows.items[i].weight;
-        }
-    }
-    if (samples == 0) {
+    struct value flagged = profile_flagged(profile, flag);
+    struct value total = profile_total(profile);
+    if (flagged.samples == 0) {
         return 0;
     }
-    if (profile->origin.off_cpu && profile->weight > 0) {
-        return fmax(100 * ((double)weight / (double)profile->weight), DBL_MIN);
+    /* Waits differ in length by orders of magnitude, so their time counts, not their number. */
+    if (event_is_wait(profile_event(profile)) && total.weight > 0) {
+        return fmax(100 * ((double)flagged.weight / (double)total.weight), DBL_MIN);
     }
-    return 100 * ((double)samples / (double)profile->samples);
+    return 100 * ((double)flagged.samples / (double)total.samples);
+}
+
+static void add_events(const struct profile *profile, struct text *line)
+{
+    text_add_format(line, " of %s (--event chooses another:", profile_event(profile)->name);
+    for (size_t i = 1; i < profile->event_count; i++) {
+        text_add_format(line, " %s%c", profile->events[i].name,
+                        i + 1 < profile->event_count ? ',' : ')');
+    }
 }
 
 static void add_lost(const struct profile *profile, struct text *line)
@@ -31,7 +34,7 @@ static void add_lost(const struct profile *profile, struct text *line)
     text_add_format(line, "%s lost", grouped(quality->lost).digits);
     if (quality->lost > 0) {
         double lost = (double)quality->lost;
-        double percent = 100 * lost / (lost + (double)profile->samples);
+        double percent = 100 * lost / (lost + (double)profile_total(profile).samples);
         text_add_format(line, " (%s)", percent_text(percent).digits);
     }
     if (quality->throttled > 0) {
@@ -89,11 +92,14 @@ void trust_line(const struct profile *profile, struct text *line)
         [ANSWER_NO] = "no kernel stacks",
         [ANSWER_YES] = "kernel stacks included",
     };
-    text_add_format(line, "%s sample%s", grouped(profile->samples).digits,
-                    profile->samples == 1 ? "" : "s");
-    if (profile->origin.off_cpu) {
-        text_add_format(line, ", %s %s off-CPU", grouped(profile->weight).digits,
-                        profile->origin.unit);
+    text_add_format(line, "%s sample%s", grouped(profile_total(profile).samples).digits,
+                    profile_total(profile).samples == 1 ? "" : "s");
+    if (profile->event_count > 1) {
+        add_events(profile, line);
+    }
+    if (event_is_wait(profile_event(profile))) {
+        text_add_format(line, ", %s %s off-CPU", grouped(profile_total(profile).weight).digits,
+                        profile_event(profile)->unit.name);
     }
     text_add_string(line, ": ");
     if (profile->quality.knows_lost) {

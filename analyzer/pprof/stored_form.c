@@ -1,6 +1,8 @@
 #include "analyzer/pprof/stored_form.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 /* pprof does not print a comment that starts with "#". */
 #define PREFIX "#flamerig."
@@ -30,13 +32,9 @@ static const struct setting {
     size_t offset;
 } SETTINGS[] = {
     {"title", SETTING_STRING, offsetof(struct profile, origin.title)},
-    {"event", SETTING_STRING, offsetof(struct profile, origin.event)},
-    {"unit", SETTING_STRING, offsetof(struct profile, origin.unit)},
-    {"off_cpu", SETTING_BOOL, offsetof(struct profile, origin.off_cpu)},
-    {"frequency", SETTING_32, offsetof(struct profile, origin.frequency)},
     {"whole_cpus", SETTING_32, offsetof(struct profile, origin.whole_cpus)},
     {"cpu_time_ns", SETTING_64, offsetof(struct profile, origin.cpu_time_ns)},
-    {"slice_ns", SETTING_64, offsetof(struct profile, slice_ns)},
+    {"slice_ns", SETTING_64, offsetof(struct profile, rows.slice_ns)},
     {"knows_lost", SETTING_BOOL, offsetof(struct profile, quality.knows_lost)},
     {"lost", SETTING_64, offsetof(struct profile, quality.lost)},
     {"throttled", SETTING_64, offsetof(struct profile, quality.throttled)},
@@ -101,12 +99,36 @@ static void format_fact(const struct fact *fact, struct text *comment)
     text_add_format(comment, "=%s", fact->value);
 }
 
+/* The first event's keys are "event", "kind" and so on; the next one's are "event.1", "kind.1". */
+static void list_event(const struct event *event, size_t number,
+                       void (*add)(void *context, const char *comment), void *context)
+{
+    char frequency[16];
+    snprintf(frequency, sizeof frequency, "%" PRIu32, event->frequency);
+    const struct fact parts[] = {
+        {"event", event->name},
+        {"kind", event_kind_word(event->kind)},
+        {"unit", event->unit.name},
+        {"frequency", frequency},
+    };
+    for (const struct fact *part = parts; part < parts + COUNT_OF(parts); part++) {
+        char *comment = number == 0
+                            ? string_format(PREFIX "%s=%s", part->key, part->value)
+                            : string_format(PREFIX "%s.%zu=%s", part->key, number, part->value);
+        add(context, comment);
+        free(comment);
+    }
+}
+
 void stored_form_list_comments(const struct profile *profile,
                                void (*add)(void *context, const char *comment), void *context)
 {
     struct text comment = {0};
     text_add_format(&comment, VERSION_PREFIX "%d", STORED_FORMAT_VERSION);
     add(context, comment.bytes);
+    for (size_t i = 0; i < profile->event_count; i++) {
+        list_event(&profile->events[i], i, add, context);
+    }
     for (size_t i = 0; i < COUNT_OF(SETTINGS); i++) {
         text_truncate(&comment, 0);
         format_setting(profile, &SETTINGS[i], &comment);
@@ -121,11 +143,6 @@ void stored_form_list_comments(const struct profile *profile,
         add(context, profile->notes.items[i]);
     }
     text_release(&comment);
-}
-
-bool stored_form_is_version(struct span comment)
-{
-    return span_starts(comment, VERSION_PREFIX);
 }
 
 static const char *keep(struct profile *profile, struct span span)
@@ -151,7 +168,7 @@ static void apply_fact(struct profile *profile, struct span key, struct span val
             key = span_after(key, 1);
         }
     }
-    profile_set_fact(profile, text_string(&plain), keep(profile, value));
+    facts_set(&profile->facts, text_string(&plain), keep(profile, value));
     text_release(&plain);
 }
 
@@ -170,17 +187,65 @@ static bool apply_setting(struct profile *profile, const struct setting *setting
     return true;
 }
 
-static bool check_version(struct span value, struct error *err)
+static bool is_not_dot(char byte)
 {
-    uint64_t version = 0;
-    if (!span_to_number(value, &version)) {
+    return byte != '.';
+}
+
+/* Version 1 has one event, whose kind follows from its name and from "off_cpu". */
+static bool apply_event_key(struct profile *profile, struct span key, struct span value,
+                            struct error *err)
+{
+    struct span part = span_take(&key, is_not_dot);
+    uint64_t number = 0;
+    if (span_drop_prefix(&key, ".") && !span_to_number(key, &number)) {
+        return true;
+    }
+    if (span_is(part, "event") && number == profile->event_count && number < EVENT_LIMIT) {
+        profile_set_event(profile, number, event_unknown());
+    }
+    if (number >= profile->event_count) {
+        return true;
+    }
+    struct event *event = &profile->events[number];
+    uint64_t frequency = 0;
+    if (span_is(part, "event")) {
+        event->name = keep(profile, value);
+        event->kind = event_kind_named(event->name);
+    } else if (span_is(part, "kind")) {
+        event->kind = event_kind_of_word(keep(profile, value));
+    } else if (span_is(part, "off_cpu") && span_is(value, "1")) {
+        event->kind = EVENT_OFF_CPU;
+    } else if (span_is(part, "unit")) {
+        event->unit = unit_named(keep(profile, value));
+    } else if (span_is(part, "frequency")) {
+        if (!span_to_number(value, &frequency) || frequency > UINT32_MAX) {
+            return error_set(err, "the profile is damaged: its \"frequency\" is out of range");
+        }
+        event->frequency = (uint32_t)frequency;
+    }
+    return true;
+}
+
+bool stored_form_read_version(struct span comment, unsigned *version, struct error *err)
+{
+    uint64_t found = 0;
+    if (!span_drop_prefix(&comment, VERSION_PREFIX)) {
+        return true;
+    }
+    if (!span_to_number(comment, &found) || found == 0) {
         return error_set(err, "the profile is damaged: its format version is not a number");
     }
-    if (version > STORED_FORMAT_VERSION) {
-        error_set(err, "it has format version %" PRIu64 ", and this program reads up to %d",
-                  version, STORED_FORMAT_VERSION);
+    if (found > STORED_FORMAT_VERSION) {
+        error_set(err, "it has format version %" PRIu64 ", and this program reads up to %d", found,
+                  STORED_FORMAT_VERSION);
         return error_remedy(err, "Read it with a newer Flamerig.");
     }
+    if (*version != 0 && *version != found) {
+        error_set(err, "another tool has merged it from profiles of different format versions");
+        return error_remedy(err, "Merge the originals with `profile export`.");
+    }
+    *version = (unsigned)found;
     return true;
 }
 
@@ -193,9 +258,6 @@ bool stored_form_apply_comment(struct profile *profile, struct span comment, str
     struct span value = comment;
     struct span key = span_take(&value, is_not_equals_sign);
     span_drop_prefix(&value, "=");
-    if (stored_form_is_version(comment)) {
-        return check_version(value, err);
-    }
     if (span_drop_prefix(&key, FACT_PREFIX)) {
         apply_fact(profile, key, value);
         return true;
@@ -206,6 +268,6 @@ bool stored_form_apply_comment(struct profile *profile, struct span comment, str
             return apply_setting(profile, &SETTINGS[i], value, err);
         }
     }
-    /* Keys may be added without a new version. */
-    return true;
+    /* Keys may be added without a new version, so one that is not known is no error. */
+    return apply_event_key(profile, key, value, err);
 }

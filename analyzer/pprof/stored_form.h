@@ -6,12 +6,19 @@
 #include "model/profile.h"
 
 enum {
-    STORED_FORMAT_VERSION = 1,
+    STORED_FORMAT_VERSION = 2,
 
-    /* A location's address is its id, shifted, above these bits. */
-    ADDRESS_KIND_MASK = 3,
-    ADDRESS_INLINED = 4,
-    ADDRESS_ID_SHIFT = 4,
+    /* pprof has no field for a frame's kind, so each kind has mappings of its own, with the kind in
+     * their file offset. That is 0 for a program's own code, as pprof needs it to disassemble. */
+    OFFSET_KIND_MASK = 255,
+    OFFSET_INLINED = 256, /* the location's outermost frame is inlined too */
+
+    /* Version 1 has these in a location's address instead, and no real addresses. */
+    VERSION_1_KIND_MASK = 3,
+    VERSION_1_INLINED = 4,
+
+    VALUES_PER_EVENT = 2, /* samples, then weight */
+    MOST_LOCATION_FRAMES = 32,
 };
 
 /* Protocol Buffers' wire types, and the fields that are written or found without protobuf-c. */
@@ -45,10 +52,12 @@ enum row_label {
 
 extern const char *const ROW_LABEL_KEYS[LABEL_COUNT];
 
-/* Calls `add` with each comment that stands for the origin, the quality, a fact or a note. */
+/* Calls `add` with each comment that stands for an event, the origin, the quality, a fact or a
+ * note. */
 void stored_form_list_comments(const struct profile *profile,
                                void (*add)(void *context, const char *comment), void *context);
-/* Whether it is the comment that marks a file as ours. */
-bool stored_form_is_version(struct span comment);
+/* The version, if this is the comment that marks a file as ours; otherwise it is left alone. Fails
+ * for a version that this program cannot read. */
+bool stored_form_read_version(struct span comment, unsigned *version, struct error *err);
 /* Puts into the profile what the comment stands for. */
 bool stored_form_apply_comment(struct profile *profile, struct span comment, struct error *err);

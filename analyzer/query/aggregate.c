@@ -10,11 +10,12 @@ void count_add(struct count *count, struct count more)
     count->squares += more.squares;
 }
 
-struct count count_of_row(const struct row *row)
+struct count count_of_row(const struct profile *profile, size_t row)
 {
-    double weight = (double)row->weight;
-    return (struct count){row->samples, row->weight,
-                          weight * weight / fmax(1, (double)row->samples)};
+    struct value value = profile_value(profile, row);
+    double weight = (double)value.weight;
+    return (struct count){value.samples, value.weight,
+                          weight * weight / fmax(1, (double)value.samples)};
 }
 
 double count_proportion(struct count part, struct count whole)
@@ -94,7 +95,7 @@ struct count *aggregate_count(const struct aggregate *aggregate, struct aggregat
         const struct row *row = &profile->rows.items[i];
         bool in_time = scope.slices == 0 || row->slice - scope.first_slice < scope.slices;
         if (in_time && !(scope.left_out && scope.left_out[row->stack])) {
-            struct count count = count_of_row(row);
+            struct count count = count_of_row(profile, i);
             count_add(&of_stack[scope.moved ? scope.moved[row->stack] : row->stack], count);
             count_add(&counts[aggregate->key_count], count);
         }

@@ -12,7 +12,7 @@ struct count {
 };
 
 void count_add(struct count *count, struct count more);
-struct count count_of_row(const struct row *row);
+struct count count_of_row(const struct profile *profile, size_t row);
 /* From 0 to 1; 0 of an empty whole. */
 double count_proportion(struct count part, struct count whole);
 /* How many unweighted samples would give the proportion as precisely. Never more than were

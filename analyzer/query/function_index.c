@@ -57,7 +57,7 @@ static uint32_t add_frame(struct function_index *function_index, const struct pr
     }
     struct function *function = &function_index->functions.items[id];
     function->kernel |= frame->kind == FRAME_KERNEL;
-    function->code |= frame->kind == FRAME_KERNEL || frame->kind == FRAME_USER;
+    function->code |= frame_is_code(frame);
     function->own |=
         frame->kind == FRAME_USER && !is_runtime(profile_string(profile, frame->module));
 

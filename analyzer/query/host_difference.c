@@ -45,7 +45,7 @@ static char *join_values(struct profile_side side, const char *key)
     const char **values = memory_new(side.count, sizeof *values);
     size_t count = 0;
     for (size_t i = 0; i < side.count; i++) {
-        values[count] = profile_fact(side.profiles[i], key);
+        values[count] = facts_get(&side.profiles[i]->facts, key);
         count += values[count] != NULL;
     }
     qsort(values, count, sizeof *values, compare_strings);
@@ -62,7 +62,7 @@ static char *join_values(struct profile_side side, const char *key)
 static bool is_in_earlier_profile(struct profile_side side, size_t position, const char *key)
 {
     for (size_t i = 0; i < position; i++) {
-        if (profile_fact(side.profiles[i], key)) {
+        if (facts_get(&side.profiles[i]->facts, key)) {
             return true;
         }
     }

@@ -1,31 +1,19 @@
 #include "analyzer/query/run_time.h"
 
 #include "analyzer/query/selection.h"
-#include "model/event_name.h"
 
 #include <stdlib.h>
 
 /* The share of lost samples up to which the others still add up to the time. */
 static const double NEGLIGIBLE_LOSS = 0.01;
 
-static bool is_clock(const struct origin *origin)
-{
-    struct span event = event_name_parse(span_of(origin->event)).base;
-    return span_is(event, "cpu-clock") || span_is(event, "task-clock") || span_is(event, "cpu");
-}
-
-static bool is_cycles(const struct origin *origin)
-{
-    struct span event = event_name_parse(span_of(origin->event)).base;
-    return span_is(event, "cycles") || span_is(event, "cpu-cycles") || span_is(event, "ref-cycles");
-}
-
-/* Two kinds of profile have the kernel's time without its stacks: Go's "cpu", and one made while
- * the kernel's addresses were hidden, which has a single kernel frame in their place. */
+/* Two kinds of profile have the kernel's time without its stacks: one by a runtime's own clock, and
+ * one made while the kernel's addresses were hidden, which has a single kernel frame instead. */
 static bool leaves_out_kernel_time(const struct profile *profile)
 {
+    const struct event *event = profile_event(profile);
     return profile->quality.kernel == ANSWER_NO && kernel_view(profile) == KERNEL_ABSENT &&
-           !profile->origin.off_cpu && strcmp(profile->origin.event, "cpu") != 0;
+           !event_is_wait(event) && event->kind != EVENT_RUNTIME_CLOCK;
 }
 
 /* Of the weight; NAN unless the profile is of whole CPUs. */
@@ -37,10 +25,10 @@ static double busy_proportion(const struct profile *profile)
     }
     uint64_t busy = 0;
     for (size_t i = 0; i < profile->rows.count; i++) {
-        busy += idle[profile->rows.items[i].stack] ? 0 : profile->rows.items[i].weight;
+        busy += idle[profile->rows.items[i].stack] ? 0 : profile_value(profile, i).weight;
     }
     free(idle);
-    return (double)busy / fmax(1, (double)profile->weight);
+    return (double)busy / fmax(1, (double)profile_total(profile).weight);
 }
 
 /* Gives the reason where it cannot. */
@@ -48,19 +36,20 @@ static const char *find_whole(const struct profile *profile, double busy, double
 {
     const struct origin *origin = &profile->origin;
     const struct quality *quality = &profile->quality;
-    if (origin->off_cpu) {
-        bool timed = strcmp(origin->unit, "microseconds") == 0;
-        *whole_ns = timed ? 1e3 * (double)profile->weight : 0;
+    const struct event *event = profile_event(profile);
+    if (event_is_wait(event)) {
+        bool timed = event->unit.kind == UNIT_MICROSECONDS;
+        *whole_ns = timed ? 1e3 * (double)profile_total(profile).weight : 0;
         return timed ? NULL : "its waits are counted, not timed";
     }
-    if (*origin->event && !is_clock(origin) && !is_cycles(origin)) {
+    if (event->kind == EVENT_OTHER) {
         return "its event does not measure CPU time";
     }
-    bool lossy = (double)quality->lost > NEGLIGIBLE_LOSS * (double)profile->samples ||
+    bool lossy = (double)quality->lost > NEGLIGIBLE_LOSS * (double)profile_total(profile).samples ||
                  quality->throttled > 0;
-    if (is_clock(origin) && strcmp(origin->unit, "nanoseconds") == 0 && !lossy) {
+    if (event_is_clock(event) && event->unit.kind == UNIT_NANOSECONDS && !lossy) {
         /* The kernel's count is the larger where threads ended before their first sample. */
-        *whole_ns = fmax((double)profile->weight, (double)origin->cpu_time_ns);
+        *whole_ns = fmax((double)profile_total(profile).weight, (double)origin->cpu_time_ns);
     } else if (origin->cpu_time_ns > 0 && busy > 0) {
         *whole_ns = (double)origin->cpu_time_ns / busy;
     }
@@ -73,11 +62,12 @@ static const char *find_whole(const struct profile *profile, double busy, double
 struct run_time run_time_of(const struct profile *profile)
 {
     const struct origin *origin = &profile->origin;
+    const struct event *event = profile_event(profile);
     double busy = busy_proportion(profile);
     struct run_time time = {
         .user_only = leaves_out_kernel_time(profile),
         .whole_cpus = !isnan(busy),
-        .counts_idle = !*origin->event || is_clock(origin),
+        .counts_idle = event->kind == EVENT_UNKNOWN || event_is_clock(event),
         .busy_percent = NAN,
     };
     time.unknown = find_whole(profile, time.whole_cpus ? busy : 1, &time.whole_ns);

@@ -289,7 +289,7 @@ bool *selection_idle(const struct profile *profile)
 {
     struct error err;
     struct selection idle;
-    if (profile->origin.off_cpu ||
+    if (event_is_wait(profile_event(profile)) ||
         !selection_make(&idle, profile, (struct query){.text = "@idle"}, &err)) {
         return NULL;
     }

@@ -5,15 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-void share_counts_add(struct share_counts *counts, const struct row *row, bool is_self,
-                      const bool *idle)
+void share_counts_add(struct share_counts *counts, const struct profile *profile, size_t row,
+                      bool is_self, const bool *idle)
 {
-    struct count count = count_of_row(row);
+    struct count count = count_of_row(profile, row);
     count_add(&counts->total, count);
     if (is_self) {
         count_add(&counts->self, count);
     }
-    if (idle && !idle[row->stack]) {
+    if (idle && !idle[profile->rows.items[row].stack]) {
         count_add(&counts->busy, count);
     }
 }
@@ -48,9 +48,9 @@ struct share share_of_selection(const struct profile *profile, const struct sele
     struct share_counts whole = {0};
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
-        share_counts_add(&whole, row, true, idle);
+        share_counts_add(&whole, profile, i, true, idle);
         if (selection->holds[row->stack]) {
-            share_counts_add(&part, row, selection->named[row->stack], idle);
+            share_counts_add(&part, profile, i, selection->named[row->stack], idle);
         }
     }
     free(idle);

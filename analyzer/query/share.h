@@ -36,8 +36,8 @@ struct share_counts {
 };
 
 /* `idle` is from selection_idle. */
-void share_counts_add(struct share_counts *counts, const struct row *row, bool is_self,
-                      const bool *idle);
+void share_counts_add(struct share_counts *counts, const struct profile *profile, size_t row,
+                      bool is_self, const bool *idle);
 /* `whole` has all of the profile in `total`, and in `busy` nothing unless it is of whole CPUs. */
 struct share share_from_counts(struct share_counts part, struct share_counts whole);
 void share_set_unavailable(struct share *share, const char *reason);

@@ -211,7 +211,7 @@ static bool add_stack(struct column *column, struct span labels, struct count co
     if (count.whole == 0 && count.millionths == 0) {
         return true;
     }
-    struct row row = {.cpu = NO_CPU, .samples = count.whole, .weight = count.whole};
+    struct row row = {.cpu = NO_CPU};
     if (!find_stack(column, labels.length > 0 ? labels : span_of(NAME_UNKNOWN), &row.stack, err)) {
         return false;
     }
@@ -221,7 +221,7 @@ static bool add_stack(struct column *column, struct span labels, struct count co
         }
         column->fractions.items[row.stack] += count.millionths;
     }
-    return profile_add(column->profile, row, err);
+    return profile_add(column->profile, row, (struct value){count.whole, count.whole}, err);
 }
 
 /* Samples are whole, so they are rounded, and the weights keep the counts as they were given. */
@@ -232,15 +232,16 @@ static bool settle_fractions(struct column *column, struct error *err)
         struct row row = profile->rows.items[i];
         uint64_t fraction =
             row.stack < column->fractions.count ? column->fractions.items[row.stack] : 0;
-        row.weight =
-            row.samples < INT64_MAX / MILLION ? row.samples * (MILLION - 1) + fraction : UINT64_MAX;
-        row.samples =
-            row.samples == 0 && fraction < MILLION ? 1 : (fraction + MILLION / 2) / MILLION;
-        if (!profile_add(profile, row, err)) {
+        uint64_t whole = profile_value(profile, i).samples;
+        struct value more = {
+            .samples = whole == 0 && fraction < MILLION ? 1 : (fraction + MILLION / 2) / MILLION,
+            .weight = whole < INT64_MAX / MILLION ? whole * (MILLION - 1) + fraction : UINT64_MAX,
+        };
+        if (!profile_add(profile, row, more, err)) {
             return false;
         }
     }
-    profile->origin.unit = "millionths";
+    profile->events[0].unit = unit_named("millionths");
     profile_note(profile, "Some counts have fractions. Shares go by the counts as given; numbers "
                           "of samples are rounded, to 1 or more for each stack.");
     return true;

@@ -199,10 +199,11 @@ static bool add_entry(struct reader *reader, struct span digits, struct error *e
     }
     struct profile *profile = reader->profile;
     struct row row = {.cpu = NO_CPU};
-    row.samples = row.weight = span_to_number(digits, &row.samples) ? row.samples : UINT64_MAX;
+    uint64_t samples = 0;
+    samples = span_to_number(digits, &samples) ? samples : UINT64_MAX;
     struct span map = {text_string(&reader->map), reader->map.length};
     bool counts =
-        row.samples > 0 && (!reader->in_map || event_choice_take(&reader->maps, map, row.samples));
+        samples > 0 && (!reader->in_map || event_choice_take(&reader->maps, map, samples));
     end_stack(reader);
     for (size_t i = 0; counts && i < reader->keys.count; i++) {
         row.stack =
@@ -217,7 +218,7 @@ static bool add_entry(struct reader *reader, struct span digits, struct error *e
         }
     }
     clear_entry(reader);
-    return !counts || profile_add(profile, row, err);
+    return !counts || profile_add(profile, row, (struct value){samples, samples}, err);
 }
 
 static bool take_map_line(struct reader *reader, struct span line, struct error *err)

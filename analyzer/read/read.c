@@ -5,6 +5,7 @@
 #include "analyzer/read/input/limits.h"
 #include "analyzer/read/input/wide_text.h"
 #include "analyzer/read/text_format.h"
+#include "model/base/text.h"
 #include "model/event_name.h"
 
 #include <errno.h>
@@ -54,28 +55,41 @@ static bool read_content(struct reading *reading, struct error *err)
     return text_format_read(reading, err);
 }
 
-/* For the formats that hold one event at most. */
-static bool check_event(struct profile *profile, const char *wanted, struct error *err)
+/* For the formats whose reader keeps every event that they hold. */
+static bool choose_event(struct profile *profile, const char *wanted, struct error *err)
 {
-    const char *event = profile->origin.event;
-    if (!*event) {
+    if (!*profile_event(profile)->name) {
         profile_note(profile, "The input does not name its event, so --event %s chose nothing.",
                      wanted);
-    } else if (!event_name_matches(wanted, span_of(event))) {
-        error_set(err, "it has no samples of the event \"%s\"", wanted);
-        return error_remedy(err, "Its only event is %s.", event);
+        return true;
     }
-    return true;
+    for (size_t i = 0; i < profile->event_count; i++) {
+        if (event_name_matches(wanted, span_of(profile->events[i].name)) &&
+            profile->rows.columns[i].total.samples > 0) {
+            profile_count_event(profile, i);
+            return true;
+        }
+    }
+    struct text names = {0};
+    for (size_t i = 0; i < profile->event_count; i++) {
+        text_add_format(&names, "%s%s", i > 0 ? ", " : "", profile->events[i].name);
+    }
+    error_set(err, "it has no samples of the event \"%s\"", wanted);
+    error_remedy(err, "Its %s %s.", profile->event_count > 1 ? "events are" : "only event is",
+                 names.bytes);
+    text_release(&names);
+    return false;
 }
 
 static bool check_result(const struct reading *reading, struct error *err)
 {
-    if (reading->profile->samples == 0 && (!reading->before || reading->before->samples == 0)) {
+    if (profile_total(reading->profile).samples == 0 &&
+        (!reading->before || profile_total(reading->before).samples == 0)) {
         error_set(err, "it holds no samples");
         return error_remedy(err, "Record again while the target is busy.");
     }
     const char *wanted = reading->options->event;
-    return !wanted || reading->chose_event || check_event(reading->profile, wanted, err);
+    return !wanted || reading->chose_event || choose_event(reading->profile, wanted, err);
 }
 
 /* Takes over the stream. */

@@ -94,7 +94,7 @@ static void count_parts(struct ranking *ranking, const struct parts *parts, size
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
         if (!selection || selection->holds[row->stack]) {
-            share_counts_add(&ranking->columns[column].counts[parts->keys[column][i]], row,
+            share_counts_add(&ranking->columns[column].counts[parts->keys[column][i]], profile, i,
                              !selection || selection->named[row->stack],
                              ranking->columns[column].idle);
         }

@@ -31,7 +31,7 @@ static void measure_subject(struct subject *subject, const struct profile *profi
     subject->outside = selection_outside(&subject->selection, profile);
     for (size_t i = 0; i < profile->rows.count; i++) {
         if (subject->selection.holds[profile->rows.items[i].stack]) {
-            count_add(&subject->count, count_of_row(&profile->rows.items[i]));
+            count_add(&subject->count, count_of_row(profile, i));
         }
     }
 }

@@ -7,7 +7,7 @@
 static json_t *flagged_json(const struct profile *profile, enum row_flag flag)
 {
     bool known = profile->quality.known_flags & flag;
-    return known ? json_of_count(profile_flagged(profile, flag)) : json_null();
+    return known ? json_of_count(profile_flagged(profile, flag).samples) : json_null();
 }
 
 static json_t *quality_json(const struct profile *profile)
@@ -72,12 +72,13 @@ json_t *profile_json(const struct profile *profile, const char *file)
 {
     json_t *object = json_object();
     json_object_set_new(object, "file", json_of_bytes(file));
-    json_object_set_new(object, "samples", json_of_count(profile->samples));
-    json_object_set_new(object, "weight", json_of_count(profile->weight));
-    json_object_set_new(object, "unit", json_of_bytes(profile->origin.unit));
-    json_object_set_new(object, "event",
-                        json_of_bytes(*profile->origin.event ? profile->origin.event : NULL));
-    json_object_set_new(object, "off_cpu", json_boolean(profile->origin.off_cpu));
+    json_object_set_new(object, "samples", json_of_count(profile_total(profile).samples));
+    json_object_set_new(object, "weight", json_of_count(profile_total(profile).weight));
+    json_object_set_new(object, "unit", json_of_bytes(profile_event(profile)->unit.name));
+    json_object_set_new(
+        object, "event",
+        json_of_bytes(*profile_event(profile)->name ? profile_event(profile)->name : NULL));
+    json_object_set_new(object, "off_cpu", json_boolean(event_is_wait(profile_event(profile))));
     json_object_set_new(object, "quality", quality_json(profile));
     struct text trust = {0};
     trust_line(profile, &trust);

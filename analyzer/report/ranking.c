@@ -55,7 +55,7 @@ void ranking_construct(struct ranking *ranking, struct report *report, size_t ke
         column->counts = memory_new(key_count, sizeof *column->counts);
         column->idle = selection_idle(profile);
         for (size_t j = 0; j < profile->rows.count; j++) {
-            share_counts_add(&column->whole, &profile->rows.items[j], true, column->idle);
+            share_counts_add(&column->whole, profile, j, true, column->idle);
         }
     }
 }

@@ -12,7 +12,7 @@ static const double NEXT_TO_NONE = 0.01;
 
 enum report_order report_usual_order(const struct profile *profile)
 {
-    return profile->origin.off_cpu ? ORDER_WAITS : ORDER_OVERVIEW;
+    return event_is_wait(profile_event(profile)) ? ORDER_WAITS : ORDER_OVERVIEW;
 }
 
 struct contest {

@@ -42,7 +42,8 @@ static void add_heading(struct page *page, size_t profile, const struct figure *
         table_column(&page->table, ALIGN_RIGHT, "%s%s%s", label, several ? " " : "", figure->key);
     } else if (several && strcmp(figure->key, "share") == 0) {
         table_column(&page->table, ALIGN_RIGHT, "%s%s", label,
-                     page->report->profiles[profile]->origin.off_cpu ? " (off-CPU)" : "");
+                     event_is_wait(profile_event(page->report->profiles[profile])) ? " (off-CPU)"
+                                                                                   : "");
     } else {
         table_column(&page->table, ALIGN_RIGHT, "%s%s", figure->heading,
                      figure->heading_end ? figure->heading_end : "");
@@ -75,11 +76,11 @@ static void add_figures(struct page *page, size_t profile, const struct report_r
     const struct report_cell *cell = row ? &row->cells[profile] : &(struct report_cell){0};
     const struct share *share = &cell->share;
     const struct report_layout *layout = page->layout;
-    const struct origin *origin = &page->report->profiles[profile]->origin;
+    const struct event *event = profile_event(page->report->profiles[profile]);
     const struct run_time *time = &page->times[profile];
     bool csv = page->format == FORMAT_CSV;
     /* Every wait ends in the scheduler. */
-    bool has_self = layout->has_self && (csv || !origin->off_cpu);
+    bool has_self = layout->has_self && (csv || !event_is_wait(event));
     const struct figure figures[] = {
         {"Self", NULL, has_self, .percent = share->self_percent},
         {"Direct", NULL, layout->has_direct, .percent = cell->direct_percent},
@@ -94,8 +95,8 @@ static void add_figures(struct page *page, size_t profile, const struct report_r
          .percent = run_time_share(time, share->busy_percent)},
         {"Of ", "within", layout->within != NULL, .percent = cell->within_percent,
          .heading_end = layout->within},
-        {"Off-CPU ", NULL, origin->off_cpu && strcmp(origin->unit, "samples") != 0,
-         .kind = FIGURE_COUNT, .count = share->weight, .heading_end = origin->unit},
+        {"Off-CPU ", NULL, event_is_wait(event) && event->unit.kind != UNIT_SAMPLES,
+         .kind = FIGURE_COUNT, .count = share->weight, .heading_end = event->unit.name},
         {"Samples", "samples", true, .kind = FIGURE_COUNT, .count = share->samples},
         {NULL, "self", has_self, .kind = FIGURE_COUNT, .count = share->self},
         {NULL, "weight", true, .kind = FIGURE_COUNT, .count = share->weight},

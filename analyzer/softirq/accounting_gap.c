@@ -19,9 +19,10 @@
 static double noise_points(const struct softirq_line *line, const struct profile *profile,
                            size_t cpu_count)
 {
-    const char *configured = profile_fact(profile, FACT_CONFIG "CONFIG_HZ");
+    const char *configured = facts_get(&profile->facts, FACT_CONFIG "CONFIG_HZ");
     double tick_rate = fmax(STAT_UNITS_A_SECOND, configured ? strtod(configured, NULL) : 0);
-    double sample_rate = profile->origin.frequency ? profile->origin.frequency : tick_rate;
+    double sample_rate =
+        profile_event(profile)->frequency ? profile_event(profile)->frequency : tick_rate;
     double seconds = (double)profile->origin.duration_ns / 1e9;
     double cpu_seconds = seconds * (line->cpu == NO_CPU ? (double)cpu_count : 1);
     double proportion = fmin(1, (line->time_share + line->stat_share) / 200);
@@ -53,7 +54,7 @@ static const struct softirq_line *find_widest(const struct softirq_time *time,
 
 static const char *accounting_cause(const struct profile *profile)
 {
-    const char *option = profile_fact(profile, FACT_IRQ_TIME_ACCOUNTING);
+    const char *option = facts_get(&profile->facts, FACT_IRQ_TIME_ACCOUNTING);
     if (!option) {
         return "The kernel's configuration could not be read. Without CONFIG_IRQ_TIME_ACCOUNTING, "
                "/proc/stat only estimates softirq time. Compare hosts by their samples.";
@@ -104,11 +105,12 @@ static void explain_shares(struct softirq_time *time, const struct profile *prof
 /* The entry is where a CPU that leaves an interrupt first turns interrupts on again. */
 static void explain_other(struct softirq_time *time, const struct profile *profile)
 {
-    const char *event = profile->origin.event;
+    const struct event *event = profile_event(profile);
     const struct softirq_line *all = &time->lines.items[0];
     for (size_t i = 1; i < time->lines.count && time->lines.items[i].cpu == NO_CPU; i++) {
         const struct softirq_line *line = &time->lines.items[i];
-        if (strcmp(line->vector, VECTOR_OTHER) == 0 && (!*event || strstr(event, "-clock")) &&
+        if (strcmp(line->vector, VECTOR_OTHER) == 0 &&
+            (event->kind == EVENT_UNKNOWN || event_is_clock(event)) &&
             line->share >= fmax(SMALLEST_GAP_POINTS, LARGE_OTHER_PART * all->share)) {
             ARRAY_PUSH(time->explanations,
                        string_format("%s of the samples are in %s and in no vector. With "

@@ -41,17 +41,17 @@ static struct column *column_of(struct columns *table, int cpu)
     return &table->columns.items[position];
 }
 
-static void add_row(struct column *column, struct softirq_place place, const struct row *row)
+static void add_row(struct column *column, struct softirq_place place, struct count count)
 {
-    count_add(&column->whole, count_of_row(row));
+    count_add(&column->whole, count);
     if (place.in_softirq) {
-        count_add(&column->softirqs, count_of_row(row));
+        count_add(&column->softirqs, count);
     }
     if (place.vector != NO_VECTOR || (place.in_softirq && place.poll == NO_POLL)) {
-        count_add(&column->vectors[place.vector], count_of_row(row));
+        count_add(&column->vectors[place.vector], count);
     }
     if (place.poll != NO_POLL) {
-        count_add(&column->polls[place.poll], count_of_row(row));
+        count_add(&column->polls[place.poll], count);
     }
 }
 
@@ -77,9 +77,10 @@ static struct columns fill_columns(const struct profile *profile, const struct s
     column_of(&table, NO_CPU);
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
-        add_row(&table.columns.items[0], nest->places[row->stack], row);
+        add_row(&table.columns.items[0], nest->places[row->stack], count_of_row(profile, i));
         if (row->cpu >= 0) {
-            add_row(column_of(&table, row->cpu), nest->places[row->stack], row);
+            add_row(column_of(&table, row->cpu), nest->places[row->stack],
+                    count_of_row(profile, i));
         }
     }
     for (size_t i = 0; i < profile->facts.count; i++) {
@@ -103,23 +104,26 @@ static struct columns fill_columns(const struct profile *profile, const struct s
 static double weight_ns(const struct profile *profile, const struct column *column)
 {
     const struct origin *origin = &profile->origin;
-    /* Lost samples are taken to be like the rest. Counters show that no filter has thinned those.
-     */
-    double with_lost = column->has_counters && profile->samples > 0
-                           ? 1 + (double)profile->quality.lost / (double)profile->samples
-                           : 1;
-    if (strcmp(origin->unit, "nanoseconds") == 0) {
+    const struct event *event = profile_event(profile);
+    /* Lost samples are taken to be like the rest. A filtered profile has no counters, and gets no
+     * such allowance, since its lost count is that of the whole recording. */
+    double with_lost =
+        column->has_counters && profile_total(profile).samples > 0
+            ? 1 + (double)profile->quality.lost / (double)profile_total(profile).samples
+            : 1;
+    if (event->unit.kind == UNIT_NANOSECONDS) {
         return with_lost;
     }
-    if (strstr(origin->event, "-clock") && strcmp(origin->unit, "samples") == 0) {
-        return origin->frequency > 0 ? with_lost * 1e9 / origin->frequency : NAN;
+    if (event_is_clock(event) && event->unit.kind == UNIT_SAMPLES) {
+        return event->frequency > 0 ? with_lost * 1e9 / event->frequency : NAN;
     }
-    if (!strcasestr(origin->event, "cycles") || !column->has_counters) {
+    if (event->kind != EVENT_CYCLES || !column->has_counters) {
         return NAN;
     }
     if (origin->whole_cpus == 0) {
-        return origin->cpu_time_ns > 0 ? (double)origin->cpu_time_ns / (double)profile->weight
-                                       : NAN;
+        return origin->cpu_time_ns > 0
+                   ? (double)origin->cpu_time_ns / (double)profile_total(profile).weight
+                   : NAN;
     }
     const uint64_t *values = column->counters.values;
     double idle_ns = (double)(values[COUNTER_IDLE] + values[COUNTER_IOWAIT]) * 1e7;

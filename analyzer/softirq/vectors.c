@@ -102,8 +102,8 @@ struct softirq_nest softirq_nest_make(const struct profile *profile)
     struct selection softirq = {0};
     struct error err;
     bool selected = selection_make(&softirq, profile, (struct query){.text = "@softirq"}, &err);
-    nest.unavailable =
-        profile->origin.off_cpu ? "the profile is of time off the CPU" : softirq.unavailable;
+    nest.unavailable = event_is_wait(profile_event(profile)) ? "the profile is of time off the CPU"
+                                                             : softirq.unavailable;
     bool unmarked = kernel_view(profile) == KERNEL_UNMARKED;
     nest.places[STACK_EMPTY] = (struct softirq_place){false, NO_VECTOR, NO_POLL};
     for (uint32_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/host_facts.h"
+#include "model/profile.h"
 
 enum {
     NO_VECTOR = SOFTIRQ_VECTORS,

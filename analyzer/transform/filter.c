@@ -94,12 +94,14 @@ static uint8_t *match_stacks(const struct filter *filter, const struct profile *
 static void describe_part(const struct filter *filter, const struct profile *whole,
                           struct profile *part)
 {
-    long double kept = whole->weight ? (long double)part->weight / whole->weight : 0;
+    long double kept = profile_total(whole).weight
+                           ? (long double)profile_total(part).weight / profile_total(whole).weight
+                           : 0;
     /* Otherwise a share of the part would be multiplied by the time of the whole. */
     part->origin.cpu_time_ns = (uint64_t)(whole->origin.cpu_time_ns * kept);
     profile_note(part, "%s kept %s of %s samples (%.1Lf%%); shares are of those kept.",
-                 filter->as_typed.bytes, grouped(part->samples).digits,
-                 grouped(whole->samples).digits, 100 * kept);
+                 filter->as_typed.bytes, grouped(profile_total(part).samples).digits,
+                 grouped(profile_total(whole).samples).digits, 100 * kept);
 }
 
 void filter_apply(const struct filter *filter, struct profile **profile)
@@ -115,7 +117,7 @@ void filter_apply(const struct filter *filter, struct profile **profile)
     for (size_t i = 0; i < whole->rows.count; i++) {
         struct error cannot_overflow;
         if (actions[whole->rows.items[i].stack] == wanted) {
-            row_copier_add(copier, whole->rows.items[i], &cannot_overflow);
+            row_copier_add(copier, i, whole->rows.items[i].slice, &cannot_overflow);
         }
     }
     row_copier_free(copier);

@@ -1,43 +1,35 @@
 #include "analyzer/transform/merge.h"
 
 #include "analyzer/transform/row_copy.h"
-#include "model/event_name.h"
 
-static const char *event_of(const struct profile *profile)
-{
-    return profile->origin.off_cpu ? "time off the CPU" : profile->origin.event;
-}
+#include <string.h>
 
-static bool is_cpu_time(struct span event)
+static bool names_event(const struct profile *profile)
 {
-    return span_is(event, "cpu-clock") || span_is(event, "task-clock") || span_is(event, "cpu");
-}
-
-static bool same_event(const struct profile *one, const struct profile *other)
-{
-    struct span first = event_name_parse(span_of(event_of(one))).base;
-    struct span second = event_name_parse(span_of(event_of(other))).base;
-    return span_equal(first, second) || (is_cpu_time(first) && is_cpu_time(second));
+    return profile_event(profile)->kind != EVENT_UNKNOWN;
 }
 
 static const char *event_in_words(const struct profile *profile)
 {
-    return *event_of(profile) ? event_of(profile) : "an event that it does not name";
+    if (event_is_wait(profile_event(profile))) {
+        return "time off the CPU";
+    }
+    return names_event(profile) ? profile_event(profile)->name : "an event that it does not name";
 }
 
 static bool settle_event(struct profile *merged, const struct merge_input *inputs, size_t count,
                          bool any_events, struct error *err)
 {
     const struct merge_input *named = inputs;
-    while (named < inputs + count - 1 && !*event_of(named->profile)) {
+    while (named < inputs + count - 1 && !names_event(named->profile)) {
         named++;
     }
     for (const struct merge_input *input = inputs; input < inputs + count; input++) {
-        if (same_event(named->profile, input->profile)) {
+        if (event_same(profile_event(named->profile), profile_event(input->profile))) {
             continue;
         }
         /* Folded stacks may well be of the same event, but hardly count the same waits. */
-        bool differs = *event_of(input->profile) || named->profile->origin.off_cpu;
+        bool differs = names_event(input->profile) || event_is_wait(profile_event(named->profile));
         if (differs && !any_events) {
             error_set(err, "cannot add up different events: %s has %s, and %s has %s", named->name,
                       event_in_words(named->profile), input->name, event_in_words(input->profile));
@@ -46,27 +38,50 @@ static bool settle_event(struct profile *merged, const struct merge_input *input
         }
         profile_note(merged, "Samples of %s were added to samples of %s.",
                      event_in_words(named->profile), event_in_words(input->profile));
-        merged->origin.event = "";
-        merged->origin.off_cpu = false;
+        merged->events[0].name = "";
+        merged->events[0].kind = EVENT_UNKNOWN;
     }
     return true;
 }
 
-/* False where weights cannot be added. */
-static bool settle_unit(struct profile *merged, const struct merge_input *inputs, size_t count)
+/* Weights of different units cannot be added. */
+static void settle_unit(struct profile *merged, const struct merge_input *inputs, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
-        const char *unit = inputs[i].profile->origin.unit;
-        if (strcmp(unit, merged->origin.unit) != 0) {
+        const char *unit = profile_event(inputs[i].profile)->unit.name;
+        if (strcmp(unit, profile_event(merged)->unit.name) != 0) {
             profile_note(merged,
                          "The inputs have different units (%s, %s), so their samples were "
                          "added, and not their weights.",
-                         merged->origin.unit, unit);
-            merged->origin.unit = "samples";
-            return false;
+                         profile_event(merged)->unit.name, unit);
+            merged->events[0].unit = unit_named("samples");
+            return;
         }
     }
-    return true;
+}
+
+static bool has_same_further_events(const struct profile *one, const struct profile *other)
+{
+    bool same = one->event_count == other->event_count;
+    for (size_t i = 1; same && i < one->event_count; i++) {
+        same = event_same(&one->events[i], &other->events[i]) &&
+               strcmp(one->events[i].unit.name, other->events[i].unit.name) == 0;
+    }
+    return same;
+}
+
+/* The events after the counted one are kept only if every input has the same. */
+static void merge_events(struct profile *merged, const struct profile *other)
+{
+    if (!has_same_further_events(merged, other)) {
+        profile_note(
+            merged, "The inputs differ in their further events, so only the counted one was kept.");
+        merged->event_count = 1;
+    }
+    for (size_t i = 0; i < merged->event_count; i++) {
+        struct event *event = &merged->events[i];
+        event->frequency = event->frequency == other->events[i].frequency ? event->frequency : 0;
+    }
 }
 
 static uint64_t sum_if_known(uint64_t one, uint64_t other)
@@ -93,7 +108,6 @@ static void merge_quality(struct profile *merged, const struct quality *other)
 static void merge_origin(struct origin *origin, const struct origin *other)
 {
     origin->title = strcmp(origin->title, other->title) == 0 ? origin->title : "";
-    origin->frequency = origin->frequency == other->frequency ? origin->frequency : 0;
     origin->whole_cpus = origin->whole_cpus == other->whole_cpus ? origin->whole_cpus : 0;
     if (other->start_unix_ns < origin->start_unix_ns) {
         origin->start_unix_ns = other->start_unix_ns;
@@ -107,7 +121,7 @@ static void keep_shared_facts(struct profile *merged, const struct profile *othe
     size_t kept = 0;
     for (size_t i = 0; i < merged->facts.count; i++) {
         struct fact fact = merged->facts.items[i];
-        const char *value = profile_fact(other, fact.key);
+        const char *value = facts_get(&other->facts, fact.key);
         if (value && strcmp(value, fact.value) == 0) {
             merged->facts.items[kept++] = fact;
         }
@@ -119,7 +133,7 @@ static bool all_have_times(const struct merge_input *inputs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct profile *profile = inputs[i].profile;
-        if (profile->slice_ns == 0 || profile->origin.duration_ns == 0) {
+        if (profile->rows.slice_ns == 0 || profile->origin.duration_ns == 0) {
             return false;
         }
     }
@@ -128,13 +142,13 @@ static bool all_have_times(const struct merge_input *inputs, size_t count)
 
 /* In time, the inputs follow each other, as the numbered profiles of one recording do. */
 static bool add_rows(struct profile *merged, const struct merge_input *inputs, size_t count,
-                     bool by_weight, struct error *err)
+                     struct error *err)
 {
     bool timed = all_have_times(inputs, count);
-    merged->slice_ns = 0;
+    merged->rows.slice_ns = 0;
     for (size_t i = 0; timed && i < count; i++) {
-        uint64_t slice_ns = inputs[i].profile->slice_ns;
-        merged->slice_ns = slice_ns > merged->slice_ns ? slice_ns : merged->slice_ns;
+        uint64_t slice_ns = inputs[i].profile->rows.slice_ns;
+        merged->rows.slice_ns = slice_ns > merged->rows.slice_ns ? slice_ns : merged->rows.slice_ns;
     }
     uint64_t start_ns = 0;
     bool added = true;
@@ -142,10 +156,9 @@ static bool add_rows(struct profile *merged, const struct merge_input *inputs, s
         const struct profile *profile = input->profile;
         struct row_copier *copier = row_copier_new(merged, profile);
         for (size_t i = 0; added && i < profile->rows.count; i++) {
-            struct row row = profile->rows.items[i];
-            row.slice = timed ? profile_slice(merged, start_ns + row.slice * profile->slice_ns) : 0;
-            row.weight = by_weight ? row.weight : row.samples;
-            added = row_copier_add(copier, row, err) || error_prefix(err, "%s", input->name);
+            uint64_t elapsed_ns = start_ns + profile->rows.items[i].slice * profile->rows.slice_ns;
+            uint32_t slice = timed ? row_table_slice(&merged->rows, elapsed_ns) : 0;
+            added = row_copier_add(copier, i, slice, err) || error_prefix(err, "%s", input->name);
         }
         row_copier_free(copier);
         start_ns += profile->origin.duration_ns;
@@ -185,12 +198,14 @@ struct profile *merge_profiles(const struct merge_input *inputs, size_t count, b
     struct profile *merged = profile_new_like(inputs[0].profile);
     merge_notes(merged, inputs, count);
     for (size_t i = 1; i < count; i++) {
+        merge_events(merged, inputs[i].profile);
         merge_origin(&merged->origin, &inputs[i].profile->origin);
         merge_quality(merged, &inputs[i].profile->quality);
         keep_shared_facts(merged, inputs[i].profile);
     }
-    if (!settle_event(merged, inputs, count, any_events, err) ||
-        !add_rows(merged, inputs, count, settle_unit(merged, inputs, count), err)) {
+    bool settled = settle_event(merged, inputs, count, any_events, err);
+    settle_unit(merged, inputs, count);
+    if (!settled || !add_rows(merged, inputs, count, err)) {
         profile_free(merged);
         return NULL;
     }

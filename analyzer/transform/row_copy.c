@@ -45,6 +45,7 @@ static uint32_t copy_frame(struct row_copier *copier, uint32_t number)
         struct frame frame = copier->from->frames.items[number];
         frame.name = copy_string(copier, frame.name);
         frame.module = copy_string(copier, frame.module);
+        frame.build_id = copy_string(copier, frame.build_id);
         frame.file = copy_string(copier, frame.file);
         copier->frame_of[number] = profile_frame(copier->to, frame) + 1;
     }
@@ -67,10 +68,20 @@ static uint32_t copy_stack(struct row_copier *copier, uint32_t stack)
     return copy;
 }
 
-bool row_copier_add(struct row_copier *copier, struct row row, struct error *err)
+bool row_copier_add(struct row_copier *copier, size_t number, uint32_t slice, struct error *err)
 {
+    struct row row = copier->from->rows.items[number];
     row.stack = copy_stack(copier, row.stack);
-    return profile_add(copier->to, row, err);
+    row.slice = slice;
+    bool added = true;
+    for (size_t event = 0; added && event < copier->to->event_count; event++) {
+        struct value value = row_table_value(&copier->from->rows, number, event);
+        if (copier->to->events[event].unit.kind == UNIT_SAMPLES) {
+            value.weight = value.samples;
+        }
+        added = row_table_add(&copier->to->rows, row, event, value, err);
+    }
+    return added;
 }
 
 struct profile *profile_new_like(const struct profile *other)
@@ -78,14 +89,15 @@ struct profile *profile_new_like(const struct profile *other)
     struct profile *profile = profile_new();
     profile->origin = other->origin;
     profile->origin.title = profile_keep(profile, other->origin.title);
-    profile->origin.event = profile_keep(profile, other->origin.event);
-    profile->origin.unit = profile_keep(profile, other->origin.unit);
+    for (size_t i = 0; i < other->event_count; i++) {
+        profile_set_event(profile, i, other->events[i]);
+    }
     profile->quality = other->quality;
-    profile->slice_ns = other->slice_ns;
+    profile->rows.slice_ns = other->rows.slice_ns;
     for (size_t i = 0; i < other->facts.count; i++) {
         struct fact fact = other->facts.items[i];
         if (!span_starts(span_of(fact.key), "counters.")) {
-            profile_set_fact(profile, fact.key, fact.value);
+            facts_set(&profile->facts, fact.key, fact.value);
         }
     }
     for (size_t i = 0; i < other->notes.count; i++) {

@@ -7,9 +7,10 @@ struct row_copier;
 
 struct row_copier *row_copier_new(struct profile *to, const struct profile *from) NEVER_NULL;
 void row_copier_free(struct row_copier *copier);
-/* `row` has a stack of `from`. Fails as profile_add does. */
-bool row_copier_add(struct row_copier *copier, struct row row, struct error *err);
+/* Copies a row of `from` into a slice of `to`, with its value for each event of `to`. An event that
+ * `to` counts in samples gets no weights. Fails as row_table_add does. */
+bool row_copier_add(struct row_copier *copier, size_t number, uint32_t slice, struct error *err);
 
-/* A profile without rows, that has the other's origin, quality, facts, notes and length of slice.
- * The host's counters are left out: they describe exactly the samples that the other has. */
+/* A profile without rows, that has the other's events, origin, quality, facts, notes and length of
+ * slice. The host's counters are left out: they describe exactly the samples that the other has. */
 struct profile *profile_new_like(const struct profile *other) NEVER_NULL;

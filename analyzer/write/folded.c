@@ -95,12 +95,14 @@ static uint32_t take_step(struct paths *paths, uint32_t parent, uint32_t label, 
     return path;
 }
 
-static void gather_paths(const struct profile *profile, bool by_weight, struct paths *paths)
+static void gather_paths(const struct profile *profile, enum folded_count count,
+                         struct paths *paths)
 {
     uint64_t *own = memory_new(profile->stacks.count, sizeof *own);
     for (size_t i = 0; i < profile->rows.count; i++) {
-        const struct row *row = &profile->rows.items[i];
-        own[row->stack] += by_weight ? row->weight : row->samples;
+        struct value value = profile_value(profile, i);
+        own[profile->rows.items[i].stack] +=
+            count == FOLDED_WEIGHT ? value.weight : event_amount(profile_event(profile), value);
     }
     /* A line needs a frame, so the empty stack gets one without a name. */
     uint32_t nameless = take_step(paths, 0, string_set_add(&paths->labels, "", 0), ENDS_LINE);
@@ -225,7 +227,7 @@ void folded_write(const struct profile *profile, enum folded_count count, FILE *
 {
     struct paths paths = {0};
     struct branches branches = {0};
-    gather_paths(profile, count == FOLDED_WEIGHT || profile->origin.off_cpu, &paths);
+    gather_paths(profile, count, &paths);
     sort_branches(&paths, &branches);
     write_lines(&paths, &branches, stream);
     free(branches.sorted.items);

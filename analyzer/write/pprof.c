@@ -1,6 +1,7 @@
 #include "analyzer/write/pprof.h"
 
 #include "analyzer/pprof/stored_form.h"
+#include "analyzer/write/pprof_locations.h"
 #include "model/base/pair_set.h"
 
 #include <libdeflate.h>
@@ -10,14 +11,14 @@
 enum {
     LONGEST_VARINT = 10,
     /* All of a sample but its locations. */
-    LONGEST_SAMPLE_REST = 256,
-    /* Of a mapping, function or location, which hold a few numbers: its length takes one byte. */
-    LONGEST_ENTRY = 127,
+    LONGEST_SAMPLE_REST = 128 + EVENT_LIMIT * VALUES_PER_EVENT * LONGEST_VARINT,
+    /* Of a mapping, a function or a location: a few numbers, and two for each of its frames. */
+    LONGEST_ENTRY = (8 + 2 * MOST_LOCATION_FRAMES) * (2 + LONGEST_VARINT),
     /* Beyond this, the time of a harder squeeze would be noticed. */
     SMALL_MESSAGE = 128 * 1024,
 };
 
-/* Where a stack's location ids stand, leaf first. They end with those of its parent. */
+/* Where a stack's location ids stand, leaf first. They end with those of its caller. */
 struct encoded_stack {
     size_t length;
     size_t offset; /* in the message; 0 until they have been written once */
@@ -30,6 +31,7 @@ struct writer {
     uint32_t *string_of;        /* by the profile's number; 0 until used */
     uint32_t label_keys[LABEL_COUNT];
     ARRAY(int64_t) comments;
+    struct location_table locations;
     struct encoded_stack *encoded;
     ARRAY(uint8_t) message;
 };
@@ -106,13 +108,23 @@ static uint8_t *put_label(const struct writer *writer, uint8_t *start, enum row_
     return next;
 }
 
-static uint8_t *put_values_and_labels(const struct writer *writer, uint8_t *next,
-                                      const struct row *row)
+static uint8_t *put_values(const struct profile *profile, uint8_t *next, size_t row)
 {
-    size_t length = varint_length(row->samples) + varint_length(row->weight);
+    size_t length = 0;
+    for (size_t event = 0; event < profile->event_count; event++) {
+        struct value value = row_table_value(&profile->rows, row, event);
+        length += varint_length(value.samples) + varint_length(value.weight);
+    }
     next = put_field(next, FIELD_SAMPLE_VALUE, WIRE_BYTES, length);
-    next = put_varint(next, row->samples);
-    next = put_varint(next, row->weight);
+    for (size_t event = 0; event < profile->event_count; event++) {
+        struct value value = row_table_value(&profile->rows, row, event);
+        next = put_varint(put_varint(next, value.samples), value.weight);
+    }
+    return next;
+}
+
+static uint8_t *put_labels(const struct writer *writer, uint8_t *next, const struct row *row)
+{
     next = put_label(writer, next, LABEL_PID, row->pid);
     next = put_label(writer, next, LABEL_TID, row->tid);
     next = put_label(writer, next, LABEL_CPU, row->cpu);
@@ -122,20 +134,22 @@ static uint8_t *put_values_and_labels(const struct writer *writer, uint8_t *next
 
 static uint8_t *put_stack(struct writer *writer, uint8_t *next, uint32_t stack)
 {
-    const struct stack *stacks = writer->profile->stacks.items;
+    const struct located_stack *stacks = writer->locations.stacks;
     for (; stack != STACK_EMPTY && writer->encoded[stack].offset == 0;
-         stack = stacks[stack].parent) {
+         stack = stacks[stack].caller) {
         writer->encoded[stack].offset = (size_t)(next - writer->message.items);
-        next = put_varint(next, (uint64_t)stacks[stack].frame + 1);
+        next = put_varint(next, stacks[stack].location);
     }
     struct encoded_stack callers = writer->encoded[stack];
     return mempcpy(next, writer->message.items + callers.offset, callers.length);
 }
 
-static void write_sample(struct writer *writer, const struct row *row)
+static void write_sample(struct writer *writer, size_t number)
 {
+    const struct row *row = &writer->profile->rows.items[number];
     uint8_t rest[LONGEST_SAMPLE_REST];
-    size_t rest_length = (size_t)(put_values_and_labels(writer, rest, row) - rest);
+    uint8_t *labels = put_values(writer->profile, rest, number);
+    size_t rest_length = (size_t)(put_labels(writer, labels, row) - rest);
     size_t stack_length = writer->encoded[row->stack].length;
     size_t length = 1 + varint_length(stack_length) + stack_length + rest_length;
 
@@ -153,12 +167,12 @@ static void write_samples(struct writer *writer)
     const struct profile *profile = writer->profile;
     writer->encoded = memory_new(profile->stacks.count, sizeof *writer->encoded);
     for (size_t i = 1; i < profile->stacks.count; i++) {
-        struct stack stack = profile->stacks.items[i];
+        struct located_stack stack = writer->locations.stacks[i];
         writer->encoded[i].length =
-            writer->encoded[stack.parent].length + varint_length((uint64_t)stack.frame + 1);
+            writer->encoded[stack.caller].length + varint_length(stack.location);
     }
     for (size_t i = 0; i < profile->rows.count; i++) {
-        write_sample(writer, &profile->rows.items[i]);
+        write_sample(writer, i);
     }
     free(writer->encoded);
 }
@@ -173,20 +187,27 @@ static void write_part(struct writer *writer, const Pprof__Profile *part)
 
 static void write_entry(struct writer *writer, int field, const void *entry)
 {
-    ARRAY_RESERVE(writer->message, writer->message.count + 2 + LONGEST_ENTRY);
-    uint8_t *start = writer->message.items + writer->message.count;
-    size_t length = protobuf_c_message_pack(entry, start + 2);
-    put_field(start, field, WIRE_BYTES, length);
-    writer->message.count += 2 + length;
+    uint8_t packed[LONGEST_ENTRY];
+    size_t length = protobuf_c_message_pack(entry, packed);
+    ARRAY_RESERVE(writer->message, writer->message.count + 1 + LONGEST_VARINT + length);
+    uint8_t *next =
+        put_field(writer->message.items + writer->message.count, field, WIRE_BYTES, length);
+    writer->message.count =
+        (size_t)((uint8_t *)mempcpy(next, packed, length) - writer->message.items);
 }
 
-static uint64_t write_mapping(struct writer *writer, struct pair_set *written, uint32_t module)
+static uint64_t write_mapping(struct writer *writer, struct pair_set *written,
+                              const struct frame *frame)
 {
     size_t count = written->pairs.count;
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
-    mapping.id = (uint64_t)pair_set_add(written, module, 0) + 1;
+    mapping.file_offset = (uint64_t)frame->kind | (frame->inlined ? OFFSET_INLINED : 0);
+    mapping.id = (uint64_t)pair_set_add(written, hash_join(frame->module, frame->build_id),
+                                        mapping.file_offset) +
+                 1;
     if (mapping.id > count) {
-        mapping.filename = add_string(writer, module);
+        mapping.filename = add_string(writer, frame->module);
+        mapping.build_id = add_string(writer, frame->build_id);
         /* So that pprof does not look for the binaries. */
         mapping.has_functions = mapping.has_filenames = true;
         mapping.has_line_numbers = mapping.has_inline_frames = true;
@@ -209,22 +230,28 @@ static uint64_t write_function(struct writer *writer, struct pair_set *written,
     return function.id;
 }
 
-static void write_frames(struct writer *writer)
+static void write_locations(struct writer *writer)
 {
     struct pair_set mappings = {0};
     struct pair_set functions = {0};
-    for (size_t i = 0; i < writer->profile->frames.count; i++) {
-        const struct frame *frame = &writer->profile->frames.items[i];
-        Pprof__Line line = PPROF__LINE__INIT;
-        line.function_id = write_function(writer, &functions, frame);
-        line.line = frame->line;
+    for (uint32_t id = 1; id <= writer->locations.count; id++) {
+        uint32_t frames[MOST_LOCATION_FRAMES];
+        Pprof__Line lines[MOST_LOCATION_FRAMES];
+        Pprof__Line *line_pointers[MOST_LOCATION_FRAMES];
         Pprof__Location location = PPROF__LOCATION__INIT;
-        location.id = i + 1;
-        location.mapping_id = write_mapping(writer, &mappings, frame->module);
-        location.address =
-            location.id << ADDRESS_ID_SHIFT | (frame->inlined ? ADDRESS_INLINED : 0) | frame->kind;
-        location.n_line = 1;
-        location.line = (Pprof__Line *[]){&line};
+        location.id = id;
+        location.n_line = location_table_frames(&writer->locations, id, frames);
+        location.line = line_pointers;
+        for (size_t i = 0; i < location.n_line; i++) {
+            const struct frame *frame = &writer->profile->frames.items[frames[i]];
+            lines[i] = (Pprof__Line)PPROF__LINE__INIT;
+            lines[i].function_id = write_function(writer, &functions, frame);
+            lines[i].line = frame->line;
+            line_pointers[i] = &lines[i];
+        }
+        const struct frame *outermost = &writer->profile->frames.items[frames[location.n_line - 1]];
+        location.mapping_id = write_mapping(writer, &mappings, outermost);
+        location.address = outermost->address;
         write_entry(writer, FIELD_PROFILE_LOCATION, &location);
     }
     pair_set_release(&mappings);
@@ -240,37 +267,56 @@ static Pprof__ValueType value_type(struct writer *writer, const char *type, cons
 }
 
 /* In pprof's own words where it has them, so that it scales and labels the values. */
-static Pprof__ValueType weight_type(struct writer *writer)
+static Pprof__ValueType weight_type(struct writer *writer, const struct event *event)
 {
-    const struct origin *origin = &writer->profile->origin;
-    if (strcmp(origin->unit, "samples") == 0) {
+    if (event->unit.kind == UNIT_SAMPLES) {
         return value_type(writer, "weight", "count");
     }
-    if (origin->off_cpu) {
-        return value_type(writer, "off-cpu", origin->unit);
+    if (event_is_wait(event)) {
+        return value_type(writer, "off-cpu", event->unit.name);
     }
-    if (strcmp(origin->unit, "nanoseconds") == 0 &&
-        (!*origin->event || strstr(origin->event, "-clock"))) {
-        return value_type(writer, "cpu", origin->unit);
+    if (event->unit.kind == UNIT_NANOSECONDS &&
+        (event->kind == EVENT_UNKNOWN || event_is_clock(event))) {
+        return value_type(writer, "cpu", event->unit.name);
     }
-    bool counts_events = strcmp(origin->unit, origin->event) == 0;
-    return value_type(writer, *origin->event ? origin->event : "weight",
-                      counts_events ? "count" : origin->unit);
+    bool counts_events = strcmp(event->unit.name, event->name) == 0;
+    return value_type(writer, *event->name ? event->name : "weight",
+                      counts_events ? "count" : event->unit.name);
+}
+
+/* pprof chooses a column by its type, so those of the events after the first bear their names. */
+static void describe_columns(struct writer *writer, Pprof__ValueType *types)
+{
+    const struct profile *profile = writer->profile;
+    types[0] = value_type(writer, "samples", "count");
+    types[1] = weight_type(writer, profile_event(profile));
+    for (size_t i = 1; i < profile->event_count; i++) {
+        char *samples = string_format("%s samples", profile->events[i].name);
+        types[VALUES_PER_EVENT * i] = value_type(writer, samples, "count");
+        types[VALUES_PER_EVENT * i + 1] = weight_type(writer, &profile->events[i]);
+        types[VALUES_PER_EVENT * i + 1].type = add_literal(writer, profile->events[i].name);
+        free(samples);
+    }
 }
 
 static void write_header(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    Pprof__ValueType samples = value_type(writer, "samples", "count");
-    Pprof__ValueType weight = weight_type(writer);
+    Pprof__ValueType types[VALUES_PER_EVENT * EVENT_LIMIT];
+    Pprof__ValueType *type_pointers[COUNT_OF(types)];
+    describe_columns(writer, types);
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        type_pointers[i] = &types[i];
+    }
     stored_form_list_comments(profile, add_comment, writer);
 
+    struct value total = profile_total(profile);
     Pprof__Profile header = PPROF__PROFILE__INIT;
-    header.n_sample_type = 2;
-    header.sample_type = (Pprof__ValueType *[]){&samples, &weight};
-    header.default_sample_type = profile->weight == profile->samples ? samples.type : weight.type;
-    header.period_type = &weight;
-    header.period = profile->samples ? (int64_t)(profile->weight / profile->samples) : 0;
+    header.n_sample_type = VALUES_PER_EVENT * profile->event_count;
+    header.sample_type = type_pointers;
+    header.default_sample_type = types[total.weight == total.samples ? 0 : 1].type;
+    header.period_type = &types[1];
+    header.period = total.samples ? (int64_t)(total.weight / total.samples) : 0;
     header.time_nanos = (int64_t)profile->origin.start_unix_ns;
     header.duration_nanos = (int64_t)profile->origin.duration_ns;
     header.n_comment = writer->comments.count;
@@ -302,7 +348,7 @@ static void add_gzipped(struct text *bytes, const uint8_t *message, size_t lengt
 
 void pprof_write(const struct profile *profile, struct text *bytes)
 {
-    struct writer writer = {.profile = profile};
+    struct writer writer = {.profile = profile, .locations = location_table_make(profile)};
     writer.string_of = memory_new(profile->strings.strings.count, sizeof *writer.string_of);
     add_literal(&writer, "");
     for (int label = 0; label < LABEL_COUNT; label++) {
@@ -311,11 +357,12 @@ void pprof_write(const struct profile *profile, struct text *bytes)
 
     write_header(&writer);
     write_samples(&writer);
-    write_frames(&writer);
+    write_locations(&writer);
     /* Last, since a file that is cut short then lacks strings that it names, and is refused. */
     write_strings(&writer);
     add_gzipped(bytes, writer.message.items, writer.message.count);
 
+    location_table_release(&writer.locations);
     free(writer.message.items);
     free(writer.comments.items);
     free(writer.string_of);

@@ -42,19 +42,19 @@ static bool ask_kernel(struct inspection *inspection)
         failure = netlink_ask(&question);
     }
     if (failure) {
-        fact_format(inspection->facts, "why.audit", "the kernel will not say whether it audits: %s",
-                    strerror(failure));
+        facts_format(&inspection->facts->facts, "why.audit",
+                     "the kernel will not say whether it audits: %s", strerror(failure));
         if (failure == EPERM || failure == ECONNREFUSED) {
-            profile_set_fact(inspection->facts, "why.audit",
-                             "only the host's root may ask the kernel whether it audits");
+            facts_set(&inspection->facts->facts, "why.audit",
+                      "only the host's root may ask the kernel whether it audits");
             inspection_needs_privilege(inspection, "audit", "the audit state and rules");
         }
         return false;
     }
     const char *when_enabled = view.exempts_every_task ? "exempt" : "enabled";
-    profile_set_fact(inspection->facts, "audit.state", view.enabled ? when_enabled : "disabled");
-    fact_format(inspection->facts, "audit.rules", "%zu rule%s", view.rules,
-                view.rules == 1 ? "" : "s");
+    facts_set(&inspection->facts->facts, "audit.state", view.enabled ? when_enabled : "disabled");
+    facts_format(&inspection->facts->facts, "audit.rules", "%zu rule%s", view.rules,
+                 view.rules == 1 ? "" : "s");
     return true;
 }
 
@@ -62,7 +62,7 @@ static bool ask_kernel(struct inspection *inspection)
 static const char *boot_setting(const struct inspection *inspection)
 {
     const char *setting = "";
-    const char *options = profile_fact(inspection->facts, FACT_BOOT_OPTIONS);
+    const char *options = facts_get(&inspection->facts->facts, FACT_BOOT_OPTIONS);
     while (options && (options = strstr(options, "audit="))) {
         options += strlen("audit=");
         setting = options;
@@ -79,23 +79,23 @@ void inspect_audit(struct inspection *inspection)
 {
     const char *setting = boot_setting(inspection);
     if (inspection_fact_is(inspection, FACT_CONFIG "CONFIG_AUDITSYSCALL", "n")) {
-        profile_set_fact(inspection->facts, "audit.state", "absent");
+        facts_set(&inspection->facts->facts, "audit.state", "absent");
         return;
     }
     if (starts_with(setting, "0") || starts_with(setting, "off")) {
-        profile_set_fact(inspection->facts, "audit.state", "disabled");
+        facts_set(&inspection->facts->facts, "audit.state", "disabled");
         return;
     }
     if (!inspection_is_live(inspection)) {
-        profile_set_fact(inspection->facts, "why.audit",
-                         "only a running kernel tells whether it audits, and the copy shows "
-                         "neither auditd nor an audit= boot option");
+        facts_set(&inspection->facts->facts, "why.audit",
+                  "only a running kernel tells whether it audits, and the copy shows "
+                  "neither auditd nor an audit= boot option");
     } else if (ask_kernel(inspection)) {
         return;
     }
     if (*setting || inspection_find_process(inspection, "auditd")) {
-        profile_set_fact(inspection->facts, "audit.state", "likely");
-        profile_set_fact(inspection->facts, "audit.evidence",
-                         *setting ? "the kernel was booted with auditing on" : "auditd is running");
+        facts_set(&inspection->facts->facts, "audit.state", "likely");
+        facts_set(&inspection->facts->facts, "audit.evidence",
+                  *setting ? "the kernel was booted with auditing on" : "auditd is running");
     }
 }

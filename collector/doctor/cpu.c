@@ -44,7 +44,7 @@ static void inspect_mitigations(struct inspection *inspection)
     /* Every kernel that has the directory has these two, so a copy without them is partial. One
      * is enough to show that the kernel heeded the boot option. */
     static const char *const oldest[] = {"spectre_v2", "meltdown"};
-    const char *options = profile_fact(inspection->facts, FACT_BOOT_OPTIONS);
+    const char *options = facts_get(&inspection->facts->facts, FACT_BOOT_OPTIONS);
     size_t needed = options && strstr(options, "mitigations=off") ? 1 : COUNT_OF(oldest);
     for (size_t i = 0; i < needed && active.count == 0; i++) {
         if (!is_known_state(
@@ -108,7 +108,7 @@ static void inspect_steal(struct inspection *inspection)
     }
     if (cursor && wanted > 0) {
         _Static_assert(COUNTER_STEAL == COUNTER_TIMES - 1, "steal was read last");
-        fact_format(inspection->facts, "steal.percent", "%.1f", 100 * time / wanted);
+        facts_format(&inspection->facts->facts, "steal.percent", "%.1f", 100 * time / wanted);
     } else {
         inspection_unread(inspection, "steal");
     }

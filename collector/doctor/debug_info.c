@@ -84,7 +84,7 @@ static void inspect_mapping(void *context, const struct mapped_file *file)
     mapped->met_program = lack != LACK_UNKNOWN;
     if (lack < mapped->worst) {
         mapped->worst = lack;
-        profile_set_fact(mapped->inspection->facts, "debug.program", file->path);
+        facts_set(&mapped->inspection->facts->facts, "debug.program", file->path);
     }
 }
 
@@ -104,8 +104,8 @@ static bool inspect_process(struct mapped_files *mapped, int pid)
     mapped->met_program = false;
     procfs_mappings(pid, pid, inspect_mapping, mapped);
     if (!mapped->met_program) {
-        fact_format(inspection->facts, "why.debug-info", "%s cannot be read as an ELF file",
-                    program);
+        facts_format(&inspection->facts->facts, "why.debug-info",
+                     "%s cannot be read as an ELF file", program);
     }
     free(program);
     return mapped->met_program;
@@ -115,7 +115,7 @@ void inspect_debug_info(struct inspection *inspection)
 {
     static const char *const lacks[] = {"unwinding", "names", "lines", "nothing"};
     if (!inspection_is_live(inspection)) {
-        profile_set_fact(inspection->facts, "why.debug-info", "a saved copy holds no programs");
+        facts_set(&inspection->facts->facts, "why.debug-info", "a saved copy holds no programs");
         return;
     }
     struct mapped_files mapped = {
@@ -125,7 +125,7 @@ void inspect_debug_info(struct inspection *inspection)
         read_all &= inspect_process(&mapped, inspection->request->pids[i]);
     }
     if (mapped.worst < LACKS_NOTHING || (read_all && mapped.worst == LACKS_NOTHING)) {
-        profile_set_fact(inspection->facts, "debug.lacks", lacks[mapped.worst]);
+        facts_set(&inspection->facts->facts, "debug.lacks", lacks[mapped.worst]);
     }
     if (mapped.stripped.count > 0) {
         listing_finish(&mapped.stripped, inspection, "debug.stripped-libraries");

@@ -69,8 +69,8 @@ static void list_processes(struct inspection *inspection)
     }
     host_names_release(&entries);
     /* Not so in a container, under hidepid, or in most saved copies. */
-    profile_set_fact(inspection->facts, "survey.every-process",
-                     inspection_find_process(inspection, "kthreadd") == 2 ? "yes" : "no");
+    facts_set(&inspection->facts->facts, "survey.every-process",
+              inspection_find_process(inspection, "kthreadd") == 2 ? "yes" : "no");
 }
 
 /* Sets clock.available, clock.hypervisor and, of a running host, clock.in-vdso (yes or no),
@@ -84,16 +84,16 @@ static void inspect_clock(struct inspection *inspection, struct clock_timings *t
                         host_read(files, CLOCK_SOURCE_DIRECTORY "/current_clocksource"));
     const char *hypervisor = host_read(files, "sys/hypervisor/type");
     if (hypervisor) {
-        profile_set_fact(inspection->facts, "clock.hypervisor", hypervisor);
+        facts_set(&inspection->facts->facts, "clock.hypervisor", hypervisor);
     }
     if (!inspection_is_live(inspection)) {
         return;
     }
     clock_time_calls(timings);
     const struct clock_timing *usual = &timings->calls[CLOCK_CALL_MONOTONIC];
-    profile_set_fact(inspection->facts, "clock.in-vdso", usual->enters_kernel ? "no" : "yes");
-    fact_format(inspection->facts, "clock.library-ns", "%.0f", usual->library_ns);
-    fact_format(inspection->facts, "clock.kernel-ns", "%.0f", usual->system_call_ns);
+    facts_set(&inspection->facts->facts, "clock.in-vdso", usual->enters_kernel ? "no" : "yes");
+    facts_format(&inspection->facts->facts, "clock.library-ns", "%.0f", usual->library_ns);
+    facts_format(&inspection->facts->facts, "clock.kernel-ns", "%.0f", usual->system_call_ns);
 }
 
 struct profile *inspect_host(const struct inspection_request *request,
@@ -104,11 +104,11 @@ struct profile *inspect_host(const struct inspection_request *request,
         return NULL;
     }
     inspection.facts = profile_new();
-    profile_set_fact(inspection.facts, "survey.live", request->root ? "no" : "yes");
+    facts_set(&inspection.facts->facts, "survey.live", request->root ? "no" : "yes");
     if (request->root) {
         note_wrong_root(&inspection);
     }
-    host_identify(&inspection.files, inspection.facts);
+    host_identify(&inspection.files, &inspection.facts->facts);
     inspect_clock(&inspection, timings);
     if (!request->clock_only) {
         list_processes(&inspection);

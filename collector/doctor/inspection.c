@@ -28,7 +28,7 @@ void listing_finish(struct listing *listing, struct inspection *inspection, cons
     if (listing->count > LISTING_LIMIT) {
         text_add_format(&listing->text, " and %zu more", listing->count - LISTING_LIMIT);
     }
-    profile_set_fact(inspection->facts, key, listing->count > 0 ? listing->text.bytes : "none");
+    facts_set(&inspection->facts->facts, key, listing->count > 0 ? listing->text.bytes : "none");
     text_release(&listing->text);
 }
 
@@ -45,7 +45,7 @@ void inspection_unread(struct inspection *inspection, const char *check)
     } else {
         why = string_format("/%s cannot be read: %s", path, strerror(failure));
     }
-    fact_set_under(inspection->facts, "why.", check, why);
+    facts_set_under(&inspection->facts->facts, "why.", check, why);
     free(why);
     if (live && (failure == EACCES || failure == EPERM)) {
         char *file = string_format("/%s", path);
@@ -57,14 +57,14 @@ void inspection_unread(struct inspection *inspection, const char *check)
 void inspection_needs_privilege(struct inspection *inspection, const char *check,
                                 const char *to_see)
 {
-    fact_set_under(inspection->facts, "privilege.", check, to_see);
+    facts_set_under(&inspection->facts->facts, "privilege.", check, to_see);
 }
 
 void inspection_set_read(struct inspection *inspection, const char *check, const char *key,
                          const char *value)
 {
     if (value && *value) {
-        profile_set_fact(inspection->facts, key, value);
+        facts_set(&inspection->facts->facts, key, value);
     } else {
         inspection_unread(inspection, check);
     }
@@ -72,7 +72,7 @@ void inspection_set_read(struct inspection *inspection, const char *check, const
 
 bool inspection_fact_is(const struct inspection *inspection, const char *key, const char *value)
 {
-    const char *found = profile_fact(inspection->facts, key);
+    const char *found = facts_get(&inspection->facts->facts, key);
     return found && strcmp(found, value) == 0;
 }
 

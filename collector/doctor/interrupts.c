@@ -121,13 +121,13 @@ static void inspect_affinities(struct inspection *inspection, const struct queue
             listing_add(&roaming, "%ld", number);
         }
         if (i == 0 || (cpus.cpus.count > 1 && roaming.count == 1)) {
-            fact_format(inspection->facts, "irq.first", "%ld", number);
+            facts_format(&inspection->facts->facts, "irq.first", "%ld", number);
         }
         cpu_list_release(&cpus);
     }
-    fact_format(inspection->facts, "irq.queues", "%zu", queues->numbers.count);
+    facts_format(&inspection->facts->facts, "irq.queues", "%zu", queues->numbers.count);
     if (on_first_cpu > 1 && on_first_cpu == queues->numbers.count) {
-        fact_format(inspection->facts, "irq.crowded-cpu", "%d", first_cpu);
+        facts_format(&inspection->facts->facts, "irq.crowded-cpu", "%d", first_cpu);
     }
     if (roaming.count > 0 || unread == 0) {
         listing_finish(&roaming, inspection, "irq.roaming");
@@ -138,7 +138,7 @@ void inspect_interrupts(struct inspection *inspection)
 {
     int balancer = inspection_find_process(inspection, "irqbalance");
     if (balancer) {
-        fact_format(inspection->facts, "irq.balancer", "%d", balancer);
+        facts_format(&inspection->facts->facts, "irq.balancer", "%d", balancer);
     } else if (inspection_is_live(inspection) &&
                !inspection_fact_is(inspection, "survey.every-process", "yes")) {
         inspection_needs_privilege(inspection, "irq-affinity", "whether irqbalance runs");
@@ -147,8 +147,8 @@ void inspect_interrupts(struct inspection *inspection)
     if (!list_queues(inspection, &queues)) {
         inspection_unread(inspection, "irq-affinity");
     } else if (queues.numbers.count == 0) {
-        profile_set_fact(inspection->facts, "why.irq-affinity",
-                         "no line of /proc/interrupts is named like a network device's queue");
+        facts_set(&inspection->facts->facts, "why.irq-affinity",
+                  "no line of /proc/interrupts is named like a network device's queue");
     } else {
         inspect_affinities(inspection, &queues);
     }

@@ -25,7 +25,7 @@ static void take_chain(const struct nlmsghdr *message, void *context)
 /* Whether nf_tables is in the kernel now. Asking it for its chains would otherwise load it. */
 static enum answer has_nf_tables(struct inspection *inspection)
 {
-    const char *built = profile_fact(inspection->facts, FACT_CONFIG "CONFIG_NF_TABLES");
+    const char *built = facts_get(&inspection->facts->facts, FACT_CONFIG "CONFIG_NF_TABLES");
     if (built && strcmp(built, "m") != 0) {
         return strcmp(built, "y") == 0 ? ANSWER_YES : ANSWER_NO;
     }
@@ -45,7 +45,8 @@ static enum answer has_nf_tables(struct inspection *inspection)
 
 static void note_refusal(struct inspection *inspection)
 {
-    profile_set_fact(inspection->facts, "why.netfilter", "only root may list the firewall's rules");
+    facts_set(&inspection->facts->facts, "why.netfilter",
+              "only root may list the firewall's rules");
     inspection_needs_privilege(inspection, "netfilter", "the firewall's chains and tables");
 }
 
@@ -58,8 +59,8 @@ static bool list_chains(struct inspection *inspection, struct listing *active)
         return true;
     }
     if (present == ANSWER_UNKNOWN || !inspection_is_live(inspection)) {
-        profile_set_fact(inspection->facts, "why.netfilter",
-                         "no file shows nftables rules, and none shows that there can be none");
+        facts_set(&inspection->facts->facts, "why.netfilter",
+                  "no file shows nftables rules, and none shows that there can be none");
         return false;
     }
     int failure = netlink_ask(
@@ -68,8 +69,8 @@ static bool list_chains(struct inspection *inspection, struct listing *active)
     if (failure == EPERM) {
         note_refusal(inspection);
     } else if (failure) {
-        fact_format(inspection->facts, "why.netfilter", "the kernel will not list its chains: %s",
-                    strerror(failure));
+        facts_format(&inspection->facts->facts, "why.netfilter",
+                     "the kernel will not list its chains: %s", strerror(failure));
     }
     return !failure;
 }

@@ -34,7 +34,7 @@ static void take_qdisc(const struct nlmsghdr *message, void *context)
     walk->last_device = qdisc->tcm_ifindex;
     listing_add(&walk->devices, "%s on %s", kind, device);
     if (walk->devices.count == 1) {
-        profile_set_fact(walk->inspection->facts, "qdisc.first", device);
+        facts_set(&walk->inspection->facts->facts, "qdisc.first", device);
     }
 }
 
@@ -44,8 +44,8 @@ static void inspect_qdiscs(struct inspection *inspection)
     int failure = netlink_ask(&(struct netlink_question){NETLINK_ROUTE, RTM_GETQDISC, NLM_F_DUMP,
                                                          sizeof(struct tcmsg), take_qdisc, &walk});
     if (failure) {
-        fact_format(inspection->facts, "why.qdisc", "the kernel will not list its qdiscs: %s",
-                    strerror(failure));
+        facts_format(&inspection->facts->facts, "why.qdisc",
+                     "the kernel will not list its qdiscs: %s", strerror(failure));
         text_release(&walk.devices.text);
     } else {
         listing_finish(&walk.devices, inspection, "qdisc.devices");
@@ -84,14 +84,15 @@ static void inspect_steering(struct inspection *inspection, const char *devices)
         if (strcmp(device, "lo") == 0 || (state && strcmp(state, "down") == 0)) {
             continue;
         }
-        if (!inspection_is_live(inspection) && !profile_fact(inspection->facts, "qdisc.first")) {
-            profile_set_fact(inspection->facts, "qdisc.first", device);
+        if (!inspection_is_live(inspection) &&
+            !facts_get(&inspection->facts->facts, "qdisc.first")) {
+            facts_set(&inspection->facts->facts, "qdisc.first", device);
         }
         /* A device with one queue has the file, but refuses to read or write it. */
-        if (!profile_fact(inspection->facts, "irq.device") &&
-            !profile_fact(inspection->facts, "network.enter") &&
+        if (!facts_get(&inspection->facts->facts, "irq.device") &&
+            !facts_get(&inspection->facts->facts, "network.enter") &&
             host_read(files, "%s/%s/queues/tx-0/xps_cpus", devices, device)) {
-            profile_set_fact(inspection->facts, "irq.device", device);
+            facts_set(&inspection->facts->facts, "irq.device", device);
         }
         struct host_names queues = host_list(files, "%s/%s/queues", devices, device);
         for (size_t j = 0; j < queues.names.count; j++) {
@@ -149,7 +150,7 @@ static void inspect_from_outside(struct inspection *inspection, int pid)
     static const char *const checks[] = {"netfilter", "qdisc", "congestion-control"};
     char *why = string_format("the network namespace of pid %d cannot be entered", pid);
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
-        fact_set_under(inspection->facts, "why.", checks[i], why);
+        facts_set_under(&inspection->facts->facts, "why.", checks[i], why);
         inspection_needs_privilege(inspection, checks[i], "the process's network namespace");
     }
     free(why);
@@ -172,7 +173,7 @@ static void inspect_entered_steering(struct inspection *inspection)
 
 static void inspect_other_namespace(struct inspection *inspection, int pid)
 {
-    fact_format(inspection->facts, "network.enter", "nsenter -t %d -n ", pid);
+    facts_format(&inspection->facts->facts, "network.enter", "nsenter -t %d -n ", pid);
     int home = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
     char *path = string_format("/proc/%d/ns/net", pid);
     if (enter_namespace(open(path, O_RDONLY | O_CLOEXEC))) {

@@ -104,7 +104,7 @@ static void describe_sockets(struct inspection *inspection, struct packet_socket
         }
     }
     listing_finish(&listing, inspection, "packet.sockets");
-    fact_format(inspection->facts, "packet.harmless", "%zu", sockets->harmless);
+    facts_format(&inspection->facts->facts, "packet.harmless", "%zu", sockets->harmless);
 }
 
 void inspect_packet_sockets(struct inspection *inspection, const char *table)

@@ -39,7 +39,7 @@ static const char *find_reach(struct inspection *inspection)
         return "user";
     }
     const char *name = strerrorname_np(errno);
-    profile_set_fact(inspection->facts, "perf.error", name ? name : "an unknown error");
+    facts_set(&inspection->facts->facts, "perf.error", name ? name : "an unknown error");
     return "none";
 }
 
@@ -60,9 +60,9 @@ void inspect_perf_access(struct inspection *inspection)
     if (!inspection_is_live(inspection)) {
         return;
     }
-    profile_set_fact(inspection->facts, "perf.reach", find_reach(inspection));
-    profile_set_fact(inspection->facts, "perf.event",
-                     can_open(PERF_TYPE_HARDWARE, false, false) ? "cycles" : "cpu-clock (no PMU)");
-    profile_set_fact(inspection->facts, "perf.kernel-names",
-                     kernel_addresses_show() ? "yes" : "no");
+    facts_set(&inspection->facts->facts, "perf.reach", find_reach(inspection));
+    facts_set(&inspection->facts->facts, "perf.event",
+              can_open(PERF_TYPE_HARDWARE, false, false) ? "cycles" : "cpu-clock (no PMU)");
+    facts_set(&inspection->facts->facts, "perf.kernel-names",
+              kernel_addresses_show() ? "yes" : "no");
 }

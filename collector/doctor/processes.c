@@ -158,15 +158,15 @@ static void inspect_pinning(struct inspection *inspection, const struct threads 
         if (is_supervisor(thread, list)) {
             supervisors++;
         } else if (roaming++ == 0) {
-            fact_format(inspection->facts, "pinning.first", "%d", thread->tid);
-            fact_format(inspection->facts, "pinning.cpu", "%d", thread->first_cpu);
-            profile_set_fact(inspection->facts, "pinning.allowed", thread->allowed);
+            facts_format(&inspection->facts->facts, "pinning.first", "%d", thread->tid);
+            facts_format(&inspection->facts->facts, "pinning.cpu", "%d", thread->first_cpu);
+            facts_set(&inspection->facts->facts, "pinning.allowed", thread->allowed);
         }
     }
     if (roaming > 0 || knows_all) {
-        fact_format(inspection->facts, "pinning.roaming", "%zu", roaming);
-        fact_format(inspection->facts, "pinning.supervisors", "%zu", supervisors);
-        fact_format(inspection->facts, "pinning.threads", "%zu", list->threads.count);
+        facts_format(&inspection->facts->facts, "pinning.roaming", "%zu", roaming);
+        facts_format(&inspection->facts->facts, "pinning.supervisors", "%zu", supervisors);
+        facts_format(&inspection->facts->facts, "pinning.threads", "%zu", list->threads.count);
     }
 }
 
@@ -178,6 +178,6 @@ void inspect_processes(struct inspection *inspection)
     }
     inspect_seccomp(inspection, &list);
     inspect_pinning(inspection, &list);
-    fact_format(inspection->facts, "process.pid", "%d", inspection->request->pids[0]);
+    facts_format(&inspection->facts->facts, "process.pid", "%d", inspection->request->pids[0]);
     free(list.threads.items);
 }

@@ -112,7 +112,7 @@ static void change_release(struct change *change)
 }
 
 static void describe_device(const struct device_list *before, const struct device_counters *after,
-                            struct profile *profile)
+                            struct facts *facts)
 {
     struct device_counters earlier = {0};
     for (size_t i = 0; i < before->devices.count; i++) {
@@ -125,12 +125,12 @@ static void describe_device(const struct device_list *before, const struct devic
     change.sent = increase(earlier.sent, after->sent);
     change.dropped = increase(earlier.dropped, after->dropped);
     if (change.received || change.sent || change.dropped) {
-        device_counters_store(&change, profile);
+        device_counters_store(&change, facts);
     }
 }
 
 static void describe_network(const struct host_counters *before, const struct host_counters *after,
-                             struct host_files *files, struct profile *profile)
+                             struct host_files *files, struct facts *facts)
 {
     if (before->network.devices.count == 0) {
         return;
@@ -142,35 +142,35 @@ static void describe_network(const struct host_counters *before, const struct ho
         later = &late;
     }
     for (size_t i = 0; i < later->devices.count; i++) {
-        describe_device(&before->network, &later->devices.items[i], profile);
+        describe_device(&before->network, &later->devices.items[i], facts);
     }
     free(late.devices.items);
 }
 
 void host_describe(const struct host_counters *before, const struct host_counters *after,
-                   const struct cpu_list *cpus, struct profile *profile)
+                   const struct cpu_list *cpus, struct facts *facts)
 {
     struct host_files files = {0};
-    host_identify(&files, profile);
-    describe_network(before, after, &files, profile);
+    host_identify(&files, facts);
+    describe_network(before, after, &files, facts);
     host_files_release(&files);
 
     struct change change = change_between(before, after, cpus);
     for (size_t i = 0; i < change.cpus.count; i++) {
-        cpu_counters_store(&change.cpus.items[i].change, profile);
+        cpu_counters_store(&change.cpus.items[i].change, facts);
     }
     for (size_t i = 0; i < after->interrupts.count; i++) {
         const struct interrupt_line *line = &after->interrupts.items[i];
         if (change.interrupts[i] > 0) {
             char *key = string_format(FACT_INTERRUPT "%s", line->label);
-            fact_format(profile, key, "%llu %s", (unsigned long long)change.interrupts[i],
-                        line->description);
+            facts_format(facts, key, "%llu %s", (unsigned long long)change.interrupts[i],
+                         line->description);
             free(key);
         }
     }
     if (change.cpus.count > 0) {
-        fact_format(
-            profile, FACT_CONTEXT_SWITCHES, "%llu",
+        facts_format(
+            facts, FACT_CONTEXT_SWITCHES, "%llu",
             (unsigned long long)increase(before->context_switches, after->context_switches));
     }
     change_release(&change);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/cpu_list.h"
-#include "model/profile.h"
+#include "model/facts.h"
 
 struct host_counters;
 
@@ -14,7 +14,7 @@ void host_counters_free(struct host_counters *counters);
 /* Sets the profile's facts, as model/host_facts.h spells them. `cpus` are those that were sampled;
  * NULL or an empty list is all. */
 void host_describe(const struct host_counters *before, const struct host_counters *after,
-                   const struct cpu_list *cpus, struct profile *profile);
+                   const struct cpu_list *cpus, struct facts *facts);
 
 /* The `busy_ns` of struct host_usage, between two readings; 0 if /proc/stat could not be read. */
 uint64_t host_busy_ns(const struct host_counters *before, const struct host_counters *after,

@@ -48,10 +48,10 @@ enum {
     WHOLE_CONFIG_OPTIONS = 300
 };
 
-static void set_if_read(struct profile *profile, const char *key, const char *value)
+static void set_if_read(struct facts *facts, const char *key, const char *value)
 {
     if (value && *value) {
-        profile_set_fact(profile, key, value);
+        facts_set(facts, key, value);
     }
 }
 
@@ -100,7 +100,7 @@ static char *read_config(struct host_files *files, const char *release)
     return config ? config : host_read(files, "lib/modules/%s/config", release);
 }
 
-static void identify_config(char *config, struct profile *profile)
+static void identify_config(char *config, struct facts *facts)
 {
     const char *values[COUNT_OF(config_options)] = {0};
     size_t options = 0;
@@ -126,7 +126,7 @@ static void identify_config(char *config, struct profile *profile)
     }
     for (size_t i = 0; i < COUNT_OF(config_options); i++) {
         if (values[i] || (reaches_end && options >= WHOLE_CONFIG_OPTIONS)) {
-            fact_set_under(profile, FACT_CONFIG, config_options[i], values[i] ? values[i] : "n");
+            facts_set_under(facts, FACT_CONFIG, config_options[i], values[i] ? values[i] : "n");
         }
     }
 }
@@ -141,7 +141,7 @@ static bool bears_on_performance(const char *option)
     return false;
 }
 
-static void identify_boot_options(struct host_files *files, struct profile *profile)
+static void identify_boot_options(struct host_files *files, struct facts *facts)
 {
     char *rest = host_read(files, "proc/cmdline");
     if (!rest || !*rest) {
@@ -153,31 +153,31 @@ static void identify_boot_options(struct host_files *files, struct profile *prof
             text_add_format(&kept, "%s%s", kept.length > 0 ? " " : "", option);
         }
     }
-    profile_set_fact(profile, FACT_BOOT_OPTIONS, kept.length > 0 ? kept.bytes : "none");
+    facts_set(facts, FACT_BOOT_OPTIONS, kept.length > 0 ? kept.bytes : "none");
     text_release(&kept);
 }
 
-static void identify_mitigations(struct host_files *files, struct profile *profile)
+static void identify_mitigations(struct host_files *files, struct facts *facts)
 {
     struct host_names list = host_list(files, VULNERABILITY_DIRECTORY);
     for (size_t i = 0; i < list.names.count; i++) {
         const char *state = host_read(files, VULNERABILITY_DIRECTORY "/%s", list.names.items[i]);
         if (state && *state) {
-            fact_set_under(profile, FACT_MITIGATION, list.names.items[i], state);
+            facts_set_under(facts, FACT_MITIGATION, list.names.items[i], state);
         }
     }
     host_names_release(&list);
 }
 
-void host_identify(struct host_files *files, struct profile *profile)
+void host_identify(struct host_files *files, struct facts *facts)
 {
-    set_if_read(profile, FACT_KERNEL, read_release(files));
-    identify_config(read_config(files, profile_fact(profile, FACT_KERNEL)), profile);
-    identify_boot_options(files, profile);
-    set_if_read(profile, FACT_CPU_MODEL,
+    set_if_read(facts, FACT_KERNEL, read_release(files));
+    identify_config(read_config(files, facts_get(facts, FACT_KERNEL)), facts);
+    identify_boot_options(files, facts);
+    set_if_read(facts, FACT_CPU_MODEL,
                 host_field(host_read_start(files, "proc/cpuinfo"), "model name"));
-    set_if_read(profile, FACT_ONLINE_CPUS, host_read(files, "sys/devices/system/cpu/online"));
-    set_if_read(profile, FACT_CLOCK_SOURCE,
+    set_if_read(facts, FACT_ONLINE_CPUS, host_read(files, "sys/devices/system/cpu/online"));
+    set_if_read(facts, FACT_CLOCK_SOURCE,
                 host_read(files, CLOCK_SOURCE_DIRECTORY "/current_clocksource"));
-    identify_mitigations(files, profile);
+    identify_mitigations(files, facts);
 }

@@ -119,7 +119,7 @@ static int map_rings(struct cpu_rings *cpu_rings)
 }
 
 /* An event of one kind of core does not exist on the other kind. */
-static void leave_out_cpus_without(struct cpu_rings *cpu_rings, const struct event *event,
+static void leave_out_cpus_without(struct cpu_rings *cpu_rings, const struct sampled_event *event,
                                    struct warnings *warnings)
 {
     struct cpu_list lacking = {0};
@@ -138,7 +138,7 @@ static void leave_out_cpus_without(struct cpu_rings *cpu_rings, const struct eve
         struct text list = {0};
         cpu_list_format(&lacking, &list);
         error_set(&warning, "CPUs %s have no %s, and are left out", text_string(&list),
-                  event->name);
+                  event->type.name);
         error_remedy(&warning, "A generic event, such as cycles, counts on every kind of core.");
         ARRAY_PUSH(warnings->list, warning);
         text_release(&list);
@@ -147,8 +147,8 @@ static void leave_out_cpus_without(struct cpu_rings *cpu_rings, const struct eve
     cpu_list_release(&lacking);
 }
 
-bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct event *event, uint64_t bytes_a_second,
-                   struct warnings *warnings, struct error *err)
+bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct sampled_event *event,
+                   uint64_t bytes_a_second, struct warnings *warnings, struct error *err)
 {
     leave_out_cpus_without(cpu_rings, event, warnings);
     /* A tenth of a second, so that nothing is lost while we wait for a CPU. */

@@ -33,8 +33,8 @@ void cpu_rings_destruct(struct cpu_rings *cpu_rings);
 
 /* Maps rings for so many bytes a second on each CPU, or smaller ones where we may not lock that
  * much. Stops sampling the CPUs that lack the event. */
-bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct event *event, uint64_t bytes_a_second,
-                   struct warnings *warnings, struct error *err);
+bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct sampled_event *event,
+                   uint64_t bytes_a_second, struct warnings *warnings, struct error *err);
 
 /* Until a ring is a quarter full, or the time has passed. Returns false if a signal came. */
 bool cpu_rings_wait(struct cpu_rings *cpu_rings, uint64_t timeout_ns);

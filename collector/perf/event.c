@@ -14,49 +14,54 @@ enum {
     SUGGESTIONS = 4
 };
 
-static const char *unit_of(const struct event *event)
+enum event_kind event_kind_of_attr(const struct perf_event_attr *attr, const char *name)
 {
-    if (event_is_clock(event)) {
-        return "nanoseconds";
+    if (attr->type == PERF_TYPE_SOFTWARE &&
+        (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK)) {
+        return EVENT_CLOCK;
     }
-    bool cycles =
-        event->attr.type == PERF_TYPE_HARDWARE && event->attr.config == PERF_COUNT_HW_CPU_CYCLES;
-    return cycles ? "cycles" : "events";
+    /* On a hybrid processor, the upper half of the config names the PMU. */
+    uint32_t counter = (uint32_t)attr->config;
+    bool cycles = attr->type == PERF_TYPE_HARDWARE &&
+                  (counter == PERF_COUNT_HW_CPU_CYCLES || counter == PERF_COUNT_HW_REF_CPU_CYCLES);
+    return cycles || event_kind_named(name) == EVENT_CYCLES ? EVENT_CYCLES : EVENT_OTHER;
 }
 
-static struct event generic_event(const char *name, uint32_t type, uint64_t config)
+static struct event describe(const char *name, const struct perf_event_attr *attr)
 {
-    struct event event = {.attr = {.type = type, .config = config}};
-    snprintf(event.name, sizeof event.name, "%s", name);
-    event.unit = unit_of(&event);
+    struct event event = {.name = name, .kind = event_kind_of_attr(attr, name)};
+    const char *counted = event.kind == EVENT_CYCLES ? "cycles" : "events";
+    event.unit = unit_named(event_is_clock(&event) ? "nanoseconds" : counted);
     return event;
 }
 
-struct event event_cycles(void)
+static struct sampled_event generic_event(const char *name, uint32_t type, uint64_t config)
 {
-    struct event event = generic_event("cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+    struct sampled_event event = {.attr = {.type = type, .config = config}};
+    event.type = describe(name, &event.attr);
+    return event;
+}
+
+struct sampled_event event_cycles(void)
+{
+    struct sampled_event event =
+        generic_event("cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
     event.attr.exclude_guest = 1;
     return event;
 }
 
-struct event event_cpu_clock(void)
+struct sampled_event event_cpu_clock(void)
 {
     return generic_event("cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 }
 
-struct event event_context_switches(void)
+struct sampled_event event_context_switches(void)
 {
-    struct event event =
+    struct sampled_event event =
         generic_event("off-cpu", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
-    event.unit = "microseconds";
+    event.type.kind = EVENT_OFF_CPU;
+    event.type.unit = unit_named("microseconds");
     return event;
-}
-
-bool event_is_clock(const struct event *event)
-{
-    return event->attr.type == PERF_TYPE_SOFTWARE &&
-           (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-            event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 struct near_name {
@@ -112,7 +117,7 @@ static bool suggest_names(const char *typed, struct error *err)
     return false;
 }
 
-bool event_from_name(struct event *event, const char *name, struct error *err)
+bool event_from_name(struct sampled_event *event, const char *name, struct error *err)
 {
     int result = pfm_initialize();
     if (result != PFM_SUCCESS) {
@@ -131,7 +136,7 @@ bool event_from_name(struct event *event, const char *name, struct error *err)
         error_remedy(err, "Write it as NAME or NAME:MASK, then :u or :k for one mode only.");
     }
     pfm_terminate();
-    event->unit = unit_of(event);
+    event->type = describe(name, &event->attr);
     return result == PFM_SUCCESS;
 }
 
@@ -147,7 +152,7 @@ static bool read_pmu_line(const char *pmu, const char *name, char *line, int siz
     return found;
 }
 
-uint64_t event_config_on(const struct event *event, int cpu)
+uint64_t event_config_on(const struct sampled_event *event, int cpu)
 {
     static const char *const hybrid_pmus[] = {"cpu_core", "cpu_atom", "cpu_lowpower"};
     uint64_t config = event->attr.config;

@@ -63,13 +63,13 @@ bool open_error_privilege(const char *what, int needed, struct error *err)
                         needed);
 }
 
-bool open_error_event(const struct event *event, struct error *err)
+bool open_error_event(const struct sampled_event *event, struct error *err)
 {
     if (errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV) {
-        error_set(err, "this machine cannot sample %s: it has no such counter", event->name);
+        error_set(err, "this machine cannot sample %s: it has no such counter", event->type.name);
         return error_remedy(err, "Virtual machines often have no PMU. Use: --event cpu-clock");
     }
-    error_from_errno(err, "cannot sample %s", event->name);
+    error_from_errno(err, "cannot sample %s", event->type.name);
     return error_remedy(err, "Try it without modifiers, or use: --event cpu-clock");
 }
 

@@ -9,7 +9,7 @@
 bool open_error_everything(struct error *err);
 /* `what` needs kernel.perf_event_paranoid to be at most `needed`, or privilege. */
 bool open_error_privilege(const char *what, int needed, struct error *err);
-bool open_error_event(const struct event *event, struct error *err);
+bool open_error_event(const struct sampled_event *event, struct error *err);
 bool open_error_process(pid_t pid, struct error *err);
 bool open_error_descriptors(size_t needed, struct error *err);
 /* The remedy for too little locked memory; the caller has set the cause. */

@@ -89,15 +89,15 @@ static void describe_samples(struct perf_event_attr *attr, const struct record_o
     attr->task = 1;
 }
 
-static bool opens_on(const struct event *event, int cpu)
+static bool opens_on(const struct sampled_event *event, int cpu)
 {
     struct perf_event_attr attr = event->attr;
     attr.config = event_config_on(event, cpu);
     return probe_opens(&attr, 0, cpu);
 }
 
-static bool try_event(struct event *event, const struct record_options *options, uint32_t frequency,
-                      bool kernel_allowed, int cpu)
+static bool try_event(struct sampled_event *event, const struct record_options *options,
+                      uint32_t frequency, bool kernel_allowed, int cpu)
 {
     describe_samples(&event->attr, options, frequency);
     event->attr.exclude_kernel |= !kernel_allowed;
@@ -106,9 +106,9 @@ static bool try_event(struct event *event, const struct record_options *options,
     return opens_on(event, cpu);
 }
 
-static void add_newer_features(struct event *event, int cpu)
+static void add_newer_features(struct sampled_event *event, int cpu)
 {
-    struct event tried = *event;
+    struct sampled_event tried = *event;
     tried.attr.ksymbol = !tried.attr.exclude_kernel;
     if (opens_on(&tried, cpu)) {
         *event = tried;
@@ -127,7 +127,7 @@ static void warn_without_kernel(struct warnings *warnings, const char *instead, 
     ARRAY_PUSH(warnings->list, warning);
 }
 
-static bool choose_event(struct event *event, const struct record_options *options,
+static bool choose_event(struct sampled_event *event, const struct record_options *options,
                          struct error *err)
 {
     if (options->event && !options->off_cpu) {
@@ -137,7 +137,7 @@ static bool choose_event(struct event *event, const struct record_options *optio
     return true;
 }
 
-bool probe_event(struct event *event, const struct record_options *options, int cpu,
+bool probe_event(struct sampled_event *event, const struct record_options *options, int cpu,
                  struct kallsyms *kallsyms, struct warnings *warnings, struct error *err)
 {
     uint32_t frequency = 0;
@@ -173,5 +173,6 @@ bool probe_event(struct event *event, const struct record_options *options, int 
         warn_without_kernel(warnings, "Recording the kernel's time without its stacks.", err);
     }
     add_newer_features(event, cpu);
+    event->type.frequency = event->attr.freq ? frequency : 0;
     return true;
 }

@@ -26,5 +26,5 @@ struct perf_event_attr probe_dummy(void);
 
 /* Chooses the event, and completes its attr but for the size of the stack copy. `cpu` is one
  * that will be sampled. */
-bool probe_event(struct event *event, const struct record_options *options, int cpu,
+bool probe_event(struct sampled_event *event, const struct record_options *options, int cpu,
                  struct kallsyms *kallsyms, struct warnings *warnings, struct error *err);

@@ -1,5 +1,6 @@
 #include "collector/perf_data/event_choice.h"
 
+#include "collector/perf/event.h"
 #include "model/base/text.h"
 #include "model/event_name.h"
 
@@ -110,16 +111,15 @@ bool event_lacks_user_frames(const struct recorded_event *event)
 static void describe(const struct recorded_event *event, struct profile *profile)
 {
     const struct perf_event_attr *attributes = &event->attributes;
-    struct origin *origin = &profile->origin;
-    bool is_clock =
-        attributes->type == PERF_TYPE_SOFTWARE && attributes->config <= PERF_COUNT_SW_TASK_CLOCK;
-    origin->event = keep_plain_name(event, profile);
-    origin->unit = is_clock ? "nanoseconds" : origin->event;
+    struct event *type = &profile->events[0];
+    type->name = keep_plain_name(event, profile);
+    type->kind = event_kind_of_attr(attributes, type->name);
+    type->unit = unit_named(event_is_clock(type) ? "nanoseconds" : type->name);
     if (attributes->freq && attributes->sample_freq <= UINT32_MAX) {
-        origin->frequency = (uint32_t)attributes->sample_freq;
+        type->frequency = (uint32_t)attributes->sample_freq;
     }
-    if (is_clock) {
-        origin->cpu_time_ns = profile->weight;
+    if (event_is_clock(type)) {
+        profile->origin.cpu_time_ns = profile_total(profile).weight;
     }
     bool hidden = attributes->exclude_kernel || attributes->exclude_callchain_kernel;
     profile->quality.kernel = hidden ? ANSWER_NO : ANSWER_YES;

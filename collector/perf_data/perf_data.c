@@ -243,16 +243,16 @@ static struct profile *finish(struct replay *replay, struct error *err)
     profile->origin.duration_ns = replay->last_ns - replay->first_ns;
     event_describe(header, &replay->chosen, !replay->wanted, profile);
     if (header->kernel_release[0]) {
-        profile_set_fact(profile, FACT_KERNEL, header->kernel_release);
+        facts_set(&profile->facts, FACT_KERNEL, header->kernel_release);
     }
     if (header->cpu_model[0]) {
-        profile_set_fact(profile, FACT_CPU_MODEL, header->cpu_model);
+        facts_set(&profile->facts, FACT_CPU_MODEL, header->cpu_model);
     }
     if (replay->saw_kernel) {
         recorded_kernel_note(&replay->kernel, header, profile);
     }
     uint64_t hidden = unwinder_hidden_callers(replay->parts.unwinder);
-    if (hidden > 1 + profile->samples / 100) {
+    if (hidden > 1 + profile_total(profile).samples / 100) {
         profile_note(profile,
                      "%s stacks lack the caller of the sampled function, which had set no frame "
                      "pointer. `perf record --call-graph dwarf` finds it.",

@@ -17,13 +17,13 @@ void wait_end(struct wait *wait, struct tally *tally, uint64_t time)
     uint64_t from = wait->since_ns > tally->start_ns ? wait->since_ns : tally->start_ns;
     if (wait->open && time > from) {
         /* Settles the length of slices for the whole wait. */
-        profile_slice(tally->counts, time - tally->start_ns);
-        uint64_t slice_ns = tally->counts->slice_ns;
-        for (struct row row = wait->row; from < time; row.samples = 0) {
+        row_table_slice(&tally->rows, time - tally->start_ns);
+        uint64_t slice_ns = tally->rows.slice_ns;
+        for (struct value value = {.samples = 1}; from < time; value.samples = 0) {
             uint64_t rest_of_slice = slice_ns - (from - tally->start_ns) % slice_ns;
-            row.weight = rest_of_slice < time - from ? rest_of_slice : time - from;
-            tally_count(tally, row, from);
-            from += row.weight;
+            value.weight = rest_of_slice < time - from ? rest_of_slice : time - from;
+            tally_count(tally, wait->row, value, from);
+            from += value.weight;
         }
     }
     wait->open = false;

@@ -110,13 +110,13 @@ static void decide_stackless(struct stack_builder *builder, struct thread *threa
 
 /* Returns false if the sample was given to someone else to decide and count. */
 static bool place_cut_sample(struct stack_builder *builder, struct thread *thread, uint32_t command,
-                             struct row *row, uint64_t time)
+                             struct row *row, struct value value, uint64_t time)
 {
     const struct sample_stack *stack = &builder->stack;
     struct tally *tally = &builder->tally;
     size_t depth = stack->user.frames.count;
     uint32_t marker = tally_named_step(tally, command, STEP_MARKER, MARKER_INCOMPLETE);
-    struct undecided sample = {*row, sample_stack_steps(stack, tally, marker, depth), time};
+    struct undecided sample = {*row, value, sample_stack_steps(stack, tally, marker, depth), time};
 
     if (stack->stackless && !builder->options.off_cpu) {
         sample.row.stack = sample_stack_steps(stack, tally, command, 0);
@@ -145,21 +145,21 @@ static void count_sample(struct stack_builder *builder, struct thread *thread,
                          const struct perf_record *record)
 {
     struct sample_stack *stack = &builder->stack;
-    struct row row = {.pid = record->pid, .tid = record->tid, .cpu = record->cpu, .samples = 1};
-    row.weight = record->sample.period;
+    struct row row = {.pid = record->pid, .tid = record->tid, .cpu = record->cpu};
+    struct value value = {.samples = 1, .weight = record->sample.period};
     uint32_t command = command_step(builder, thread, stack->user.frames.count > 0);
     bool exiting = thread->exited_ns || thread->tid == RELEASED_THREAD;
     if (stack->stackless && (thread->just_executed || exiting)) {
         row.stack = sample_stack_steps(stack, &builder->tally, command, 0);
     } else if (stack->end == UNWIND_COMPLETE) {
         row.stack = sample_stack_steps(stack, &builder->tally, command, stack->user.frames.count);
-    } else if (!place_cut_sample(builder, thread, command, &row, record->time)) {
+    } else if (!place_cut_sample(builder, thread, command, &row, value, record->time)) {
         return;
     }
     if (builder->options.off_cpu) {
         wait_begin(&thread->wait, row, record->time);
     } else {
-        tally_count(&builder->tally, row, record->time);
+        tally_count(&builder->tally, row, value, record->time);
     }
 }
 
@@ -215,7 +215,7 @@ static void follow_process(struct stack_builder *builder, const struct perf_reco
 
 static void count_loss(struct stack_builder *builder, const struct perf_record *record)
 {
-    builder->tally.counts->quality.lost += record->lost;
+    builder->tally.lost += record->lost;
     if (record->time > builder->distrusted_ns + SECOND_NS) {
         builder->distrusted_ns = record->time;
         process_table_distrust(&builder->processes);
@@ -241,7 +241,7 @@ void stack_builder_add(struct stack_builder *builder, const struct perf_record *
         count_loss(builder, record);
         break;
     case RECORD_THROTTLE:
-        builder->tally.counts->quality.throttled++;
+        builder->tally.throttled++;
         break;
     case RECORD_KERNEL_SYMBOL:
         kallsyms_add(builder->options.kallsyms, record->kernel_symbol.address,
@@ -271,15 +271,15 @@ void stack_builder_cut(struct stack_builder *builder, uint64_t end_ns, struct ta
 
 static void explain_cuts(const struct tally *tally, struct profile *profile)
 {
-    uint64_t cut = profile_flagged(profile, ROW_INCOMPLETE);
+    uint64_t cut = profile_flagged(profile, ROW_INCOMPLETE).samples;
     uint64_t without_rule = tally->without_rule < cut ? tally->without_rule : cut;
-    if (without_rule > profile->samples / 100) {
+    if (without_rule > profile_total(profile).samples / 100) {
         profile_note(profile,
                      "%s stacks end where no unwind rule or frame pointer leads on. They are under "
                      "%s, and their outer callers' shares are too low.",
                      grouped(without_rule).digits, MARKER_INCOMPLETE);
     }
-    if (cut - without_rule > profile->samples / 100) {
+    if (cut - without_rule > profile_total(profile).samples / 100) {
         profile_note(
             profile,
             "%s stacks reach beyond what a sample could copy. They are under %s, and their "
@@ -322,7 +322,7 @@ struct process_table *stack_builder_processes(struct stack_builder *builder)
 void stack_builder_already_waiting(struct stack_builder *builder, struct thread *thread)
 {
     struct tally *tally = &builder->tally;
-    struct row row = {.pid = thread->process->pid, .tid = thread->tid, .cpu = NO_CPU, .samples = 1};
+    struct row row = {.pid = thread->process->pid, .tid = thread->tid, .cpu = NO_CPU};
     row.stack = tally_named_step(tally, command_step(builder, thread, false), STEP_MARKER,
                                  MARKER_ALREADY_BLOCKED);
     wait_begin(&thread->wait, row, tally->start_ns);

@@ -1,16 +1,18 @@
 #include "collector/stacks/tally.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void tally_construct(struct tally *tally)
 {
-    *tally = (struct tally){.counts = profile_new()};
+    *tally = (struct tally){0};
 }
 
 void tally_destruct(struct tally *tally)
 {
     pair_set_release(&tally->steps);
-    profile_free(tally->counts);
+    string_set_release(&tally->names);
+    row_table_release(&tally->rows);
 }
 
 uint32_t tally_step(struct tally *tally, uint32_t parent, uint32_t kind, uint64_t address)
@@ -41,7 +43,7 @@ static bool is_named(uint32_t kind)
 uint32_t tally_named_step(struct tally *tally, uint32_t parent, enum step_kind kind,
                           const char *name)
 {
-    return tally_step(tally, parent, kind, profile_intern_string(tally->counts, name));
+    return tally_step(tally, parent, kind, string_set_add(&tally->names, name, strlen(name)));
 }
 
 uint32_t tally_user_steps(struct tally *tally, uint32_t parent, const struct code_address *frames,
@@ -68,8 +70,8 @@ uint32_t tally_copy_stack(struct tally *tally, const struct tally *source, uint3
         uint32_t kind = kind_of(source, path.items[i]);
         uint64_t address = address_of(source, path.items[i]);
         if (is_named(kind)) {
-            const char *name = profile_string(source->counts, (uint32_t)address);
-            address = profile_intern_string(tally->counts, name);
+            const char *name = source->names.strings.items[address].bytes;
+            address = string_set_add(&tally->names, name, strlen(name));
         }
         stack = tally_step(tally, stack, kind, address);
     }
@@ -77,22 +79,20 @@ uint32_t tally_copy_stack(struct tally *tally, const struct tally *source, uint3
     return stack;
 }
 
-/* Only a damaged file has periods that overflow. Its samples past that point count as lost. */
-static void add_row(struct profile *profile, struct row row)
+/* Only a damaged file has periods that overflow. Returns how many samples were lost to that. */
+static uint64_t add_row(struct row_table *rows, struct row row, struct value value)
 {
     struct error overflow;
-    if (!profile_add(profile, row, &overflow)) {
-        profile->quality.lost += row.samples;
-    }
+    return row_table_add(rows, row, 0, value, &overflow) ? 0 : value.samples;
 }
 
-void tally_count(struct tally *tally, struct row row, uint64_t time)
+void tally_count(struct tally *tally, struct row row, struct value value, uint64_t time)
 {
     if (time != 0) {
         row.slice =
-            profile_slice(tally->counts, time > tally->start_ns ? time - tally->start_ns : 0);
+            row_table_slice(&tally->rows, time > tally->start_ns ? time - tally->start_ns : 0);
     }
-    add_row(tally->counts, row);
+    tally->lost += add_row(&tally->rows, row, value);
 }
 
 void tally_decide(struct tally *tally, const struct undecided *sample, bool whole)
@@ -102,7 +102,7 @@ void tally_decide(struct tally *tally, const struct undecided *sample, bool whol
         row.stack = sample->cut_stack;
         row.flags = ROW_INCOMPLETE;
     }
-    tally_count(tally, row, sample->time);
+    tally_count(tally, row, sample->value, sample->time);
 }
 
 /* The distinct (kind, address) of the stacks that rows use, and their frames. */
@@ -125,8 +125,8 @@ static int compare_pairs(const void *left, const void *right)
 static bool *find_used_stacks(const struct tally *tally)
 {
     bool *used = memory_new(tally->steps.pairs.count + 1, sizeof *used);
-    for (size_t i = 0; i < tally->counts->rows.count; i++) {
-        used[tally->counts->rows.items[i].stack] = true;
+    for (size_t i = 0; i < tally->rows.count; i++) {
+        used[tally->rows.items[i].stack] = true;
     }
     for (uint32_t stack = (uint32_t)tally->steps.pairs.count; stack > 0; stack--) {
         used[parent_of(tally, stack)] |= used[stack];
@@ -162,9 +162,8 @@ static void name_without_code(const struct tally *tally, uint32_t kind, struct n
         frame = profile_named_frame(profile, NAME_UNKNOWN, FRAME_USER);
         naming->unknown = true;
     } else {
-        frame =
-            profile_named_frame(profile, profile_string(tally->counts, (uint32_t)naming->address),
-                                kind == STEP_COMMAND ? FRAME_COMMAND : FRAME_MARKER);
+        frame = profile_named_frame(profile, tally->names.strings.items[naming->address].bytes,
+                                    kind == STEP_COMMAND ? FRAME_COMMAND : FRAME_MARKER);
     }
     naming->first_frame = list->frames.count;
     naming->frame_count = 1;
@@ -225,20 +224,22 @@ struct profile *tally_name(const struct tally *tally, struct symbolizer *symboli
                            struct kallsyms *kallsyms, uint64_t divisor)
 {
     struct profile *profile = profile_new();
-    profile->slice_ns = tally->counts->slice_ns;
-    profile->quality = tally->counts->quality;
+    profile->rows.slice_ns = tally->rows.slice_ns;
+    profile->quality.lost = tally->lost;
+    profile->quality.throttled = tally->throttled;
 
     struct places places = {0};
     bool *used = find_used_stacks(tally);
     collect_places(tally, used, &places);
     name_places(tally, &places, symbolizer, kallsyms, profile);
     struct named_stack *named = name_stacks(tally, used, &places, profile);
-    for (size_t i = 0; i < tally->counts->rows.count; i++) {
-        struct row row = tally->counts->rows.items[i];
+    for (size_t i = 0; i < tally->rows.count; i++) {
+        struct row row = tally->rows.items[i];
         row.flags |= named[row.stack].unknown ? ROW_UNKNOWN : 0;
         row.stack = named[row.stack].stack;
-        row.weight = (row.weight + divisor / 2) / divisor;
-        add_row(profile, row);
+        struct value value = row_table_value(&tally->rows, i, 0);
+        value.weight = (value.weight + divisor / 2) / divisor;
+        profile->quality.lost += add_row(&profile->rows, row, value);
     }
     free(named);
     free(used);

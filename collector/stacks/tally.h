@@ -10,7 +10,7 @@
 
 /* What a step of a stack is. Other values are module ids. */
 enum step_kind {
-    STEP_COMMAND = INT32_MAX - 4, /* this and the next have a string of `counts` for an address */
+    STEP_COMMAND = INT32_MAX - 4, /* this and the next have one of `names` for an address */
     STEP_MARKER,
     STEP_KERNEL,
     STEP_UNMAPPED,
@@ -19,8 +19,10 @@ enum step_kind {
 struct tally {
     /* Stack n is pair n - 1: (parent << 32 | kind, address). 0 is STACK_EMPTY. */
     struct pair_set steps;
-    /* Only its rows, slices, quality and strings are used. A row's stack is one of the above. */
-    struct profile *counts;
+    struct string_set names; /* of commands and markers */
+    struct row_table rows;
+    uint64_t lost;
+    uint64_t throttled;
     uint64_t start_ns;
     uint64_t without_rule; /* incomplete samples that more stack would not have mended */
 };
@@ -28,6 +30,7 @@ struct tally {
 /* A sample whose stack is one of two, depending on what happens next. */
 struct undecided {
     struct row row; /* with the stack and flags that hold if all goes well */
+    struct value value;
     uint32_t cut_stack;
     uint64_t time;
 };
@@ -45,7 +48,7 @@ uint32_t tally_user_steps(struct tally *tally, uint32_t parent, const struct cod
 uint32_t tally_copy_stack(struct tally *tally, const struct tally *source, uint32_t stack);
 
 /* Sets the row's slice from the time. */
-void tally_count(struct tally *tally, struct row row, uint64_t time);
+void tally_count(struct tally *tally, struct row row, struct value value, uint64_t time);
 void tally_decide(struct tally *tally, const struct undecided *sample, bool whole);
 
 /* Names the stacks. Each weight is divided by `divisor`. */

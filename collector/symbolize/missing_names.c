@@ -47,7 +47,7 @@ static void weigh_gaps(const struct profile *profile, struct gap *gaps)
 {
     uint64_t *weights = memory_new(profile->stacks.count, sizeof *weights);
     for (size_t i = 0; i < profile->rows.count; i++) {
-        weights[profile->rows.items[i].stack] += profile->rows.items[i].weight;
+        weights[profile->rows.items[i].stack] += profile_value(profile, i).weight;
     }
     for (size_t leaf = 1; leaf < profile->stacks.count; leaf++) {
         for (size_t at = leaf; weights[leaf] && at != STACK_EMPTY;
@@ -138,7 +138,7 @@ static void note_heaviest(struct profile *profile, struct gap *gaps, bool too_ma
         for (size_t i = 0; i < profile->frames.count; i++) {
             heaviest = gaps[i].weight > heaviest->weight ? &gaps[i] : heaviest;
         }
-        double percent = 100 * (double)heaviest->weight / (double)profile->weight;
+        double percent = 100 * (double)heaviest->weight / (double)profile_total(profile).weight;
         if (!heaviest->names || percent < LEAST_PERCENT) {
             return;
         }
@@ -160,7 +160,7 @@ void missing_names_note(const struct module_names *modules, size_t count, bool t
             any = true;
         }
     }
-    if (any && profile->weight > 0) {
+    if (any && profile_total(profile).weight > 0) {
         weigh_gaps(profile, gaps);
         note_heaviest(profile, gaps, too_many_files);
     }

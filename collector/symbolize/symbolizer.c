@@ -216,7 +216,11 @@ void symbolizer_name(struct symbolizer *symbolizer, uint32_t module_id, struct n
         namings[i].unknown = !named && module_is_anonymous(module);
         for (size_t depth = 0; named && depth < namings[i].frame_count; depth++) {
             struct source_location place = lookup.answers[i].places.items[depth];
-            struct frame frame = {place.name, path, place.file, place.line, FRAME_USER, depth > 0};
+            struct frame frame = {.name = place.name,
+                                  .module = path,
+                                  .file = place.file,
+                                  .line = place.line,
+                                  .inlined = depth > 0};
             ARRAY_PUSH(list->frames, profile_frame(profile, frame));
         }
         if (!named) {

@@ -203,16 +203,16 @@ static json_t *json_of_cpus(const struct cpu_list *cpus)
 static json_t *conditions_of(const struct ladder *ladder)
 {
     struct host_files files = {0};
-    struct profile *host = profile_new();
-    host_identify(&files, host);
+    struct facts host = {0};
+    host_identify(&files, &host);
     json_t *conditions =
         json_pack("{sIsIsIsssosososo}", "duration", (json_int_t)ladder->duration, "warmup",
                   (json_int_t)ladder->warmup, "repeats", (json_int_t)ladder->repeats, "network",
                   ladder_value(ladder, "network"), "server_cpus",
                   json_of_cpus(&ladder->server_cpus), "load_cpus", json_of_cpus(&ladder->load_cpus),
-                  "kernel", json_of_bytes(profile_fact(host, FACT_KERNEL)), "cpu",
-                  json_of_bytes(profile_fact(host, FACT_CPU_MODEL)));
-    profile_free(host);
+                  "kernel", json_of_bytes(facts_get(&host, FACT_KERNEL)), "cpu",
+                  json_of_bytes(facts_get(&host, FACT_CPU_MODEL)));
+    facts_release(&host);
     host_files_release(&files);
     return conditions;
 }

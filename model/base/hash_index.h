@@ -30,6 +30,12 @@ struct hash_probe {
 
 uint64_t hash_bytes(const void *bytes, size_t length);
 
+/* Two numbers as one of hash_pair's arguments. */
+static inline uint64_t hash_join(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
 static inline uint64_t hash_pair(uint64_t first, uint64_t second)
 {
     uint64_t mixed = (first ^ (first >> 32)) * 0x9e3779b97f4a7c15U + second;

@@ -76,11 +76,45 @@ def test_go_finds_our_counts_lines_and_threads_in_an_export():
 
 
 @needs_go
-def test_our_profile_is_whole_after_go_has_rewritten_it():
-    ours = STORED / "version-1.pb.gz"
+@pytest.mark.parametrize("version", [1, 2])
+def test_our_profile_is_whole_after_go_has_rewritten_it(version):
+    ours = STORED / f"version-{version}.pb.gz"
     rewritten = run("fold", input=go("tool", "pprof", "-proto", ours))
     original = run("fold", ours)
     assert (rewritten.stdout, rewritten.stderr) == (original.stdout, original.stderr)
+
+
+@needs_go
+def test_go_finds_addresses_build_ids_inlining_and_each_event():
+    run("export", STORED / "version-2.svg", "-o", "ours.pb.gz")
+    raw = go("tool", "pprof", "-raw", "-symbolize=none", "ours.pb.gz").decode(errors="replace")
+    mapping, = re.findall(r"0x11a4 M=(\d+) knot<.> src/weave.c:41.*\n +main src/weave.c:9", raw)
+    assert re.search(f"^{mapping}: 0x0/0x0/0x0 /srv/loom 0123abcd", raw, re.MULTILINE)
+    assert top("ours.pb.gz", "page-faults")["vfs_read"] == (900, 900)
+
+
+@needs_go
+def test_versions_that_go_has_mixed_are_refused():
+    run("export", STORED / "version-1.pb.gz", "-o", "later.pb.gz")
+    mixed = go("tool", "pprof", "-proto", STORED / "version-1.pb.gz", "later.pb.gz")
+    assert "different format versions" in run("fold", input=mixed, status=2).stderr
+
+
+def test_each_stored_event_can_be_counted_after_a_merge_and_a_filter():
+    sample = STORED / "version-2.pb.gz"
+    run("export", sample, sample, "--ignore", "knot", "-o", "two.pb.gz")
+    assert "of cpu-clock (--event chooses another: page-faults)" in run("fold", "two.pb.gz").stderr
+    assert fold("two.pb.gz", "--event", "page-faults", "--weight", "period") == {
+        ("loom", "main", "vfs_read_[k]"): 1800}
+    assert sum(fold("two.pb.gz").values()) == 60
+    refusal = run("fold", "two.pb.gz", "--event", "cycles", status=2).stderr
+    assert "Its events are cpu-clock, page-faults." in refusal
+
+
+def test_a_merge_says_when_it_drops_an_event():
+    result = run("fold", STORED / "version-2.pb.gz", STORED / "version-1.pb.gz")
+    assert result.stderr.count("only the counted one was kept") == 1
+    assert "200 samples:" in result.stderr
 
 
 def test_a_foreign_profile_gets_our_names_with_or_without_gzip():
@@ -123,7 +157,7 @@ def test_a_later_format_version_is_refused_and_a_later_key_is_not():
         return pprof.profile(pprof.sample([1], 4, 4), pprof.location(1, 1), comments=comments,
                              types=[(b"samples", b"count"), (b"weight", b"count")])
 
-    assert "newer Flamerig" in run("fold", input=stored(b"#flamerig.format=2"), status=2).stderr
+    assert "newer Flamerig" in run("fold", input=stored(b"#flamerig.format=3"), status=2).stderr
     assert fold(input=stored(b"#flamerig.format=1", b"#flamerig.later=x")) == {("main",): 4}
 
 

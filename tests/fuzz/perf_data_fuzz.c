@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     assert(written == (ssize_t)size);
     struct error err = {0};
     struct profile *profile = perf_data_read(descriptor, NULL, &err);
-    assert(profile ? profile->samples > 0 : err.cause[0] != '\0');
+    assert(profile ? profile_total(profile).samples > 0 : err.cause[0] != '\0');
     profile_free(profile);
     close(descriptor);
     return 0;

@@ -30,7 +30,8 @@ static inline void check_that_it_can_be_stored(const struct profile *profile)
     struct error err;
     struct profile *again = read_profile_bytes((struct span){stored.bytes, stored.length},
                                                &(struct read_options){0}, &err);
-    assert(again && again->samples == profile->samples && again->weight == profile->weight);
+    assert(again && profile_total(again).samples == profile_total(profile).samples &&
+           profile_total(again).weight == profile_total(profile).weight);
     struct span before = folded_by_weight(profile);
     struct span after = folded_by_weight(again);
     assert(span_equal(before, after));
@@ -53,7 +54,7 @@ static inline int fuzz_reader(bool (*read)(struct reading *reading, struct error
     struct error err = {0};
     if (!read(&reading, &err)) {
         assert(*err.cause);
-    } else if (reading.profile->samples > 0) {
+    } else if (profile_total(reading.profile).samples > 0) {
         check_that_it_can_be_stored(reading.profile);
     }
     stream_free(reading.stream);

@@ -23,7 +23,7 @@ static void add_sample(struct profile *profile, uint32_t frame)
 {
     struct error err;
     uint32_t stack = profile_stack(profile, STACK_EMPTY, frame);
-    profile_add(profile, (struct row){.stack = stack, .samples = 1, .weight = 1}, &err);
+    profile_add(profile, (struct row){.stack = stack}, (struct value){1, 1}, &err);
 }
 
 static size_t parse_build_id(const char *digits, uint8_t *bytes, size_t capacity)

@@ -13,30 +13,41 @@ static void add_string(const struct profile *profile, uint32_t string, struct te
     text_add_char(text, '|');
 }
 
-static void add_row(const struct profile *profile, const struct row *row, struct text *text)
+static void add_row(const struct profile *profile, size_t number, struct text *text)
 {
-    text_add_format(text, "row %d %d %d %u %u %" PRIu64 " %" PRIu64 "\n", row->pid, row->tid,
-                    row->cpu, row->slice, row->flags, row->samples, row->weight);
+    const struct row *row = &profile->rows.items[number];
+    text_add_format(text, "row %d %d %d %u %u\n", row->pid, row->tid, row->cpu, row->slice,
+                    row->flags);
+    for (size_t event = 0; event < profile->event_count; event++) {
+        struct value value = row_table_value(&profile->rows, number, event);
+        text_add_format(text, "value %" PRIu64 " %" PRIu64 "\n", value.samples, value.weight);
+    }
     for (uint32_t at = row->stack; at != STACK_EMPTY; at = profile->stacks.items[at].parent) {
         const struct frame *frame = profile_leaf(profile, at);
         add_string(profile, frame->name, text);
         add_string(profile, frame->module, text);
+        add_string(profile, frame->build_id, text);
         add_string(profile, frame->file, text);
-        text_add_format(text, "%u %d %d\n", frame->line, (int)frame->kind, frame->inlined);
+        text_add_format(text, "%u %d %d %" PRIx64 "\n", frame->line, (int)frame->kind,
+                        frame->inlined, frame->address);
     }
 }
 
 void profile_text_add(const struct profile *profile, struct text *text)
 {
     const struct origin *origin = &profile->origin;
-    text_add_format(text, "origin %s|%s|%s|%d %u %u %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
-                    origin->title, origin->event, origin->unit, origin->off_cpu, origin->frequency,
+    text_add_format(text, "origin %s|%u %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", origin->title,
                     origin->whole_cpus, origin->start_unix_ns, origin->duration_ns,
                     origin->cpu_time_ns);
+    for (const struct event *event = profile->events;
+         event < profile->events + profile->event_count; event++) {
+        text_add_format(text, "event %s|%s|%s|%d %u\n", event->name, event_kind_word(event->kind),
+                        event->unit.name, (int)event->unit.kind, event->frequency);
+    }
     const struct quality *quality = &profile->quality;
     text_add_format(text, "quality %d %" PRIu64 " %" PRIu64 " %u %d %d\nslice %" PRIu64 "\n",
                     quality->knows_lost, quality->lost, quality->throttled, quality->known_flags,
-                    (int)quality->kernel, quality->lower_bounds, profile->slice_ns);
+                    (int)quality->kernel, quality->lower_bounds, profile->rows.slice_ns);
     for (size_t i = 0; i < profile->facts.count; i++) {
         struct fact fact = profile->facts.items[i];
         text_add_format(text, "fact %s|%s\n", fact.key, fact.value);
@@ -45,6 +56,6 @@ void profile_text_add(const struct profile *profile, struct text *text)
         text_add_format(text, "note %s\n", profile->notes.items[i]);
     }
     for (size_t i = 0; i < profile->rows.count; i++) {
-        add_row(profile, &profile->rows.items[i], text);
+        add_row(profile, i, text);
     }
 }

@@ -33,7 +33,7 @@ static struct profile *described(const char *cpu_list)
     struct host_counters *before = read_saved("fixtures/hosts/counters/before");
     struct host_counters *after = read_saved("fixtures/hosts/counters/after");
     struct profile *profile = profile_new();
-    host_describe(before, after, &cpus, profile);
+    host_describe(before, after, &cpus, &profile->facts);
     profile->origin.whole_cpus = (uint32_t)cpus.cpus.count;
     host_counters_free(before);
     host_counters_free(after);
@@ -51,20 +51,18 @@ static void add_samples(struct profile *profile, const char *frames, uint64_t sa
     }
     free(copy);
     struct error err;
-    struct row row = {.stack = stack, .samples = samples, .weight = samples * MILLISECOND};
-    assert_true(profile_add(profile, row, &err));
+    struct row row = {.stack = stack};
+    assert_true(profile_add(profile, row, (struct value){samples, samples * MILLISECOND}, &err));
 }
 
 /* CPU 0, whose softirqs took 13% of the time by /proc/stat. */
 static struct profile *sampled(uint64_t in_softirqs, uint64_t lost, const char *accounting)
 {
     struct profile *profile = described("0");
-    profile->origin.event = "cpu-clock";
-    profile->origin.unit = "nanoseconds";
-    profile->origin.frequency = 1000;
+    profile->events[0] = (struct event){"cpu-clock", EVENT_CLOCK, unit_named("nanoseconds"), 1000};
     profile->origin.duration_ns = 10000 * MILLISECOND;
     profile->quality.lost = lost;
-    profile_set_fact(profile, FACT_IRQ_TIME_ACCOUNTING, accounting);
+    facts_set(&profile->facts, FACT_IRQ_TIME_ACCOUNTING, accounting);
     add_samples(profile, "handle_softirqs net_rx_action ena_io_poll", in_softirqs);
     add_samples(profile, "do_syscall_64", 10000 - lost - in_softirqs);
     return profile;
@@ -85,19 +83,19 @@ static void facts_are_the_change_in_each_counter(void **state)
 {
     (void)state;
     struct profile *profile = described("0,2");
-    assert_string_equal(profile_fact(profile, "counters.cpu0"),
+    assert_string_equal(facts_get(&profile->facts, "counters.cpu0"),
                         "user=300 system=200 idle=360 softirq=130 steal=10 interrupts=9500 "
                         "packets=65536 squeezed=3 TIMER=2500 NET_RX=7000");
-    assert_string_equal(profile_fact(profile, "counters.cpu2"),
+    assert_string_equal(facts_get(&profile->facts, "counters.cpu2"),
                         "idle=1000 interrupts=47 dropped=16 TIMER=40");
-    assert_string_equal(profile_fact(profile, "counters.interrupt.24"),
+    assert_string_equal(facts_get(&profile->facts, "counters.interrupt.24"),
                         "7000 PCI-MSI 81921-edge eth0-Tx-Rx-0");
-    assert_string_equal(profile_fact(profile, "counters.interrupt.25"),
+    assert_string_equal(facts_get(&profile->facts, "counters.interrupt.25"),
                         "7 PCI-MSI 65536-edge nvme0q1");
-    assert_string_equal(profile_fact(profile, "counters.device.eth0"),
+    assert_string_equal(facts_get(&profile->facts, "counters.device.eth0"),
                         "received=65536 sent=60000 dropped=2");
-    assert_null(profile_fact(profile, "counters.device.lo"));
-    assert_string_equal(profile_fact(profile, FACT_CONTEXT_SWITCHES), "6000");
+    assert_null(facts_get(&profile->facts, "counters.device.lo"));
+    assert_string_equal(facts_get(&profile->facts, FACT_CONTEXT_SWITCHES), "6000");
     profile_free(profile);
 }
 
@@ -105,9 +103,9 @@ static void only_the_sampled_cpus_are_counted(void **state)
 {
     (void)state;
     struct profile *profile = described("2");
-    assert_null(profile_fact(profile, "counters.cpu0"));
-    assert_null(profile_fact(profile, "counters.interrupt.24"));
-    assert_string_equal(profile_fact(profile, "counters.interrupt.LOC"),
+    assert_null(facts_get(&profile->facts, "counters.cpu0"));
+    assert_null(facts_get(&profile->facts, "counters.interrupt.24"));
+    assert_string_equal(facts_get(&profile->facts, "counters.interrupt.LOC"),
                         "40 Local timer interrupts");
     profile_free(profile);
 }
@@ -170,8 +168,8 @@ static void a_profile_lends_a_command_only_its_devices_quoted_name(void **state)
 {
     (void)state;
     struct profile *profile = described("0");
-    profile_set_fact(profile, "network.enter", "reboot; ");
-    profile_set_fact(profile, FACT_DEVICE "a;b", "received=999999");
+    facts_set(&profile->facts, "network.enter", "reboot; ");
+    facts_set(&profile->facts, FACT_DEVICE "a;b", "received=999999");
     add_samples(profile, "__qdisc_run", 100);
     struct check_list list = {0};
     doctor_check_profile(&list, profile, NULL);

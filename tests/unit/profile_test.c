@@ -14,11 +14,11 @@ static void equal_stacks_share_one_row(void **state)
     struct profile *profile = profile_new();
     for (int i = 0; i < 1000; i++) {
         uint32_t stack = stack_of(profile, stack_of(profile, STACK_EMPTY, "main"), "fire");
-        struct row row = {.stack = stack, .samples = 1, .weight = 3};
-        assert_true(profile_add(profile, row, &err));
+        struct row row = {.stack = stack};
+        assert_true(profile_add(profile, row, (struct value){1, 3}, &err));
     }
     assert_int_equal(profile->rows.count, 1);
-    assert_int_equal(profile->rows.items[0].weight, 3000);
+    assert_int_equal(profile_value(profile, 0).weight, 3000);
     assert_int_equal(profile->stacks.count, 3);
     profile_free(profile);
 }
@@ -28,15 +28,20 @@ static void an_hour_of_samples_merges_into_few_slices(void **state)
     (void)state;
     struct error err;
     struct profile *profile = profile_new();
-    struct row row = {.stack = stack_of(profile, STACK_EMPTY, "main"), .samples = 1, .weight = 1};
+    struct row row = {.stack = stack_of(profile, STACK_EMPTY, "main")};
     for (uint64_t second = 0; second < 3200; second++) {
-        row.slice = profile_slice(profile, second * 1000000000);
-        assert_true(profile_add(profile, row, &err));
+        row.slice = row_table_slice(&profile->rows, second * 1000000000);
+        assert_true(profile_add(profile, row, (struct value){1, 1}, &err));
+        /* A second event, which begins late and has a sample in one second of four. */
+        if (second >= 1600 && second % 4 == 0) {
+            assert_true(row_table_add(&profile->rows, row, 1, (struct value){1, 7}, &err));
+        }
     }
-    assert_int_equal(profile->slice_ns, 32000000000);
+    assert_int_equal(profile->rows.slice_ns, 32000000000);
     assert_int_equal(profile->rows.count, 100);
     for (size_t i = 0; i < profile->rows.count; i++) {
-        assert_int_equal(profile->rows.items[i].samples, 32);
+        assert_int_equal(profile_value(profile, i).samples, 32);
+        assert_int_equal(row_table_value(&profile->rows, i, 1).weight, i < 50 ? 0 : 8 * 7);
     }
     profile_free(profile);
 }
@@ -46,10 +51,36 @@ static void a_total_that_overflows_is_refused(void **state)
     (void)state;
     struct error err;
     struct profile *profile = profile_new();
-    assert_true(profile_add(profile, (struct row){.samples = INT64_MAX}, &err));
-    assert_false(profile_add(profile, (struct row){.samples = 1}, &err));
-    assert_int_equal(profile->samples, INT64_MAX);
+    assert_true(profile_add(profile, (struct row){0}, (struct value){.samples = INT64_MAX}, &err));
+    assert_false(profile_add(profile, (struct row){0}, (struct value){.samples = 1}, &err));
+    assert_int_equal(profile_total(profile).samples, INT64_MAX);
     profile_free(profile);
+}
+
+static void an_event_has_one_kind_in_every_spelling(void **state)
+{
+    (void)state;
+    const struct {
+        const char *name;
+        enum event_kind kind;
+    } cases[] = {
+        {"", EVENT_UNKNOWN},
+        {"cpu-clock", EVENT_CLOCK},
+        {"task-clock:u", EVENT_CLOCK},
+        {"cpu-clock/period=1000/", EVENT_CLOCK},
+        {"cpu", EVENT_RUNTIME_CLOCK},
+        {"cycles:Pu", EVENT_CYCLES},
+        {"cpu_core/cycles/", EVENT_CYCLES},
+        {"UNHALTED_CORE_CYCLES", EVENT_CYCLES},
+        {"stalled-cycles-frontend", EVENT_OTHER},
+        {"cpu/event=0x2e/", EVENT_OTHER},
+        {"clk:set-clock-rate", EVENT_OTHER},
+        {"page-faults", EVENT_OTHER},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_string_equal(event_kind_word(event_kind_named(cases[i].name)),
+                            event_kind_word(cases[i].kind));
+    }
 }
 
 static void a_cpu_list_is_sorted_and_joined(void **state)
@@ -76,6 +107,7 @@ int main(void)
         cmocka_unit_test(equal_stacks_share_one_row),
         cmocka_unit_test(an_hour_of_samples_merges_into_few_slices),
         cmocka_unit_test(a_total_that_overflows_is_refused),
+        cmocka_unit_test(an_event_has_one_kind_in_every_spelling),
         cmocka_unit_test(a_cpu_list_is_sorted_and_joined),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,10 +59,21 @@ static void make_frames(uint64_t *seed, struct profile *profile)
 {
     for (uint32_t count = 1 + below(seed, MOST_FRAMES); count > 0; count--) {
         struct frame frame = {.name = make_string(seed, profile)};
+        /* Often at the instruction of the frame before, as inlined frames are. */
+        if (profile->frames.count > 0 && below(seed, 2) == 0) {
+            uint32_t name = frame.name;
+            frame = profile->frames.items[profile->frames.count - 1];
+            frame.name = name;
+            frame.inlined = true;
+            profile_frame(profile, frame);
+            continue;
+        }
         frame.module = make_string(seed, profile);
+        frame.build_id = make_string(seed, profile);
+        frame.address = (uint64_t)below(seed, 1000) << below(seed, 64);
         frame.file = make_string(seed, profile);
         frame.line = below(seed, 1000);
-        frame.kind = (enum frame_kind)below(seed, FRAME_MARKER + 1);
+        frame.kind = (enum frame_kind)below(seed, FRAME_KINDS);
         frame.inlined = below(seed, 4) == 0;
         profile_frame(profile, frame);
     }
@@ -79,8 +90,6 @@ static struct row make_row(uint64_t *seed, struct profile *profile)
     row.cpu = (int32_t)below(seed, 4) - 1;
     row.slice = below(seed, SLICE_LIMIT);
     row.flags = below(seed, 8);
-    row.samples = 1 + below(seed, 100);
-    row.weight = row.samples << below(seed, 50);
     return row;
 }
 
@@ -88,17 +97,34 @@ static struct profile *make_profile(uint64_t seed)
 {
     struct profile *profile = profile_new();
     profile->origin.title = profile_string(profile, make_string(&seed, profile));
-    profile->origin.event = profile_string(profile, make_string(&seed, profile));
-    profile->origin.unit = "cycles";
-    profile->slice_ns = 125000000;
+    for (uint32_t i = 0, count = 1 + below(&seed, 3); i < count; i++) {
+        struct event event = {.name = profile_string(profile, make_string(&seed, profile))};
+        /* Folded stacks count the weight of waits, and here they must keep the samples. */
+        event.kind = (enum event_kind)below(&seed, i == 0 ? EVENT_OFF_CPU : EVENT_OTHER + 1);
+        event.unit = unit_named(below(&seed, 2) ? "cycles" : "nanoseconds");
+        event.frequency = below(&seed, 1000);
+        profile_set_event(profile, i, event);
+    }
+    profile->rows.slice_ns = 125000000;
     const char *key = profile_string(profile, make_string(&seed, profile));
-    profile_set_fact(profile, key, profile_string(profile, make_string(&seed, profile)));
+    facts_set(&profile->facts, key, profile_string(profile, make_string(&seed, profile)));
     profile_note(profile, "%s", profile_string(profile, make_string(&seed, profile)));
     make_frames(&seed, profile);
     for (uint32_t count = 1 + below(&seed, 30); count > 0; count--) {
         struct error err;
-        assert_true(profile_add(profile, make_row(&seed, profile), &err));
+        struct row row = make_row(&seed, profile);
+        size_t first = below(&seed, profile->event_count);
+        for (size_t event = first; event < profile->event_count; event += 1 + below(&seed, 2)) {
+            struct value value = {.samples = 1 + below(&seed, 100)};
+            value.weight = value.samples << below(&seed, 50);
+            assert_true(row_table_add(&profile->rows, row, event, value, &err));
+        }
     }
+    /* Folded lines whose leaves all end in a number are the same text as differential ones. */
+    struct error err;
+    uint32_t plain = profile_named_frame(profile, "main", FRAME_USER);
+    struct row row = {.stack = profile_stack(profile, STACK_EMPTY, plain)};
+    assert_true(profile_add(profile, row, (struct value){1, 1}, &err));
     return profile;
 }
 
@@ -162,6 +188,22 @@ static void pprof_keeps_everything(void **state)
     }
 }
 
+static void a_long_run_of_inlined_frames_is_kept(void **state)
+{
+    (void)state;
+    struct error err;
+    struct profile *profile = profile_new();
+    struct row row = {0};
+    for (uint32_t depth = 0; depth < 300; depth++) {
+        struct frame frame = {.line = depth, .inlined = depth > 0, .address = 0x1234};
+        row.stack = profile_stack(profile, row.stack, profile_frame(profile, frame));
+        assert_true(profile_add(profile, row, (struct value){1, 1}, &err));
+    }
+    struct text bytes = {0};
+    pprof_write(profile, &bytes);
+    assert_stored_whole(0, profile, bytes);
+}
+
 static void a_graph_keeps_everything_however_it_is_drawn(void **state)
 {
     (void)state;
@@ -179,7 +221,7 @@ static void folded_stacks_keep_every_sample_and_read_as_they_were_written(void *
         struct profile *profile = make_profile(seed);
         struct text bytes = written(profile, NULL);
         struct profile *again = read_back(seed, bytes);
-        assert_int_equal(again->samples, profile->samples);
+        assert_int_equal(profile_total(again).samples, profile_total(profile).samples);
         assert_same(seed, written(again, NULL), bytes);
         profile_free(again);
         profile_free(profile);
@@ -210,6 +252,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pprof_keeps_everything),
+        cmocka_unit_test(a_long_run_of_inlined_frames_is_kept),
         cmocka_unit_test(a_graph_keeps_everything_however_it_is_drawn),
         cmocka_unit_test(folded_stacks_keep_every_sample_and_read_as_they_were_written),
         cmocka_unit_test(folded_lines_are_distinct_and_in_bytewise_order),

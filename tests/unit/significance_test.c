@@ -123,10 +123,9 @@ static struct profile *record(const struct world *world, int side, const uint64_
         for (int i = 0; i < world->symbols; i++) {
             uint64_t time = (uint64_t)((second + uniform(seed)) * 1e9);
             struct row row = {.stack = stacks[i],
-                              .slice = world->seconds ? profile_slice(profile, time) : 0,
-                              .samples = counts[i],
-                              .weight = counts[i] * periods[i]};
-            assert_true(counts[i] == 0 || profile_add(profile, row, &err));
+                              .slice = world->seconds ? row_table_slice(&profile->rows, time) : 0};
+            struct value value = {counts[i], counts[i] * periods[i]};
+            assert_true(counts[i] == 0 || profile_add(profile, row, value, &err));
         }
     }
     return profile;

@@ -78,7 +78,9 @@ static uint64_t samples_of(struct profile *profile, const char *command)
     uint64_t samples = 0;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
-        samples += profile->stacks.items[row->stack].parent == root ? row->samples : 0;
+        samples += profile->stacks.items[row->stack].parent == root
+                       ? profile_value(profile, i).samples
+                       : 0;
     }
     return samples;
 }
@@ -91,7 +93,7 @@ static void losses_and_throttling_are_counted(void **state)
     add(replay, RECORD_THROTTLE, 7, 7, (struct perf_record){0});
     add(replay, RECORD_LOST, 7, 7, (struct perf_record){.lost = 2});
     const struct profile *profile = finish(replay);
-    assert_int_equal(profile->samples, 1);
+    assert_int_equal(profile_total(profile).samples, 1);
     assert_int_equal(profile->quality.lost, 42);
     assert_int_equal(profile->quality.throttled, 1);
 }

@@ -11,38 +11,62 @@ static uint32_t call(struct profile *profile, uint32_t stack, const char *name, 
     return profile_stack(profile, stack, profile_frame(profile, frame));
 }
 
-static void add_rows(struct profile *profile)
+/* Version 2 adds addresses, build ids and a second event. */
+static struct frame located(struct profile *profile, int version, uint64_t address,
+                            struct frame frame)
+{
+    if (version >= 2) {
+        frame.address = address;
+        frame.build_id =
+            profile_intern_string(profile, frame.kind == FRAME_KERNEL ? "cafe" : "0123abcd");
+    }
+    return frame;
+}
+
+static void add_rows(struct profile *profile, int version)
 {
     uint32_t file = profile_intern_string(profile, "src/weave.c");
     uint32_t root = call(profile, STACK_EMPTY, "loom", "", (struct frame){.kind = FRAME_COMMAND});
     uint32_t outer =
-        call(profile, root, "main", "/srv/loom", (struct frame){.file = file, .line = 9});
+        call(profile, root, "main", "/srv/loom",
+             located(profile, version, 0x11a4, (struct frame){.file = file, .line = 9}));
     uint32_t knot = call(profile, outer, "knot<\xe9>", "/srv/loom",
-                         (struct frame){.file = file, .line = 41, .inlined = true});
+                         located(profile, version, 0x11a4,
+                                 (struct frame){.file = file, .line = 41, .inlined = true}));
     uint32_t kernel =
-        call(profile, outer, "vfs_read", "[kernel]", (struct frame){.kind = FRAME_KERNEL});
+        call(profile, outer, "vfs_read", "[kernel]",
+             located(profile, version, 0x35d2c0, (struct frame){.kind = FRAME_KERNEL}));
     uint32_t cut = call(profile, root, MARKER_INCOMPLETE, "", (struct frame){.kind = FRAME_MARKER});
     cut = call(profile, cut, NAME_UNKNOWN, "", (struct frame){0});
-    const struct row rows[] = {
-        {knot, 731, 731, 0, 0, 0, 60, 60060060},
-        {knot, 731, 733, 1, 7, ROW_STITCHED, 10, 10010010},
-        {kernel, 731, 731, 1, 15, 0, 25, 25025025},
-        {cut, 731, 733, NO_CPU, 3, ROW_INCOMPLETE | ROW_UNKNOWN, 5, 5005005},
+    const struct {
+        struct row row;
+        struct value values[2];
+    } rows[] = {
+        {{knot, 731, 731, 0, 0, 0}, {{60, 60060060}, {3, 300}}},
+        {{knot, 731, 733, 1, 7, ROW_STITCHED}, {{10, 10010010}, {0, 0}}},
+        {{kernel, 731, 731, 1, 15, 0}, {{25, 25025025}, {9, 900}}},
+        {{cut, 731, 733, NO_CPU, 3, ROW_INCOMPLETE | ROW_UNKNOWN}, {{5, 5005005}, {0, 0}}},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct error err;
-        assert_true(profile_add(profile, rows[i], &err));
+        for (size_t event = 0; event < profile->event_count; event++) {
+            assert_true(
+                row_table_add(&profile->rows, rows[i].row, event, rows[i].values[event], &err));
+        }
     }
 }
 
-static struct profile *make_version_1(void)
+static struct profile *make_sample(int version)
 {
     struct profile *profile = profile_new();
+    profile_set_event(profile, 0,
+                      (struct event){"cpu-clock", EVENT_CLOCK, unit_named("nanoseconds"), 999});
+    if (version >= 2) {
+        profile_set_event(profile, 1,
+                          (struct event){"page-faults", EVENT_OTHER, unit_named("events"), 0});
+    }
     profile->origin = (struct origin){
         .title = "loom (pid 731)",
-        .event = "cpu-clock",
-        .unit = "nanoseconds",
-        .frequency = 999,
         .whole_cpus = 2,
         .start_unix_ns = 1700000000000000000,
         .duration_ns = 2000000000,
@@ -56,11 +80,11 @@ static struct profile *make_version_1(void)
         .kernel = ANSWER_YES,
         .lower_bounds = true,
     };
-    profile->slice_ns = 125000000;
-    profile_set_fact(profile, "host.kernel", "6.6.0");
-    profile_set_fact(profile, "a=100%", "b=c");
+    profile->rows.slice_ns = 125000000;
+    facts_set(&profile->facts, "host.kernel", "6.6.0");
+    facts_set(&profile->facts, "a=100%", "b=c");
     profile_note(profile, "This is a note.");
-    add_rows(profile);
+    add_rows(profile, version);
     return profile;
 }
 
@@ -82,13 +106,25 @@ static void assert_file_holds(const char *path, struct profile *wanted)
 static void pprof_of_version_1_opens_whole(void **state)
 {
     (void)state;
-    assert_file_holds("fixtures/formats/stored/version-1.pb.gz", make_version_1());
+    assert_file_holds("fixtures/formats/stored/version-1.pb.gz", make_sample(1));
 }
 
 static void a_graph_of_version_1_opens_whole(void **state)
 {
     (void)state;
-    assert_file_holds("fixtures/formats/stored/version-1.svg", make_version_1());
+    assert_file_holds("fixtures/formats/stored/version-1.svg", make_sample(1));
+}
+
+static void pprof_of_version_2_opens_whole(void **state)
+{
+    (void)state;
+    assert_file_holds("fixtures/formats/stored/version-2.pb.gz", make_sample(2));
+}
+
+static void a_graph_of_version_2_opens_whole(void **state)
+{
+    (void)state;
+    assert_file_holds("fixtures/formats/stored/version-2.svg", make_sample(2));
 }
 
 int main(void)
@@ -96,6 +132,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pprof_of_version_1_opens_whole),
         cmocka_unit_test(a_graph_of_version_1_opens_whole),
+        cmocka_unit_test(pprof_of_version_2_opens_whole),
+        cmocka_unit_test(a_graph_of_version_2_opens_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,8 +7,8 @@
 static void add(struct profile *profile, uint32_t flags, uint64_t samples, uint64_t weight)
 {
     struct error err;
-    struct row row = {.flags = flags, .samples = samples, .weight = weight};
-    assert_true(profile_add(profile, row, &err));
+    struct row row = {.flags = flags};
+    assert_true(profile_add(profile, row, (struct value){samples, weight}, &err));
 }
 
 static void expect_line(struct profile *profile, const char *expected)
@@ -69,8 +69,8 @@ static void the_flaws_of_waits_go_by_their_time(void **state)
 {
     (void)state;
     struct profile *profile = recording();
-    profile->origin.off_cpu = true;
-    profile->origin.unit = "microseconds";
+    profile->events[0].kind = EVENT_OFF_CPU;
+    profile->events[0].unit = unit_named("microseconds");
     add(profile, 0, 99, 1000);
     add(profile, ROW_INCOMPLETE, 1, 3000);
     expect_line(profile, "100 samples, 4,000 microseconds off-CPU: 0 lost, 75.0% incomplete, "

@@ -1,12 +1,20 @@
 /** Reads the embedded profile: gzipped pprof, in the layout that docs/formats.md gives. */
 
-import { emptyColumns } from "./profile.js";
+import { KIND, emptyColumns } from "./profile.js";
 import { clean } from "./text.js";
 
 /** @typedef {import("./profile.js").Side} Side */
 
 const FIELD = { sample: 2, mapping: 3, location: 4, function: 5, string: 6 };
 const LENGTH_DELIMITED = 2;
+/** What a mapping's file offset holds. */
+const OFFSET = { kindMask: 255, inlined: 256 };
+
+/**
+ * @typedef {object} Location
+ * @property {number} mapping
+ * @property {number[][]} lines innermost first
+ */
 
 class Wire {
   /** @param {Uint8Array} bytes */
@@ -36,21 +44,31 @@ class Wire {
   }
 
   /**
-   * Reads a message of numbers into `fields`. Those of a message inside it follow from `nested` on.
+   * Reads a message of numbers into `fields`, by their field numbers.
    * @param {number[]} fields
-   * @param {number} nested
-   * @param {number} first
    */
-  flatMessage(fields, nested, first = 0) {
+  flatMessage(fields) {
     for (const end = this.end(); this.at < end;) {
-      const tag = this.number();
-      if ((tag & 7) === LENGTH_DELIMITED) {
-        this.flatMessage(fields, nested, nested);
-      } else {
-        fields[first + (tag >> 3)] = this.number();
-      }
+      fields[this.number() >> 3] = this.number();
     }
     return fields;
+  }
+
+  /** @returns {Location} */
+  location() {
+    /** @type {Location} */
+    const location = { mapping: 0, lines: [] };
+    for (const end = this.end(); this.at < end;) {
+      const field = this.number() >> 3;
+      if (field === 4) {
+        location.lines.push(this.flatMessage([0, 0, 0]));
+      } else if (field === 2) {
+        location.mapping = this.number();
+      } else {
+        this.number();
+      }
+    }
+    return location;
   }
 }
 
@@ -77,15 +95,16 @@ function readStrings(bytes, bounds) {
  * @param {Wire} wire
  */
 function readTables(wire) {
-  /** @type {Record<"mappings" | "locations" | "functions", number[][]>} */
-  const tables = { mappings: [], locations: [], functions: [] };
+  /** @type {Record<"mappings" | "functions", number[][]>} */
+  const tables = { mappings: [], functions: [] };
+  /** @type {Location[]} written in the order of their ids, from 1 */
+  const locations = [];
   /** @type {number[]} */
   const stringBounds = [];
   /** @type {number[]} */
   const samples = [];
   const byField = new Map([
     [FIELD.mapping, tables.mappings],
-    [FIELD.location, tables.locations],
     [FIELD.function, tables.functions],
   ]);
   while (wire.at < wire.bytes.length) {
@@ -93,8 +112,10 @@ function readTables(wire) {
     const table = byField.get(tag >> 3);
     if ((tag & 7) !== LENGTH_DELIMITED) {
       wire.number();
+    } else if (tag >> 3 === FIELD.location) {
+      locations.push(wire.location());
     } else if (table) {
-      const fields = wire.flatMessage([0, 0, 0, 0, 0, 0, 0, 0, 0], 6);
+      const fields = wire.flatMessage([0, 0, 0, 0, 0, 0]);
       table[fields[1]] = fields;
     } else {
       const start = wire.at;
@@ -107,38 +128,78 @@ function readTables(wire) {
       wire.at = end;
     }
   }
-  return { ...tables, strings: readStrings(wire.bytes, stringBounds), samples };
-}
-
-/** @param {ReturnType<typeof readTables>} tables */
-function readFrames({ mappings, locations, functions, strings }) {
-  return locations.slice(1).map(({ 2: mapping, 3: address, 7: functionId, 8: line }) => ({
-    name: strings[functions[functionId][2]],
-    kind: address & 3,
-    inlined: (address & 4) !== 0,
-    module: mapping ? strings[mappings[mapping][5]] : "",
-    file: strings[functions[functionId][4]],
-    line,
-  }));
+  return { ...tables, locations, strings: readStrings(wire.bytes, stringBounds), samples };
 }
 
 /**
- * Appends one sample's frames to the path, root first, and returns the path's new length.
- * @param {Wire} wire
- * @param {Int32Array} path
- * @param {number} length
+ * Location N has the frames from `ends[N - 1]` up to `ends[N]`, innermost first.
+ * @param {ReturnType<typeof readTables>} tables
  */
-function readStack(wire, path, length) {
-  const first = length;
-  for (const end = wire.end(); wire.at < end;) {
-    path[length++] = wire.number() - 1;
+function readFrames({ mappings, locations, functions, strings }) {
+  const frames = [];
+  const ends = new Int32Array(locations.length + 1);
+  let longest = 1;
+  for (let id = 1; id <= locations.length; id++) {
+    const { mapping, lines } = locations[id - 1];
+    const { 4: offset, 5: module } = mappings[mapping];
+    const kind = offset & OFFSET.kindMask;
+    for (let i = 0; i < lines.length; i++) {
+      const { 2: name, 4: file } = functions[lines[i][1]];
+      frames.push({
+        name: strings[name],
+        kind: kind <= KIND.marker ? kind : KIND.user,
+        inlined: i + 1 < lines.length || (offset & OFFSET.inlined) !== 0,
+        module: strings[module],
+        file: strings[file],
+        line: lines[i][2],
+      });
+    }
+    ends[id] = frames.length;
+    longest = Math.max(longest, lines.length);
   }
-  for (let low = first, high = length - 1; low < high; low++, high--) {
-    const frame = path[low];
-    path[low] = path[high];
-    path[high] = frame;
+  return { frames, ends, longest };
+}
+
+/** The frames of all samples, one after another. */
+class Path {
+  /**
+   * @param {ReturnType<typeof readFrames>} locations
+   * @param {number} room to begin with
+   */
+  constructor({ ends, longest }, room) {
+    this.ends = ends;
+    this.longest = longest;
+    this.frames = new Int32Array(room);
+    this.length = 0;
   }
-  return length;
+
+  /**
+   * Appends one sample's frames, root first.
+   * @param {Wire} wire
+   */
+  readStack(wire) {
+    const end = wire.end();
+    const most = this.length + (end - wire.at) * this.longest + 1;
+    if (most > this.frames.length) {
+      const larger = new Int32Array(2 * most);
+      larger.set(this.frames);
+      this.frames = larger;
+    }
+    const { frames, ends } = this;
+    let length = this.length;
+    while (wire.at < end) {
+      const id = wire.number();
+      for (let frame = ends[id - 1]; frame < ends[id]; frame++) {
+        frames[length++] = frame;
+      }
+    }
+    for (let low = this.length, high = length - 1; low < high; low++, high--) {
+      const frame = frames[low];
+      frames[low] = frames[high];
+      frames[high] = frame;
+    }
+    this.length = length;
+  }
 }
 
 /**
@@ -149,38 +210,38 @@ function readPprof(bytes) {
   const wire = new Wire(bytes);
   const tables = readTables(wire);
   const columns = emptyColumns();
-  const path = new Int32Array(bytes.length);
+  const locations = readFrames(tables);
+  const path = new Path(locations, bytes.length);
   const starts = [0];
   const label = [0, 0, 0, 0, 0];
-  let length = 0;
   for (const place of tables.samples) {
     const row = columns.samples.push(0) - 1;
     columns.weight.push(0);
     columns.tid.push(0);
     columns.cpu.push(-1);
     columns.slice.push(0);
-    length++;
+    path.length++;
     wire.at = place;
     for (const end = wire.end(); wire.at < end;) {
       const field = wire.number() >> 3;
       if (field === 1) {
-        length = readStack(wire, path, length);
+        path.readStack(wire);
       } else if (field === 2) {
         const valuesEnd = wire.end();
         columns.samples[row] = wire.number();
-        columns.weight[row] = wire.at < valuesEnd ? wire.number() : columns.samples[row];
+        columns.weight[row] = wire.number();
         wire.at = valuesEnd;
       } else {
-        const { 1: key, 3: value } = wire.flatMessage(label.fill(0), 0);
+        const { 1: key, 3: value } = wire.flatMessage(label.fill(0));
         const name = tables.strings[key];
         if (name === "tid" || name === "cpu" || name === "slice") {
           columns[name][row] = value;
         }
       }
     }
-    starts.push(length);
+    starts.push(path.length);
   }
-  return { frames: readFrames(tables), path: path.subarray(0, length), starts, columns };
+  return { frames: locations.frames, path: path.frames.subarray(0, path.length), starts, columns };
 }
 
 /**

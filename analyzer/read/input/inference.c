@@ -60,7 +60,7 @@ uint64_t common_factor_of_counts(const struct profile *profile)
 {
     uint64_t factor = 0;
     for (size_t i = 0; i < profile->rows.count && factor != 1; i++) {
-        for (uint64_t other = profile->rows.items[i].samples; other != 0;) {
+        for (uint64_t other = profile_value(profile, i).samples; other != 0;) {
             uint64_t remainder = factor % other;
             factor = other;
             other = remainder;
@@ -73,12 +73,13 @@ void infer_periods(struct profile *profile)
 {
     uint64_t factor = common_factor_of_counts(profile);
     if (factor >= SHORTEST_TELLING_PERIOD && profile->rows.count > 2 &&
-        profile->samples == profile->weight) {
+        profile_total(profile).samples == profile_total(profile).weight) {
         profile_note(profile,
                      "Every count is a multiple of %s, so these are probably periods, of "
                      "%s samples. Intervals and significance do not hold.",
-                     grouped(factor).digits, grouped(profile->samples / factor).digits);
-    } else if (profile->samples > MOST_LIKELY_SAMPLES) {
+                     grouped(factor).digits,
+                     grouped(profile_total(profile).samples / factor).digits);
+    } else if (profile_total(profile).samples > MOST_LIKELY_SAMPLES) {
         profile_note(profile, "The counts are so large that they are probably periods and not "
                               "samples. If so, intervals and significance do not hold.");
     }

@@ -38,19 +38,18 @@ bool sample_sink_add(struct sample_sink *sink, const struct open_sample *sample,
     struct row row = {
         .stack = call_chain_stack(chain, find_root(sink->profile, sample)),
         .cpu = NO_CPU,
-        .samples = 1,
-        .weight = line->fields & HAS_PERIOD ? line->period : 1,
     };
+    struct value value = {.samples = 1, .weight = line->fields & HAS_PERIOD ? line->period : 1};
     uint64_t elapsed_ns = line->fields & HAS_TIME ? elapse(sink, line->time_ns) : 0;
     if (!sink->stacks_only) {
         row.pid = line->pid;
         row.tid = line->tid;
         row.cpu = line->cpu;
-        row.slice = line->fields & HAS_TIME ? profile_slice(sink->profile, elapsed_ns) : 0;
+        row.slice = line->fields & HAS_TIME ? row_table_slice(&sink->profile->rows, elapsed_ns) : 0;
     }
     sink->with_periods += (line->fields & HAS_PERIOD) != 0;
-    sink->idle_weight += (line->fields & HAS_THREAD) && line->tid == 0 ? row.weight : 0;
-    return profile_add(sink->profile, row, err);
+    sink->idle_weight += (line->fields & HAS_THREAD) && line->tid == 0 ? value.weight : 0;
+    return profile_add(sink->profile, row, value, err);
 }
 
 static bool has_modifier(struct event_name event, char modifier)
@@ -68,33 +67,35 @@ static void describe_event(struct sample_sink *sink)
     const char *base =
         profile_string(profile, profile_intern(profile, event.base.bytes, event.base.length));
     char *name = string_format("%s%s", base, user == kernel ? "" : user ? ":u" : ":k");
-    profile->origin.event = profile_keep(profile, name);
+    profile->events[0].name = profile_keep(profile, name);
+    profile->events[0].kind = event_kind_named(name);
     free(name);
     if (user && !kernel && profile->quality.kernel == ANSWER_UNKNOWN) {
         profile->quality.kernel = ANSWER_NO;
     }
-    if (profile->weight == profile->samples) {
+    if (profile_total(profile).weight == profile_total(profile).samples) {
         return;
     }
-    bool is_clock =
-        event_name_matches("cpu-clock", event.base) || event_name_matches("task-clock", event.base);
-    profile->origin.unit = is_clock ? "nanoseconds" : base;
+    bool is_clock = event_is_clock(profile_event(profile));
+    profile->events[0].unit = unit_named(is_clock ? "nanoseconds" : base);
     if (is_clock && user == kernel) {
-        profile->origin.cpu_time_ns = profile->weight - sink->idle_weight;
+        profile->origin.cpu_time_ns = profile_total(profile).weight - sink->idle_weight;
     }
 }
 
 bool sample_sink_finish(struct sample_sink *sink, const struct call_chain *chain, struct error *err)
 {
     struct profile *profile = sink->profile;
-    if (sink->with_periods > 0 && (sink->with_periods < profile->samples || profile->weight == 0)) {
+    if (sink->with_periods > 0 && (sink->with_periods < profile_total(profile).samples ||
+                                   profile_total(profile).weight == 0)) {
         profile_weigh_by_samples(profile);
         profile_note(profile, "Not every sample has a period, so each counts as one.");
     }
     infer_quality(profile);
     /* Without modules, an address in a stripped file looks like one in no file. */
     profile->quality.known_flags = call_chain_saw_modules(chain) ? ROW_UNKNOWN : 0;
-    profile->origin.unit = profile->weight == profile->samples ? "samples" : "events";
+    profile->events[0].unit = unit_named(
+        profile_total(profile).weight == profile_total(profile).samples ? "samples" : "events");
     profile->origin.duration_ns = sink->last_ns - sink->first_ns;
     if (sink->events.chosen) {
         describe_event(sink);

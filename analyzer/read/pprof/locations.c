@@ -17,7 +17,7 @@ enum spelling {
 struct loader {
     const struct pprof_file *file;
     struct profile *profile;
-    bool ours;
+    unsigned version;         /* 0 for another tool's file */
     struct pair_set mappings; /* their ids, numbered as the file has them */
     struct pair_set functions;
     uint32_t (*interned)[SPELLING_COUNT]; /* by the file's string; 0 until needed */
@@ -73,27 +73,39 @@ static bool describe_line(struct loader *loader, const Pprof__Line *line, struct
     const Pprof__Function *function = loader->file->tables->function[number];
     frame->line = line->line > 0 && line->line <= UINT32_MAX ? (uint32_t)line->line : 0;
     int64_t name = function->name ? function->name : function->system_name;
-    if ((name != 0 || loader->ours) &&
-        !intern(loader, name, loader->ours ? AS_WRITTEN : AS_SYMBOL, &frame->name, err)) {
+    if ((name != 0 || loader->version) &&
+        !intern(loader, name, loader->version ? AS_WRITTEN : AS_SYMBOL, &frame->name, err)) {
         return false;
     }
     return intern(loader, function->filename, AS_WRITTEN, &frame->file, err);
 }
 
-/* The location's frame as it is without a symbol. */
-static bool describe_place(struct loader *loader, const Pprof__Location *location,
-                           struct frame *frame, struct error *err)
+static enum frame_kind known_kind(uint64_t number)
 {
+    return number < FRAME_KINDS ? (enum frame_kind)number : FRAME_USER;
+}
+
+/* The location's frame as it is without a symbol. Another tool's address is not kept: it is that
+ * of a running process, and only the program's file could turn it into the module's own. */
+static bool describe_address(struct loader *loader, const Pprof__Location *location,
+                             struct frame *frame, struct error *err)
+{
+    static const Pprof__Mapping none = PPROF__MAPPING__INIT;
     uint32_t number = 0;
     bool mapped = pair_set_find(&loader->mappings, location->mapping_id, 0, &number);
-    int64_t path = mapped ? loader->file->tables->mapping[number]->filename : 0;
-    if (!intern(loader, path, AS_WRITTEN, &frame->module, err) ||
-        !intern(loader, path, AS_FILE_NAME, &frame->name, err)) {
+    const Pprof__Mapping *mapping = mapped ? loader->file->tables->mapping[number] : &none;
+    if (!intern(loader, mapping->filename, AS_WRITTEN, &frame->module, err) ||
+        !intern(loader, mapping->filename, AS_FILE_NAME, &frame->name, err) ||
+        !intern(loader, mapping->build_id, AS_WRITTEN, &frame->build_id, err)) {
         return false;
     }
-    if (loader->ours) {
-        frame->kind = (enum frame_kind)(location->address & ADDRESS_KIND_MASK);
-        frame->inlined = (location->address & ADDRESS_INLINED) != 0;
+    if (loader->version == 1) {
+        frame->kind = known_kind(location->address & VERSION_1_KIND_MASK);
+        frame->inlined = (location->address & VERSION_1_INLINED) != 0;
+    } else if (loader->version > 1) {
+        frame->kind = known_kind(mapping->file_offset & OFFSET_KIND_MASK);
+        frame->inlined = (mapping->file_offset & OFFSET_INLINED) != 0;
+        frame->address = location->address;
     } else if (span_starts(span_of(profile_string(loader->profile, frame->module)), "[kernel") ||
                (mapped && location->address >= LOWEST_KERNEL_ADDRESS)) {
         frame->kind = FRAME_KERNEL;
@@ -104,16 +116,16 @@ static bool describe_place(struct loader *loader, const Pprof__Location *locatio
 static bool load_location(struct loader *loader, const Pprof__Location *location,
                           struct pprof_frames *frames, struct error *err)
 {
-    struct frame place = {.kind = FRAME_USER};
+    struct frame unnamed = {.kind = FRAME_USER};
     if (!number_id(&frames->ids, location->id, err) ||
-        !describe_place(loader, location, &place, err)) {
+        !describe_address(loader, location, &unnamed, err)) {
         return false;
     }
     if (location->n_line == 0) {
-        ARRAY_PUSH(frames->frames, profile_frame(loader->profile, place));
+        ARRAY_PUSH(frames->frames, profile_frame(loader->profile, unnamed));
     }
     for (size_t i = location->n_line; i-- > 0;) {
-        struct frame frame = place;
+        struct frame frame = unnamed;
         frame.inlined |= i + 1 < location->n_line;
         if (!describe_line(loader, location->line[i], &frame, err)) {
             return false;
@@ -124,10 +136,10 @@ static bool load_location(struct loader *loader, const Pprof__Location *location
     return true;
 }
 
-bool pprof_frames_load(struct pprof_frames *frames, const struct pprof_file *file, bool ours,
+bool pprof_frames_load(struct pprof_frames *frames, const struct pprof_file *file, unsigned version,
                        struct profile *profile, struct error *err)
 {
-    struct loader loader = {.file = file, .profile = profile, .ours = ours};
+    struct loader loader = {.file = file, .profile = profile, .version = version};
     loader.interned = memory_new(file->tables->n_string_table, sizeof *loader.interned);
     ARRAY_PUSH(frames->starts, 0);
     bool sound = number_tables(&loader, err);

@@ -12,8 +12,8 @@ struct pprof_frames {
     ARRAY(uint32_t) frames; /* outermost first */
 };
 
-/* `ours` says that the file is in our stored form, whose names are final. */
-bool pprof_frames_load(struct pprof_frames *frames, const struct pprof_file *file, bool ours,
+/* `version` is that of our stored form, whose names are final; 0 for another tool's file. */
+bool pprof_frames_load(struct pprof_frames *frames, const struct pprof_file *file, unsigned version,
                        struct profile *profile, struct error *err);
 /* NULL if no location has the id. */
 const uint32_t *pprof_frames_of(const struct pprof_frames *frames, uint64_t location,

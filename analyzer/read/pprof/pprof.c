@@ -18,7 +18,7 @@ struct value_type {
     const char *unit;
 };
 
-struct cached_location {
+struct path_entry {
     uint32_t stack;
     uint32_t frame; /* its leaf */
 };
@@ -27,12 +27,12 @@ struct reader {
     struct pprof_file file;
     struct pprof_frames frames;
     struct profile *profile;
-    bool ours;
+    unsigned version; /* of our stored form; 0 for another tool's file */
     ARRAY(struct value_type) types;
     size_t weight_column;
     ssize_t samples_column;
-    ARRAY(struct cached_location)
-        path; /* of the last sample, from the root; the next often shares most */
+    /* The last sample's stack, from the root. The next one often shares most of it. */
+    ARRAY(struct path_entry) path;
     uint64_t locations_named;
     uint64_t frames_named;
 };
@@ -53,18 +53,19 @@ static bool read_comments(struct reader *reader, struct error *err)
         return error_set(err, "it has more than the limit of %s comments",
                          grouped(LIMIT_PPROF_COMMENTS).digits);
     }
-    size_t versions = 0;
     for (size_t i = 0; i < tables->n_comment; i++) {
         struct span comment;
-        if (!pprof_file_string(&reader->file, tables->comment[i], &comment, err)) {
-            return false;
-        }
-        versions += stored_form_is_version(comment);
-        if (versions > 0 && !stored_form_apply_comment(reader->profile, comment, err)) {
+        if (!pprof_file_string(&reader->file, tables->comment[i], &comment, err) ||
+            !stored_form_read_version(comment, &reader->version, err) ||
+            (reader->version && !stored_form_apply_comment(reader->profile, comment, err))) {
             return false;
         }
     }
-    reader->ours = versions > 0 && tables->n_sample_type == 2;
+    /* Another tool may have kept our comments and changed the columns. */
+    if (tables->n_sample_type != VALUES_PER_EVENT * reader->profile->event_count) {
+        reader->version = 0;
+        reader->profile->event_count = 1;
+    }
     return true;
 }
 
@@ -142,14 +143,16 @@ static void describe_foreign_origin(struct reader *reader)
     struct origin *origin = &reader->profile->origin;
     struct value_type weight = reader->types.items[reader->weight_column];
     int64_t period = reader->file.tables->period;
-    origin->event = weight.type;
-    origin->unit = is_count(reader, reader->weight_column) ? weight.type : weight.unit;
+    struct event *event = &reader->profile->events[0];
+    event->name = weight.type;
+    event->kind = event_is_wait(event) ? event->kind : event_kind_named(weight.type);
+    event->unit = unit_named(is_count(reader, reader->weight_column) ? weight.type : weight.unit);
     if (reader->samples_column == (ssize_t)reader->weight_column) {
-        origin->unit = "samples";
+        event->unit = unit_named("samples");
     }
-    if (strcmp(weight.type, "cpu") == 0 && strcmp(weight.unit, "nanoseconds") == 0) {
-        origin->cpu_time_ns = reader->profile->weight;
-        origin->frequency = period > 0 ? (uint32_t)(NANOSECONDS_PER_SECOND / period) : 0;
+    if (event->kind == EVENT_RUNTIME_CLOCK && event->unit.kind == UNIT_NANOSECONDS) {
+        origin->cpu_time_ns = profile_total(reader->profile).weight;
+        event->frequency = period > 0 ? (uint32_t)(NANOSECONDS_PER_SECOND / period) : 0;
     }
     if (reader->samples_column == NO_COLUMN) {
         profile_note(reader->profile,
@@ -222,26 +225,44 @@ static bool read_labels(const struct reader *reader, const Pprof__Sample *sample
     return true;
 }
 
+static bool read_value(const struct reader *reader, const Pprof__Sample *sample, size_t event,
+                       struct value *value, struct error *err)
+{
+    const int64_t *columns = sample->value + VALUES_PER_EVENT * event;
+    int64_t weight = columns[reader->weight_column];
+    int64_t samples =
+        reader->samples_column == NO_COLUMN ? weight != 0 : columns[reader->samples_column];
+    if (weight < 0 || samples < 0) {
+        error_set(err, "a value is negative, so this is the difference of two profiles");
+        return error_remedy(err, "Give the two profiles themselves to `profile diff`.");
+    }
+    *value = (struct value){(uint64_t)samples, (uint64_t)weight};
+    return true;
+}
+
 static bool take_sample(void *context, const Pprof__Sample *sample, struct error *err)
 {
     struct reader *reader = context;
     if (sample->n_value != reader->types.count) {
         return pprof_damaged(err, "its values do not match the sample types");
     }
-    int64_t weight = sample->value[reader->weight_column];
-    int64_t samples =
-        reader->samples_column == NO_COLUMN ? weight != 0 : sample->value[reader->samples_column];
-    if (weight < 0 || samples < 0) {
-        error_set(err, "a value is negative, so this is the difference of two profiles");
-        return error_remedy(err, "Give the two profiles themselves to `profile diff`.");
+    struct row row = {.cpu = NO_CPU};
+    bool has_row = false;
+    for (size_t event = 0; event < reader->profile->event_count; event++) {
+        struct value value = {0};
+        if (!read_value(reader, sample, event, &value, err)) {
+            return false;
+        }
+        if (value.samples == 0 && value.weight == 0) {
+            continue;
+        }
+        has_row = has_row || (find_stack(reader, sample, &row.stack, err) &&
+                              (!reader->version || read_labels(reader, sample, &row, err)));
+        if (!has_row || !row_table_add(&reader->profile->rows, row, event, value, err)) {
+            return false;
+        }
     }
-    if (weight == 0 && samples == 0) {
-        return true;
-    }
-    struct row row = {.cpu = NO_CPU, .samples = (uint64_t)samples, .weight = (uint64_t)weight};
-    return find_stack(reader, sample, &row.stack, err) &&
-           (!reader->ours || read_labels(reader, sample, &row, err)) &&
-           profile_add(reader->profile, row, err);
+    return true;
 }
 
 static bool read_file(struct reader *reader, struct reading *reading, struct error *err)
@@ -249,15 +270,15 @@ static bool read_file(struct reader *reader, struct reading *reading, struct err
     if (!read_comments(reader, err) || !read_types(reader, err)) {
         return false;
     }
-    reading->chose_event = !reader->ours;
-    if ((!reader->ours && !choose_columns(reader, reading->options->event, err)) ||
-        !pprof_frames_load(&reader->frames, &reader->file, reader->ours, reader->profile, err) ||
+    reading->chose_event = !reader->version;
+    if ((!reader->version && !choose_columns(reader, reading->options->event, err)) ||
+        !pprof_frames_load(&reader->frames, &reader->file, reader->version, reader->profile, err) ||
         !pprof_file_each_sample(&reader->file, take_sample, reader, err)) {
         return false;
     }
     reader->profile->origin.start_unix_ns = (uint64_t)reader->file.tables->time_nanos;
     reader->profile->origin.duration_ns = (uint64_t)reader->file.tables->duration_nanos;
-    if (!reader->ours) {
+    if (!reader->version) {
         describe_foreign_origin(reader);
     }
     return true;

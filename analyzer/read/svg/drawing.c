@@ -99,9 +99,9 @@ static bool may_lack_boxes(const struct drawing *drawing, const struct nesting *
         smallest = samples > 0 && samples < smallest ? samples : smallest;
     }
     uint64_t step = common_factor_of_counts(profile);
-    bool too_narrow = drawing->in_pixels
-                          ? (double)step * scale < USUAL_NARROWEST_PIXELS
-                          : (double)step / (double)profile->samples < USUAL_NARROWEST_SHARE;
+    bool too_narrow = drawing->in_pixels ? (double)step * scale < USUAL_NARROWEST_PIXELS
+                                         : (double)step / (double)profile_total(profile).samples <
+                                               USUAL_NARROWEST_SHARE;
     return smallest > step && (too_narrow || nesting->has_gaps);
 }
 
@@ -133,8 +133,7 @@ static bool add_rows(const struct drawing *drawing, const size_t *parents, struc
         if (own[i].samples == 0 && own[i].weight == 0) {
             continue;
         }
-        struct row row = {own[i].stack, .cpu = NO_CPU, .samples = own[i].samples,
-                          .weight = own[i].weight};
+        struct row row = {own[i].stack, .cpu = NO_CPU};
         if (is_whole) {
             uint32_t frame = profile_named_frame(profile, MARKER_NOT_DRAWN, FRAME_MARKER);
             row.stack = profile_stack(profile, STACK_EMPTY, frame);
@@ -143,7 +142,7 @@ static bool add_rows(const struct drawing *drawing, const size_t *parents, struc
                    !find_reversed_stack(drawing, parents, i, profile, &row.stack, err)) {
             return false;
         }
-        if (!profile_add(profile, row, err)) {
+        if (!profile_add(profile, row, (struct value){own[i].samples, own[i].weight}, err)) {
             return false;
         }
     }

@@ -257,11 +257,13 @@ static bool rebuild(struct reader *reader, struct error *err)
     if (!drawing_rebuild(&reader->drawing, profile, err)) {
         return false;
     }
-    if (reader->data_unit && profile->weight != profile->samples) {
-        profile->origin.unit = reader->data_unit;
-        profile->origin.off_cpu = strcmp(reader->data_unit, "microseconds") == 0;
+    if (reader->data_unit && profile_total(profile).weight != profile_total(profile).samples) {
+        profile->events[0].unit = unit_named(reader->data_unit);
+        if (profile_event(profile)->unit.kind == UNIT_MICROSECONDS) {
+            profile->events[0].kind = EVENT_OFF_CPU;
+        }
     } else if (reader->unit && *reader->unit && !span_starts(span_of(reader->unit), "sample")) {
-        profile->origin.unit = reader->unit;
+        profile->events[0].unit = unit_named(reader->unit);
         profile_note(profile,
                      "The graph counts %s and not samples, so intervals and significance "
                      "do not hold.",

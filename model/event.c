@@ -1,0 +1,111 @@
+#include "model/event.h"
+
+#include "model/base/memory.h"
+#include "model/event_name.h"
+
+#include <strings.h>
+
+static const struct kind {
+    const char *word;
+    bool clock;
+    bool wait;
+    const char *names[8]; /* as perf, libpfm4 and pprof spell the events of this kind */
+} KINDS[] = {
+    [EVENT_UNKNOWN] = {"unknown", .names = {""}},
+    [EVENT_CLOCK] = {"clock", .clock = true, .names = {"cpu-clock", "task-clock"}},
+    [EVENT_RUNTIME_CLOCK] = {"runtime-clock", .clock = true, .names = {"cpu"}},
+    [EVENT_CYCLES] = {"cycles", .names = {"cycles", "cpu-cycles", "ref-cycles", "cpu_cycles",
+                                          "unhalted_core_cycles", "unhalted_reference_cycles"}},
+    [EVENT_OFF_CPU] = {"off-cpu", .wait = true},
+    [EVENT_OTHER] = {"other"},
+};
+
+static const char *const UNIT_NAMES[UNIT_OTHER] = {
+    [UNIT_SAMPLES] = "samples",
+    [UNIT_NANOSECONDS] = "nanoseconds",
+    [UNIT_MICROSECONDS] = "microseconds",
+};
+
+struct event event_unknown(void)
+{
+    return (struct event){.name = "", .unit = unit_named("samples")};
+}
+
+static bool precedes_terms(char byte)
+{
+    return byte != '/' && byte != ',';
+}
+
+enum event_kind event_kind_named(const char *name)
+{
+    struct span with_terms = event_name_parse(span_of(name)).base;
+    struct span base = span_take(&with_terms, precedes_terms);
+    for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++) {
+        for (const char *const *known = KINDS[kind].names; *known; known++) {
+            if (strlen(*known) == base.length &&
+                strncasecmp(*known, base.bytes, base.length) == 0) {
+                return (enum event_kind)kind;
+            }
+        }
+    }
+    return EVENT_OTHER;
+}
+
+struct unit unit_named(const char *name)
+{
+    struct unit unit = {UNIT_SAMPLES, name};
+    while (unit.kind < UNIT_OTHER && strcmp(name, UNIT_NAMES[unit.kind]) != 0) {
+        unit.kind++;
+    }
+    return unit;
+}
+
+const char *event_kind_word(enum event_kind kind)
+{
+    return KINDS[kind].word;
+}
+
+enum event_kind event_kind_of_word(const char *word)
+{
+    for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++) {
+        if (strcmp(word, KINDS[kind].word) == 0) {
+            return (enum event_kind)kind;
+        }
+    }
+    return EVENT_OTHER;
+}
+
+bool event_is_clock(const struct event *event)
+{
+    return KINDS[event->kind].clock;
+}
+
+bool event_is_wait(const struct event *event)
+{
+    return KINDS[event->kind].wait;
+}
+
+bool event_same(const struct event *one, const struct event *other)
+{
+    if (event_is_wait(one) || event_is_wait(other)) {
+        return one->kind == other->kind;
+    }
+    return (event_is_clock(one) && event_is_clock(other)) ||
+           span_equal(event_name_parse(span_of(one->name)).base,
+                      event_name_parse(span_of(other->name)).base);
+}
+
+uint64_t event_amount(const struct event *event, struct value value)
+{
+    return event_is_wait(event) ? value.weight : value.samples;
+}
+
+const char *event_time_title(const struct event *event)
+{
+    return event_is_wait(event) ? "Off-CPU" : "CPU";
+}
+
+const char *event_time_key(const struct event *event)
+{
+    return event_is_wait(event) ? "off_cpu" : "cpu";
+}

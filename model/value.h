@@ -1,0 +1,15 @@
+/* How much of one event there is in a row, a stack or a whole profile. */
+#pragma once
+
+#include <stdint.h>
+
+struct value {
+    uint64_t samples;
+    uint64_t weight; /* in the event's unit */
+};
+
+static inline void value_add(struct value *sum, struct value more)
+{
+    sum->samples += more.samples;
+    sum->weight += more.weight;
+}
