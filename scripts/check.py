@@ -52,7 +52,7 @@ def run_unit_tests(build, environment):
 def run_pytest(results, environment, *arguments):
     """A run that breaks off or finds no test is one failure more."""
     results.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "pytest", f"--junitxml={results}", *arguments]
+    command = [sys.executable, "-m", "pytest", "tests", f"--junitxml={results}", *arguments]
     status = subprocess.run(command, env=environment).returncode
     counts = Counter()
     for case in ElementTree.parse(results).iter("testcase") if results.exists() else ():

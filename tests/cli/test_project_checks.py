@@ -54,7 +54,7 @@ def check(unit, test):
     for build in ("plain", "sanitized"):
         write(f"{build}/tests/unit/a_test", f"#!/bin/sh\n{unit}\n")
     write("tests/support/sanitized.py", (ROOT / "tests/support/sanitized.py").read_text())
-    write("test_a.py", f"import os, pytest\n{test}\n")
+    write("tests/test_a.py", f"import os, pytest\n{test}\n")
     result = script("check.py", "plain", "profile", "sanitized")
     return result.returncode, result.stdout.splitlines()[-1]
 
