@@ -86,7 +86,10 @@ def test_what_stands_in_place_of_a_mapped_file_is_passed_over(start, plant, pref
     plant(f"{library} (deleted)")
     recording = profile("--pid", process.pid, "-d", 0.5, prefix=prefix)
     assert share(recording.stacks, "impostor") == 0
-    assert share(recording.stacks, "hidden_loop") > 70 or f"{library} lacks" in recording.said
+    if os.geteuid() == 0 and not prefix:
+        recording.assert_implies(*INLINED)
+    else:
+        assert f"{library} lacks" in recording.said
 
 
 @needs_root

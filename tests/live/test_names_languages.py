@@ -73,7 +73,9 @@ def test_a_bpf_program_that_was_loaded_before_is_named(start, prefix):
 
 def assert_advises(recording, file, package):
     """Unless its debug symbols are installed, or it is not Debian's."""
-    if Path("/var/lib/dpkg/info").exists() and f"{file} lacks names" in recording.said:
+    unnamed = share(recording.stacks, f"[{Path(file).name}]")
+    if Path("/var/lib/dpkg/info").exists() and unnamed > 3:
+        assert f"{file} lacks names" in recording.said
         assert f"it is stripped; install {package}" in recording.said
 
 

@@ -166,7 +166,8 @@ def test_a_chain_with_a_gap_keeps_its_frames_and_is_marked():
 def test_a_recording_without_stacks_says_so():
     record("--", fixture("split"), 0.1)
     assert "The recording has no stacks" in run("fold", "perf.data").stderr
-    assert not any(is_whole(stack) for stack in fold("perf.data") if "burn" in stack)
+    burning = [stack for stack in fold("perf.data") if "burn" in stack]
+    assert burning and not any(map(is_whole, burning))
 
 
 @pytest.mark.parametrize("cache", [True, False])

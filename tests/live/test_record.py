@@ -12,7 +12,8 @@ import pytest
 from support import measure, servers
 from support.access import PARANOIA, needs_root, seeing
 from support.product import PROFILE, fold, run, share
-from support.recording import finish, fixture, samples_taken, start_recording, summary
+from support.recording import (finish, fixture, samples_taken, samples_were_lost, start_recording,
+                               summary)
 
 SPLIT = fixture("split")
 # A ring lasts a second, so a busy machine loses nothing.
@@ -35,16 +36,13 @@ def wait_for_work(pid, seconds):
 
 @needs_root
 @pytest.mark.parametrize("subject", [servers.ours, servers.nginx])
-def test_a_loaded_server_has_whole_stacks_into_the_kernel(subject):
+def test_a_loaded_server_has_whole_stacks_into_the_kernel(retry, subject):
     with subject() as server, servers.load(server.url):
-        result = run("--pid", *server.pids, "-d", 2)
+        result = retry(lambda: run("--pid", *server.pids, "-d", 2), samples_were_lost)
     stacks = fold("profile.svg")
     profile = summary()
     assert sum(stacks.values()) == profile["samples"] > 200
-    # A host that stalls us for a tenth of a second loses some. `make bench` shows that none is.
-    lost = profile["quality"]["lost"]
-    assert f"{profile['samples']:,} samples: {lost:,} lost" in result.stderr
-    assert lost < profile["samples"] / 5
+    assert f"{profile['samples']:,} samples: 0 lost" in result.stderr
     assert share(stacks, lambda stack: stack[1] == "_start" and "main" in stack) >= 99
     assert share(stacks, "[unknown]") < 1
     assert share(stacks, lambda stack: in_order(stack, "main", "tcp_sendmsg_[k]")) > 10
@@ -151,7 +149,7 @@ def test_a_time_namespace_does_not_hide_samples_or_waits(offset):
     shifted = ("unshare", "--time", "--fork", f"--monotonic={offset}")
     run("--off-cpu", "--", "sleep", 0.3, prefix=shifted)
     assert 250_000 < sum(n for stack, n in fold("profile.svg").items()
-                         if "do_nanosleep_[k]" in stack) < 4_000_000
+                         if "do_nanosleep_[k]" in stack) < 1_000_000
 
 
 @needs_root

@@ -3,7 +3,7 @@
 import pytest
 
 from support.product import fold, run, share
-from support.recording import fixture, samples_taken, summary
+from support.recording import fixture, samples_were_lost, summary
 
 
 def names_the_wrong_caller(stack):
@@ -25,7 +25,9 @@ def test_a_stack_of_300_kib_is_continued_to_main():
 @pytest.mark.parametrize("first, second", [(0.001, 0.001), (0.0007, 0.0003), (0.0095, 0.0005)])
 def test_callers_that_change_quickly_are_not_guessed(first, second):
     run("--", fixture("outer"), 1.5, first, second)
-    assert share(fold("profile.svg"), names_the_wrong_caller) < 1
+    stacks = fold("profile.svg")
+    assert share(stacks, "work_of_first") > 40 and share(stacks, "work_of_second") > 2
+    assert share(stacks, names_the_wrong_caller) < 1
 
 
 def test_without_stitching_a_cut_stack_is_marked_and_counted():
@@ -34,6 +36,7 @@ def test_without_stitching_a_cut_stack_is_marked_and_counted():
     cut = sum(count for stack, count in stacks.items() if stack[1] == "[incomplete]")
     quality = summary()["quality"]
     assert (quality["incomplete"], quality["stitched"]) == (cut, 0)
+    assert share(stacks, "burn") > 90
     assert all(stack[1] == "[incomplete]" for stack in stacks if "burn" in stack)
     assert "beyond what a sample could copy" in said
 
@@ -43,13 +46,13 @@ def test_a_buffer_that_was_never_touched_does_not_cut_stacks():
     assert share(fold("profile.svg"), "main") >= 99
 
 
-def test_the_copy_shrinks_and_grows_again_with_no_sample_missed_or_doubled():
-    run("--no-stitch", "-F", 5000, "-e", "cpu-clock", "--", fixture("deepens"), 1, 1)
+def test_the_copy_shrinks_and_grows_again_with_no_sample_missed_or_doubled(retry):
+    retry(lambda: run("--no-stitch", "-F", 5000, "-e", "cpu-clock", "--", fixture("deepens"), 1, 1),
+          samples_were_lost)
     stacks = fold("profile.svg")
-    lost = summary()["quality"]["lost"] / samples_taken()
-    assert share(stacks, "deep") == pytest.approx(50, abs=5 + 100 * lost)
+    assert share(stacks, "deep") == pytest.approx(50, abs=5)
     assert share(stacks, "main") > 80
-    assert samples_taken() == pytest.approx(10000, rel=0.2)
+    assert sum(stacks.values()) == pytest.approx(10000, rel=0.2)
 
 
 def test_a_chosen_stack_size_is_kept():

@@ -8,16 +8,21 @@ import pytest
 
 from support.access import needs_root
 from support.product import fold, run, run_json, share
-from support.recording import finish, fixture, start_recording, summary
+from support.recording import finish, fixture, samples_were_lost, start_recording
 
 
-def record_crowd(start, *arguments, options=(), prefix=()):
-    crowd = start(fixture("crowd"), *arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    crowd.stdout.readline()
-    profiler = start_recording(start, "--pid", crowd.pid, "-d", 0, "-e", "cpu-clock", *options,
-                               prefix=prefix)
-    crowd.stdin.close()
-    return finish(profiler)
+@pytest.fixture
+def record_crowd(start, retry):
+    """Records fixtures/recording/crowd with no sample lost, and returns what the profiler said."""
+    def record(arguments, prefix):
+        crowd = start(fixture("crowd"), *arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        crowd.stdout.readline()
+        profiler = start_recording(start, "--pid", crowd.pid, "-d", 0, "-e", "cpu-clock",
+                                   prefix=prefix)
+        crowd.stdin.close()
+        return finish(profiler)
+
+    return lambda *arguments, prefix=(): retry(lambda: record(arguments, prefix), samples_were_lost)
 
 
 def samples_by_thread():
@@ -27,21 +32,21 @@ def samples_by_thread():
 
 @pytest.mark.skipif(resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 2100 * os.cpu_count(),
                     reason="the hard limit on descriptors is too low")
-def test_2000_threads_under_a_soft_limit_of_1024(start):
-    said = record_crowd(start, 2000, 0.002, prefix=("prlimit", "--nofile=1024:"))
+def test_2000_threads_under_a_soft_limit_of_1024(record_crowd):
+    said = record_crowd(2000, 0.002, prefix=("prlimit", "--nofile=1024:"))
     assert "descriptors" not in said
-    assert len(samples_by_thread()) >= 1960 - summary()["quality"]["lost"]
+    assert len(samples_by_thread()) >= 1960
     assert share(fold("profile.svg"), "[incomplete]") < 1
 
 
 @needs_root
-def test_past_the_hard_limit_whole_cpus_are_sampled_and_filtered(start):
+def test_past_the_hard_limit_whole_cpus_are_sampled_and_filtered(start, record_crowd):
     start(fixture("split"), 60)
     limit = 100 + 2 * os.cpu_count()
-    said = record_crowd(start, 200, 0.004, prefix=("prlimit", f"--nofile={limit}"))
+    said = record_crowd(200, 0.004, prefix=("prlimit", f"--nofile={limit}"))
     assert "Sampling whole CPUs and keeping these processes" in said
     assert {stack[0] for stack in fold("profile.svg")} == {"crowd"}
-    assert len(samples_by_thread()) >= 190 - summary()["quality"]["lost"]
+    assert len(samples_by_thread()) >= 190
 
 
 @needs_root
@@ -64,9 +69,9 @@ def test_threads_too_short_to_be_sampled_are_noted():
     assert "threads that end before their first sample" in said
 
 
-def test_threads_that_start_during_attachment_count_once_each(start):
+def test_threads_that_start_during_attachment_count_once_each(record_crowd):
     # Each works for ten samples' time. Two sets of events would give it twenty.
-    record_crowd(start, 400, 0.01, 0.0003)
+    record_crowd(400, 0.01, 0.0003)
     counts = samples_by_thread()
-    assert len(counts) >= 400 - summary()["quality"]["lost"] // 5
+    assert len(counts) >= 400
     assert sum(count > 16 for count in counts) <= 4

@@ -47,13 +47,16 @@ def trace(start, while_tracing, ending=signal.SIGINT):
     return json.loads(output), messages
 
 
-def test_every_run_is_counted_and_timed(start):
-    before = net_rx_runs()
-    result, _ = trace(start, lambda _: subprocess.run(SENDER, check=True))
-    happened = net_rx_runs() - before
+def test_every_run_is_counted_and_timed(start, retry):
+    def trace_sender():
+        before = net_rx_runs()
+        result, _ = trace(start, lambda _: subprocess.run(SENDER, check=True))
+        return {**result, "happened": net_rx_runs() - before}
+
+    result = retry(trace_sender, lambda result: result["lost"] and f"{result['lost']} were lost")
     assert {line["cpu"] for line in result["softirqs"]} == {CPU}
     line = next(line for line in result["softirqs"] if line["vector"] == "NET_RX")
-    assert PACKETS - result["lost"] <= line["count"] <= happened
+    assert PACKETS <= line["count"] <= result["happened"]
     buckets = [(bucket["from_us"], bucket["count"]) for bucket in line["histogram"]]
     assert sum(count for _, count in buckets) == line["count"]
     assert (sum(low * count for low, count in buckets) <= line["total_ns"] / 1000

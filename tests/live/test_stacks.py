@@ -7,10 +7,8 @@ from pathlib import Path
 import pytest
 
 from support.product import fold, run, share
-from support.stack_kinds import (BRIEF_HANDLERS, KINDS, STACKS, busy_redis, is_whole, runtimes,
-                                 user_frames)
-
-ATTEMPTS = 3
+from support.stack_kinds import (BRIEF_HANDLERS, KINDS, STACKS, busy_redis, is_in_fixture,
+                                 is_whole, runtimes, user_frames)
 
 
 def record(*arguments, frequency=2999):
@@ -18,19 +16,19 @@ def record(*arguments, frequency=2999):
     return fold("stacks.folded")
 
 
-def record_until_99(is_right, *arguments, **options):
-    """A stall of the profiler can cut a recording's first moments, so a poor one is repeated.
-    No stall excuses a stack that is whole and wrong."""
-    for _ in range(ATTEMPTS):
-        stacks = record(*arguments, **options)
-        wrong = {stack: count for stack, count in stacks.items()
-                 if is_whole(stack) and not is_right(stack)}
-        assert sum(wrong.values()) <= 10 + sum(stacks.values()) / 50, wrong
-        if sum(stacks.values()) >= 100 and share(stacks, is_right) >= 99:
-            return stacks
-    others = sorted((count, ";".join(stack)) for stack, count in stacks.items()
-                    if not is_right(stack))
-    pytest.fail(f"{share(stacks, is_right):.1f}% of {sum(stacks.values())}; not: {others[-5:]}")
+def too_many_cut(stacks):
+    """A stall of the profiler can cut the stacks of a recording's first moments."""
+    total, whole = sum(stacks.values()), share(stacks, is_whole)
+    return (total < 100 or whole < 99) and f"{whole:.1f}% of {total} stacks were whole"
+
+
+def record_and_judge(kind):
+    """No stall excuses a stack that is whole and wrong."""
+    stacks = record("--", *kind.command)
+    wrong = {stack: count for stack, count in stacks.items()
+             if is_whole(stack) and not kind.is_right(stack)}
+    assert share(stacks, wrong.__contains__) <= 0.5, wrong
+    return stacks
 
 
 def built(program):
@@ -40,18 +38,18 @@ def built(program):
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
-def test_stacks_are_whole_and_hold_the_frames_of_the_source(kind):
+def test_stacks_are_whole_and_hold_the_frames_of_the_source(retry, kind):
     built(kind.program)
-    stacks = record_until_99(lambda stack: is_whole(stack) and kind.allows(user_frames(stack)),
-                             "--", *kind.command)
-    assert share(stacks, kind.hot) > 2
+    stacks = retry(lambda: record_and_judge(kind), too_many_cut)
+    assert share(stacks, kind.is_right) >= 99
+    assert share(stacks, is_in_fixture) > kind.own_percent
+    assert share(stacks, kind.hot) > kind.hot_percent
 
 
 def test_brief_handlers_on_an_alternate_stack_get_no_wrong_callers():
     stacks = record("--", *BRIEF_HANDLERS.command)
     assert share(stacks, lambda stack: user_frames(stack)[-2:] == ["handler", "spin"]) > 50
-    assert share(stacks, lambda stack: is_whole(stack)
-                 and not BRIEF_HANDLERS.allows(user_frames(stack))) < 1
+    assert share(stacks, lambda stack: is_whole(stack) and not BRIEF_HANDLERS.is_right(stack)) < 1
 
 
 def test_a_32_bit_program_has_its_function_and_is_marked_as_cut():
@@ -67,11 +65,11 @@ def test_a_32_bit_program_has_its_function_and_is_marked_as_cut():
 
 @pytest.mark.parametrize("name, holds", [("python3", "_PyEval_EvalFrameDefault"),
                                          ("node", "node::Start"), ("java", "JavaMain")])
-def test_stacks_of_a_runtime_are_whole(name, holds):
+def test_stacks_of_a_runtime_are_whole(retry, name, holds):
     command = runtimes(1.5)[name]
     if not command:
         pytest.skip(f"{name} is not installed")
-    stacks = record_until_99(is_whole, "--", *command, frequency=999)
+    stacks = retry(lambda: record("--", *command, frequency=999), too_many_cut)
     roots = ("_start", "clone", "clone3", "__clone", "[libc.so.6]", f"[{name}]")
     assert share(stacks, lambda stack: stack[1] in roots) > 95
     if name != "java" or share(stacks, "start_thread"):  # those names need debug files
@@ -95,9 +93,9 @@ def test_compiled_java_has_its_callers_in_order():
 
 
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="redis-server is not installed")
-def test_stacks_of_redis_are_whole():
+def test_stacks_of_redis_are_whole(retry):
     with busy_redis() as pid:
-        stacks = record_until_99(is_whole, "--pid", pid, "-d", 1)
+        stacks = retry(lambda: record("--pid", pid, "-d", 1), too_many_cut)
     assert share(stacks, lambda stack: "main" in stack and "aeMain" in stack) > 90
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.product import fold, run, share
-from support.recording import summary
+from support.recording import samples_taken, summary
 from support.stack_kinds import CHECKERS, STACKS, is_whole, runtimes, user_frames
 
 OWN_CODE = ("recursion", "big-frames", "alloca", "prologues", "mixed", "generated", "expression")
@@ -104,7 +104,7 @@ def test_a_damaged_table_loses_no_sample_and_counts_each_cut(program, section, d
                                                                         DAMAGES[damage](table)))
     run("-F", 1999, "--", "./subject", "mixed", 0.1)
     stacks = fold("profile.svg")
-    assert share(stacks, "spin") > 5
+    assert samples_taken() > 150 and share(stacks, "spin") > 5
     cut = sum(count for stack, count in stacks.items() if not is_whole(stack))
     assert summary()["quality"]["incomplete"] == cut
     assert all("main" in stack for stack in stacks if is_whole(stack) and "spin" in stack)

@@ -125,17 +125,23 @@ class Recording:
     def assert_whole(self):
         assert share(self.stacks, "[incomplete]") <= 1, self.said
 
-    def assert_implies(self, *calls, under="main", hot=70):
-        """99% of the samples are whole and, once in the first of `calls`, stand on the way through
-        them in order. `hot` percent reach the last; the rest start, end or read the clock."""
+    def assert_implies(self, *calls, under="main"):
+        """Judges the stacks that hold `under` or one of `calls`, which must be most of them.
+
+        99% of those hold `under`, and go on through `calls` in order as far as they go. 90% reach
+        the last call. A stack with none of `calls` may be elsewhere, as in reading the clock.
+        """
         def is_right(stack):
             below = frames_below(stack, under)
-            return "[incomplete]" not in stack and (
-                below[:1] != calls[:1] or below == calls[:len(below)])
+            return under in stack and (below == calls[:len(below)] or not set(calls) & set(stack))
 
-        hottest = sorted(self.stacks.items(), key=lambda item: -item[1])[:5]
-        assert share(self.stacks, is_right) >= 99, (hottest, self.said)
-        assert share(self.stacks, lambda stack: frames_below(stack, under) == calls) >= hot, hottest
+        judged = {stack: count for stack, count in self.stacks.items()
+                  if {under, *calls} & set(stack)}
+        evidence = sorted(self.stacks.items(), key=lambda item: -item[1])[:5], self.said
+        self.assert_whole()
+        assert share(self.stacks, judged.__contains__) >= 75, evidence
+        assert share(judged, is_right) >= 99, evidence
+        assert share(judged, lambda stack: frames_below(stack, under) == calls) >= 90, evidence
 
 
 def frames_below(stack, caller):

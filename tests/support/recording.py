@@ -23,6 +23,12 @@ def samples_taken():
     return profile["samples"] + profile["quality"]["lost"]
 
 
+def samples_were_lost(_):
+    """A flaw for `retry`: the host stalled the profiler for longer than a ring lasts."""
+    lost = summary()["quality"]["lost"]
+    return lost and f"{lost} of {samples_taken()} samples were lost"
+
+
 def start_recording(start, *arguments, prefix=()):
     """Returns the profiler once it is sampling. Its `said` is standard error up to then."""
     profiler = start(*prefix, product.PROFILE, *arguments, stdout=subprocess.DEVNULL,

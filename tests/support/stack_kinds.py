@@ -28,13 +28,15 @@ LIBRARY = "..."
 @dataclass
 class Kind:
     """`paths` are the calls of the source, from the root, with "..." for one or more frames of a
-    library. A sample must stand somewhere on one of them, and `hot` in a good part of them."""
+    library. A sample in the fixture's own functions must stand somewhere on one of them."""
 
     title: str
     program: str
     argument: str
     paths: tuple
     hot: str = "spin"
+    hot_percent: float = 90  # the least share of the samples that hold `hot`
+    own_percent: float = 95  # the same for any function of the fixture; the rest start or end it
     seconds: float = 0.4  # longer where the first moments are cut, until the stack has been read
 
     @property
@@ -48,7 +50,10 @@ class Kind:
         return [program, self.argument, self.seconds] if program.exists() else None
 
     def allows(self, frames):
-        """Whether the user frames of a whole stack are ones that the source can produce."""
+        """Whether the fixture's functions among these user frames call each other as in the source.
+
+        Frames with none of those functions pass. is_right() and `own_percent` hold them in check.
+        """
         shape = []
         for frame in frames:
             name = frame if FIXTURE_NAMES.fullmatch(frame) else LIBRARY
@@ -59,6 +64,22 @@ class Kind:
             shape.pop()
         return any(path.split()[: len(shape)] == shape for path in self.paths)
 
+    def may_lack_name(self, frames, position):
+        frame, callee = frames[position], "".join(frames[position + 1:position + 2])
+        if frame == "[unknown]":
+            return "run_generated" in frames[:position]
+        # A function of Go's runtime that has no frame can hide who called it.
+        if frame == f"[{self.program}]":
+            return callee.startswith("runtime.")
+        return ".so" in frame or frame == "[vdso]"
+
+    def is_right(self, stack):
+        """Whether a stack is whole, has every name that can be known, and follows the source."""
+        frames = user_frames(stack)
+        return is_whole(stack) and self.allows(frames) and all(
+            self.may_lack_name(frames, position)
+            for position, frame in enumerate(frames) if frame.startswith("["))
+
 
 def under_main(title, argument, *calls, program="bfd-pie", **options):
     return Kind(title, program, argument, tuple(f"... main {path}" for path in calls), **options)
@@ -67,7 +88,7 @@ def under_main(title, argument, *calls, program="bfd-pie", **options):
 def mixed(title, program):
     inner = "run_mixed middle_outer middle_inner"
     calls = f"{inner} middle_brief middle_leaf", f"{inner} called_back spin"
-    return under_main(title, "mixed", *calls, program=program)
+    return under_main(title, "mixed", *calls, program=program, hot_percent=15)
 
 
 def linked(linker, how, title):
@@ -75,9 +96,9 @@ def linked(linker, how, title):
                       "run_plt", program=f"{linker}-{how}", hot="run_plt")
 
 
-def go(title, program, argument, calls, hot):
+def go(title, program, argument, calls, hot, hot_percent, own_percent=90):
     paths = f"... main.worker {calls}", "... main.worker main.secondsUsed", "... main.main"
-    return Kind(title, program, argument, paths, hot)
+    return Kind(title, program, argument, paths, hot, hot_percent, own_percent)
 
 
 HANDLED = "interrupted ... handler spin"
@@ -91,7 +112,7 @@ KINDS = [
     under_main("`alloca`", "alloca", "run_alloca allocate spin"),
     under_main("A realigned frame", "realigned", "run_realigned realign spin"),
     under_main("Prologues and epilogues", "prologues", "run_prologues brief_outer brief_inner",
-               hot="brief_inner"),
+               hot="brief_inner", hot_percent=15),
     under_main("Calls that never return", "no-return",
                "run_no_return ends_in_call never_returns spin"),
     under_main("A signal handler", "signal", f"run_signal {HANDLED}"),
@@ -100,12 +121,13 @@ KINDS = [
     under_main("A signal handler in a static program", "signal", f"run_signal {HANDLED}",
                program="bfd-static"),
     under_main("The vDSO", "vdso", "run_vdso", hot="run_vdso"),
-    under_main("A callback from `qsort`", "callback", "run_callback ... compare", hot="compare"),
+    under_main("A callback from `qsort`", "callback", "run_callback ... compare", hot="compare",
+               hot_percent=15),
     under_main("`dlopen`, `_init` and `_fini`", "dlopen", "run_dlopen", hot="run_dlopen"),
     Kind("Short threads", "bfd-pie", "threads", ("... main run_threads", "... thread_main spin")),
     under_main("Children of `vfork`", "vfork", "run_vfork spin"),
     under_main("Children that re-exec and live 30 ms", "children", "run_children",
-               "run_plain inner spin"),
+               "run_plain inner spin", hot_percent=70, own_percent=70),
     Kind("A `makecontext` coroutine", "bfd-pie", "coroutine",
          ("... main run_coroutine", "... coroutine_main spin")),
     under_main("A rule that is an expression", "expression", "run_expression by_expression spin"),
@@ -113,20 +135,23 @@ KINDS = [
     mixed("Frame pointers only, among DWARF", "frame-pointers"),
     under_main("Frame pointers only, in an endless loop", "endless",
                f"{ENDLESS} middle_brief middle_leaf", f"{ENDLESS} spin_and_escape spin",
-               program="frame-pointers"),
+               program="frame-pointers", hot_percent=15),
     mixed("Neither rules nor frame pointers", "no-rules"),
     under_main("Generated code, among DWARF", "generated",
-               "run_generated ... called_from_generated", hot="called_from_generated"),
+               "run_generated ... called_from_generated", hot="called_from_generated",
+               hot_percent=2),
     *(linked(linker, how, title)
       for linker in ("bfd", "gold", "lld")
       for how, title in (("pie", "PIE"), ("fixed", "Non-PIE"), ("static", "Static"))),
     linked("bfd", "static-pie", "Static PIE"),
-    under_main("musl", "callback", "run_callback ... compare", program="musl", hot="compare"),
-    go("Go", "go", "compute", COMPUTE, "main.inner"),
-    go("Go, stripped PIE", "go-stripped", "compute", COMPUTE, "main.inner"),
-    go("Go in the vDSO", "go", "clock", "main.readClock", "main.readClock"),
+    under_main("musl", "callback", "run_callback ... compare", program="musl", hot="compare",
+               hot_percent=8),
+    go("Go", "go", "compute", COMPUTE, "main.inner", 15),
+    go("Go, stripped PIE", "go-stripped", "compute", COMPUTE, "main.inner", 15),
+    go("Go in the vDSO", "go", "clock", "main.readClock", "main.readClock", 85),
+    # The collector's own threads take a share that grows with the number of CPUs.
     go("Go's collector, on the system stack", "go", "allocate", "main.allocate",
-       "runtime.systemstack"),
+       "runtime.systemstack", 8, own_percent=10),
 ]
 
 # The stack that such a handler interrupts is not in the sample, and changes too soon to be read.
@@ -174,6 +199,10 @@ def perf(*arguments, **options):
 
 def user_frames(stack):
     return [frame for frame in stack[1:] if not frame.endswith("_[k]")]
+
+
+def is_in_fixture(stack):
+    return any(map(FIXTURE_NAMES.fullmatch, user_frames(stack)))
 
 
 def is_whole(stack):
