@@ -1,5 +1,6 @@
 """The real `perf script` prints one recording in many shapes, and each folds to the same stacks."""
 
+import os
 import shutil
 import subprocess
 from collections import Counter
@@ -29,9 +30,13 @@ def recording(request, tmp_path_factory):
         pytest.skip("needs perf")
     directory = tmp_path_factory.mktemp("perf")
     shutil.copy(PROGRAMS / "recording/split-fp", directory / COMMAND)
+    # With --show-round-events, perf prints each CPU's records in turn and not by time. After a move
+    # to another CPU, samples would come before the mappings that name them.
+    one_cpu = {min(os.sched_getaffinity(0))}
     result = perf("record", "--no-buildid", "--no-bpf-event", "-e", "cpu-clock:u", "-F", "499",
                   "--data", "--sample-cpu", "--user-regs=ax,sp", *request.param,
-                  "-o", directory / "perf.data", directory / COMMAND, "0.2")
+                  "-o", directory / "perf.data", directory / COMMAND, "0.2",
+                  preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
     if result.returncode:
         pytest.skip(f"perf cannot record here: {result.stderr[:200]}")
     return directory / "perf.data"
