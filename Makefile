@@ -1,6 +1,8 @@
 # make            builds ./profile and build/server
 # make demo       profiles the server under load
-# make check      runs the tests, plainly and under ASan and UBSan
+# make check      runs the everyday tests
+# make check-all  runs every test, plainly and under ASan and UBSan
+# make check-slow runs only what check-all adds to check
 # make bench      measures speed and memory beside peers
 # make lint       checks format, style, types and the direction of includes
 # make fuzz       runs the fuzz targets
@@ -36,14 +38,14 @@ endif
 
 # These goals first install the packages that they lack. Then each goal gets a make of its own,
 # which sees the new tools and cannot race the others, or clean, under -j.
-JOBS := $(filter demo check bench lint fuzz deb static,$(MAKECMDGOALS))
+JOBS := $(filter demo check check-all check-slow bench lint fuzz deb static,$(MAKECMDGOALS))
 ifneq ($(if $(PACKAGES_READY),,$(JOBS)$(filter clean,$(MAKECMDGOALS))),)
 
 .PHONY: $(MAKECMDGOALS) goals-in-turn
 $(sort $(MAKECMDGOALS)): goals-in-turn
 	@:
 goals-in-turn:
-	@$(if $(JOBS),$(PACKAGES) install build $(JOBS))
+	@$(if $(JOBS),$(PACKAGES) install build $(JOBS:check-%=check))
 	@set -e; for goal in $(MAKECMDGOALS); do $(MAKE) PACKAGES_READY=yes $$goal; done
 
 else
@@ -87,9 +89,10 @@ $(BUILD)/objects/%.o: %.c Makefile | $(GENERATED)
 	$(COMPILE) -MD -MP -c -o $@ $<
 
 # Here and not in mk/, where GENERATED and TEST_PROGRAMS are still growing.
-.PHONY: generated test-programs
+.PHONY: generated test-programs everyday-programs
 generated: $(GENERATED)
 test-programs: all $(TEST_PROGRAMS)
+everyday-programs: all $(filter-out $(SLOW_TEST_PROGRAMS),$(TEST_PROGRAMS))
 $(GENERATED) $(LIBRARY_OBJECTS) $(CLI_OBJECTS): | $(BUILD)/packages-found
 
 # A missing package is named before the compiler can stumble over it.

@@ -18,7 +18,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/objects/tests/unit/%.o $(SUPPORT) $(SERVER_LIBRA
 SANITIZED := $(BUILD)/sanitized
 SANITIZED_CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: check unit-programs sanitized-programs
+.PHONY: check check-all check-slow unit-programs sanitized-programs
 unit-programs: $(UNIT_TESTS)
 
 # The programs that tests profile are not rebuilt: their stacks must stay as they are known.
@@ -26,5 +26,17 @@ sanitized-programs:
 	@$(MAKE) BUILD=$(SANITIZED) PROGRAM=$(SANITIZED)/profile CFLAGS='$(SANITIZED_CFLAGS)' \
 		all unit-programs
 
-check: test-programs sanitized-programs
-	@$(PYTHON) scripts/check.py $(BUILD) $(PROGRAM) $(SANITIZED)
+# Only slow tests run these, so `make check` does not build them. For a PIE, Go compiles its whole
+# runtime again.
+SLOW_TEST_PROGRAMS = $(STACKS)/go-stripped
+
+RUN_SUITES = $(PYTHON) scripts/check.py $(BUILD) $(PROGRAM) $(SANITIZED)
+
+check: everyday-programs
+	@$(RUN_SUITES) everyday
+
+check-slow: test-programs sanitized-programs
+	@$(RUN_SUITES) slow sanitized
+
+check-all: test-programs sanitized-programs
+	@$(RUN_SUITES) everyday slow sanitized

@@ -4,9 +4,10 @@ import subprocess
 
 import pytest
 
+from support.access import PARANOIA
 from support.experiments import run_short_ladder
 
-from support.access import PARANOIA
+pytest_plugins = ["support.markers", "support.retries"]
 
 FORBIDDEN = f"cannot sample at all: kernel.perf_event_paranoid is {PARANOIA}"
 
@@ -53,5 +54,5 @@ def start():
 
 @pytest.fixture(scope="session")
 def short_ladder(tmp_path_factory):
-    """The Experiment of fixtures/plans/short.ini, run once. Mark its tests `unsanitized`."""
+    """The Experiment of fixtures/plans/short.ini, run once. Mark its tests with ON_THE_LADDER."""
     return run_short_ladder(tmp_path_factory.mktemp("ladder") / "results")

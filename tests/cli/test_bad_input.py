@@ -126,6 +126,7 @@ PAST_A_LIMIT = {
 
 @pytest.mark.unsanitized("ASan needs more address space than the cap")
 @pytest.mark.parametrize("limit", PAST_A_LIMIT)
+@pytest.mark.slow("a matrix of inputs that inflate to hundreds of MiB")
 def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_cpu_time(limit):
     make, cause = PAST_A_LIMIT[limit]
     cap = ("prlimit", f"--as={256 * MEBIBYTE}", "--cpu=20")

@@ -25,7 +25,8 @@ def script(name, *arguments):
 
 @pytest.mark.parametrize("path, code, offence", [
     ("collector/a.c", '#include "analyzer/query/share.h"', "collector/ may not include analyzer/"),
-    ("analyzer/read/a.h", '#include "collector/host/host.h"', "analyzer/ may not include collector/"),
+    ("analyzer/read/a.h", '#include "collector/host/host.h"',
+     "analyzer/ may not include collector/"),
     ("harness/a.c", '#include "cli/verb.h"', "harness/ may not include cli/"),
     ("server/a.c", '#include "model/base/error.h"', "server/ may not include model/"),
     ("model/a.c", '#include "../cli/verb.h"', "model/ may not include ../"),
@@ -48,23 +49,31 @@ def test_layers_accepts_what_only_looks_like_an_offence():
     assert script("layers.py").returncode == 0
 
 
-def check(unit, test):
+def check(unit, test, suites=("everyday", "sanitized")):
     """Runs the test runner on one pretend cmocka program and one file for pytest."""
     write("tests/unit/a_test.c", "")
     for build in ("plain", "sanitized"):
         write(f"{build}/tests/unit/a_test", f"#!/bin/sh\n{unit}\n")
-    write("tests/support/sanitized.py", (ROOT / "tests/support/sanitized.py").read_text())
+    for name in ("pytest.ini", "support/markers.py", "support/retries.py"):
+        write(f"tests/{name}", (ROOT / "tests" / name).read_text())
+    write("tests/conftest.py", 'pytest_plugins = ["support.markers", "support.retries"]')
     write("tests/test_a.py", f"import os, pytest\n{test}\n")
-    result = script("check.py", "plain", "profile", "sanitized")
+    result = script("check.py", "plain", "profile", "sanitized", *suites)
+    Path("output").write_text(result.stdout)
     return result.returncode, result.stdout.splitlines()[-1]
 
 
+starts_workers = pytest.mark.slow("starts pytest and its workers several times")
+
+
+@starts_workers
 def test_closing_line_counts_both_kinds_of_test_in_both_passes():
     assert check("echo 'ok 1 - a'; echo 'not ok 2 # SKIP b'",
                  "def test_a(): pass\n@pytest.mark.unsanitized('why')\ndef test_b(): pass"
                  ) == (0, "5 passed, 0 failed, 2 skipped")
 
 
+@starts_workers
 @pytest.mark.parametrize("unit, test, line", [
     ("echo 'not ok 1 - a'", "def test_a(): assert False", "0 passed, 4 failed, 0 skipped"),
     ("echo 'ok 1 - a'; exit 99", "", "2 passed, 4 failed, 0 skipped"),
@@ -72,6 +81,50 @@ def test_closing_line_counts_both_kinds_of_test_in_both_passes():
 ])
 def test_failures_crashes_and_empty_runs_all_count_as_failed(unit, test, line):
     assert check(unit, test) == (1, line)
+
+
+MARKED = """
+def test_shared(worker_id): assert worker_id != "master"
+@pytest.mark.alone("why")
+def test_alone(worker_id): assert worker_id == "master"
+@pytest.mark.slow("why")
+def test_slow(): pass
+@pytest.mark.slow("why")
+@pytest.mark.alone("why")
+def test_slow_alone(): pass
+@pytest.mark.slow
+def test_no_reason(): pass
+"""
+
+
+@starts_workers
+def test_the_everyday_and_slow_suites_run_each_test_once_between_them():
+    assert check("echo 'ok 1 - a'", MARKED, ["everyday"]) == (0, "3 passed, 0 failed, 0 skipped")
+    assert check("echo 'ok 1 - a'", MARKED, ["slow"]) == (1, "2 passed, 1 failed, 0 skipped")
+    assert "the slow marker needs a reason" in Path("output").read_text()
+
+
+@starts_workers
+def test_retries_are_explained_counted_and_limited():
+    tests = ("def test_a(retry): assert retry(['', 'a stall'].pop, str) == ''\n"
+             "def test_b(retry): retry(lambda: 'a flaw', str)")
+    assert check("echo 'ok 1 - a'", tests, ["everyday"]) == (1, "2 passed, 1 failed, 0 skipped")
+    output = Path("output").read_text()
+    assert "::test_a: a stall\n" in output and "retries: 3\n" in output
+
+
+@pytest.mark.parametrize("lint, slow, status, line", [
+    ("true", "echo 3 passed, 0 failed, 1 skipped", 0, "5 passed, 0 failed, 1 skipped"),
+    ("false", "echo 3 passed, 0 failed, 0 skipped", 1, "5 passed, 1 failed, 0 skipped"),
+    ("true", "echo 1 passed, 2 failed, 0 skipped; false", 1, "3 passed, 2 failed, 0 skipped"),
+    ("true", "false", 1, "2 passed, 1 failed, 0 skipped"),
+])
+def test_ci_adds_up_its_goals_and_counts_one_that_breaks_off(lint, slow, status, line):
+    write(".ci/run", (ROOT / ".ci/run").read_text())
+    write("Makefile", f"lint: ; {lint}\ncheck: ; echo 2 passed, 0 failed, 0 skipped\n"
+          f"check-slow: ; {slow}\n")
+    result = subprocess.run(".ci/run", capture_output=True, text=True)
+    assert (result.returncode, result.stdout.splitlines()[-1]) == (status, line)
 
 
 @pytest.mark.parametrize("source", ["analyzer/read/pprof/wire.c", "analyzer/flame/assets.c"])

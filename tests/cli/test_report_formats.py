@@ -104,6 +104,7 @@ def test_a_stack_10000_deep_goes_through_every_table():
 
 
 @pytest.mark.unsanitized("smaller profiles take the same paths")
+@pytest.mark.slow("making 100,000 stacks takes 6 s")
 def test_100000_distinct_stacks_go_through():
     many_stacks.write("a", "a program's", 100_000)
     assert rows("a", "--symbol", "main")["main"]["share"] == 100

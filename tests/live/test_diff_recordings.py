@@ -8,7 +8,7 @@ from support.made_profiles import changes, rows
 from support.product import FIXTURES, run, run_json
 from support.recording import fixture
 
-pytestmark = needs_root
+pytestmark = [needs_root, pytest.mark.alone("a neighbour makes two runs of one program differ")]
 
 
 @pytest.fixture(scope="module")

@@ -2,9 +2,10 @@
 
 import pytest
 from support.doctor import doctor, with_status
+from support.experiments import ON_THE_LADDER
 from support.product import run_json
 
-pytestmark = pytest.mark.unsanitized("the ladder takes too long to run twice")
+pytestmark = ON_THE_LADDER
 
 COSTS = {"netfilter", "seccomp", "packet-sockets"}
 

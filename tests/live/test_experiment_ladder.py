@@ -4,9 +4,10 @@ import re
 
 import pytest
 
+from support.experiments import ON_THE_LADDER
 from support.product import run_json
 
-pytestmark = pytest.mark.unsanitized("takes most of a minute, and shorter runs cover its code")
+pytestmark = ON_THE_LADDER
 
 
 def shares(ladder, symbol, before, after):

@@ -16,6 +16,8 @@ MANUAL = (ROOT / "docs/experiment.md").read_text()
 
 @needs_networks
 @pytest.mark.skipif(not servers.NGINX, reason="nginx is not installed")
+@pytest.mark.slow("loads nginx for each step of a plan")
+@pytest.mark.alone("polls busily, at a raised priority")
 def test_the_manuals_plan_tunes_nginx():
     shutil.copy(PLANS / "nginx.conf", ".")
     plan = (PLANS / "nginx.ini").read_text()
@@ -48,6 +50,8 @@ def test_the_manual_and_the_help_name_every_key():
 
 
 @pytest.mark.unsanitized("needs the short ladder")
+@pytest.mark.slow("needs the short ladder")
+@pytest.mark.alone("needs the short ladder")
 def test_the_study_can_be_followed(short_ladder):
     shutil.copytree(short_ladder.directory, "ladder")
     finished = f"{short_ladder.directory.with_suffix('.ini')} --resume"

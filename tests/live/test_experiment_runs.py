@@ -13,6 +13,7 @@ from support import servers
 from support.access import as_user, needs_root
 from support.experiments import (CPUS, PRETENCE, Experiment, experiment, needs_networks,
                                  needs_two_cpus, pretend, write_plan)
+from support.markers import slow_cases
 from support.product import PROFILE, SERVER
 
 BRIEFLY = "[experiment]\nduration = 1\nwarmup = 0\nrepeats = 1\nconnections = 4\n"
@@ -262,8 +263,10 @@ def host_network():
 
 @needs_networks
 @pytest.mark.parametrize("number, victim", [
-    (signal.SIGINT, "group"), (signal.SIGTERM, "profile"), (signal.SIGKILL, "profile"),
-    (signal.SIGKILL, "group"), (signal.SIGKILL, "keeper"),
+    (signal.SIGINT, "group"),
+    *slow_cases("each waits for a process that ignores SIGTERM",
+                (signal.SIGTERM, "profile"), (signal.SIGKILL, "profile"), (signal.SIGKILL, "group"),
+                (signal.SIGKILL, "keeper")),
 ])
 def test_an_interrupted_run_leaves_nothing_and_keeps_the_finished_runs(start, number, victim):
     plan = BRIEFLY + NO_LOAD + """

@@ -16,6 +16,7 @@ from support.access import needs_root
 from support.product import ROOT, fold, share
 
 pytestmark = pytest.mark.unsanitized("installs the plain build")
+packaging = pytest.mark.slow("builds a clone, an installation, the package or the static file")
 
 USER_ENVIRONMENT = {name: value for name, value in os.environ.items()
                     if not name.startswith(("FLAMERIG_", "MAKE", "MFLAGS"))}
@@ -102,6 +103,7 @@ def program(request, tmp_path_factory):
 
 
 @needs_root
+@packaging
 def test_main_job_runs_away_from_the_checkout(program):
     with servers.ours("--workers", 1) as server, servers.load(server.url):
         call_without_checkout(program, "--pid", *server.pids, "-d", 1)
@@ -112,6 +114,7 @@ def test_main_job_runs_away_from_the_checkout(program):
 
 
 @needs_root
+@packaging
 def test_ladder_runs_both_servers_away_from_the_checkout(program):
     Path("plan.ini").write_text(PLAN)
     call_without_checkout(program, "experiment", "plan.ini", "-o", "out")
@@ -122,6 +125,7 @@ def test_ladder_runs_both_servers_away_from_the_checkout(program):
         assert share(stacks, lambda stack: stack[0] == command and "worker_run" in stack) > 0
 
 
+@packaging
 def test_uninstall_removes_what_install_put_there_and_nothing_else(tmp_path):
     (tmp_path / "usr/local/bin").mkdir(parents=True)
     (tmp_path / "usr/local/bin/other").touch()
@@ -133,6 +137,7 @@ def test_uninstall_removes_what_install_put_there_and_nothing_else(tmp_path):
     assert files_below(tmp_path) == {"usr/local/bin/other"}
 
 
+@packaging
 def test_package_declares_its_libraries_and_the_tools_of_the_ladder():
     depends = call("dpkg-deb", "--field", package(), "Depends")
     names = set(re.findall(r"(?:^|, )([^ ,\n]+?)(?:t64)?(?=[ ,\n])", depends))

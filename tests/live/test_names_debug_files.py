@@ -8,15 +8,17 @@ import pytest
 
 from support import debug_server
 from support.access import needs_root
+from support.markers import slow_cases
 from support.names import (INLINED, SECONDS, SYMBOLS, build_id, build_program, build_with_library,
                            keep_only_minidebuginfo, needs_program, record, split_debug, tool)
 from support.product import share
 
 
 @pytest.mark.parametrize("compiler, flags", [
-    ("cc", "-gdwarf-4"), ("cc", "-gdwarf-5"), ("cc", "-static"), ("cc", "-no-pie"),
-    ("cc", "-ffunction-sections -Wl,--gc-sections"), ("clang", "-g"),
-    pytest.param("cc", "-fuse-ld=lld", marks=needs_program("ld.lld"))])
+    ("cc", "-gdwarf-5"), ("clang", "-g"),
+    pytest.param("cc", "-fuse-ld=lld", marks=needs_program("ld.lld")),
+    *slow_cases("the matrix of builds", ("cc", "-gdwarf-4"), ("cc", "-static"), ("cc", "-no-pie"),
+                ("cc", "-ffunction-sections -Wl,--gc-sections"))])
 def test_inlined_functions_are_frames(compiler, flags):
     record(build_program(*flags.split(), compiler=compiler), SECONDS).assert_implies(*INLINED)
 
@@ -27,7 +29,8 @@ def test_symbols_alone_name_the_functions_that_were_not_inlined():
     assert "program lacks names" not in recording.said
 
 
-@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
+@pytest.mark.parametrize("method", ["zlib",
+                                    *slow_cases("the matrix of builds", "zlib-gnu", "zstd")])
 def test_compressed_sections_are_read(method):
     if method not in tool("objcopy", "--help"):
         pytest.skip(f"objcopy lacks {method}")
@@ -79,6 +82,7 @@ def test_what_dwz_moved_to_a_shared_file_is_read():
 
 
 @needs_program("dwz")
+@pytest.mark.slow("the matrix of broken debug files")
 def test_a_missing_dwz_file_costs_only_the_inlined_functions():
     program = share_with_dwz()
     Path("common.dwz").unlink()
@@ -123,6 +127,7 @@ class TestDebuginfod:
         with debug_server.serving(files.get) as client:
             record(program, SECONDS, **client).assert_implies(*INLINED)
 
+    @pytest.mark.slow("the matrix of broken debug files")
     def test_a_file_of_another_build_is_not_believed(self):
         program, library = build_with_library()
         tool("strip", library)
@@ -132,6 +137,7 @@ class TestDebuginfod:
         assert f"{library} lacks names" in recording.said
 
     @pytest.mark.parametrize("listens", [False, True], ids=["refuses", "stalls"])
+    @pytest.mark.slow("the matrix of broken debug files")
     def test_a_server_that_fails_costs_names_and_not_the_profile(self, listens):
         program, library = build_with_library()
         tool("strip", library)

@@ -12,8 +12,11 @@ from support.names import (INLINED, SECONDS, SECTION_TABLE_OFFSET, SYMBOLS, buil
                            record, record_shell, section, split_debug, start_working, tool)
 from support.product import share
 
+damage = pytest.mark.slow("a matrix of damage to the target's files")
+
 
 @pytest.mark.parametrize("harm", ["truncate -s 0", "truncate -s 5000", "cat other.so >"])
+@damage
 def test_a_library_that_is_cut_or_overwritten_in_place_loses_its_names(harm):
     build_with_library()
     build_library("-Dhidden_loop=impostor", output="other.so")
@@ -25,6 +28,7 @@ def test_a_library_that_is_cut_or_overwritten_in_place_loses_its_names(harm):
 
 
 @pytest.mark.parametrize("copy", ["cp", "cp -p"])
+@damage
 def test_a_program_that_is_overwritten_before_it_is_opened_loses_its_names(copy):
     build_program("-Dhidden_loop=impostor", output="other")
     build_program()
@@ -46,6 +50,7 @@ def test_a_program_with_damaged_section_headers_still_has_whole_stacks():
 
 @pytest.mark.parametrize("name, flag", [(".debug_info", "-gz=none"), (".debug_info", "-gz"),
                                         (".debug_abbrev", "-gz=none")])
+@damage
 def test_damaged_debug_information_leaves_the_symbols(name, flag):
     program = build_program(flag)
     _, offset, size = section(program, name)
@@ -62,6 +67,7 @@ def test_damaged_debug_information_leaves_the_symbols(name, flag):
     lambda path: os.symlink("/dev/zero", path),
     lambda path: path.write_bytes(Path("kept").read_bytes()[:3000]),
 ], ids=["FIFO", "directory", "loop", "device", "cut short"])
+@damage
 def test_what_stands_in_place_of_a_debug_file_is_passed_over(plant):
     program, library = build_with_library()
     debug = split_debug(library)
@@ -77,6 +83,7 @@ def test_what_stands_in_place_of_a_debug_file_is_passed_over(plant):
 @pytest.mark.parametrize("prefix", [
     (), pytest.param(("setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"), marks=needs_root)
 ], ids=["plainly", "without map_files"])
+@damage
 def test_what_stands_in_place_of_a_mapped_file_is_passed_over(start, plant, prefix):
     program, library = build_with_library()
     build_library("-Dhidden_loop=impostor", output="other")

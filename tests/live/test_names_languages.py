@@ -22,6 +22,7 @@ def test_cpp_names_keep_their_scopes_and_lose_their_parameters(compiler):
 
 
 @needs_program("rustc")
+@pytest.mark.slow("the matrix of languages")
 def test_rust_names_lose_their_hash():
     tool("rustc", "-O", "-g", "-Csymbol-mangling-version=v0", "-o", "new", NAMES / "shapes.rs")
     record("./new", SECONDS).assert_implies(
@@ -32,6 +33,7 @@ def test_rust_names_lose_their_hash():
 
 @needs_program("go")
 @pytest.mark.parametrize("linking", ["", "-s -w"], ids=["plain", "stripped"])
+@pytest.mark.slow("the matrix of languages")
 def test_go_names_and_inlined_calls_survive_stripping(linking):
     tool("go", "build", f"-ldflags={linking}", "-o", "shapes", NAMES / "shapes.go",
          env=environment(GOTOOLCHAIN="local", GOPROXY="off"))
@@ -66,6 +68,7 @@ def test_a_bpf_program_that_is_gone_by_the_end_is_named():
 @needs_root
 @pytest.mark.parametrize("prefix", [(), ("setpriv", "--bounding-set=-bpf,-sys_admin")],
                          ids=["by asking the kernel", "from kallsyms"])
+@pytest.mark.slow("two more ways to name a BPF program, at 1 s each")
 def test_a_bpf_program_that_was_loaded_before_is_named(start, prefix):
     process = start_working(start, build_filter(), 100)
     assert_filter_is_named(profile("--pid", process.pid, "-d", 1, prefix=prefix))
@@ -89,6 +92,7 @@ def test_nginx_is_named_as_far_as_its_symbols_go():
 
 
 @needs_program("redis-server")
+@pytest.mark.slow("the matrix of real programs")
 def test_redis_is_named_as_far_as_its_symbols_go(start):
     server = start("redis-server", "--port", 0, "--unixsocket", "socket", "--save", "",
                    stdout=subprocess.DEVNULL)
@@ -103,6 +107,7 @@ def test_redis_is_named_as_far_as_its_symbols_go(start):
     assert_advises(recording, "/usr/bin/redis-check-rdb", "redis-tools-dbgsym")
 
 
+@pytest.mark.slow("the matrix of real programs")
 def test_the_python_of_the_system_is_named_as_far_as_its_symbols_go():
     python = Path(shutil.which("python3", path="/usr/bin") or pytest.skip("there is none"))
     recording = record(python, NAMES / "fibonacci.py")

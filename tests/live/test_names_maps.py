@@ -53,6 +53,7 @@ def test_the_map_is_found_in_the_namespaces_of_the_target():
     pytest.param("cp planted $map; chown 54321 $map", "belongs to another user", marks=needs_root),
     ("head -c 100000 /dev/zero >$map; cat compiler >>$map", "does not list it"),
 ], ids=["missing", "symbolic link", "hard link", "FIFO", "stale", "foreign", "garbage"])
+@pytest.mark.slow("a matrix of damage to the map")
 def test_a_map_that_cannot_be_trusted_is_a_counted_loss(record_with_map, script, reason):
     Path("planted").write_text("0 7fffffffffff planted\n")
     recording = record_with_map(build("compiler", "compiler.c"), SECONDS, "none", before=script)
@@ -80,12 +81,14 @@ def test_node_names_its_functions(record_with_map):
 
 
 @needs_program("node")
+@pytest.mark.slow("the matrix of runtimes")
 def test_node_without_a_map_is_told_its_flag(record_with_map):
     script = shutil.copy(NAMES / "fibonacci.js", ".")
     assert "start node with --perf-basic-prof" in record_with_map("node", script).said
 
 
 @needs_program("node")
+@pytest.mark.slow("the matrix of runtimes")
 def test_the_note_is_about_the_process_that_lacks_the_most_names(record_with_map):
     script = shutil.copy(NAMES / "fibonacci.js", ".")
     build("compiler", "compiler.c")
@@ -94,6 +97,7 @@ def test_the_note_is_about_the_process_that_lacks_the_most_names(record_with_map
 
 
 @needs_program("javac")
+@pytest.mark.slow("the matrix of runtimes")
 def test_the_jvm_names_its_methods(record_with_map):
     if "DumpPerfMapAtExit" not in tool("java", "-XX:+UnlockDiagnosticVMOptions",
                                        "-XX:+PrintFlagsFinal", "-version"):
@@ -118,6 +122,7 @@ def python_with_perf_support():
     pytest.skip("no Python with -X perf (3.12 or later) is installed")
 
 
+@pytest.mark.slow("the matrix of runtimes")
 def test_python_names_its_functions(record_with_map):
     recording = record_with_map(python_with_perf_support(), "-X", "perf", NAMES / "fibonacci.py")
     assert_recursion_is_named(recording, r"^py::fibonacci:.*fibonacci\.py$", "Py_RunMain")

@@ -21,6 +21,7 @@ def attach(process, **options):
 
 
 @pytest.mark.parametrize("replaced", [False, True], ids=["deleted", "replaced"])
+@pytest.mark.slow("the matrix of what becomes of a mapped file")
 def test_a_program_that_left_the_disk_before_we_attached_keeps_its_names(start, replaced):
     program = build_program()
     process = start_working(start, program, 100)
@@ -44,6 +45,7 @@ def test_a_library_that_was_replaced_before_we_attached_keeps_its_names(start):
 
 
 @needs_root
+@pytest.mark.slow("the matrix of what becomes of a mapped file")
 def test_without_privilege_a_replaced_library_has_no_names_and_the_note_says_why(start):
     recording = attach(start_and_replace_library(start),
                        prefix=("setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"))
@@ -119,12 +121,14 @@ def test_a_running_process_in_other_mount_and_pid_namespaces_is_named(start):
 
 
 @needs_root
+@pytest.mark.slow("the matrix of containers")
 def test_short_lived_children_are_named_after_their_container_is_gone():
     script = prepare_container() + "for i in $(seq 30); do inside/program 0.02; done"
     record_shell(script, under=CONTAINER).assert_implies(*INLINED)
 
 
 @needs_root
+@pytest.mark.slow("the matrix of containers")
 def test_a_debug_file_is_found_in_one_container_among_many(start):
     script = prepare_container() + "exec inside/program 100"
     busy = start_working(start, "unshare", "--mount", "sh", "-ec", script)

@@ -20,6 +20,7 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed"),
     pytest.mark.skipif(os.geteuid() != 0 and PARANOIA > 2, reason="sampling needs root here"),
 ]
+variant = pytest.mark.slow("the matrix of ways to record, each of which costs perf over a second")
 
 FUNCTIONS = ("main", "sixty", "thirty", "ten")
 BY_POINTERS = ("-g", "--", fixture("split-fp"), 0.3)
@@ -86,6 +87,7 @@ def test_kernel_frames_have_the_counts_of_perf_script():
 
 
 @needs_root
+@variant
 def test_a_programs_kernel_frames_alone_are_no_whole_stack():
     record("-g", "--kernel-callchains", *IN_KERNEL)
     reading = {stack: count for stack, count in fold("perf.data").items()
@@ -96,6 +98,7 @@ def test_a_programs_kernel_frames_alone_are_no_whole_stack():
 
 @needs_root
 @pytest.mark.parametrize("stacks", ["fp", "dwarf"])
+@variant
 def test_without_the_kernels_chain_its_leaf_is_not_put_on_a_user_function(stacks):
     record("--call-graph", stacks, "--user-callchains", *IN_KERNEL)
     assert share(fold("perf.data"), lambda stack: stack[-1].endswith("_[k]")) < 10
@@ -104,6 +107,7 @@ def test_without_the_kernels_chain_its_leaf_is_not_put_on_a_user_function(stacks
 @pytest.mark.parametrize("options", [
     ("-z",), ("--buildid-mmap",), ("-s", "-d", "--sample-cpu", "--switch-events", "-k", "mono"),
 ], ids=" ".join)
+@variant
 def test_other_ways_to_record_give_the_same(options):
     if options == ("-z",) and b"zstd: [ on" not in perf("version", "--build-options"):
         pytest.skip("this perf cannot compress")
@@ -111,6 +115,7 @@ def test_other_ways_to_record_give_the_same(options):
     assert_same_shares(by_us(), by_perf_script())
 
 
+@variant
 def test_a_recording_through_a_pipe_gives_the_same():
     Path("perf.data").write_bytes(record(*BY_POINTERS, output="-"))
     assert_same_shares(by_us(), by_perf_script())
@@ -127,6 +132,7 @@ def test_gzipped_and_on_standard_input_it_reads_the_same():
         assert fold(stdin=redirected) == expected
 
 
+@variant
 def test_a_process_that_perf_attached_to_has_whole_stacks(start):
     target = start(STACKS / "bfd-pie", "threads", 600)
     wait_until(lambda: cpu_seconds_of([target.pid]) > 0.02, "it works")
@@ -145,12 +151,14 @@ def test_of_several_events_the_first_counts_unless_another_is_chosen():
     assert "no event named cycles" in said and "It has: cpu-clock" in said
 
 
+@variant
 def test_a_caller_that_frame_pointers_pass_by_is_noted():
     record("-g", "--", STACKS / "all-pointers", "alloca", 0.2)
     assert "lack the caller of the sampled function" in run("fold", "perf.data").stderr
     assert share(fold("perf.data"), is_whole) > 80
 
 
+@variant
 def test_a_chain_with_a_gap_keeps_its_frames_and_is_marked():
     """The C library's clock_gettime leaves its caller's frame pointer as it is."""
     record("-g", "--", STACKS / "all-pointers", "vdso", 0.2)
@@ -163,6 +171,7 @@ def test_a_chain_with_a_gap_keeps_its_frames_and_is_marked():
     assert not any(map(is_whole, with_gap))
 
 
+@variant
 def test_a_recording_without_stacks_says_so():
     record("--", fixture("split"), 0.1)
     assert "The recording has no stacks" in run("fold", "perf.data").stderr
@@ -171,6 +180,7 @@ def test_a_recording_without_stacks_says_so():
 
 
 @pytest.mark.parametrize("cache", [True, False])
+@variant
 def test_a_binary_that_was_rebuilt_is_not_used(cache):
     shutil.copy(fixture("split"), "subject")
     record("--call-graph", "dwarf", "--", "./subject", 0.2, cache=cache)
@@ -194,6 +204,7 @@ def test_a_file_cut_anywhere_is_refused_with_the_place():
         assert f"cut.data: the perf.data is truncated at byte {size:,}" in said
 
 
+@variant
 def test_the_directory_of_a_threaded_recording_is_refused_with_the_remedy():
     if b"--threads" not in subprocess.run(["perf", "record", "-h"], capture_output=True).stderr:
         pytest.skip("this perf has no --threads")

@@ -36,6 +36,7 @@ def wait_for_work(pid, seconds):
 
 @needs_root
 @pytest.mark.parametrize("subject", [servers.ours, servers.nginx])
+@pytest.mark.alone("no sample may be lost")
 def test_a_loaded_server_has_whole_stacks_into_the_kernel(retry, subject):
     with subject() as server, servers.load(server.url):
         result = retry(lambda: run("--pid", *server.pids, "-d", 2), samples_were_lost)
@@ -154,6 +155,7 @@ def test_a_time_namespace_does_not_hide_samples_or_waits(offset):
 
 @needs_root
 @pytest.mark.parametrize("target", [("--all",), ("--cpu", "{cpu}")])
+@pytest.mark.alone("other tests would be sampled too")
 def test_whole_cpus_show_processes_that_were_already_running(target):
     # In a pid namespace of its own, the profiler can look into no process but the test's.
     cpu = max(os.sched_getaffinity(0))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.markers import slow_cases
 from support.product import fold, run, share
 from support.recording import fixture, samples_were_lost, summary
 
@@ -10,6 +11,7 @@ def names_the_wrong_caller(stack):
     return {"first", "work_of_second"} <= set(stack) or {"second", "work_of_first"} <= set(stack)
 
 
+@pytest.mark.alone("stitching reads the live stack every few milliseconds")
 def test_a_stack_of_300_kib_is_continued_to_main():
     said = run("--", fixture("outer"), 4, 0.7, 0.3).stderr
     stacks = fold("profile.svg")
@@ -22,7 +24,8 @@ def test_a_stack_of_300_kib_is_continued_to_main():
     assert profile["quality"]["stitched"] > 0.9 * profile["samples"] and "% stitched" in said
 
 
-@pytest.mark.parametrize("first, second", [(0.001, 0.001), (0.0007, 0.0003), (0.0095, 0.0005)])
+@pytest.mark.parametrize("first, second", [
+    (0.0095, 0.0005), *slow_cases("more rhythms, at 2 s each", (0.001, 0.001), (0.0007, 0.0003))])
 def test_callers_that_change_quickly_are_not_guessed(first, second):
     run("--", fixture("outer"), 1.5, first, second)
     stacks = fold("profile.svg")
@@ -46,6 +49,7 @@ def test_a_buffer_that_was_never_touched_does_not_cut_stacks():
     assert share(fold("profile.svg"), "main") >= 99
 
 
+@pytest.mark.alone("no sample may be lost")
 def test_the_copy_shrinks_and_grows_again_with_no_sample_missed_or_doubled(retry):
     retry(lambda: run("--no-stitch", "-F", 5000, "-e", "cpu-clock", "--", fixture("deepens"), 1, 1),
           samples_were_lost)

@@ -10,6 +10,8 @@ from support.access import needs_root
 from support.product import fold, run, run_json, share
 from support.recording import finish, fixture, samples_were_lost, start_recording
 
+alone = pytest.mark.alone("no sample may be lost")
+
 
 @pytest.fixture
 def record_crowd(start, retry):
@@ -32,6 +34,8 @@ def samples_by_thread():
 
 @pytest.mark.skipif(resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 2100 * os.cpu_count(),
                     reason="the hard limit on descriptors is too low")
+@pytest.mark.slow("2,000 threads work for 4 s")
+@alone
 def test_2000_threads_under_a_soft_limit_of_1024(record_crowd):
     said = record_crowd(2000, 0.002, prefix=("prlimit", "--nofile=1024:"))
     assert "descriptors" not in said
@@ -40,6 +44,7 @@ def test_2000_threads_under_a_soft_limit_of_1024(record_crowd):
 
 
 @needs_root
+@alone
 def test_past_the_hard_limit_whole_cpus_are_sampled_and_filtered(start, record_crowd):
     start(fixture("split"), 60)
     limit = 100 + 2 * os.cpu_count()
@@ -51,6 +56,8 @@ def test_past_the_hard_limit_whole_cpus_are_sampled_and_filtered(start, record_c
 
 @needs_root
 @pytest.mark.unsanitized("the test before covers the same code")
+@pytest.mark.slow("starts thousands of threads")
+@pytest.mark.alone("samples whole CPUs")
 def test_threads_times_cpus_past_16384_are_sampled_by_cpu(start):
     crowd = start(fixture("crowd"), 16384 // os.cpu_count(), 0.0001, stdin=subprocess.PIPE,
                   stdout=subprocess.PIPE)
@@ -69,6 +76,8 @@ def test_threads_too_short_to_be_sampled_are_noted():
     assert "threads that end before their first sample" in said
 
 
+@pytest.mark.slow("400 threads work for 4 s")
+@alone
 def test_threads_that_start_during_attachment_count_once_each(record_crowd):
     # Each works for ten samples' time. Two sets of events would give it twenty.
     record_crowd(400, 0.01, 0.0003)

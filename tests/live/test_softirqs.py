@@ -47,6 +47,7 @@ def trace(start, while_tracing, ending=signal.SIGINT):
     return json.loads(output), messages
 
 
+@pytest.mark.alone("the traffic of other tests would be counted too")
 def test_every_run_is_counted_and_timed(start, retry):
     def trace_sender():
         before = net_rx_runs()

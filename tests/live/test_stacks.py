@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from support.markers import slow_cases
 from support.product import fold, run, share
-from support.stack_kinds import (BRIEF_HANDLERS, KINDS, STACKS, busy_redis, is_in_fixture,
-                                 is_whole, runtimes, user_frames)
+from support.stack_kinds import (BRIEF_HANDLERS, KINDS, STACKS, built, busy_redis,
+                                 is_in_fixture, is_whole, runtimes, user_frames)
 
 
 def record(*arguments, frequency=2999):
@@ -31,13 +32,16 @@ def record_and_judge(kind):
     return stacks
 
 
-def built(program):
-    if not (STACKS / program).exists():
-        pytest.skip(f"the compiler or linker of {program} is not installed")
-    return STACKS / program
+# One kind for each way in which a stack is unwound.
+EVERYDAY = {"bfd-pie-recursion", "bfd-pie-big-frames", "bfd-pie-signal", "bfd-pie-vdso",
+            "bfd-pie-threads", "bfd-pie-expression", "debug-frame-mixed", "frame-pointers-mixed",
+            "no-rules-mixed", "bfd-pie-generated", "bfd-static-plt", "go-compute"}
 
 
-@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", [
+    *(kind for kind in KINDS if kind.name in EVERYDAY),
+    *slow_cases("the matrix of kinds", *(kind for kind in KINDS if kind.name not in EVERYDAY)),
+], ids=lambda kind: kind.name)
 def test_stacks_are_whole_and_hold_the_frames_of_the_source(retry, kind):
     built(kind.program)
     stacks = retry(lambda: record_and_judge(kind), too_many_cut)
@@ -63,8 +67,9 @@ def test_a_32_bit_program_has_its_function_and_is_marked_as_cut():
     assert not any(is_whole(stack) for stack in stacks if "narrow_spin" in stack)
 
 
-@pytest.mark.parametrize("name, holds", [("python3", "_PyEval_EvalFrameDefault"),
-                                         ("node", "node::Start"), ("java", "JavaMain")])
+@pytest.mark.parametrize("name, holds", [
+    ("python3", "_PyEval_EvalFrameDefault"),
+    *slow_cases("the matrix of runtimes", ("node", "node::Start"), ("java", "JavaMain"))])
 def test_stacks_of_a_runtime_are_whole(retry, name, holds):
     command = runtimes(1.5)[name]
     if not command:
@@ -76,6 +81,7 @@ def test_stacks_of_a_runtime_are_whole(retry, name, holds):
         assert share(stacks, holds) > 10
 
 
+@pytest.mark.slow("the matrix of runtimes")
 def test_compiled_java_has_its_callers_in_order():
     command = runtimes(1.5)["java"]
     if not command:
@@ -93,6 +99,7 @@ def test_compiled_java_has_its_callers_in_order():
 
 
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="redis-server is not installed")
+@pytest.mark.slow("the matrix of real programs")
 def test_stacks_of_redis_are_whole(retry):
     with busy_redis() as pid:
         stacks = retry(lambda: record("--pid", pid, "-d", 1), too_many_cut)
@@ -102,11 +109,12 @@ def test_stacks_of_redis_are_whole(retry):
 BY_POINTERS = [
     ("all-pointers", "alloca", "main run_alloca allocate spin"),
     ("all-pointers", "threads", "thread_main spin"),
-    ("all-pointers", "realigned", "main run_realigned realign spin"),
-    ("all-pointers", "vdso", "main run_vdso"),
-    ("musl", "alloca", "main run_alloca allocate spin"),
-    ("musl", "threads", "thread_main spin"),
-    ("go", "compute", "main.worker main.compute"),
+    *slow_cases("the matrix of kinds",
+                ("all-pointers", "realigned", "main run_realigned realign spin"),
+                ("all-pointers", "vdso", "main run_vdso"),
+                ("musl", "alloca", "main run_alloca allocate spin"),
+                ("musl", "threads", "thread_main spin"),
+                ("go", "compute", "main.worker main.compute")),
 ]
 
 

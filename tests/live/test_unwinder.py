@@ -10,7 +10,7 @@ import pytest
 
 from support.product import fold, run, share
 from support.recording import samples_taken, summary
-from support.stack_kinds import CHECKERS, STACKS, is_whole, runtimes, user_frames
+from support.stack_kinds import CHECKERS, STACKS, built, is_whole, runtimes, user_frames
 
 OWN_CODE = ("recursion", "big-frames", "alloca", "prologues", "mixed", "generated", "expression")
 THROUGH_LIBRARIES = ("signal", "vdso", "plt", "callback", "threads")
@@ -28,9 +28,7 @@ def run_checker(name, *arguments):
 
 
 def step_through(program, *kinds):
-    if not (STACKS / program).exists():
-        pytest.skip(f"the compiler or linker of {program} is not installed")
-    result, _, differing = run_checker("step_stacks", STACKS / program, "briefly", *kinds)
+    result, _, differing = run_checker("step_stacks", built(program), "briefly", *kinds)
     lines = result.stdout.splitlines()
     assert len(lines) > 300
     assert [line for line in lines if line.startswith("wrong")] == []
@@ -96,6 +94,7 @@ DAMAGES = {"zeros": lambda table: bytes(len(table)), "ones": lambda table: b"\xf
 @pytest.mark.parametrize("damage", DAMAGES)
 @pytest.mark.parametrize("program, section", [
     ("bfd-pie", ".eh_frame"), ("bfd-pie", ".eh_frame_hdr"), ("debug-frame", ".debug_frame")])
+@pytest.mark.slow("a matrix of tables and damage")
 def test_a_damaged_table_loses_no_sample_and_counts_each_cut(program, section, damage):
     subprocess.run(["objcopy", "--dump-section", f"{section}=table", STACKS / program, "subject"],
                    check=True)

@@ -40,6 +40,14 @@ needs_networks = pytest.mark.skipif(not can_make_networks(),
                                     reason="needs root, to make network namespaces")
 needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 
+# The marks of a test that takes the `short_ladder` fixture. Those that run alone share one process,
+# so the ladder runs once.
+ON_THE_LADDER = [
+    pytest.mark.slow("the ladder takes most of a minute"),
+    pytest.mark.alone("the ladder keeps every CPU busy, at a raised priority"),
+    pytest.mark.unsanitized("shorter runs cover the ladder's code"),
+]
+
 
 @dataclass
 class Experiment:

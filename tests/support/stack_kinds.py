@@ -9,6 +9,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from support import servers
 from support.product import FIXTURES, PROFILE, PROGRAMS, ROOT
 
@@ -157,6 +159,13 @@ KINDS = [
 # The stack that such a handler interrupts is not in the sample, and changes too soon to be read.
 BRIEF_HANDLERS = under_main("Handlers of 2 ms on an alternate stack", "alternate-stack",
                             f"run_alternate_stack {HANDLED}")
+
+
+def built(program):
+    """The path of a program of fixtures/stacks. Skips the test if it is not there."""
+    if not (STACKS / program).exists():
+        pytest.skip(f"{program} is not built: `make test-programs` needs its compiler and linker")
+    return STACKS / program
 
 
 def runtimes(seconds):
