@@ -1,5 +1,6 @@
 """Reads and runs the cases of a release. fixtures/releases/README.md gives their format."""
 
+import ctypes.util
 import json
 import lzma
 import os
@@ -18,12 +19,23 @@ RELEASES = sorted(path.parent for path in FIXTURES.glob("releases/*/cases"))
 ANSWERS = "answers.json.xz"
 TIMEOUT_SECONDS = 120
 
+
+def can_sample_cgroup2():
+    """Where version 1 has the perf_event controller, version 2 lacks it."""
+    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
+    roots = [mount[1] for mount in mounts if mount[2] == "cgroup2"]
+    taken = any("perf_event" in mount[3] for mount in mounts)
+    return bool(roots) and os.access(roots[0], os.W_OK) and not taken
+
+
 # What a case may need, beside a program of that name.
 CONDITIONS = {
     "root": lambda: os.geteuid() == 0,
     "namespaces": can_make_networks,
+    "cgroup2": can_sample_cgroup2,
     "two-cpus": lambda: CPUS[:2] == [0, 1],
-    "whole-machine": lambda: bool(os.environ.get("FLAMERIG_WHOLE_MACHINE")),
+    "libdebuginfod": lambda: ctypes.util.find_library("debuginfod"),
+    "FLAMERIG_WHOLE_MACHINE": lambda: bool(os.environ.get("FLAMERIG_WHOLE_MACHINE")),
 }
 
 
@@ -33,6 +45,11 @@ class Step:
     check: str
     status: int
     command: str
+
+    @property
+    def key(self):
+        """Under which its answer is kept."""
+        return f"{self.check} {self.command}"
 
 
 @dataclass
@@ -58,7 +75,7 @@ def read_cases(release):
         text = path.read_text()
         for entry in re.finditer(r"^[^#\s].*(?:\n +.*)*", text, re.MULTILINE):
             line = re.sub(r"\n +", " ", entry[0])
-            place = f"{path}:{len(text[:entry.end()].splitlines()) - entry[0].count(chr(10))}"
+            place = f"{path}:{len(text[:entry.start()].splitlines()) + 1}"
             if heading := re.fullmatch(r"\[(.+?)\](?: for (.+))?", line):
                 current = [Case(release, heading[1], each)
                            for each in (heading[2] or "").split() or [""]]
@@ -74,7 +91,7 @@ def read_cases(release):
 
 
 def read_answers(release):
-    """{case's name: {command: answer}}"""
+    """{case's name: {step's key: answer}}"""
     return json.loads(lzma.decompress((release / ANSWERS).read_bytes()))
 
 
@@ -104,8 +121,10 @@ def run_step(case, step, directory):
                    "BASH_ENV": str(Path(__file__).with_name("functions.sh")), "LC_ALL": "C",
                    "each": case.each, "checkout": str(ROOT)}
     with process_group("bash", "-e", "-o", "pipefail", "-c", step.command, cwd=directory,
-                       env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as shell:
-        output, errors = shell.communicate(timeout=TIMEOUT_SECONDS)
+                       env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                       text=False) as shell:
+        output, errors = (printed.decode(errors="surrogateescape")
+                          for printed in shell.communicate(timeout=TIMEOUT_SECONDS))
     assert shell.returncode == step.status, (
         f"{step.place}: `{step.command}` gave {shell.returncode}, not {step.status}:\n"
         f"{output[-2000:]}{errors[-2000:]}")

@@ -12,6 +12,7 @@ import re
 from collections import namedtuple
 from xml.etree import ElementTree
 
+from release.pprof_samples import read_samples
 from support.graphs import SVG
 
 Check = namedtuple("Check", "read losses")
@@ -127,4 +128,5 @@ CHECKS = {
     "header": Check(read_header, header_losses),
     "flags": Check(read_flags, flag_losses),
     "boxes": Check(read_boxes, value_losses),
+    "pprof": Check(read_samples, value_losses),
 }

@@ -14,7 +14,7 @@ from release.checks import CHECKS
 
 
 def answer(case, stored, known):
-    keys = {f"{step.check} {step.command}" for step in case.steps if step.check != "run"}
+    keys = {step.key for step in case.steps if step.check != "run"}
     answers = {key: known[key] for key in keys & known.keys()}
     if answers.keys() == keys:
         return answers
@@ -28,7 +28,7 @@ def answer(case, stored, known):
             if step.check != "run":
                 value = CHECKS[step.check].read(output)
                 assert value, f"{step.place}: [{case.name}] has no output to keep"
-                answers.setdefault(f"{step.check} {step.command}", value)
+                answers.setdefault(step.key, value)
     return answers
 
 
