@@ -1,8 +1,8 @@
 #include "cli/arguments.h"
-#include "cli/experiment_dry_run.h"
 #include "cli/interruption.h"
 #include "cli/terminal.h"
 #include "collector/host/clock.h"
+#include "harness/report/dry_run.h"
 #include "harness/report/tables.h"
 #include "harness/results/warnings.h"
 

@@ -4,7 +4,7 @@
 #include "collector/host/files.h"
 #include "collector/host/host.h"
 #include "harness/results/graphs.h"
-#include "harness/results/layout.h"
+#include "harness/results/reconcile.h"
 #include "harness/run/preflight.h"
 #include "harness/run/run.h"
 #include "harness/run/shell.h"

@@ -2,7 +2,7 @@
 #include "harness/plan/recipe.h"
 #include "harness/report/markdown.h"
 #include "harness/report/page.h"
-#include "harness/results/layout.h"
+#include "harness/results/reconcile.h"
 #include "harness/results/store.h"
 
 #include <assert.h>

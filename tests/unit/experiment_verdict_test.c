@@ -1,5 +1,5 @@
 /* Verdicts on seeded runs, taken in the order that a real experiment takes them. */
-#include "harness/results/layout.h"
+#include "harness/results/reconcile.h"
 #include "harness/results/summary.h"
 #include "harness/schedule.h"
 #include "tests/support/unit.h"

@@ -1,4 +1,4 @@
-#include "harness/results/layout.h"
+#include "harness/results/reconcile.h"
 
 #include "analyzer/output/json.h"
 #include "collector/host/identity.h"

@@ -1,4 +1,4 @@
-#include "cli/experiment_dry_run.h"
+#include "harness/report/dry_run.h"
 
 #include "analyzer/output/printable.h"
 #include "harness/plan/key.h"
