@@ -1,3 +1,4 @@
+#include "harness/experiment.h"
 #include "cli/arguments.h"
 #include "cli/interruption.h"
 #include "cli/terminal.h"
@@ -66,7 +67,7 @@ static void report_run(const struct progress *progress, size_t number, const str
                     turn->step->name);
     if (turn->round == PROFILED_ROUND) {
         text_add_format(&line, "profile: %s",
-                        turn->rung->trust ? turn->rung->trust : "none could be recorded");
+                        turn->result->trust ? turn->result->trust : "none could be recorded");
     } else if (run->problem[0]) {
         text_add_format(&line, "run %ld: disqualified for %s", turn->round, run->problem);
     } else {
@@ -143,14 +144,14 @@ static void print_results(const struct results *results)
 static size_t count_steps(const struct results *results, bool only_valid)
 {
     size_t count = 0;
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct step_result *rung = &results->rungs.items[i];
-        count += only_valid ? step_result_ran(rung) : rung->measured.runs.count > 0;
+    for (size_t i = 0; i < results->steps.count; i++) {
+        const struct step_result *result = &results->steps.items[i];
+        count += only_valid ? step_result_ran(result) : result->measured.runs.count > 0;
     }
     return count;
 }
 
-static int conduct(struct experiment *experiment, const char *directory)
+static int run_experiment(struct experiment *experiment, const char *directory)
 {
     char *description = describe(experiment);
     terminal_say("%s", description);
@@ -179,13 +180,14 @@ static int conduct(struct experiment *experiment, const char *directory)
     return EXIT_DONE;
 }
 
-static int rehearse(const struct experiment *experiment, const char *directory)
+static int run_dry(const struct experiment *experiment, const char *directory)
 {
     char *description = describe(experiment);
     table_write_line(description, FORMAT_TEXT, stdout);
     free(description);
     struct error err;
-    if (!dry_run_print(experiment, directory, &err)) {
+    if (!dry_run_write(experiment->ladder, experiment->results, &experiment->schedule, directory,
+                       stdout, &err)) {
         return terminal_fail(&err);
     }
     fflush(stdout);
@@ -231,8 +233,8 @@ static int run(const struct arguments *arguments)
         return terminal_fail(&err);
     }
     interruption_catch();
-    int status = request.dry ? rehearse(experiment, request.directory)
-                             : conduct(experiment, request.directory);
+    int status = request.dry ? run_dry(experiment, request.directory)
+                             : run_experiment(experiment, request.directory);
     experiment_free(experiment);
     return status;
 }

@@ -73,7 +73,7 @@ bool directory_open(struct directory *directory, const char *path, struct error 
         error_from_errno(err, "cannot keep the results in %s", path);
         return error_remedy(err, "Name a directory with -o.");
     }
-    /* The keeper of a run that was just killed may still be cleaning up. */
+    /* The supervisor of a run that was just killed may still be cleaning up. */
     for (int tries = 0; flock(directory->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
         if (++tries == LOCK_TRIES) {
             error_set(err, "another experiment is running in %s", path);
@@ -102,8 +102,8 @@ static bool has_file(const char *directory, const char *name)
 
 static bool has_runs(const struct results *results)
 {
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        if (step_result_is_precious(&results->rungs.items[i])) {
+    for (size_t i = 0; i < results->steps.count; i++) {
+        if (step_result_has_data(&results->steps.items[i])) {
             return true;
         }
     }
@@ -134,9 +134,9 @@ struct results *directory_read(const char *path, bool resume, struct error *err)
     if (!results || resume) {
         return results;
     }
-    bool is_precious = has_runs(results);
+    bool has_data = has_runs(results);
     results_free(results);
-    if (is_precious) {
+    if (has_data) {
         error_set(err, "%s already holds the results of an experiment", path);
         error_remedy(err, "Add to them with --resume, or choose another directory.");
         return NULL;
@@ -174,7 +174,7 @@ static void write_script(const struct results *results, FILE *stream)
     fputs(wrk_script, stream);
 }
 
-bool directory_furnish(const struct directory *directory, struct error *err)
+bool directory_prepare(const struct directory *directory, struct error *err)
 {
     char *graphs = string_format("%s/graphs", directory->path);
     char *logs = string_format("%s/logs", directory->path);

@@ -5,7 +5,7 @@
 
 struct directory {
     char *path; /* absolute */
-    int lock;   /* held by a run's keeper too, until it has cleaned up */
+    int lock;   /* held by a run's supervisor too, until it has cleaned up */
 };
 
 /* Makes it if need be, and takes it for ourselves. Close it even after a failure. */
@@ -19,4 +19,4 @@ struct results *directory_read(const char *path, bool resume, struct error *err)
 bool directory_save(const struct directory *directory, const struct results *results,
                     struct error *err);
 /* Makes what runs need there: the subdirectories, and wrk's script. */
-bool directory_furnish(const struct directory *directory, struct error *err);
+bool directory_prepare(const struct directory *directory, struct error *err);

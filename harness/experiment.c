@@ -3,6 +3,7 @@
 #include "collector/host/clock.h"
 #include "collector/host/files.h"
 #include "collector/host/host.h"
+#include "harness/plan/ladder_setup.h"
 #include "harness/results/graphs.h"
 #include "harness/results/reconcile.h"
 #include "harness/run/preflight.h"
@@ -14,8 +15,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const int LISTENINGS = 3;
-static const uint64_t LISTENING_NS = 150 * MILLISECOND_NS;
+static const int IDLE_CHECKS = 3;
+static const uint64_t IDLE_CHECK_NS = 150 * MILLISECOND_NS;
 static const double NOTABLE_BUSY_PERCENT = 25;
 
 static bool read_plan(struct experiment *experiment, const char *path, struct error *err)
@@ -42,7 +43,7 @@ static bool try_knobs(struct experiment *experiment, bool dry, const struct watc
 static double busy_percent(const struct cpu_list *cpus)
 {
     struct host_meter *meter = host_meter_start(cpus);
-    nanosleep(&(struct timespec){.tv_nsec = (long)LISTENING_NS}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = (long)IDLE_CHECK_NS}, NULL);
     struct host_usage usage;
     struct error ignored;
     return host_meter_finish(meter, &usage, &ignored)
@@ -51,10 +52,10 @@ static double busy_percent(const struct cpu_list *cpus)
 }
 
 /* All that runs on the server's CPUs would be put down to the server. A short burst is let pass. */
-static void listen_for_neighbours(struct experiment *experiment)
+static void check_for_other_load(struct experiment *experiment)
 {
     double busy = 100;
-    for (int i = 0; i < LISTENINGS && busy > NOTABLE_BUSY_PERCENT; i++) {
+    for (int i = 0; i < IDLE_CHECKS && busy > NOTABLE_BUSY_PERCENT; i++) {
         busy = fmin(busy, busy_percent(&experiment->ladder->server_cpus));
     }
     experiment->is_crowded = busy > NOTABLE_BUSY_PERCENT;
@@ -69,7 +70,7 @@ static void listen_for_neighbours(struct experiment *experiment)
 /* A step that has no run that counts is not worth a profile. */
 static bool is_due(const struct turn *turn)
 {
-    return turn->round != PROFILED_ROUND || step_result_ran(turn->rung);
+    return turn->round != PROFILED_ROUND || step_result_ran(turn->result);
 }
 
 static bool save(struct experiment *experiment, struct error *err)
@@ -90,16 +91,16 @@ static bool prepare(struct experiment *experiment, const struct experiment_reque
     bool reads = request->directory && (request->resume || !request->dry);
     experiment->results =
         reads ? directory_read(request->directory, request->resume, err) : results_new();
-    if (!experiment->results || !layout_apply(experiment->results, experiment->ladder, err)) {
+    if (!experiment->results || !results_reconcile(experiment->results, experiment->ladder, err)) {
         return false;
     }
-    if (!request->dry && !(directory_furnish(&experiment->directory, err) &&
+    if (!request->dry && !(directory_prepare(&experiment->directory, err) &&
                            graphs_refresh(experiment->results, experiment->directory.path, err))) {
         return false;
     }
     experiment->schedule = schedule_make(experiment->ladder, experiment->results);
     if (!request->dry && experiment_next(experiment)) {
-        listen_for_neighbours(experiment);
+        check_for_other_load(experiment);
     }
     return request->dry || save(experiment, err);
 }
@@ -151,21 +152,21 @@ static bool carry_out(const struct experiment *experiment, const struct turn *tu
 {
     const char *directory = experiment->directory.path;
     bool profiles = turn->round == PROFILED_ROUND;
-    char *relative = step_result_graph_path(turn->rung);
+    char *relative = step_result_graph_path(turn->result);
     char *graph = string_format("%s/%s", directory, relative);
-    char *log = profiles
-                    ? string_format("%s/logs/%s.profile.log", directory, turn->rung->stem)
-                    : string_format("%s/logs/%s.%ld.log", directory, turn->rung->stem, turn->round);
+    char *log =
+        profiles ? string_format("%s/logs/%s.profile.log", directory, turn->result->stem)
+                 : string_format("%s/logs/%s.%ld.log", directory, turn->result->stem, turn->round);
     const struct run_order order = {
         experiment->ladder,    turn->step, directory, log, profiles ? graph : NULL,
         experiment->is_crowded};
     struct run_outcome outcome = {.run = *run};
     bool good = run_step(&order, watcher, &outcome, err);
     *run = outcome.run;
-    if (outcome.mishap.cause[0]) {
+    if (outcome.cleanup_error.cause[0]) {
         sentences_add_once(&experiment->results->warnings,
                            string_format("In \"%s\", %s, so later runs may not have started clean.",
-                                         turn->step->name, outcome.mishap.cause));
+                                         turn->step->name, outcome.cleanup_error.cause));
     }
     free(relative);
     free(graph);
@@ -177,24 +178,24 @@ bool experiment_take_turn(struct experiment *experiment, const struct watcher *w
                           struct run *run, struct error *err)
 {
     const struct turn *turn = experiment_next(experiment);
-    struct step_result *rung = turn->rung;
+    struct step_result *result = turn->result;
     *run = (struct run){.round = turn->round, .sitting = experiment->results->sitting};
     read_boot_id(run);
     if (!carry_out(experiment, turn, watcher, run, err)) {
         struct error ignored;
         if (watcher->carry_on(watcher->context, "saving")) {
-            string_replace(&rung->failure, err->cause);
+            string_replace(&result->failure, err->cause);
             save(experiment, &ignored);
         }
-        return error_prefix(err, "step \"%s\"", rung->name);
+        return error_prefix(err, "step \"%s\"", result->name);
     }
     experiment->turns_taken++;
     if (turn->round != PROFILED_ROUND) {
-        ARRAY_PUSH(rung->measured.runs, *run);
+        ARRAY_PUSH(result->measured.runs, *run);
     } else if (run->problem[0]) {
-        string_replace(&rung->graph_problem, run->problem);
+        string_replace(&result->graph_problem, run->problem);
     } else {
-        rung->has_graph = true;
+        result->has_graph = true;
     }
     struct error later;
     bool drawn = graphs_refresh(experiment->results, experiment->directory.path, err);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "harness/directory.h"
+#include "harness/results/schedule.h"
 #include "harness/run/supervisor.h"
-#include "harness/schedule.h"
 
 struct experiment_request {
     const char *plan;

@@ -3,9 +3,9 @@
 #include "harness/plan/command.h"
 #include "harness/plan/knob.h"
 #include "harness/plan/url.h"
+#include "harness/plan/value.h"
 #include "model/cpu_list.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,32 +90,6 @@ bool key_unknown(const char *name, struct error *err)
 bool key_is_verbatim(const struct key *key)
 {
     return key->kind == KEY_COMMAND || key->kind == KEY_HEADERS;
-}
-
-bool choices_have(const char *choices, const char *value)
-{
-    while (*choices) {
-        size_t length = strcspn(choices, "|");
-        if (length == strlen(value) && strncmp(choices, value, length) == 0) {
-            return true;
-        }
-        choices += length;
-        choices += strspn(choices, "|");
-    }
-    return false;
-}
-
-static bool is_number_with_unit(const char *value, long lowest, long highest, const char *units)
-{
-    char *end = NULL;
-    long number = strtol(value, &end, 10);
-    return isdigit((unsigned char)value[0]) && number >= lowest && number <= highest &&
-           (*end == '\0' || choices_have(units, end + strspn(end, " ")));
-}
-
-bool is_whole_number(const char *value, long lowest, long highest)
-{
-    return is_number_with_unit(value, lowest, highest, "");
 }
 
 static bool check_number(const struct key *key, const char *value, struct error *err)

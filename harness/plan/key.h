@@ -45,7 +45,3 @@ bool key_unknown(const char *name, struct error *err);
 /* Whether `;` and `#` in its value are part of the value, which may run over several lines. */
 bool key_is_verbatim(const struct key *key);
 bool key_check(const char *name, const char *value, struct error *err);
-
-/* Whether the value is one of "first|second|...". */
-bool choices_have(const char *choices, const char *value);
-bool is_whole_number(const char *value, long lowest, long highest);

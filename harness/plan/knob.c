@@ -1,6 +1,6 @@
 #include "harness/plan/knob.h"
 
-#include "harness/plan/key.h"
+#include "harness/plan/value.h"
 
 #include <string.h>
 
@@ -45,6 +45,7 @@
 /* A veth receives through NAPI only with GRO on at its own end and TSO off at the other. */
 #define GRO_ON "ethtool -K " SERVER_DEVICE " gro on"
 #define TSO_OFF "ethtool -K " LOAD_DEVICE " tso off"
+#define SET_QDISC(device) "tc qdisc replace dev " device " root {value}"
 
 const struct knob knobs[] = {
     {"io", "send|write", NEEDS_OWN_SERVER, .switches = "--io {value}"},
@@ -52,7 +53,8 @@ const struct knob knobs[] = {
     {"concurrency", "threads", NEEDS_OWN_SERVER, .switches = "--threads"},
     {"workers", "all", .needs = NEEDS_OWN_SERVER},
     {"workers", ANY_NUMBER, NEEDS_OWN_SERVER, .switches = "--workers {value}"},
-    {"build", "optimised|unoptimised", .needs = NEEDS_OWN_SERVER},
+    {"build", "optimised", .needs = NEEDS_OWN_SERVER},
+    {"build", "unoptimised", NEEDS_OWN_SERVER, .action = ACTION_CHOOSE_BUILD},
 
     {"mitigations", "off", .why_by_hand = "it needs a reboot",
      .by_hand = "echo 'GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX mitigations=off\"' "
@@ -60,20 +62,20 @@ const struct knob knobs[] = {
 
     {"audit", "off", .why_by_hand = "it is a host-wide setting",
      .by_hand = "auditctl -a never,task"},
-    {"seccomp", "off", .needs = NEEDS_CHILD,
+    {"seccomp", "off", .needs = NEEDS_CHILD, .undoes = true,
      .by_hand = "docker run --security-opt seccomp=unconfined IMAGE"},
-    {"seccomp", "docker|uncached", NEEDS_CHILD,
+    {"seccomp", "docker|uncached", NEEDS_CHILD, ACTION_FILTER_CALLS,
      .by_hand = "docker run --security-opt seccomp=builtin IMAGE"},
 
-    {"netfilter", "off", NEEDS_VETH, .by_hand = "nft flush ruleset"},
+    {"netfilter", "off", NEEDS_VETH, .undoes = true, .by_hand = "nft flush ruleset"},
     {"netfilter", "docker", NEEDS_VETH, .server_side = DOCKER_RULES,
      .by_hand = "systemctl start docker"},
 
-    {"pin", "off", NEEDS_OWN_SERVER, .switches = "--no-pin"},
+    {"pin", "off", NEEDS_OWN_SERVER, .undoes = true, .switches = "--no-pin"},
     {"pin", "on", .needs = NEEDS_OWN_SERVER | NEEDS_TWO_CPUS},
-    {"steer", "off", .needs = NEEDS_OWN_SERVER},
+    {"steer", "off", .needs = NEEDS_OWN_SERVER, .undoes = true},
     {"steer", "on", NEEDS_OWN_SERVER | NEEDS_TWO_CPUS, .switches = "--steer"},
-    {"xps", "off", NEEDS_VETH,
+    {"xps", "off", NEEDS_VETH, .undoes = true,
      .by_hand = "echo 0 | tee /sys/class/net/DEVICE/queues/tx-*/xps_cpus"},
     {"xps", "on", NEEDS_VETH | NEEDS_TWO_CPUS,
      .server_side = "queue=0; for mask in $(echo {server_masks}); do "
@@ -88,20 +90,24 @@ const struct knob knobs[] = {
     {"moderation", "static", .why_by_hand = "it needs a real NIC",
      .by_hand = "ethtool -C DEVICE adaptive-rx off rx-usecs 300"},
 
-    {"gro", "off", NEEDS_VETH | NEEDS_NO_POLLING, .by_hand = "ethtool -K DEVICE gro off"},
+    {"gro", "off", NEEDS_VETH | NEEDS_NO_POLLING, .undoes = true,
+     .by_hand = "ethtool -K DEVICE gro off"},
     {"gro", "on", NEEDS_VETH, .server_side = GRO_ON, .load_side = TSO_OFF,
      .by_hand = "ethtool -K DEVICE gro on"},
-    {"busy_poll", "off", .needs = 0},
-    {"busy_poll", ANY_NUMBER, NEEDS_BUSY_POLL | NEEDS_CHILD, .switches = "--busy-poll {value}",
+    {"busy_poll", "off", .needs = 0, .undoes = true},
+    {"busy_poll", ANY_NUMBER, NEEDS_BUSY_POLL | NEEDS_CHILD, ACTION_BUSY_POLL,
+     .switches = "--busy-poll {value}",
      .server_side = GRO_ON " && echo 2 > " SERVER_SYSFS "/napi_defer_hard_irqs"
                            " && echo 200000 > " SERVER_SYSFS "/gro_flush_timeout",
      .load_side = TSO_OFF, .by_hand = "sysctl net.core.busy_poll={value}"},
 
-    {"packet_socket", "on|off", NEEDS_VETH, .by_hand = "ss --packet --processes"},
+    {"packet_socket", "on", NEEDS_VETH, ACTION_PACKET_SOCKET, .by_hand = "ss --packet --processes"},
+    {"packet_socket", "off", NEEDS_VETH, .undoes = true, .by_hand = "ss --packet --processes"},
 
-    {"qdisc", ANY_NAME, NEEDS_VETH,
-     .server_side = "tc qdisc replace dev " SERVER_DEVICE " root {value}",
-     .by_hand = "tc qdisc replace dev DEVICE root {value}"},
+    {"qdisc", "noqueue", NEEDS_VETH, .undoes = true, .server_side = SET_QDISC(SERVER_DEVICE),
+     .by_hand = SET_QDISC("DEVICE")},
+    {"qdisc", ANY_NAME, NEEDS_VETH, .server_side = SET_QDISC(SERVER_DEVICE),
+     .by_hand = SET_QDISC("DEVICE")},
 
     /* By route, since a namespace's sysctl takes only the algorithms that the host allows. */
     {"congestion_control", ANY_NAME, NEEDS_VETH,

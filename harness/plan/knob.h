@@ -22,11 +22,22 @@ enum knob_need {
     NEEDS_NO_POLLING = 32, /* busy polling on a veth is off */
 };
 
+/* What a run does for a row by itself, because no command can. */
+enum knob_action {
+    ACTION_NONE,
+    ACTION_FILTER_CALLS,  /* starts the server under a seccomp filter of the value's kind */
+    ACTION_PACKET_SOCKET, /* listens to the server's device, as a DHCP client does */
+    ACTION_BUSY_POLL,     /* sets the value on another server's epoll descriptors */
+    ACTION_CHOOSE_BUILD,  /* runs the build of our server that the value names */
+};
+
 /* Commands may hold {value}, and {server_masks}: a CPU mask for each server CPU. */
 struct knob {
     const char *name;
     const char *values; /* "first|second", ANY_NUMBER or ANY_NAME */
     unsigned needs;
+    enum knob_action action;
+    bool undoes;             /* it only turns off what another row of the knob turns on */
     const char *switches;    /* for our own server */
     const char *server_side; /* a command for the server's namespace */
     const char *load_side;

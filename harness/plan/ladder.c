@@ -1,11 +1,9 @@
 #include "harness/plan/ladder.h"
 
-#include "analyzer/query/groups.h"
 #include "harness/plan/key.h"
-#include "harness/plan/url.h"
-#include "model/base/span.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const char *ladder_value(const struct ladder *ladder, const char *key)
 {
@@ -28,181 +26,168 @@ bool ladder_shares_cpus(const struct ladder *ladder)
     return share_a_cpu(&ladder->server_cpus, &ladder->load_cpus);
 }
 
-static bool read_cpus(const struct plan *plan, const char *key, const struct cpu_list *allowed,
-                      struct cpu_list *list, struct error *err)
+bool step_uses_our_server(const struct ladder *ladder, const struct plan_step *step)
 {
-    const struct setting *setting = section_setting(&plan->experiment, key);
-    if (setting && !cpu_list_parse(list, setting->value, err)) {
-        return plan_blame(plan, setting->line, err);
-    }
-    for (size_t i = 0; setting && i < list->cpus.count; i++) {
-        if (!cpu_list_has(allowed, list->cpus.items[i])) {
-            struct text choices = {0};
-            cpu_list_format(allowed, &choices);
-            error_set(err, "%s has CPU %d, which we cannot use", key, list->cpus.items[i]);
-            error_remedy(err, "Choose among %s.", text_string(&choices));
-            text_release(&choices);
-            return plan_blame(plan, setting->line, err);
-        }
-    }
-    return true;
+    bool may_run_already = ladder->on_host || step_value(step, "setup");
+    return !step_value(step, "server") && !(step_finds_server(step) && may_run_already);
 }
 
-/* An empty list gets the CPUs that the other leaves, or else shares them all. */
-static void take_the_rest(struct cpu_list *list, const struct cpu_list *other,
-                          const struct cpu_list *allowed)
+static void forget(struct plan_step *step, const char *key)
 {
-    for (int may_share = 0; may_share < 2 && list->cpus.count == 0; may_share++) {
-        for (size_t i = 0; i < allowed->cpus.count; i++) {
-            if (may_share || !cpu_list_has(other, allowed->cpus.items[i])) {
-                ARRAY_PUSH(list->cpus, allowed->cpus.items[i]);
+    size_t kept = 0;
+    for (size_t i = 0; i < step->settings.count; i++) {
+        if (strcmp(step->settings.items[i]->key, key) != 0) {
+            step->settings.items[kept++] = step->settings.items[i];
+        }
+    }
+    step->settings.count = kept;
+}
+
+static void put_in_force(struct plan_step *step, const struct setting *setting)
+{
+    if (!*setting->value || !(key_find(setting->key)->flags & KEY_ADDS)) {
+        forget(step, setting->key);
+    }
+    if (*setting->value) {
+        ARRAY_PUSH(step->settings, setting);
+    }
+}
+
+static const char *lack_of(const struct ladder *ladder, const struct setting *setting)
+{
+    for (size_t i = 0; i < ladder->lacking.list.count; i++) {
+        const struct omission *lack = &ladder->lacking.list.items[i];
+        if (strcmp(lack->setting->key, setting->key) == 0 &&
+            strcmp(lack->setting->value, setting->value) == 0) {
+            return lack->reason;
+        }
+    }
+    return NULL;
+}
+
+/* Whether it turns off what an earlier step failed to turn on. */
+static bool undoes_nothing(const struct ladder *ladder, const struct plan_step *step,
+                           const struct setting *setting)
+{
+    if (!knob_find(setting->key, setting->value)->undoes || step_value(step, setting->key)) {
+        return false;
+    }
+    for (size_t i = 0; i < ladder->steps.count; i++) {
+        const struct omissions *earlier = &ladder->steps.items[i].omitted;
+        for (size_t j = 0; j < earlier->list.count; j++) {
+            if (strcmp(earlier->list.items[j].setting->key, setting->key) == 0) {
+                return true;
             }
         }
     }
-}
-
-static bool divide_cpus(struct ladder *ladder, const struct cpu_list *allowed, struct error *err)
-{
-    const struct plan *plan = ladder->plan;
-    if (!read_cpus(plan, "server_cpus", allowed, &ladder->server_cpus, err) ||
-        !read_cpus(plan, "load_cpus", allowed, &ladder->load_cpus, err)) {
-        return false;
-    }
-    const struct setting *chosen = section_setting(&plan->experiment, "load_cpus");
-    bool halves = !chosen && ladder->server_cpus.cpus.count == 0;
-    for (size_t i = 0; halves && i < allowed->cpus.count / 2; i++) {
-        ARRAY_PUSH(ladder->server_cpus.cpus, allowed->cpus.items[i]);
-    }
-    take_the_rest(&ladder->server_cpus, &ladder->load_cpus, allowed);
-    take_the_rest(&ladder->load_cpus, &ladder->server_cpus, allowed);
-    if (chosen && !ladder->on_host && allowed->cpus.count > 1 && ladder_shares_cpus(ladder)) {
-        error_set(err, "the server and the load would share a CPU");
-        error_remedy(err, "Give each its own: the server's CPUs are what is accounted.");
-        return plan_blame(plan, chosen->line, err);
-    }
-    return true;
-}
-
-static bool add_symbol(struct ladder *ladder, struct span word, struct error *err)
-{
-    char *name = string_format("%.*s", (int)word.length, word.bytes);
-    bool is_new = word.length > 0;
-    for (size_t i = 0; i < ladder->symbols.count; i++) {
-        is_new = is_new && strcmp(name, ladder->symbols.items[i]) != 0;
-    }
-    if (!is_new) {
-        free(name);
-        return true;
-    }
-    ARRAY_PUSH(ladder->symbols, name);
-    if (name[0] != '@' || group_find(name)) {
-        return true;
-    }
-    struct text known = {0};
-    for (const struct group *group = groups; group->name; group++) {
-        if (group->name[0] == '@') {
-            text_add_format(&known, "%s%s", known.length ? ", " : "", group->name);
-        }
-    }
-    error_set(err, "there is no group %s", name);
-    error_remedy(err, "The groups are %s.", text_string(&known));
-    text_release(&known);
     return false;
 }
 
-/* Blanks part plain names as commas do, but belong to a name of C++, such as "operator new". */
-static size_t symbol_length(const char *list)
+/* Why a knob cannot act, or NULL. */
+static const char *obstacle(const struct ladder *ladder, const struct plan_step *step,
+                            const struct setting *setting)
 {
-    struct span entry = {list, strcspn(list, ",\n")};
-    bool is_plain =
-        strcspn(list, "(<:") >= entry.length && !span_starts(span_trim(entry), "operator ");
-    return is_plain ? strcspn(list, ",\n \t") : entry.length;
+    const struct knob *knob = knob_find(setting->key, setting->value);
+    bool ours = step_uses_our_server(ladder, step);
+    bool polling = step_action(step, ACTION_BUSY_POLL) != NULL;
+    if (knob->why_by_hand) {
+        return knob->why_by_hand;
+    }
+    if ((knob->needs & NEEDS_OWN_SERVER) && !ours) {
+        return "it is a switch of our own server, and this step runs another";
+    }
+    if ((knob->needs & NEEDS_CHILD) && !ours && step_finds_server(step)) {
+        return "the server is not our child";
+    }
+    if ((knob->needs & NEEDS_VETH) && ladder->on_host) {
+        return "with network = host it would change the host";
+    }
+    if ((knob->needs & NEEDS_TWO_CPUS) && ladder->server_cpus.cpus.count < 2) {
+        return "it needs two or more server CPUs";
+    }
+    if ((knob->needs & NEEDS_NO_POLLING) && polling) {
+        return "busy polling on a veth needs GRO";
+    }
+    if (undoes_nothing(ladder, step, setting)) {
+        return "what it would undo could not be set up";
+    }
+    return lack_of(ladder, setting);
 }
 
-static bool add_symbols(struct ladder *ladder, const char *list, struct error *err)
+/* A knob for an earlier step's server does not carry over to one on which it cannot act. */
+static void forget_unfit_knobs(const struct ladder *ladder, struct plan_step *step)
 {
-    while (*list) {
-        struct span word = {list, symbol_length(list)};
-        if (!add_symbol(ladder, span_trim(word), err)) {
-            return false;
-        }
-        list = span_end(word) + (*span_end(word) != '\0');
-    }
-    return true;
-}
-
-static bool check_network(const struct ladder *ladder, const struct setting *setting,
-                          struct error *err)
-{
-    struct url url;
-    bool names_host = strcmp(setting->key, "address") == 0 ||
-                      (strcmp(setting->key, "url") == 0 && url_parse(&url, setting->value) &&
-                       url.host[0] != '\0');
-    if (names_host && !ladder->on_host) {
-        error_set(err, "%s cannot be reached from the run's own network", setting->value);
-        return error_remedy(err, "Leave the address to us, as in url = /json or url = "
-                                 "http://{address}:{port}/json, or set network = host.");
-    }
-    if (ladder->on_host && key_find(setting->key)->kind == KEY_SYSCTL) {
-        error_set(err, "with network = host, %s would change the whole host", setting->key);
-        return error_remedy(err, "Set it by hand, then add a step and run with --resume.");
-    }
-    return true;
-}
-
-static bool read_section(struct ladder *ladder, const struct section *section, struct error *err)
-{
-    for (size_t i = 0; i < section->settings.count; i++) {
-        const struct setting *setting = &section->settings.items[i];
-        bool lists_symbols = key_find(setting->key)->kind == KEY_SYMBOLS;
-        if (!check_network(ladder, setting, err) ||
-            (lists_symbols && !add_symbols(ladder, setting->value, err))) {
-            return plan_blame(ladder->plan, setting->line, err);
+    for (size_t i = step->settings.count; i-- > 0;) {
+        const struct setting *setting = step->settings.items[i];
+        const struct knob *knob = knob_find(setting->key, setting->value);
+        if (knob && (knob->needs & (NEEDS_OWN_SERVER | NEEDS_CHILD)) &&
+            obstacle(ladder, step, setting)) {
+            forget(step, setting->key);
         }
     }
-    return true;
 }
 
-static bool check_step(const struct ladder *ladder, const struct plan_step *step, struct error *err)
+/* Knobs come last, since whether they can act depends on the rest. Returns how many settings
+ * act. */
+static size_t add_section(const struct ladder *ladder, struct plan_step *step,
+                          const struct section *section)
 {
-    const char *threads = step_value(step, "threads");
-    const char *connections = step_value(step, "connections");
-    if (threads && strtol(threads, NULL, 10) > strtol(connections, NULL, 10)) {
-        error_set(err, "this step has %s threads for %s connections", threads, connections);
-        error_remedy(err, "Each thread of the load needs a connection.");
-        return plan_blame(ladder->plan, step->line, err);
+    if (ladder->steps.count > 0 && section_setting(section, "server")) {
+        forget(step, "server_args");
     }
-    return true;
+    size_t omitted = step->omitted.list.count;
+    for (int knobs_turn = 0; knobs_turn < 2; knobs_turn++) {
+        for (size_t i = 0; i < section->settings.count; i++) {
+            const struct setting *setting = &section->settings.items[i];
+            if ((key_find(setting->key)->kind == KEY_KNOB) != knobs_turn) {
+                continue;
+            }
+            const char *reason = knobs_turn ? obstacle(ladder, step, setting) : NULL;
+            if (reason) {
+                omissions_add(&step->omitted, setting, reason);
+            } else {
+                put_in_force(step, setting);
+            }
+        }
+    }
+    forget_unfit_knobs(ladder, step);
+    return section->settings.count - (step->omitted.list.count - omitted);
 }
 
-struct ladder *ladder_new(const struct plan *plan, const struct cpu_list *allowed,
-                          struct error *err)
+static const struct setting *done_later(const struct ladder *ladder, size_t position)
 {
-    struct ladder *ladder = memory_new(1, sizeof *ladder);
-    ladder->plan = plan;
-    ladder->on_host = strcmp(ladder_value(ladder, "network"), "host") == 0;
-    ladder->duration = strtol(ladder_value(ladder, "duration"), NULL, 10);
-    ladder->warmup = strtol(ladder_value(ladder, "warmup"), NULL, 10);
-    ladder->repeats = strtol(ladder_value(ladder, "repeats"), NULL, 10);
-    ladder->timeout = strtol(ladder_value(ladder, "timeout"), NULL, 10);
-    bool good = divide_cpus(ladder, allowed, err) && read_section(ladder, &plan->experiment, err);
-    for (size_t i = 0; good && i < plan->steps.count; i++) {
-        good = read_section(ladder, &plan->steps.items[i], err);
+    const struct plan_step *step = &ladder->steps.items[position];
+    for (size_t i = position + 1; i < ladder->plan->steps.count; i++) {
+        const struct section *section = &ladder->plan->steps.items[i];
+        for (size_t j = 0; j < section->settings.count; j++) {
+            const struct setting *setting = &section->settings.items[j];
+            if (knob_exists(setting->key) && strcmp(setting->value, KNOB_DONE) == 0 &&
+                !step_has(step, setting->key, KNOB_DONE)) {
+                return setting;
+            }
+        }
     }
-    if (good && !section_setting(&plan->experiment, "symbols")) {
-        good = add_symbols(ladder, ladder_value(ladder, "symbols"), err);
+    return NULL;
+}
+
+void ladder_resolve(struct ladder *ladder)
+{
+    while (ladder->steps.count > 0) {
+        step_release(&ladder->steps.items[--ladder->steps.count]);
     }
-    if (good) {
-        ladder_resolve(ladder);
+    for (size_t i = 0; i < ladder->plan->steps.count; i++) {
+        const struct section *section = &ladder->plan->steps.items[i];
+        struct plan_step step = {.name = section->name, .line = section->line};
+        if (i == 0) {
+            add_section(ladder, &step, &ladder->plan->experiment);
+        }
+        for (size_t j = 0; i > 0 && j < ladder->steps.items[i - 1].settings.count; j++) {
+            ARRAY_PUSH(step.settings, ladder->steps.items[i - 1].settings.items[j]);
+        }
+        step.skipped = add_section(ladder, &step, section) == 0 && section->settings.count > 0;
+        ARRAY_PUSH(ladder->steps, step);
+        ladder->steps.items[i].overtaken_by = done_later(ladder, i);
     }
-    for (size_t i = 0; good && i < ladder->steps.count; i++) {
-        good = check_step(ladder, &ladder->steps.items[i], err);
-    }
-    if (!good) {
-        ladder_free(ladder);
-        return NULL;
-    }
-    return ladder;
 }
 
 void ladder_free(struct ladder *ladder)

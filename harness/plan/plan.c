@@ -1,13 +1,12 @@
-/* inih tells settings from comments and mistakes, a line at a time. Its defaults would cut a line
- * at 200 bytes, cut a command at " ;" and pass over an empty section, and only Debian's build lets
- * a program change them. So values and section names are taken from the whole line. */
+/* A plan looks like INI, but no INI library reads it: a command keeps its " ;" and "#", may be of
+ * any length and runs over several lines, and a step may be an empty section. */
 #include "harness/plan/plan.h"
 
 #include "harness/plan/encoding.h"
 #include "harness/plan/key.h"
+#include "harness/plan/value.h"
 
 #include <ctype.h>
-#include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,23 +126,15 @@ static bool open_section(struct parser *parser, char *line, struct error *err)
     return true;
 }
 
-static int keep_key(void *key, const char *section, const char *name, const char *value)
-{
-    (void)section;
-    (void)value;
-    for (char *next = key; *name; name++) {
-        *next++ = (char)tolower((unsigned char)*name);
-    }
-    return 1;
-}
-
-/* Leaves `key` empty unless the line is a setting. */
+/* Leaves `key` empty unless the line is a setting: a name, then = or : before any comment. */
 static void read_key(const char *line, char key[KEY_LIMIT])
 {
-    char start[KEY_LIMIT];
-    snprintf(start, sizeof start, "%s", line);
-    memset(key, 0, KEY_LIMIT);
-    ini_parse_string(start, keep_key, key);
+    snprintf(key, KEY_LIMIT, "%s", line);
+    char *separator = strpbrk(without_comment(key), "=:");
+    *(separator && *line != '[' ? separator : key) = '\0';
+    for (char *letter = trim(key); *letter; letter++) {
+        *letter = (char)tolower((unsigned char)*letter);
+    }
 }
 
 static bool check_version(const char *value, struct error *err)
@@ -155,7 +146,7 @@ static bool check_version(const char *value, struct error *err)
     return error_remedy(err, "Use a newer Flamerig.");
 }
 
-static bool check_place(const struct parser *parser, const char *name, struct error *err)
+static bool check_key_allowed(const struct parser *parser, const char *name, struct error *err)
 {
     const struct key *key = key_find(name);
     if (!key) {
@@ -191,7 +182,7 @@ static bool add_setting(struct parser *parser, const char *name, char *line, str
     if (strcmp(name, "version") == 0) {
         return check_version(without_comment(value), err);
     }
-    if (!check_place(parser, name, err)) {
+    if (!check_key_allowed(parser, name, err)) {
         return false;
     }
     if (key_find(name)->kind != KEY_COMMAND) {

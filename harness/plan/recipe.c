@@ -194,7 +194,8 @@ static bool add_server(struct recipe *recipe, const struct ladder *ladder,
     add_knobs(recipe, ladder, step, &switches);
     bool good = true;
     if (step_uses_our_server(ladder, step)) {
-        char *path = bundled_server_path(step_has(step, "build", "unoptimised"), directory, err);
+        char *path =
+            bundled_server_path(step_action(step, ACTION_CHOOSE_BUILD) != NULL, directory, err);
         good = path != NULL;
         text_add_string(&command, "exec ");
         command_add_word(&command, good ? path : "");

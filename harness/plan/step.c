@@ -1,8 +1,7 @@
-/* How each step adds to those before it, and which knobs cannot act. */
+#include "harness/plan/step.h"
+
 #include "harness/plan/command.h"
 #include "harness/plan/key.h"
-#include "harness/plan/knob.h"
-#include "harness/plan/ladder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,10 +28,16 @@ bool step_finds_server(const struct plan_step *step)
     return step_value(step, "pid_command") || step_value(step, "cgroup");
 }
 
-bool step_uses_our_server(const struct ladder *ladder, const struct plan_step *step)
+const char *step_action(const struct plan_step *step, enum knob_action action)
 {
-    bool may_run_already = ladder->on_host || step_value(step, "setup");
-    return !step_value(step, "server") && !(step_finds_server(step) && may_run_already);
+    for (size_t i = 0; i < step->settings.count; i++) {
+        const struct setting *setting = step->settings.items[i];
+        const struct knob *knob = knob_find(setting->key, setting->value);
+        if (knob && knob->action == action) {
+            return setting->value;
+        }
+    }
+    return NULL;
 }
 
 void step_release(struct plan_step *step)
@@ -63,163 +68,5 @@ void omission_describe(const struct omission *omission, struct text *text)
     if (knob->by_hand) {
         text_add_string(text, BY_HAND);
         command_fill(text, knob->by_hand, (struct placeholder[]){{"value", setting->value}, {0}});
-    }
-}
-
-static void forget(struct plan_step *step, const char *key)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < step->settings.count; i++) {
-        if (strcmp(step->settings.items[i]->key, key) != 0) {
-            step->settings.items[kept++] = step->settings.items[i];
-        }
-    }
-    step->settings.count = kept;
-}
-
-static void put_in_force(struct plan_step *step, const struct setting *setting)
-{
-    if (!*setting->value || !(key_find(setting->key)->flags & KEY_ADDS)) {
-        forget(step, setting->key);
-    }
-    if (*setting->value) {
-        ARRAY_PUSH(step->settings, setting);
-    }
-}
-
-static const char *lack_of(const struct ladder *ladder, const struct setting *setting)
-{
-    for (size_t i = 0; i < ladder->lacking.list.count; i++) {
-        const struct omission *lack = &ladder->lacking.list.items[i];
-        if (strcmp(lack->setting->key, setting->key) == 0 &&
-            strcmp(lack->setting->value, setting->value) == 0) {
-            return lack->reason;
-        }
-    }
-    return NULL;
-}
-
-/* Whether it turns off what an earlier step failed to turn on. */
-static bool undoes_nothing(const struct ladder *ladder, const struct plan_step *step,
-                           const struct setting *setting)
-{
-    if (!choices_have("off|noqueue", setting->value) || step_value(step, setting->key)) {
-        return false;
-    }
-    for (size_t i = 0; i < ladder->steps.count; i++) {
-        const struct omissions *earlier = &ladder->steps.items[i].omitted;
-        for (size_t j = 0; j < earlier->list.count; j++) {
-            if (strcmp(earlier->list.items[j].setting->key, setting->key) == 0) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-/* Why a knob cannot act, or NULL. */
-static const char *obstacle(const struct ladder *ladder, const struct plan_step *step,
-                            const struct setting *setting)
-{
-    const struct knob *knob = knob_find(setting->key, setting->value);
-    bool ours = step_uses_our_server(ladder, step);
-    bool polling = step_value(step, "busy_poll") && !step_has(step, "busy_poll", "off");
-    if (knob->why_by_hand) {
-        return knob->why_by_hand;
-    }
-    if ((knob->needs & NEEDS_OWN_SERVER) && !ours) {
-        return "it is a switch of our own server, and this step runs another";
-    }
-    if ((knob->needs & NEEDS_CHILD) && !ours && step_finds_server(step)) {
-        return "the server is not our child";
-    }
-    if ((knob->needs & NEEDS_VETH) && ladder->on_host) {
-        return "with network = host it would change the host";
-    }
-    if ((knob->needs & NEEDS_TWO_CPUS) && ladder->server_cpus.cpus.count < 2) {
-        return "it needs two or more server CPUs";
-    }
-    if ((knob->needs & NEEDS_NO_POLLING) && polling) {
-        return "busy polling on a veth needs GRO";
-    }
-    if (undoes_nothing(ladder, step, setting)) {
-        return "what it would undo could not be set up";
-    }
-    return lack_of(ladder, setting);
-}
-
-/* A knob for an earlier step's server does not carry over to one on which it cannot act. */
-static void forget_unfit_knobs(const struct ladder *ladder, struct plan_step *step)
-{
-    for (size_t i = step->settings.count; i-- > 0;) {
-        const struct setting *setting = step->settings.items[i];
-        const struct knob *knob = knob_find(setting->key, setting->value);
-        if (knob && (knob->needs & (NEEDS_OWN_SERVER | NEEDS_CHILD)) &&
-            obstacle(ladder, step, setting)) {
-            forget(step, setting->key);
-        }
-    }
-}
-
-/* Knobs come last, since whether they can act depends on the rest. Returns how many settings
- * act. */
-static size_t add_section(const struct ladder *ladder, struct plan_step *step,
-                          const struct section *section)
-{
-    if (ladder->steps.count > 0 && section_setting(section, "server")) {
-        forget(step, "server_args");
-    }
-    size_t omitted = step->omitted.list.count;
-    for (int knobs_turn = 0; knobs_turn < 2; knobs_turn++) {
-        for (size_t i = 0; i < section->settings.count; i++) {
-            const struct setting *setting = &section->settings.items[i];
-            if ((key_find(setting->key)->kind == KEY_KNOB) != knobs_turn) {
-                continue;
-            }
-            const char *reason = knobs_turn ? obstacle(ladder, step, setting) : NULL;
-            if (reason) {
-                omissions_add(&step->omitted, setting, reason);
-            } else {
-                put_in_force(step, setting);
-            }
-        }
-    }
-    forget_unfit_knobs(ladder, step);
-    return section->settings.count - (step->omitted.list.count - omitted);
-}
-
-static const struct setting *done_later(const struct ladder *ladder, size_t position)
-{
-    const struct plan_step *step = &ladder->steps.items[position];
-    for (size_t i = position + 1; i < ladder->plan->steps.count; i++) {
-        const struct section *section = &ladder->plan->steps.items[i];
-        for (size_t j = 0; j < section->settings.count; j++) {
-            const struct setting *setting = &section->settings.items[j];
-            if (knob_exists(setting->key) && strcmp(setting->value, KNOB_DONE) == 0 &&
-                !step_has(step, setting->key, KNOB_DONE)) {
-                return setting;
-            }
-        }
-    }
-    return NULL;
-}
-
-void ladder_resolve(struct ladder *ladder)
-{
-    while (ladder->steps.count > 0) {
-        step_release(&ladder->steps.items[--ladder->steps.count]);
-    }
-    for (size_t i = 0; i < ladder->plan->steps.count; i++) {
-        const struct section *section = &ladder->plan->steps.items[i];
-        struct plan_step step = {.name = section->name, .line = section->line};
-        if (i == 0) {
-            add_section(ladder, &step, &ladder->plan->experiment);
-        }
-        for (size_t j = 0; i > 0 && j < ladder->steps.items[i - 1].settings.count; j++) {
-            ARRAY_PUSH(step.settings, ladder->steps.items[i - 1].settings.items[j]);
-        }
-        step.skipped = add_section(ladder, &step, section) == 0 && section->settings.count > 0;
-        ARRAY_PUSH(ladder->steps, step);
-        ladder->steps.items[i].overtaken_by = done_later(ladder, i);
     }
 }

@@ -19,8 +19,8 @@ enum {
 static double full_scale(const struct results *results, enum figure figure)
 {
     double most = 0;
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct run_list *list = &results->rungs.items[i].measured;
+    for (size_t i = 0; i < results->steps.count; i++) {
+        const struct run_list *list = &results->steps.items[i].measured;
         for (size_t j = 0; j < list->runs.count; j++) {
             const struct run *run = &list->runs.items[j];
             most = run->problem[0] ? most : fmax(most, run->figures[figure]);
@@ -48,18 +48,18 @@ static void write_name(const char *name, int middle, FILE *stream)
     text_release(&shown);
 }
 
-static void write_bar(const struct step_result *rung, enum figure figure, double scale, int middle,
-                      FILE *stream)
+static void write_bar(const struct step_result *result, enum figure figure, double scale,
+                      int middle, FILE *stream)
 {
-    struct estimate estimate = summary_estimate(rung, figure);
+    struct estimate estimate = summary_estimate(result, figure);
     fprintf(stream, "<rect x=\"%d\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\"/>", BARS_LEFT,
             middle - BAR / 2, position(estimate.median, scale) - BARS_LEFT, BAR);
     if (!isnan(estimate.interval.low)) {
         fprintf(stream, "<path d=\"M%.1f %dH%.1f\"/>", position(estimate.interval.low, scale),
                 middle, position(estimate.interval.high, scale));
     }
-    for (size_t i = 0; i < rung->measured.runs.count; i++) {
-        const struct run *run = &rung->measured.runs.items[i];
+    for (size_t i = 0; i < result->measured.runs.count; i++) {
+        const struct run *run = &result->measured.runs.items[i];
         if (!run->problem[0] && isfinite(run->figures[figure])) {
             fprintf(stream, "<circle cx=\"%.1f\" cy=\"%d\" r=\"2.5\"/>",
                     position(run->figures[figure], scale), middle);
@@ -72,8 +72,8 @@ static void write_bar(const struct step_result *rung, enum figure figure, double
 void chart_write(const struct results *results, enum figure figure, const char *title, FILE *stream)
 {
     int rows = 0;
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        rows += step_result_ran(&results->rungs.items[i]);
+    for (size_t i = 0; i < results->steps.count; i++) {
+        rows += step_result_ran(&results->steps.items[i]);
     }
     fprintf(stream,
             "<figure class=\"%s\"><figcaption>%s</figcaption>\n"
@@ -81,14 +81,14 @@ void chart_write(const struct results *results, enum figure figure, const char *
             figure_keys[figure], title, WIDTH, rows * ROW, title);
     double scale = full_scale(results, figure);
     int middle = ROW / 2;
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct step_result *rung = &results->rungs.items[i];
-        if (step_result_ran(rung)) {
+    for (size_t i = 0; i < results->steps.count; i++) {
+        const struct step_result *result = &results->steps.items[i];
+        if (step_result_ran(result)) {
             fputs("<g><title>", stream);
-            markup_write(rung->name, stream);
+            markup_write(result->name, stream);
             fputs("</title>", stream);
-            write_name(rung->name, middle, stream);
-            write_bar(rung, figure, scale, middle, stream);
+            write_name(result->name, middle, stream);
+            write_bar(result, figure, scale, middle, stream);
             fputs("</g>\n", stream);
             middle += ROW;
         }

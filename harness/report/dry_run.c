@@ -12,13 +12,13 @@ enum {
     LABEL_WIDTH = 14
 };
 
-static void print_entry(const char *label, const char *content)
+static void write_entry(FILE *stream, const char *label, const char *content)
 {
     while (content && *content) {
         char *line = string_format("%.*s", (int)strcspn(content, "\n"), content);
         struct text shown = {0};
         printable_add(&shown, line);
-        printf("  %-*s%s\n", LABEL_WIDTH, label, text_string(&shown));
+        fprintf(stream, "  %-*s%s\n", LABEL_WIDTH, label, text_string(&shown));
         content += strlen(line);
         content += strspn(content, "\n");
         label = "";
@@ -27,92 +27,97 @@ static void print_entry(const char *label, const char *content)
     }
 }
 
-static void print_list(const char *label, const struct command_list *list)
+static void write_list(FILE *stream, const char *label, const struct command_list *list)
 {
     for (size_t i = 0; i < list->commands.count; i++) {
-        print_entry(label, list->commands.items[i]);
+        write_entry(stream, label, list->commands.items[i]);
     }
 }
 
 /* What a run does by itself, without a command. */
-static void print_own_doings(const struct ladder *ladder, const struct plan_step *step)
+static void write_commandless_settings(FILE *stream, const struct ladder *ladder,
+                                       const struct plan_step *step)
 {
     for (size_t i = 0; i < step->settings.count; i++) {
         const struct setting *setting = step->settings.items[i];
         bool is_sysctl = key_find(setting->key)->kind == KEY_SYSCTL;
-        bool is_commandless =
-            choices_have("seccomp|packet_socket", setting->key) ||
-            (strcmp(setting->key, "busy_poll") == 0 && !step_uses_our_server(ladder, step));
-        if (is_sysctl || (is_commandless && !choices_have("off|" KNOB_DONE, setting->value))) {
+        const struct knob *knob = knob_find(setting->key, setting->value);
+        bool in_command = step_uses_our_server(ladder, step) && knob &&
+                          (knob->switches || knob->action == ACTION_CHOOSE_BUILD);
+        if (is_sysctl || (knob && knob->action != ACTION_NONE && !in_command)) {
             char *line = string_format(
                 "%s = %s", setting->key + (is_sysctl ? strlen(SYSCTL_PREFIX) : 0), setting->value);
-            print_entry(is_sysctl ? "sysctl" : "knob", line);
+            write_entry(stream, is_sysctl ? "sysctl" : "knob", line);
             free(line);
         }
     }
 }
 
-static bool print_commands(const struct ladder *ladder, const struct plan_step *step,
+static bool write_commands(FILE *stream, const struct ladder *ladder, const struct plan_step *step,
                            const char *directory, struct error *err)
 {
     struct recipe recipe;
     const struct surroundings surroundings = {directory, .dry = true, .netns = "NETNS"};
     bool made = recipe_make(&recipe, ladder, step, &surroundings, err);
     if (made) {
-        print_list("server's side", &recipe.knobs[SIDE_SERVER]);
-        print_list("load's side", &recipe.knobs[SIDE_LOAD]);
-        print_own_doings(ladder, step);
-        print_list("setup", &recipe.setup);
-        print_entry("server", recipe.server);
-        print_entry("ready", recipe.ready);
-        print_entry("warm-up", recipe.warmup);
-        print_entry("pid_command", recipe.pid_command);
-        print_entry("cgroup", recipe.cgroup);
-        print_entry("load", recipe.load);
-        print_entry("stop", recipe.stop);
-        print_list("teardown", &recipe.teardown);
+        write_list(stream, "server's side", &recipe.knobs[SIDE_SERVER]);
+        write_list(stream, "load's side", &recipe.knobs[SIDE_LOAD]);
+        write_commandless_settings(stream, ladder, step);
+        write_list(stream, "setup", &recipe.setup);
+        write_entry(stream, "server", recipe.server);
+        write_entry(stream, "ready", recipe.ready);
+        write_entry(stream, "warm-up", recipe.warmup);
+        write_entry(stream, "pid_command", recipe.pid_command);
+        write_entry(stream, "cgroup", recipe.cgroup);
+        write_entry(stream, "load", recipe.load);
+        write_entry(stream, "stop", recipe.stop);
+        write_list(stream, "teardown", &recipe.teardown);
     }
     recipe_release(&recipe);
     return made;
 }
 
-static void print_heading(const struct experiment *experiment, const struct step_result *rung)
+static void write_heading(FILE *stream, const struct schedule *schedule,
+                          const struct step_result *result)
 {
     size_t runs = 0;
-    for (size_t i = 0; i < experiment->schedule.turns.count; i++) {
-        runs += experiment->schedule.turns.items[i].rung == rung;
+    for (size_t i = 0; i < schedule->turns.count; i++) {
+        runs += schedule->turns.items[i].result == result;
     }
     struct text name = {0};
-    printable_add(&name, rung->name);
-    if (rung->skipped) {
-        printf("\n[step %s] skipped\n", text_string(&name));
+    printable_add(&name, result->name);
+    if (result->skipped) {
+        fprintf(stream, "\n[step %s] skipped\n", text_string(&name));
     } else {
-        printf("\n[step %s] %zu %s\n", text_string(&name), runs, runs == 1 ? "run" : "runs");
+        fprintf(stream, "\n[step %s] %zu %s\n", text_string(&name), runs,
+                runs == 1 ? "run" : "runs");
     }
     text_release(&name);
-    char *changes = sentences_join(&rung->changes, "\n");
-    print_entry("sets", changes);
+    char *changes = sentences_join(&result->changes, "\n");
+    write_entry(stream, "sets", changes);
     free(changes);
-    for (size_t i = 0; i < rung->omitted.list.count; i++) {
-        print_entry("left out", rung->omitted.list.items[i]);
+    for (size_t i = 0; i < result->omitted.list.count; i++) {
+        write_entry(stream, "left out", result->omitted.list.items[i]);
     }
 }
 
-bool dry_run_print(const struct experiment *experiment, const char *directory, struct error *err)
+bool dry_run_write(const struct ladder *ladder, const struct results *results,
+                   const struct schedule *schedule, const char *directory, FILE *stream,
+                   struct error *err)
 {
-    const struct ladder *ladder = experiment->ladder;
     if (!ladder->on_host) {
-        puts("\nEach run first makes two network namespaces of its own:");
+        fputs("\nEach run first makes two network namespaces of its own:\n", stream);
     }
     for (enum side side = SIDE_SERVER; !ladder->on_host && side <= SIDE_LOAD; side++) {
         char *commands = network_commands(ladder, side, "LOAD_NETNS");
-        print_entry(side == SIDE_SERVER ? "server's side" : "load's side", commands);
+        write_entry(stream, side == SIDE_SERVER ? "server's side" : "load's side", commands);
         free(commands);
     }
     for (size_t i = 0; i < ladder->steps.count; i++) {
         const struct plan_step *step = &ladder->steps.items[i];
-        print_heading(experiment, results_find(experiment->results, step->name));
-        if (!step->skipped && !print_commands(ladder, step, directory ? directory : "DIR", err)) {
+        write_heading(stream, schedule, results_find(results, step->name));
+        if (!step->skipped &&
+            !write_commands(stream, ladder, step, directory ? directory : "DIR", err)) {
             return false;
         }
     }

@@ -75,9 +75,9 @@ static void write_row(const struct table *table, const struct table_cell *row, d
 
 /* For a step that did not run: the verdict, and as much of the reason as fits the row. */
 static void write_absence(const struct table *table, const struct table_cell *row,
-                          const struct step_result *rung, FILE *stream)
+                          const struct step_result *result, FILE *stream)
 {
-    char *reason = step_result_reason(rung);
+    char *reason = step_result_reason(result);
     reason[strcspn(reason, "\n")] = '\0';
     char *command = strstr(reason, BY_HAND);
     if (command) {
@@ -92,8 +92,8 @@ static void write_absence(const struct table *table, const struct table_cell *ro
     free(reason);
 }
 
-/* Releases the table. `rungs` are those of its rows, if some may not have run; otherwise NULL. */
-static void write_table(struct table *table, const struct step_result *rungs, decorator *decorate,
+/* Releases the table. `steps` are those of its rows, if some may not have run; otherwise NULL. */
+static void write_table(struct table *table, const struct step_result *steps, decorator *decorate,
                         FILE *stream)
 {
     fputs("<div class=\"table\"><table>\n<thead>", stream);
@@ -101,8 +101,8 @@ static void write_table(struct table *table, const struct step_result *rungs, de
     fputs("</thead><tbody>\n", stream);
     for (size_t i = 0; (i + 1) * table->columns.count < table->cells.count; i++) {
         const struct table_cell *row = &table->cells.items[(i + 1) * table->columns.count];
-        if (rungs && !step_result_ran(&rungs[i])) {
-            write_absence(table, row, &rungs[i], stream);
+        if (steps && !step_result_ran(&steps[i])) {
+            write_absence(table, row, &steps[i], stream);
         } else {
             write_row(table, row, decorate, stream);
         }
@@ -157,7 +157,7 @@ void page_write(const struct results *results, FILE *stream)
     struct table ladder = {0};
     tables_ladder(&ladder, results, true);
     fputs("<section id=\"ladder\">\n", stream);
-    write_table(&ladder, results->rungs.items, mark_changes, stream);
+    write_table(&ladder, results->steps.items, mark_changes, stream);
     write_element("p", ladder_explanation, stream);
     fputs("</section>\n", stream);
     write_list("warnings", "Warnings", warnings_of(results), stream);

@@ -47,9 +47,9 @@ struct number_text figure_text(enum figure figure, double value)
     return text;
 }
 
-static void add_median(struct table *table, const struct step_result *rung, enum figure figure)
+static void add_median(struct table *table, const struct step_result *result, enum figure figure)
 {
-    table_cell(table, "%s", figure_text(figure, summary_estimate(rung, figure).median).digits);
+    table_cell(table, "%s", figure_text(figure, summary_estimate(result, figure).median).digits);
 }
 
 static void add_blanks(struct table *table)
@@ -67,12 +67,12 @@ static void link_to(struct table *table, char *path)
 }
 
 static void add_change(struct table *table, const struct step_result *before,
-                       const struct step_result *rung, enum figure figure)
+                       const struct step_result *result, enum figure figure)
 {
-    struct gain gain = summary_gain(before, rung, figure);
+    struct gain gain = summary_gain(before, result, figure);
     const char *const verdicts[] = {
         [ANSWER_UNKNOWN] = "n/a", [ANSWER_NO] = "no", [ANSWER_YES] = "yes"};
-    add_median(table, rung, figure);
+    add_median(table, result, figure);
     if (isnan(gain.percent)) {
         table_cell(table, "%s", before ? "n/a" : "");
     } else {
@@ -95,24 +95,27 @@ void tables_ladder(struct table *table, const struct results *results, bool link
         table_column(table, ALIGN_LEFT, "Graph");
         table_column(table, ALIGN_LEFT, "Diff");
     }
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct step_result *rung = &results->rungs.items[i];
-        table_cell(table, "%s", rung->name);
-        if (step_result_ran(rung)) {
-            add_change(table, results_before(results, rung), rung, FIGURE_RATE);
-            add_change(table, results_before(results, rung), rung, FIGURE_CPU);
-            add_median(table, rung, FIGURE_P99);
+    for (size_t i = 0; i < results->steps.count; i++) {
+        const struct step_result *result = &results->steps.items[i];
+        table_cell(table, "%s", result->name);
+        if (step_result_ran(result)) {
+            add_change(table, results_before(results, result), result, FIGURE_RATE);
+            add_change(table, results_before(results, result), result, FIGURE_CPU);
+            add_median(table, result, FIGURE_P99);
         } else {
-            const char *word = rung->measured.runs.count > 0 ? "disqualified" : "not run";
-            table_cell(table, "%s", rung->skipped ? "skipped" : rung->failure ? "failed" : word);
+            const char *word = result->measured.runs.count > 0 ? "disqualified" : "not run";
+            table_cell(table, "%s",
+                       result->skipped   ? "skipped"
+                       : result->failure ? "failed"
+                                         : word);
         }
-        if (links && rung->has_graph) {
+        if (links && result->has_graph) {
             table_cell(table, "graph");
-            link_to(table, step_result_graph_path(rung));
+            link_to(table, step_result_graph_path(result));
         }
-        if (links && rung->diff_against) {
+        if (links && result->diff_against) {
             table_cell(table, "diff");
-            link_to(table, step_result_diff_path(rung));
+            link_to(table, step_result_diff_path(result));
         }
         add_blanks(table);
     }
@@ -122,11 +125,11 @@ void tables_ladder(struct table *table, const struct results *results, bool link
 static const struct step_result *next_row(struct table *table, const struct results *results,
                                           size_t *position)
 {
-    while (*position < results->rungs.count) {
-        const struct step_result *rung = &results->rungs.items[(*position)++];
-        if (step_result_ran(rung)) {
-            table_cell(table, "%s", rung->name);
-            return rung;
+    while (*position < results->steps.count) {
+        const struct step_result *result = &results->steps.items[(*position)++];
+        if (step_result_ran(result)) {
+            table_cell(table, "%s", result->name);
+            return result;
         }
     }
     return NULL;
@@ -139,18 +142,18 @@ void tables_shares(struct table *table, const struct results *results)
         table_column(table, ALIGN_RIGHT, "%s", results->symbols.list.items[i]);
     }
     size_t position = 0;
-    for (const struct step_result *rung; (rung = next_row(table, results, &position));) {
+    for (const struct step_result *result; (result = next_row(table, results, &position));) {
         for (size_t i = 0; i < results->symbols.list.count; i++) {
-            table_cell(table, "%s", percent_text(rung->shares ? rung->shares[i] : NAN).digits);
+            table_cell(table, "%s", percent_text(result->shares ? result->shares[i] : NAN).digits);
         }
     }
 }
 
 static void add_intervals(struct table *table, const struct step_result *before,
-                          const struct step_result *rung, enum figure figure)
+                          const struct step_result *result, enum figure figure)
 {
-    struct interval interval = summary_estimate(rung, figure).interval;
-    struct gain gain = summary_gain(before, rung, figure);
+    struct interval interval = summary_estimate(result, figure).interval;
+    struct gain gain = summary_gain(before, result, figure);
     if (isnan(interval.low)) {
         table_cell(table, "n/a");
     } else {
@@ -180,9 +183,9 @@ void tables_intervals(struct table *table, const struct results *results)
                                     "CPU µs/request", "Change", "Detectable"};
     add_columns(table, headings, COUNT_OF(headings));
     size_t position = 0;
-    for (const struct step_result *rung; (rung = next_row(table, results, &position));) {
-        add_intervals(table, results_before(results, rung), rung, FIGURE_RATE);
-        add_intervals(table, results_before(results, rung), rung, FIGURE_CPU);
+    for (const struct step_result *result; (result = next_row(table, results, &position));) {
+        add_intervals(table, results_before(results, result), result, FIGURE_RATE);
+        add_intervals(table, results_before(results, result), result, FIGURE_CPU);
     }
 }
 
@@ -193,18 +196,18 @@ void tables_latency(struct table *table, const struct results *results)
         "Server busy", "Load busy"};
     add_columns(table, headings, COUNT_OF(headings));
     size_t position = 0;
-    for (const struct step_result *rung; (rung = next_row(table, results, &position));) {
+    for (const struct step_result *result; (result = next_row(table, results, &position));) {
         for (enum figure figure = FIGURE_P50; figure <= FIGURE_LOAD_BUSY; figure++) {
-            add_median(table, rung, figure);
+            add_median(table, result, figure);
         }
     }
 }
 
-static void add_each_run(struct table *table, const struct step_result *rung, enum figure figure)
+static void add_each_run(struct table *table, const struct step_result *result, enum figure figure)
 {
     struct text values = {0};
-    for (size_t i = 0; i < rung->measured.runs.count; i++) {
-        const struct run *run = &rung->measured.runs.items[i];
+    for (size_t i = 0; i < result->measured.runs.count; i++) {
+        const struct run *run = &result->measured.runs.items[i];
         text_add_format(&values, "%s%s%s", i > 0 ? " · " : "",
                         figure_text(figure, run->figures[figure]).digits,
                         run->problem[0] ? " (disqualified)" : "");
@@ -220,16 +223,16 @@ void tables_runs(struct table *table, const struct results *results)
     table_column(table, ALIGN_LEFT, "CPU µs/request");
     table_column(table, ALIGN_RIGHT, "Errors");
     table_column(table, ALIGN_RIGHT, "Non-2xx");
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct step_result *rung = &results->rungs.items[i];
-        if (rung->measured.runs.count == 0) {
+    for (size_t i = 0; i < results->steps.count; i++) {
+        const struct step_result *result = &results->steps.items[i];
+        if (result->measured.runs.count == 0) {
             continue;
         }
-        table_cell(table, "%s", rung->name);
-        add_each_run(table, rung, FIGURE_RATE);
-        add_each_run(table, rung, FIGURE_CPU);
+        table_cell(table, "%s", result->name);
+        add_each_run(table, result, FIGURE_RATE);
+        add_each_run(table, result, FIGURE_CPU);
         for (enum figure figure = FIGURE_ERRORS; figure <= FIGURE_NON_2XX; figure++) {
-            table_cell(table, "%s", figure_text(figure, summary_total(rung, figure)).digits);
+            table_cell(table, "%s", figure_text(figure, summary_total(result, figure)).digits);
         }
     }
 }
@@ -240,13 +243,13 @@ void tables_steps(struct table *table, const struct results *results)
     table_column(table, ALIGN_LEFT, "Settings");
     table_column(table, ALIGN_LEFT, "Profile");
     size_t position = 0;
-    for (const struct step_result *rung; (rung = next_row(table, results, &position));) {
-        char *changes = sentences_join(&rung->changes, ", ");
+    for (const struct step_result *result; (result = next_row(table, results, &position));) {
+        char *changes = sentences_join(&result->changes, ", ");
         for (char *newline = changes; (newline = strchr(newline, '\n'));) {
             *newline = ' ';
         }
         table_cell(table, "%s", *changes ? changes : "none");
-        table_cell(table, "%s", rung->trust ? rung->trust : "none");
+        table_cell(table, "%s", result->trust ? result->trust : "none");
         free(changes);
     }
 }
@@ -275,17 +278,17 @@ char *tables_conditions(const struct results *results)
 struct sentences tables_omissions(const struct results *results)
 {
     struct sentences lines = {0};
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct step_result *rung = &results->rungs.items[i];
-        char *reason = rung->skipped ? NULL : step_result_reason(rung);
+    for (size_t i = 0; i < results->steps.count; i++) {
+        const struct step_result *result = &results->steps.items[i];
+        char *reason = result->skipped ? NULL : step_result_reason(result);
         if (reason) {
-            sentences_add(&lines, "\"%s\": %s", rung->name, reason);
+            sentences_add(&lines, "\"%s\": %s", result->name, reason);
         }
         free(reason);
-        for (size_t j = 0; j < rung->omitted.list.count; j++) {
-            sentences_add(&lines, "\"%s\" %s %s", rung->name,
-                          rung->skipped ? "is skipped, for" : "runs without",
-                          rung->omitted.list.items[j]);
+        for (size_t j = 0; j < result->omitted.list.count; j++) {
+            sentences_add(&lines, "\"%s\" %s %s", result->name,
+                          result->skipped ? "is skipped, for" : "runs without",
+                          result->omitted.list.items[j]);
         }
     }
     return lines;

@@ -18,40 +18,40 @@ static char *path_under(const char *directory, char *relative)
     return path;
 }
 
-static struct profile *read_graph(const struct step_result *rung, const char *directory,
+static struct profile *read_graph(const struct step_result *result, const char *directory,
                                   struct error *err)
 {
-    char *path = path_under(directory, step_result_graph_path(rung));
+    char *path = path_under(directory, step_result_graph_path(result));
     struct profile *profile = read_profile(path, &(struct read_options){0}, err);
     free(path);
     return profile;
 }
 
-static void take_shares(struct step_result *rung, const struct sentences *symbols,
+static void take_shares(struct step_result *result, const struct sentences *symbols,
                         const char *directory)
 {
     struct error ignored;
-    struct profile *profile = read_graph(rung, directory, &ignored);
+    struct profile *profile = read_graph(result, directory, &ignored);
     if (!profile) {
-        rung->has_graph = false;
+        result->has_graph = false;
         return;
     }
-    rung->shares = memory_new(symbols->list.count, sizeof *rung->shares);
+    result->shares = memory_new(symbols->list.count, sizeof *result->shares);
     for (size_t i = 0; i < symbols->list.count; i++) {
         const char *symbol = symbols->list.items[i];
         struct share share;
-        rung->shares[i] = NAN;
+        result->shares[i] = NAN;
         if (share_of(&share, profile, symbol, &ignored)) {
-            rung->shares[i] = profile->origin.whole_cpus ? share.busy_percent : share.percent;
+            result->shares[i] = profile->origin.whole_cpus ? share.busy_percent : share.percent;
             share_release(&share);
         }
-        bool is_absent = symbol[0] != '@' && !(rung->shares[i] > 0);
+        bool is_absent = symbol[0] != '@' && !(result->shares[i] > 0);
         const char *near = is_absent ? near_name(profile, symbol) : NULL;
-        sentences_add(&rung->near_names, "%s", near ? near : "");
+        sentences_add(&result->near_names, "%s", near ? near : "");
     }
     struct text trust = {0};
     trust_line(profile, &trust);
-    rung->trust = trust.bytes;
+    result->trust = trust.bytes;
     profile_free(profile);
 }
 
@@ -76,19 +76,19 @@ static bool draw_diff(const struct step_result *before, const struct step_result
 
 bool graphs_refresh(struct results *results, const char *directory, struct error *err)
 {
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        struct step_result *rung = &results->rungs.items[i];
-        if (rung->has_graph && !rung->shares) {
-            take_shares(rung, &results->symbols, directory);
+    for (size_t i = 0; i < results->steps.count; i++) {
+        struct step_result *result = &results->steps.items[i];
+        if (result->has_graph && !result->shares) {
+            take_shares(result, &results->symbols, directory);
         }
-        const struct step_result *before = results_before(results, rung);
-        if (!rung->has_graph || !before || !before->has_graph) {
-            string_replace(&rung->diff_against, NULL);
-        } else if (!rung->diff_against || strcmp(rung->diff_against, before->name) != 0) {
-            if (!draw_diff(before, rung, directory, err)) {
+        const struct step_result *before = results_before(results, result);
+        if (!result->has_graph || !before || !before->has_graph) {
+            string_replace(&result->diff_against, NULL);
+        } else if (!result->diff_against || strcmp(result->diff_against, before->name) != 0) {
+            if (!draw_diff(before, result, directory, err)) {
                 return false;
             }
-            string_replace(&rung->diff_against, before->name);
+            string_replace(&result->diff_against, before->name);
         }
     }
     return true;

@@ -53,15 +53,15 @@ static const char *edited_key(json_t *one, json_t *other)
 static bool check_unchanged(const struct results *results, const struct ladder *ladder,
                             const struct plan_step *step, struct error *err)
 {
-    const struct step_result *rung = results_find(results, step->name);
-    if (!rung || !step_result_ran(rung)) {
+    const struct step_result *result = results_find(results, step->name);
+    if (!result || !step_result_ran(result)) {
         return true;
     }
     json_t *settings = settings_of(step);
-    const char *key = edited_key(settings, rung->settings);
-    key = key ? key : edited_key(rung->settings, settings);
+    const char *key = edited_key(settings, result->settings);
+    key = key ? key : edited_key(result->settings, settings);
     if (key) {
-        const char *was = json_string_value(json_object_get(rung->settings, key));
+        const char *was = json_string_value(json_object_get(result->settings, key));
         const char *now = json_string_value(json_object_get(settings, key));
         error_set(err, "the step \"%s\" has changed since it ran: %s was %.300s and is %.300s",
                   step->name, key, was ? was : "not set", now ? now : "not set");
@@ -74,8 +74,8 @@ static bool check_unchanged(const struct results *results, const struct ladder *
 
 static bool stem_is_taken(const struct results *results, const char *stem)
 {
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        if (strcmp(results->rungs.items[i].stem, stem) == 0) {
+    for (size_t i = 0; i < results->steps.count; i++) {
+        if (strcmp(results->steps.items[i].stem, stem) == 0) {
             return true;
         }
     }
@@ -102,40 +102,41 @@ static char *new_stem(const struct results *results, const char *name, size_t nu
 
 /* A new step goes after the plan's step before it. The plan's first goes before the first row
  * that the plan still has, or else at the end. */
-static size_t place_for(const struct results *results, const struct ladder *ladder, size_t step)
+static size_t position_for(const struct results *results, const struct ladder *ladder, size_t step)
 {
-    const struct step_result *first = results->rungs.items;
+    const struct step_result *first = results->steps.items;
     if (step > 0) {
         return (size_t)(results_find(results, ladder->steps.items[step - 1].name) - first) + 1;
     }
     for (size_t i = 0; i < ladder->steps.count; i++) {
-        const struct step_result *rung = results_find(results, ladder->steps.items[i].name);
-        if (rung) {
-            return (size_t)(rung - first);
+        const struct step_result *result = results_find(results, ladder->steps.items[i].name);
+        if (result) {
+            return (size_t)(result - first);
         }
     }
-    return results->rungs.count;
+    return results->steps.count;
 }
 
 static struct step_result *add_step_result(struct results *results, const struct ladder *ladder,
                                            size_t step)
 {
-    size_t place = place_for(results, ladder, step);
+    size_t position = position_for(results, ladder, step);
     const char *name = ladder->steps.items[step].name;
-    struct step_result rung = {.name = string_copy(name),
-                               .stem = new_stem(results, name, place + 1)};
-    ARRAY_PUSH(results->rungs, rung);
-    struct step_result *rungs = results->rungs.items;
-    memmove(rungs + place + 1, rungs + place, (results->rungs.count - 1 - place) * sizeof rung);
-    rungs[place] = rung;
-    return &rungs[place];
+    struct step_result result = {.name = string_copy(name),
+                                 .stem = new_stem(results, name, position + 1)};
+    ARRAY_PUSH(results->steps, result);
+    struct step_result *steps = results->steps.items;
+    memmove(steps + position + 1, steps + position,
+            (results->steps.count - 1 - position) * sizeof result);
+    steps[position] = result;
+    return &steps[position];
 }
 
-static void describe(struct step_result *rung, const struct section *section,
+static void describe(struct step_result *result, const struct section *section,
                      const struct plan_step *step)
 {
-    sentences_release(&rung->changes);
-    sentences_release(&rung->omitted);
+    sentences_release(&result->changes);
+    sentences_release(&result->omitted);
     for (size_t i = 0; i < section->settings.count; i++) {
         const struct setting *setting = &section->settings.items[i];
         bool acts = true;
@@ -143,52 +144,52 @@ static void describe(struct step_result *rung, const struct section *section,
             acts = acts && step->omitted.list.items[j].setting != setting;
         }
         if (acts) {
-            sentences_add(&rung->changes, "%s = %s", setting->key, setting->value);
+            sentences_add(&result->changes, "%s = %s", setting->key, setting->value);
         }
     }
     for (size_t i = 0; i < step->omitted.list.count; i++) {
         struct text sentence = {0};
         omission_describe(&step->omitted.list.items[i], &sentence);
-        ARRAY_PUSH(rung->omitted.list, sentence.bytes);
+        ARRAY_PUSH(result->omitted.list, sentence.bytes);
     }
-    rung->skipped = step->skipped;
-    if (step->overtaken_by && !step->skipped && !step_result_ran(rung)) {
-        rung->skipped = true;
-        sentences_add(&rung->omitted,
+    result->skipped = step->skipped;
+    if (step->overtaken_by && !step->skipped && !step_result_ran(result)) {
+        result->skipped = true;
+        sentences_add(&result->omitted,
                       "%s = " KNOB_DONE " in a later step: a run would now include that change.",
                       step->overtaken_by->key);
     }
 }
 
-static void take_settings(struct step_result *rung, json_t *settings)
+static void take_settings(struct step_result *result, json_t *settings)
 {
-    if (!json_equal(settings, rung->settings)) {
-        for (size_t i = 0; i < rung->measured.runs.count; i++) {
-            ARRAY_PUSH(rung->superseded.runs, rung->measured.runs.items[i]);
+    if (!json_equal(settings, result->settings)) {
+        for (size_t i = 0; i < result->measured.runs.count; i++) {
+            ARRAY_PUSH(result->superseded.runs, result->measured.runs.items[i]);
         }
-        rung->measured.runs.count = 0;
-        rung->has_graph = false;
+        result->measured.runs.count = 0;
+        result->has_graph = false;
     }
-    json_decref(rung->settings);
-    rung->settings = settings;
+    json_decref(result->settings);
+    result->settings = settings;
 }
 
 static void drop_abandoned(struct results *results, const struct ladder *ladder)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        struct step_result *rung = &results->rungs.items[i];
+    for (size_t i = 0; i < results->steps.count; i++) {
+        struct step_result *result = &results->steps.items[i];
         bool is_planned = false;
         for (size_t j = 0; j < ladder->steps.count; j++) {
-            is_planned = is_planned || strcmp(ladder->steps.items[j].name, rung->name) == 0;
+            is_planned = is_planned || strcmp(ladder->steps.items[j].name, result->name) == 0;
         }
-        if (is_planned || step_result_is_precious(rung)) {
-            results->rungs.items[kept++] = *rung;
+        if (is_planned || step_result_has_data(result)) {
+            results->steps.items[kept++] = *result;
         } else {
-            step_result_release(rung);
+            step_result_release(result);
         }
     }
-    results->rungs.count = kept;
+    results->steps.count = kept;
 }
 
 static json_t *json_of_cpus(const struct cpu_list *cpus)
@@ -232,7 +233,7 @@ static void take_conditions(struct results *results, json_t *conditions)
     results->conditions = conditions;
 }
 
-bool layout_apply(struct results *results, const struct ladder *ladder, struct error *err)
+bool results_reconcile(struct results *results, const struct ladder *ladder, struct error *err)
 {
     for (size_t i = 0; i < ladder->steps.count; i++) {
         if (!check_unchanged(results, ladder, &ladder->steps.items[i], err)) {
@@ -242,10 +243,10 @@ bool layout_apply(struct results *results, const struct ladder *ladder, struct e
     drop_abandoned(results, ladder);
     for (size_t i = 0; i < ladder->steps.count; i++) {
         const struct plan_step *step = &ladder->steps.items[i];
-        struct step_result *rung = results_find(results, step->name);
-        rung = rung ? rung : add_step_result(results, ladder, i);
-        take_settings(rung, settings_of(step));
-        describe(rung, &ladder->plan->steps.items[i], step);
+        struct step_result *result = results_find(results, step->name);
+        result = result ? result : add_step_result(results, ladder, i);
+        take_settings(result, settings_of(step));
+        describe(result, &ladder->plan->steps.items[i], step);
     }
     for (size_t i = 0; i < ladder->symbols.count; i++) {
         sentences_add(&results->symbols, "%s", ladder->symbols.items[i]);

@@ -7,4 +7,4 @@
 /* Starts a new sitting. Rows that the plan no longer has stay, if they ever ran. Fails if a step
  * that has run is now set otherwise, unless that is only a change made by hand: its runs are then
  * set aside, to be measured again. */
-bool layout_apply(struct results *results, const struct ladder *ladder, struct error *err);
+bool results_reconcile(struct results *results, const struct ladder *ladder, struct error *err);

@@ -70,42 +70,42 @@ void string_replace(char **place, const char *string)
     *place = string ? string_copy(string) : NULL;
 }
 
-void step_result_release(struct step_result *rung)
+void step_result_release(struct step_result *result)
 {
-    free(rung->name);
-    free(rung->stem);
-    json_decref(rung->settings);
-    sentences_release(&rung->changes);
-    sentences_release(&rung->omitted);
-    free(rung->failure);
-    free(rung->measured.runs.items);
-    free(rung->superseded.runs.items);
-    free(rung->graph_problem);
-    free(rung->trust);
-    free(rung->shares);
-    sentences_release(&rung->near_names);
-    free(rung->diff_against);
+    free(result->name);
+    free(result->stem);
+    json_decref(result->settings);
+    sentences_release(&result->changes);
+    sentences_release(&result->omitted);
+    free(result->failure);
+    free(result->measured.runs.items);
+    free(result->superseded.runs.items);
+    free(result->graph_problem);
+    free(result->trust);
+    free(result->shares);
+    sentences_release(&result->near_names);
+    free(result->diff_against);
 }
 
-bool step_result_ran(const struct step_result *rung)
+bool step_result_ran(const struct step_result *result)
 {
-    for (size_t i = 0; i < rung->measured.runs.count; i++) {
-        if (!rung->measured.runs.items[i].problem[0]) {
+    for (size_t i = 0; i < result->measured.runs.count; i++) {
+        if (!result->measured.runs.items[i].problem[0]) {
             return true;
         }
     }
     return false;
 }
 
-bool step_result_is_precious(const struct step_result *rung)
+bool step_result_has_data(const struct step_result *result)
 {
-    return step_result_ran(rung) || rung->superseded.runs.count > 0;
+    return step_result_ran(result) || result->superseded.runs.count > 0;
 }
 
-const struct run *step_result_run(const struct step_result *rung, long round)
+const struct run *step_result_run(const struct step_result *result, long round)
 {
-    for (size_t i = 0; i < rung->measured.runs.count; i++) {
-        const struct run *run = &rung->measured.runs.items[i];
+    for (size_t i = 0; i < result->measured.runs.count; i++) {
+        const struct run *run = &result->measured.runs.items[i];
         if (run->round == round && !run->problem[0]) {
             return run;
         }
@@ -113,33 +113,33 @@ const struct run *step_result_run(const struct step_result *rung, long round)
     return NULL;
 }
 
-char *step_result_reason(const struct step_result *rung)
+char *step_result_reason(const struct step_result *result)
 {
-    size_t count = rung->measured.runs.count;
-    if (step_result_ran(rung)) {
+    size_t count = result->measured.runs.count;
+    if (step_result_ran(result)) {
         return NULL;
     }
-    if (rung->skipped) {
-        return sentences_join(&rung->omitted, "\n");
+    if (result->skipped) {
+        return sentences_join(&result->omitted, "\n");
     }
-    if (rung->failure) {
-        return string_format("It failed: %s.", rung->failure);
+    if (result->failure) {
+        return string_format("It failed: %s.", result->failure);
     }
     if (count > 0) {
         return string_format("Every run was disqualified: %s.",
-                             rung->measured.runs.items[count - 1].problem);
+                             result->measured.runs.items[count - 1].problem);
     }
     return string_copy("It has not run yet. Carry on with --resume.");
 }
 
-char *step_result_graph_path(const struct step_result *rung)
+char *step_result_graph_path(const struct step_result *result)
 {
-    return string_format("graphs/%s.svg", rung->stem);
+    return string_format("graphs/%s.svg", result->stem);
 }
 
-char *step_result_diff_path(const struct step_result *rung)
+char *step_result_diff_path(const struct step_result *result)
 {
-    return string_format("graphs/%s.diff.svg", rung->stem);
+    return string_format("graphs/%s.diff.svg", result->stem);
 }
 
 struct results *results_new(void)
@@ -152,10 +152,10 @@ void results_free(struct results *results)
     if (!results) {
         return;
     }
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        step_result_release(&results->rungs.items[i]);
+    for (size_t i = 0; i < results->steps.count; i++) {
+        step_result_release(&results->steps.items[i]);
     }
-    free(results->rungs.items);
+    free(results->steps.items);
     sentences_release(&results->symbols);
     sentences_release(&results->warnings);
     json_decref(results->conditions);
@@ -165,20 +165,20 @@ void results_free(struct results *results)
 
 struct step_result *results_find(const struct results *results, const char *name)
 {
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        if (strcmp(results->rungs.items[i].name, name) == 0) {
-            return &results->rungs.items[i];
+    for (size_t i = 0; i < results->steps.count; i++) {
+        if (strcmp(results->steps.items[i].name, name) == 0) {
+            return &results->steps.items[i];
         }
     }
     return NULL;
 }
 
 const struct step_result *results_before(const struct results *results,
-                                         const struct step_result *rung)
+                                         const struct step_result *result)
 {
-    while (rung > results->rungs.items) {
-        if (step_result_ran(--rung)) {
-            return rung;
+    while (result > results->steps.items) {
+        if (step_result_ran(--result)) {
+            return result;
         }
     }
     return NULL;

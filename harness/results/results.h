@@ -72,7 +72,7 @@ struct results {
     bool complete;
     struct sentences symbols;
     struct sentences warnings; /* of incidents; warnings_of adds those that the figures show */
-    ARRAY(struct step_result) rungs;
+    ARRAY(struct step_result) steps;
 };
 
 struct results *results_new(void) NEVER_NULL;
@@ -80,20 +80,20 @@ void results_free(struct results *results);
 struct step_result *results_find(const struct results *results, const char *name);
 /* The nearest one before it that ran, or NULL. */
 const struct step_result *results_before(const struct results *results,
-                                         const struct step_result *rung);
+                                         const struct step_result *result);
 
-void step_result_release(struct step_result *rung);
+void step_result_release(struct step_result *result);
 /* Whether it has a run that counts. */
-bool step_result_ran(const struct step_result *rung);
+bool step_result_ran(const struct step_result *result);
 /* Whether it has a run that counts, or one that was set aside. */
-bool step_result_is_precious(const struct step_result *rung);
+bool step_result_has_data(const struct step_result *result);
 /* The run of that round that counts, or NULL. */
-const struct run *step_result_run(const struct step_result *rung, long round);
+const struct run *step_result_run(const struct step_result *result, long round);
 /* Why it has not run; NULL if it has. Free it. */
-char *step_result_reason(const struct step_result *rung);
+char *step_result_reason(const struct step_result *result);
 /* Relative to the results' directory. Free them. */
-char *step_result_graph_path(const struct step_result *rung) NEVER_NULL;
-char *step_result_diff_path(const struct step_result *rung) NEVER_NULL;
+char *step_result_graph_path(const struct step_result *result) NEVER_NULL;
+char *step_result_diff_path(const struct step_result *result) NEVER_NULL;
 
 void sentences_add(struct sentences *sentences, const char *format, ...) PRINTF_LIKE(2);
 /* Takes over the sentence. */

@@ -63,14 +63,14 @@ static bool read_step_result(struct results *results, json_t *object)
         !json_is_object(settings) || !is_stem(stem) || results_find(results, name)) {
         return false;
     }
-    ARRAY_PUSH(results->rungs,
+    ARRAY_PUSH(results->steps,
                (struct step_result){string_copy(name), string_copy(stem), json_incref(settings),
                                     .has_graph = json_is_string(json_object_get(object, "graph"))});
-    struct step_result *rung = &results->rungs.items[results->rungs.count - 1];
-    return read_sentences(&rung->changes, json_object_get(object, "changes")) &&
-           read_sentences(&rung->omitted, json_object_get(object, "omitted")) &&
-           read_runs(&rung->measured, json_object_get(object, "runs")) &&
-           read_runs(&rung->superseded, json_object_get(object, "superseded_runs"));
+    struct step_result *result = &results->steps.items[results->steps.count - 1];
+    return read_sentences(&result->changes, json_object_get(object, "changes")) &&
+           read_sentences(&result->omitted, json_object_get(object, "omitted")) &&
+           read_runs(&result->measured, json_object_get(object, "runs")) &&
+           read_runs(&result->superseded, json_object_get(object, "superseded_runs"));
 }
 
 static bool read_results(struct results *results, const json_t *root, struct error *err)

@@ -74,55 +74,57 @@ static void put_gain(json_t *object, const char *key, const char *verdict_key, s
 }
 
 static void put_summary(json_t *object, const struct results *results,
-                        const struct step_result *rung)
+                        const struct step_result *result)
 {
     for (enum figure figure = 0; figure < FIGURES; figure++) {
-        struct estimate estimate = summary_estimate(rung, figure);
+        struct estimate estimate = summary_estimate(result, figure);
         put_figure(object, figure,
-                   figure >= FIGURE_REQUESTS ? summary_total(rung, figure) : estimate.median);
+                   figure >= FIGURE_REQUESTS ? summary_total(result, figure) : estimate.median);
         if (figure == FIGURE_RATE || figure == FIGURE_CPU) {
             put_real(object, figure_keys[figure], "_low", estimate.interval.low);
             put_real(object, figure_keys[figure], "_high", estimate.interval.high);
         }
     }
-    const struct step_result *before = step_result_ran(rung) ? results_before(results, rung) : NULL;
+    const struct step_result *before =
+        step_result_ran(result) ? results_before(results, result) : NULL;
     put(object, "compared_with", json_of_bytes(before ? before->name : NULL));
-    put_gain(object, "gain", "significant", summary_gain(before, rung, FIGURE_RATE));
-    put_gain(object, "cpu_change", "cpu_significant", summary_gain(before, rung, FIGURE_CPU));
-    put(object, "limit", json_of_bytes(limit_names[summary_limit(rung)]));
+    put_gain(object, "gain", "significant", summary_gain(before, result, FIGURE_RATE));
+    put_gain(object, "cpu_change", "cpu_significant", summary_gain(before, result, FIGURE_CPU));
+    put(object, "limit", json_of_bytes(limit_names[summary_limit(result)]));
 }
 
-static json_t *json_of_step_result(const struct results *results, const struct step_result *rung)
+static json_t *json_of_step_result(const struct results *results, const struct step_result *result)
 {
     json_t *object = json_object();
-    put(object, "name", json_of_bytes(rung->name));
-    put(object, "status", json_string(step_result_ran(rung) ? "ran" : "skipped"));
-    put_own(object, "reason", step_result_reason(rung));
-    put_summary(object, results, rung);
+    put(object, "name", json_of_bytes(result->name));
+    put(object, "status", json_string(step_result_ran(result) ? "ran" : "skipped"));
+    put_own(object, "reason", step_result_reason(result));
+    put_summary(object, results, result);
 
-    put_own(object, "graph", rung->has_graph ? step_result_graph_path(rung) : NULL);
-    put_own(object, "diff", rung->diff_against ? step_result_diff_path(rung) : NULL);
-    put(object, "trust", json_of_bytes(rung->trust));
+    put_own(object, "graph", result->has_graph ? step_result_graph_path(result) : NULL);
+    put_own(object, "diff", result->diff_against ? step_result_diff_path(result) : NULL);
+    put(object, "trust", json_of_bytes(result->trust));
     json_t *shares = json_object();
-    for (size_t i = 0; step_result_ran(rung) && i < results->symbols.list.count; i++) {
-        put_real(shares, results->symbols.list.items[i], "", rung->shares ? rung->shares[i] : NAN);
+    for (size_t i = 0; step_result_ran(result) && i < results->symbols.list.count; i++) {
+        put_real(shares, results->symbols.list.items[i], "",
+                 result->shares ? result->shares[i] : NAN);
     }
     put(object, "shares", shares);
 
-    put(object, "stem", json_of_bytes(rung->stem));
-    put(object, "changes", json_of_sentences(&rung->changes));
-    put(object, "omitted", json_of_sentences(&rung->omitted));
-    json_object_set(object, "settings", rung->settings);
-    put(object, "runs", json_of_runs(&rung->measured));
-    put(object, "superseded_runs", json_of_runs(&rung->superseded));
+    put(object, "stem", json_of_bytes(result->stem));
+    put(object, "changes", json_of_sentences(&result->changes));
+    put(object, "omitted", json_of_sentences(&result->omitted));
+    json_object_set(object, "settings", result->settings);
+    put(object, "runs", json_of_runs(&result->measured));
+    put(object, "superseded_runs", json_of_runs(&result->superseded));
     return object;
 }
 
 void store_write(const struct results *results, FILE *stream)
 {
     json_t *steps = json_array();
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        json_array_append_new(steps, json_of_step_result(results, &results->rungs.items[i]));
+    for (size_t i = 0; i < results->steps.count; i++) {
+        json_array_append_new(steps, json_of_step_result(results, &results->steps.items[i]));
     }
     struct sentences warnings = warnings_of(results);
     json_write(json_pack("{sisosbsIsOsososo}", "version", RESULTS_VERSION, "title",

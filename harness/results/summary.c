@@ -14,28 +14,29 @@ static struct interval widened(struct interval interval, double value)
                : (struct interval){fmin(interval.low, value), fmax(interval.high, value)};
 }
 
-bool summary_counts_processes(const struct step_result *rung)
+bool summary_counts_processes(const struct step_result *result)
 {
-    for (size_t i = 0; i < rung->measured.runs.count; i++) {
-        if (rung->measured.runs.items[i].by_process && !rung->measured.runs.items[i].problem[0]) {
+    for (size_t i = 0; i < result->measured.runs.count; i++) {
+        if (result->measured.runs.items[i].by_process &&
+            !result->measured.runs.items[i].problem[0]) {
             return true;
         }
     }
     return false;
 }
 
-static enum figure alike(const struct step_result *rung, enum figure figure)
+static enum figure alike(const struct step_result *result, enum figure figure)
 {
-    return figure == FIGURE_CPU && summary_counts_processes(rung) ? FIGURE_PROCESS_CPU : figure;
+    return figure == FIGURE_CPU && summary_counts_processes(result) ? FIGURE_PROCESS_CPU : figure;
 }
 
-struct estimate summary_estimate(const struct step_result *rung, enum figure figure)
+struct estimate summary_estimate(const struct step_result *result, enum figure figure)
 {
-    figure = alike(rung, figure);
-    double *values = memory_new(rung->measured.runs.count, sizeof *values);
+    figure = alike(result, figure);
+    double *values = memory_new(result->measured.runs.count, sizeof *values);
     size_t count = 0;
-    for (size_t i = 0; i < rung->measured.runs.count; i++) {
-        const struct run *run = &rung->measured.runs.items[i];
+    for (size_t i = 0; i < result->measured.runs.count; i++) {
+        const struct run *run = &result->measured.runs.items[i];
         if (!run->problem[0] && isfinite(run->figures[figure])) {
             values[count++] = run->figures[figure];
         }
@@ -105,31 +106,31 @@ struct gain summary_gain(const struct step_result *before, const struct step_res
     return gain;
 }
 
-double summary_total(const struct step_result *rung, enum figure figure)
+double summary_total(const struct step_result *result, enum figure figure)
 {
-    double total = rung->measured.runs.count > 0 ? 0 : NAN;
-    for (size_t i = 0; i < rung->measured.runs.count; i++) {
-        total += rung->measured.runs.items[i].figures[figure];
+    double total = result->measured.runs.count > 0 ? 0 : NAN;
+    for (size_t i = 0; i < result->measured.runs.count; i++) {
+        total += result->measured.runs.items[i].figures[figure];
     }
     return total;
 }
 
-bool summary_polls(const struct step_result *rung)
+bool summary_polls(const struct step_result *result)
 {
-    const char *value = json_string_value(json_object_get(rung->settings, "busy_poll"));
+    const char *value = json_string_value(json_object_get(result->settings, "busy_poll"));
     return value && strcmp(value, "off") != 0;
 }
 
-enum limit summary_limit(const struct step_result *rung)
+enum limit summary_limit(const struct step_result *result)
 {
-    double server = summary_estimate(rung, FIGURE_SERVER_BUSY).median;
-    double load = summary_estimate(rung, FIGURE_LOAD_BUSY).median;
+    double server = summary_estimate(result, FIGURE_SERVER_BUSY).median;
+    double load = summary_estimate(result, FIGURE_LOAD_BUSY).median;
     if (isnan(server) || isnan(load)) {
         return LIMIT_UNKNOWN;
     }
     /* A server that polls is busy whether or not it has work. */
     if (load >= SATURATED_PERCENT) {
-        return server >= SATURATED_PERCENT && !summary_polls(rung) ? LIMIT_BOTH : LIMIT_LOAD;
+        return server >= SATURATED_PERCENT && !summary_polls(result) ? LIMIT_BOTH : LIMIT_LOAD;
     }
     return server >= SATURATED_PERCENT ? LIMIT_SERVER : LIMIT_NEITHER;
 }

@@ -32,15 +32,15 @@ enum limit {
     LIMIT_NEITHER,
 };
 
-struct estimate summary_estimate(const struct step_result *rung, enum figure figure);
+struct estimate summary_estimate(const struct step_result *result, enum figure figure);
 /* `before` may be NULL. */
 struct gain summary_gain(const struct step_result *before, const struct step_result *after,
                          enum figure figure);
 /* Over all its runs, disqualified or not. */
-double summary_total(const struct step_result *rung, enum figure figure);
+double summary_total(const struct step_result *result, enum figure figure);
 /* Which side had no CPU time to spare. */
-enum limit summary_limit(const struct step_result *rung);
+enum limit summary_limit(const struct step_result *result);
 /* Whether a run that counts has only the CPU time of the server's processes. Then that is what is
  * used of every run, and of a step that it is compared with. */
-bool summary_counts_processes(const struct step_result *rung);
-bool summary_polls(const struct step_result *rung);
+bool summary_counts_processes(const struct step_result *result);
+bool summary_polls(const struct step_result *result);

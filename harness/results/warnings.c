@@ -6,67 +6,67 @@
 
 static const double NOTABLE_STEAL_PERCENT = 5;
 
-static bool load_limits(const struct step_result *before, const struct step_result *rung)
+static bool load_limits(const struct step_result *before, const struct step_result *result)
 {
     (void)before;
-    return summary_limit(rung) == LIMIT_LOAD;
+    return summary_limit(result) == LIMIT_LOAD;
 }
 
-static bool both_limit(const struct step_result *before, const struct step_result *rung)
+static bool both_limit(const struct step_result *before, const struct step_result *result)
 {
     (void)before;
-    return summary_limit(rung) == LIMIT_BOTH;
+    return summary_limit(result) == LIMIT_BOTH;
 }
 
-static bool neither_limits(const struct step_result *before, const struct step_result *rung)
+static bool neither_limits(const struct step_result *before, const struct step_result *result)
 {
     (void)before;
-    return summary_limit(rung) == LIMIT_NEITHER;
+    return summary_limit(result) == LIMIT_NEITHER;
 }
 
-static bool polls(const struct step_result *before, const struct step_result *rung)
+static bool polls(const struct step_result *before, const struct step_result *result)
 {
     (void)before;
-    return summary_polls(rung);
+    return summary_polls(result);
 }
 
-static bool is_robbed(const struct step_result *before, const struct step_result *rung)
+static bool loses_to_steal(const struct step_result *before, const struct step_result *result)
 {
     (void)before;
-    return summary_estimate(rung, FIGURE_STEAL).median > NOTABLE_STEAL_PERCENT;
+    return summary_estimate(result, FIGURE_STEAL).median > NOTABLE_STEAL_PERCENT;
 }
 
-static bool counts_processes(const struct step_result *before, const struct step_result *rung)
+static bool counts_processes(const struct step_result *before, const struct step_result *result)
 {
     (void)before;
-    return summary_counts_processes(rung);
+    return summary_counts_processes(result);
 }
 
-static bool counts_strangers(const struct step_result *before, const struct step_result *rung)
+static bool counts_other_work(const struct step_result *before, const struct step_result *result)
 {
     (void)before;
-    return summary_estimate(rung, FIGURE_CPU).median >
-           2 * summary_estimate(rung, FIGURE_PROCESS_CPU).median;
+    return summary_estimate(result, FIGURE_CPU).median >
+           2 * summary_estimate(result, FIGURE_PROCESS_CPU).median;
 }
 
-static bool crosses_reboot(const struct step_result *before, const struct step_result *rung)
+static bool crosses_reboot(const struct step_result *before, const struct step_result *result)
 {
-    return summary_gain(before, rung, FIGURE_RATE).across_reboot;
+    return summary_gain(before, result, FIGURE_RATE).across_reboot;
 }
 
-static bool was_added_later(const struct step_result *before, const struct step_result *rung)
+static bool was_added_later(const struct step_result *before, const struct step_result *result)
 {
-    return !summary_gain(before, rung, FIGURE_RATE).interleaved;
+    return !summary_gain(before, result, FIGURE_RATE).interleaved;
 }
 
-static bool lacks_pairs(const struct step_result *before, const struct step_result *rung)
+static bool lacks_pairs(const struct step_result *before, const struct step_result *result)
 {
-    struct gain gain = summary_gain(before, rung, FIGURE_RATE);
+    struct gain gain = summary_gain(before, result, FIGURE_RATE);
     return before && gain.pairs < 2 && !gain.across_reboot;
 }
 
 static const struct {
-    bool (*holds)(const struct step_result *before, const struct step_result *rung);
+    bool (*holds)(const struct step_result *before, const struct step_result *result);
     const char *finding; /* follows the steps' names */
     const char *meaning;
 } rules[] = {
@@ -80,11 +80,11 @@ static const struct {
     {polls, "the server busy-polls",
      "Time spent polling for work counts as CPU time, so CPU µs for each request is an upper "
      "bound."},
-    {is_robbed, "the hypervisor took over 5% of the server's CPUs",
+    {loses_to_steal, "the hypervisor took over 5% of the server's CPUs",
      "That lowers requests a second and raises CPU µs for each request."},
     {counts_processes, "the server does not have its CPUs to itself",
      "CPU time is that of its processes, which can miss the kernel's work on its packets."},
-    {counts_strangers, "most of the time on the server's CPUs was spent outside its processes",
+    {counts_other_work, "most of the time on the server's CPUs was spent outside its processes",
      "That is the kernel's work on its packets, or other programs. For the processes alone, see "
      "process_cpu_us_per_request in results.json."},
     {crosses_reboot, "the machine was rebooted since the step before",
@@ -99,11 +99,11 @@ static void apply_rule(struct sentences *warnings, const struct results *results
 {
     struct sentences names = {0};
     size_t ran = 0;
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct step_result *rung = &results->rungs.items[i];
-        ran += step_result_ran(rung);
-        if (step_result_ran(rung) && rules[rule].holds(results_before(results, rung), rung)) {
-            sentences_add(&names, "\"%s\"", rung->name);
+    for (size_t i = 0; i < results->steps.count; i++) {
+        const struct step_result *result = &results->steps.items[i];
+        ran += step_result_ran(result);
+        if (step_result_ran(result) && rules[rule].holds(results_before(results, result), result)) {
+            sentences_add(&names, "\"%s\"", result->name);
         }
     }
     if (names.list.count > 0) {
@@ -116,23 +116,23 @@ static void apply_rule(struct sentences *warnings, const struct results *results
     sentences_release(&names);
 }
 
-static void add_mishaps(struct sentences *warnings, const struct step_result *rung)
+static void add_failures(struct sentences *warnings, const struct step_result *result)
 {
     size_t disqualified = 0;
     const char *problem = NULL;
-    for (size_t i = 0; i < rung->measured.runs.count; i++) {
-        if (rung->measured.runs.items[i].problem[0]) {
-            problem = rung->measured.runs.items[i].problem;
+    for (size_t i = 0; i < result->measured.runs.count; i++) {
+        if (result->measured.runs.items[i].problem[0]) {
+            problem = result->measured.runs.items[i].problem;
             disqualified++;
         }
     }
-    if (problem && step_result_ran(rung)) {
-        sentences_add(warnings, "In \"%s\", %zu of %zu runs %s disqualified: %s.", rung->name,
-                      disqualified, rung->measured.runs.count, disqualified == 1 ? "is" : "are",
+    if (problem && step_result_ran(result)) {
+        sentences_add(warnings, "In \"%s\", %zu of %zu runs %s disqualified: %s.", result->name,
+                      disqualified, result->measured.runs.count, disqualified == 1 ? "is" : "are",
                       problem);
     }
-    if (rung->graph_problem) {
-        sentences_add(warnings, "\"%s\" has no graph: %s", rung->name, rung->graph_problem);
+    if (result->graph_problem) {
+        sentences_add(warnings, "\"%s\" has no graph: %s", result->name, result->graph_problem);
     }
 }
 
@@ -141,12 +141,12 @@ static void add_misspelling(struct sentences *warnings, const struct results *re
                             size_t symbol)
 {
     const char *near = "";
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        const struct step_result *rung = &results->rungs.items[i];
-        if (rung->shares && rung->shares[symbol] > 0) {
+    for (size_t i = 0; i < results->steps.count; i++) {
+        const struct step_result *result = &results->steps.items[i];
+        if (result->shares && result->shares[symbol] > 0) {
             return;
         }
-        near = rung->shares && !*near ? rung->near_names.list.items[symbol] : near;
+        near = result->shares && !*near ? result->near_names.list.items[symbol] : near;
     }
     if (*near) {
         sentences_add(warnings, "No sample holds %s: did you mean %s?",
@@ -166,8 +166,8 @@ struct sentences warnings_of(const struct results *results)
     for (size_t rule = 0; rule < COUNT_OF(rules); rule++) {
         apply_rule(&warnings, results, rule);
     }
-    for (size_t i = 0; i < results->rungs.count; i++) {
-        add_mishaps(&warnings, &results->rungs.items[i]);
+    for (size_t i = 0; i < results->steps.count; i++) {
+        add_failures(&warnings, &results->steps.items[i]);
     }
     for (size_t i = 0; results->complete && i < results->symbols.list.count; i++) {
         add_misspelling(&warnings, results, i);

@@ -28,7 +28,7 @@ static struct job *apply(struct subject *subject, const char *role, const char *
 {
     struct shell *shell = subject->shell;
     uint64_t deadline = shell_deadline(shell) + (uint64_t)seconds * SECOND_NS;
-    struct job *job = shell_start(shell, role, command, &subject->network->places[SIDE_LOAD], err);
+    struct job *job = shell_start(shell, role, command, &subject->network->sites[SIDE_LOAD], err);
     if (!job) {
         return NULL;
     }
@@ -149,7 +149,7 @@ static bool measure(struct subject *subject, const struct run_order *order,
     return true;
 }
 
-static void excuse(struct run *run, const struct error *err)
+static void disqualify(struct run *run, const struct error *err)
 {
     snprintf(run->problem, sizeof run->problem, "%.400s%s%.500s", err->cause,
              err->remedy[0] ? ". " : "", err->remedy);
@@ -161,7 +161,7 @@ static bool save_graph(struct recorder *recorder, const struct run_order *order,
     struct error fault;
     struct profile *profile = recorder_take(recorder, &fault);
     if (!profile) {
-        excuse(run, &fault);
+        disqualify(run, &fault);
         return true;
     }
     profile->origin.title = profile_keep(profile, order->step->name);
@@ -185,7 +185,7 @@ static bool profile_run(struct subject *subject, const struct run_order *order, 
     struct error fault;
     struct recorder *recorder = recorder_start(&options, &fault);
     if (!recorder) {
-        excuse(run, &fault);
+        disqualify(run, &fault);
         return true;
     }
     bool good = measure(subject, order, recorder, run, err);

@@ -1,7 +1,8 @@
 /* Loads a server that is ready, and measures or profiles it meanwhile. */
 #pragma once
 
-#include "harness/run/run.h"
+#include "harness/results/results.h"
+#include "harness/run/order.h"
 #include "harness/run/subject.h"
 
 bool load_warm_up(struct subject *subject, const struct ladder *ladder, struct error *err);

@@ -90,8 +90,8 @@ char *network_commands(const struct ladder *ladder, enum side side, const char *
 bool network_build(struct network *network, const struct ladder *ladder, struct shell *shell,
                    struct error *err)
 {
-    *network = (struct network){.places = {[SIDE_SERVER] = {.cpus = &ladder->server_cpus},
-                                           [SIDE_LOAD] = {.cpus = &ladder->load_cpus}}};
+    *network = (struct network){.sites = {[SIDE_SERVER] = {.cpus = &ladder->server_cpus},
+                                          [SIDE_LOAD] = {.cpus = &ladder->load_cpus}}};
     if (ladder->on_host) {
         return true;
     }
@@ -102,13 +102,13 @@ bool network_build(struct network *network, const struct ladder *ladder, struct 
         return error_remedy(err, "Run as root; in a container, with --privileged. Or set "
                                  "network = host in the plan.");
     }
-    network->places[SIDE_LOAD].namespaces = load;
+    network->sites[SIDE_LOAD].namespaces = load;
     char peer[64];
     snprintf(peer, sizeof peer, "/proc/%d/fd/%d", getpid(), load->network);
     bool built = true;
     for (enum side side = SIDE_SERVER; built && side <= SIDE_LOAD; side++) {
         char *commands = network_commands(ladder, side, peer);
-        built = shell_run(shell, "making the network", commands, &network->places[side], err);
+        built = shell_run(shell, "making the network", commands, &network->sites[side], err);
         free(commands);
     }
     return built;
@@ -160,7 +160,7 @@ bool network_open_packet_socket(struct error *err)
 
 int network_load_socket(const struct network *network, int family)
 {
-    const struct namespaces *load = network->places[SIDE_LOAD].namespaces;
+    const struct namespaces *load = network->sites[SIDE_LOAD].namespaces;
     if (load && setns(load->network, CLONE_NEWNET) != 0) {
         return -1;
     }

@@ -34,10 +34,10 @@ static void collect(struct preflight *preflight, enum key_kind kind)
     }
 }
 
-static bool try_command(struct shell *shell, const char *command, const struct command_site *place,
+static bool try_command(struct shell *shell, const char *command, const struct command_site *site,
                         struct error *err)
 {
-    if (!command || shell_run(shell, "a trial", command, place, err)) {
+    if (!command || shell_run(shell, "a preflight check", command, site, err)) {
         return true;
     }
     struct text output = {0};
@@ -71,16 +71,13 @@ static bool try_knob(const struct ladder *ladder, const struct setting *setting,
     bool works = !(knob->needs & NEEDS_BUSY_POLL) || can_poll(ladder, err);
     for (enum side side = SIDE_SERVER; works && side <= SIDE_LOAD; side++) {
         char *command = recipe_knob_command(ladder, setting, side);
-        works = try_command(shell, command, &network->places[side], err);
+        works = try_command(shell, command, &network->sites[side], err);
         free(command);
     }
-    if (!works || choices_have("off|" KNOB_DONE, setting->value)) {
-        return works;
-    }
-    if (strcmp(setting->key, "seccomp") == 0) {
+    if (works && knob->action == ACTION_FILTER_CALLS) {
         return try_command(shell, ":", &(struct command_site){.seccomp = setting->value}, err);
     }
-    return strcmp(setting->key, "packet_socket") != 0 || network_open_packet_socket(err);
+    return works && (knob->action != ACTION_PACKET_SOCKET || network_open_packet_socket(err));
 }
 
 static bool work(struct supervisor *supervisor, const void *order, void *report, struct error *err)

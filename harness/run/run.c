@@ -39,7 +39,7 @@ static bool turn_knobs(struct stage *stage, struct error *err)
         const struct command_list *list = &stage->recipe.knobs[side];
         for (size_t i = 0; i < list->commands.count; i++) {
             if (!shell_run(&stage->shell, "a knob", list->commands.items[i],
-                           &stage->network.places[side], err)) {
+                           &stage->network.sites[side], err)) {
                 return false;
             }
         }
@@ -50,7 +50,7 @@ static bool turn_knobs(struct stage *stage, struct error *err)
             return false;
         }
     }
-    return !step_has(step, "packet_socket", "on") || network_open_packet_socket(err);
+    return !step_action(step, ACTION_PACKET_SOCKET) || network_open_packet_socket(err);
 }
 
 /* Without a time limit, since it may build the server. */
@@ -59,7 +59,7 @@ static bool run_setup(struct stage *stage, struct error *err)
     const struct command_list *setup = &stage->recipe.setup;
     for (size_t i = 0; i < setup->commands.count; i++) {
         struct job *job = shell_start(&stage->shell, "setup", setup->commands.items[i],
-                                      &stage->network.places[SIDE_SERVER], err);
+                                      &stage->network.sites[SIDE_SERVER], err);
         if (!job || !shell_await(&stage->shell, job, UINT64_MAX, err) || !job_succeeded(job, err)) {
             return false;
         }
@@ -89,18 +89,16 @@ static bool set_up(struct stage *stage, struct error *err)
 static bool impose_polling(struct stage *stage, struct error *err)
 {
     const struct plan_step *step = stage->order->step;
-    const char *value = step_value(step, "busy_poll");
-    long microseconds = value ? strtol(value, NULL, 10) : 0;
-    return microseconds == 0 || step_uses_our_server(stage->order->ladder, step) ||
-           busy_poll_impose(&stage->subject.pids, microseconds, err);
+    const char *microseconds = step_action(step, ACTION_BUSY_POLL);
+    return !microseconds || step_uses_our_server(stage->order->ladder, step) ||
+           busy_poll_impose(&stage->subject.pids, strtol(microseconds, NULL, 10), err);
 }
 
 static bool perform(struct stage *stage, struct run *run, struct error *err)
 {
-    const char *seccomp = step_value(stage->order->step, "seccomp");
-    bool filters = seccomp && !choices_have("off|" KNOB_DONE, seccomp);
     supervisor_announce(stage->shell.supervisor, "starting the server");
-    if (!subject_start(&stage->subject, filters ? seccomp : NULL, err)) {
+    if (!subject_start(&stage->subject, step_action(stage->order->step, ACTION_FILTER_CALLS),
+                       err)) {
         return false;
     }
     int status = http_probe_status(&stage->network, &stage->recipe);
@@ -118,18 +116,18 @@ static bool perform(struct stage *stage, struct run *run, struct error *err)
 }
 
 /* Every part is tried, whatever fails. */
-static void clean_up(struct stage *stage, struct error *mishap)
+static void clean_up(struct stage *stage, struct error *cleanup_error)
 {
     struct error fault;
     supervisor_wind_up(stage->shell.supervisor);
     if (!subject_stop(&stage->subject, &fault)) {
-        *mishap = fault;
+        *cleanup_error = fault;
     }
     const struct command_list *teardown = &stage->recipe.teardown;
     for (size_t i = 0; stage->owes_teardown && i < teardown->commands.count; i++) {
         if (!shell_run(&stage->shell, "teardown", teardown->commands.items[i],
                        &(struct command_site){0}, &fault)) {
-            *mishap = fault;
+            *cleanup_error = fault;
         }
     }
 }
@@ -153,11 +151,12 @@ static bool work(struct supervisor *supervisor, const void *order, void *report,
     struct stage stage = {.order = order};
     stage.shell = (struct shell){supervisor, .timeout = stage.order->ladder->timeout};
     stage.subject = (struct subject){&stage.recipe, &stage.network, .shell = &stage.shell};
-    /* The keeper's own work, the profiler's above all, stays off the CPUs that are accounted. */
+    /* The supervisor's own work, the profiler's above all, stays off the CPUs that are accounted.
+     */
     run_on_cpus(&stage.order->ladder->load_cpus);
     raise_descriptor_limit();
     bool good = set_up(&stage, err) && perform(&stage, &outcome->run, err);
-    clean_up(&stage, &outcome->mishap);
+    clean_up(&stage, &outcome->cleanup_error);
     struct error later;
     good = save_log(&stage, good ? err : &later) && good;
     recipe_release(&stage.recipe);

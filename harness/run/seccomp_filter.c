@@ -1,6 +1,6 @@
 #include "harness/run/seccomp_filter.h"
 
-#include "harness/plan/key.h"
+#include "harness/plan/value.h"
 
 #include <errno.h>
 #include <seccomp.h>

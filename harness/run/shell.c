@@ -57,12 +57,12 @@ static bool enter(const struct namespaces *namespaces)
     return entered;
 }
 
-static _Noreturn void execute(const struct job *job, const struct command_site *place)
+static _Noreturn void execute(const struct job *job, const struct command_site *site)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    /* In a group of its own, a script's `kill 0` does not reach the keeper. */
+    /* In a group of its own, a script's `kill 0` does not reach the supervisor. */
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     const char *path = getenv("PATH");
@@ -70,9 +70,9 @@ static _Noreturn void execute(const struct job *job, const struct command_site *
     bool prepared = dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0 &&
                     dup2(job->output, STDOUT_FILENO) >= 0 &&
                     dup2(job->output, STDERR_FILENO) >= 0 &&
-                    (!place->namespaces || enter(place->namespaces)) &&
-                    (!place->cpus || run_on_cpus(place->cpus)) &&
-                    (!place->seccomp || seccomp_filter_apply(place->seccomp));
+                    (!site->namespaces || enter(site->namespaces)) &&
+                    (!site->cpus || run_on_cpus(site->cpus)) &&
+                    (!site->seccomp || seccomp_filter_apply(site->seccomp));
     if (prepared) {
         execl("/bin/sh", "sh", "-c", job->command, NULL);
     }
@@ -81,14 +81,14 @@ static _Noreturn void execute(const struct job *job, const struct command_site *
 }
 
 struct job *shell_start(struct shell *shell, const char *role, const char *command,
-                        const struct command_site *place, struct error *err)
+                        const struct command_site *site, struct error *err)
 {
     struct job *job = memory_new(1, sizeof *job);
     *job = (struct job){role, string_copy(command), .output = memfd_create(role, MFD_CLOEXEC)};
     ARRAY_PUSH(shell->jobs, job);
     job->pid = fcntl(job->output, F_SETFL, O_APPEND) == 0 ? fork() : -1;
     if (job->pid == 0) {
-        execute(job, place);
+        execute(job, site);
     }
     if (job->pid < 0) {
         error_from_errno(err, "cannot start %s", role);
@@ -151,9 +151,9 @@ bool shell_await(struct shell *shell, struct job *job, uint64_t deadline_ns, str
 }
 
 bool shell_run(struct shell *shell, const char *role, const char *command,
-               const struct command_site *place, struct error *err)
+               const struct command_site *site, struct error *err)
 {
-    struct job *job = shell_start(shell, role, command, place, err);
+    struct job *job = shell_start(shell, role, command, site, err);
     return job && shell_await(shell, job, shell_deadline(shell), err) && job_succeeded(job, err);
 }
 

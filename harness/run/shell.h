@@ -1,4 +1,4 @@
-/* The commands of a run, with what they wrote. For use in the keeper. */
+/* The commands of a run, with what they wrote. For use in the supervisor. */
 #pragma once
 
 #include "harness/run/supervisor.h"
@@ -12,7 +12,7 @@ struct namespaces {
     int mounts; /* in which /sys shows that network */
 };
 
-/* All zeros is where the keeper is. */
+/* All zeros is where the supervisor is. */
 struct command_site {
     const struct namespaces *namespaces;
     const struct cpu_list *cpus;
@@ -36,14 +36,14 @@ struct shell {
 
 /* The job lives as long as the shell. */
 struct job *shell_start(struct shell *shell, const char *role, const char *command,
-                        const struct command_site *place, struct error *err);
+                        const struct command_site *site, struct error *err);
 /* As supervisor_pause, and takes note of the jobs that have ended. */
 bool shell_pause(struct shell *shell, uint64_t most_ns, struct error *err);
 /* Fails if it has not ended by then, on the clock of clock_now_ns. Any status will do. */
 bool shell_await(struct shell *shell, struct job *job, uint64_t deadline_ns, struct error *err);
 /* Starts, awaits, and demands success. */
 bool shell_run(struct shell *shell, const char *role, const char *command,
-               const struct command_site *place, struct error *err);
+               const struct command_site *site, struct error *err);
 uint64_t shell_deadline(const struct shell *shell);
 /* Drops the last job, which has ended, from the transcript. */
 void shell_forget_last(struct shell *shell);

@@ -58,7 +58,7 @@ static bool give_up(const struct subject *subject, const struct job *check, stru
 {
     const struct recipe *recipe = subject->recipe;
     long seconds = subject->shell->timeout;
-    const char *hint = subject->network->places[SIDE_LOAD].namespaces
+    const char *hint = subject->network->sites[SIDE_LOAD].namespaces
                            ? "it must listen on {address} and {port}; one that Docker or systemd "
                              "starts needs network = host"
                            : "see address, port and timeout in the plan";
@@ -100,7 +100,7 @@ static bool await_readiness(struct subject *subject, struct error *err)
 bool subject_start(struct subject *subject, const char *seccomp, struct error *err)
 {
     const struct recipe *recipe = subject->recipe;
-    bool on_host = !subject->network->places[SIDE_LOAD].namespaces;
+    bool on_host = !subject->network->sites[SIDE_LOAD].namespaces;
     if (on_host && !is_found_by_plan(subject) && http_probe_is_answered(subject->network, recipe)) {
         error_set(err, "another program already answers at %s port %d", recipe->address,
                   recipe->port);
@@ -110,9 +110,9 @@ bool subject_start(struct subject *subject, const char *seccomp, struct error *e
     process_tree_list(getpid(), &(struct id_list){0}, &subject->bystanders);
     subject->started = true;
     if (recipe->server) {
-        struct command_site place = subject->network->places[SIDE_SERVER];
-        place.seccomp = seccomp;
-        subject->job = shell_start(subject->shell, "the server", recipe->server, &place, err);
+        struct command_site site = subject->network->sites[SIDE_SERVER];
+        site.seccomp = seccomp;
+        subject->job = shell_start(subject->shell, "the server", recipe->server, &site, err);
         if (!subject->job) {
             return false;
         }
@@ -120,19 +120,20 @@ bool subject_start(struct subject *subject, const char *seccomp, struct error *e
     return await_readiness(subject, err);
 }
 
-/* `pgrep -f nginx` also finds `sudo profile experiment nginx.ini`, whose family holds the load. */
-static void add_family_unless_ours(pid_t pid, struct id_list *pids)
+/* `pgrep -f nginx` also finds `sudo profile experiment nginx.ini`, whose descendants include the
+ * load. */
+static void add_tree_unless_ours(pid_t pid, struct id_list *pids)
 {
-    struct id_list family = {0};
-    ARRAY_PUSH(family.ids, pid);
-    process_tree_list(pid, &(struct id_list){0}, &family);
-    bool is_ours = id_list_has(&family, getpid());
-    for (size_t i = 0; !is_ours && i < family.ids.count; i++) {
-        if (!id_list_has(pids, family.ids.items[i])) {
-            ARRAY_PUSH(pids->ids, family.ids.items[i]);
+    struct id_list tree = {0};
+    ARRAY_PUSH(tree.ids, pid);
+    process_tree_list(pid, &(struct id_list){0}, &tree);
+    bool is_ours = id_list_has(&tree, getpid());
+    for (size_t i = 0; !is_ours && i < tree.ids.count; i++) {
+        if (!id_list_has(pids, tree.ids.items[i])) {
+            ARRAY_PUSH(pids->ids, tree.ids.items[i]);
         }
     }
-    id_list_release(&family);
+    id_list_release(&tree);
 }
 
 /* Lines that hold anything but numbers are the command's remarks. */
@@ -149,7 +150,7 @@ static void read_pids(const struct job *job, struct id_list *pids)
             long pid = strtol(line, &line, 10);
             if (pid > 0 && pid <= INT_MAX && !id_list_has(pids, (pid_t)pid) &&
                 process_is_alive((pid_t)pid)) {
-                add_family_unless_ours((pid_t)pid, pids);
+                add_tree_unless_ours((pid_t)pid, pids);
             }
         }
     }
@@ -266,7 +267,7 @@ bool subject_stop(struct subject *subject, struct error *err)
     if (stop && stopped) {
         await_end(subject, GRACE_NS);
     }
-    /* Only what descends from the keeper is ever signalled. */
+    /* Only what descends from the supervisor is ever signalled. */
     const int signals[] = {SIGTERM, SIGKILL};
     for (size_t round = 0; subject->started && round < COUNT_OF(signals); round++) {
         list_offspring(subject, &subject->pids);

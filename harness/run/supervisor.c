@@ -62,7 +62,7 @@ void supervisor_wind_up(struct supervisor *supervisor)
     supervisor->phase = "cleaning up";
 }
 
-/* Both names, so that `pkill profile` and `pkill -f` leave the keeper to clean up. */
+/* Both names, so that `pkill profile` and `pkill -f` leave the supervisor to clean up. */
 static void take_own_name(void)
 {
     prctl(PR_SET_NAME, SUPERVISOR_NAME);
@@ -78,7 +78,7 @@ static void take_own_name(void)
     }
 }
 
-static _Noreturn void keep(struct supervisor *supervisor, const struct supervisor_task *task)
+static _Noreturn void supervise(struct supervisor *supervisor, const struct supervisor_task *task)
 {
     setsid();
     take_own_name();
@@ -92,7 +92,7 @@ static _Noreturn void keep(struct supervisor *supervisor, const struct superviso
     _exit(0);
 }
 
-/* Returns the keeper's status. */
+/* Returns the supervisor's status. */
 static int watch(const struct supervisor *supervisor, pid_t pid, const struct watcher *watcher)
 {
     sigset_t child_ended;
@@ -120,7 +120,7 @@ static bool fork_and_watch(struct supervisor *supervisor, const struct superviso
     sigprocmask(SIG_BLOCK, &signals, &usual);
     pid_t pid = fork();
     if (pid == 0) {
-        keep(supervisor, task);
+        supervise(supervisor, task);
     }
     sigprocmask(SIG_SETMASK, &usual, NULL);
     if (pid < 0) {

@@ -1,7 +1,7 @@
-/* Each run happens in a process of its own, the keeper, which owns its namespaces and is the
- * ancestor of all its commands. The keeper has its own session and name, so a SIGKILL meant for
+/* Each run happens in a process of its own, the supervisor, which owns its namespaces and is the
+ * ancestor of all its commands. The supervisor has its own session and name, so a SIGKILL meant for
  * `profile` passes it by: it sees its parent go, stops the server, runs the teardown, and ends
- * every process that is left. Should the keeper die instead, its parent ends them. */
+ * every process that is left. Should the supervisor die instead, its parent ends them. */
 #pragma once
 
 #include "model/base/error.h"
@@ -11,7 +11,7 @@
 
 struct supervisor;
 
-/* What happens in the keeper. `report` is shared with the parent. */
+/* What happens in the supervisor. `report` is shared with the parent. */
 struct supervisor_task {
     bool (*work)(struct supervisor *supervisor, const void *order, void *report, struct error *err);
     const void *order;
@@ -28,7 +28,7 @@ struct watcher {
 bool supervisor_run(const struct supervisor_task *task, const struct watcher *watcher,
                     struct error *err);
 
-/* The rest is for the keeper itself. */
+/* The rest is for the supervisor itself. */
 
 /* `phase` is a literal, such as "warming up". */
 void supervisor_announce(struct supervisor *supervisor, const char *phase);

@@ -1,4 +1,5 @@
 /* A plan is refused with a reason, or each of its steps gives commands and a row. */
+#include "harness/plan/ladder_setup.h"
 #include "harness/plan/recipe.h"
 #include "harness/report/markdown.h"
 #include "harness/report/page.h"
@@ -14,8 +15,8 @@ static void write_everything(const struct ladder *ladder)
 {
     struct error err;
     struct results *results = results_new();
-    bool laid_out = layout_apply(results, ladder, &err);
-    assert(laid_out && results->rungs.count == ladder->steps.count);
+    bool laid_out = results_reconcile(results, ladder, &err);
+    assert(laid_out && results->steps.count == ladder->steps.count);
     FILE *sink = fopen("/dev/null", "we");
     assert(sink);
     store_write(results, sink);

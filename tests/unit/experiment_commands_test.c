@@ -1,5 +1,6 @@
 /* What goes into a run's commands, and what is read from their output. */
 #include "harness/plan/command.h"
+#include "harness/plan/ladder_setup.h"
 #include "harness/plan/recipe.h"
 #include "harness/run/wrk.h"
 #include "tests/support/unit.h"

@@ -1,7 +1,8 @@
 /* Verdicts on seeded runs, taken in the order that a real experiment takes them. */
+#include "harness/plan/ladder_setup.h"
 #include "harness/results/reconcile.h"
+#include "harness/results/schedule.h"
 #include "harness/results/summary.h"
-#include "harness/schedule.h"
 #include "tests/support/unit.h"
 
 #include <math.h>
@@ -32,27 +33,27 @@ static double normal(unsigned short seed[3])
     return radius * cos(2 * M_PI * erand48(seed));
 }
 
-static void add_run(struct step_result *rung, long round, double rate, const char *boot)
+static void add_run(struct step_result *result, long round, double rate, const char *boot)
 {
     struct run run = {.round = round, .sitting = 1, .figures = {[FIGURE_RATE] = rate}};
     snprintf(run.boot, sizeof run.boot, "%s", boot);
-    ARRAY_PUSH(rung->measured.runs, run);
+    ARRAY_PUSH(result->measured.runs, run);
 }
 
-static struct gain measure(const struct schedule *schedule, struct step_result *rungs,
+static struct gain measure(const struct schedule *schedule, struct step_result *steps,
                            struct machine machine, unsigned short seed[3])
 {
-    rungs[0].measured.runs.count = rungs[1].measured.runs.count = 0;
+    steps[0].measured.runs.count = steps[1].measured.runs.count = 0;
     double level = log(100000);
     for (size_t i = 0; i < schedule->turns.count; i++) {
         const struct turn *turn = &schedule->turns.items[i];
         level += machine.drift + machine.wander * normal(seed);
-        double own = (turn->rung == &rungs[1] ? machine.gain : 0) + machine.noise * normal(seed);
+        double own = (turn->result == &steps[1] ? machine.gain : 0) + machine.noise * normal(seed);
         if (turn->round != PROFILED_ROUND) {
-            add_run(turn->rung, turn->round, exp(level + own), "boot");
+            add_run(turn->result, turn->round, exp(level + own), "boot");
         }
     }
-    return summary_gain(&rungs[0], &rungs[1], FIGURE_RATE);
+    return summary_gain(&steps[0], &steps[1], FIGURE_RATE);
 }
 
 static struct tally simulate(int repeats, struct machine machine)
@@ -64,14 +65,14 @@ static struct tally simulate(int repeats, struct machine machine)
     struct plan *plan = plan_parse("plan.ini", text, strlen(text), &err);
     struct ladder *ladder = ladder_new(plan, &cpus, &err);
     struct results *results = results_new();
-    assert_true(layout_apply(results, ladder, &err));
+    assert_true(results_reconcile(results, ladder, &err));
     struct schedule schedule = schedule_make(ladder, results);
 
     unsigned short seed[3] = {1, 2, (unsigned short)repeats};
     double truth = 100 * expm1(machine.gain);
     struct tally tally = {0};
     for (int i = 0; i < TRIALS; i++) {
-        struct gain gain = measure(&schedule, results->rungs.items, machine, seed);
+        struct gain gain = measure(&schedule, results->steps.items, machine, seed);
         tally.significant += gain.significant == ANSWER_YES ? 1.0 / TRIALS : 0;
         tally.covered +=
             gain.interval.low <= truth && truth <= gain.interval.high ? 1.0 / TRIALS : 0;
@@ -124,14 +125,14 @@ static void the_smallest_detectable_gain_is_seen_about_half_the_time(void **stat
 
 static struct gain gain_of(const double *before, const double *after, const char *boot)
 {
-    struct step_result rungs[2] = {0};
+    struct step_result steps[2] = {0};
     for (long i = 0; i < 3; i++) {
-        add_run(&rungs[0], i + 1, before[i], "first");
-        add_run(&rungs[1], i + 1, after[i], boot);
+        add_run(&steps[0], i + 1, before[i], "first");
+        add_run(&steps[1], i + 1, after[i], boot);
     }
-    struct gain gain = summary_gain(&rungs[0], &rungs[1], FIGURE_RATE);
-    step_result_release(&rungs[0]);
-    step_result_release(&rungs[1]);
+    struct gain gain = summary_gain(&steps[0], &steps[1], FIGURE_RATE);
+    step_result_release(&steps[0]);
+    step_result_release(&steps[1]);
     return gain;
 }
 
@@ -157,12 +158,12 @@ static void runs_without_noise_are_judged_by_their_difference(void **state)
 
 static enum limit limit_of(double server, double load, const char *busy_poll)
 {
-    struct step_result rung = {.settings = json_pack("{ss}", "busy_poll", busy_poll)};
-    add_run(&rung, 1, 1000, "boot");
-    rung.measured.runs.items[0].figures[FIGURE_SERVER_BUSY] = server;
-    rung.measured.runs.items[0].figures[FIGURE_LOAD_BUSY] = load;
-    enum limit limit = summary_limit(&rung);
-    step_result_release(&rung);
+    struct step_result result = {.settings = json_pack("{ss}", "busy_poll", busy_poll)};
+    add_run(&result, 1, 1000, "boot");
+    result.measured.runs.items[0].figures[FIGURE_SERVER_BUSY] = server;
+    result.measured.runs.items[0].figures[FIGURE_LOAD_BUSY] = load;
+    enum limit limit = summary_limit(&result);
+    step_result_release(&result);
     return limit;
 }
 
@@ -179,16 +180,16 @@ static void the_limit_is_the_side_without_time_to_spare(void **state)
 static void cpu_time_is_compared_only_with_its_own_kind(void **state)
 {
     (void)state;
-    struct step_result rungs[2] = {0};
+    struct step_result steps[2] = {0};
     for (int i = 0; i < 2; i++) {
-        add_run(&rungs[i], 1, 1000, "boot");
-        rungs[i].measured.runs.items[0].by_process = i == 1;
-        rungs[i].measured.runs.items[0].figures[FIGURE_CPU] = i == 1 ? 8 : 10;
-        rungs[i].measured.runs.items[0].figures[FIGURE_PROCESS_CPU] = 8;
+        add_run(&steps[i], 1, 1000, "boot");
+        steps[i].measured.runs.items[0].by_process = i == 1;
+        steps[i].measured.runs.items[0].figures[FIGURE_CPU] = i == 1 ? 8 : 10;
+        steps[i].measured.runs.items[0].figures[FIGURE_PROCESS_CPU] = 8;
     }
-    assert_true(summary_gain(&rungs[0], &rungs[1], FIGURE_CPU).percent == 0);
-    step_result_release(&rungs[0]);
-    step_result_release(&rungs[1]);
+    assert_true(summary_gain(&steps[0], &steps[1], FIGURE_CPU).percent == 0);
+    step_result_release(&steps[0]);
+    step_result_release(&steps[1]);
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "harness/schedule.h"
+#include "harness/results/schedule.h"
 
 static const double OVERHEAD_SECONDS = 0.3;
 
@@ -9,11 +9,11 @@ static void add_round(struct schedule *schedule, const struct ladder *ladder,
     for (size_t i = 0; i < ladder->steps.count; i++) {
         const struct plan_step *step =
             &ladder->steps.items[backwards ? ladder->steps.count - 1 - i : i];
-        struct step_result *rung = results_find(results, step->name);
+        struct step_result *result = results_find(results, step->name);
         bool is_done =
-            round == PROFILED_ROUND ? rung->has_graph : step_result_run(rung, round) != NULL;
+            round == PROFILED_ROUND ? result->has_graph : step_result_run(result, round) != NULL;
         if (!step->skipped && !step->overtaken_by && !is_done) {
-            ARRAY_PUSH(schedule->turns, (struct turn){step, rung, round});
+            ARRAY_PUSH(schedule->turns, (struct turn){step, result, round});
         }
     }
 }

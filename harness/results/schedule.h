@@ -11,7 +11,7 @@ enum {
 
 struct turn {
     const struct plan_step *step;
-    struct step_result *rung;
+    struct step_result *result;
     long round;
 };
 
