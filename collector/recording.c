@@ -2,6 +2,7 @@
 #include "collector/recorder_state.h"
 
 #include "collector/host/clock.h"
+#include "collector/host/online_cpus.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -143,7 +144,7 @@ static void note_changed_cpus(const struct cpu_rings *cpu_rings, struct profile 
 {
     struct error ignored;
     struct cpu_list online = {0};
-    bool same = !cpus_online(&online, &ignored) || online.cpus.count == cpu_rings->count;
+    bool same = !online_cpus_read(&online, &ignored) || online.cpus.count == cpu_rings->count;
     for (size_t i = 0; same && i < online.cpus.count; i++) {
         same = online.cpus.items[i] == cpu_rings->list[i].cpu;
     }

@@ -1,30 +1,23 @@
 #include "collector/doctor/inspection.h"
+#include "collector/host/perf_syscall.h"
 #include "collector/symbolize/kernel/kallsyms.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* Opens an event that never runs, and closes it. */
 static bool can_open(uint32_t type, bool kernel, bool whole_cpu)
 {
     _Static_assert((int)PERF_COUNT_SW_CPU_CLOCK == (int)PERF_COUNT_HW_CPU_CYCLES, "one config");
     struct perf_event_attr event = {.type = type,
-                                    .size = PERF_ATTR_SIZE_VER0,
                                     .config = PERF_COUNT_SW_CPU_CLOCK,
                                     .sample_period = 1000000,
                                     .disabled = 1,
                                     .exclude_kernel = !kernel,
                                     .exclude_hv = 1};
-    long file = syscall(SYS_perf_event_open, &event, whole_cpu ? -1 : 0,
-                        whole_cpu ? sched_getcpu() : -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (file >= 0) {
-        close((int)file);
-    }
-    return file >= 0;
+    return perf_can_open(&event, whole_cpu ? EVERY_THREAD : 0, whole_cpu ? sched_getcpu() : -1);
 }
 
 static const char *find_reach(struct inspection *inspection)

@@ -2,11 +2,10 @@
 
 #include "collector/host/counters.h"
 #include "collector/host/identity.h"
+#include "collector/host/perf_syscall.h"
 
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* USER_HZ is 100 on every architecture but Alpha. */
@@ -180,13 +179,11 @@ struct host_meter *host_meter_start(const struct cpu_list *cpus)
 {
     struct host_meter *meter = memory_new(1, sizeof *meter);
     struct perf_event_attr switches = {.type = PERF_TYPE_SOFTWARE,
-                                       .size = PERF_ATTR_SIZE_VER0,
                                        .config = PERF_COUNT_SW_CONTEXT_SWITCHES};
     for (size_t i = 0; cpus && i < cpus->cpus.count; i++) {
         int cpu = cpus->cpus.items[i];
         ARRAY_PUSH(meter->cpus.cpus, cpu);
-        ARRAY_PUSH(meter->switch_counters,
-                   (int)syscall(SYS_perf_event_open, &switches, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC));
+        ARRAY_PUSH(meter->switch_counters, perf_open(&switches, EVERY_THREAD, cpu, NO_GROUP, 0));
     }
     meter->before = host_counters_read(0);
     return meter;

@@ -1,10 +1,11 @@
 #include "collector/perf/cpu_rings.h"
 
 #include "collector/host/clock.h"
+#include "collector/host/online_cpus.h"
+#include "collector/host/perf_syscall.h"
 #include "collector/perf/open_errors.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,35 +15,6 @@ enum {
     USUAL_SMALLEST_RING = 512 * KIB,
     ALL_RINGS = 32 * KIB * KIB,
 };
-
-bool cpus_online(struct cpu_list *cpus, struct error *err)
-{
-    char line[4096] = "";
-    FILE *file = fopen("/sys/devices/system/cpu/online", "re");
-    if (!file || !fgets(line, sizeof line, file)) {
-        snprintf(line, sizeof line, "0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
-    }
-    if (file) {
-        fclose(file);
-    }
-    return cpu_list_parse(cpus, line, err);
-}
-
-static bool check_online(const struct cpu_list *wanted, const struct cpu_list *online,
-                         struct error *err)
-{
-    for (size_t i = 0; i < wanted->cpus.count; i++) {
-        if (!cpu_list_has(online, wanted->cpus.items[i])) {
-            struct text list = {0};
-            cpu_list_format(online, &list);
-            error_set(err, "CPU %d is not online", wanted->cpus.items[i]);
-            error_remedy(err, "Choose among CPUs %s.", text_string(&list));
-            text_release(&list);
-            return false;
-        }
-    }
-    return true;
-}
 
 static void list_sampled(struct cpu_rings *cpu_rings)
 {
@@ -59,7 +31,7 @@ bool cpu_rings_construct(struct cpu_rings *cpu_rings, const struct cpu_list *wan
 {
     struct cpu_list online = {0};
     wanted = wanted && wanted->cpus.count > 0 ? wanted : &online;
-    bool usable = cpus_online(&online, err) && check_online(wanted, &online, err);
+    bool usable = online_cpus_read(&online, err) && online_cpus_check(wanted, &online, err);
     if (usable) {
         cpu_rings->count = online.cpus.count;
         cpu_rings->list = memory_new(cpu_rings->count, sizeof *cpu_rings->list);
@@ -107,7 +79,7 @@ static int map_rings(struct cpu_rings *cpu_rings)
         struct perf_event_attr owner = probe_dummy();
         owner.watermark = 1;
         owner.wakeup_watermark = (uint32_t)size / 4;
-        cpu_ring->owner = probe_open(&owner, 0, cpu_ring->cpu, 0);
+        cpu_ring->owner = perf_open(&owner, 0, cpu_ring->cpu, NO_GROUP, 0);
         if (cpu_ring->owner < 0 || !ring_map(&cpu_rings->rings[i], cpu_ring->owner, size)) {
             int number = errno;
             unmap_rings(cpu_rings);
@@ -128,7 +100,7 @@ static void leave_out_cpus_without(struct cpu_rings *cpu_rings, const struct sam
         struct perf_event_attr attr = event->attr;
         attr.config = cpu_ring->config = event_config_on(event, cpu_ring->cpu);
         if (cpu_ring->sampled && attr.type != PERF_TYPE_SOFTWARE &&
-            !probe_opens(&attr, 0, cpu_ring->cpu) && errno == ENOENT) {
+            !perf_can_open(&attr, 0, cpu_ring->cpu) && errno == ENOENT) {
             cpu_ring->sampled = false;
             ARRAY_PUSH(lacking.cpus, cpu_ring->cpu);
         }

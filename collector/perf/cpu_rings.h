@@ -24,8 +24,6 @@ struct cpu_rings {
     size_t ring_size; /* of a sampled CPU */
 };
 
-bool cpus_online(struct cpu_list *cpus, struct error *err);
-
 /* `wanted` is NULL for every CPU. */
 bool cpu_rings_construct(struct cpu_rings *cpu_rings, const struct cpu_list *wanted,
                          struct error *err);

@@ -25,7 +25,7 @@ bool event_budget_allows(const struct cpu_rings *cpu_rings, size_t attachments)
 bool event_budget_may_sample_cpus(const struct cpu_rings *cpu_rings)
 {
     struct perf_event_attr dummy = probe_dummy();
-    return probe_opens(&dummy, EVERY_THREAD, cpu_rings->list[0].cpu);
+    return perf_can_open(&dummy, EVERY_THREAD, cpu_rings->list[0].cpu);
 }
 
 bool event_budget_choose(const struct cpu_rings *cpu_rings, size_t threads, bool *by_thread,

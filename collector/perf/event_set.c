@@ -25,7 +25,7 @@ static int open_on_cpu(const struct event_set *events, const struct cpu_ring *cp
         attr.freq = 0;
         attr.sample_period = 1;
     }
-    int descriptor = probe_open(&attr, target, cpu_ring->cpu, flags);
+    int descriptor = perf_open(&attr, target, cpu_ring->cpu, NO_GROUP, flags);
     if (descriptor >= 0 && ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, cpu_ring->owner) != 0) {
         int number = errno;
         close(descriptor);

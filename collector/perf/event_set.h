@@ -6,6 +6,7 @@
  * stack copy. Of those, the newest is always whole, so only its records count. */
 #pragma once
 
+#include "collector/host/perf_syscall.h"
 #include "collector/perf/cpu_rings.h"
 
 struct attachment {
@@ -24,10 +25,6 @@ struct event_set {
     ARRAY(struct attachment) attachments;
     size_t open_count;
     struct event_set_totals closed;
-};
-
-enum {
-    EVERY_THREAD = -1
 };
 
 void event_set_destruct(struct event_set *events);

@@ -1,37 +1,19 @@
 #include "collector/perf/probe.h"
 
 #include "collector/arch/supported/supported.h"
+#include "collector/host/perf_syscall.h"
 #include "collector/host/procfs.h"
 #include "collector/perf/open_errors.h"
 #include "model/base/text.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 /* Not a round number, so that sampling does not fall in step with timers. */
 enum {
     DEFAULT_FREQUENCY = 999
 };
-
-int probe_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
-{
-    /* The kernel writes to it when it does not know the size. */
-    struct perf_event_attr copy = *attr;
-    copy.size = sizeof copy;
-    return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
-}
-
-bool probe_opens(const struct perf_event_attr *attr, pid_t pid, int cpu)
-{
-    int descriptor = probe_open(attr, pid, cpu, 0);
-    if (descriptor >= 0) {
-        close(descriptor);
-    }
-    return descriptor >= 0;
-}
 
 struct perf_event_attr probe_dummy(void)
 {
@@ -93,7 +75,7 @@ static bool opens_on(const struct sampled_event *event, int cpu)
 {
     struct perf_event_attr attr = event->attr;
     attr.config = event_config_on(event, cpu);
-    return probe_opens(&attr, 0, cpu);
+    return perf_can_open(&attr, 0, cpu);
 }
 
 static bool try_event(struct sampled_event *event, const struct record_options *options,
@@ -146,11 +128,11 @@ bool probe_event(struct sampled_event *event, const struct record_options *optio
         return false;
     }
     struct perf_event_attr dummy = probe_dummy();
-    if (!probe_opens(&dummy, 0, cpu)) {
+    if (!perf_can_open(&dummy, 0, cpu)) {
         return open_error_everything(err);
     }
     dummy.exclude_kernel = 0;
-    bool kernel_allowed = probe_opens(&dummy, 0, cpu);
+    bool kernel_allowed = perf_can_open(&dummy, 0, cpu);
     if (!kernel_allowed && (options->off_cpu || event->attr.exclude_user)) {
         return open_error_privilege(
             options->off_cpu ? "record time off the CPU" : "sample the kernel", 1, err);

@@ -17,10 +17,6 @@ enum {
     READ_LOST = 1 << 4
 };
 
-/* Returns the descriptor, or -1 with errno set. */
-int probe_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
-bool probe_opens(const struct perf_event_attr *attr, pid_t pid, int cpu);
-
 /* An event that counts nothing, disabled. */
 struct perf_event_attr probe_dummy(void);
 

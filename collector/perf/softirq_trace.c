@@ -1,7 +1,8 @@
 #include "collector/perf/softirq_trace.h"
 
 #include "collector/host/clock.h"
-#include "collector/host/files.h"
+#include "collector/host/online_cpus.h"
+#include "collector/host/perf_syscall.h"
 #include "collector/host/tracepoint.h"
 #include "collector/perf/ring.h"
 
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* A run leaves 64 bytes, so the largest ring holds a sixth of a second at 400,000 runs a second. */
@@ -110,14 +110,13 @@ static void drain(struct softirq_trace *trace)
 static int open_event(const struct tracepoint *tracepoint, int cpu, int leader)
 {
     struct perf_event_attr event = {.type = PERF_TYPE_TRACEPOINT,
-                                    .size = PERF_ATTR_SIZE_VER0,
                                     .config = tracepoint->id,
                                     .sample_period = 1,
                                     .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_RAW,
-                                    .disabled = leader < 0,
+                                    .disabled = leader == NO_GROUP,
                                     .watermark = 1,
                                     .wakeup_watermark = WAKE_BYTES};
-    return (int)syscall(SYS_perf_event_open, &event, -1, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+    return perf_open(&event, EVERY_THREAD, cpu, leader, 0);
 }
 
 static bool refuse_event(int cpu, struct error *err)
@@ -132,7 +131,7 @@ static bool add_cpu(struct softirq_trace *trace, int number, size_t ring_size, s
 {
     ARRAY_PUSH(trace->cpus, {.events = {-1, -1}});
     struct traced_cpu *cpu = &trace->cpus.items[trace->cpus.count - 1];
-    int leader = -1;
+    int leader = NO_GROUP;
     for (int edge = 0; edge < EDGES; edge++) {
         cpu->events[edge] = open_event(&trace->tracepoints[edge], number, leader);
         leader = cpu->events[EDGE_ENTRY];
@@ -170,22 +169,6 @@ static void close_trace(struct softirq_trace *trace)
     free(trace);
 }
 
-static bool read_online(struct cpu_list *online, const struct cpu_list *wanted, struct error *err)
-{
-    struct host_files files = {0};
-    const char *list = host_read(&files, "sys/devices/system/cpu/online");
-    bool usable = list ? cpu_list_parse(online, list, err)
-                       : error_set(err, "cannot read /sys/devices/system/cpu/online");
-    for (size_t i = 0; usable && i < wanted->cpus.count; i++) {
-        if (!cpu_list_has(online, wanted->cpus.items[i])) {
-            error_set(err, "CPU %d is not online", wanted->cpus.items[i]);
-            usable = error_remedy(err, "Choose among %s.", list);
-        }
-    }
-    host_files_release(&files);
-    return usable;
-}
-
 static void switch_events(const struct softirq_trace *trace, unsigned long request)
 {
     for (size_t i = 0; i < trace->cpus.count; i++) {
@@ -198,7 +181,7 @@ struct softirq_trace *softirq_trace_start(const struct cpu_list *cpus, struct er
     struct softirq_trace *trace = memory_new(1, sizeof *trace);
     struct cpu_list online = {0};
     bool started =
-        read_online(&online, cpus, err) &&
+        online_cpus_read(&online, err) && online_cpus_check(cpus, &online, err) &&
         tracepoint_find(&trace->tracepoints[EDGE_ENTRY], "irq/softirq_entry", "vec", err) &&
         tracepoint_find(&trace->tracepoints[EDGE_EXIT], "irq/softirq_exit", "vec", err);
     cpus = cpus->cpus.count > 0 ? cpus : &online;
