@@ -1,7 +1,7 @@
 /* Makes a rule of what libdw reads from .eh_frame or .debug_frame. */
 #pragma once
 
-#include "collector/unwind/rule.h"
+#include "collector/unwind/step.h"
 
 /* False if the table, which may be NULL, does not cover the address. */
 bool dwarf_rule_find(Dwarf_CFI *table, uint64_t address, struct rule *rule);

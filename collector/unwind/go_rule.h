@@ -3,7 +3,7 @@
 
 #include "collector/elf/code_window.h"
 #include "collector/elf/go_table.h"
-#include "collector/unwind/rule.h"
+#include "collector/unwind/step.h"
 
 /* False outside Go's functions. */
 bool go_rule_find(const struct go_table *table, struct code *code, uint64_t address, bool at_call,

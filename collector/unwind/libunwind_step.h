@@ -2,7 +2,7 @@
  * that have no compact form, and is the reference for those that have. */
 #pragma once
 
-#include "collector/unwind/rule.h"
+#include "collector/unwind/step.h"
 
 struct libunwind_stepper;
 /* A module's .eh_frame, with the index that libunwind needs and static programs lack. */

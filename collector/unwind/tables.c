@@ -1,9 +1,9 @@
 #include "collector/unwind/tables.h"
 
+#include "collector/arch/x86_64/prologue_analysis.h"
 #include "collector/elf/section.h"
 #include "collector/unwind/dwarf_rule.h"
 #include "collector/unwind/go_rule.h"
-#include "collector/unwind/prologue_analysis.h"
 
 #include <gelf.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "collector/unwind/thread_start.h"
 
+#include "collector/arch/x86_64/prologue_analysis.h"
 #include "collector/elf/section.h"
-#include "collector/unwind/prologue_analysis.h"
 
 #include <gelf.h>
 

@@ -1,4 +1,4 @@
-#include "collector/unwind/rule.h"
+#include "collector/unwind/step.h"
 
 struct rule rule_of_size(uint8_t base, int32_t size)
 {

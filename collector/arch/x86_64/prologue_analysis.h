@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/elf/code_window.h"
-#include "collector/unwind/rule.h"
+#include "collector/unwind/step.h"
 
 /* Follows the code from an instruction to its function's return, to see where that finds the return
  * address. For a function that never returns, `look_back` also tries the prologue before the

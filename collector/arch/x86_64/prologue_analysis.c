@@ -1,4 +1,4 @@
-#include "collector/unwind/prologue_analysis.h"
+#include "collector/arch/x86_64/prologue_analysis.h"
 
 enum {
     INSTRUCTION_LIMIT = 2000, /* over all paths */
