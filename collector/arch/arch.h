@@ -1,104 +1,101 @@
-/* All that is particular to the processor. */
+/* All that is particular to a processor. Each has a folder here that fills in one struct arch, and
+ * supported/ chooses among them. None includes the host's headers for its numbers, so that a
+ * recording from one processor can be read on another. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "collector/arch/rule.h"
+#include "collector/elf/code_window.h"
+#include "collector/elf/go_table.h"
 
-#ifndef __x86_64__
-#error "Flamerig supports x86-64 only"
-#endif
+/* What others call one of our registers. */
+struct register_numbers {
+    /* For REGISTER_INSTRUCTION, the column of the return address. A link register has the same. */
+    uint8_t dwarf;
+    uint8_t perf; /* its bit in perf_event_attr.sample_regs_user */
+    uint8_t libunwind;
+    /* Where the kernel saved it, from the stack pointer with which a signal handler returns. */
+    uint16_t signal_offset;
+};
 
+/* Which relocation a stub of the PLT goes through. */
+struct plt_stub {
+    bool numbered;
+    int number;    /* in .rela.plt, if `numbered` */
+    uint64_t slot; /* otherwise, the address that the relocation fills */
+};
+
+/* Addresses are the module's own. `at_call` says that one is a return address. */
 struct arch {
     const char *name; /* as uname has it */
+    uint16_t elf_machine;
+
+    /* Registers. The sets have a REGISTER_BIT for each. */
+    const struct register_numbers *registers; /* by our number */
+    uint8_t register_count;
+    uint8_t result_register; /* of a system call */
+    uint32_t preserved;      /* across a call, besides the stack pointer */
+    /* Those that take a walk from the sampled function to a frame pointer. */
+    uint64_t frame_pointer_registers;
+
+    /* Calls. */
+    uint8_t pushed_by_call;     /* bytes; 0 where the return address goes to a link register */
+    uint64_t code_address_mask; /* clears the signature of a signed return address */
+    /* Whether the instruction before the address can be a call. */
+    bool (*follows_call)(struct code_window *code, uint64_t address);
+    /* Where that call goes; 0 unless that is written in the instruction. */
+    uint64_t (*direct_callee)(struct code_window *code, uint64_t return_address);
+
+    /* Frame records. The last three take a compact rule. */
+    struct rule (*frame_pointer_rule)(void);
+    /* Whether the rule shows that the frame pointer points at the frame's own record. */
+    bool (*keeps_frame_pointer)(const struct rule *rule);
+    /* Whether it shows that the frame has no record, so that frame pointers skip its caller. */
+    bool (*hides_caller)(const struct rule *rule);
+    /* Where the record is, in a frame that has one. */
+    uint64_t (*record_address)(const struct rule *rule, uint64_t cfa);
+
+    /* Code without an unwind table. A rule of RULE_NONE says that nothing is known. */
+
+    /* For what the C libraries write by hand: signal returns, clone, and the start of a thread. */
+    struct rule (*landmark_rule)(struct code_window *code, uint64_t address);
+    /* Works a rule out from the instructions. Only with `look_back` may it read those before the
+     * address. */
+    struct rule (*infer_rule)(struct code_window *code, uint64_t address, bool at_call,
+                              bool look_back);
+    /* Whether the address is in the code at an ELF file's entry point, and that code takes over the
+     * stack that the kernel made. A shared library's entry point can be any function. */
+    bool (*in_process_entry)(struct code_window *code, uint64_t entry, uint64_t address);
+    /* Whether the function has recorded, on its way to the address, where glibc's pthread_exit is
+     * to jump. */
+    bool (*follows_exit_jump_setup)(struct code_window *code, uint64_t address);
+    /* The function to which the code at a return address passes the result at once, or 0. */
+    uint64_t (*result_receiver)(struct code_window *code, uint64_t return_address);
+
+    /* Go. `frame_size` is what its table gives for the address. */
+    const char *go_entry_points[2];
+    struct rule (*go_rule)(struct code_window *code, const struct go_function *function,
+                           int32_t frame_size, uint64_t address, bool at_call);
+
+    /* Stubs. */
+    uint32_t irelative_relocation;
+    /* Reads the stub that holds byte `offset` of a PLT section, which starts at address `base`. */
+    bool (*read_plt_stub)(struct bytes section, uint64_t base, uint64_t offset,
+                          struct plt_stub *stub);
+    /* Whether the code does nothing but jump that far from its own start. */
+    bool (*is_jump_to)(struct bytes code, uint64_t distance);
 };
 
-/* DWARF's numbers. */
-enum {
-    REGISTER_RESULT = 0,
-    REGISTER_FRAME = 6,
-    REGISTER_STACK = 7,
-    REGISTER_INSTRUCTION = 16,
-    REGISTER_COUNT = 17,
-    REGISTER_NONE = 17,
-};
-
-enum {
-    REGISTERS_ALL = (1 << REGISTER_COUNT) - 1,
-    REGISTERS_PRESERVED = 1 << 3 | 1 << 6 | 0xf << 12, /* across a call: rbx, rbp, r12 to r15 */
-    ARCH_ELF_MACHINE = 62,
-    ARCH_WORD = 8,
-    ARCH_STACK_ALIGNMENT = 16, /* at a call */
-    ARCH_LONGEST_INSTRUCTION = 15,
-    ARCH_DIRECT_CALL_LENGTH = 5,
-};
-
-struct registers {
-    uint64_t values[REGISTER_COUNT];
-    uint32_t known; /* a bit for each */
-};
-
-/* For perf_event_attr.sample_regs_user. */
+/* For perf_event_attr.sample_regs_user: every register, or only `frame_pointer_registers`. */
 uint64_t arch_sample_mask(const struct arch *arch);
-/* The same, for the few that take a walk from the sampled function to a frame pointer. */
 uint64_t arch_frame_pointer_mask(const struct arch *arch);
 /* Reads a sample's registers, of which there is one for each bit of `mask`. */
 void arch_read_registers(const struct arch *arch, struct registers *registers, uint64_t mask,
                          const uint64_t *sampled);
 
-/* Where the kernel saved an interrupted register, from the stack pointer with which a signal
- * handler returns. */
-size_t arch_signal_offset(unsigned number);
+/* Our number for another's, or REGISTER_NONE. A link register goes before REGISTER_INSTRUCTION. */
+uint8_t arch_register_of_dwarf(const struct arch *arch, uint64_t number);
+uint8_t arch_register_of_libunwind(const struct arch *arch, int number);
 
-/* Code that the C libraries write by hand, often without unwind rules. */
-enum landmark {
-    LANDMARK_NONE,
-    LANDMARK_SIGNAL_RETURN, /* a signal handler returns here */
-    LANDMARK_CLONE_RETURN,  /* after clone: the child if REGISTER_RESULT is 0, else the parent */
-    LANDMARK_FIRST_RETURN,  /* the first function of a thread or a coroutine returns here */
-};
-
-enum {
-    LANDMARK_REACH = 16
-};
-
-/* `code` points at an instruction, and LANDMARK_REACH bytes can be read on either side. */
-enum landmark arch_landmark(const uint8_t *code);
-/* Whether the instruction before `code` can be a call. Reads as arch_landmark does. */
-bool arch_follows_call(const uint8_t *code);
-/* Whether code at an ELF file's entry point takes over the stack that the kernel made. A shared
- * library's entry point can be any function. Reads as arch_landmark does. */
-bool arch_starts_process(const uint8_t *code);
-
-/* Whether the instruction sets glibc's record of where an exiting thread jumps to. */
-bool arch_sets_exit_jump(const uint8_t *code);
-
-/* What an instruction does to the flow of control, the stack pointer and the frame pointer. */
-enum effect {
-    EFFECT_NONE,
-    EFFECT_PADDING,
-    EFFECT_SET,   /* target = source + amount; a source of REGISTER_NONE is any other value */
-    EFFECT_LOAD,  /* target = [source + amount] */
-    EFFECT_STORE, /* [target + amount] = source */
-    EFFECT_PUSH,  /* source */
-    EFFECT_POP,   /* target */
-    EFFECT_LEAVE, /* sets the stack pointer to the frame pointer, and pops that */
-    EFFECT_CALL,
-    EFFECT_JUMP,   /* by `amount`, from the instruction's end */
-    EFFECT_BRANCH, /* likewise, or not at all */
-    EFFECT_COMPUTED_JUMP,
-    EFFECT_RETURN, /* or a tail call through a linker's table */
-    EFFECT_STOP,   /* a trap, or no instruction at all */
-};
-
-/* Registers are REGISTER_STACK, REGISTER_FRAME or REGISTER_NONE. */
-struct instruction {
-    enum effect effect;
-    uint8_t length;
-    uint8_t target;
-    uint8_t source;
-    int64_t amount;
-};
-
-/* Twice ARCH_LONGEST_INSTRUCTION bytes can be read. */
-struct instruction arch_decode(const uint8_t *code);
+/* The sets of all registers, and of those that a step to a caller recovers. */
+uint64_t arch_all_registers(const struct arch *arch);
+uint64_t arch_caller_registers(const struct arch *arch);

@@ -8,7 +8,7 @@ enum {
 };
 
 /* The window can begin before the code does, and end after it. */
-static void fill(struct code *code)
+static void fill(struct code_window *code)
 {
     memset(code->bytes, 0, sizeof code->bytes);
     size_t unit = module_is_anonymous(code->module) ? PAGE : SEGMENT_ALIGNMENT;
@@ -19,7 +19,7 @@ static void fill(struct code *code)
     }
 }
 
-const uint8_t *code_at(struct code *code, uint64_t address)
+const uint8_t *code_at(struct code_window *code, uint64_t address)
 {
     uint64_t offset = address - code->start;
     if (!code->filled || offset < CODE_MARGIN || offset > CODE_WINDOW - CODE_MARGIN) {
@@ -29,12 +29,4 @@ const uint8_t *code_at(struct code *code, uint64_t address)
         fill(code);
     }
     return code->bytes + offset;
-}
-
-uint64_t code_direct_callee(struct code *code, uint64_t return_address)
-{
-    struct instruction call = arch_decode(code_at(code, return_address - ARCH_DIRECT_CALL_LENGTH));
-    bool direct =
-        call.effect == EFFECT_CALL && call.length == ARCH_DIRECT_CALL_LENGTH && call.amount != 0;
-    return direct ? return_address + (uint64_t)call.amount : 0;
 }

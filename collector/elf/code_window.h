@@ -1,7 +1,6 @@
 /* Reads a module's instructions, a window at a time. What cannot be read is zeros. */
 #pragma once
 
-#include "collector/arch/arch.h"
 #include "collector/elf/module.h"
 
 enum {
@@ -10,7 +9,7 @@ enum {
 };
 
 /* Set `module`, and leave the rest zero. */
-struct code {
+struct code_window {
     struct module *module;
     bool filled;
     uint64_t start;
@@ -18,6 +17,4 @@ struct code {
 };
 
 /* CODE_MARGIN bytes can be read on either side of the result, until the next call. */
-const uint8_t *code_at(struct code *code, uint64_t address);
-/* Where the call before the return address goes; 0 unless that is written in the instruction. */
-uint64_t code_direct_callee(struct code *code, uint64_t return_address);
+const uint8_t *code_at(struct code_window *code, uint64_t address);

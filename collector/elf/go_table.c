@@ -55,12 +55,13 @@ static bool read_header(struct go_table *table, struct bytes bytes)
     }
     memcpy(&header, bytes.start, sizeof header);
     if ((header.magic != MAGIC_1_18 && header.magic != MAGIC_1_20) || header.zeros[0] ||
-        header.zeros[1] || header.instruction_unit != 1 || header.word_size != 8) {
+        header.zeros[1] || header.instruction_unit == 0 || header.word_size != 8) {
         return false;
     }
     *table = (struct go_table){
         .function_count = header.function_count,
         .text_start = header.text_start,
+        .instruction_unit = header.instruction_unit,
         .has_start_lines = header.magic == MAGIC_1_20,
         .names = from(bytes, header.parts[0]),
         .units = from(bytes, header.parts[1]),
@@ -184,7 +185,7 @@ bool go_table_value(const struct go_table *table, const struct go_function *func
             break;
         }
         current += -(change & 1) ^ change >> 1;
-        end += take_varint(&rest);
+        end += (uint64_t)take_varint(&rest) * table->instruction_unit;
         if (address < end) {
             *value = (int32_t)current;
             return true;

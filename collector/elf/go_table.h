@@ -8,7 +8,8 @@
 struct go_table {
     uint64_t function_count;
     uint64_t text_start;
-    bool has_start_lines; /* Go 1.20 added a field to functions and to inlined calls */
+    uint8_t instruction_unit; /* bytes, in which the tables of values count distances */
+    bool has_start_lines;     /* Go 1.20 added a field to functions and to inlined calls */
     struct bytes names;
     struct bytes units;
     struct bytes files;

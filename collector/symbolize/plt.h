@@ -10,6 +10,3 @@ struct plt_target {
 
 /* False if the address is not in a stub that leads to one function. */
 bool plt_find_target(Elf *elf, uint64_t address, struct plt_target *target);
-
-/* Whether the code does nothing but jump that far from its own start. */
-bool plt_is_jump_to(struct bytes code, uint64_t distance);

@@ -1,5 +1,6 @@
 #include "collector/symbolize/symbolizer.h"
 
+#include "collector/arch/supported/supported.h"
 #include "collector/symbolize/function_starts.h"
 #include "collector/symbolize/go_names.h"
 #include "collector/symbolize/jit_names.h"
@@ -78,13 +79,14 @@ static void name_stub(struct module_names *names, struct lookup *lookup, size_t 
 /* gcc can make an entry of the vDSO a mere jump, to a function whose symbol is stripped. */
 static void name_vdso_body(struct module_names *names, struct lookup *lookup, size_t index)
 {
+    const struct arch *arch = arch_of_elf(module_elf(names->module));
     struct function_starts starts = {0};
     uint64_t body =
         function_starts_before(&starts, module_elf(names->module), lookup->namings[index].address);
-    for (size_t i = 0; body && i < starts.addresses.count; i++) {
+    for (size_t i = 0; arch && body && i < starts.addresses.count; i++) {
         uint64_t entry = starts.addresses.items[i];
         struct symbol symbol = {0};
-        if (plt_is_jump_to(image_bytes_at(&names->module->file.image, entry), body - entry)) {
+        if (arch->is_jump_to(image_bytes_at(&names->module->file.image, entry), body - entry)) {
             search_tables(names, &(struct naming){.address = entry}, 1, &symbol);
         }
         if (symbol.name) {

@@ -4,13 +4,13 @@
 
 #include "collector/unwind/rule_cache.h"
 
-/* Retraces the kernel's steps through the copy. Returns the position of the address that it read
- * at the walk's frame pointer, or 0 if it did not come by there. */
-size_t position_in_chain(const struct stack_copy *stack, const struct walk *sampled,
-                         const struct walk *walk);
+/* Follows the frame pointers through the copy, as the kernel did. Returns the index in `returns` of
+ * the address in the record at the walk's frame pointer, or 0 if the chain misses that record. */
+size_t kernel_fp_chain_position(const struct stack_copy *stack, const struct registers *sampled,
+                                const struct walk *walk);
 
-/* `sampled` is where the walk began, and `walk` is the chain's last frame. Appends its callers only
- * if they reach the thread's start, through code that is known to keep the frame pointer. */
-bool kernel_fp_chain_continue(struct site_cache *cache, const struct address_space *space,
-                              const struct stack_copy *stack, const struct walk *sampled,
+/* `sampled` are the sample's registers, and `walk` is the chain's last frame. Appends its callers
+ * only if they reach the thread's start, through code that is known to keep the frame pointer. */
+bool kernel_fp_chain_continue(struct rule_cache *cache, const struct address_space *space,
+                              const struct stack_copy *stack, const struct registers *sampled,
                               const struct walk *walk, struct call_chain *chain);

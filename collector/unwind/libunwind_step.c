@@ -1,5 +1,7 @@
 #include "collector/unwind/libunwind_step.h"
 
+#include "collector/arch/supported/supported.h"
+
 #include <dwarf.h>
 #include <gelf.h>
 #include <libunwind.h>
@@ -29,10 +31,13 @@ struct libunwind_table {
 };
 
 struct libunwind_stepper {
+    const struct arch *arch;
+    bool is_host;
     unw_addr_space_t space;
 };
 
 struct context {
+    const struct arch *arch;
     const struct libunwind_table *table;
     uint64_t bias;
     const struct stack_copy *stack;
@@ -50,7 +55,7 @@ static int by_function(const void *first, const void *second)
 }
 
 /* Toolchains write a function's address as 32 bits from where it is written. An entry in another
- * form gets a wrong place here, and libunwind, which checks each range, then passes it over. */
+ * form is indexed at a wrong address, and libunwind, which checks each range, then skips it. */
 static void build_index(struct libunwind_table *table, const unsigned char *identity,
                         Elf_Data *data)
 {
@@ -157,12 +162,15 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
                            int write, void *argument)
 {
     (void)space;
-    const struct walk *walk = ((struct context *)argument)->walk;
-    if (write || number < 0 || number >= REGISTER_COUNT || !(walk->registers.known >> number & 1)) {
+    const struct context *context = argument;
+    const struct walk *walk = context->walk;
+    uint8_t own = arch_register_of_libunwind(context->arch, number);
+    if (write || own == REGISTER_NONE || !register_is_known(&walk->registers, own)) {
         return -UNW_EBADREG;
     }
-    /* Every step is its first, for which it looks up the address as it is. */
-    *value = walk->registers.values[number] - (number == REGISTER_INSTRUCTION && walk->at_call);
+    /* libunwind takes each step for the first of a walk, and so does not move a return address back
+     * into its call. */
+    *value = walk->registers.values[own] - (own == REGISTER_INSTRUCTION && walk->at_call);
     return 0;
 }
 
@@ -181,7 +189,7 @@ static void release_function(unw_addr_space_t space, unw_proc_info_t *found, voi
     (void)argument;
 }
 
-struct libunwind_stepper *libunwind_stepper_new(struct error *err)
+struct libunwind_stepper *libunwind_stepper_new(const struct arch *arch, struct error *err)
 {
     unw_accessors_t accessors = {
         .find_proc_info = find_function,
@@ -197,16 +205,17 @@ struct libunwind_stepper *libunwind_stepper_new(struct error *err)
     }
     /* Its cache goes by address alone, and ours are those of many processes. */
     unw_set_caching_policy(space, UNW_CACHE_NONE);
-    struct libunwind_stepper *unwinder = memory_new(1, sizeof *unwinder);
-    unwinder->space = space;
-    return unwinder;
+    struct libunwind_stepper *stepper = memory_new(1, sizeof *stepper);
+    *stepper =
+        (struct libunwind_stepper){.arch = arch, .is_host = arch == arch_of_host(), .space = space};
+    return stepper;
 }
 
-void libunwind_stepper_free(struct libunwind_stepper *unwinder)
+void libunwind_stepper_free(struct libunwind_stepper *stepper)
 {
-    if (unwinder) {
-        unw_destroy_addr_space(unwinder->space);
-        free(unwinder);
+    if (stepper) {
+        unw_destroy_addr_space(stepper->space);
+        free(stepper);
     }
 }
 
@@ -214,35 +223,38 @@ static struct unwind_step read_caller(unw_cursor_t *cursor, struct context *cont
                                       struct walk *caller)
 {
     const struct registers *own = &context->walk->registers;
-    uint32_t wanted = REGISTERS_PRESERVED | 1U << REGISTER_STACK | 1U << REGISTER_INSTRUCTION;
+    const struct arch *arch = context->arch;
+    uint64_t wanted = is_signal ? arch_all_registers(arch) : arch_caller_registers(arch);
     *caller = (struct walk){.registers = *own, .at_call = !is_signal};
     caller->registers.known = 0;
-    for (int number = 0; number < REGISTER_COUNT; number++) {
+    for (unsigned number = 0; number < arch->register_count; number++) {
         unw_word_t value;
         context->missed = 0;
-        if (!is_signal && !(wanted >> number & 1)) {
+        if (!(wanted >> number & 1)) {
             continue;
         }
-        if (unw_get_reg(cursor, number, &value) == 0) {
+        if (unw_get_reg(cursor, arch->registers[number].libunwind, &value) == 0) {
             caller->registers.values[number] = value;
-            caller->registers.known |= 1U << number;
+            caller->registers.known |= REGISTER_BIT(number);
         } else if (context->missed >= own->values[REGISTER_STACK]) {
             return STEP_ENDS(UNWIND_OUT_OF_COPY);
         } else if (context->missed) { /* popped already */
-            caller->registers.known |= own->known & 1U << number;
+            caller->registers.known |= own->known & REGISTER_BIT(number);
         }
     }
     return STEP_FOUND;
 }
 
-struct unwind_step libunwind_step(struct libunwind_stepper *unwinder,
+struct unwind_step libunwind_step(struct libunwind_stepper *stepper,
                                   const struct libunwind_table *table, uint64_t bias,
                                   bool is_signal, const struct stack_copy *stack,
                                   const struct walk *walk, struct walk *caller)
 {
-    struct context context = {.table = table, .bias = bias, .stack = stack, .walk = walk};
+    struct context context = {
+        .arch = stepper->arch, .table = table, .bias = bias, .stack = stack, .walk = walk};
     unw_cursor_t cursor;
-    if (table->index.count == 0 || unw_init_remote(&cursor, unwinder->space, &context) < 0) {
+    if (!stepper->is_host || table->index.count == 0 ||
+        unw_init_remote(&cursor, stepper->space, &context) < 0) {
         return STEP_ENDS(UNWIND_NO_RULE);
     }
     int result = unw_step(&cursor);

@@ -8,15 +8,16 @@ struct libunwind_stepper;
 /* A module's .eh_frame, with the index that libunwind needs and static programs lack. */
 struct libunwind_table;
 
-struct libunwind_stepper *libunwind_stepper_new(struct error *err);
-void libunwind_stepper_free(struct libunwind_stepper *unwinder);
+/* The libunwind that we link knows only the host's processor. For another, no step finds a rule. */
+struct libunwind_stepper *libunwind_stepper_new(const struct arch *arch, struct error *err);
+void libunwind_stepper_free(struct libunwind_stepper *stepper);
 
 /* `section` may be NULL. */
 struct libunwind_table *libunwind_table_new(Elf *elf, Elf_Scn *section);
 void libunwind_table_free(struct libunwind_table *table);
 
 /* `is_signal` says that the caller was interrupted, and has all its registers saved. */
-struct unwind_step libunwind_step(struct libunwind_stepper *unwinder,
+struct unwind_step libunwind_step(struct libunwind_stepper *stepper,
                                   const struct libunwind_table *table, uint64_t bias,
                                   bool is_signal, const struct stack_copy *stack,
                                   const struct walk *walk, struct walk *caller);

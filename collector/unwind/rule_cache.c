@@ -1,6 +1,5 @@
 #include "collector/unwind/rule_cache.h"
 
-#include "collector/elf/code_window.h"
 #include "collector/unwind/thread_start.h"
 
 #include <stdlib.h>
@@ -11,7 +10,7 @@ enum {
     MOST_DOUBLINGS = 4,
 };
 
-void site_cache_release(struct site_cache *cache)
+void rule_cache_release(struct rule_cache *cache)
 {
     for (size_t i = 0; i < cache->tables.count; i++) {
         tables_free(cache->tables.items[i]);
@@ -21,7 +20,7 @@ void site_cache_release(struct site_cache *cache)
     hash_index_release(&cache->index);
 }
 
-void site_cache_tick(struct site_cache *cache)
+void rule_cache_tick(struct rule_cache *cache)
 {
     cache->clock++;
     cache->mapping = NULL;
@@ -31,19 +30,19 @@ void site_cache_tick(struct site_cache *cache)
     }
 }
 
-struct tables *site_cache_tables(struct site_cache *cache, struct module *module)
+struct tables *rule_cache_tables(struct rule_cache *cache, struct module *module)
 {
     uint32_t id = module_id(module);
     while (cache->tables.count <= id) {
         ARRAY_PUSH(cache->tables, NULL);
     }
     if (!cache->tables.items[id]) {
-        cache->tables.items[id] = tables_new(module);
+        cache->tables.items[id] = tables_new(cache->arch, module);
     }
     return cache->tables.items[id];
 }
 
-static struct site make_site(struct site_cache *cache, struct module *module, uint64_t address,
+static struct site make_site(struct rule_cache *cache, struct module *module, uint64_t address,
                              bool at_call)
 {
     struct site site = {
@@ -52,25 +51,27 @@ static struct site make_site(struct site_cache *cache, struct module *module, ui
         .at_call = at_call,
         .generated = module_is_anonymous(module),
         .made = cache->clock,
-        .rule = tables_find_rule(site_cache_tables(cache, module), address, at_call),
+        .rule = tables_find_rule(rule_cache_tables(cache, module), address, at_call),
     };
     rule_find_pushed(&site.rule);
+    site.hides_caller = site.rule.kind == RULE_COMPACT ? cache->arch->hides_caller(&site.rule)
+                                                       : site.rule.kind == RULE_SIGNAL;
     return site;
 }
 
-/* Most code stays where it was compiled, so each time that its rule holds, it lasts twice as long.
- */
-static void renew(struct site_cache *cache, struct site *site)
+/* Reads generated code again. Most of it never changes, so a rule that is found again lasts twice
+ * as long as before. */
+static void renew(struct rule_cache *cache, struct site *site)
 {
     struct site fresh = make_site(cache, site->module, site->address, site->at_call);
-    if (fresh.rule.frame.base == site->rule.frame.base &&
-        fresh.rule.frame.offset == site->rule.frame.offset) {
+    if (fresh.rule.cfa.base == site->rule.cfa.base &&
+        fresh.rule.cfa.offset == site->rule.cfa.offset) {
         fresh.doublings = (uint8_t)(site->doublings + (site->doublings < MOST_DOUBLINGS));
     }
     *site = fresh;
 }
 
-struct site *site_cache_find(struct site_cache *cache, struct module *module, uint64_t address,
+struct site *rule_cache_find(struct rule_cache *cache, struct module *module, uint64_t address,
                              bool at_call)
 {
     uint64_t hash = hash_pair((uintptr_t)module, address);
@@ -91,7 +92,7 @@ struct site *site_cache_find(struct site_cache *cache, struct module *module, ui
     return &cache->sites.items[cache->sites.count - 1];
 }
 
-struct site *site_cache_find_mapped(struct site_cache *cache, const struct address_space *space,
+struct site *rule_cache_find_mapped(struct rule_cache *cache, const struct address_space *space,
                                     uint64_t address, bool at_call)
 {
     uint64_t inside = address - at_call;
@@ -100,28 +101,28 @@ struct site *site_cache_find_mapped(struct site_cache *cache, const struct addre
         mapping = address_space_find(space, inside);
         cache->mapping = mapping;
     }
-    return mapping ? site_cache_find(cache, mapping->module, address - mapping->bias, at_call)
+    return mapping ? rule_cache_find(cache, mapping->module, address - mapping->bias, at_call)
                    : NULL;
 }
 
-bool site_is_returned_to(struct site *site)
+bool site_is_returned_to(const struct arch *arch, struct site *site)
 {
-    if (!site->checked) {
+    if (!site->return_checked) {
         /* An interpreter that the JVM generates pushes its return addresses by hand. */
-        struct code code = {.module = site->module};
+        struct code_window code = {.module = site->module};
         site->returned_to = site->generated || site->rule.kind == RULE_SIGNAL ||
                             site->rule.kind == RULE_OUTERMOST ||
-                            arch_follows_call(code_at(&code, site->address));
-        site->checked = true;
+                            arch->follows_call(&code, site->address);
+        site->return_checked = true;
     }
     return site->returned_to;
 }
 
-bool site_ends_pointer_chain(struct site *site)
+bool site_ends_pointer_chain(const struct arch *arch, struct site *site)
 {
     if (!site->start_checked) {
         site->starts_thread = site->at_call && !site->rule.frame_pointer &&
-                              starts_thread(site->module, site->address);
+                              starts_thread(arch, site->module, site->address);
         site->start_checked = true;
     }
     return site->starts_thread || site->rule.kind == RULE_OUTERMOST;

@@ -1,6 +1,5 @@
 #include "collector/unwind/tables.h"
 
-#include "collector/arch/x86_64/prologue_analysis.h"
 #include "collector/elf/section.h"
 #include "collector/unwind/dwarf_rule.h"
 #include "collector/unwind/go_rule.h"
@@ -9,21 +8,23 @@
 #include <stdlib.h>
 
 struct tables {
+    const struct arch *arch;
     struct module *module;
     Elf *elf; /* NULL also for a file of another processor, such as a 32-bit one */
     Dwarf_CFI *eh_frame;
-    struct libunwind_table *general;
-    struct go_table go; /* without functions in other programs */
+    struct libunwind_table *libunwind;
+    struct go_table go; /* empty unless the module is written in Go */
     uint64_t entry;
 };
 
-struct tables *tables_new(struct module *module)
+struct tables *tables_new(const struct arch *arch, struct module *module)
 {
     struct tables *tables = memory_new(1, sizeof *tables);
+    tables->arch = arch;
     tables->module = module;
     Elf *elf = module_elf(module);
     GElf_Ehdr header;
-    if (elf && gelf_getehdr(elf, &header) && header.e_machine == ARCH_ELF_MACHINE &&
+    if (elf && gelf_getehdr(elf, &header) && header.e_machine == arch->elf_machine &&
         header.e_ident[EI_CLASS] == ELFCLASS64) {
         tables->elf = elf;
         tables->entry = header.e_entry;
@@ -43,22 +44,23 @@ void tables_free(struct tables *tables)
     if (tables->eh_frame) {
         dwarf_cfi_end(tables->eh_frame);
     }
-    libunwind_table_free(tables->general);
+    libunwind_table_free(tables->libunwind);
     free(tables);
 }
 
 const struct libunwind_table *tables_libunwind(struct tables *tables)
 {
-    if (!tables->general) {
-        tables->general = libunwind_table_new(tables->elf, section_find(tables->elf, ".eh_frame"));
+    if (!tables->libunwind) {
+        tables->libunwind =
+            libunwind_table_new(tables->elf, section_find(tables->elf, ".eh_frame"));
     }
-    return tables->general;
+    return tables->libunwind;
 }
 
 bool tables_have_eh_frame(struct tables *tables, uint64_t address)
 {
     struct rule rule;
-    return dwarf_rule_find(tables->eh_frame, address, &rule);
+    return dwarf_rule_find(tables->arch, tables->eh_frame, address, &rule);
 }
 
 static Dwarf_CFI *debug_frame(struct tables *tables)
@@ -68,43 +70,13 @@ static Dwarf_CFI *debug_frame(struct tables *tables)
 
 uint64_t tables_go_caller(struct tables *tables, uint64_t return_address, uint64_t closure)
 {
-    struct code code = {.module = tables->module};
-    uint64_t target = code_direct_callee(&code, return_address);
+    struct code_window code = {.module = tables->module};
+    uint64_t target = tables->arch->direct_callee(&code, return_address);
     struct go_function function;
     if (target != 0 && go_table_find(&tables->go, target, &function) && function.start == target) {
         return target;
     }
     return go_closure_parent(&tables->go, closure);
-}
-
-static struct rule rule_of_landmark(struct code *code, uint64_t address)
-{
-    struct rule rule = {0};
-    switch (arch_landmark(code_at(code, address))) {
-    case LANDMARK_SIGNAL_RETURN:
-        rule.kind = RULE_SIGNAL;
-        break;
-    case LANDMARK_CLONE_RETURN:
-        rule = rule_of_size(REGISTER_STACK, ARCH_WORD);
-        rule.kind = RULE_CLONE_RETURN;
-        rule.kept = REGISTERS_PRESERVED;
-        break;
-    case LANDMARK_FIRST_RETURN:
-        rule.kind = RULE_OUTERMOST;
-        rule.at_start = !arch_follows_call(code_at(code, address));
-        break;
-    case LANDMARK_NONE:
-        break;
-    }
-    return rule;
-}
-
-/* The dynamic loader's _start has no rule, nor has musl's. */
-static bool starts_process(const struct tables *tables, struct code *code, uint64_t address)
-{
-    return tables->entry != 0 && address >= tables->entry &&
-           arch_starts_process(code_at(code, tables->entry)) &&
-           address < prologue_end_of_run(code, tables->entry);
 }
 
 struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_call)
@@ -114,20 +86,23 @@ struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_ca
         return rule;
     }
     uint64_t inside = address - at_call;
-    if (dwarf_rule_find(tables->eh_frame, inside, &rule)) {
+    if (dwarf_rule_find(tables->arch, tables->eh_frame, inside, &rule)) {
         return rule;
     }
-    struct code code = {.module = tables->module};
-    rule = rule_of_landmark(&code, address);
-    if (rule.kind != RULE_NONE || go_rule_find(&tables->go, &code, address, at_call, &rule)) {
+    struct code_window code = {.module = tables->module};
+    rule = tables->arch->landmark_rule(&code, address);
+    if (rule.kind != RULE_NONE ||
+        go_rule_find(tables->arch, &tables->go, &code, address, at_call, &rule)) {
         return rule;
     }
-    if (starts_process(tables, &code, inside)) {
+    /* The dynamic loader's _start has no rule, nor has musl's. */
+    if (tables->entry != 0 && tables->arch->in_process_entry(&code, tables->entry, inside)) {
         return (struct rule){.kind = RULE_OUTERMOST};
     }
     /* libunwind reads no .debug_frame. */
-    if (dwarf_rule_find(debug_frame(tables), inside, &rule) && rule.kind != RULE_LIBUNWIND) {
+    if (dwarf_rule_find(tables->arch, debug_frame(tables), inside, &rule) &&
+        rule.kind != RULE_LIBUNWIND) {
         return rule;
     }
-    return prologue_rule(&code, address, at_call, !module_is_anonymous(tables->module));
+    return tables->arch->infer_rule(&code, address, at_call, !module_is_anonymous(tables->module));
 }

@@ -1,11 +1,11 @@
-/* What one module tells about its frames, from the best source that covers each address. */
+/* A module's unwind tables. Finds the rule for an address in the best source that covers it. */
 #pragma once
 
 #include "collector/unwind/libunwind_step.h"
 
 struct tables;
 
-struct tables *tables_new(struct module *module);
+struct tables *tables_new(const struct arch *arch, struct module *module);
 void tables_free(struct tables *tables);
 
 /* `address` is the module's own: the next instruction, or a return address if `at_call`. */

@@ -1,24 +1,8 @@
 #include "collector/unwind/thread_start.h"
 
-#include "collector/arch/x86_64/prologue_analysis.h"
 #include "collector/elf/section.h"
 
 #include <gelf.h>
-
-enum {
-    START_FUNCTION_REACH = 1024
-};
-
-/* Just before either call, glibc notes where pthread_exit is to jump. */
-static bool is_glibc_start(struct code *code, uint64_t address)
-{
-    for (uint64_t back = 1; back <= START_FUNCTION_REACH && back <= address; back++) {
-        if (arch_sets_exit_jump(code_at(code, address - back))) {
-            return prologue_leads_to(code, address - back, address);
-        }
-    }
-    return false;
-}
 
 static bool is_exported_exit(Elf *elf, uint64_t address)
 {
@@ -36,19 +20,17 @@ static bool is_exported_exit(Elf *elf, uint64_t address)
     return false;
 }
 
-/* musl moves the result, and calls its own exit or pthread_exit with it. */
-static bool is_musl_start(struct code *code, uint64_t address)
+/* glibc records where pthread_exit is to jump just before either call. musl passes the result
+ * straight to its own exit or pthread_exit. */
+bool starts_thread(const struct arch *arch, struct module *module, uint64_t return_address)
 {
-    address += arch_decode(code_at(code, address)).length;
-    struct instruction call = arch_decode(code_at(code, address));
-    return call.effect == EFFECT_CALL &&
-           is_exported_exit(module_elf(code->module),
-                            address + call.length + (uint64_t)call.amount);
-}
-
-bool starts_thread(struct module *module, uint64_t return_address)
-{
-    struct code code = {.module = module};
-    return module_elf(module) && code_direct_callee(&code, return_address) == 0 &&
-           (is_glibc_start(&code, return_address) || is_musl_start(&code, return_address));
+    struct code_window code = {.module = module};
+    if (!module_elf(module) || arch->direct_callee(&code, return_address) != 0) {
+        return false;
+    }
+    if (arch->follows_exit_jump_setup(&code, return_address)) {
+        return true;
+    }
+    uint64_t receiver = arch->result_receiver(&code, return_address);
+    return receiver != 0 && is_exported_exit(module_elf(module), receiver);
 }

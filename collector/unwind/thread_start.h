@@ -2,6 +2,6 @@
  * no frame pointers, a chain of them ends there. Needs no names that stripping removes. */
 #pragma once
 
-#include "collector/elf/module.h"
+#include "collector/arch/arch.h"
 
-bool starts_thread(struct module *module, uint64_t return_address);
+bool starts_thread(const struct arch *arch, struct module *module, uint64_t return_address);

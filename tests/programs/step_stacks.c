@@ -2,6 +2,8 @@
  * Runs a program an instruction at a time, noting each call, and unwinds it at every instruction.
  * Samples hardly ever land on some of them. Prints a line for each that it judges: `whole`, `cut`
  * or `wrong`, then the file and the address in it. */
+#include "collector/arch/x86_64/instruction.h"
+#include "collector/arch/x86_64/registers.h"
 #include "collector/arch/x86_64/x86_64.h"
 #include "collector/stacks/live_stack.h"
 #include "collector/stacks/process.h"
@@ -51,7 +53,7 @@ static void follow_calls(struct tracer *tracer, const struct user_regs_struct *b
     if (signalled) {
         ARRAY_PUSH(tracer->calls, (struct call){before->rip, now->rsp + ARCH_WORD});
     }
-    if (signalled || (top - before->rip <= ARCH_LONGEST_INSTRUCTION && top != now->rip)) {
+    if (signalled || (top - before->rip <= X86_LONGEST_INSTRUCTION && top != now->rip)) {
         ARRAY_PUSH(tracer->calls, (struct call){top, now->rsp});
     }
 }
@@ -75,16 +77,37 @@ static const char *verdict(const struct tracer *tracer, enum unwind_end end)
     return end == UNWIND_COMPLETE ? "whole" : "cut";
 }
 
+static struct registers registers_of(const struct user_regs_struct *now)
+{
+    return (struct registers){.known = arch_all_registers(&ARCH_X86_64),
+                              .values = {
+                                  [REGISTER_INSTRUCTION] = now->rip,
+                                  [REGISTER_STACK] = now->rsp,
+                                  [REGISTER_FRAME] = now->rbp,
+                                  [X86_RBX] = now->rbx,
+                                  [X86_R12] = now->r12,
+                                  [X86_R13] = now->r13,
+                                  [X86_R14] = now->r14,
+                                  [X86_R15] = now->r15,
+                                  [X86_RAX] = now->rax,
+                                  [X86_RDX] = now->rdx,
+                                  [X86_RCX] = now->rcx,
+                                  [X86_RSI] = now->rsi,
+                                  [X86_RDI] = now->rdi,
+                                  [X86_R8] = now->r8,
+                                  [X86_R9] = now->r9,
+                                  [X86_R10] = now->r10,
+                                  [X86_R11] = now->r11,
+                              }};
+}
+
 static void judge(struct tracer *tracer, const struct user_regs_struct *now)
 {
     size_t judged = tracer->judged.pairs.count;
     if (pair_set_add(&tracer->judged, now->rip, now->rsp) != judged) {
         return;
     }
-    struct walk walk = {.registers = {{now->rax, now->rdx, now->rcx, now->rbx, now->rsi, now->rdi,
-                                       now->rbp, now->rsp, now->r8, now->r9, now->r10, now->r11,
-                                       now->r12, now->r13, now->r14, now->r15, now->rip},
-                                      REGISTERS_ALL}};
+    struct walk walk = {.registers = registers_of(now)};
     process_table_complete(&tracer->processes, tracer->thread);
     live_stack_read(&tracer->memory, tracer->thread->tid, now->rsp, COPY_SIZE);
     struct stack_copy copy = live_stack_from(&tracer->memory, now->rsp);

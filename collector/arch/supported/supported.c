@@ -21,6 +21,20 @@ const struct arch *arch_named(const char *name)
     return NULL;
 }
 
+const struct arch *arch_of_elf(Elf *elf)
+{
+    GElf_Ehdr header;
+    if (!elf || !gelf_getehdr(elf, &header)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(SUPPORTED); i++) {
+        if (SUPPORTED[i]->elf_machine == header.e_machine) {
+            return SUPPORTED[i];
+        }
+    }
+    return NULL;
+}
+
 /* Not from uname, which names a 32-bit processor under `setarch linux32`. */
 static const char *host_name(void)
 {

@@ -1,142 +1,6 @@
-#include "collector/arch/arch.h"
+#include "collector/arch/x86_64/instruction.h"
 
 #include "model/base/memory.h"
-
-#include <asm/perf_regs.h>
-#include <string.h>
-#include <sys/ucontext.h>
-
-/* By DWARF's number. */
-static const struct {
-    uint8_t sampled;
-    uint8_t signalled;
-} register_places[REGISTER_COUNT] = {
-    {PERF_REG_X86_AX, REG_RAX},  {PERF_REG_X86_DX, REG_RDX},  {PERF_REG_X86_CX, REG_RCX},
-    {PERF_REG_X86_BX, REG_RBX},  {PERF_REG_X86_SI, REG_RSI},  {PERF_REG_X86_DI, REG_RDI},
-    {PERF_REG_X86_BP, REG_RBP},  {PERF_REG_X86_SP, REG_RSP},  {PERF_REG_X86_R8, REG_R8},
-    {PERF_REG_X86_R9, REG_R9},   {PERF_REG_X86_R10, REG_R10}, {PERF_REG_X86_R11, REG_R11},
-    {PERF_REG_X86_R12, REG_R12}, {PERF_REG_X86_R13, REG_R13}, {PERF_REG_X86_R14, REG_R14},
-    {PERF_REG_X86_R15, REG_R15}, {PERF_REG_X86_IP, REG_RIP},
-};
-
-uint64_t arch_sample_mask(const struct arch *arch)
-{
-    (void)arch;
-    uint64_t mask = 0;
-    for (unsigned i = 0; i < REGISTER_COUNT; i++) {
-        mask |= UINT64_C(1) << register_places[i].sampled;
-    }
-    return mask;
-}
-
-uint64_t arch_frame_pointer_mask(const struct arch *arch)
-{
-    (void)arch;
-    return 1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP;
-}
-
-void arch_read_registers(const struct arch *arch, struct registers *registers, uint64_t mask,
-                         const uint64_t *sampled)
-{
-    (void)arch;
-    uint64_t by_bit[PERF_REG_X86_64_MAX] = {0};
-    const uint8_t *next = (const uint8_t *)sampled;
-    for (unsigned bit = 0; bit < PERF_REG_X86_64_MAX; bit++) {
-        if (mask >> bit & 1) {
-            memcpy(&by_bit[bit], next, ARCH_WORD);
-            next += ARCH_WORD;
-        }
-    }
-    registers->known = 0;
-    for (unsigned i = 0; i < REGISTER_COUNT; i++) {
-        registers->values[i] = by_bit[register_places[i].sampled];
-        registers->known |= (uint32_t)(mask >> register_places[i].sampled & 1) << i;
-    }
-}
-
-size_t arch_signal_offset(unsigned number)
-{
-    return offsetof(ucontext_t, uc_mcontext.gregs) +
-           (size_t)register_places[number].signalled * ARCH_WORD;
-}
-
-/* Patterns are bytes, of which '?' matches any. */
-struct pattern {
-    const char *bytes;
-    size_t length;
-};
-
-#define PATTERN(bytes)                                                                             \
-    {                                                                                              \
-        bytes, sizeof(bytes) - 1                                                                   \
-    }
-
-static bool matches(const uint8_t *code, struct pattern pattern)
-{
-    for (size_t i = 0; i < pattern.length; i++) {
-        if (pattern.bytes[i] != '?' && (uint8_t)pattern.bytes[i] != code[i]) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static const struct {
-    enum landmark landmark;
-    uint16_t positions; /* a bit for each offset in the pattern at which a frame can stand */
-    struct pattern pattern;
-} landmarks[] = {
-    /* mov $15,%rax; syscall */
-    {LANDMARK_SIGNAL_RETURN, 1 | 1 << 7 | 1 << 9, PATTERN("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")},
-    {LANDMARK_SIGNAL_RETURN, 1 | 1 << 5 | 1 << 7, PATTERN("\xb8\x0f\0\0\0\x0f\x05")},
-    /* glibc: syscall; test %rax,%rax; jl; jz; ret */
-    {LANDMARK_CLONE_RETURN, 1 << 2 | 1 << 5 | 1 << 7,
-     PATTERN("\x0f\x05\x48\x85\xc0\x7c?\x74\x01\xc3")},
-    /* musl: syscall; test %eax,%eax; jnz; xor %ebp,%ebp; pop %rdi; call *%r9 */
-    {LANDMARK_CLONE_RETURN, 1 << 2 | 1 << 4,
-     PATTERN("\x0f\x05\x85\xc0\x75?\x31\xed\x5f\x41\xff\xd1")},
-    {LANDMARK_FIRST_RETURN, 1 | 1 << 2 | 1 << 3 | 1 << 6, PATTERN("\x31\xed\x5f\x41\xff\xd1")},
-    /* glibc's makecontext: mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi */
-    {LANDMARK_FIRST_RETURN, 1, PATTERN("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff")},
-    {LANDMARK_FIRST_RETURN, 1, PATTERN("\xf3\x0f\x1e\xfa\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff")},
-};
-
-enum landmark arch_landmark(const uint8_t *code)
-{
-    for (size_t i = 0; i < COUNT_OF(landmarks); i++) {
-        for (unsigned position = 0; position < LANDMARK_REACH; position++) {
-            if (landmarks[i].positions >> position & 1 &&
-                matches(code - position, landmarks[i].pattern)) {
-                return landmarks[i].landmark;
-            }
-        }
-    }
-    return LANDMARK_NONE;
-}
-
-bool arch_starts_process(const uint8_t *code)
-{
-    static const struct pattern starts[] = {
-        PATTERN("\x31\xed"),         /* xor %ebp,%ebp */
-        PATTERN("\x48\x31\xed"),     /* xor %rbp,%rbp */
-        PATTERN("\x48\x89\xe7\xe8"), /* mov %rsp,%rdi; call */
-    };
-    if (matches(code, (struct pattern)PATTERN("\xf3\x0f\x1e\xfa"))) {
-        code += 4;
-    }
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (matches(code, starts[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool arch_sets_exit_jump(const uint8_t *code)
-{
-    /* mov %reg,%fs:0x300 */
-    return matches(code, (struct pattern)PATTERN("\x64?\x89?\x25\0\x03\0\0"));
-}
 
 /* What follows each opcode, sixteen to a line:
  *   .  nothing     b  1 byte      w  2 bytes     d  4 bytes     q  8 bytes
@@ -176,6 +40,7 @@ static const char two_byte_forms[] = "mmmmx.xxxxxxxmxx"
                                      "mmmmmmmmmmmmmmmx";
 
 enum {
+    DIRECT_CALL_LENGTH = 5,
     REX_BASE = 1,
     REX_INDEX = 2,
     REX_REGISTER = 4,
@@ -188,11 +53,11 @@ struct encoding {
     unsigned opcode;
     uint8_t rex;
     bool short_operand;
-    uint8_t group;   /* the operand byte's middle field, where it extends the opcode */
-    uint8_t named;   /* the same field, as a register */
+    uint8_t group;   /* ModRM's middle field, where it extends the opcode */
+    uint8_t reg;     /* the same field, as a register */
     uint8_t operand; /* a register, or the base of an address without an index */
     bool in_memory;
-    bool by_position; /* the address is relative to the instruction */
+    bool rip_relative;
     int64_t displacement;
     int64_t immediate;
 };
@@ -213,10 +78,10 @@ static int64_t take_signed(struct encoding *encoding, unsigned size)
     return size ? (int64_t)(value << (64 - 8 * size)) >> (64 - 8 * size) : 0;
 }
 
-/* Returns the form of what follows. */
+/* Returns the letter that the tables above have for the opcode. */
 static char take_opcode(struct encoding *encoding)
 {
-    const uint8_t *limit = encoding->next + ARCH_LONGEST_INSTRUCTION - 1;
+    const uint8_t *limit = encoding->next + X86_LONGEST_INSTRUCTION - 1;
     for (; one_byte_forms[*encoding->next] == 'p' && encoding->next < limit; encoding->next++) {
         encoding->short_operand |= *encoding->next == 0x66;
         encoding->rex = (*encoding->next & 0xf0) == 0x40 ? *encoding->next : 0;
@@ -246,9 +111,9 @@ static void take_operand(struct encoding *encoding)
     unsigned mode = *encoding->next >> 6;
     unsigned base = *encoding->next & 7;
     encoding->group = *encoding->next++ >> 3 & 7;
-    encoding->named = tracked_register(encoding->group, encoding->rex & REX_REGISTER);
+    encoding->reg = tracked_register(encoding->group, encoding->rex & REX_REGISTER);
     encoding->in_memory = mode != 3;
-    encoding->by_position = mode == 0 && base == 5;
+    encoding->rip_relative = mode == 0 && base == 5;
     bool indexed = false;
     if (mode != 3 && base == 4) {
         indexed = (*encoding->next >> 3 & 7) != 4 || encoding->rex & REX_INDEX;
@@ -286,35 +151,36 @@ static unsigned immediate_size(const struct encoding *encoding, char form)
     }
 }
 
-static struct instruction doing(enum effect effect, uint8_t target, uint8_t source, int64_t amount)
+static struct instruction with_effect(enum effect effect, uint8_t target, uint8_t source,
+                                      int64_t amount)
 {
     return (struct instruction){
         .effect = effect, .target = target, .source = source, .amount = amount};
 }
 
-/* Compilers change the two pointers only by these. */
+/* Compilers change the stack pointer and the frame pointer only by these instructions. */
 static struct instruction arithmetic_effect(const struct encoding *encoding)
 {
     unsigned opcode = encoding->opcode;
     bool wide = encoding->rex & REX_WIDE;
     uint8_t direct = encoding->in_memory ? REGISTER_NONE : encoding->operand;
     if (wide && opcode == 0x89) {
-        return doing(encoding->in_memory ? EFFECT_STORE : EFFECT_SET, encoding->operand,
-                     encoding->named, encoding->displacement);
+        return with_effect(encoding->in_memory ? EFFECT_STORE : EFFECT_SET, encoding->operand,
+                           encoding->reg, encoding->displacement);
     }
     if (wide && (opcode == 0x8b || opcode == 0x8d)) {
-        return doing(opcode == 0x8b && encoding->in_memory ? EFFECT_LOAD : EFFECT_SET,
-                     encoding->named, encoding->operand, encoding->displacement);
+        return with_effect(opcode == 0x8b && encoding->in_memory ? EFFECT_LOAD : EFFECT_SET,
+                           encoding->reg, encoding->operand, encoding->displacement);
     }
     if ((opcode == 0x81 || opcode == 0x83) && encoding->group != 7) {
         bool adds = wide && (encoding->group == 0 || encoding->group == 5);
-        return doing(EFFECT_SET, direct, adds ? direct : REGISTER_NONE,
-                     encoding->group == 5 ? -encoding->immediate : encoding->immediate);
+        return with_effect(EFFECT_SET, direct, adds ? direct : REGISTER_NONE,
+                           encoding->group == 5 ? -encoding->immediate : encoding->immediate);
     }
     if ((opcode < 0x38 && (opcode & 5) == 1) || opcode == 0x89 || opcode == 0x8b) {
-        return doing(EFFECT_SET, opcode & 2 ? encoding->named : direct, REGISTER_NONE, 0);
+        return with_effect(EFFECT_SET, opcode & 2 ? encoding->reg : direct, REGISTER_NONE, 0);
     }
-    return doing(EFFECT_NONE, REGISTER_NONE, REGISTER_NONE, 0);
+    return with_effect(EFFECT_NONE, REGISTER_NONE, REGISTER_NONE, 0);
 }
 
 /* EFFECT_NONE for the rest, which may still do arithmetic. */
@@ -350,15 +216,15 @@ static struct instruction effect_of(const struct encoding *encoding)
     if (effect == EFFECT_NONE || (opcode == 0x8f && encoding->group != 0)) {
         return arithmetic_effect(encoding);
     }
-    if (effect == EFFECT_COMPUTED_JUMP && encoding->by_position) {
+    if (effect == EFFECT_COMPUTED_JUMP && encoding->rip_relative) {
         effect = EFFECT_RETURN;
     }
-    uint8_t named =
+    uint8_t tracked =
         tracked_register(opcode & 7, (opcode & 0xf0) != 0x50 || encoding->rex & REX_BASE);
-    return doing(effect, named, named, encoding->immediate);
+    return with_effect(effect, tracked, tracked, encoding->immediate);
 }
 
-struct instruction arch_decode(const uint8_t *code)
+struct instruction x86_decode(const uint8_t *code)
 {
     struct encoding encoding = {.next = code};
     char form = take_opcode(&encoding);
@@ -369,22 +235,31 @@ struct instruction arch_decode(const uint8_t *code)
     struct instruction instruction = effect_of(&encoding);
     instruction.length = (uint8_t)(encoding.next - code);
     /* Two zeros are an addition that nobody writes, and what unreadable code is filled with. */
-    if (form == 'x' || form == 'p' || instruction.length > ARCH_LONGEST_INSTRUCTION ||
+    if (form == 'x' || form == 'p' || instruction.length > X86_LONGEST_INSTRUCTION ||
         (code[0] == 0 && code[1] == 0)) {
         instruction.effect = EFFECT_STOP;
     }
     return instruction;
 }
 
-bool arch_follows_call(const uint8_t *code)
+bool x86_follows_call(struct code_window *code, uint64_t address)
 {
+    const uint8_t *end = code_at(code, address);
     for (int length = 2; length <= 7; length++) {
-        uint8_t padded[2 * ARCH_LONGEST_INSTRUCTION] = {0};
-        memcpy(padded, code - length, (size_t)length);
-        struct instruction instruction = arch_decode(padded);
+        uint8_t padded[2 * X86_LONGEST_INSTRUCTION] = {0};
+        memcpy(padded, end - length, (size_t)length);
+        struct instruction instruction = x86_decode(padded);
         if (instruction.effect == EFFECT_CALL && instruction.length == length) {
             return true;
         }
     }
     return false;
+}
+
+uint64_t x86_direct_callee(struct code_window *code, uint64_t return_address)
+{
+    struct instruction call = x86_decode(code_at(code, return_address - DIRECT_CALL_LENGTH));
+    bool direct =
+        call.effect == EFFECT_CALL && call.length == DIRECT_CALL_LENGTH && call.amount != 0;
+    return direct ? return_address + (uint64_t)call.amount : 0;
 }

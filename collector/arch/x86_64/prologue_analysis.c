@@ -1,6 +1,10 @@
 #include "collector/arch/x86_64/prologue_analysis.h"
 
+#include "collector/arch/x86_64/frames.h"
+#include "collector/arch/x86_64/instruction.h"
+
 enum {
+    STACK_ALIGNMENT = 16,     /* at a call */
     INSTRUCTION_LIMIT = 2000, /* over all paths */
     PATH_LIMIT = 32,
     TARGET_LIMIT = 128,
@@ -12,7 +16,7 @@ enum {
 
 static const struct value_location unknown = {.base = REGISTER_NONE};
 
-/* One way through the code. Places are in terms of the registers at its start. */
+/* One way through the code. Its locations are in terms of the registers at its start. */
 struct path {
     uint64_t address;
     struct value_location stack;
@@ -20,13 +24,13 @@ struct path {
     struct value_location saved_at; /* where the path itself saved the frame pointer */
     struct value_location saved;
     struct value_location call_stack; /* the highest stack pointer at a call on the way */
-    bool just_called;                 /* or has seen only padding since */
-    bool entered;   /* a prologue came right after a call, which therefore never returns */
-    bool looks_new; /* since a call, it has seen what begins a function */
+    bool just_called;                 /* the last instruction but for padding was a call */
+    bool ran_past_call; /* a prologue came right after a call, which therefore never returns */
+    bool looks_new;     /* since a call, it has seen what begins a function */
 };
 
 struct search {
-    struct code *code;
+    struct code_window *code;
     struct path paths[PATH_LIMIT];
     size_t path_count;
     uint64_t targets[TARGET_LIMIT];
@@ -38,9 +42,9 @@ struct search {
     struct rule rule; /* until done, the best guess */
 };
 
-static bool is_address(struct value_location place)
+static bool is_address(struct value_location location)
 {
-    return place.base != REGISTER_NONE && !place.loaded;
+    return location.base != REGISTER_NONE && !location.loaded;
 }
 
 static bool same_address(struct value_location first, struct value_location second)
@@ -49,14 +53,15 @@ static bool same_address(struct value_location first, struct value_location seco
            first.offset == second.offset;
 }
 
-static struct value_location moved(struct value_location place, int64_t amount)
+static struct value_location moved(struct value_location location, int64_t amount)
 {
-    int64_t offset = place.offset + amount;
-    if ((amount != 0 && !is_address(place)) || offset < -LARGEST_FRAME || offset > LARGEST_FRAME) {
+    int64_t offset = location.offset + amount;
+    if ((amount != 0 && !is_address(location)) || offset < -LARGEST_FRAME ||
+        offset > LARGEST_FRAME) {
         return unknown;
     }
-    place.offset = (int32_t)offset;
-    return place;
+    location.offset = (int32_t)offset;
+    return location;
 }
 
 static struct value_location value_of(const struct path *path, uint8_t number)
@@ -147,7 +152,7 @@ static void execute(struct path *path, struct instruction instruction)
     }
     bool grew = same_address(before, path->call_stack) && path->stack.offset < before.offset;
     path->looks_new |= grew || (path->just_called && instruction.effect == EFFECT_PADDING);
-    path->entered |= grew && path->just_called;
+    path->ran_past_call |= grew && path->just_called;
     path->just_called = instruction.effect == EFFECT_CALL ||
                         (path->just_called && instruction.effect == EFFECT_PADDING);
 }
@@ -156,22 +161,22 @@ static void execute(struct path *path, struct instruction instruction)
 static bool conclude(const struct path *path, struct value_location slot,
                      struct value_location frame, struct rule *rule)
 {
-    /* After a call that never returns comes another function, whose return this would be. */
+    /* A path that ran past a call which never returns has reached the next function's return. */
     bool ran_off = path->looks_new && slot.base == path->call_stack.base &&
                    slot.offset <= path->call_stack.offset;
     if (!is_address(slot) || ran_off || (slot.base == REGISTER_STACK && slot.offset < 0)) {
         return false;
     }
-    *rule = rule_of_size(slot.base, slot.offset + ARCH_WORD);
+    *rule = x86_rule_of_size(slot.base, slot.offset + ARCH_WORD);
 
     rule->frame_pointer = slot.base == REGISTER_FRAME && slot.offset == ARCH_WORD;
     if (frame.base != REGISTER_NONE) {
-        rule_add_frame_pointer(rule, frame);
+        rule_add_location(rule, REGISTER_FRAME, frame);
     }
     return true;
 }
 
-/* Sees whether the instruction, which has been executed, tells where the frame is. */
+/* After an instruction has been executed, takes a rule from it if it shows where the frame is. */
 static void observe(struct search *search, const struct path *path, struct instruction instruction)
 {
     bool restored = path->frame.loaded && path->frame.base == REGISTER_FRAME &&
@@ -206,11 +211,11 @@ static void follow(struct search *search, struct path path)
 {
     while (!search->done && search->instructions++ < INSTRUCTION_LIMIT) {
         if (search->goal && path.address == search->goal) {
-            search->done = !path.entered;
+            search->done = !path.ran_past_call;
             search->at_goal = path;
             return;
         }
-        struct instruction instruction = arch_decode(code_at(search->code, path.address));
+        struct instruction instruction = x86_decode(code_at(search->code, path.address));
         path.address += instruction.length;
         execute(&path, instruction);
         if (!search->goal) {
@@ -242,7 +247,7 @@ static void explore(struct search *search, uint64_t address, bool after_call)
     }
 }
 
-static bool reach(struct code *code, uint64_t start, uint64_t goal, struct path *path)
+static bool reach(struct code_window *code, uint64_t start, uint64_t goal, struct path *path)
 {
     struct search search = {.code = code, .goal = goal};
     explore(&search, start, false);
@@ -250,17 +255,17 @@ static bool reach(struct code *code, uint64_t start, uint64_t goal, struct path 
     return search.done;
 }
 
-bool prologue_leads_to(struct code *code, uint64_t start, uint64_t goal)
+bool prologue_leads_to(struct code_window *code, uint64_t start, uint64_t goal)
 {
     struct path path;
     return reach(code, start, goal, &path);
 }
 
 /* Whether the nearest prologue that sets the frame pointer leads to the instruction. */
-static bool has_frame_pointer(struct code *code, uint64_t address)
+static bool has_frame_pointer(struct code_window *code, uint64_t address)
 {
     for (uint64_t back = 1; back <= FRAME_POINTER_REACH && back <= address; back++) {
-        struct instruction instruction = arch_decode(code_at(code, address - back));
+        struct instruction instruction = x86_decode(code_at(code, address - back));
         if (instruction.effect == EFFECT_SET && instruction.target == REGISTER_FRAME &&
             instruction.source == REGISTER_STACK && instruction.amount == 0 &&
             instruction.length <= back) {
@@ -274,11 +279,11 @@ static bool has_frame_pointer(struct code *code, uint64_t address)
 
 /* Tries each earlier byte that could begin a prologue. Starting within the true one gives too
  * small a frame, and one stray push before it gives a frame that leaves the stack unaligned. */
-static struct rule rule_from_prologue(struct code *code, uint64_t address)
+static struct rule rule_from_prologue(struct code_window *code, uint64_t address)
 {
     struct rule rule = {0};
     for (uint64_t back = 1; back <= PROLOGUE_REACH && back <= address; back++) {
-        struct instruction first = arch_decode(code_at(code, address - back));
+        struct instruction first = x86_decode(code_at(code, address - back));
         bool lowers = first.effect == EFFECT_SET && first.target == REGISTER_STACK &&
                       first.source == REGISTER_STACK && first.amount < 0;
         struct path path;
@@ -287,25 +292,25 @@ static struct rule rule_from_prologue(struct code *code, uint64_t address)
             continue;
         }
         int32_t size = ARCH_WORD - path.stack.offset;
-        if (size % ARCH_STACK_ALIGNMENT == 0 && size > rule.frame.offset) {
-            rule = rule_of_size(REGISTER_STACK, size);
+        if (size % STACK_ALIGNMENT == 0 && size > rule.cfa.offset) {
+            rule = x86_rule_of_size(REGISTER_STACK, size);
             bool saved = path.saved_at.base == REGISTER_STACK;
             struct value_location slot = {
-                .offset = path.saved_at.offset - ARCH_WORD, .base = BASE_FRAME, .loaded = true};
-            rule_add_frame_pointer(&rule,
-                                   saved ? slot : (struct value_location){.base = REGISTER_FRAME});
+                .offset = path.saved_at.offset - ARCH_WORD, .base = BASE_CFA, .loaded = true};
+            rule_add_location(&rule, REGISTER_FRAME,
+                              saved ? slot : (struct value_location){.base = REGISTER_FRAME});
         }
     }
     return rule;
 }
 
-struct rule prologue_rule(struct code *code, uint64_t address, bool at_call, bool look_back)
+struct rule prologue_rule(struct code_window *code, uint64_t address, bool at_call, bool look_back)
 {
     struct search search = {.code = code};
     explore(&search, address, at_call);
     struct rule rule = search.rule;
     if (!search.done && look_back && has_frame_pointer(code, address)) {
-        rule = rule_of_frame_pointer();
+        rule = x86_frame_pointer_rule();
     } else if (rule.kind == RULE_NONE && look_back && at_call) {
         rule = rule_from_prologue(code, address);
     }
@@ -313,10 +318,10 @@ struct rule prologue_rule(struct code *code, uint64_t address, bool at_call, boo
     return rule;
 }
 
-uint64_t prologue_end_of_run(struct code *code, uint64_t address)
+uint64_t prologue_end_of_run(struct code_window *code, uint64_t address)
 {
     for (uint64_t at = address; at - address < LONGEST_RUN;) {
-        struct instruction instruction = arch_decode(code_at(code, at));
+        struct instruction instruction = x86_decode(code_at(code, at));
         at += instruction.length;
         if (instruction.effect == EFFECT_JUMP || instruction.effect == EFFECT_COMPUTED_JUMP ||
             instruction.effect == EFFECT_RETURN || instruction.effect == EFFECT_STOP ||
