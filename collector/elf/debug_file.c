@@ -1,7 +1,7 @@
 #include "collector/elf/debug_file.h"
 
 #include "collector/elf/section.h"
-#include "collector/host/root.h"
+#include "collector/host/in_root.h"
 #include "model/base/memory.h"
 
 #include <elfutils/libdwelf.h>
@@ -49,8 +49,8 @@ static bool try_path(const struct debug_search *search, const struct text *path,
                      const struct proof *proof, struct image *image)
 {
     for (size_t i = 0; i < COUNT_OF(search->roots); i++) {
-        int handle = root_resolve(search->roots[i], text_string(path));
-        if (image_map(image, root_reopen(handle)) && holds_names(image_elf(image)) &&
+        int handle = in_root_resolve(search->roots[i], text_string(path));
+        if (image_map(image, reopen_if_regular(handle)) && holds_names(image_elf(image)) &&
             is_proven(image, proof)) {
             return true;
         }

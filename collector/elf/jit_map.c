@@ -1,5 +1,6 @@
 #include "collector/elf/jit_map.h"
 
+#include "collector/host/in_root.h"
 #include "collector/host/line_reader.h"
 
 #include <fcntl.h>
@@ -109,7 +110,7 @@ static const char *find_fault(const struct jit_process *process, int handle)
 int jit_map_open(const struct jit_process *process, const struct roots *roots, const char **fault)
 {
     int handle = -1;
-    int directory = root_resolve(roots_directory(roots, process->root), "/tmp");
+    int directory = in_root_resolve(roots_directory(roots, process->root), "/tmp");
     if (directory >= 0) {
         char name[32];
         snprintf(name, sizeof name, "perf-%d.map", process->pid);
@@ -126,7 +127,7 @@ int jit_map_open(const struct jit_process *process, const struct roots *roots, c
         }
         return -1;
     }
-    int descriptor = root_reopen(handle);
+    int descriptor = reopen_if_regular(handle);
     *fault = descriptor < 0 ? "may not be read" : NULL;
     return descriptor;
 }

@@ -1,6 +1,7 @@
 #include "collector/elf/locate.h"
 
 #include "collector/host/clock.h"
+#include "collector/host/in_root.h"
 #include "model/base/memory.h"
 
 #include <fcntl.h>
@@ -101,7 +102,7 @@ static bool take(int descriptor, enum route route, const struct mapped_file *fil
 static bool take_from_root(const struct roots *roots, uint64_t root, const struct mapped_file *file,
                            struct located_file *found)
 {
-    if (!take(root_open(roots_directory(roots, root), file->path), BY_PATH, file, found)) {
+    if (!take(in_root_open(roots_directory(roots, root), file->path), BY_PATH, file, found)) {
         return false;
     }
     found->root = found->root ? found->root : root;
@@ -116,8 +117,9 @@ static bool take_from_process(const struct mapped_file *file, struct located_fil
     snprintf(mapping, sizeof mapping, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->pid,
              file->start, file->end);
     snprintf(program, sizeof program, "/proc/%d/exe", file->pid);
-    return take(root_reopen(open(mapping, O_PATH | O_CLOEXEC)), THROUGH_PROCESS, file, found) ||
-           take(root_reopen(open(program, O_PATH | O_CLOEXEC)), THROUGH_PROCESS, file, found);
+    return take(reopen_if_regular(open(mapping, O_PATH | O_CLOEXEC)), THROUGH_PROCESS, file,
+                found) ||
+           take(reopen_if_regular(open(program, O_PATH | O_CLOEXEC)), THROUGH_PROCESS, file, found);
 }
 
 bool locate_live(struct roots *roots, const struct mapped_file *file, struct located_file *found)
@@ -149,7 +151,7 @@ bool locate_in_perf_cache(const struct build_id *id, const char *member, struct 
     struct build_id_text text = build_id_text(id);
     char *path = string_format("%s%s/.build-id/%.2s/%s/%s", chosen ? chosen : home,
                                chosen ? "" : "/.debug", text.digits, text.digits + 2, member);
-    int descriptor = root_reopen(open(path, O_PATH | O_CLOEXEC));
+    int descriptor = reopen_if_regular(open(path, O_PATH | O_CLOEXEC));
     free(path);
     return image_map(image, descriptor) && image_keep_if_built_as(image, id);
 }
@@ -159,7 +161,7 @@ bool locate_recorded(const struct roots *roots, const struct mapped_file *file,
 {
     struct build_id id = wanted_id(file);
     found->root = roots->own.id;
-    return take(root_open(roots->own.directory, file->path), BY_RECORDED_PATH, file, found) ||
+    return take(in_root_open(roots->own.directory, file->path), BY_RECORDED_PATH, file, found) ||
            locate_in_perf_cache(&id, "elf", &found->image);
 }
 

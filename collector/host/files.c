@@ -1,5 +1,7 @@
 #include "collector/host/files.h"
 
+#include "collector/host/in_root.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -14,7 +16,6 @@
 #include <zlib.h>
 
 enum {
-    LINK_LIMIT = 40,
     START_SIZE = 1024,
     SIZE_LIMIT = 64 << 20, /* several times /proc/kallsyms, or /proc/interrupts on 512 CPUs */
 };
@@ -28,64 +29,56 @@ __attribute__((format(printf, 2, 0))) static void set_path(struct host_files *fi
     text_add_string(&files->path, path);
 }
 
-/* Follows links as if the copy were the root directory. `place` begins as the copy's own path. */
-static bool resolve_in_copy(struct text *place, const char *path, bool follow_last)
+/* Where `files->path` really is, for a call such as openat. */
+struct entry {
+    int directory; /* AT_FDCWD on this machine */
+    char name[PATH_MAX];
+};
+
+/* Sets `files->failure`. After a success, call finish_entry. */
+static bool find_entry(struct host_files *files, bool follow_last, struct entry *entry)
 {
-    size_t root_length = place->length;
-    char *pending = string_copy(path);
-    int links = 0;
-    for (char *rest = pending; rest && links < LINK_LIMIT;) {
-        const char *name = strsep(&rest, "/");
-        size_t parent_length = place->length;
-        if (strcmp(name, "..") == 0 && parent_length > root_length) {
-            text_truncate(place, (size_t)(strrchr(place->bytes, '/') - place->bytes));
-        }
-        if (!*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0) {
-            continue;
-        }
-        text_add_format(place, "/%s", name);
-        char target[PATH_MAX];
-        ssize_t length = rest || follow_last ? readlink(place->bytes, target, sizeof target) : -1;
-        if (length > 0) {
-            text_truncate(place, target[0] == '/' ? root_length : parent_length);
-            rest = string_format("%.*s/%s", (int)length, target, rest ? rest : "");
-            free(pending);
-            pending = rest;
-            links++;
-        }
+    files->failure = 0;
+    if (!files->root) {
+        entry->directory = AT_FDCWD;
+        snprintf(entry->name, sizeof entry->name, "/%s", text_string(&files->path));
+        return true;
     }
-    free(pending);
-    return links < LINK_LIMIT;
+    int root = open(files->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (root < 0) {
+        files->failure = errno;
+        return false;
+    }
+    entry->directory = in_root_parent(root, text_string(&files->path), follow_last, entry->name);
+    files->failure = entry->directory < 0 ? errno : 0;
+    close(root);
+    return entry->directory >= 0;
 }
 
-/* Where `files->path` really is. Free the result. */
-static char *locate(const struct host_files *files, bool follow_last)
+/* Takes errno from the call that used the entry, if that `failed`. */
+static void finish_entry(struct host_files *files, const struct entry *entry, bool failed)
 {
-    if (!files->root) {
-        return string_format("/%s", text_string(&files->path));
+    files->failure = failed ? errno : 0;
+    if (entry->directory != AT_FDCWD) {
+        close(entry->directory);
     }
-    struct text place = {0};
-    text_add_string(&place, files->root);
-    if (!resolve_in_copy(&place, text_string(&files->path), follow_last)) {
-        text_truncate(&place, 0);
-    }
-    return place.bytes;
 }
 
 static int open_regular(struct host_files *files)
 {
-    char *place = locate(files, true);
+    struct entry entry;
+    if (!find_entry(files, true, &entry)) {
+        return -1;
+    }
     struct stat status;
     int file = -1;
-    if (stat(place, &status) != 0) {
-        files->failure = errno;
-    } else if (!S_ISREG(status.st_mode)) {
-        files->failure = EINVAL;
-    } else {
-        file = open(place, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        files->failure = file < 0 ? errno : 0;
+    if (fstatat(entry.directory, entry.name, &status, 0) == 0) {
+        errno = EINVAL; /* for anything but a regular file */
+        file = S_ISREG(status.st_mode)
+                   ? openat(entry.directory, entry.name, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+                   : -1;
     }
-    free(place);
+    finish_entry(files, &entry, file < 0);
     return file;
 }
 
@@ -154,6 +147,14 @@ static char *finish_content(struct host_files *files)
     return files->failure ? NULL : content->bytes;
 }
 
+/* `length` is what a call such as read returned. */
+static char *set_content(struct host_files *files, const char *bytes, ssize_t length)
+{
+    text_truncate(&files->content, 0);
+    text_add(&files->content, bytes, length < 0 ? 0 : (size_t)length);
+    return finish_content(files);
+}
+
 /* Closes the file. */
 static char *read_whole(struct host_files *files, int file)
 {
@@ -202,9 +203,7 @@ char *host_read_start(struct host_files *files, const char *path)
     ssize_t length = read(file, block, sizeof block);
     files->failure = length < 0 ? errno : 0;
     close(file);
-    text_truncate(&files->content, 0);
-    text_add(&files->content, block, length < 0 ? 0 : (size_t)length);
-    return finish_content(files);
+    return set_content(files, block, length);
 }
 
 char *host_read_open(struct host_files *files, int file)
@@ -232,14 +231,14 @@ const char *host_read_link(struct host_files *files, const char *format, ...)
     va_start(values, format);
     set_path(files, format, values);
     va_end(values);
-    char *place = locate(files, false);
+    struct entry entry;
+    if (!find_entry(files, false, &entry)) {
+        return NULL;
+    }
     char target[PATH_MAX];
-    ssize_t length = readlink(place, target, sizeof target);
-    files->failure = length < 0 ? errno : 0;
-    free(place);
-    text_truncate(&files->content, 0);
-    text_add(&files->content, target, length < 0 ? 0 : (size_t)length);
-    return finish_content(files);
+    ssize_t length = readlinkat(entry.directory, entry.name, target, sizeof target);
+    finish_entry(files, &entry, length < 0);
+    return set_content(files, target, length);
 }
 
 static int is_visible(const struct dirent *entry)
@@ -253,11 +252,13 @@ struct host_names host_list(struct host_files *files, const char *format, ...)
     va_start(values, format);
     set_path(files, format, values);
     va_end(values);
-    char *place = locate(files, true);
+    struct entry entry;
+    if (!find_entry(files, true, &entry)) {
+        return (struct host_names){0};
+    }
     struct dirent **entries = NULL;
-    int count = scandir(place, &entries, is_visible, versionsort);
-    files->failure = count < 0 ? errno : 0;
-    free(place);
+    int count = scandirat(entry.directory, entry.name, &entries, is_visible, versionsort);
+    finish_entry(files, &entry, count < 0);
     struct host_names list = {0};
     for (int i = 0; i < count; i++) {
         ARRAY_PUSH(list.names, string_copy(entries[i]->d_name));

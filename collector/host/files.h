@@ -11,7 +11,7 @@
 struct host_files {
     const char *root; /* the directory of a saved copy */
     struct text content;
-    struct text path; /* that was last asked for */
+    struct text path; /* the one that was last asked for */
     int failure;      /* the errno of the last call; 0 if it worked */
 };
 
@@ -22,7 +22,7 @@ struct host_names {
 /* A file's text, without white space at its end; NULL if it cannot be read. A gzipped file is
  * inflated. The caller may change the text, which lasts until the next read. */
 char *host_read(struct host_files *files, const char *format, ...) PRINTF_LIKE(2);
-/* As host_read, of a file that is too costly for the kernel to write out whole. */
+/* As host_read, but only the first kilobyte: some files cost the kernel much to write whole. */
 char *host_read_start(struct host_files *files, const char *path);
 /* As host_read, from the start of an open file. */
 char *host_read_open(struct host_files *files, int file);

@@ -3,16 +3,9 @@
 #include "model/base/hash_index.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    LINK_LIMIT = 40, /* as in the kernel */
-    DEPTH_LIMIT = 128,
-};
 
 struct process_paths {
     char root[48];
@@ -101,91 +94,4 @@ int roots_directory(const struct roots *roots, uint64_t id)
         }
     }
     return -1;
-}
-
-/* What openat2 does with RESOLVE_IN_ROOT, which kernels before 5.6 and many sandboxes lack. */
-struct path_walk {
-    int handles[DEPTH_LIMIT]; /* from the root, which is borrowed, down */
-    size_t depth;
-    unsigned links;
-    char path[PATH_MAX];
-    char *rest; /* of `path`; NULL at its end */
-};
-
-static void climb(struct path_walk *walk, size_t depth)
-{
-    while (walk->depth > depth) {
-        close(walk->handles[walk->depth--]);
-    }
-}
-
-static bool follow_link(struct path_walk *walk)
-{
-    char target[PATH_MAX];
-    ssize_t length = readlinkat(walk->handles[walk->depth], "", target, sizeof target);
-    if (length <= 0 || ++walk->links > LINK_LIMIT) {
-        return false;
-    }
-    size_t room = sizeof target - (size_t)length;
-    if ((size_t)snprintf(target + length, room, "/%s", walk->rest ? walk->rest : "") >= room) {
-        return false;
-    }
-    climb(walk, target[0] == '/' ? 0 : walk->depth - 1);
-    walk->rest = memcpy(walk->path, target, strlen(target) + 1);
-    return true;
-}
-
-static bool step(struct path_walk *walk, const char *name)
-{
-    if (strcmp(name, "") == 0 || strcmp(name, ".") == 0) {
-        return true;
-    }
-    if (strcmp(name, "..") == 0) {
-        climb(walk, walk->depth ? walk->depth - 1 : 0);
-        return true;
-    }
-    if (walk->depth + 1 == DEPTH_LIMIT) {
-        return false;
-    }
-    int handle = openat(walk->handles[walk->depth], name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (handle < 0) {
-        return false;
-    }
-    walk->handles[++walk->depth] = handle;
-    struct stat status;
-    return fstat(handle, &status) == 0 && (!S_ISLNK(status.st_mode) || follow_link(walk));
-}
-
-int root_resolve(int root, const char *path)
-{
-    struct path_walk walk = {.handles = {root}};
-    bool found = root >= 0 && (size_t)snprintf(walk.path, PATH_MAX, "%s", path) < PATH_MAX;
-    for (walk.rest = walk.path; found && walk.rest;) {
-        found = step(&walk, strsep(&walk.rest, "/"));
-    }
-    int handle = found && walk.depth > 0 ? walk.handles[walk.depth--] : -1;
-    climb(&walk, 0);
-    return handle;
-}
-
-int root_reopen(int handle)
-{
-    if (handle < 0) {
-        return -1;
-    }
-    int descriptor = -1;
-    struct stat status;
-    if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode)) {
-        char path[48];
-        snprintf(path, sizeof path, "/proc/self/fd/%d", handle);
-        /* O_NONBLOCK, or the owner's lease on the file would hold us up. */
-        descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    }
-    close(handle);
-    return descriptor;
-}
-
-int root_open(int root, const char *path)
-{
-    return root_reopen(root_resolve(root, path));
 }

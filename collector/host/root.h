@@ -1,5 +1,4 @@
-/* Opens files as a target sees them. The target is not trusted: its links cannot lead out of its
- * root, and nothing but a regular file is ever opened. */
+/* Holds the root directories of targets open, so that their files can be read after they exit. */
 #pragma once
 
 #include <stddef.h>
@@ -7,7 +6,7 @@
 #include <sys/types.h>
 
 enum {
-    ROOT_LIMIT = 32, /* each holds two descriptors; the one longest unused makes way */
+    ROOT_LIMIT = 32, /* each holds two descriptors; the least recently used is dropped */
 };
 
 struct root {
@@ -31,10 +30,3 @@ void roots_release(struct roots *roots);
 uint64_t roots_enter(struct roots *roots, pid_t pid);
 /* The root's directory, or -1 if it is not held. */
 int roots_directory(const struct roots *roots, uint64_t id);
-
-/* An O_PATH descriptor of whatever the path names below the root, or -1. */
-int root_resolve(int root, const char *path);
-/* Closes an O_PATH descriptor, or -1, and gives one to read from if it was a regular file's. */
-int root_reopen(int handle);
-/* Both of those. */
-int root_open(int root, const char *path);

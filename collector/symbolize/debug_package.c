@@ -1,7 +1,7 @@
 #include "collector/symbolize/debug_package.h"
 
+#include "collector/host/in_root.h"
 #include "collector/host/line_reader.h"
-#include "collector/host/root.h"
 #include "model/base/memory.h"
 #include "model/base/span.h"
 
@@ -41,7 +41,7 @@ static bool is_system_file(const char *path)
 
 static bool exists(int root, const char *path)
 {
-    int handle = root_resolve(root, path);
+    int handle = in_root_resolve(root, path);
     if (handle >= 0) {
         close(handle);
     }
@@ -50,7 +50,7 @@ static bool exists(int root, const char *path)
 
 static bool lists_file(int directory, const char *list, const char *file)
 {
-    struct line_reader reader = {.descriptor = root_open(directory, list), .remaining = 1 << 20};
+    struct line_reader reader = {.descriptor = in_root_open(directory, list), .remaining = 1 << 20};
     if (reader.descriptor < 0) {
         return false;
     }
@@ -66,7 +66,7 @@ static bool lists_file(int directory, const char *list, const char *file)
  * whose names begin as the file's does are searched: libssl3 for libssl.so.3. */
 static bool find_package(int root, const char *file, struct text *package)
 {
-    int handle = root_resolve(root, DPKG_LISTS);
+    int handle = in_root_resolve(root, DPKG_LISTS);
     int directory = openat(handle, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *lists = directory >= 0 ? fdopendir(directory) : NULL;
     size_t stem = strcspn(file, "-_.0123456789");
