@@ -1,4 +1,4 @@
-# Naming addresses. The tests build fixtures/names themselves, each in the way that it is about.
+# Naming addresses. The tests build fixtures/names themselves, each with the flags that it tests.
 
 # With the unit tests, so that there is one under the sanitizers too.
 unit-programs: $(BUILD)/tests/name_addresses

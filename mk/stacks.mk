@@ -67,7 +67,7 @@ $(STACKS)/go-stripped: fixtures/stacks/goroutines.go
 $(STACKS)/Hot.class: fixtures/stacks/Hot.java
 	javac -d $(@D) $<
 
-# In both of these, libunwind repeats every walk.
+# In both of these, libunwind repeats every walk, and the two results are compared.
 STACKS_CHECKERS := $(BUILD)/tests/profile-twice $(BUILD)/tests/step_stacks
 TEST_PROGRAMS += $(STACKS_CHECKERS)
 unit-programs: $(STACKS_CHECKERS)

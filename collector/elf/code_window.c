@@ -7,7 +7,7 @@ enum {
     SEGMENT_ALIGNMENT = 4, /* lld starts code in the middle of a page */
 };
 
-/* The window can begin before the code does, and end after it. */
+/* The window can begin before the code and end after it, so unreadable parts are skipped. */
 static void fill(struct code_window *code)
 {
     memset(code->bytes, 0, sizeof code->bytes);

@@ -10,33 +10,33 @@
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
-/* Summing a larger file would look like a hang. */
+/* The checksum of a larger file would take so long that it looked like a hang. */
 #define CHECKSUM_SIZE_LIMIT ((size_t)8 << 30)
 
 /* What stands before and after the module's directory in the path of a linked debug file. */
 static const struct {
     const char *before;
     const char *after;
-} LINK_PLACES[] = {
+} LINK_DIRECTORIES[] = {
     {"", ""},
     {"", "/.debug"},
     {DEBUG_DIRECTORY, ""},
 };
 
 /* How the right file is known: by its id, or where there is none by its checksum. */
-struct proof {
+struct identity {
     struct build_id id;
     uint32_t checksum;
 };
 
-static bool is_proven(struct image *image, const struct proof *proof)
+static bool has_identity(struct image *image, const struct identity *identity)
 {
-    if (proof->id.size) {
+    if (identity->id.size) {
         struct build_id id = image_build_id(image);
-        return build_id_equal(&id, &proof->id);
+        return build_id_equal(&id, &identity->id);
     }
     return image->size <= CHECKSUM_SIZE_LIMIT &&
-           libdeflate_crc32(0, image->start, image->size) == proof->checksum;
+           libdeflate_crc32(0, image->start, image->size) == identity->checksum;
 }
 
 static bool holds_names(Elf *elf)
@@ -46,34 +46,34 @@ static bool holds_names(Elf *elf)
 }
 
 static bool try_path(const struct debug_search *search, const struct text *path,
-                     const struct proof *proof, struct image *image)
+                     const struct identity *identity, struct image *image)
 {
     for (size_t i = 0; i < COUNT_OF(search->roots); i++) {
         int handle = in_root_resolve(search->roots[i], text_string(path));
         if (image_map(image, reopen_if_regular(handle)) && holds_names(image_elf(image)) &&
-            is_proven(image, proof)) {
+            has_identity(image, identity)) {
             return true;
         }
         image_release(image);
         /* A debug link often has the name of the module itself. */
-        if (handle >= 0 && search->unfit && strcmp(text_string(path), search->path) != 0) {
-            text_truncate(search->unfit, 0);
-            text_add_string(search->unfit, text_string(path));
+        if (handle >= 0 && search->mismatch && strcmp(text_string(path), search->path) != 0) {
+            text_truncate(search->mismatch, 0);
+            text_add_string(search->mismatch, text_string(path));
         }
     }
     return false;
 }
 
-static bool try_build_id(const struct debug_search *search, const struct proof *proof,
+static bool try_build_id(const struct debug_search *search, const struct identity *identity,
                          struct image *image, struct text *path)
 {
-    if (proof->id.size < 2) {
+    if (identity->id.size < 2) {
         return false;
     }
-    struct build_id_text text = build_id_text(&proof->id);
+    struct build_id_text text = build_id_text(&identity->id);
     text_truncate(path, 0);
     text_add_format(path, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", text.digits, text.digits + 2);
-    return try_path(search, path, proof, image);
+    return try_path(search, path, identity, image);
 }
 
 static int directory_length(const char *path)
@@ -85,17 +85,18 @@ static int directory_length(const char *path)
 bool debug_file_find(const struct debug_search *search, struct image *module, struct image *debug,
                      struct text *path)
 {
-    struct proof proof = {.id = image_build_id(module)};
-    if (try_build_id(search, &proof, debug, path)) {
+    struct identity identity = {.id = image_build_id(module)};
+    if (try_build_id(search, &identity, debug, path)) {
         return true;
     }
     Elf *elf = image_elf(module);
-    const char *link = elf ? dwelf_elf_gnu_debuglink(elf, &proof.checksum) : NULL;
-    for (size_t i = 0; link && i < COUNT_OF(LINK_PLACES); i++) {
+    const char *link = elf ? dwelf_elf_gnu_debuglink(elf, &identity.checksum) : NULL;
+    for (size_t i = 0; link && i < COUNT_OF(LINK_DIRECTORIES); i++) {
         text_truncate(path, 0);
-        text_add_format(path, "%s%.*s%s/%s", LINK_PLACES[i].before, directory_length(search->path),
-                        search->path, LINK_PLACES[i].after, link);
-        if (try_path(search, path, &proof, debug)) {
+        text_add_format(path, "%s%.*s%s/%s", LINK_DIRECTORIES[i].before,
+                        directory_length(search->path), search->path, LINK_DIRECTORIES[i].after,
+                        link);
+        if (try_path(search, path, &identity, debug)) {
             return true;
         }
     }
@@ -122,16 +123,16 @@ struct build_id debug_file_shared_id(Elf *debug)
 
 bool debug_file_find_shared(const struct debug_search *search, Elf *debug, struct image *shared)
 {
-    struct proof proof = {0};
-    const char *link = read_shared_link(debug, &proof.id);
+    struct identity identity = {0};
+    const char *link = read_shared_link(debug, &identity.id);
     if (!link) {
         return false;
     }
     struct text path = {0};
     text_add_format(&path, "%.*s/%s", link[0] == '/' ? 0 : directory_length(search->path),
                     search->path, link);
-    bool found =
-        try_path(search, &path, &proof, shared) || try_build_id(search, &proof, shared, &path);
+    bool found = try_path(search, &path, &identity, shared) ||
+                 try_build_id(search, &identity, shared, &path);
     text_release(&path);
     return found;
 }

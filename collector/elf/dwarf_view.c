@@ -23,35 +23,35 @@ enum {
 };
 
 /* An ELF file of headers alone, whose sections are then pointed at the real bytes. */
-struct outline {
+struct skeleton {
     Elf64_Ehdr header;
     Elf64_Shdr sections[FIRST_INDEX + COUNT_OF(WANTED)];
     char names[1 + COUNT_OF(WANTED)][sizeof WANTED[0].name];
 };
 
 struct dwarf_view {
-    struct outline outline;
+    struct skeleton skeleton;
     struct section sections[COUNT_OF(WANTED)];
     size_t count;
     Elf *elf;
     Dwarf *dwarf;
 };
 
-static void start_outline(struct outline *outline, const GElf_Ehdr *original)
+static void start_skeleton(struct skeleton *skeleton, const GElf_Ehdr *original)
 {
-    outline->header = (Elf64_Ehdr){.e_type = ET_DYN,
-                                   .e_machine = original->e_machine,
-                                   .e_version = EV_CURRENT,
-                                   .e_shoff = offsetof(struct outline, sections),
-                                   .e_ehsize = sizeof(Elf64_Ehdr),
-                                   .e_shentsize = sizeof(Elf64_Shdr),
-                                   .e_shnum = FIRST_INDEX,
-                                   .e_shstrndx = NAMES_INDEX};
-    memcpy(outline->header.e_ident, original->e_ident, EI_NIDENT);
-    outline->header.e_ident[EI_CLASS] = ELFCLASS64;
-    outline->sections[NAMES_INDEX] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
-                                                  .sh_offset = offsetof(struct outline, names),
-                                                  .sh_size = sizeof outline->names};
+    skeleton->header = (Elf64_Ehdr){.e_type = ET_DYN,
+                                    .e_machine = original->e_machine,
+                                    .e_version = EV_CURRENT,
+                                    .e_shoff = offsetof(struct skeleton, sections),
+                                    .e_ehsize = sizeof(Elf64_Ehdr),
+                                    .e_shentsize = sizeof(Elf64_Shdr),
+                                    .e_shnum = FIRST_INDEX,
+                                    .e_shstrndx = NAMES_INDEX};
+    memcpy(skeleton->header.e_ident, original->e_ident, EI_NIDENT);
+    skeleton->header.e_ident[EI_CLASS] = ELFCLASS64;
+    skeleton->sections[NAMES_INDEX] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
+                                                   .sh_offset = offsetof(struct skeleton, names),
+                                                   .sh_size = sizeof skeleton->names};
 }
 
 static bool add_section(struct dwarf_view *view, Elf *file, const struct wanted_section *wanted)
@@ -61,8 +61,8 @@ static bool add_section(struct dwarf_view *view, Elf *file, const struct wanted_
     }
     struct section section = section_read(file, wanted->name);
     view->sections[view->count++] = section;
-    memcpy(view->outline.names[view->count], wanted->name, sizeof wanted->name);
-    view->outline.sections[view->outline.header.e_shnum++] =
+    memcpy(view->skeleton.names[view->count], wanted->name, sizeof wanted->name);
+    view->skeleton.sections[view->skeleton.header.e_shnum++] =
         (Elf64_Shdr){.sh_name = (Elf64_Word)(view->count * sizeof wanted->name),
                      .sh_type = SHT_PROGBITS,
                      .sh_size = 1};
@@ -78,9 +78,9 @@ static bool point_at(Elf_Data *data, struct bytes bytes)
     return data != NULL;
 }
 
-static bool open_outline(struct dwarf_view *view)
+static bool open_skeleton(struct dwarf_view *view)
 {
-    view->elf = elf_memory((char *)&view->outline, sizeof view->outline);
+    view->elf = elf_memory((char *)&view->skeleton, sizeof view->skeleton);
     for (size_t i = 0; i < view->count; i++) {
         /* Which of the two libdw reads depends on its version. */
         Elf_Scn *section = elf_getscn(view->elf, FIRST_INDEX + i);
@@ -100,12 +100,12 @@ struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose)
         return NULL;
     }
     struct dwarf_view *view = memory_new(1, sizeof *view);
-    start_outline(&view->outline, &header);
+    start_skeleton(&view->skeleton, &header);
     bool sound = true;
     for (size_t i = 0; sound && i < COUNT_OF(WANTED); i++) {
         sound = WANTED[i].purpose != purpose || add_section(view, file, &WANTED[i]);
     }
-    if (!sound || view->count == 0 || !open_outline(view)) {
+    if (!sound || view->count == 0 || !open_skeleton(view)) {
         dwarf_view_free(view);
         return NULL;
     }

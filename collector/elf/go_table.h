@@ -4,7 +4,7 @@
 
 #include "collector/elf/image.h"
 
-/* The parts lead into the file, and each runs to the table's end. */
+/* Each part points into the file, and runs to the table's end. */
 struct go_table {
     uint64_t function_count;
     uint64_t text_start;

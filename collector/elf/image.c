@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 enum {
-    FINGERPRINT_SPAN =
-        4096, /* at each end: the build id is at one, the section table at the other */
+    /* Bytes at each end of a file: the build id is at one, the section table at the other. */
+    FINGERPRINT_SPAN = 4096,
 };
 
 static size_t page_size(void)
@@ -57,7 +57,7 @@ static bool is_elf(const uint8_t *start, size_t size)
     return size >= sizeof(Elf64_Ehdr) && memcmp(start, ELFMAG, SELFMAG) == 0;
 }
 
-/* Ends in a page of zeros, which stops a string that lost its end after it was checked. */
+/* Adds a page of zeros, which ends any string whose NUL is overwritten after it was checked. */
 static uint8_t *reserve(size_t size)
 {
     void *start = mmap(NULL, size + page_size(), PROT_READ | PROT_WRITE,
@@ -100,7 +100,7 @@ bool image_map(struct image *image, int descriptor)
     return mapped;
 }
 
-static uint64_t present_fingerprint(const struct image *image)
+static uint64_t current_fingerprint(const struct image *image)
 {
     size_t span = fingerprint_span(image->size);
     return fingerprint(image->start, image->start + image->size - span, span);
@@ -113,7 +113,7 @@ bool image_copy(struct image *image, struct bytes bytes)
         return false;
     }
     *image = (struct image){.start = memcpy(start, bytes.start, bytes.size), .size = bytes.size};
-    image->fingerprint = present_fingerprint(image);
+    image->fingerprint = current_fingerprint(image);
     return true;
 }
 
@@ -135,7 +135,7 @@ void image_page_out(const struct image *image)
 
 bool image_is_intact(const struct image *image)
 {
-    return !image->start || present_fingerprint(image) == image->fingerprint;
+    return !image->start || current_fingerprint(image) == image->fingerprint;
 }
 
 Elf *image_elf(struct image *image)

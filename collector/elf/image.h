@@ -33,15 +33,15 @@ struct image {
 void image_guard_begin(struct sigaction *previous);
 void image_guard_end(const struct sigaction *previous);
 
-/* Each fails, leaving no file, for what is not ELF. This one closes the descriptor; -1 is allowed.
- */
+/* Both fail, leaving no file, for what is not ELF. image_map closes the descriptor, which may be
+ * -1. */
 bool image_map(struct image *image, int descriptor);
 bool image_copy(struct image *image, struct bytes bytes);
 void image_release(struct image *image);
 /* Gives back the memory of what was read from a file, which is read again if it is needed. */
 void image_page_out(const struct image *image);
 
-/* False once the file was cut short or overwritten in place: what was read from it is void. */
+/* False once the file was cut short or overwritten in place: what was read from it is invalid. */
 bool image_is_intact(const struct image *image);
 
 /* NULL for no file, or a damaged one. */

@@ -87,7 +87,8 @@ void jit_process_release(struct jit_process *process)
     *process = (struct jit_process){0};
 }
 
-/* Anyone can write to /tmp. A second link could be one that was planted to another's file. */
+/* Anyone can write to /tmp. A hard link there could have been planted to expose another user's
+ * file. */
 static const char *find_fault(const struct jit_process *process, int handle)
 {
     struct stat status;

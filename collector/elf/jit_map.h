@@ -17,7 +17,7 @@ struct jit_process {
     char command[16];
 };
 
-/* For a process that cannot be asked: it is taken to share our namespaces. */
+/* Assumes that the process shares our namespaces, for when /proc cannot tell. */
 struct jit_process jit_process_assume(const struct roots *roots, pid_t pid, time_t start_time);
 /* Improves on what was assumed, if the process lives. */
 void jit_process_inspect(struct jit_process *process, struct roots *roots);

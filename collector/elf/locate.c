@@ -15,7 +15,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-/* A mapping that seems older has its time from another clock, as in a time namespace. */
+/* A mapping that seems older than this was timed by another clock, as in a time namespace. */
 static const uint64_t OLDEST_MAPPING_NS = 60 * SECOND_NS;
 
 static struct build_id wanted_id(const struct mapped_file *file)
@@ -23,7 +23,7 @@ static struct build_id wanted_id(const struct mapped_file *file)
     return build_id_from((struct bytes){file->build_id, file->build_id_size});
 }
 
-/* A file that is rebuilt often gets the inode number that its forerunner has just given up. */
+/* A file that is rebuilt often gets the inode number that the old one has just freed. */
 static bool is_other_generation(int descriptor, const struct mapped_file *file)
 {
     long generation = 0;
@@ -36,8 +36,8 @@ static bool is_same_inode(int descriptor, const struct stat *status, const struc
     if (status->st_dev == file->device) {
         return status->st_ino == file->inode && !is_other_generation(descriptor, file);
     }
-    /* These show stat another device than mappings show, and overlayfs may keep the number of the
-     * layer in the inode's top bits. */
+    /* On these file systems, stat and mappings report different devices, and overlayfs may keep the
+     * number of the layer in the inode's top bits. */
     struct statfs system;
     return fstatfs(descriptor, &system) == 0 &&
            (system.f_type == OVERLAYFS_SUPER_MAGIC || system.f_type == BTRFS_SUPER_MAGIC) &&
@@ -78,63 +78,65 @@ static bool may_be_mapped_file(int descriptor, enum route route, const struct ma
     return !found->rewritten;
 }
 
-/* Closes the descriptor. The status is read last, so that it shows any write that the image does.
- */
-static bool take(int descriptor, enum route route, const struct mapped_file *file,
-                 struct located_file *found)
+/* Closes the descriptor. The status is read after the file is mapped, so that it reflects any write
+ * that the image contains. */
+static bool map_if_same(int descriptor, enum route route, const struct mapped_file *file,
+                        struct located_file *found)
 {
     if (descriptor < 0) {
         return false;
     }
     struct build_id id = wanted_id(file);
-    bool taken = image_map(&found->image, fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) &&
-                 image_keep_if_built_as(&found->image, &id) &&
-                 fstat(descriptor, &found->status) == 0 &&
-                 (id.size || may_be_mapped_file(descriptor, route, file, found));
+    bool same = image_map(&found->image, fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) &&
+                image_keep_if_built_as(&found->image, &id) &&
+                fstat(descriptor, &found->status) == 0 &&
+                (id.size || may_be_mapped_file(descriptor, route, file, found));
     close(descriptor);
-    if (!taken) {
+    if (!same) {
         image_release(&found->image);
         found->status = (struct stat){0};
     }
-    return taken;
+    return same;
 }
 
-static bool take_from_root(const struct roots *roots, uint64_t root, const struct mapped_file *file,
-                           struct located_file *found)
+static bool map_from_root(const struct roots *roots, uint64_t root, const struct mapped_file *file,
+                          struct located_file *found)
 {
-    if (!take(in_root_open(roots_directory(roots, root), file->path), BY_PATH, file, found)) {
+    if (!map_if_same(in_root_open(roots_directory(roots, root), file->path), BY_PATH, file,
+                     found)) {
         return false;
     }
     found->root = found->root ? found->root : root;
     return true;
 }
 
-/* These reach a deleted file too: the first only with privilege, the second only the program. */
-static bool take_from_process(const struct mapped_file *file, struct located_file *found)
+/* Both reach a deleted file too. map_files needs privilege, and exe leads only to the program. */
+static bool map_from_process(const struct mapped_file *file, struct located_file *found)
 {
     char mapping[96];
     char program[48];
     snprintf(mapping, sizeof mapping, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->pid,
              file->start, file->end);
     snprintf(program, sizeof program, "/proc/%d/exe", file->pid);
-    return take(reopen_if_regular(open(mapping, O_PATH | O_CLOEXEC)), THROUGH_PROCESS, file,
-                found) ||
-           take(reopen_if_regular(open(program, O_PATH | O_CLOEXEC)), THROUGH_PROCESS, file, found);
+    return map_if_same(reopen_if_regular(open(mapping, O_PATH | O_CLOEXEC)), THROUGH_PROCESS, file,
+                       found) ||
+           map_if_same(reopen_if_regular(open(program, O_PATH | O_CLOEXEC)), THROUGH_PROCESS, file,
+                       found);
 }
 
 bool locate_live(struct roots *roots, const struct mapped_file *file, struct located_file *found)
 {
     uint64_t root = roots_enter(roots, file->pid);
     found->root = root;
-    if (root && (take_from_process(file, found) || take_from_root(roots, root, file, found))) {
+    if (root && (map_from_process(file, found) || map_from_root(roots, root, file, found))) {
         return true;
     }
-    if (root != roots->own.id && take_from_root(roots, roots->own.id, file, found)) {
+    if (root != roots->own.id && map_from_root(roots, roots->own.id, file, found)) {
         return true;
     }
-    /* A process that is gone may have lived where another was seen. */
+    /* The process is gone, so try the roots of the other targets. */
     for (size_t i = 0; !root && i < ROOT_LIMIT; i++) {
-        if (take_from_root(roots, roots->others[i].id, file, found)) {
+        if (map_from_root(roots, roots->others[i].id, file, found)) {
             return true;
         }
     }
@@ -161,7 +163,8 @@ bool locate_recorded(const struct roots *roots, const struct mapped_file *file,
 {
     struct build_id id = wanted_id(file);
     found->root = roots->own.id;
-    return take(in_root_open(roots->own.directory, file->path), BY_RECORDED_PATH, file, found) ||
+    return map_if_same(in_root_open(roots->own.directory, file->path), BY_RECORDED_PATH, file,
+                       found) ||
            locate_in_perf_cache(&id, "elf", &found->image);
 }
 

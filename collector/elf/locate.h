@@ -21,7 +21,7 @@ bool locate_live(struct roots *roots, const struct mapped_file *file, struct loc
 /* By its path on this machine, then in perf's build-id cache. */
 bool locate_recorded(const struct roots *roots, const struct mapped_file *file,
                      struct located_file *found);
-/* Ours, which is that of every 64-bit process under this kernel. */
+/* Copies our own vDSO, which every 64-bit process under this kernel shares. */
 bool locate_vdso(const struct mapped_file *file, struct located_file *found);
 
 /* Maps a member of perf's build-id cache, "elf", "debug" or "vdso", if it has that id. */

@@ -8,7 +8,7 @@
 
 void module_release(struct module *module)
 {
-    dwarf_view_free(module->frames);
+    dwarf_view_free(module->debug_frame);
     image_release(&module->debug);
     text_release(&module->debug_path);
     text_release(&module->mismatched_debug_path);
@@ -107,27 +107,27 @@ struct debug_search module_debug_search(const struct module *module, const char 
 Elf *module_debug_elf(struct module *module)
 {
     Elf *elf = module_elf(module);
-    if (!module->sought_debug && elf && !section_find(elf, ".debug_info")) {
+    if (!module->tried_debug_file && elf && !section_find(elf, ".debug_info")) {
         struct debug_search search = module_debug_search(module, module->path);
-        search.unfit = &module->mismatched_debug_path;
+        search.mismatch = &module->mismatched_debug_path;
         if (!debug_file_find(&search, &module->file.image, &module->debug, &module->debug_path) &&
             module->source == MODULES_RECORDED) {
             struct build_id id = image_build_id(&module->file.image);
             locate_in_perf_cache(&id, "debug", &module->debug);
         }
     }
-    module->sought_debug = true;
+    module->tried_debug_file = true;
     return image_elf(&module->debug);
 }
 
 Dwarf *module_dwarf(struct module *module)
 {
-    if (!module->sought_frames) {
-        module->sought_frames = true;
-        module->frames = dwarf_view_new(module_elf(module), DWARF_FOR_UNWINDING);
-        if (!module->frames) {
-            module->frames = dwarf_view_new(module_debug_elf(module), DWARF_FOR_UNWINDING);
+    if (!module->tried_debug_frame) {
+        module->tried_debug_frame = true;
+        module->debug_frame = dwarf_view_new(module_elf(module), DWARF_FOR_UNWINDING);
+        if (!module->debug_frame) {
+            module->debug_frame = dwarf_view_new(module_debug_elf(module), DWARF_FOR_UNWINDING);
         }
     }
-    return dwarf_view_dwarf(module->frames);
+    return dwarf_view_dwarf(module->debug_frame);
 }

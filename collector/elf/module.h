@@ -30,12 +30,12 @@ struct module {
     pid_t last_pid; /* of the last live process that mapped it */
     struct jit_process jit;
 
-    bool sought_debug;
+    bool tried_debug_file;
     struct image debug;
     struct text debug_path;
     struct text mismatched_debug_path; /* a debug file that was found, but is of another build */
-    bool sought_frames;
-    struct dwarf_view *frames;
+    bool tried_debug_frame;
+    struct dwarf_view *debug_frame;
 };
 
 /* Counts from 0, in the order of opening. */
@@ -44,9 +44,9 @@ const char *module_path(const struct module *module);
 /* Code in no file, such as a JIT compiler's. */
 bool module_is_anonymous(const struct module *module);
 
-/* What to take from an address in a mapping to get the module's own address: the ELF file's
- * virtual address, the file offset where there is no ELF, or the same address for anonymous code.
- */
+/* What to subtract from an address in a mapping to get the module's own address. That is the ELF
+ * file's virtual address, the file offset where there is no ELF, or for anonymous code the address
+ * itself. */
 uint64_t module_bias(struct module *module, uint64_t start, uint64_t offset);
 
 /* Copies code or data from the module's own address: from the file, or for anonymous code from the

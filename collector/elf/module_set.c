@@ -85,14 +85,13 @@ static struct module *add_module(struct module_set *set, enum module_kind kind, 
     return module;
 }
 
-static struct module *recall(const struct module_set *set, enum key_kind kind, uint64_t key)
+static struct module *find_by_key(const struct module_set *set, enum key_kind kind, uint64_t key)
 {
     uint32_t id = 0;
     return pair_set_find(&set->keys, kind, key, &id) ? set->keyed.items[id] : NULL;
 }
 
-static void remember(struct module_set *set, enum key_kind kind, uint64_t key,
-                     struct module *module)
+static void set_key(struct module_set *set, enum key_kind kind, uint64_t key, struct module *module)
 {
     uint32_t id = pair_set_add(&set->keys, kind, key);
     if (id == set->keyed.count) {
@@ -104,21 +103,21 @@ static void remember(struct module_set *set, enum key_kind kind, uint64_t key,
 void module_set_end_process(struct module_set *set, pid_t pid)
 {
     set->last_pid = 0; /* the next program may run in another root */
-    struct module *module = recall(set, KEY_PROCESS, (uint64_t)pid);
+    struct module *module = find_by_key(set, KEY_PROCESS, (uint64_t)pid);
     if (module) {
         module->live_pid = 0;
-        remember(set, KEY_PROCESS, (uint64_t)pid, NULL);
+        set_key(set, KEY_PROCESS, (uint64_t)pid, NULL);
     }
 }
 
 static struct module *open_anonymous(struct module_set *set, pid_t pid)
 {
-    struct module *module = recall(set, KEY_PROCESS, (uint64_t)pid);
+    struct module *module = find_by_key(set, KEY_PROCESS, (uint64_t)pid);
     if (module) {
         return module;
     }
     module = add_module(set, MODULE_ANONYMOUS, "[anonymous]");
-    remember(set, KEY_PROCESS, (uint64_t)pid, module);
+    set_key(set, KEY_PROCESS, (uint64_t)pid, module);
     module->jit = jit_process_assume(&set->roots, pid, set->start_time);
     if (set->source == MODULES_LIVE) {
         module->live_pid = pid;
@@ -151,10 +150,10 @@ static uint64_t file_key(const struct stat *status)
 static struct module *open_kernel_page(struct module_set *set, const struct mapped_file *file)
 {
     uint64_t key = hash_pair(mapping_key(file), file->start > UINT32_MAX);
-    struct module *module = recall(set, KEY_MAPPING, key);
+    struct module *module = find_by_key(set, KEY_MAPPING, key);
     if (!module) {
         module = add_module(set, MODULE_KERNEL_PAGE, file->path);
-        remember(set, KEY_MAPPING, key, module);
+        set_key(set, KEY_MAPPING, key, module);
         if (strcmp(file->path, "[vdso]") == 0) {
             locate_vdso(file, &module->file);
         }
@@ -162,8 +161,9 @@ static struct module *open_kernel_page(struct module_set *set, const struct mapp
     return module;
 }
 
-/* The quick way to know a file again. An inode can be written anew between two runs of a program,
- * and on btrfs, whose devices differ, its number is not even unique. */
+/* Whether the path still leads to the file that the module holds, by one stat. An inode can be
+ * written anew between two runs of a program, and on btrfs, whose devices differ, its number is not
+ * even unique. */
 static bool is_unchanged(const struct module *module, const struct mapped_file *file)
 {
     struct stat status;
@@ -174,11 +174,11 @@ static bool is_unchanged(const struct module *module, const struct mapped_file *
            (file->build_id_size || status.st_dev == file->device);
 }
 
-static struct module *adopt(struct module_set *set, const struct mapped_file *file,
-                            struct located_file *found)
+static struct module *module_of_file(struct module_set *set, const struct mapped_file *file,
+                                     struct located_file *found)
 {
     bool stamped = found->status.st_ino != 0;
-    struct module *module = stamped ? recall(set, KEY_FILE, file_key(&found->status)) : NULL;
+    struct module *module = stamped ? find_by_key(set, KEY_FILE, file_key(&found->status)) : NULL;
     if (module && module->file.image.fingerprint == found->image.fingerprint) {
         image_release(&found->image);
         return module;
@@ -186,7 +186,7 @@ static struct module *adopt(struct module_set *set, const struct mapped_file *fi
     module = add_module(set, MODULE_FILE, file->path);
     module->file = *found;
     set->held_files++;
-    remember(set, KEY_FILE, file_key(&found->status), module);
+    set_key(set, KEY_FILE, file_key(&found->status), module);
     return module;
 }
 
@@ -204,13 +204,13 @@ static struct module *open_file(struct module_set *set, const struct mapped_file
                                 bool deleted)
 {
     uint64_t key = mapping_key(file);
-    struct module *module = recall(set, KEY_MAPPING, key);
+    struct module *module = find_by_key(set, KEY_MAPPING, key);
     if (module && (set->source == MODULES_RECORDED || is_unchanged(module, file))) {
         return module;
     }
     struct located_file found = {0};
     if (locate(set, file, &found)) {
-        module = adopt(set, file, &found);
+        module = module_of_file(set, file, &found);
     } else if (!module && strncmp(file->path, "/memfd:", 7) == 0) {
         /* Not ELF: a runtime maps its compiled code twice, to write it and to run it. */
         return open_anonymous(set, file->pid);
@@ -219,7 +219,7 @@ static struct module *open_file(struct module_set *set, const struct mapped_file
         module->file.rewritten = found.rewritten;
         module->deleted = deleted;
     }
-    remember(set, KEY_MAPPING, key, module);
+    set_key(set, KEY_MAPPING, key, module);
     return module;
 }
 
@@ -260,7 +260,7 @@ struct module *module_set_open(struct module_set *set, const struct mapped_file 
     if (set->source == MODULES_RECORDED) {
         return open_mapping(set, file);
     }
-    /* Its children may be gone before we hear of them, and their files are found in its root. */
+    /* Hold the process's root now: its children may exit before their mappings reach us. */
     if (file->pid != set->last_pid) {
         set->last_pid = file->pid;
         roots_enter(&set->roots, file->pid);

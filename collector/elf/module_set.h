@@ -16,7 +16,7 @@ struct module_set *module_set_new(enum module_source source);
 void module_set_free(struct module_set *set);
 
 /* The module of a mapping: the same one for every mapping of one file, and one for all the
- * anonymous code of a process. Takes hold of the file at once, since the process may soon be gone,
+ * anonymous code of a process. Maps the file at once, since the process may soon be gone,
  * and reads it only when asked. Never NULL: a file that cannot be had is a module without ELF. */
 struct module *module_set_open(struct module_set *set, const struct mapped_file *file);
 struct module *module_set_get(const struct module_set *set, uint32_t id);

@@ -110,7 +110,7 @@ static void advise_for_debian(int root, const char *path, struct text *advice)
     text_release(&package);
 }
 
-void package_advise(int root, const char *path, struct text *advice)
+void debug_package_advise(int root, const char *path, struct text *advice)
 {
     if (!is_system_file(path)) {
         text_add_string(advice, "use a build that is not stripped, or install its debug file");

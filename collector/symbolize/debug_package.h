@@ -4,4 +4,4 @@
 #include "model/base/text.h"
 
 /* Appends an instruction such as "install nginx-dbgsym". `root` is the target's directory. */
-void package_advise(int root, const char *path, struct text *advice);
+void debug_package_advise(int root, const char *path, struct text *advice);

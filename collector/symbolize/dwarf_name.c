@@ -40,8 +40,8 @@ static Dwarf_Die declaration_of(Dwarf_Die entry)
     return entry;
 }
 
-/* Entries lie in order, each before its children, so one is inside the last that starts before it.
- */
+/* Each entry comes before its children, so an entry lies within the last sibling that starts at or
+ * before it. */
 static bool find_parent(Dwarf_Die *entry, Dwarf_Die *parent)
 {
     if (!dwarf_diecu(entry, parent, NULL, NULL)) {

@@ -13,7 +13,7 @@ static int compare_addresses(const void *first, const void *second)
     return (left > right) - (left < right);
 }
 
-/* Compilers write a function's address as 32 bits, relative to the place where they stand. */
+/* Compilers write a function's address as 32 bits, relative to where those bits are stored. */
 static void read_starts(struct function_starts *starts, Elf *elf)
 {
     Elf_Scn *section = section_find(elf, ".eh_frame");

@@ -62,22 +62,22 @@ static struct bytes find_data(const struct program *program, struct image *image
     return (struct bytes){0};
 }
 
-static struct source_location place_at(const struct program *program,
-                                       const struct go_function *function, uint64_t address,
-                                       const char *name)
+static struct source_location location_at(const struct program *program,
+                                          const struct go_function *function, uint64_t address,
+                                          const char *name)
 {
     const struct go_table *table = &program->table;
-    struct source_location place = {.name = lookup_spell(program->lookup, name)};
+    struct source_location location = {.name = lookup_intern_name(program->lookup, name)};
     int32_t file = 0;
     int32_t line = 0;
     if (go_table_value(table, function, GO_FILES, address, &file) && file >= 0 &&
         go_table_value(table, function, GO_LINES, address, &line) && line > 0) {
         uint64_t slot = (uint64_t)go_table_word(function->record, UNIT) + (uint32_t)file;
         const char *path = go_table_string(table->files, go_table_word(table->units, slot * 4));
-        place.file = profile_intern_string(program->lookup->profile, path);
-        place.line = (uint32_t)line;
+        location.file = profile_intern_string(program->lookup->profile, path);
+        location.line = (uint32_t)line;
     }
-    return place;
+    return location;
 }
 
 /* The number of the inlined call that holds the address, or -1. */
@@ -98,8 +98,8 @@ static bool starts_name(const struct go_table *table, uint32_t offset)
 }
 
 /* Innermost first. Gives 0 for a tree that makes no sense, as that of an unknown layout would. */
-static size_t list_places(const struct program *program, const struct go_function *function,
-                          uint64_t address, struct source_location *places)
+static size_t list_locations(const struct program *program, const struct go_function *function,
+                             uint64_t address, struct source_location *locations)
 {
     const struct layout *layout = program->layout;
     uint64_t tables = go_table_word(function->record, VALUE_TABLE_COUNT);
@@ -114,11 +114,11 @@ static size_t list_places(const struct program *program, const struct go_functio
             site >= function->end) {
             return 0;
         }
-        places[count++] =
-            place_at(program, function, address, go_table_string(program->table.names, name));
+        locations[count++] =
+            location_at(program, function, address, go_table_string(program->table.names, name));
         address = site;
     }
-    places[count++] = place_at(program, function, address, function->name);
+    locations[count++] = location_at(program, function, address, function->name);
     return count;
 }
 
@@ -135,13 +135,13 @@ void go_names_find(struct image *image, bool has_dwarf, struct lookup *lookup)
         if (!go_table_find(&program.table, lookup->namings[i].address, &function)) {
             continue;
         }
-        struct source_location places[DEPTH_LIMIT];
-        size_t count = list_places(&program, &function, lookup->namings[i].address, places);
+        struct source_location locations[DEPTH_LIMIT];
+        size_t count = list_locations(&program, &function, lookup->namings[i].address, locations);
         if (count == 0 && !has_dwarf) {
             lookup_set_function(lookup, i, function.name);
         }
         while (count > 0) {
-            ARRAY_PUSH(lookup->answers[i].places, places[--count]);
+            ARRAY_PUSH(lookup->answers[i].locations, locations[--count]);
         }
         lookup->answers[i].settled = lookup_is_named(lookup, i);
     }

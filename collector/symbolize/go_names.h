@@ -4,6 +4,6 @@
 #include "collector/elf/image.h"
 #include "collector/symbolize/lookup.h"
 
-/* Settles the answers of the addresses that the table covers, if the file has one. Where the lists
- * of inlined calls cannot be found, it gives way to a file that `has_dwarf`. */
+/* Settles the answers of the addresses that the table covers, if the file has one. An address
+ * whose inlined calls cannot be read is left to DWARF, if the file `has_dwarf`. */
 void go_names_find(struct image *image, bool has_dwarf, struct lookup *lookup);

@@ -23,8 +23,8 @@ struct search {
 
     Dwarf_Die unit;
     Dwarf_Off unit_offset;
-    size_t unplaced; /* the unit's addresses whose function is not yet found */
-    bool thorough;   /* looks for functions inside other functions and inside classes */
+    size_t unresolved; /* the unit's addresses whose function is not yet found */
+    bool thorough;     /* looks for functions inside other functions and inside classes */
     const void *last_function;
     const void *last_call;
     bool damaged;
@@ -49,7 +49,8 @@ static uint32_t name_of(struct search *search, Dwarf_Die *function)
     if (id == search->names.count) {
         text_truncate(&search->scratch, 0);
         dwarf_name_function(&origin, &search->scratch);
-        ARRAY_PUSH(search->names, lookup_spell(search->lookup, text_string(&search->scratch)));
+        ARRAY_PUSH(search->names,
+                   lookup_intern_name(search->lookup, text_string(&search->scratch)));
     }
     return search->names.items[id];
 }
@@ -72,20 +73,20 @@ static uint32_t intern_path(struct search *search, const char *path)
 
 /* gcc splits a function in two, and may then inline the rest into the head again. It places that
  * call, which the source does not have, at the function's own name. */
-static bool is_own_part(Dwarf_Die *call)
+static bool is_split_part(Dwarf_Die *call)
 {
     return number_of(call, DW_AT_call_line) == number_of(call, DW_AT_decl_line) &&
            number_of(call, DW_AT_call_column) == number_of(call, DW_AT_decl_column);
 }
 
-static void add_function(struct search *search, Dwarf_Die *entry, struct place_list *answer)
+static void add_function(struct search *search, Dwarf_Die *entry, struct lookup_answer *answer)
 {
     uint32_t name = name_of(search, entry);
-    if (answer->places.count == 0) {
-        search->unplaced--;
+    if (answer->locations.count == 0) {
+        search->unresolved--;
     } else {
-        struct source_location *caller = &answer->places.items[answer->places.count - 1];
-        if (name == 0 || (caller->name == name && is_own_part(entry))) {
+        struct source_location *caller = &answer->locations.items[answer->locations.count - 1];
+        if (name == 0 || (caller->name == name && is_split_part(entry))) {
             return;
         }
         Dwarf_Files *files = NULL;
@@ -95,12 +96,12 @@ static void add_function(struct search *search, Dwarf_Die *entry, struct place_l
         }
         caller->line = number_of(entry, DW_AT_call_line);
     }
-    ARRAY_PUSH(answer->places, (struct source_location){.name = name});
+    ARRAY_PUSH(answer->locations, (struct source_location){.name = name});
 }
 
-/* Gives the entry those of its parent's addresses that it holds, and says whether there were any.
- */
-static bool claim(struct search *search, Dwarf_Die *entry, const void *parent)
+/* Adds the entry to the answer of each address that both it and its parent hold. Says whether
+ * there was any. */
+static bool add_to_addresses(struct search *search, Dwarf_Die *entry, const void *parent)
 {
     struct lookup *lookup = search->lookup;
     bool claimed = false;
@@ -117,9 +118,10 @@ static bool claim(struct search *search, Dwarf_Die *entry, const void *parent)
     return claimed;
 }
 
-/* Given what libdw said of a move to an entry, whether to visit it. Entries lie in the order of a
- * walk; damaged links that led back could make the walk's length grow exponentially. */
-static bool arrive(struct search *search, int status, const Dwarf_Die *entry, const void **last)
+/* Whether to visit an entry; `status` is what libdw returned for it. Entries must ascend, since
+ * damaged links that lead back could make a walk exponentially long. */
+static bool should_visit(struct search *search, int status, const Dwarf_Die *entry,
+                         const void **last)
 {
     if (status != 0 || entry->addr <= *last) {
         search->damaged |= status <= 0;
@@ -133,10 +135,10 @@ static void find_calls(struct search *search, Dwarf_Die *scope, const void *func
 {
     Dwarf_Die entry;
     for (int status = depth < NESTING_LIMIT ? dwarf_child(scope, &entry) : 1;
-         arrive(search, status, &entry, &search->last_call);
+         should_visit(search, status, &entry, &search->last_call);
          status = dwarf_siblingof(&entry, &entry)) {
         int tag = dwarf_tag(&entry);
-        if (tag == DW_TAG_inlined_subroutine && claim(search, &entry, function)) {
+        if (tag == DW_TAG_inlined_subroutine && add_to_addresses(search, &entry, function)) {
             find_calls(search, &entry, entry.addr, depth + 1);
         } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
                    tag == DW_TAG_catch_block) {
@@ -149,10 +151,10 @@ static void find_functions(struct search *search, Dwarf_Die *scope, int depth)
 {
     Dwarf_Die entry;
     for (int status = depth < NESTING_LIMIT ? dwarf_child(scope, &entry) : 1;
-         search->unplaced > 0 && arrive(search, status, &entry, &search->last_function);
+         search->unresolved > 0 && should_visit(search, status, &entry, &search->last_function);
          status = dwarf_siblingof(&entry, &entry)) {
         int tag = dwarf_tag(&entry);
-        if (tag == DW_TAG_subprogram && claim(search, &entry, NULL)) {
+        if (tag == DW_TAG_subprogram && add_to_addresses(search, &entry, NULL)) {
             search->last_call = entry.addr;
             find_calls(search, &entry, entry.addr, 0);
         }
@@ -169,13 +171,13 @@ static void add_line(struct search *search, size_t index)
     if (!line || dwarf_lineno(line, &number) != 0) {
         return;
     }
-    struct place_list *answer = &search->lookup->answers[index];
-    if (answer->places.count == 0) {
-        ARRAY_PUSH(answer->places, (struct source_location){0});
+    struct lookup_answer *answer = &search->lookup->answers[index];
+    if (answer->locations.count == 0) {
+        ARRAY_PUSH(answer->locations, (struct source_location){0});
     }
-    struct source_location *place = &answer->places.items[answer->places.count - 1];
-    place->file = intern_path(search, dwarf_linesrc(line, NULL, NULL));
-    place->line = (uint32_t)number;
+    struct source_location *location = &answer->locations.items[answer->locations.count - 1];
+    location->file = intern_path(search, dwarf_linesrc(line, NULL, NULL));
+    location->line = (uint32_t)number;
 }
 
 static int compare_units(const void *first, const void *second, void *context)
@@ -196,8 +198,8 @@ static void search_unit(struct search *search, Dwarf *dwarf, const size_t *index
         search->damaged = true;
         return;
     }
-    search->unplaced = count;
-    for (int pass = 0; pass < 2 && search->unplaced > 0; pass++) {
+    search->unresolved = count;
+    for (int pass = 0; pass < 2 && search->unresolved > 0; pass++) {
         search->thorough = pass > 0;
         search->last_function = search->unit.addr;
         find_functions(search, &search->unit, 0);

@@ -11,8 +11,8 @@ enum {
     SIZE_LIMIT = 1 << 30,
 };
 
-/* A node of a segment tree, whose leaves are the addresses. With it, a line that covers them all
- * costs little more than one that covers a few. */
+/* A node of a segment tree whose leaves are the addresses. It holds the last line that covers all
+ * its leaves, so a line costs the logarithm of the number of addresses. */
 struct cover {
     uint64_t line; /* counted from 1 */
     struct text name;

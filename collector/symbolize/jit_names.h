@@ -1,4 +1,4 @@
-/* Reads the lines of a runtime's map: a start and a size in hexadecimal, then a name. */
+/* Reads the lines of a runtime's perf map: a start and a size in hexadecimal, then a name. */
 #pragma once
 
 #include "collector/symbolize/lookup.h"

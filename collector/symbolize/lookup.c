@@ -13,33 +13,33 @@ struct lookup lookup_start(const struct naming *namings, size_t count, struct pr
 {
     return (struct lookup){.namings = namings,
                            .count = count,
-                           .answers = memory_new(count, sizeof(struct place_list)),
+                           .answers = memory_new(count, sizeof(struct lookup_answer)),
                            .profile = profile};
 }
 
 void lookup_release(struct lookup *lookup)
 {
     for (size_t i = 0; i < lookup->count; i++) {
-        free(lookup->answers[i].places.items);
+        free(lookup->answers[i].locations.items);
     }
     free(lookup->answers);
-    text_release(&lookup->spelling);
+    text_release(&lookup->shown_name);
 }
 
-uint32_t lookup_spell(struct lookup *lookup, const char *symbol)
+uint32_t lookup_intern_name(struct lookup *lookup, const char *symbol)
 {
     size_t length = name_without_version(symbol, strnlen(symbol, SYMBOL_LENGTH_LIMIT));
-    name_from_symbol(&lookup->spelling, symbol, length);
-    return profile_intern_string(lookup->profile, text_string(&lookup->spelling));
+    name_from_symbol(&lookup->shown_name, symbol, length);
+    return profile_intern_string(lookup->profile, text_string(&lookup->shown_name));
 }
 
 void lookup_set_function(struct lookup *lookup, size_t index, const char *symbol)
 {
-    struct place_list *answer = &lookup->answers[index];
-    if (answer->places.count == 0) {
-        ARRAY_PUSH(answer->places, (struct source_location){0});
+    struct lookup_answer *answer = &lookup->answers[index];
+    if (answer->locations.count == 0) {
+        ARRAY_PUSH(answer->locations, (struct source_location){0});
     }
-    answer->places.items[0].name = lookup_spell(lookup, symbol);
+    answer->locations.items[0].name = lookup_intern_name(lookup, symbol);
 }
 
 bool lookup_is_settled(const struct lookup *lookup)
@@ -54,5 +54,6 @@ bool lookup_is_settled(const struct lookup *lookup)
 
 bool lookup_is_named(const struct lookup *lookup, size_t index)
 {
-    return lookup->answers[index].places.count > 0 && lookup->answers[index].places.items[0].name;
+    return lookup->answers[index].locations.count > 0 &&
+           lookup->answers[index].locations.items[0].name;
 }

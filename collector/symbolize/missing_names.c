@@ -86,7 +86,7 @@ static void explain_stripped(const struct module *module, struct text *reason)
                         text_string(&module->mismatched_debug_path));
     }
     text_add_string(reason, "; ");
-    package_advise(search.roots[search.roots[0] < 0], module->path, reason);
+    debug_package_advise(search.roots[search.roots[0] < 0], module->path, reason);
     if (!debuginfod_is_configured()) {
         text_add_string(reason, ", or set DEBUGINFOD_URLS");
     }

@@ -47,7 +47,7 @@ static bool is_vdso_alias(const struct symbol *symbol)
     return strncmp(symbol->name, "__vdso_", 7) == 0;
 }
 
-/* Of two names for the same code, the one that a programmer would have written is less. */
+/* Orders two names for the same code: the one that a programmer would have written comes first. */
 static long compare_aliases(const struct symbol *first, const struct symbol *second)
 {
     const long differences[] = {

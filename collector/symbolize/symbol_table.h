@@ -1,5 +1,4 @@
-/* Finds the ELF symbols that cover some addresses, in one pass over a table and without sorting it.
- */
+/* Finds the ELF symbols that cover some addresses, in one pass over an unsorted table. */
 #pragma once
 
 #include "collector/symbolize/naming.h"

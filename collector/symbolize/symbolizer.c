@@ -96,8 +96,7 @@ static void name_vdso_body(struct module_names *names, struct lookup *lookup, si
     function_starts_release(&starts);
 }
 
-/* A symbol's name goes before DWARF's: it is the one that callers write, and it tells clones apart.
- */
+/* A symbol's name replaces DWARF's: it is the one that callers write, and tells clones apart. */
 static void name_functions(struct module_names *names, struct lookup *lookup)
 {
     struct symbol *symbols = memory_new(lookup->count, sizeof *symbols);
@@ -163,10 +162,10 @@ static void name_from_files(struct module_names *names, struct debuginfod *debug
             name_from_tables(names, debuginfod, lookup);
         }
     }
-    /* Asked again, since the files can change under us at any moment. */
+    /* Checked again, since a file can be overwritten while it is read. */
     names->overwritten = !is_intact(names);
     for (size_t i = 0; names->overwritten && i < lookup->count; i++) {
-        lookup->answers[i].places.count = 0;
+        lookup->answers[i].locations.count = 0;
     }
     if (!names->overwritten) {
         note_doubts(names, lookup->profile);
@@ -188,8 +187,8 @@ static void name_from_map(struct module_names *names, struct lookup *lookup)
 static uint32_t unnamed_frame(struct module_names *names, struct lookup *lookup, uint32_t path)
 {
     const char *shown = module_is_anonymous(names->module) ? "" : names->module->path;
-    name_from_path(&lookup->spelling, shown, strlen(shown));
-    uint32_t name = profile_intern_string(lookup->profile, text_string(&lookup->spelling));
+    name_from_path(&lookup->shown_name, shown, strlen(shown));
+    uint32_t name = profile_intern_string(lookup->profile, text_string(&lookup->shown_name));
     names->unnamed_count++;
     names->unnamed_frame = profile_frame(lookup->profile, (struct frame){name, .module = path});
     return names->unnamed_frame;
@@ -201,7 +200,7 @@ void symbolizer_name(struct symbolizer *symbolizer, uint32_t module_id, struct n
     struct module_names *names = names_of(symbolizer, module_id);
     struct module *module = names->module;
     struct lookup lookup = lookup_start(namings, count, profile);
-    /* Among many containers, its root may have made way for another. */
+    /* With many containers, the process's root may have been dropped from the table. */
     if (module->last_pid) {
         roots_enter(module->roots, module->last_pid);
     }
@@ -214,14 +213,14 @@ void symbolizer_name(struct symbolizer *symbolizer, uint32_t module_id, struct n
     for (size_t i = 0; i < count; i++) {
         bool named = lookup_is_named(&lookup, i);
         namings[i].first_frame = list->frames.count;
-        namings[i].frame_count = named ? lookup.answers[i].places.count : 1;
+        namings[i].frame_count = named ? lookup.answers[i].locations.count : 1;
         namings[i].unknown = !named && module_is_anonymous(module);
         for (size_t depth = 0; named && depth < namings[i].frame_count; depth++) {
-            struct source_location place = lookup.answers[i].places.items[depth];
-            struct frame frame = {.name = place.name,
+            struct source_location location = lookup.answers[i].locations.items[depth];
+            struct frame frame = {.name = location.name,
                                   .module = path,
-                                  .file = place.file,
-                                  .line = place.line,
+                                  .file = location.file,
+                                  .line = location.line,
                                   .inlined = depth > 0};
             ARRAY_PUSH(list->frames, profile_frame(profile, frame));
         }

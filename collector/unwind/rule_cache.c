@@ -61,7 +61,7 @@ static struct site make_site(struct rule_cache *cache, struct module *module, ui
 
 /* Reads generated code again. Most of it never changes, so a rule that is found again lasts twice
  * as long as before. */
-static void renew(struct rule_cache *cache, struct site *site)
+static void refresh(struct rule_cache *cache, struct site *site)
 {
     struct site fresh = make_site(cache, site->module, site->address, site->at_call);
     if (fresh.rule.cfa.base == site->rule.cfa.base &&
@@ -83,7 +83,7 @@ struct site *rule_cache_find(struct rule_cache *cache, struct module *module, ui
         }
         if (site->generated &&
             (cache->clock - site->made) >> site->doublings > GENERATED_LIFETIME) {
-            renew(cache, site);
+            refresh(cache, site);
         }
         return site;
     }

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct lookup one = lookup_start(&namings[chosen], 1, profile);
     lseek(file.descriptor, 0, SEEK_SET);
     jit_names_find(file.descriptor, &one);
-    assert(one.answers[0].places.items[0].name == all.answers[chosen].places.items[0].name);
+    assert(one.answers[0].locations.items[0].name == all.answers[chosen].locations.items[0].name);
 
     lookup_release(&one);
     lookup_release(&all);

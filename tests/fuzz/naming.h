@@ -20,8 +20,8 @@ static inline void spread_namings(struct naming *namings, uint64_t first, uint64
     }
 }
 
-/* Whatever the input, each address has frames, and each frame a name that folded stacks can hold.
- */
+/* Whatever the input, each address has frames, and each frame a name without a semicolon, which
+ * folded stacks could not hold. */
 static inline void check_namings(const struct naming *namings, const struct profile *profile,
                                  const struct frame_list *list)
 {

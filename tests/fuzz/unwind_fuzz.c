@@ -65,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         words[i] = word_of(choices[i]);
     }
 
-    struct module module = {.kind = MODULE_FILE, .sought_debug = true};
+    struct module module = {.kind = MODULE_FILE, .tried_debug_file = true};
     image_copy(&module.file.image, (struct bytes){data, size});
     struct address_space space = {0};
     address_space_map(&space,

@@ -13,7 +13,8 @@ static void assert_name_in(int descriptor, uint64_t address, const char *expecte
     struct naming naming = {.address = address};
     struct lookup lookup = lookup_start(&naming, 1, profile);
     jit_names_find(descriptor, &lookup);
-    assert_string_equal(profile_string(profile, lookup.answers[0].places.items[0].name), expected);
+    assert_string_equal(profile_string(profile, lookup.answers[0].locations.items[0].name),
+                        expected);
     lookup_release(&lookup);
     profile_free(profile);
     close(descriptor);
@@ -95,7 +96,7 @@ static void the_last_line_that_covers_an_address_names_it(void **state)
         struct lookup lookup = lookup_start(namings, count, profile);
         jit_names_find(file.descriptor, &lookup);
         for (size_t i = 0; i < count; i++) {
-            const char *name = profile_string(profile, lookup.answers[i].places.items[0].name);
+            const char *name = profile_string(profile, lookup.answers[i].locations.items[0].name);
             assert_int_equal(strtol(name, NULL, 10), expected[i]);
         }
         lookup_release(&lookup);

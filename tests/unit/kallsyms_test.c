@@ -187,9 +187,9 @@ static void the_running_kernel_answers_with_the_names_of_its_list(void **state)
     struct profile *profile = profile_new();
     struct frame *asked = memory_new(count, sizeof *asked);
     struct frame *listed = memory_new(count, sizeof *listed);
-    kernel_query_name(namings, count, profile, asked);
+    kallsyms_bpf_name(namings, count, profile, asked);
     int descriptor = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-    kernel_list_name(descriptor, namings, count, profile, listed);
+    kallsyms_file_name(descriptor, namings, count, profile, listed);
     close(descriptor);
     size_t answered = 0;
     for (size_t i = 1; i < count; i++) {
@@ -237,7 +237,7 @@ static void the_program_that_asks_gives_its_name_to_nothing(void **state)
         namings[i].address = first + i * STEP;
     }
     struct profile *profile = profile_new();
-    kernel_query_name(namings, COUNT, profile, frames);
+    kallsyms_bpf_name(namings, COUNT, profile, frames);
     close(program);
     for (size_t i = 0; i < COUNT; i++) {
         assert_null(strstr(profile_string(profile, frames[i].name), "flamerig"));

@@ -57,7 +57,7 @@ bool kallsyms_check(struct kallsyms *kallsyms, struct error *err)
         return error_remedy(err, "Kernel functions are named from it. It needs /proc mounted, and "
                                  "a kernel built with CONFIG_KALLSYMS.");
     }
-    bool shown = kernel_list_shows_addresses(descriptor);
+    bool shown = kallsyms_file_shows_addresses(descriptor);
     close(descriptor);
     if (!shown) {
         error_set(err, "%s shows no addresses: kernel.kptr_restrict hides them", kallsyms->path);
@@ -88,20 +88,20 @@ static void name_loaded(const struct kallsyms *kallsyms, const struct naming *na
     }
 }
 
-/* The kernel would answer queries whatever kptr_restrict says, and is not asked where that hides
- * the list. */
+/* BPF would give names whatever kptr_restrict says. To respect that setting, it is used only where
+ * the file shows addresses. */
 static void name_listed(struct kallsyms *kallsyms, const struct naming *namings, size_t count,
                         struct profile *profile, struct frame *frames)
 {
     struct error ignored;
     if (!kallsyms_check(kallsyms, &ignored) ||
         (strcmp(kallsyms->path, "/proc/kallsyms") == 0 &&
-         kernel_query_name(namings, count, profile, frames))) {
+         kallsyms_bpf_name(namings, count, profile, frames))) {
         return;
     }
     int descriptor = open(kallsyms->path, O_RDONLY | O_CLOEXEC);
     if (descriptor >= 0) {
-        kernel_list_name(descriptor, namings, count, profile, frames);
+        kallsyms_file_name(descriptor, namings, count, profile, frames);
         close(descriptor);
     }
 }

@@ -52,7 +52,7 @@ static int create_map(uint32_t flags)
     return call_bpf(BPF_MAP_CREATE, &request);
 }
 
-/* With the map's one value, or without any. */
+/* Runs a command on the map's only element, or with a NULL `value` on the whole map. */
 static bool use_map(enum bpf_cmd command, int map, void *value)
 {
     uint32_t key = 0;
@@ -135,7 +135,7 @@ static bool ask(const struct query *query, uint64_t address, struct reply *reply
     reply->end = reply->start + (plus && *rest == '/' ? strtoull(rest + 1, &rest, 16) : 0);
     reply->module = plus ? strchr(rest, '[') : NULL;
     *(plus ? plus : reply->name) = '\0';
-    /* We may have been given the memory of a program that ran during the recording. */
+    /* Our own program may now occupy the memory of one that ran during the recording. */
     if (span_ends(span_of(reply->name), "_" PROGRAM_NAME)) {
         reply->name[0] = '\0';
     }
@@ -151,7 +151,7 @@ static bool ask_for_function(const struct query *query, uint64_t address, struct
     return answered;
 }
 
-bool kernel_query_name(const struct naming *namings, size_t count, struct profile *profile,
+bool kallsyms_bpf_name(const struct naming *namings, size_t count, struct profile *profile,
                        struct frame *frames)
 {
     struct query query;
@@ -165,7 +165,7 @@ bool kernel_query_name(const struct naming *namings, size_t count, struct profil
         }
         if (namings[i].address >= reply.end) {
             working = ask_for_function(&query, namings[i].address, &reply);
-            bool has_better = kernel_symbol_gives_way(reply.name);
+            bool has_better = kernel_symbol_is_weak_alias(reply.name);
             complete &= !has_better;
             frame = working && reply.name[0] && !has_better
                         ? kernel_symbol_frame(profile, reply.name, reply.module)

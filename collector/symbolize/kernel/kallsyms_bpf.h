@@ -4,7 +4,7 @@
 
 #include "collector/symbolize/naming.h"
 
-/* As kernel_list_name, with the same names. False if the list could name more: always before Linux
- * 5.13, without CAP_BPF and CAP_PERFMON, and under a seccomp filter. */
-bool kernel_query_name(const struct naming *namings, size_t count, struct profile *profile,
+/* As kallsyms_file_name, with the same names. False if the file could name more: always before
+ * Linux 5.13, without CAP_BPF and CAP_PERFMON, and under a seccomp filter. */
+bool kallsyms_bpf_name(const struct naming *namings, size_t count, struct profile *profile,
                        struct frame *frames);

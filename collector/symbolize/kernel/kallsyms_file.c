@@ -54,7 +54,7 @@ static bool next_line(struct line_reader *reader, struct line *line)
     return false;
 }
 
-bool kernel_list_shows_addresses(int descriptor)
+bool kallsyms_file_shows_addresses(int descriptor)
 {
     struct line_reader reader = {.descriptor = descriptor, .remaining = UINT64_MAX};
     struct line line;
@@ -90,8 +90,8 @@ static bool is_better(const struct line *line, const struct candidate *best)
     if (line->is_code != best->is_code) {
         return line->is_code;
     }
-    return kernel_symbol_gives_way(text_string(&best->name)) &&
-           !kernel_symbol_gives_way(line->name);
+    return kernel_symbol_is_weak_alias(text_string(&best->name)) &&
+           !kernel_symbol_is_weak_alias(line->name);
 }
 
 static void offer(struct candidate *best, const struct line *line)
@@ -120,7 +120,8 @@ static void read_file(int descriptor, struct pass *pass)
             padding = line.address;
             continue;
         }
-        if (line.address == 0 || (line.address == padding && kernel_symbol_gives_way(line.name))) {
+        if (line.address == 0 ||
+            (line.address == padding && kernel_symbol_is_weak_alias(line.name))) {
             continue;
         }
         if (!line.module && line.is_code) {
@@ -163,8 +164,8 @@ static void give_names(const struct pass *pass, struct profile *profile, struct 
     }
 }
 
-void kernel_list_name(int descriptor, const struct naming *namings, size_t count,
-                      struct profile *profile, struct frame *frames)
+void kallsyms_file_name(int descriptor, const struct naming *namings, size_t count,
+                        struct profile *profile, struct frame *frames)
 {
     struct pass pass = {.wanted = memory_new(count, sizeof *pass.wanted),
                         .candidates = memory_new(count, sizeof *pass.candidates)};

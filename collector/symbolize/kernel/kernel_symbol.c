@@ -14,7 +14,7 @@ bool kernel_symbol_is_padding(const char *name)
 
 /* The linker's marks share an address with the first function of their section, and a system call
  * without arguments is one function for 32-bit and 64-bit callers. */
-bool kernel_symbol_gives_way(const char *name)
+bool kernel_symbol_is_weak_alias(const char *name)
 {
     static const char *const MARK_ENDINGS[] = {"_text_start", "_text_end", "_thunk_start",
                                                "_thunk_end"};

@@ -3,10 +3,12 @@
 
 #include "model/profile.h"
 
-/* The bytes before a function never run, but a call that ends the function above returns there. */
+/* Whether the symbol marks the padding before a function. That never runs, but it is the return
+ * address of a call that ends the previous function. */
 bool kernel_symbol_is_padding(const char *name);
-/* Of the names at one address the first is shown, unless it is one of these and another is not. */
-bool kernel_symbol_gives_way(const char *name);
+/* Of several names at one address the first is shown, but any other is preferred to a weak alias.
+ */
+bool kernel_symbol_is_weak_alias(const char *name);
 
 /* `module` is in brackets, or NULL where none was given. */
 struct frame kernel_symbol_frame(struct profile *profile, const char *name, const char *module);
