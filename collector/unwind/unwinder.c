@@ -133,9 +133,10 @@ static struct unwind_step step_from(struct walk_context *context, const struct s
         struct rule rule = site->rule; /* looking up the caller can move the site */
         return try_rule(context, &rule, walk, caller);
     }
-    switch (site->rule.kind) {
-    case RULE_COMPACT:
+    if (site->rule.kind == RULE_COMPACT) { /* nearly every frame, so ahead of the switch */
         return step_by_rule(&site->rule, context->stack, walk, caller);
+    }
+    switch (site->rule.kind) {
     case RULE_LIBUNWIND:
         return step_libunwind(context, site, walk, caller);
     case RULE_SIGNAL:
@@ -171,16 +172,25 @@ static struct unwind_step check_progress(struct walk_context *context, const str
     return STEP_FOUND;
 }
 
-/* Only a frame that a signal interrupted knows more than the registers that survive a call. */
-static void move_to(struct walk *walk, const struct walk *caller)
+/* Finds the caller of the frame at `*site`, and moves `*site` to it. */
+static struct unwind_step step_up(struct walk_context *context, struct site **site,
+                                  const struct walk *walk, struct walk *caller)
 {
-    if (caller->at_call) {
-        registers_copy_for_call(&walk->registers, &caller->registers);
-    } else {
-        walk->registers = caller->registers;
+    if (context->by_pointers && site_ends_pointer_chain(context->arch, *site)) {
+        return STEP_ENDS(UNWIND_COMPLETE);
     }
-    walk->at_call = caller->at_call;
-    walk->loose_stack = caller->loose_stack;
+    if (!register_is_known(&walk->registers, REGISTER_STACK)) {
+        return STEP_ENDS(UNWIND_NO_RULE);
+    }
+    struct unwind_step step = step_from(context, *site, walk, caller);
+    if (step.found) {
+        step = check_progress(context, walk, caller);
+    }
+    if (!step.found) {
+        return step;
+    }
+    *site = site_of_caller(context, caller);
+    return *site ? STEP_FOUND : STEP_ENDS(UNWIND_DAMAGED);
 }
 
 static enum unwind_end walk_copy(struct walk_context *context, struct walk *walk,
@@ -192,27 +202,20 @@ static enum unwind_end walk_copy(struct walk_context *context, struct walk *walk
         ARRAY_PUSH(chain->frames, (struct code_address){.address = address});
         return UNWIND_NO_RULE;
     }
+    /* Two buffers take turns, which saves a copy of the registers at each step. */
+    struct walk spare = *walk;
+    struct walk *frame = walk;
+    struct walk *caller = &spare;
     for (;;) {
         ARRAY_PUSH(chain->frames, site_code_address(site));
-        if (context->by_pointers && site_ends_pointer_chain(context->arch, site)) {
-            return UNWIND_COMPLETE;
-        }
-        if (!register_is_known(&walk->registers, REGISTER_STACK)) {
-            return UNWIND_NO_RULE;
-        }
-        struct walk caller;
-        struct unwind_step step = step_from(context, site, walk, &caller);
-        if (step.found) {
-            step = check_progress(context, walk, &caller);
-        }
+        struct unwind_step step = step_up(context, &site, frame, caller);
         if (!step.found) {
+            *walk = *frame;
             return step.end;
         }
-        site = site_of_caller(context, &caller);
-        if (!site) {
-            return UNWIND_DAMAGED;
-        }
-        move_to(walk, &caller);
+        struct walk *callee = frame;
+        frame = caller;
+        caller = callee;
     }
 }
 
