@@ -50,7 +50,10 @@ static bool find_entry(struct host_files *files, bool follow_last, struct entry 
         return false;
     }
     entry->directory = in_root_parent(root, text_string(&files->path), follow_last, entry->name);
-    files->failure = entry->directory < 0 ? errno : 0;
+    if (entry->directory < 0) {
+        files->failure =
+            errno == ELOOP ? ENOENT : errno; /* the copy lacks what a loop stands for */
+    }
     close(root);
     return entry->directory >= 0;
 }
