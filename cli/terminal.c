@@ -1,6 +1,7 @@
 #include "cli/terminal.h"
 
 #include "cli/verb.h"
+#include "model/base/escape.h"
 #include "model/base/memory.h"
 #include "model/base/text.h"
 
@@ -30,18 +31,13 @@ bool terminal_has_colour(FILE *stream)
 
 static void add_escaped(struct text *line, const char *message, const char *newline)
 {
-    for (const unsigned char *byte = (const unsigned char *)message; *byte; byte++) {
-        bool c1_control = byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] < 0xa0;
-        if (*byte == '\n') {
-            text_add_string(line, newline);
-        } else if (c1_control) {
-            text_add_format(line, "\\u%04x", *++byte);
-        } else if (*byte < ' ' || *byte == 0x7f) {
-            text_add_format(line, "\\x%02x", *byte);
-        } else {
-            text_add_char(line, (char)*byte);
-        }
-    }
+    const struct escape_rule rules[] = {
+        {'\n', '\n', ESCAPE_REPLACE, .replacement = newline},
+        {0x00, 0x7f, .style = ESCAPE_HEX_BYTES},  /* ASCII's control characters */
+        {0x80, 0x9f, .style = ESCAPE_CODE_POINT}, /* the C1 controls */
+        {0},
+    };
+    escape_add(line, span_of(message), rules);
 }
 
 static void print_line(const char *lead, const char *message, const char *newline)

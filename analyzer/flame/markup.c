@@ -1,63 +1,33 @@
 #include "analyzer/flame/markup.h"
 
+#include "model/base/escape.h"
+
 #include <string.h>
 
-static const uint32_t INVALID = UINT32_MAX;
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
-/* Reads one character and moves past it. Of a broken one it takes the bytes that could have begun
- * a whole one, as browsers do. */
-static uint32_t next_character(const char **cursor)
-{
-    unsigned char lead = (unsigned char)*(*cursor)++;
-    if (lead < 0x80) {
-        return lead;
-    }
-    if (lead < 0xc2 || lead > 0xf4) {
-        return INVALID;
-    }
-    int following = 1 + (lead >= 0xe0) + (lead >= 0xf0);
-    uint32_t character = lead & (0x3fU >> following);
-    unsigned lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    unsigned highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    for (; following > 0; following--, (*cursor)++) {
-        unsigned char byte = (unsigned char)**cursor;
-        if (byte < lowest || byte > highest) {
-            return INVALID;
-        }
-        character = character << 6 | (byte & 0x3fU);
-        lowest = 0x80;
-        highest = 0xbf;
-    }
-    return character;
-}
+enum {
+    CONTROL_PICTURES = 0x2400,
+    CJK_RADICALS = 0x2e80,
+};
 
-static bool cannot_be_shown(uint32_t character)
-{
-    return character == INVALID || (character >= 0x7f && character <= 0x9f) ||
-           (character >= 0x202a && character <= 0x202e) ||
-           (character >= 0x2066 && character <= 0x2069) || character == 0xfffe ||
-           character == 0xffff;
-}
+/* analyzer/flame/viewer/text.js makes the same replacements. */
+static const struct escape_rule MARKUP_RULES[] = {
+    {0x00, 0x1f, ESCAPE_SHIFT, .base = CONTROL_PICTURES},
+    {0x7f, 0x9f, ESCAPE_REPLACE, .replacement = REPLACEMENT_CHARACTER},
+    /* These two change the direction of text. */
+    {0x202a, 0x202e, ESCAPE_REPLACE, .replacement = REPLACEMENT_CHARACTER},
+    {0x2066, 0x2069, ESCAPE_REPLACE, .replacement = REPLACEMENT_CHARACTER},
+    /* XML allows neither of these. */
+    {0xfffe, 0xffff, ESCAPE_REPLACE, .replacement = REPLACEMENT_CHARACTER},
+    {UNICODE_INVALID, UNICODE_INVALID, ESCAPE_REPLACE, .replacement = REPLACEMENT_CHARACTER},
+    {0},
+};
 
 void markup_clean(struct text *shown, const char *bytes)
 {
     text_truncate(shown, 0);
-    const char *plain = bytes;
-    while (*bytes) {
-        const char *start = bytes;
-        uint32_t character = next_character(&bytes);
-        if (character >= ' ' && !cannot_be_shown(character)) {
-            continue;
-        }
-        text_add(shown, plain, (size_t)(start - plain));
-        plain = bytes;
-        if (character < ' ') {
-            text_add(shown, (unsigned char[]){0xe2, 0x90, (unsigned char)(0x80 + character)}, 3);
-        } else {
-            text_add_string(shown, "\xef\xbf\xbd");
-        }
-    }
-    text_add_string(shown, plain);
+    escape_add(shown, span_of(bytes), MARKUP_RULES);
 }
 
 void markup_write_clean(const char *shown, FILE *stream)
@@ -104,17 +74,24 @@ void markup_write_base64(const struct text *bytes, FILE *stream)
     }
 }
 
-/* From the CJK radicals on, nearly all that names hold is twice as wide. */
-static size_t columns_of(uint32_t character)
+/* Moves the cursor past one character, and returns the columns that it fills. Of the characters
+ * that names hold, nearly all from the CJK radicals on are twice as wide. */
+static inline size_t take_columns(const char **cursor)
 {
-    return character >= 0x2e80 && character != 0xfffd ? 2 : 1;
+    if ((unsigned char)**cursor < 0x80) {
+        (*cursor)++;
+        return 1;
+    }
+    struct character next = utf8_decode((struct span){*cursor, strnlen(*cursor, UNICODE_LONGEST)});
+    *cursor += next.length;
+    return next.code_point >= CJK_RADICALS && next.code_point != UNICODE_REPLACEMENT ? 2 : 1;
 }
 
 size_t markup_columns(const char *shown, size_t length)
 {
     size_t columns = 0;
     for (const char *cursor = shown; cursor < shown + length;) {
-        columns += columns_of(next_character(&cursor));
+        columns += take_columns(&cursor);
     }
     return columns;
 }
@@ -123,7 +100,7 @@ size_t markup_fitting(const char *shown, size_t columns)
 {
     const char *end = shown;
     for (const char *cursor = shown; *cursor; end = cursor) {
-        size_t needed = columns_of(next_character(&cursor));
+        size_t needed = take_columns(&cursor);
         if (needed > columns) {
             break;
         }

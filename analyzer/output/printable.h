@@ -1,9 +1,11 @@
-/* Names come from files and processes that we do not trust, and may hold any bytes. */
+/* Escapes names for tables and prose. They come from files and processes that we do not trust, and
+ * may hold any bytes. */
 #pragma once
 
 #include "model/base/text.h"
 
-/* The length of the valid UTF-8 character that `bytes` starts with, or 0 if there is none. */
+/* The length of the valid UTF-8 character that starts a string, which must not be empty; 0 if there
+ * is none. */
 size_t printable_character_length(const char *bytes);
 
 /* Appends the string as UTF-8 that cannot move a cursor, end a line or reorder text. Control

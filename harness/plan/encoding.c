@@ -1,44 +1,46 @@
 #include "harness/plan/encoding.h"
 
-#include "analyzer/output/printable.h"
-#include "analyzer/read/input/wide_text.h"
+#include "model/base/escape.h"
+#include "model/base/memory.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
+#include <stdlib.h>
 
-static void add_clean(struct text *text, const char *next)
+#define DOS_END_OF_FILE "\x1a"
+
+/* Latin-1's bytes are the first 256 code points. */
+static const struct escape_rule LATIN_1_RULES[] = {
+    {UNICODE_INVALID, UNICODE_INVALID, ESCAPE_SHIFT, .base = 0},
+    {0},
+};
+
+static const struct escape_rule INVISIBLE_RULES[] = {
+    {0xa0, 0xa0, ESCAPE_REPLACE, .replacement = " "}, /* the no-break space */
+    {UNICODE_BYTE_ORDER_MARK, UNICODE_BYTE_ORDER_MARK, ESCAPE_REPLACE, .replacement = ""},
+    {0},
+};
+
+/* Fails if the bytes hold a NUL. */
+static bool add_plain_text(struct text *text, struct span bytes)
 {
-    while (*next) {
-        size_t length = printable_character_length(next);
-        unsigned char byte = (unsigned char)*next;
-        const char latin[] = {(char)(0xc0 | byte >> 6), (char)(0x80 | (byte & 0x3f))};
-        struct span character = length ? (struct span){next, length} : (struct span){latin, 2};
-        if (span_is(character, NO_BREAK_SPACE)) {
-            text_add_char(text, ' ');
-        } else if (!span_is(character, BYTE_ORDER_MARK)) {
-            text_add(text, character.bytes, character.length);
-        }
-        next += length ? length : 1;
-    }
+    span_drop_suffix(&bytes, DOS_END_OF_FILE);
+    struct text valid = {0};
+    escape_add(&valid, bytes, LATIN_1_RULES);
+    escape_add(text, span_of(text_string(&valid)), INVISIBLE_RULES);
+    text_release(&valid);
+    return memchr(bytes.bytes, '\0', bytes.length) == NULL;
 }
 
 bool encoding_to_utf8(struct text *text, const char *bytes, size_t length)
 {
-    struct stream *stream = wide_text_stream(stream_from_bytes((struct span){bytes, length}));
-    struct text narrow = {0};
-    for (struct span piece; (piece = stream_peek(stream, 1)).length > 0;) {
-        text_add(&narrow, piece.bytes, piece.length);
-        stream_skip(stream, piece.length);
+    struct span input = {bytes, length};
+    const struct wide_encoding *wide = wide_encoding_of(input);
+    if (!wide) {
+        return add_plain_text(text, input);
     }
-    /* The end-of-file mark of DOS. */
-    if (narrow.length > 0 && narrow.bytes[narrow.length - 1] == '\x1a') {
-        text_truncate(&narrow, narrow.length - 1);
-    }
-    struct error ignored;
-    bool is_text = stream_check(stream, &ignored) && strlen(text_string(&narrow)) == narrow.length;
-    text_add_string(text, "");
-    add_clean(text, text_string(&narrow));
-    text_release(&narrow);
-    stream_free(stream);
+    size_t room = length / wide->unit_size * UNICODE_LONGEST;
+    char *utf8 = memory_new(room + 1, 1);
+    size_t written = wide_to_utf8(wide, &input, true, utf8, room);
+    bool is_text = add_plain_text(text, (struct span){utf8, written}) && input.length == 0;
+    free(utf8);
     return is_text;
 }

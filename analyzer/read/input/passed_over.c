@@ -1,13 +1,14 @@
 #include "analyzer/read/input/passed_over.h"
 
 #include "model/base/text.h"
+#include "model/base/unicode.h"
 
 #include <inttypes.h>
 
 static void quote(struct passed_over *passed, struct span line)
 {
     size_t length = line.length < PASSED_OVER_QUOTED ? line.length : PASSED_OVER_QUOTED;
-    while (length > 0 && length < line.length && (line.bytes[length] & 0xc0) == 0x80) {
+    while (length > 0 && length < line.length && utf8_is_continuation(line.bytes[length])) {
         length--;
     }
     for (size_t i = 0; i < length; i++) {

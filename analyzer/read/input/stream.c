@@ -3,6 +3,7 @@
 #include "analyzer/read/input/limits.h"
 #include "model/base/memory.h"
 #include "model/base/text.h"
+#include "model/base/unicode.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -154,7 +155,7 @@ bool stream_line(struct stream *stream, struct span *line)
     while (span_drop_suffix(line, "\r")) {
     }
     /* Not only on the first line, since files get joined with cat. */
-    span_drop_prefix(line, "\xef\xbb\xbf");
+    span_drop_prefix(line, UTF8_BYTE_ORDER_MARK);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "analyzer/read/svg/drawing.h"
 #include "analyzer/read/svg/embedded.h"
 #include "analyzer/read/svg/xml.h"
+#include "model/base/unicode.h"
 #include "model/frame_label.h"
 
 #include <math.h>
@@ -45,7 +46,7 @@ static bool is_white_space(char byte)
 
 static struct span from_first_tag(struct span head)
 {
-    span_drop_prefix(&head, "\xef\xbb\xbf");
+    span_drop_prefix(&head, UTF8_BYTE_ORDER_MARK);
     span_take(&head, is_white_space);
     return head;
 }

@@ -1,6 +1,7 @@
 #include "analyzer/read/svg/xml.h"
 
 #include "analyzer/read/input/limits.h"
+#include "model/base/escape.h"
 #include "model/base/memory.h"
 
 #include <expat.h>
@@ -10,13 +11,24 @@
 #define XML_GetCurrentByteIndex64 XML_GetCurrentByteIndex
 #endif
 
-/* A byte is disguised as U+10FE00 plus its value, in a private area. These are the first bytes. */
-#define DISGUISE "\xf4\x8f"
-
 enum {
-    DISGUISE_THIRD_BYTE = 0xb8,
-    LONGEST_CHARACTER = 4,
+    /* A byte that expat would refuse reaches it as this private-use character plus its value. */
+    ESCAPED_BYTES = 0x10fe00,
     CHUNK_SIZE = 64 * 1024,
+};
+
+/* How the UTF-8 of every such character starts. */
+#define ESCAPED_BYTE_PREFIX "\xf4\x8f"
+
+/* What XML does not allow, and the characters that would be mistaken for escaped bytes. */
+static const struct escape_rule EXPAT_RULES[] = {
+    {0x00, 0x08, ESCAPE_SHIFT, .base = ESCAPED_BYTES},
+    {0x0b, 0x0c, ESCAPE_SHIFT, .base = ESCAPED_BYTES},
+    {0x0e, 0x1f, ESCAPE_SHIFT, .base = ESCAPED_BYTES},
+    {0xfffe, 0xffff, ESCAPE_SHIFT, .base = ESCAPED_BYTES},
+    {ESCAPED_BYTES, UNICODE_LAST, ESCAPE_SHIFT, .base = ESCAPED_BYTES},
+    {UNICODE_INVALID, UNICODE_INVALID, ESCAPE_SHIFT, .base = ESCAPED_BYTES},
+    {0},
 };
 
 struct parser {
@@ -38,68 +50,18 @@ const char *xml_attribute(const char **attributes, const char *name)
     return NULL;
 }
 
-/* 0 unless the bytes start with a character of several bytes that XML allows. */
-static size_t character_length(struct span bytes)
-{
-    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
-    uint8_t first = (uint8_t)*bytes.bytes;
-    size_t length = first >= 0xf8   ? 0
-                    : first >= 0xf0 ? 4
-                    : first >= 0xe0 ? 3
-                    : first >= 0xc0 ? 2
-                                    : 0;
-    if (length == 0 || length > bytes.length) {
-        return 0;
-    }
-    uint32_t character = first & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes.bytes[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-        character = character << 6 | (bytes.bytes[i] & 0x3f);
-    }
-    bool allowed = character >= lowest[length] && character < 0x10fe00 &&
-                   (character < 0xd800 || character > 0xdfff) && (character | 1) != 0xffff;
-    return allowed ? length : 0;
-}
-
-static bool is_plain(char byte)
-{
-    return (signed char)byte >= ' ' || byte == '\n' || byte == '\t' || byte == '\r';
-}
-
-/* Returns how much of the input it took: all but a character that may go on in the next read. */
-static size_t disguise(struct span input, bool is_last, struct text *allowed)
-{
-    struct span rest = input;
-    for (;;) {
-        struct span plain = span_take(&rest, is_plain);
-        text_add(allowed, plain.bytes, plain.length);
-        if (rest.length == 0 || (!is_last && rest.length < LONGEST_CHARACTER)) {
-            return input.length - rest.length;
-        }
-        size_t length = character_length(rest);
-        uint8_t byte = (uint8_t)*rest.bytes;
-        if (length > 0) {
-            text_add(allowed, rest.bytes, length);
-        } else {
-            text_add_format(allowed, DISGUISE "%c%c", DISGUISE_THIRD_BYTE | byte >> 6,
-                            0x80 | (byte & 0x3f));
-        }
-        rest = span_after(rest, length > 0 ? length : 1);
-    }
-}
-
 void xml_add_original(struct text *original, struct span text)
 {
-    for (const char *mark; (mark = span_find(text, DISGUISE)) && mark + 4 <= span_end(text);) {
-        text_add(original, text.bytes, (size_t)(mark - text.bytes));
-        if ((mark[2] & 0xfc) == DISGUISE_THIRD_BYTE) {
-            text_add_char(original, (char)((mark[2] & 3) << 6 | (mark[3] & 0x3f)));
+    for (const char *found; (found = span_find(text, ESCAPED_BYTE_PREFIX));) {
+        text_add(original, text.bytes, (size_t)(found - text.bytes));
+        text = span_between(found, span_end(text));
+        struct character character = utf8_decode(text);
+        if (character.code_point - ESCAPED_BYTES <= UINT8_MAX) {
+            text_add_char(original, (char)(character.code_point - ESCAPED_BYTES));
         } else {
-            text_add(original, mark, LONGEST_CHARACTER);
+            text_add(original, found, character.length);
         }
-        text = span_between(mark + LONGEST_CHARACTER, span_end(text));
+        text = span_after(text, character.length);
     }
     text_add(original, text.bytes, text.length);
 }
@@ -196,7 +158,9 @@ static bool feed(struct parser *parser, struct stream *stream, struct text *chun
         struct span input = stream_peek(stream, CHUNK_SIZE);
         is_last = stream->ended;
         text_truncate(chunk, 0);
-        stream_skip(stream, disguise(input, is_last, chunk));
+        input.length -= is_last ? 0 : utf8_unfinished_length(input);
+        escape_add(chunk, input, EXPAT_RULES);
+        stream_skip(stream, input.length);
         if (XML_Parse(parser->expat, chunk->bytes, (int)chunk->length, is_last) != XML_STATUS_OK) {
             return explain_failure(parser, is_last);
         }

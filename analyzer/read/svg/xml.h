@@ -17,5 +17,5 @@ bool xml_parse(struct stream *stream, const struct xml_handlers *handlers, void 
 /* NULL if there is none. */
 const char *xml_attribute(const char **attributes, const char *name);
 /* Appends text from a handler with the bytes that the file had. flamegraph.pl copies control bytes
- * and invalid UTF-8 into its output, and they reach the handlers in disguise. */
+ * and invalid UTF-8 into its output, and they reach the handlers escaped. */
 void xml_add_original(struct text *original, struct span text);
