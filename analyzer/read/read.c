@@ -1,10 +1,10 @@
 #include "analyzer/read/read.h"
 
-#include "analyzer/read/input/format.h"
 #include "analyzer/read/input/gzip.h"
 #include "analyzer/read/input/limits.h"
+#include "analyzer/read/input/reading.h"
 #include "analyzer/read/input/wide_text.h"
-#include "analyzer/read/text_format.h"
+#include "analyzer/read/line_formats.h"
 #include "model/base/text.h"
 #include "model/event_name.h"
 

@@ -37,7 +37,7 @@ struct call_chain {
 
     uint32_t last_root;
     ARRAY(struct cached_frame)
-        last_path; /* from the root; the next sample often shares most of it */
+    last_path; /* from the root; the next sample often shares most of it */
 };
 
 struct call_chain *call_chain_new(struct profile *profile)

@@ -1,8 +1,8 @@
 /* Turns the frame lines of one sample after another into stacks. */
 #pragma once
 
+#include "analyzer/read/perf_script/caller_cache.h"
 #include "analyzer/read/perf_script/frame_line.h"
-#include "analyzer/read/perf_script/known_callers.h"
 #include "model/profile.h"
 
 struct call_chain;

@@ -1,8 +1,8 @@
 /* pprof: our own stored form, and the files of Go and other profilers. */
 #include "analyzer/pprof/stored_form.h"
-#include "analyzer/read/input/format.h"
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
+#include "analyzer/read/input/reading.h"
 #include "analyzer/read/pprof/locations.h"
 
 #include <stdlib.h>

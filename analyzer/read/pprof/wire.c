@@ -1,8 +1,8 @@
 #include "analyzer/read/pprof/wire.h"
 
 #include "analyzer/pprof/stored_form.h"
-#include "analyzer/read/input/format.h"
 #include "analyzer/read/input/limits.h"
+#include "analyzer/read/input/reading.h"
 
 #include <stdlib.h>
 

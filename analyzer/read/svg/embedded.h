@@ -1,7 +1,7 @@
 /* The profile that our own SVG carries, as base64. */
 #pragma once
 
-#include "analyzer/read/input/format.h"
+#include "analyzer/read/input/reading.h"
 #include "model/base/text.h"
 
 /* All zeros is empty; release `bytes` when done. */

@@ -1,7 +1,7 @@
 /* Flame graphs: ours from the profile that they carry, and any other from its boxes. */
-#include "analyzer/read/input/format.h"
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
+#include "analyzer/read/input/reading.h"
 #include "analyzer/read/svg/box_title.h"
 #include "analyzer/read/svg/drawing.h"
 #include "analyzer/read/svg/embedded.h"

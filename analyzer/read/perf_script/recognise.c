@@ -1,5 +1,5 @@
 /* Whether a line shows that its file is the text of `perf script`. */
-#include "analyzer/read/input/format.h"
+#include "analyzer/read/input/reading.h"
 #include "analyzer/read/perf_script/frame_line.h"
 #include "analyzer/read/perf_script/sample_line.h"
 

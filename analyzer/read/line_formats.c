@@ -1,4 +1,4 @@
-#include "analyzer/read/text_format.h"
+#include "analyzer/read/line_formats.h"
 
 #include "analyzer/read/input/limits.h"
 

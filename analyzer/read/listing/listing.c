@@ -7,10 +7,10 @@
  *     , nginx]: 7                   7
  */
 #include "analyzer/read/input/event_choice.h"
-#include "analyzer/read/input/format.h"
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
-#include "analyzer/read/input/passed_over.h"
+#include "analyzer/read/input/reading.h"
+#include "analyzer/read/input/skipped_lines.h"
 #include "analyzer/read/perf_script/frame_line.h"
 #include "model/frame_label.h"
 #include "model/name.h"

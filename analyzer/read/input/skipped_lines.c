@@ -1,4 +1,4 @@
-#include "analyzer/read/input/passed_over.h"
+#include "analyzer/read/input/skipped_lines.h"
 
 #include "model/base/text.h"
 #include "model/base/unicode.h"

@@ -1,8 +1,8 @@
 /* Folded stacks, "root;...;leaf COUNT", with one count or with the two of difffolded.pl. */
-#include "analyzer/read/input/format.h"
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
-#include "analyzer/read/input/passed_over.h"
+#include "analyzer/read/input/reading.h"
+#include "analyzer/read/input/skipped_lines.h"
 #include "analyzer/read/perf_script/frame_line.h"
 #include "model/frame_label.h"
 

@@ -1,5 +1,5 @@
 /* Gets a file of `perf record` to the reader that the caller lent, as a seekable descriptor. */
-#include "analyzer/read/input/format.h"
+#include "analyzer/read/input/reading.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "analyzer/read/perf_script/known_callers.h"
+#include "analyzer/read/perf_script/caller_cache.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
