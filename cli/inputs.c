@@ -33,7 +33,6 @@ static bool parse_flags(const struct arguments *arguments, struct loading *loadi
                         struct error *err)
 {
     loading->options.event = arguments_string(arguments, "event", NULL);
-    loading->options.read_perf_data = perf_data_read;
     bool valid = arguments_choice(arguments, "weight", &loading->weighing, err);
     for (size_t i = 0; valid && i < arguments->given.count; i++) {
         const struct argument *argument = &arguments->given.items[i];
@@ -46,9 +45,34 @@ static bool parse_flags(const struct arguments *arguments, struct loading *loadi
     return valid;
 }
 
-static const char *shown(const char *path)
+static struct profile *read_perf_data(struct input *input, const char *event, struct error *err)
 {
-    return strcmp(path, "-") == 0 ? "standard input" : path;
+    int descriptor = input_as_file(input, err);
+    struct profile *profile = descriptor < 0 ? NULL : perf_data_read(descriptor, event, err);
+    if (profile && !read_check_samples(profile, err)) {
+        profile_free(profile);
+        return NULL;
+    }
+    return profile;
+}
+
+/* The collector reads perf.data, which has to be unwound and symbolized. The analyzer reads the
+ * rest. */
+static struct profile *read_any_format(const char *path, const struct read_options *options,
+                                       struct error *err)
+{
+    struct input input;
+    if (!input_open(&input, path, err)) {
+        return NULL;
+    }
+    struct profile *profile = read_is_perf_data(input_head(&input))
+                                  ? read_perf_data(&input, options->event, err)
+                                  : read_input(&input, options, err);
+    if (!profile) {
+        error_prefix(err, "%s", input_name(path));
+    }
+    input_close(&input);
+    return profile;
 }
 
 static struct profile *load_one(const struct loading *loading, const char *path, struct error *err)
@@ -58,7 +82,7 @@ static struct profile *load_one(const struct loading *loading, const char *path,
         error_remedy(err, "Name a profile, such as profile.svg, or pipe one in.");
         return NULL;
     }
-    struct profile *profile = read_profile(path, &loading->options, err);
+    struct profile *profile = read_any_format(path, &loading->options, err);
     if (profile && loading->weighing == WEIGH_BY_SAMPLES) {
         profile_weigh_by_samples(profile);
     }
@@ -75,7 +99,7 @@ static struct profile *load_several(const struct loading *loading, const char *c
     struct merge_input *inputs = memory_new(count, sizeof *inputs);
     bool loaded = true;
     for (size_t i = 0; loaded && i < count; i++) {
-        inputs[i] = (struct merge_input){shown(paths[i]), load_one(loading, paths[i], err)};
+        inputs[i] = (struct merge_input){input_name(paths[i]), load_one(loading, paths[i], err)};
         loaded = inputs[i].profile != NULL;
     }
     bool any_events = loading->weighing == WEIGH_BY_SAMPLES;
@@ -87,7 +111,7 @@ static struct profile *load_several(const struct loading *loading, const char *c
     return merged;
 }
 
-/* Frees both, and fails, when nothing is left of them. */
+/* If no samples are left in either profile, frees both and fails. */
 static bool apply_filter(const struct filter *filter, struct profile **profile,
                          struct profile **before, struct error *err)
 {
@@ -123,7 +147,7 @@ static struct profile *load(const struct arguments *arguments, const char *const
                              : load_several(&loading, paths, count, err);
     }
     if (profile && !apply_filter(loading.filter, &profile, &first_column, err) && count == 1) {
-        error_prefix(err, "%s", shown(paths[0]));
+        error_prefix(err, "%s", input_name(paths[0]));
     }
     if (before) {
         *before = first_column;

@@ -1,13 +1,27 @@
 #include "analyzer/read/line_formats.h"
 
+#include "analyzer/read/folded/folded.h"
 #include "analyzer/read/input/limits.h"
+#include "analyzer/read/listing/listing.h"
+#include "analyzer/read/perf_script/perf_script.h"
+#include "analyzer/read/perf_script/recognise.h"
 
 enum {
     HEAD_SIZE = 64 * 1024,
     LINES_TO_JUDGE_BY = 50,
 };
 
-/* What people give us by mistake. */
+/* Each of the first lines votes for the first format that it matches. Folded stacks have no row:
+ * any line that ends in a number matches them, so they get the lines that are left. */
+static const struct line_format {
+    bool (*matches_line)(struct span line);
+    bool (*read)(struct reading *reading, struct error *err);
+} LINE_FORMATS[] = {
+    {listing_matches_line, listing_read},
+    {perf_script_matches_line, perf_script_read},
+};
+
+/* Files that people give by mistake. Each is refused by name, with a remedy. */
 static const struct lookalike {
     const char *mark;
     bool at_start;
@@ -38,9 +52,8 @@ struct votes {
     size_t lines; /* neither blank nor comments */
     size_t folded;
     size_t folded_with_frames;
-    size_t perf_script;
-    size_t listing;
-    size_t flush_folded; /* not indented, whatever else claims them */
+    size_t by_format[COUNT_OF(LINE_FORMATS)];
+    size_t flush_folded; /* not indented, whatever else they match */
     bool any_frames;
 };
 
@@ -50,7 +63,7 @@ static struct votes count_votes(struct span head, char line_end)
     lines->line_end = line_end;
     struct votes votes = {0};
     for (struct span line; stream_line(lines, &line);) {
-        bool folded = folded_claims(line);
+        bool folded = folded_matches_line(line);
         bool has_frames = folded && span_find(line, ";");
         struct span content = span_trim_start(line);
         if (content.length == 0 || (!folded && *content.bytes == '#')) {
@@ -59,10 +72,12 @@ static struct votes count_votes(struct span head, char line_end)
         votes.lines++;
         votes.flush_folded += folded && !is_blank(*line.bytes);
         votes.any_frames |= has_frames;
-        if (listing_claims(line)) {
-            votes.listing++;
-        } else if (perf_script_claims(line)) {
-            votes.perf_script++;
+        size_t format = 0;
+        while (format < COUNT_OF(LINE_FORMATS) && !LINE_FORMATS[format].matches_line(line)) {
+            format++;
+        }
+        if (format < COUNT_OF(LINE_FORMATS)) {
+            votes.by_format[format]++;
         } else {
             votes.folded += folded;
             votes.folded_with_frames += has_frames;
@@ -126,7 +141,7 @@ static bool refuse(struct stream *stream, const struct votes *votes, struct erro
         error_set(err, "it has only comments and blank lines, so there are no samples");
     } else {
         while (stream_line(stream, &line) &&
-               (span_trim(line).length == 0 || *line.bytes == '#' || folded_claims(line))) {
+               (span_trim(line).length == 0 || *line.bytes == '#' || folded_matches_line(line))) {
         }
         error_set(err, "line %zu: the format is not recognised: \"%.*s\"", (size_t)stream->line,
                   line.length < 60 ? (int)line.length : 60, line.bytes);
@@ -135,25 +150,24 @@ static bool refuse(struct stream *stream, const struct votes *votes, struct erro
                              "or pprof, plain or gzipped.");
 }
 
-bool text_format_read(struct reading *reading, struct error *err)
+bool line_formats_read(struct reading *reading, struct error *err)
 {
     struct votes votes;
     struct span head = read_head(reading->stream, &votes);
-    /* Its call graphs are indented so far that a name such as "add" passes for an address. */
+    /* `perf report` indents its call graphs so far that a name like "add" passes for an address. */
     if (!votes.any_frames && (span_find(head, "# Overhead  ") || span_find(head, "# Children  "))) {
         return refuse(reading->stream, &votes, err);
     }
-    /* A function may be called anything. */
+    /* A function may be called anything, so a stack can match another format by chance. */
     if (votes.flush_folded == votes.lines && votes.any_frames) {
         return folded_read(reading, head, err);
     }
-    if (votes.listing > 0 && votes.listing >= votes.folded_with_frames) {
-        return listing_read(reading, err);
+    for (size_t i = 0; i < COUNT_OF(LINE_FORMATS); i++) {
+        if (votes.by_format[i] > 0 && votes.by_format[i] >= votes.folded_with_frames) {
+            return LINE_FORMATS[i].read(reading, err);
+        }
     }
-    if (votes.perf_script > 0 && votes.perf_script >= votes.folded_with_frames) {
-        return perf_script_read(reading, err);
-    }
-    /* Any prose has a line that ends in a number, so without a ";" it takes nearly all of them. */
+    /* Prose has lines that end in a number too, so without a ";" nearly all lines must match. */
     bool mostly = votes.folded * 10 >= votes.lines * 9;
     if (votes.folded > 0 &&
         (mostly || (votes.folded_with_frames > 0 && votes.folded * 4 >= votes.lines))) {

@@ -1,6 +1,7 @@
-/* Decides which of the formats of lines an input is in, or says what else it seems to be. */
+/* Reads text that has no signature, choosing the format by its first lines. If none fits, the error
+ * says what the input seems to be. */
 #pragma once
 
 #include "analyzer/read/input/reading.h"
 
-bool text_format_read(struct reading *reading, struct error *err);
+bool line_formats_read(struct reading *reading, struct error *err);

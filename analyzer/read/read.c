@@ -1,58 +1,74 @@
 #include "analyzer/read/read.h"
 
-#include "analyzer/read/input/gzip.h"
-#include "analyzer/read/input/limits.h"
-#include "analyzer/read/input/reading.h"
+#include "analyzer/read/folded/folded.h"
 #include "analyzer/read/input/wide_text.h"
 #include "analyzer/read/line_formats.h"
+#include "analyzer/read/pprof/pprof.h"
+#include "analyzer/read/svg/svg.h"
 #include "model/base/text.h"
 #include "model/event_name.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum {
-    HEAD_SIZE = 4096
-};
-
-static bool unwrap_gzip(struct reading *reading, struct error *err)
+bool read_is_perf_data(struct span head)
 {
-    for (int layers = 0; gzip_recognise(stream_peek(reading->stream, 2)); layers++) {
-        if (layers == LIMIT_GZIP_LAYERS) {
-            error_set(err, "it is gzipped more often than the limit of %d times", layers);
-            return error_remedy(err, "If you trust it, inflate it yourself with zcat.");
-        }
-        reading->stream = gzip_stream(reading->stream);
-    }
-    return true;
+    /* The second is from a machine of the other byte order, the third from before Linux 3.4. */
+    return span_starts(head, "PERFILE2") || span_starts(head, "2ELIFREP") ||
+           span_starts(head, "PERFFILE");
 }
 
-static bool read_content(struct reading *reading, struct error *err)
+static bool refuse_perf_data(struct reading *reading, struct error *err)
 {
-    if (!unwrap_gzip(reading, err)) {
-        return false;
+    (void)reading;
+    error_set(err, "a perf.data file cannot be read here");
+    return error_remedy(err, "Convert it first: perf script -i FILE > FILE.txt");
+}
+
+struct reader {
+    bool (*recognise)(struct span head);
+    bool (*read)(struct reading *reading, struct error *err);
+};
+
+/* To add a format, give it a folder with a header like pprof/pprof.h, and a row in one of three
+ * tables. They are tried in turn: the two here, and then LINE_FORMATS in line_formats.c, for text
+ * that only its lines give away. */
+
+/* These see the bytes as the file has them. */
+static const struct reader BYTE_READERS[] = {
+    {read_is_perf_data, refuse_perf_data},
+    /* A function may be called anything, so a first line that is a stack outranks what follows. */
+    {folded_starts_with_stack, line_formats_read},
+    {pprof_recognise, pprof_read},
+    {0},
+};
+
+/* These see UTF-8, even where the file is in UTF-16 or UTF-32. */
+static const struct reader TEXT_READERS[] = {
+    {svg_recognise, svg_read},
+    {0},
+};
+
+static const struct reader *find_reader(const struct reader *readers, struct span head)
+{
+    for (const struct reader *reader = readers; reader->read; reader++) {
+        if (reader->recognise(head)) {
+            return reader;
+        }
     }
-    struct span head = stream_peek(reading->stream, HEAD_SIZE);
-    if (head.length == 0) {
+    return NULL;
+}
+
+static bool read_content(struct input *input, struct reading *reading, struct error *err)
+{
+    if (input_head(input).length == 0) {
         error_set(err, "it is empty, so there are no samples");
         return error_remedy(err, "Check that the command that should have written it worked.");
     }
-    if (perf_data_recognise(head)) {
-        return perf_data_hand_over(reading, err);
+    const struct reader *reader = find_reader(BYTE_READERS, input_head(input));
+    if (!reader) {
+        input->stream = wide_text_stream(input->stream);
+        reader = find_reader(TEXT_READERS, input_head(input));
     }
-    if (folded_starts(head)) {
-        return text_format_read(reading, err);
-    }
-    if (pprof_recognise(head)) {
-        return pprof_read(reading, err);
-    }
-    reading->stream = wide_text_stream(reading->stream);
-    if (svg_recognise(stream_peek(reading->stream, HEAD_SIZE))) {
-        return svg_read(reading, err);
-    }
-    return text_format_read(reading, err);
+    reading->stream = input->stream;
+    return reader ? reader->read(reading, err) : line_formats_read(reading, err);
 }
 
 /* For the formats whose reader keeps every event that they hold. */
@@ -81,26 +97,31 @@ static bool choose_event(struct profile *profile, const char *wanted, struct err
     return false;
 }
 
+bool read_check_samples(const struct profile *profile, struct error *err)
+{
+    if (profile_total(profile).samples > 0) {
+        return true;
+    }
+    error_set(err, "it holds no samples");
+    return error_remedy(err, "Record again while the target is busy.");
+}
+
 static bool check_result(const struct reading *reading, struct error *err)
 {
-    if (profile_total(reading->profile).samples == 0 &&
-        (!reading->before || profile_total(reading->before).samples == 0)) {
-        error_set(err, "it holds no samples");
-        return error_remedy(err, "Record again while the target is busy.");
+    bool before_has_samples = reading->before && profile_total(reading->before).samples > 0;
+    if (!before_has_samples && !read_check_samples(reading->profile, err)) {
+        return false;
     }
     const char *wanted = reading->options->event;
     return !wanted || reading->chose_event || choose_event(reading->profile, wanted, err);
 }
 
-/* Takes over the stream. */
-static struct profile *read_stream(struct stream *stream, const struct read_options *options,
-                                   struct error *err)
+struct profile *read_input(struct input *input, const struct read_options *options,
+                           struct error *err)
 {
-    struct reading reading = {.stream = stream, .options = options, .profile = profile_new()};
-    bool done = read_content(&reading, err);
-    done = stream_check(reading.stream, err) && done && check_result(&reading, err);
-    stream_free(reading.stream);
-    if (!done) {
+    struct reading reading = {.options = options, .profile = profile_new()};
+    bool done = read_content(input, &reading, err);
+    if (!stream_check(input->stream, err) || !done || !check_result(&reading, err)) {
         profile_free(reading.profile);
         profile_free(reading.before);
         return NULL;
@@ -114,40 +135,26 @@ static struct profile *read_stream(struct stream *stream, const struct read_opti
 struct profile *read_profile_bytes(struct span bytes, const struct read_options *options,
                                    struct error *err)
 {
-    return read_stream(stream_from_bytes(bytes), options, err);
-}
-
-static int open_input(const char *path, struct error *err)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    struct stat status;
-    if (descriptor >= 0 && fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode)) {
-        close(descriptor);
-        descriptor = -1;
-        errno = EISDIR;
+    struct input input;
+    if (!input_open_bytes(&input, bytes, err)) {
+        return NULL;
     }
-    if (descriptor < 0) {
-        error_from_errno(err, "cannot read %s", path);
-        error_remedy(err, errno == EACCES ? "Read it as its owner, or with sudo."
-                                          : "Give the name of a file that holds a profile.");
-    }
-    return descriptor;
+    struct profile *profile = read_input(&input, options, err);
+    input_close(&input);
+    return profile;
 }
 
 struct profile *read_profile(const char *path, const struct read_options *options,
                              struct error *err)
 {
-    bool is_standard_input = strcmp(path, "-") == 0;
-    int descriptor = is_standard_input ? STDIN_FILENO : open_input(path, err);
-    if (descriptor < 0) {
+    struct input input;
+    if (!input_open(&input, path, err)) {
         return NULL;
     }
-    struct profile *profile = read_stream(stream_from_descriptor(descriptor), options, err);
+    struct profile *profile = read_input(&input, options, err);
     if (!profile) {
-        error_prefix(err, "%s", is_standard_input ? "standard input" : path);
+        error_prefix(err, "%s", input_name(path));
     }
-    if (!is_standard_input) {
-        close(descriptor);
-    }
+    input_close(&input);
     return profile;
 }

@@ -1,27 +1,22 @@
-/* Reads a profile in any format that we know, recognised by its content. */
+/* Reads a profile in any format that the analyzer knows, recognised by its content. The table in
+ * read.c lists the readers. perf.data is not among them, since it needs the collector's unwinder:
+ * a caller that can read it asks read_is_perf_data first. */
 #pragma once
 
-#include "model/base/span.h"
-#include "model/profile.h"
+#include "analyzer/read/input/input.h"
+#include "analyzer/read/input/reading.h"
 
-struct read_options {
-    const char *event; /* which of several events counts; NULL for the first */
-
-    bool stacks_only; /* threads, CPUs and times may be left out, which saves memory */
-
-    /* perf.data needs the collector's unwinder, which the analyzer may not include, so the caller
-     * lends it. The descriptor is seekable and at the start of the uncompressed file. */
-    struct profile *(*read_perf_data)(int descriptor, const char *event, struct error *err);
-
-    /* Where to put the first column of differential folded stacks; the result is then the second.
-     * It is left alone for other inputs. If this is NULL, such an input is refused. */
-    struct profile **before;
-};
-
-/* "-" is standard input. An error names the file, the place and the cause. What was passed over
- * is in the profile's notes. A profile without samples is an error. */
+/* "-" is standard input. An error names the file, the place and the cause. Lines that were skipped
+ * are in the profile's notes. A profile without samples is an error. */
 struct profile *read_profile(const char *path, const struct read_options *options,
                              struct error *err);
-/* The same for a file's content; the error lacks only a file's name. */
+/* These two do the same, but their errors do not name a file. */
 struct profile *read_profile_bytes(struct span bytes, const struct read_options *options,
                                    struct error *err);
+struct profile *read_input(struct input *input, const struct read_options *options,
+                           struct error *err);
+
+/* `head` is from input_head. */
+bool read_is_perf_data(struct span head);
+/* Fails if the profile has no samples. */
+bool read_check_samples(const struct profile *profile, struct error *err);

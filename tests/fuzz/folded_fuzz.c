@@ -1,3 +1,4 @@
+#include "analyzer/read/folded/folded.h"
 #include "tests/fuzz/reading.h"
 
 static bool read_folded(struct reading *reading, struct error *err)

@@ -1,3 +1,4 @@
+#include "analyzer/read/pprof/pprof.h"
 #include "tests/fuzz/reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

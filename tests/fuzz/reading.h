@@ -2,7 +2,7 @@
  * that is the same after it has been stored and read again. */
 #pragma once
 
-#include "analyzer/read/input/reading.h"
+#include "analyzer/read/read.h"
 #include "analyzer/write/folded.h"
 #include "analyzer/write/pprof.h"
 

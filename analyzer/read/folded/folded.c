@@ -1,9 +1,9 @@
-/* Folded stacks, "root;...;leaf COUNT", with one count or with the two of difffolded.pl. */
+#include "analyzer/read/folded/folded.h"
+
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
-#include "analyzer/read/input/reading.h"
 #include "analyzer/read/input/skipped_lines.h"
-#include "analyzer/read/perf_script/frame_line.h"
+#include "analyzer/read/input/symbol_offset.h"
 #include "model/frame_label.h"
 
 #include <inttypes.h>
@@ -84,7 +84,7 @@ static bool is_comment(struct span line)
            !span_find(line, ";") || !take_count(&line, &count);
 }
 
-bool folded_claims(struct span line)
+bool folded_matches_line(struct span line)
 {
     struct count count;
     return !is_comment(span_trim_start(line)) && take_count(&line, &count);
@@ -95,11 +95,11 @@ static bool is_not_newline(char byte)
     return byte != '\n' && byte != '\r';
 }
 
-bool folded_starts(struct span head)
+bool folded_starts_with_stack(struct span head)
 {
     struct span line = span_take(&head, is_not_newline);
     /* Binary data has a line that ends in a digit by chance, but hardly one with a ";" as well. */
-    return head.length > 0 && folded_claims(line) &&
+    return head.length > 0 && folded_matches_line(line) &&
            (span_find(line, ";") || span_starts(line, "<"));
 }
 
@@ -125,7 +125,7 @@ static struct inspection inspect_lines(struct span head, char line_end)
     struct text last = {0};
     for (struct span line; stream_line(lines, &line);) {
         struct count count;
-        if (folded_claims(line) && take_count(&line, &count)) {
+        if (folded_matches_line(line) && take_count(&line, &count)) {
             bool before_tab = *span_end(line) == '\t';
             inspection.lines++;
             inspection.with_two_counts +=

@@ -1,5 +1,8 @@
-/* Gets a file of `perf record` to the reader that the caller lent, as a seekable descriptor. */
-#include "analyzer/read/input/reading.h"
+#include "analyzer/read/input/input.h"
+
+#include "analyzer/read/input/gzip.h"
+#include "analyzer/read/input/limits.h"
+#include "model/base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,11 +11,88 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool perf_data_recognise(struct span head)
+enum {
+    HEAD_SIZE = 4096
+};
+
+static bool is_standard_input(const char *path)
 {
-    /* The second is from a machine of the other byte order, the third from before Linux 3.4. */
-    return span_starts(head, "PERFILE2") || span_starts(head, "2ELIFREP") ||
-           span_starts(head, "PERFFILE");
+    return strcmp(path, "-") == 0;
+}
+
+const char *input_name(const char *path)
+{
+    return is_standard_input(path) ? "standard input" : path;
+}
+
+static int open_file(const char *path, struct error *err)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    struct stat status;
+    if (descriptor >= 0 && fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode)) {
+        close(descriptor);
+        descriptor = -1;
+        errno = EISDIR;
+    }
+    if (descriptor < 0) {
+        error_from_errno(err, "cannot read %s", path);
+        error_remedy(err, errno == EACCES ? "Read it as its owner, or with sudo."
+                                          : "Give the name of a file that holds a profile.");
+    }
+    return descriptor;
+}
+
+/* Closes the input if it fails. */
+static bool unwrap_gzip(struct input *input, struct error *err)
+{
+    for (int layers = 0; gzip_recognise(stream_peek(input->stream, 2)); layers++) {
+        if (layers == LIMIT_GZIP_LAYERS) {
+            if (stream_check(input->stream, err)) {
+                error_set(err, "it is gzipped more often than the limit of %d times", layers);
+                error_remedy(err, "If you trust it, inflate it yourself with zcat.");
+            }
+            input_close(input);
+            return false;
+        }
+        input->stream = gzip_stream(input->stream);
+    }
+    return true;
+}
+
+bool input_open(struct input *input, const char *path, struct error *err)
+{
+    int descriptor = is_standard_input(path) ? STDIN_FILENO : open_file(path, err);
+    if (descriptor < 0) {
+        return false;
+    }
+    *input = (struct input){
+        .stream = stream_from_descriptor(descriptor),
+        .descriptor = is_standard_input(path) ? -1 : descriptor,
+        .copy = -1,
+    };
+    return unwrap_gzip(input, err) || error_prefix(err, "%s", input_name(path));
+}
+
+bool input_open_bytes(struct input *input, struct span bytes, struct error *err)
+{
+    *input = (struct input){.stream = stream_from_bytes(bytes), .descriptor = -1, .copy = -1};
+    return unwrap_gzip(input, err);
+}
+
+void input_close(struct input *input)
+{
+    stream_free(input->stream);
+    if (input->descriptor >= 0) {
+        close(input->descriptor);
+    }
+    if (input->copy >= 0) {
+        close(input->copy);
+    }
+}
+
+struct span input_head(struct input *input)
+{
+    return stream_peek(input->stream, HEAD_SIZE);
 }
 
 static bool rewind_file(const struct stream *stream)
@@ -55,29 +135,11 @@ static int make_copy(struct stream *stream, struct error *err)
     return descriptor;
 }
 
-static bool hand_over(struct reading *reading, int descriptor, struct error *err)
+int input_as_file(struct input *input, struct error *err)
 {
-    const struct read_options *options = reading->options;
-    profile_free(reading->profile);
-    reading->profile = options->read_perf_data(descriptor, options->event, err);
-    reading->chose_event = true;
-    return reading->profile != NULL;
-}
-
-bool perf_data_hand_over(struct reading *reading, struct error *err)
-{
-    if (!reading->options->read_perf_data) {
-        error_set(err, "a perf.data file cannot be read here");
-        return error_remedy(err, "Convert it first: perf script -i FILE > FILE.txt");
+    int descriptor = input->stream->descriptor;
+    if (!rewind_file(input->stream)) {
+        descriptor = input->copy = make_copy(input->stream, err);
     }
-    if (rewind_file(reading->stream)) {
-        return hand_over(reading, reading->stream->descriptor, err);
-    }
-    int copy = make_copy(reading->stream, err);
-    if (copy < 0) {
-        return false;
-    }
-    bool done = stream_check(reading->stream, err) && hand_over(reading, copy, err);
-    close(copy);
-    return done;
+    return stream_check(input->stream, err) ? descriptor : -1;
 }

@@ -1,8 +1,23 @@
-/* What read.c asks of the reader of each format. */
+/* What the reader of a format is given. Each reader is a function
+ *
+ *     bool FORMAT_read(struct reading *reading, struct error *err);
+ *
+ * that fills the profile from the stream. It need not check the stream: if that failed, the
+ * stream's error is the one reported. */
 #pragma once
 
 #include "analyzer/read/input/stream.h"
-#include "analyzer/read/read.h"
+#include "model/profile.h"
+
+struct read_options {
+    const char *event; /* which of several events counts; NULL for the first */
+
+    bool stacks_only; /* threads, CPUs and times may be left out, which saves memory */
+
+    /* Where to put the first column of differential folded stacks; the result is then the second.
+     * It is left alone for other inputs. If this is NULL, such an input is refused. */
+    struct profile **before;
+};
 
 struct reading {
     struct stream *stream;
@@ -11,26 +26,3 @@ struct reading {
     struct profile *before;  /* made by the reader where the input has two columns */
     bool chose_event;        /* the reader has acted on options->event */
 };
-
-/* A reader need not check the stream: if that failed, its error is the one reported. */
-
-bool pprof_recognise(struct span head);
-bool pprof_read(struct reading *reading, struct error *err);
-
-bool svg_recognise(struct span head);
-bool svg_read(struct reading *reading, struct error *err);
-
-bool perf_data_recognise(struct span head);
-bool perf_data_hand_over(struct reading *reading, struct error *err);
-
-/* Text formats are told apart by how many of the first lines speak for each. */
-bool folded_claims(struct span line);
-/* A function may be called anything, so a first line that is a stack outweighs other marks. */
-bool folded_starts(struct span head);
-bool folded_read(struct reading *reading, struct span head, struct error *err);
-
-bool perf_script_claims(struct span line);
-bool perf_script_read(struct reading *reading, struct error *err);
-
-bool listing_claims(struct span line);
-bool listing_read(struct reading *reading, struct error *err);

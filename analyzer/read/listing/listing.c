@@ -1,16 +1,10 @@
-/* Stacks listed a frame to a line, leaf first, each with a count: bpftrace's maps and bcc's tools.
- *
- *     @[                        tcp_sendmsg
- *         tcp_sendmsg+39        --
- *     ,                         send
- *         send+12               -       nginx (811)
- *     , nginx]: 7                   7
- */
+#include "analyzer/read/listing/listing.h"
+
 #include "analyzer/read/input/event_choice.h"
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
-#include "analyzer/read/input/reading.h"
 #include "analyzer/read/input/skipped_lines.h"
+#include "analyzer/read/input/symbol_offset.h"
 #include "analyzer/read/perf_script/frame_line.h"
 #include "model/frame_label.h"
 #include "model/name.h"
@@ -96,7 +90,7 @@ static bool parse_task(struct span line, struct span *command)
     return is_task;
 }
 
-bool listing_claims(struct span line)
+bool listing_matches_line(struct span line)
 {
     struct span part;
     if (!take_map_start(&line, &part)) {

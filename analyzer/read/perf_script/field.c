@@ -37,17 +37,17 @@ bool field_parse_id(struct span word, int32_t *id)
     return true;
 }
 
-bool field_parse_thread(struct span word, struct sample_line *sample)
+bool field_parse_thread(struct span word, int32_t *pid, int32_t *tid)
 {
     const char *slash = memchr(word.bytes, '/', word.length);
-    int32_t pid = 0;
-    int32_t tid = 0;
-    if (!field_parse_id(slash ? span_between(word.bytes, slash) : word, &pid) ||
-        !field_parse_id(slash ? span_between(slash + 1, span_end(word)) : word, &tid)) {
+    int32_t process = 0;
+    int32_t thread = 0;
+    if (!field_parse_id(slash ? span_between(word.bytes, slash) : word, &process) ||
+        !field_parse_id(slash ? span_between(slash + 1, span_end(word)) : word, &thread)) {
         return false;
     }
-    sample->pid = pid;
-    sample->tid = tid;
+    *pid = process;
+    *tid = thread;
     return true;
 }
 

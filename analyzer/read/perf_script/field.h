@@ -1,7 +1,7 @@
 /* The single fields of a sample's first line. Each parser changes nothing when it fails. */
 #pragma once
 
-#include "analyzer/read/perf_script/sample_line.h"
+#include "model/base/span.h"
 
 enum {
     ADDRESS_COLUMNS = 17, /* with the blank before */
@@ -11,8 +11,8 @@ enum {
 /* "812.114301:" */
 bool field_parse_time(struct span word, uint64_t *time_ns);
 bool field_parse_id(struct span word, int32_t *id);
-/* "TID" or "PID/TID" */
-bool field_parse_thread(struct span word, struct sample_line *sample);
+/* "PID/TID", or "TID", which then stands for both. */
+bool field_parse_thread(struct span word, int32_t *pid, int32_t *tid);
 /* "[003]" */
 bool field_parse_cpu(struct span word, int32_t *cpu);
 /* The fields "misc" and "tod", which stand between the CPU and the time. */

@@ -1,29 +1,10 @@
 #include "analyzer/read/perf_script/frame_line.h"
 
+#include "analyzer/read/input/symbol_offset.h"
+
 enum {
     ADDRESS_DIGITS = 16
 };
-
-static bool drop_hex_offset(struct span *symbol)
-{
-    struct span rest = *symbol;
-    if (span_take_last(&rest, is_hex_digit).length == 0 || !span_drop_suffix(&rest, "+0x")) {
-        return false;
-    }
-    *symbol = rest;
-    return true;
-}
-
-bool drop_symbol_offset(struct span *symbol)
-{
-    struct span rest = *symbol;
-    if (span_take_last(&rest, is_digit).length > 0 && span_drop_suffix(&rest, "+") &&
-        rest.length > 0) {
-        *symbol = rest;
-        return true;
-    }
-    return drop_hex_offset(symbol);
-}
 
 /* The last " (/", for a path whose own parentheses do not pair. */
 static const char *find_path(struct span text)

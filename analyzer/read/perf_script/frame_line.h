@@ -21,6 +21,3 @@ struct source_line {
 };
 
 bool source_line_parse(struct source_line *source, struct span line);
-
-/* Drops "+0x4b", and bpftrace's "+75". */
-bool drop_symbol_offset(struct span *symbol);

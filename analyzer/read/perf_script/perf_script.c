@@ -1,6 +1,6 @@
-/* The text of `perf script`: decides what each line is, and where each sample ends. */
+#include "analyzer/read/perf_script/perf_script.h"
+
 #include "analyzer/read/input/limits.h"
-#include "analyzer/read/input/reading.h"
 #include "analyzer/read/input/skipped_lines.h"
 #include "analyzer/read/perf_script/extras.h"
 #include "analyzer/read/perf_script/sample_sink.h"

@@ -1,5 +1,6 @@
-/* Whether a line shows that its file is the text of `perf script`. */
-#include "analyzer/read/input/reading.h"
+#include "analyzer/read/perf_script/recognise.h"
+
+#include "analyzer/read/folded/folded.h"
 #include "analyzer/read/perf_script/frame_line.h"
 #include "analyzer/read/perf_script/sample_line.h"
 
@@ -20,7 +21,7 @@ static bool is_surely_a_frame(struct span line)
            (*line.bytes == '\t' || (frame.module.length > 0 && frame.symbol.length > 0));
 }
 
-bool perf_script_claims(struct span line)
+bool perf_script_matches_line(struct span line)
 {
     if (is_surely_a_frame(line)) {
         return true;
@@ -36,5 +37,5 @@ bool perf_script_claims(struct span line)
                ((sample.fields & HAS_THREAD) && span_find(sample.event, ":"));
     }
     /* Folded stacks in aligned columns can look like a command and a bare address. */
-    return (sample.fields & HAS_FRAME) && !folded_claims(line);
+    return (sample.fields & HAS_FRAME) && !folded_matches_line(line);
 }

@@ -37,7 +37,8 @@ static bool parse_bare_cpu(const struct words *words, size_t i, int32_t *cpu)
     struct sample_line task;
     return i > 1 && columns_of(words, i) == LATENCY_CPU_COLUMNS &&
            columns_of(words, i - 1) >= THREAD_COLUMNS &&
-           field_parse_thread(words->items[i - 1], &task) && field_parse_id(words->items[i], cpu);
+           field_parse_thread(words->items[i - 1], &task.pid, &task.tid) &&
+           field_parse_id(words->items[i], cpu);
 }
 
 /* perf pads a thread's id, but other tools and editors may not. A number without padding is part
@@ -69,7 +70,7 @@ static void parse_task(struct sample_line *sample, const struct words *words, si
         plain_end = --end;
     }
     if (end > 0 && !ends_command(words, end - 1) &&
-        field_parse_thread(words->items[end - 1], sample)) {
+        field_parse_thread(words->items[end - 1], &sample->pid, &sample->tid)) {
         sample->fields |= HAS_THREAD;
         plain_end = --end;
     }

@@ -1,8 +1,8 @@
-/* pprof: our own stored form, and the files of Go and other profilers. */
+#include "analyzer/read/pprof/pprof.h"
+
 #include "analyzer/pprof/stored_form.h"
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
-#include "analyzer/read/input/reading.h"
 #include "analyzer/read/pprof/locations.h"
 
 #include <stdlib.h>
@@ -282,6 +282,11 @@ static bool read_file(struct reader *reader, struct reading *reading, struct err
         describe_foreign_origin(reader);
     }
     return true;
+}
+
+bool pprof_recognise(struct span head)
+{
+    return pprof_file_starts(head);
 }
 
 bool pprof_read(struct reading *reading, struct error *err)

@@ -2,7 +2,6 @@
 
 #include "analyzer/pprof/stored_form.h"
 #include "analyzer/read/input/limits.h"
-#include "analyzer/read/input/reading.h"
 
 #include <stdlib.h>
 
@@ -68,7 +67,7 @@ static bool fits_a_profile(const struct field *field)
 
 /* The format has no magic number, but it starts with several small fields, and unlike text it is
  * full of small numbers. */
-bool pprof_recognise(struct span head)
+bool pprof_file_starts(struct span head)
 {
     struct span rest = head;
     size_t fields = 0;

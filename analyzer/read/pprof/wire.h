@@ -11,6 +11,8 @@ struct pprof_file {
     struct text samples;    /* still encoded, since they would take many times the room */
 };
 
+/* Whether the bytes look like the start of a pprof message. */
+bool pprof_file_starts(struct span head);
 /* Release the file even after a failure. */
 bool pprof_file_load(struct pprof_file *file, struct stream *stream, struct error *err);
 void pprof_file_release(struct pprof_file *file);

@@ -1,4 +1,4 @@
-/* The boxes of a flame graph, and the profile that they picture. */
+/* The boxes of a flame graph, as its SVG gives them. */
 #pragma once
 
 #include "model/profile.h"
@@ -9,7 +9,7 @@ struct drawn_box {
     double width;
     double label_x; /* flamegraph.pl gives this with one more decimal than x; 0 if absent */
     struct frame frame;
-    bool counted; /* otherwise its title had no count, and its width has to tell */
+    bool counted; /* false if its title has no count, which is then taken from its width */
     uint64_t samples;
     uint64_t weight;
     size_t position; /* in the file */
@@ -20,12 +20,8 @@ struct drawing {
     ARRAY(struct drawn_box) boxes;
     bool in_pixels; /* and not in percent or in samples, as inferno has them */
 
-    /* What our own graphs tell. Each of their boxes comes after its parent's. */
+    /* Only our own graphs state these. In them each box comes after its parent. */
     bool ours;
     bool reversed; /* callees are at the root */
-    bool omitted;
+    bool omitted;  /* some boxes were too narrow to draw */
 };
-
-/* Adds the rows to the profile in which the boxes' frames have their strings. Reorders the boxes.
- */
-bool drawing_rebuild(struct drawing *drawing, struct profile *profile, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "analyzer/read/input/gzip.h"
 #include "analyzer/read/input/limits.h"
+#include "analyzer/read/pprof/pprof.h"
 
 enum {
     NOT_BASE64 = -1,

@@ -1,4 +1,4 @@
-#include "analyzer/read/svg/drawing.h"
+#include "analyzer/read/svg/rebuild.h"
 
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"

@@ -1,10 +1,10 @@
-/* Flame graphs: ours from the profile that they carry, and any other from its boxes. */
+#include "analyzer/read/svg/svg.h"
+
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
-#include "analyzer/read/input/reading.h"
 #include "analyzer/read/svg/box_title.h"
-#include "analyzer/read/svg/drawing.h"
 #include "analyzer/read/svg/embedded.h"
+#include "analyzer/read/svg/rebuild.h"
 #include "analyzer/read/svg/xml.h"
 #include "model/base/unicode.h"
 #include "model/frame_label.h"
