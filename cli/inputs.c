@@ -17,29 +17,29 @@ const struct flag input_flags[] = {
 };
 
 /* In the order of --weight's values. */
-enum weighing {
+enum weighting {
     WEIGH_BY_SAMPLES,
     WEIGH_BY_PERIOD,
-    WEIGH_AS_USUAL,
+    WEIGH_BY_DEFAULT,
 };
 
-struct loading {
+struct load_settings {
     struct read_options options;
-    int weighing;
+    int weighting;
     struct filter *filter;
 };
 
-static bool parse_flags(const struct arguments *arguments, struct loading *loading,
+static bool parse_flags(const struct arguments *arguments, struct load_settings *settings,
                         struct error *err)
 {
-    loading->options.event = arguments_string(arguments, "event", NULL);
-    bool valid = arguments_choice(arguments, "weight", &loading->weighing, err);
+    settings->options.event = arguments_string(arguments, "event", NULL);
+    bool valid = arguments_choice(arguments, "weight", &settings->weighting, err);
     for (size_t i = 0; valid && i < arguments->given.count; i++) {
         const struct argument *argument = &arguments->given.items[i];
         if (argument_is(argument, "focus")) {
-            valid = filter_add(loading->filter, FILTER_FOCUS, argument->value, err);
+            valid = filter_add(settings->filter, FILTER_FOCUS, argument->value, err);
         } else if (argument_is(argument, "ignore")) {
-            valid = filter_add(loading->filter, FILTER_IGNORE, argument->value, err);
+            valid = filter_add(settings->filter, FILTER_IGNORE, argument->value, err);
         }
     }
     return valid;
@@ -75,34 +75,35 @@ static struct profile *read_any_format(const char *path, const struct read_optio
     return profile;
 }
 
-static struct profile *load_one(const struct loading *loading, const char *path, struct error *err)
+static struct profile *load_one(const struct load_settings *settings, const char *path,
+                                struct error *err)
 {
     if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO)) {
         error_set(err, "no input: standard input is a terminal");
         error_remedy(err, "Name a profile, such as profile.svg, or pipe one in.");
         return NULL;
     }
-    struct profile *profile = read_any_format(path, &loading->options, err);
-    if (profile && loading->weighing == WEIGH_BY_SAMPLES) {
+    struct profile *profile = read_any_format(path, &settings->options, err);
+    if (profile && settings->weighting == WEIGH_BY_SAMPLES) {
         profile_weigh_by_samples(profile);
     }
-    if (profile && loading->weighing == WEIGH_BY_PERIOD &&
+    if (profile && settings->weighting == WEIGH_BY_PERIOD &&
         profile_event(profile)->unit.kind == UNIT_SAMPLES) {
         profile_note(profile, "The input has no periods, so --weight period counts samples.");
     }
     return profile;
 }
 
-static struct profile *load_several(const struct loading *loading, const char *const *paths,
+static struct profile *load_several(const struct load_settings *settings, const char *const *paths,
                                     size_t count, struct error *err)
 {
     struct merge_input *inputs = memory_new(count, sizeof *inputs);
     bool loaded = true;
     for (size_t i = 0; loaded && i < count; i++) {
-        inputs[i] = (struct merge_input){input_name(paths[i]), load_one(loading, paths[i], err)};
+        inputs[i] = (struct merge_input){input_name(paths[i]), load_one(settings, paths[i], err)};
         loaded = inputs[i].profile != NULL;
     }
-    bool any_events = loading->weighing == WEIGH_BY_SAMPLES;
+    bool any_events = settings->weighting == WEIGH_BY_SAMPLES;
     struct profile *merged = loaded ? merge_profiles(inputs, count, any_events, err) : NULL;
     for (size_t i = 0; i < count; i++) {
         profile_free((struct profile *)inputs[i].profile);
@@ -136,23 +137,23 @@ static struct profile *load(const struct arguments *arguments, const char *const
     struct profile **before = options.before;
     struct profile *first_column = NULL;
     options.before = before && count == 1 ? &first_column : NULL;
-    struct loading loading = {
+    struct load_settings settings = {
         .options = options,
-        .weighing = WEIGH_AS_USUAL,
+        .weighting = WEIGH_BY_DEFAULT,
         .filter = filter_new(),
     };
     struct profile *profile = NULL;
-    if (parse_flags(arguments, &loading, err)) {
-        profile = count == 1 ? load_one(&loading, paths[0], err)
-                             : load_several(&loading, paths, count, err);
+    if (parse_flags(arguments, &settings, err)) {
+        profile = count == 1 ? load_one(&settings, paths[0], err)
+                             : load_several(&settings, paths, count, err);
     }
-    if (profile && !apply_filter(loading.filter, &profile, &first_column, err) && count == 1) {
+    if (profile && !apply_filter(settings.filter, &profile, &first_column, err) && count == 1) {
         error_prefix(err, "%s", input_name(paths[0]));
     }
     if (before) {
         *before = first_column;
     }
-    filter_free(loading.filter);
+    filter_free(settings.filter);
     return profile;
 }
 

@@ -9,11 +9,11 @@
 /* Only on a terminal, and never under NO_COLOR. The progress bar follows the same rule. */
 bool terminal_has_colour(FILE *stream);
 
-/* Returns EXIT_ERROR. */
+/* Prints the cause and the remedy, and returns EXIT_ERROR. */
 int terminal_fail(const struct error *err);
 /* Prints as terminal_fail does, for something that we carry on without. */
 void terminal_warn(const struct error *err);
-/* Adds the newline. */
+/* Prints a message and a newline. */
 void terminal_say(const char *format, ...) PRINTF_LIKE(1);
 
 /* Redraws the bar; a negative fraction leaves only the label. Any other output of this file
@@ -21,6 +21,6 @@ void terminal_say(const char *format, ...) PRINTF_LIKE(1);
 void terminal_progress(double fraction, const char *label);
 void terminal_erase_progress(void);
 
-/* Flushes standard output, and fails if any of it was lost. A reader that left early, as `head`
- * does, had all that it wanted. */
+/* Flushes standard output, and fails if any of it was lost. A pipe that its reader closed, as
+ * `head` does, is not a failure. */
 bool terminal_finish_output(struct error *err);

@@ -52,8 +52,8 @@ static void collapse_arguments(struct text *collapsed, const char *name)
     }
 }
 
-/* A dot ends one only before a capital or after a capitalised word, which spares `.isra.0` and
- * `libc.so.6`. */
+/* A dot ends a package's name only before a capital or after a capitalised word, so `.isra.0` and
+ * `libc.so.6` stay whole. */
 static bool ends_package(const char *name, const char *at)
 {
     if (*at == '.') {

@@ -1,4 +1,4 @@
-/* Users' bytes as text that any XML parser accepts and none interprets. */
+/* Writes users' bytes as XML text that any parser accepts and none takes for markup. */
 #pragma once
 
 #include "model/base/text.h"

@@ -18,7 +18,5 @@ size_t printable_character_length(const char *bytes)
 
 void printable_add(struct text *text, const char *string)
 {
-    if (*string) {
-        escape_add(text, span_of(string), PRINTABLE_RULES);
-    }
+    escape_add(text, span_of(string), PRINTABLE_RULES);
 }

@@ -8,7 +8,7 @@
 
 enum {
     HEAD_SIZE = 64 * 1024,
-    LINES_TO_JUDGE_BY = 50,
+    LINES_EXAMINED = 50,
 };
 
 /* Each of the first lines votes for the first format that it matches. Folded stacks have no row:
@@ -99,7 +99,7 @@ static struct span read_head(struct stream *stream, struct votes *votes)
             head.length = last_break ? (size_t)(last_break - head.bytes) : 0;
         }
         *votes = count_votes(head, stream->line_end);
-        if (is_last || votes->lines >= LINES_TO_JUDGE_BY) {
+        if (is_last || votes->lines >= LINES_EXAMINED) {
             return head;
         }
     }

@@ -1,4 +1,4 @@
-/* A run of bytes that belong to someone else, and the steps that parsers take along one. */
+/* A view of bytes that it does not own, with the operations that parsers need. */
 #pragma once
 
 #include <stdbool.h>
@@ -42,7 +42,7 @@ static inline const char *span_end(struct span span)
     return span.bytes + span.length;
 }
 
-/* All but the first `count` bytes, of which there must be so many. */
+/* All but the first `count` bytes, which the span must have. */
 static inline struct span span_after(struct span span, size_t count)
 {
     return (struct span){span.bytes + count, span.length - count};

@@ -18,8 +18,8 @@ struct count {
     uint32_t millionths;
 };
 
-/* Of the first lines. */
-struct inspection {
+/* What the first lines show of the file's columns and names. */
+struct shape {
     size_t lines;
     size_t with_two_counts;
     bool repeats; /* neighbours are the same but for their numbers */
@@ -27,7 +27,8 @@ struct inspection {
     size_t offsets;
 };
 
-struct level {
+/* A frame of the previous line, and the stack that ends in it. */
+struct path_entry {
     size_t end; /* of this frame's label in the line */
     uint32_t stack;
 };
@@ -41,7 +42,7 @@ struct column {
 
     /* Lines are usually sorted, so one starts with most of the frames of the last. */
     struct text last_line;
-    ARRAY(struct level) levels;
+    ARRAY(struct path_entry) path;
 };
 
 static uint32_t millionths_of(struct span digits)
@@ -73,7 +74,8 @@ static bool take_count(struct span *line, struct count *count)
     return true;
 }
 
-/* A thread may be called "#1", so what has a stack's shape and no blank after the "#" is one. */
+/* A thread may be called "#1", so a line with a stack's shape and no blank after the "#" is no
+ * comment. */
 static bool is_comment(struct span line)
 {
     struct count count;
@@ -108,37 +110,37 @@ static bool is_not_semicolon(char byte)
     return byte != ';';
 }
 
-static void count_offsets(struct span labels, struct inspection *inspection)
+static void count_offsets(struct span labels, struct shape *shape)
 {
     do {
         struct span label = span_take(&labels, is_not_semicolon);
-        inspection->frames++;
-        inspection->offsets += drop_symbol_offset(&label);
+        shape->frames++;
+        shape->offsets += drop_symbol_offset(&label);
     } while (span_drop_prefix(&labels, ";"));
 }
 
-static struct inspection inspect_lines(struct span head, char line_end)
+static struct shape measure_shape(struct span head, char line_end)
 {
     struct stream *lines = stream_from_bytes(head);
     lines->line_end = line_end;
-    struct inspection inspection = {0};
+    struct shape shape = {0};
     struct text last = {0};
     for (struct span line; stream_line(lines, &line);) {
         struct count count;
         if (folded_matches_line(line) && take_count(&line, &count)) {
             bool before_tab = *span_end(line) == '\t';
-            inspection.lines++;
-            inspection.with_two_counts +=
+            shape.lines++;
+            shape.with_two_counts +=
                 take_count(&line, &count) && before_tab == (*span_end(line) == '\t');
-            inspection.repeats |= span_equal(line, (struct span){text_string(&last), last.length});
+            shape.repeats |= span_equal(line, (struct span){text_string(&last), last.length});
             text_truncate(&last, 0);
             text_add(&last, line.bytes, line.length);
-            count_offsets(line, &inspection);
+            count_offsets(line, &shape);
         }
     }
     text_release(&last);
     stream_free(lines);
-    return inspection;
+    return shape;
 }
 
 static uint32_t frame_of_label(struct column *column, struct span label)
@@ -175,18 +177,17 @@ static bool find_stack(struct column *column, struct span labels, uint32_t *stac
 {
     struct text *last = &column->last_line;
     size_t shared = common_prefix(labels, (struct span){text_string(last), last->length});
-    while (column->levels.count > 0 &&
-           column->levels.items[column->levels.count - 1].end >= shared) {
-        column->levels.count--;
+    while (column->path.count > 0 && column->path.items[column->path.count - 1].end >= shared) {
+        column->path.count--;
     }
     text_truncate(last, shared);
     text_add(last, labels.bytes + shared, labels.length - shared);
 
     size_t start = 0;
     *stack = STACK_EMPTY;
-    if (column->levels.count > 0) {
-        start = column->levels.items[column->levels.count - 1].end + 1;
-        *stack = column->levels.items[column->levels.count - 1].stack;
+    if (column->path.count > 0) {
+        start = column->path.items[column->path.count - 1].end + 1;
+        *stack = column->path.items[column->path.count - 1].stack;
     }
     while (start <= labels.length) {
         const char *semicolon = memchr(labels.bytes + start, ';', labels.length - start);
@@ -194,12 +195,12 @@ static bool find_stack(struct column *column, struct span labels, uint32_t *stac
         if (end - start > LIMIT_NAME) {
             return limit_refuse_name(err);
         }
-        if (column->levels.count == LIMIT_DEPTH) {
+        if (column->path.count == LIMIT_DEPTH) {
             return limit_refuse_depth(err);
         }
         uint32_t frame = frame_of_label(column, (struct span){labels.bytes + start, end - start});
         *stack = profile_stack(column->profile, *stack, frame);
-        ARRAY_PUSH(column->levels, {end, *stack});
+        ARRAY_PUSH(column->path, {end, *stack});
         start = end + 1;
     }
     return true;
@@ -225,7 +226,7 @@ static bool add_stack(struct column *column, struct span labels, struct count co
 }
 
 /* Samples are whole, so they are rounded, and the weights keep the counts as they were given. */
-static bool settle_fractions(struct column *column, struct error *err)
+static bool round_fractions(struct column *column, struct error *err)
 {
     struct profile *profile = column->profile;
     for (size_t i = 0; i < profile->rows.count; i++) {
@@ -247,18 +248,18 @@ static bool settle_fractions(struct column *column, struct error *err)
     return true;
 }
 
-static bool finish_column(struct column *column, const struct passed_over *passed,
+static bool finish_column(struct column *column, const struct skipped_lines *skipped,
                           struct error *err)
 {
     if (!column->profile) {
         return true;
     }
-    if (column->fractions.count > 0 && !settle_fractions(column, err)) {
+    if (column->fractions.count > 0 && !round_fractions(column, err)) {
         return false;
     }
     infer_quality(column->profile);
     infer_periods(column->profile);
-    passed_over_note(passed, column->profile);
+    skipped_lines_note(skipped, column->profile);
     return true;
 }
 
@@ -266,14 +267,14 @@ static void release_column(struct column *column)
 {
     free(column->frame_of.items);
     free(column->fractions.items);
-    free(column->levels.items);
+    free(column->path.items);
     text_release(&column->last_line);
 }
 
 static bool read_lines(struct stream *stream, struct column *before, struct column *after,
                        struct error *err)
 {
-    struct passed_over passed = {0};
+    struct skipped_lines skipped = {0};
     for (struct span line; stream_line(stream, &line);) {
         struct span labels = line;
         struct count first = {0};
@@ -282,7 +283,7 @@ static bool read_lines(struct stream *stream, struct column *before, struct colu
             continue;
         }
         if (!take_count(&labels, &second) || (before->profile && !take_count(&labels, &first))) {
-            passed_over_add(&passed, stream->line, line);
+            skipped_lines_add(&skipped, stream->line, line);
             continue;
         }
         labels = span_trim_start(labels);
@@ -290,21 +291,21 @@ static bool read_lines(struct stream *stream, struct column *before, struct colu
             return error_prefix(err, "line %" PRIu64, stream->line);
         }
     }
-    return finish_column(before, &passed, err) && finish_column(after, &passed, err);
+    return finish_column(before, &skipped, err) && finish_column(after, &skipped, err);
 }
 
-/* A name may end in a number, as do "worker 1" and "worker 2". Two columns take a second number on
- * every line, of several, and give each stack one line. */
-static bool has_two_columns(const struct inspection *inspection)
+/* A name may end in a number, as do "worker 1" and "worker 2". So a file has two columns
+ * only if it has several lines, each ends in two numbers, and no stack is repeated. */
+static bool has_two_columns(const struct shape *shape)
 {
-    return inspection->with_two_counts == inspection->lines && inspection->lines > 1 &&
-           inspection->frames > inspection->lines && !inspection->repeats;
+    return shape->with_two_counts == shape->lines && shape->lines > 1 &&
+           shape->frames > shape->lines && !shape->repeats;
 }
 
 bool folded_read(struct reading *reading, struct span head, struct error *err)
 {
-    struct inspection inspection = inspect_lines(head, reading->stream->line_end);
-    if (has_two_columns(&inspection)) {
+    struct shape shape = measure_shape(head, reading->stream->line_end);
+    if (has_two_columns(&shape)) {
         if (!reading->options->before) {
             error_set(err, "every line has two counts, so these are differential folded stacks "
                            "and not one profile");
@@ -315,7 +316,7 @@ bool folded_read(struct reading *reading, struct span head, struct error *err)
         reading->before = profile_new();
     }
     /* stackcollapse-bpftrace.pl leaves "+39" on every name. On only a few, it is part of them. */
-    bool has_offsets = inspection.offsets > 1 && inspection.offsets * 2 >= inspection.frames;
+    bool has_offsets = shape.offsets > 1 && shape.offsets * 2 >= shape.frames;
     struct column before = {.profile = reading->before, .has_offsets = has_offsets};
     struct column after = {.profile = reading->profile, .has_offsets = has_offsets};
     bool done = read_lines(reading->stream, &before, &after, err);

@@ -1,4 +1,4 @@
-/* Of the events in an input one counts: the first, or the one that the user asked for. */
+/* Chooses which of an input's events counts: the first, or the one that the user asked for. */
 #pragma once
 
 #include "model/base/span.h"
@@ -17,7 +17,7 @@ struct event_choice {
     ARRAY(struct seen_event) seen;
 };
 
-/* Whether these samples count. */
+/* Records samples of the event, and returns whether it is the chosen one. */
 bool event_choice_take(struct event_choice *choice, struct span event, uint64_t samples);
 /* Adds a note about the events that were left out. Fails if the wanted one never came. */
 bool event_choice_finish(const struct event_choice *choice, struct profile *profile,

@@ -24,14 +24,15 @@ bool gzip_recognise(struct span head)
     return span_starts(head, "\x1f\x8b");
 }
 
-static uint64_t taken(const struct stream *stream)
+static uint64_t bytes_taken(const struct stream *stream)
 {
     return stream->produced - (stream->end - stream->start);
 }
 
 static ssize_t refuse(const struct stream *stream, const char *cause, struct error *err)
 {
-    error_set(err, "byte %s: the gzip data is %s", grouped(taken(stream->below)).digits, cause);
+    error_set(err, "byte %s: the gzip data is %s", grouped(bytes_taken(stream->below)).digits,
+              cause);
     error_remedy(err, "Copy the file again, or save what is whole with: zcat FILE > PART");
     return -1;
 }

@@ -6,8 +6,8 @@
 #include <string.h>
 
 enum {
-    SHORTEST_TELLING_PERIOD = 50000,
-    /* At 1,000 Hz this takes eleven days of CPU time. In cycles it takes under a second. */
+    SHORTEST_LIKELY_PERIOD = 50000,
+    /* So many samples take eleven days of CPU time at 1,000 Hz; so many cycles, under a second. */
     MOST_LIKELY_SAMPLES = 1000000000,
 };
 
@@ -72,7 +72,7 @@ uint64_t common_factor_of_counts(const struct profile *profile)
 void infer_periods(struct profile *profile)
 {
     uint64_t factor = common_factor_of_counts(profile);
-    if (factor >= SHORTEST_TELLING_PERIOD && profile->rows.count > 2 &&
+    if (factor >= SHORTEST_LIKELY_PERIOD && profile->rows.count > 2 &&
         profile_total(profile).samples == profile_total(profile).weight) {
         profile_note(profile,
                      "Every count is a multiple of %s, so these are probably periods, of "

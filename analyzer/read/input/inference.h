@@ -1,4 +1,4 @@
-/* What names alone tell of a profile's quality, for formats that record nothing about it. */
+/* Infers a profile's quality from its names and counts, for formats that do not record it. */
 #pragma once
 
 #include "model/profile.h"

@@ -1,4 +1,4 @@
-/* What the readers refuse to go past. docs/formats.md states each of these. */
+/* The limits on input. docs/formats.md states each of these. */
 #pragma once
 
 #include "model/base/error.h"
@@ -17,13 +17,13 @@ enum {
     LIMIT_BOXES = 4000000,
     LIMIT_GZIP_LAYERS = 3,
 
-    /* Text is not held in memory, so it may have any size. Past the first of these, though, it may
-     * be only so many times the size of its gzipped form. */
+    /* Text is not held in memory, so it may have any size. Beyond LIMIT_INFLATED_FREELY
+     * bytes, though, it may be only LIMIT_INFLATION times the size of its gzipped form. */
     LIMIT_INFLATED_FREELY = 256 * MEBIBYTE,
     LIMIT_INFLATION = 200,
 
-    /* One location of pprof may stand for any number of inlined frames. Past the first of these,
-     * the samples may have only so many frames for each location that they name. */
+    /* One location of pprof may stand for any number of inlined frames. Beyond LIMIT_FRAMES_FREELY
+     * frames, samples may average only LIMIT_FRAMES_PER_LOCATION for each location they name. */
     LIMIT_FRAMES_FREELY = 2000000,
     LIMIT_FRAMES_PER_LOCATION = 32,
 };

@@ -5,19 +5,20 @@
 #include "model/profile.h"
 
 enum {
-    PASSED_OVER_LISTED = 10,
-    PASSED_OVER_QUOTED = 60,
+    SKIPPED_LINES_LISTED = 10,
+    SKIPPED_BYTES_QUOTED = 60,
 };
 
 /* All zeros is none. */
-struct passed_over {
+struct skipped_lines {
     uint64_t count;
-    uint64_t numbers[PASSED_OVER_LISTED];
-    char first[PASSED_OVER_QUOTED + sizeof "..."];
+    uint64_t numbers[SKIPPED_LINES_LISTED];
+    char first[SKIPPED_BYTES_QUOTED + sizeof "..."];
 };
 
-void passed_over_add(struct passed_over *passed, uint64_t number, struct span line);
+void skipped_lines_add(struct skipped_lines *skipped, uint64_t number, struct span line);
 /* Fails where they outnumber the lines that were understood: the result would be a guess. */
-bool passed_over_check(const struct passed_over *passed, uint64_t understood, struct error *err);
+bool skipped_lines_check(const struct skipped_lines *skipped, uint64_t understood,
+                         struct error *err);
 /* Adds a note with their count and numbers, if there were any. */
-void passed_over_note(const struct passed_over *passed, struct profile *profile);
+void skipped_lines_note(const struct skipped_lines *skipped, struct profile *profile);

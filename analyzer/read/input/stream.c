@@ -162,12 +162,12 @@ bool stream_line(struct stream *stream, struct span *line)
 bool stream_check(const struct stream *stream, struct error *err)
 {
     /* The lowest failure is the cause of those above it. */
-    bool sound = true;
+    bool is_whole = true;
     for (; stream; stream = stream->below) {
         if (stream->failed) {
             *err = stream->failure;
-            sound = false;
+            is_whole = false;
         }
     }
-    return sound;
+    return is_whole;
 }

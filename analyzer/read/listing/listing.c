@@ -35,7 +35,7 @@ static const char *const KERNEL_ENTRIES[] = {
 struct reader {
     struct profile *profile;
     struct event_choice maps;
-    struct passed_over passed;
+    struct skipped_lines skipped;
     struct text scratch;
 
     bool in_map;
@@ -175,7 +175,7 @@ static void clear_entry(struct reader *reader)
 static void abandon_entry(struct reader *reader)
 {
     if (reader->in_map || reader->frames.count > 0) {
-        passed_over_add(&reader->passed, reader->first_line, span_of("a stack without a count"));
+        skipped_lines_add(&reader->skipped, reader->first_line, span_of("a stack without a count"));
     }
     clear_entry(reader);
 }
@@ -247,7 +247,7 @@ static bool take_line(struct reader *reader, struct span line, uint64_t number, 
     if (!reader->in_map && !is_blank(*line.bytes)) {
         if (!span_starts(line, "Attach") && !span_starts(line, "Sampling at") &&
             !span_is(content, "^C")) {
-            passed_over_add(&reader->passed, number, line);
+            skipped_lines_add(&reader->skipped, number, line);
         }
     } else if (!reader->in_map && span_all(content, is_digit)) {
         return add_entry(reader, content, err);
@@ -272,7 +272,7 @@ static bool read_lines(struct reader *reader, struct stream *stream, struct erro
     }
     abandon_entry(reader);
     infer_quality(reader->profile);
-    passed_over_note(&reader->passed, reader->profile);
+    skipped_lines_note(&reader->skipped, reader->profile);
     return event_choice_finish(&reader->maps, reader->profile, err);
 }
 

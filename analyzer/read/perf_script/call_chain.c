@@ -6,45 +6,47 @@
 #include <stdlib.h>
 
 enum {
-    /* Addresses are many more than functions, so what is remembered of lines is bounded. */
-    REMEMBERED_BYTES = 4 * MEBIBYTE,
+    /* Addresses are many more than functions, so the cache of parsed lines is bounded. */
+    MOST_CACHED_LINE_BYTES = 4 * MEBIBYTE,
     BYTES_FOR_EACH_LINE = 80,
 };
 
-struct cached_frame {
+/* A frame of the previous sample, and the stack that ends in it. */
+struct path_entry {
     uint32_t frame;
     uint32_t stack;
 };
 
 struct call_chain {
     struct profile *profile;
-    ARRAY(struct link) links; /* from the leaf */
+    ARRAY(struct chain_frame) frames; /* from the leaf */
     bool needs_neighbours;
-    struct link_reader reader;
+    struct frame_classifier classifier;
 
     /* The same few lines make up most of a file. */
     struct string_set lines;
-    ARRAY(struct link) link_of_line;
-    size_t remembered_bytes;
+    ARRAY(struct chain_frame) frame_of_line;
+    size_t cached_line_bytes;
 
-    struct known_callers *known;
-    uint32_t recalled; /* the stack on which the links stand, or STACK_EMPTY */
+    struct caller_cache *cache;
+    uint32_t cached_callers; /* the stack of the outer frames, or STACK_EMPTY */
+    /* After a cache miss: what to store once the sample's stack is known. */
     struct {
         struct caller_digest digest;
-        size_t inner_links;
-        size_t all_links; /* 0 when there is nothing to learn */
-    } lesson;
+        size_t inner_frames;
+        size_t all_frames; /* 0 when there is nothing to store */
+    } miss;
 
     uint32_t last_root;
-    ARRAY(struct cached_frame)
-    last_path; /* from the root; the next sample often shares most of it */
+    /* From the root. The next sample often shares most of it. */
+    ARRAY(struct path_entry) last_path;
 };
 
 struct call_chain *call_chain_new(struct profile *profile)
 {
     struct call_chain *chain = memory_new(1, sizeof *chain);
-    chain->profile = chain->reader.profile = profile;
-    chain->known = known_callers_new();
+    chain->profile = chain->classifier.profile = profile;
+    chain->cache = caller_cache_new();
     return chain;
 }
 
@@ -53,127 +55,128 @@ void call_chain_free(struct call_chain *chain)
     if (!chain) {
         return;
     }
-    free(chain->links.items);
+    free(chain->frames.items);
     string_set_release(&chain->lines);
-    free(chain->link_of_line.items);
-    link_reader_release(&chain->reader);
-    free(chain->known);
+    free(chain->frame_of_line.items);
+    frame_classifier_release(&chain->classifier);
+    free(chain->cache);
     free(chain->last_path.items);
     free(chain);
 }
 
-static bool read_remembering(struct call_chain *chain, struct span line, struct link *link)
+static bool classify_cached(struct call_chain *chain, struct span line, struct chain_frame *entry)
 {
     uint32_t known = 0;
     if (!string_set_find(&chain->lines, line.bytes, line.length, &known)) {
-        if (!link_read(&chain->reader, line, link)) {
+        if (!frame_classify_line(&chain->classifier, line, entry)) {
             return false;
         }
         known = string_set_add(&chain->lines, line.bytes, line.length);
-        link->line = known;
-        ARRAY_PUSH(chain->link_of_line, *link);
-        chain->remembered_bytes += line.length + BYTES_FOR_EACH_LINE;
+        entry->cached_line = known;
+        ARRAY_PUSH(chain->frame_of_line, *entry);
+        chain->cached_line_bytes += line.length + BYTES_FOR_EACH_LINE;
     }
-    *link = chain->link_of_line.items[known];
+    *entry = chain->frame_of_line.items[known];
     return true;
 }
 
 bool call_chain_add(struct call_chain *chain, struct span line)
 {
-    /* A leaf may be at any instruction, so its line is not worth remembering. */
-    struct link link;
-    if (chain->links.count == 0 ? !link_read(&chain->reader, line, &link)
-                                : !read_remembering(chain, line, &link)) {
+    /* A leaf may be at any instruction, so its line is not worth caching. */
+    struct chain_frame entry;
+    if (chain->frames.count == 0 ? !frame_classify_line(&chain->classifier, line, &entry)
+                                 : !classify_cached(chain, line, &entry)) {
         return false;
     }
-    chain->needs_neighbours |= link.frame.inlined | link.may_be_kernel | link.may_be_module;
-    ARRAY_PUSH(chain->links, link);
+    chain->needs_neighbours |= entry.frame.inlined | entry.may_be_kernel | entry.may_be_module;
+    ARRAY_PUSH(chain->frames, entry);
     return true;
 }
 
 void call_chain_add_source(struct call_chain *chain, const struct source_line *source)
 {
-    struct link *link = &chain->links.items[chain->links.count - 1];
-    link->frame.file = profile_intern(chain->profile, source->file.bytes, source->file.length);
-    link->frame.line = source->line;
-    link->frame.inlined |= source->inlined;
+    struct chain_frame *entry = &chain->frames.items[chain->frames.count - 1];
+    entry->frame.file = profile_intern(chain->profile, source->file.bytes, source->file.length);
+    entry->frame.line = source->line;
+    entry->frame.inlined |= source->inlined;
     chain->needs_neighbours |= source->inlined;
-    link_mark_changed(link);
+    chain_frame_mark_changed(entry);
 }
 
-bool call_chain_recall(struct call_chain *chain, const struct caller_text *callers,
-                       uint32_t command)
+bool call_chain_add_cached(struct call_chain *chain, const struct caller_text *callers,
+                           uint32_t command)
 {
     bool in_kernel = true;
-    for (size_t i = 0; i < chain->links.count; i++) {
-        const struct link *link = &chain->links.items[i];
-        in_kernel &= link->may_be_kernel || link->frame.kind == FRAME_KERNEL;
+    for (size_t i = 0; i < chain->frames.count; i++) {
+        const struct chain_frame *entry = &chain->frames.items[i];
+        in_kernel &= entry->may_be_kernel || entry->frame.kind == FRAME_KERNEL;
     }
-    chain->lesson.digest = caller_text_digest(callers, (uint64_t)command << 1 | in_kernel);
-    chain->recalled = known_callers_find(chain->known, chain->lesson.digest);
-    chain->lesson.inner_links = chain->links.count;
-    chain->lesson.all_links = chain->recalled ? 0 : chain->links.count + callers->lines;
-    return chain->recalled != STACK_EMPTY;
+    chain->miss.digest = caller_text_digest(callers, (uint64_t)command << 1 | in_kernel);
+    chain->cached_callers = caller_cache_find(chain->cache, chain->miss.digest);
+    chain->miss.inner_frames = chain->frames.count;
+    chain->miss.all_frames = chain->cached_callers ? 0 : chain->frames.count + callers->lines;
+    return chain->cached_callers != STACK_EMPTY;
 }
 
 size_t call_chain_depth(const struct call_chain *chain)
 {
-    return chain->links.count;
+    return chain->frames.count;
 }
 
 bool call_chain_saw_modules(const struct call_chain *chain)
 {
-    return chain->reader.saw_modules;
+    return chain->classifier.saw_modules;
 }
 
-static uint32_t frame_number(struct call_chain *chain, const struct link *link)
+static uint32_t frame_number(struct call_chain *chain, const struct chain_frame *entry)
 {
-    if (link->number != NO_FRAME) {
-        return link->number;
+    if (entry->number != NO_FRAME) {
+        return entry->number;
     }
-    uint32_t number = profile_frame(chain->profile, link->frame);
-    if (link->line != NO_FRAME) {
-        chain->link_of_line.items[link->line].number = number;
+    uint32_t number = profile_frame(chain->profile, entry->frame);
+    if (entry->cached_line != NO_FRAME) {
+        chain->frame_of_line.items[entry->cached_line].number = number;
     }
     return number;
 }
 
 uint32_t call_chain_stack(struct call_chain *chain, uint32_t root)
 {
-    root = chain->recalled ? chain->recalled : root;
+    root = chain->cached_callers ? chain->cached_callers : root;
     if (chain->needs_neighbours) {
-        links_consult_neighbours(chain->profile, chain->links.items, chain->links.count, root);
+        frame_classify_by_neighbours(chain->profile, chain->frames.items, chain->frames.count,
+                                     root);
     }
     if (root != chain->last_root) {
         chain->last_root = root;
         chain->last_path.count = 0;
     }
     uint32_t stack = root;
-    for (size_t depth = 0; depth < chain->links.count; depth++) {
-        uint32_t frame = frame_number(chain, &chain->links.items[chain->links.count - 1 - depth]);
+    for (size_t depth = 0; depth < chain->frames.count; depth++) {
+        uint32_t frame = frame_number(chain, &chain->frames.items[chain->frames.count - 1 - depth]);
         if (depth == chain->last_path.count || chain->last_path.items[depth].frame != frame) {
             chain->last_path.count = depth;
             ARRAY_PUSH(chain->last_path, {frame, profile_stack(chain->profile, stack, frame)});
         }
         stack = chain->last_path.items[depth].stack;
     }
-    if (chain->lesson.all_links > 0 && chain->lesson.all_links == chain->links.count) {
-        size_t callers = chain->links.count - chain->lesson.inner_links;
-        known_callers_add(chain->known, chain->lesson.digest,
-                          chain->last_path.items[callers - 1].stack);
+    if (chain->miss.all_frames > 0 && chain->miss.all_frames == chain->frames.count) {
+        size_t callers = chain->frames.count - chain->miss.inner_frames;
+        caller_cache_add(chain->cache, chain->miss.digest,
+                         chain->last_path.items[callers - 1].stack);
     }
     return stack;
 }
 
 void call_chain_clear(struct call_chain *chain)
 {
-    chain->links.count = 0;
+    chain->frames.count = 0;
     chain->needs_neighbours = false;
-    chain->recalled = STACK_EMPTY;
-    chain->lesson.all_links = 0;
-    if (chain->remembered_bytes > REMEMBERED_BYTES) {
+    chain->cached_callers = STACK_EMPTY;
+    chain->miss.all_frames = 0;
+    if (chain->cached_line_bytes > MOST_CACHED_LINE_BYTES) {
         string_set_release(&chain->lines);
-        chain->link_of_line.count = 0;
-        chain->remembered_bytes = 0;
+        chain->frame_of_line.count = 0;
+        chain->cached_line_bytes = 0;
     }
 }

@@ -12,12 +12,12 @@ void call_chain_free(struct call_chain *chain);
 
 /* Adds the next frame outwards. False if the line is not a frame. */
 bool call_chain_add(struct call_chain *chain, struct span line);
-/* Describes the last frame. */
+/* Sets the file and line of the last frame. */
 void call_chain_add_source(struct call_chain *chain, const struct source_line *source);
 /* Adds all the remaining frames at once, if a sample of this command has had that text before.
  * None of them may be at the address of the last frame. */
-bool call_chain_recall(struct call_chain *chain, const struct caller_text *callers,
-                       uint32_t command);
+bool call_chain_add_cached(struct call_chain *chain, const struct caller_text *callers,
+                           uint32_t command);
 size_t call_chain_depth(const struct call_chain *chain);
 /* Whether any line so far has named a module. */
 bool call_chain_saw_modules(const struct call_chain *chain);

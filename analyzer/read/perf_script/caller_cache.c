@@ -8,7 +8,7 @@ enum {
 };
 
 /* The text itself is not kept: two texts do not share 128 bits of hash by chance. */
-struct known_callers {
+struct caller_cache {
     struct slot {
         struct caller_digest digest;
         uint32_t stack;
@@ -36,18 +36,18 @@ struct caller_digest caller_text_digest(const struct caller_text *text, uint64_t
     return (struct caller_digest){{hash.low64 + context, hash.high64}};
 }
 
-struct known_callers *known_callers_new(void)
+struct caller_cache *caller_cache_new(void)
 {
-    return memory_new(1, sizeof(struct known_callers));
+    return memory_new(1, sizeof(struct caller_cache));
 }
 
-uint32_t known_callers_find(const struct known_callers *known, struct caller_digest digest)
+uint32_t caller_cache_find(const struct caller_cache *cache, struct caller_digest digest)
 {
-    const struct slot *slot = &known->slots[digest.halves[0] % SLOTS];
+    const struct slot *slot = &cache->slots[digest.halves[0] % SLOTS];
     return memcmp(&slot->digest, &digest, sizeof digest) == 0 ? slot->stack : 0;
 }
 
-void known_callers_add(struct known_callers *known, struct caller_digest digest, uint32_t stack)
+void caller_cache_add(struct caller_cache *cache, struct caller_digest digest, uint32_t stack)
 {
-    known->slots[digest.halves[0] % SLOTS] = (struct slot){digest, stack};
+    cache->slots[digest.halves[0] % SLOTS] = (struct slot){digest, stack};
 }

@@ -1,5 +1,5 @@
-/* Most samples repeat an earlier one in all but their innermost frame. This remembers which stack
- * the text of those outer frames came to, so that it is passed over in one step. */
+/* Most samples repeat an earlier one in all but their innermost frame. This cache maps the text of
+ * the outer frames to their stack, so that the text is parsed only once. */
 #pragma once
 
 #include "model/base/memory.h"
@@ -16,7 +16,7 @@ struct caller_digest {
 };
 
 /* Of a fixed size: a new entry may replace an older one. */
-struct known_callers;
+struct caller_cache;
 
 /* False unless `unread` starts with lines that each have a tab, and then a blank one. */
 bool caller_text_find(struct caller_text *text, struct span unread);
@@ -24,7 +24,7 @@ bool caller_text_find(struct caller_text *text, struct span unread);
 struct caller_digest caller_text_digest(const struct caller_text *text, uint64_t context);
 
 /* Release it with free(). */
-struct known_callers *known_callers_new(void) NEVER_NULL;
-/* 0 if it is not known. */
-uint32_t known_callers_find(const struct known_callers *known, struct caller_digest digest);
-void known_callers_add(struct known_callers *known, struct caller_digest digest, uint32_t stack);
+struct caller_cache *caller_cache_new(void) NEVER_NULL;
+/* The stack, or STACK_EMPTY if it is not cached. */
+uint32_t caller_cache_find(const struct caller_cache *cache, struct caller_digest digest);
+void caller_cache_add(struct caller_cache *cache, struct caller_digest digest, uint32_t stack);

@@ -3,7 +3,7 @@
 
 #include "model/base/span.h"
 
-/* A sample of one line, up to its registers, branches, instruction or IPC. */
+/* A one-line sample without its registers, branches, instruction or IPC. */
 struct span without_extras(struct span line);
-/* After a call chain they have a line of their own, as does source code. */
+/* Whether the line holds only such fields, as it does after a call chain, or source code. */
 bool is_line_of_extras(struct span line);

@@ -76,7 +76,7 @@ static bool is_part_of_date(char byte)
     return is_digit(byte) || byte == '-' || byte == ':' || byte == '.';
 }
 
-bool field_is_aside(struct span word)
+bool field_is_misc_or_tod(struct span word)
 {
     return (word.length <= 3 && span_all(word, is_mode_letter)) ||
            (word.length >= 8 && span_all(word, is_part_of_date) && !span_all(word, is_digit));

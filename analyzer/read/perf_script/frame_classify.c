@@ -10,23 +10,24 @@ static const uint64_t KERNEL_END = 0xffffffffff600000; /* x86-64's vsyscall page
 
 static const char *const KERNEL_MODULE_ENDINGS[] = {".ko", ".ko.xz", ".ko.gz", ".ko.zst"};
 
-static uint32_t intern_scratch(struct link_reader *reader)
+static uint32_t intern_scratch(struct frame_classifier *classifier)
 {
-    return profile_intern(reader->profile, reader->scratch.bytes, reader->scratch.length);
+    return profile_intern(classifier->profile, classifier->scratch.bytes,
+                          classifier->scratch.length);
 }
 
-static uint32_t find_name(struct link_reader *reader, const struct frame_line *line)
+static uint32_t find_name(struct frame_classifier *classifier, const struct frame_line *line)
 {
     if (line->symbol.length == 0) {
-        name_from_path(&reader->scratch, line->module.bytes, line->module.length);
-        return intern_scratch(reader);
+        name_from_path(&classifier->scratch, line->module.bytes, line->module.length);
+        return intern_scratch(classifier);
     }
-    uint32_t symbol = string_set_add(&reader->symbols, line->symbol.bytes, line->symbol.length);
-    if (symbol == reader->name_of_symbol.count) {
-        name_from_symbol(&reader->scratch, line->symbol.bytes, line->symbol.length);
-        ARRAY_PUSH(reader->name_of_symbol, intern_scratch(reader));
+    uint32_t symbol = string_set_add(&classifier->symbols, line->symbol.bytes, line->symbol.length);
+    if (symbol == classifier->name_of_symbol.count) {
+        name_from_symbol(&classifier->scratch, line->symbol.bytes, line->symbol.length);
+        ARRAY_PUSH(classifier->name_of_symbol, intern_scratch(classifier));
     }
-    return reader->name_of_symbol.items[symbol];
+    return classifier->name_of_symbol.items[symbol];
 }
 
 static bool is_not_slash(char byte)
@@ -61,78 +62,80 @@ static bool name_kernel_file(struct text *name, struct span path)
     return false;
 }
 
-static struct link describe(struct link_reader *reader, const struct frame_line *line)
+static struct chain_frame classify(struct frame_classifier *classifier,
+                                   const struct frame_line *line)
 {
-    struct link link = {
-        .frame = {.name = find_name(reader, line), .inlined = line->inlined},
+    struct chain_frame entry = {
+        .frame = {.name = find_name(classifier, line), .inlined = line->inlined},
         .number = NO_FRAME,
-        .line = NO_FRAME,
+        .cached_line = NO_FRAME,
         .address = line->address,
     };
     struct span module = line->module;
-    reader->saw_modules |= module.length > 0;
+    classifier->saw_modules |= module.length > 0;
     module.length = span_is(module, NAME_UNKNOWN) ? 0 : module.length;
     bool is_high = line->address >= KERNEL_START && line->address < KERNEL_END;
-    if (name_kernel_file(&reader->scratch, module)) {
-        link.frame.kind = FRAME_KERNEL;
+    if (name_kernel_file(&classifier->scratch, module)) {
+        entry.frame.kind = FRAME_KERNEL;
     } else if (is_high && (module.length > 0 || line->symbol.length > 0)) {
-        link.frame.kind = FRAME_KERNEL;
+        entry.frame.kind = FRAME_KERNEL;
         module = span_starts(module, "[")      ? module
                  : span_starts(module, "bpf_") ? span_of("[bpf]")
                                                : span_of("[kernel]");
-        text_add(&reader->scratch, module.bytes, module.length);
+        text_add(&classifier->scratch, module.bytes, module.length);
     } else {
-        link.may_be_kernel = is_high;
-        link.may_be_module = span_starts(module, "[");
-        text_add(&reader->scratch, module.bytes, module.length);
+        entry.may_be_kernel = is_high;
+        entry.may_be_module = span_starts(module, "[");
+        text_add(&classifier->scratch, module.bytes, module.length);
     }
-    link.frame.module = intern_scratch(reader);
-    return link;
+    entry.frame.module = intern_scratch(classifier);
+    return entry;
 }
 
-bool link_read(struct link_reader *reader, struct span line, struct link *link)
+bool frame_classify_line(struct frame_classifier *classifier, struct span line,
+                         struct chain_frame *entry)
 {
     struct frame_line parsed;
     if (!frame_line_parse(&parsed, line)) {
         return false;
     }
-    *link = describe(reader, &parsed);
+    *entry = classify(classifier, &parsed);
     return true;
 }
 
-void link_reader_release(struct link_reader *reader)
+void frame_classifier_release(struct frame_classifier *classifier)
 {
-    string_set_release(&reader->symbols);
-    free(reader->name_of_symbol.items);
-    text_release(&reader->scratch);
+    string_set_release(&classifier->symbols);
+    free(classifier->name_of_symbol.items);
+    text_release(&classifier->scratch);
 }
 
-void links_consult_neighbours(struct profile *profile, struct link *links, size_t count,
-                              uint32_t below)
+void frame_classify_by_neighbours(struct profile *profile, struct chain_frame *frames, size_t count,
+                                  uint32_t below)
 {
     /* A nameless high address is the kernel's at the leaf, and a stray value further out. */
     for (size_t i = 0; i < count; i++) {
-        if (links[i].may_be_kernel) {
-            links[i].frame.kind = FRAME_KERNEL;
-            links[i].frame.module = profile_intern_string(profile, "[kernel]");
-            link_mark_changed(&links[i]);
-        } else if (links[i].frame.kind != FRAME_KERNEL) {
+        if (frames[i].may_be_kernel) {
+            frames[i].frame.kind = FRAME_KERNEL;
+            frames[i].frame.module = profile_intern_string(profile, "[kernel]");
+            chain_frame_mark_changed(&frames[i]);
+        } else if (frames[i].frame.kind != FRAME_KERNEL) {
             break;
         }
     }
     bool in_kernel = below != STACK_EMPTY && profile_leaf(profile, below)->kind == FRAME_KERNEL;
     for (size_t i = count; i-- > 0;) {
-        const struct link *caller = i + 1 < count ? &links[i + 1] : NULL;
-        struct frame *frame = &links[i].frame;
+        const struct chain_frame *caller = i + 1 < count ? &frames[i + 1] : NULL;
+        struct frame *frame = &frames[i].frame;
         if (frame->inlined) {
             /* perf also calls a frame inlined when its symbol and its debug name differ. */
-            frame->inlined = caller && caller->address == links[i].address;
+            frame->inlined = caller && caller->address == frames[i].address;
             frame->kind = frame->inlined ? caller->frame.kind : frame->kind;
             frame->module = frame->inlined ? caller->frame.module : frame->module;
-            link_mark_changed(&links[i]);
-        } else if (links[i].may_be_module && in_kernel) {
+            chain_frame_mark_changed(&frames[i]);
+        } else if (frames[i].may_be_module && in_kernel) {
             frame->kind = FRAME_KERNEL;
-            link_mark_changed(&links[i]);
+            chain_frame_mark_changed(&frames[i]);
         }
         in_kernel = frame->kind == FRAME_KERNEL;
     }

@@ -1,4 +1,5 @@
-/* What the lines of a call chain say of their frames, each alone and then together. */
+/* Gives each frame of a call chain its name, module and kind: first from its own line, and then
+ * from the frames around it. */
 #pragma once
 
 #include "model/base/span.h"
@@ -7,17 +8,18 @@
 
 #define NO_FRAME UINT32_MAX
 
-struct link {
+struct chain_frame {
     struct frame frame;
     uint32_t number; /* of `frame`, or NO_FRAME until it is needed */
-    uint32_t line;   /* the caller's own, or NO_FRAME once the frame differs from what that says */
-    bool may_be_kernel;
+    /* Its number in call_chain's cache of lines; NO_FRAME once the frame differs from that line. */
+    uint32_t cached_line;
+    bool may_be_kernel; /* a high address with no name or module */
     bool may_be_module; /* "[name]" at a low address, as older versions of perf show modules */
     uint64_t address;
 };
 
 /* Start with all zeros but the profile. */
-struct link_reader {
+struct frame_classifier {
     struct profile *profile;
     bool saw_modules;
     struct string_set symbols;
@@ -26,14 +28,16 @@ struct link_reader {
 };
 
 /* False if the line is not a frame. */
-bool link_read(struct link_reader *reader, struct span line, struct link *link);
-void link_reader_release(struct link_reader *reader);
+bool frame_classify_line(struct frame_classifier *classifier, struct span line,
+                         struct chain_frame *entry);
+void frame_classifier_release(struct frame_classifier *classifier);
 
-static inline void link_mark_changed(struct link *link)
+static inline void chain_frame_mark_changed(struct chain_frame *entry)
 {
-    link->number = link->line = NO_FRAME;
+    entry->number = entry->cached_line = NO_FRAME;
 }
 
-/* Settles what a line leaves open, for links from the leaf that stand on the stack `below`. */
-void links_consult_neighbours(struct profile *profile, struct link *links, size_t count,
-                              uint32_t below);
+/* Decides which frames are the kernel's or inlined, where their own lines do not say. `frames` run
+ * from the leaf, and `below` is the stack of their callers. */
+void frame_classify_by_neighbours(struct profile *profile, struct chain_frame *frames, size_t count,
+                                  uint32_t below);

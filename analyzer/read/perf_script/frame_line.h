@@ -10,7 +10,7 @@ struct frame_line {
     bool inlined;       /* perf then prints no module, as a rule */
 };
 
-/* Only the address is needed. */
+/* Fails unless the line starts with an address. The rest is optional. */
 bool frame_line_parse(struct frame_line *frame, struct span line);
 
 /* What -F +srcline adds under a frame: "main.c:12", or "libc.so.6[2724a]" for want of one. */

@@ -9,7 +9,8 @@
 #include <inttypes.h>
 
 enum {
-    FLAT_ADDRESS_END = 17 /* the column, where a sample is only a frame; a chain's lie beyond */
+    FLAT_ADDRESS_END =
+        17 /* the column where a lone frame's address ends; in a chain it ends later */
 };
 
 enum state {
@@ -23,16 +24,16 @@ struct reader {
     struct stream *stream;
     struct sample_sink sink;
     struct call_chain *chain;
-    struct passed_over passed;
+    struct skipped_lines skipped;
 
     enum state state;
     struct open_sample sample;
-    bool counts;   /* the open sample is of the chosen event */
-    bool one_line; /* its only frame came from its first line */
-    bool has_tabs; /* frames have been seen with the tab that perf puts before them */
-    bool looked_ahead;
-    bool interrupted; /* other text has come since the open sample's last frame */
-    unsigned layout;  /* the fields of the last sample that began */
+    bool counts;       /* the open sample is of the chosen event */
+    bool one_line;     /* its only frame came from its first line */
+    bool has_tabs;     /* frames have been seen with the tab that perf puts before them */
+    bool looked_ahead; /* the caller cache has been tried for the open sample */
+    bool interrupted;  /* other text has come since the open sample's last frame */
+    unsigned layout;   /* the fields of the last sample that began */
     uint64_t samples_seen;
     uint64_t frames_seen;
     struct text possible; /* the line that started a possible sample */
@@ -44,7 +45,7 @@ static bool end_sample(struct reader *reader, struct error *err)
     bool added = true;
     if (reader->state == IN_POSSIBLE_SAMPLE) {
         struct span line = {reader->possible.bytes, reader->possible.length};
-        passed_over_add(&reader->passed, reader->first_line, line);
+        skipped_lines_add(&reader->skipped, reader->first_line, line);
     } else if (reader->state == IN_SAMPLE) {
         reader->samples_seen++;
         added =
@@ -68,14 +69,15 @@ static void begin_sample(struct reader *reader, const struct sample_line *line)
     reader->state = IN_SAMPLE;
 }
 
-/* With -F ip,sym a sample's first line is empty. Anywhere else, frames without one have lost it. */
-static bool admit_frames(struct reader *reader)
+/* Starts a sample for a frame that came outside one. With -F ip,sym a sample's first line is empty;
+ * with any other fields, a missing first line is damage, and this fails. */
+static bool begin_sample_at_frame(struct reader *reader)
 {
     struct sample_line line;
     if (reader->state == IN_POSSIBLE_SAMPLE) {
         struct span possible = {reader->possible.bytes, reader->possible.length};
         sample_line_parse(&line, possible, reader->layout);
-    } else if (reader->layout == 0 && reader->stream->line > 1 && reader->passed.count == 0) {
+    } else if (reader->layout == 0 && reader->stream->line > 1 && reader->skipped.count == 0) {
         sample_line_parse(&line, span_of(""), 0);
         reader->first_line = reader->stream->line;
     } else {
@@ -85,7 +87,8 @@ static bool admit_frames(struct reader *reader)
     return true;
 }
 
-/* By the end of the file, or by a warning: perf's two outputs meet anywhere in a line. */
+/* Whether the end of the file cut the line, or a warning did: perf's stderr can interrupt its
+ * stdout anywhere in a line. */
 static bool is_cut_short(const struct reader *reader, struct span line)
 {
     if (span_ends(line, "Warning:")) {
@@ -101,7 +104,7 @@ static bool take_frame(struct reader *reader, struct span line)
     struct frame_line parsed;
     if (reader->state != IN_SAMPLE || reader->one_line) {
         if (!frame_line_parse(&parsed, line) ||
-            (reader->state != IN_SAMPLE && !admit_frames(reader))) {
+            (reader->state != IN_SAMPLE && !begin_sample_at_frame(reader))) {
             return false;
         }
         /* With a call chain, what the first line had was the address of the data. */
@@ -115,7 +118,7 @@ static bool take_frame(struct reader *reader, struct span line)
     return taken;
 }
 
-static void take_side_band(struct reader *reader, struct span record)
+static void count_lost_records(struct reader *reader, struct span record)
 {
     struct quality *quality = &reader->sink.profile->quality;
     uint64_t count = 0;
@@ -126,9 +129,9 @@ static void take_side_band(struct reader *reader, struct span record)
     }
 }
 
-static void pass_over(struct reader *reader, struct span line)
+static void skip_line(struct reader *reader, struct span line)
 {
-    passed_over_add(&reader->passed, reader->stream->line, line);
+    skipped_lines_add(&reader->skipped, reader->stream->line, line);
 }
 
 /* perf's warnings end up among the samples when both go to one file. */
@@ -174,7 +177,7 @@ static bool take_first_line(struct reader *reader, const struct sample_line *sam
         if (reader->state == IN_POSSIBLE_SAMPLE) {
             end_sample(reader, err);
         }
-        pass_over(reader, line);
+        skip_line(reader, line);
         reader->interrupted = true;
         return true;
     }
@@ -229,7 +232,7 @@ static bool take_other_line(struct reader *reader, struct span line, struct erro
     struct sample_line sample;
     sample_line_parse(&sample, line, reader->layout);
     if (sample.side_band.length > 0) {
-        take_side_band(reader, sample.side_band);
+        count_lost_records(reader, sample.side_band);
         return true;
     }
     if (is_comment(&sample, line) || span_is(sample.event, "metric") ||
@@ -254,7 +257,7 @@ static bool take_other_line(struct reader *reader, struct span line, struct erro
 }
 
 /* The frames of inlined functions share an address, and are read together. */
-static void skip_known_callers(struct reader *reader, struct span frame)
+static void skip_cached_callers(struct reader *reader, struct span frame)
 {
     if (reader->looked_ahead || !reader->counts || reader->stream->line_end != '\n') {
         return;
@@ -268,7 +271,7 @@ static void skip_known_callers(struct reader *reader, struct span frame)
     reader->looked_ahead = true;
     struct caller_text callers;
     if (caller_text_find(&callers, unread) &&
-        call_chain_recall(reader->chain, &callers, reader->sample.command)) {
+        call_chain_add_cached(reader->chain, &callers, reader->sample.command)) {
         stream_skip(reader->stream, callers.bytes.length);
         reader->stream->line += callers.lines;
         reader->frames_seen += callers.lines;
@@ -291,7 +294,7 @@ static bool take_line(struct reader *reader, struct span line, struct error *err
 {
     if (span_starts(line, "\t") && take_frame(reader, line)) {
         reader->has_tabs = true;
-        skip_known_callers(reader, line);
+        skip_cached_callers(reader, line);
         return true;
     }
     if (span_trim_start(line).length == 0) {
@@ -303,7 +306,7 @@ static bool take_line(struct reader *reader, struct span line, struct error *err
     }
     struct frame_line stray;
     if (span_starts(line, "\t") && frame_line_parse(&stray, line)) {
-        pass_over(reader, line);
+        skip_line(reader, line);
         return true;
     }
     return take_other_line(reader, line, err);
@@ -325,8 +328,8 @@ static bool read_lines(struct reader *reader, struct error *err)
     if (!end_sample(reader, err)) {
         return false;
     }
-    passed_over_note(&reader->passed, reader->sink.profile);
-    return passed_over_check(&reader->passed, reader->samples_seen + reader->frames_seen, err) &&
+    skipped_lines_note(&reader->skipped, reader->sink.profile);
+    return skipped_lines_check(&reader->skipped, reader->samples_seen + reader->frames_seen, err) &&
            sample_sink_finish(&reader->sink, reader->chain, err);
 }
 

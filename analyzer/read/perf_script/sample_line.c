@@ -34,10 +34,11 @@ static size_t columns_of(const struct words *words, size_t i)
 /* With --Latency the CPU has no brackets. */
 static bool parse_bare_cpu(const struct words *words, size_t i, int32_t *cpu)
 {
-    struct sample_line task;
+    int32_t pid = 0;
+    int32_t tid = 0;
     return i > 1 && columns_of(words, i) == LATENCY_CPU_COLUMNS &&
            columns_of(words, i - 1) >= THREAD_COLUMNS &&
-           field_parse_thread(words->items[i - 1], &task.pid, &task.tid) &&
+           field_parse_thread(words->items[i - 1], &pid, &tid) &&
            field_parse_id(words->items[i], cpu);
 }
 
@@ -61,7 +62,7 @@ static bool ends_command(const struct words *words, size_t i)
 static void parse_task(struct sample_line *sample, const struct words *words, size_t end)
 {
     size_t plain_end = end;
-    while (end > 0 && field_is_aside(words->items[end - 1])) {
+    while (end > 0 && field_is_misc_or_tod(words->items[end - 1])) {
         end--;
     }
     if (end > 0 && (field_parse_cpu(words->items[end - 1], &sample->cpu) ||

@@ -33,8 +33,8 @@ struct sample_line {
     struct span side_band; /* "PERF_RECORD_..." and the rest, on a line that is not a sample */
 };
 
-/* Any text is at least a command, so the fields found say how far to believe it. `layout` is the
+/* Never fails, since any text can be a command; see sample_line_is_certain. `layout` is the
  * fields of the sample before, or 0; it tells whether the 1 of "worker 1" is a thread's id. */
 void sample_line_parse(struct sample_line *sample, struct span line, unsigned layout);
-/* Whether the fields are such as other text does not have by chance. */
+/* Whether the line has fields that other text is unlikely to have by chance. */
 bool sample_line_is_certain(const struct sample_line *sample);

@@ -20,8 +20,8 @@ static uint32_t find_root(struct profile *profile, const struct open_sample *sam
     return root;
 }
 
-/* A time before the first, as in files that were joined, counts as the start. */
-static uint64_t elapse(struct sample_sink *sink, uint64_t time_ns)
+/* Returns the time since the first sample. An earlier time, as in joined files, gives 0. */
+static uint64_t note_time(struct sample_sink *sink, uint64_t time_ns)
 {
     if (!sink->has_times) {
         sink->has_times = true;
@@ -40,7 +40,7 @@ bool sample_sink_add(struct sample_sink *sink, const struct open_sample *sample,
         .cpu = NO_CPU,
     };
     struct value value = {.samples = 1, .weight = line->fields & HAS_PERIOD ? line->period : 1};
-    uint64_t elapsed_ns = line->fields & HAS_TIME ? elapse(sink, line->time_ns) : 0;
+    uint64_t elapsed_ns = line->fields & HAS_TIME ? note_time(sink, line->time_ns) : 0;
     if (!sink->stacks_only) {
         row.pid = line->pid;
         row.tid = line->tid;

@@ -5,7 +5,8 @@
 #include "analyzer/read/perf_script/call_chain.h"
 #include "analyzer/read/perf_script/sample_line.h"
 
-/* Start with all zeros but the first three; release `events` when done. */
+/* Start with all zeros but `profile`, `stacks_only` and `events.wanted`; release `events` when
+ * done. */
 struct sample_sink {
     struct profile *profile;
     bool stacks_only;

@@ -1,4 +1,4 @@
-/* Takes a pprof message apart with protobuf-c, within a budget of memory. */
+/* Decodes a pprof message with protobuf-c, within a budget of memory. */
 #pragma once
 
 #include "analyzer/read/input/stream.h"

@@ -26,7 +26,7 @@ static int digit_value(char digit)
     return digit == '=' || digit == '\n' || digit == '\r' || is_blank(digit) ? FILLER : NOT_BASE64;
 }
 
-static bool suggest_the_boxes(struct error *err)
+static bool suggest_reading_boxes(struct error *err)
 {
     return error_remedy(err, "Copy the file again. Or delete its <metadata> element, to read what "
                              "the boxes show.");
@@ -44,7 +44,7 @@ bool embedded_add(struct embedded *embedded, struct span base64, struct error *e
         int value = digit_value(base64.bytes[i]);
         if (value == NOT_BASE64) {
             error_set(err, "the embedded profile is damaged: it is not base64");
-            return suggest_the_boxes(err);
+            return suggest_reading_boxes(err);
         }
         if (value == FILLER) {
             continue;
@@ -71,7 +71,7 @@ bool embedded_read(const struct embedded *embedded, struct reading *reading, str
     reading->stream = gzip_stream(stream_from_bytes(bytes));
     bool done = pprof_read(reading, err);
     if (!stream_check(reading->stream, err)) {
-        done = suggest_the_boxes(err);
+        done = suggest_reading_boxes(err);
     }
     stream_free(reading->stream);
     reading->stream = outer;

@@ -10,7 +10,7 @@ enum {
     MOST_CANDIDATES = 64
 };
 
-/* Of the whole width: flamegraph.pl rounds to a tenth of one of its 1,180 pixels. */
+/* As a share of the whole width: flamegraph.pl rounds to a tenth of one of its 1,180 pixels. */
 static const double ROUNDING = 0.11 / 1180;
 static const double PIXEL_ROUNDING = 0.11;
 static const double LABEL_ROUNDING = 0.011;
@@ -20,7 +20,7 @@ struct range {
     size_t end;
 };
 
-struct nester {
+struct parent_search {
     const struct drawn_box *boxes;
     struct nesting *nesting;
     uint64_t *room; /* by box: the samples that its children have not taken */
@@ -68,7 +68,7 @@ static int compare_starts(const struct drawn_box *one, const struct drawn_box *o
     return order ? order : compare_numbers(one->label_x, other->label_x);
 }
 
-static int compare_places(const void *first, const void *second, void *context)
+static int compare_positions(const void *first, const void *second, void *context)
 {
     const struct drawing *drawing = context;
     const struct drawn_box *one = first;
@@ -91,20 +91,20 @@ static bool starts_by(const struct drawn_box *parent, const struct drawn_box *ch
                             : compare_starts(parent, child) <= 0;
 }
 
-/* A box without width that starts where `last` does may be the end of one before that, unless
- * its label, which is placed more finely, would have shown it. */
-static size_t settle_tie(struct nester *nester, size_t first, size_t last,
-                         const struct drawn_box *child)
+/* A box of zero width that starts where `last` does may instead belong at the end of an earlier
+ * parent. Labels have a finer position than boxes, and rule that out where they are given. */
+static size_t choose_tied_parent(struct parent_search *search, size_t first, size_t last,
+                                 const struct drawn_box *child)
 {
-    if (child->label_x > 0 && (double)child->samples * nester->scale > LABEL_ROUNDING) {
+    if (child->label_x > 0 && (double)child->samples * search->scale > LABEL_ROUNDING) {
         return last;
     }
     size_t chosen = last;
     size_t fitting = 0;
     for (size_t at = last; last - at < MOST_CANDIDATES; at--) {
-        const struct drawn_box *parent = &nester->boxes[at];
-        if (nester->room[at] >= child->samples &&
-            parent->x + parent->width >= child->x - nester->tolerance / 2) {
+        const struct drawn_box *parent = &search->boxes[at];
+        if (search->room[at] >= child->samples &&
+            parent->x + parent->width >= child->x - search->tolerance / 2) {
             chosen = at;
             fitting++;
         }
@@ -112,36 +112,38 @@ static size_t settle_tie(struct nester *nester, size_t first, size_t last,
             break;
         }
     }
-    nester->nesting->doubtful += fitting > 1;
+    search->nesting->doubtful += fitting > 1;
     return chosen;
 }
 
-static bool nest_row(struct nester *nester, struct range parents, struct range children, bool ours,
-                     const struct drawn_box **stray)
+static bool nest_row(struct parent_search *search, struct range parents, struct range children,
+                     bool ours, const struct drawn_box **stray)
 {
-    const struct drawn_box *boxes = nester->boxes;
+    const struct drawn_box *boxes = search->boxes;
     size_t last = parents.start;
     for (size_t i = children.start; i < children.end; i++) {
         const struct drawn_box *child = &boxes[i];
         while (last + 1 < parents.end && starts_by(&boxes[last + 1], child, ours)) {
             last++;
         }
-        size_t parent =
-            ours || child->width > 0 ? last : settle_tie(nester, parents.start, last, child);
-        if (child->x < boxes[parent].x - nester->tolerance ||
-            child->x + child->width > boxes[parent].x + boxes[parent].width + nester->tolerance) {
+        size_t parent = ours || child->width > 0
+                            ? last
+                            : choose_tied_parent(search, parents.start, last, child);
+        if (child->x < boxes[parent].x - search->tolerance ||
+            child->x + child->width > boxes[parent].x + boxes[parent].width + search->tolerance) {
             *stray = child;
             return false;
         }
-        nester->nesting->parents[i] = parent;
-        nester->room[parent] -=
-            child->samples < nester->room[parent] ? child->samples : nester->room[parent];
+        search->nesting->parents[i] = parent;
+        search->room[parent] -=
+            child->samples < search->room[parent] ? child->samples : search->room[parent];
     }
     return true;
 }
 
 /* flamegraph.pl and inferno put a function's own samples on the left, and its callees after. */
-static bool finds_gaps(const struct drawing *drawing, const size_t *parents, double least)
+static bool has_gaps_between_boxes(const struct drawing *drawing, const size_t *parents,
+                                   double least)
 {
     const struct drawn_box *boxes = drawing->boxes.items;
     for (size_t i = 0; i < drawing->boxes.count; i++) {
@@ -158,7 +160,7 @@ static bool finds_gaps(const struct drawing *drawing, const size_t *parents, dou
     return false;
 }
 
-static bool nest_rows(struct nester *nester, const struct drawing *drawing,
+static bool nest_rows(struct parent_search *search, const struct drawing *drawing,
                       const struct profile *profile, struct error *err)
 {
     const struct drawn_box *boxes = drawing->boxes.items;
@@ -173,7 +175,7 @@ static bool nest_rows(struct nester *nester, const struct drawing *drawing,
             return limit_refuse_depth(err);
         }
         const struct drawn_box *stray = NULL;
-        if (depth > 0 && !nest_row(nester, below, row, drawing->ours, &stray)) {
+        if (depth > 0 && !nest_row(search, below, row, drawing->ours, &stray)) {
             error_set(err,
                       "the box of \"%.80s\" stands on no other, so the stacks cannot be rebuilt",
                       profile_string(profile, stray->frame.name));
@@ -195,22 +197,22 @@ bool nesting_find(struct nesting *nesting, struct drawing *drawing, const struct
         boxes[i].y *= direction;
         widest = fmax(widest, boxes[i].width);
     }
-    qsort_r(boxes, count, sizeof *boxes, compare_places, drawing);
+    qsort_r(boxes, count, sizeof *boxes, compare_positions, drawing);
 
     *nesting = (struct nesting){.parents = memory_new(count, sizeof *nesting->parents)};
-    struct nester nester = {
+    struct parent_search search = {
         .boxes = boxes,
         .nesting = nesting,
         .scale = scale,
-        .room = memory_new(count, sizeof *nester.room),
+        .room = memory_new(count, sizeof *search.room),
         .tolerance = drawing->in_pixels ? PIXEL_ROUNDING : widest * ROUNDING,
     };
     for (size_t i = 0; i < count; i++) {
         nesting->parents[i] = NO_BOX;
-        nester.room[i] = boxes[i].samples;
+        search.room[i] = boxes[i].samples;
     }
-    bool nested = nest_rows(&nester, drawing, profile, err);
-    nesting->has_gaps = nested && finds_gaps(drawing, nesting->parents, scale / 2);
-    free(nester.room);
+    bool nested = nest_rows(&search, drawing, profile, err);
+    nesting->has_gaps = nested && has_gaps_between_boxes(drawing, nesting->parents, scale / 2);
+    free(search.room);
     return nested;
 }

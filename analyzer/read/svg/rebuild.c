@@ -9,12 +9,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* What the tools leave out unless told otherwise: flamegraph.pl by pixels, inferno by share. */
+/* By default the tools leave out boxes narrower than these: flamegraph.pl by pixels, inferno by
+ * share. */
 static const double USUAL_NARROWEST_PIXELS = 0.1;
 static const double USUAL_NARROWEST_SHARE = 0.001;
 
-/* What a box has that its children do not. */
-struct own {
+/* A box's self counts: its own, less those of its children. */
+struct self_counts {
     uint64_t samples;
     uint64_t weight;
     uint32_t children;
@@ -50,29 +51,29 @@ static void count_by_width(struct drawing *drawing, struct profile *profile, dou
     }
 }
 
-static uint64_t less(uint64_t amount, uint64_t taken)
+static uint64_t subtract_to_zero(uint64_t amount, uint64_t taken)
 {
     return amount > taken ? amount - taken : 0;
 }
 
-static bool subtract_children(const struct drawing *drawing, const size_t *parents, struct own *own,
-                              struct profile *profile, struct error *err)
+static bool subtract_children(const struct drawing *drawing, const size_t *parents,
+                              struct self_counts *self, struct profile *profile, struct error *err)
 {
     for (size_t i = 0; i < drawing->boxes.count; i++) {
         const struct drawn_box *box = &drawing->boxes.items[i];
-        own[i] = (struct own){.samples = box->samples, .weight = box->weight};
+        self[i] = (struct self_counts){.samples = box->samples, .weight = box->weight};
         if (parents[i] != NO_BOX) {
-            struct own *parent = &own[parents[i]];
-            parent->excess += less(box->samples, parent->samples);
-            parent->samples = less(parent->samples, box->samples);
-            parent->weight = less(parent->weight, box->weight);
+            struct self_counts *parent = &self[parents[i]];
+            parent->excess += subtract_to_zero(box->samples, parent->samples);
+            parent->samples = subtract_to_zero(parent->samples, box->samples);
+            parent->weight = subtract_to_zero(parent->weight, box->weight);
             parent->children++;
         }
     }
     for (size_t i = 0; i < drawing->boxes.count; i++) {
         const struct drawn_box *box = &drawing->boxes.items[i];
         /* With --factor, or with fractions in the input, each count is rounded on its own. */
-        if (own[i].excess > own[i].children + box->samples / 100) {
+        if (self[i].excess > self[i].children + box->samples / 100) {
             error_set(err,
                       "the boxes on \"%.80s\" count more than it does, so the stacks cannot "
                       "be rebuilt",
@@ -80,7 +81,7 @@ static bool subtract_children(const struct drawing *drawing, const size_t *paren
             return error_remedy(err,
                                 "Give the SVG as the profiler wrote it, or its folded stacks.");
         }
-        if (own[i].excess > 0) {
+        if (self[i].excess > 0) {
             profile_note(profile, "The counts in the graph do not quite add up, so ours are a "
                                   "little higher than its titles say.");
         }
@@ -118,7 +119,7 @@ static bool find_reversed_stack(const struct drawing *drawing, const size_t *par
                      grouped(LIMIT_BOXES).digits);
 }
 
-static bool add_rows(const struct drawing *drawing, const size_t *parents, struct own *own,
+static bool add_rows(const struct drawing *drawing, const size_t *parents, struct self_counts *self,
                      struct profile *profile, struct error *err)
 {
     const struct drawn_box *boxes = drawing->boxes.items;
@@ -127,13 +128,13 @@ static bool add_rows(const struct drawing *drawing, const size_t *parents, struc
     for (size_t i = 0; i < drawing->boxes.count; i++) {
         bool is_whole = has_whole && i == 0;
         if (!is_whole && !drawing->reversed) {
-            uint32_t below = parents[i] == NO_BOX ? STACK_EMPTY : own[parents[i]].stack;
-            own[i].stack = profile_stack(profile, below, profile_frame(profile, boxes[i].frame));
+            uint32_t below = parents[i] == NO_BOX ? STACK_EMPTY : self[parents[i]].stack;
+            self[i].stack = profile_stack(profile, below, profile_frame(profile, boxes[i].frame));
         }
-        if (own[i].samples == 0 && own[i].weight == 0) {
+        if (self[i].samples == 0 && self[i].weight == 0) {
             continue;
         }
-        struct row row = {own[i].stack, .cpu = NO_CPU};
+        struct row row = {self[i].stack, .cpu = NO_CPU};
         if (is_whole) {
             uint32_t frame = profile_named_frame(profile, MARKER_NOT_DRAWN, FRAME_MARKER);
             row.stack = profile_stack(profile, STACK_EMPTY, frame);
@@ -142,7 +143,7 @@ static bool add_rows(const struct drawing *drawing, const size_t *parents, struc
                    !find_reversed_stack(drawing, parents, i, profile, &row.stack, err)) {
             return false;
         }
-        if (!profile_add(profile, row, (struct value){own[i].samples, own[i].weight}, err)) {
+        if (!profile_add(profile, row, (struct value){self[i].samples, self[i].weight}, err)) {
             return false;
         }
     }
@@ -161,10 +162,10 @@ bool drawing_rebuild(struct drawing *drawing, struct profile *profile, struct er
     count_by_width(drawing, profile, scale);
 
     struct nesting nesting;
-    struct own *own = memory_new(drawing->boxes.count, sizeof *own);
+    struct self_counts *self = memory_new(drawing->boxes.count, sizeof *self);
     bool done = nesting_find(&nesting, drawing, profile, scale, err) &&
-                subtract_children(drawing, nesting.parents, own, profile, err) &&
-                add_rows(drawing, nesting.parents, own, profile, err);
+                subtract_children(drawing, nesting.parents, self, profile, err) &&
+                add_rows(drawing, nesting.parents, self, profile, err);
     if (done) {
         profile->quality.lower_bounds |=
             drawing->ours ? drawing->omitted : may_lack_boxes(drawing, &nesting, profile, scale);
@@ -174,7 +175,7 @@ bool drawing_rebuild(struct drawing *drawing, struct profile *profile, struct er
         profile_note(profile, "%s of the boxes are too narrow to be sure of their callers.",
                      grouped(nesting.doubtful).digits);
     }
-    free(own);
+    free(self);
     free(nesting.parents);
     return done;
 }

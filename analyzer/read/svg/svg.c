@@ -92,8 +92,8 @@ static bool take_title(struct reader *reader, struct element *element, struct er
 }
 
 /* The oldest graphs have no titles, only onmouseover="s('main (5 samples, 1.00%)')". */
-static bool take_handler(struct reader *reader, struct element *element, const char **attributes,
-                         struct error *err)
+static bool take_mouseover(struct reader *reader, struct element *element, const char **attributes,
+                           struct error *err)
 {
     const char *handler = xml_attribute(attributes, "onmouseover");
     struct span text = span_of(handler ? handler : "");
@@ -111,7 +111,8 @@ static double number_in(const char *value)
     return isfinite(number) ? number : 0;
 }
 
-/* inferno also gives places in samples. A graph saved while zoomed remembers the original ones. */
+/* inferno also gives positions in samples. A graph saved while zoomed remembers the original ones.
+ */
 static void take_rectangle(struct reader *reader, struct element *element, const char **attributes)
 {
     static const char *const SOURCES[][2] = {{"fg:x", "fg:w"},
@@ -131,7 +132,7 @@ static void take_rectangle(struct reader *reader, struct element *element, const
     }
 }
 
-static bool says(const char **attributes, const char *name, const char *value)
+static bool attribute_is(const char **attributes, const char *name, const char *value)
 {
     const char *found = xml_attribute(attributes, name);
     return found && strcmp(found, value) == 0;
@@ -143,17 +144,17 @@ static void take_our_data(struct reader *reader, struct element *element, const 
     if (unit) {
         reader->data_unit = profile_keep(reader->profile, unit);
         reader->drawing.ours = true;
-        reader->drawing.reversed = says(attributes, "data-reversed", "true");
-        reader->drawing.omitted = says(attributes, "data-omitted", "true");
+        reader->drawing.reversed = attribute_is(attributes, "data-reversed", "true");
+        reader->drawing.omitted = attribute_is(attributes, "data-omitted", "true");
     }
-    if (says(attributes, "data-kind", "command")) {
+    if (attribute_is(attributes, "data-kind", "command")) {
         element->box.frame.kind = FRAME_COMMAND;
-    } else if (says(attributes, "data-kind", "marker")) {
+    } else if (attribute_is(attributes, "data-kind", "marker")) {
         element->box.frame.kind = FRAME_MARKER;
     }
     const char *module = xml_attribute(attributes, "data-module");
     element->box.frame.module = module ? profile_intern_string(reader->profile, module) : 0;
-    element->box.frame.inlined = says(attributes, "data-kind", "inlined");
+    element->box.frame.inlined = attribute_is(attributes, "data-kind", "inlined");
     const char *samples = xml_attribute(attributes, "data-samples");
     const char *weight = xml_attribute(attributes, "data-weight");
     element->has_data = samples && weight &&
@@ -182,16 +183,16 @@ static bool on_start(void *context, const char *name, const char **attributes, s
         start_capture(reader, CAPTURE_PROFILE);
     } else if (strcmp(name, "title") == 0) {
         start_capture(reader, CAPTURE_TITLE);
-    } else if (strcmp(name, "text") == 0 && says(attributes, "id", "title")) {
+    } else if (strcmp(name, "text") == 0 && attribute_is(attributes, "id", "title")) {
         start_capture(reader, CAPTURE_HEADING);
     } else if (strcmp(name, "text") == 0) {
         element[-1].box.label_x = number_in(xml_attribute(attributes, "x"));
     } else if (strcmp(name, "rect") == 0) {
         take_rectangle(reader, element, attributes);
-        return take_handler(reader, element, attributes, err);
+        return take_mouseover(reader, element, attributes, err);
     } else if (strcmp(name, "g") == 0 || strcmp(name, "a") == 0) {
         take_our_data(reader, element, attributes);
-        return take_handler(reader, element, attributes, err);
+        return take_mouseover(reader, element, attributes, err);
     }
     return true;
 }

@@ -66,14 +66,14 @@ void xml_add_original(struct text *original, struct span text)
     text_add(original, text.bytes, text.length);
 }
 
-static bool name_the_line(const struct parser *parser)
+static bool prefix_line_number(const struct parser *parser)
 {
     return error_prefix(parser->err, "line %zu", (size_t)XML_GetCurrentLineNumber64(parser->expat));
 }
 
 static void stop(struct parser *parser)
 {
-    name_the_line(parser);
+    prefix_line_number(parser);
     parser->stopped = true;
     XML_StopParser(parser->expat, XML_FALSE);
 }
@@ -147,7 +147,7 @@ static bool explain_failure(const struct parser *parser, bool is_last)
     error_set(parser->err, "the SVG is %s: %s", cut ? "truncated" : "damaged",
               cut ? "it ends before </svg>" : XML_ErrorString(code));
     error_remedy(parser->err, "Copy or download the file again, as the profiler wrote it.");
-    return name_the_line(parser);
+    return prefix_line_number(parser);
 }
 
 static bool feed(struct parser *parser, struct stream *stream, struct text *chunk)
@@ -172,7 +172,7 @@ static bool feed(struct parser *parser, struct stream *stream, struct text *chun
             error_set(parser->err, "a tag is longer than the limit of %d MiB",
                       LIMIT_XML_TAG / MEBIBYTE);
             error_remedy(parser->err, "Check that it is a flame graph.");
-            return name_the_line(parser);
+            return prefix_line_number(parser);
         }
     }
     return true;
