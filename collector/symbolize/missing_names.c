@@ -2,6 +2,7 @@
 
 #include "collector/elf/module_set.h"
 #include "collector/symbolize/debug_package.h"
+#include "model/base/pair_set.h"
 #include "model/base/span.h"
 
 #include <stdlib.h>
@@ -26,25 +27,46 @@ static const struct {
     {"", "have its runtime list that code in /tmp/perf-PID.map"},
 };
 
-/* One for each frame of the profile. */
+/* The frames that stand for a module's unnamed addresses. The generated code of all processes
+ * shares one gap, as do the builds that had one path. */
 struct gap {
-    const struct module_names *names; /* whose unnamed addresses the frame stands for, or NULL */
-    size_t addresses;                 /* of that module */
-    uint64_t weight;
+    const struct module_names *names; /* the one among those with the most unnamed addresses */
+    uint64_t weight;                  /* of the stacks that hold any of the frames */
     size_t counted_stack;
 };
 
-/* The compiled code of all processes shares one frame, as do the builds that had one path. */
-static void blame(struct gap *gap, const struct module_names *names)
+struct gaps {
+    struct pair_set keys;   /* the frames' name and module */
+    ARRAY(struct gap) list; /* by the number of a key */
+};
+
+static void add_gap(struct gaps *gaps, const struct module_names *names)
 {
-    if (names->unnamed_count > gap->addresses) {
-        gap->names = names;
-        gap->addresses = names->unnamed_count;
+    uint32_t id = pair_set_add(&gaps->keys, names->unnamed_frame.name, names->unnamed_frame.module);
+    if (id == gaps->list.count) {
+        ARRAY_PUSH(gaps->list, (struct gap){.names = names});
+    } else if (names->unnamed_count > gaps->list.items[id].names->unnamed_count) {
+        gaps->list.items[id].names = names;
     }
 }
 
-static void weigh_gaps(const struct profile *profile, struct gap *gaps)
+/* For each frame, its gap or NULL. Free the result. */
+static struct gap **gaps_by_frame(const struct profile *profile, const struct gaps *gaps)
 {
+    struct gap **by_frame = memory_new(profile->frames.count, sizeof(struct gap *));
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const struct frame *frame = &profile->frames.items[i];
+        uint32_t id = 0;
+        if (pair_set_find(&gaps->keys, frame->name, frame->module, &id)) {
+            by_frame[i] = &gaps->list.items[id];
+        }
+    }
+    return by_frame;
+}
+
+static void weigh_gaps(const struct profile *profile, struct gaps *gaps)
+{
+    struct gap **by_frame = gaps_by_frame(profile, gaps);
     uint64_t *weights = memory_new(profile->stacks.count, sizeof *weights);
     for (size_t i = 0; i < profile->rows.count; i++) {
         weights[profile->rows.items[i].stack] += profile_value(profile, i).weight;
@@ -52,14 +74,15 @@ static void weigh_gaps(const struct profile *profile, struct gap *gaps)
     for (size_t leaf = 1; leaf < profile->stacks.count; leaf++) {
         for (size_t at = leaf; weights[leaf] && at != STACK_EMPTY;
              at = profile->stacks.items[at].parent) {
-            struct gap *gap = &gaps[profile->stacks.items[at].frame];
-            if (gap->names && gap->counted_stack != leaf) {
+            struct gap *gap = by_frame[profile->stacks.items[at].frame];
+            if (gap && gap->counted_stack != leaf) {
                 gap->counted_stack = leaf;
                 gap->weight += weights[leaf];
             }
         }
     }
     free(weights);
+    free(by_frame);
 }
 
 static void explain_compiled_code(const struct module_names *names, struct text *reason)
@@ -131,15 +154,16 @@ static void note_gap(struct profile *profile, const struct module_names *names, 
     text_release(&reason);
 }
 
-static void note_heaviest(struct profile *profile, struct gap *gaps, bool too_many_files)
+static void note_heaviest(struct profile *profile, struct gaps *gaps, bool too_many_files)
 {
     for (int noted = 0; noted < NOTE_LIMIT; noted++) {
-        struct gap *heaviest = gaps;
-        for (size_t i = 0; i < profile->frames.count; i++) {
-            heaviest = gaps[i].weight > heaviest->weight ? &gaps[i] : heaviest;
+        struct gap *heaviest = gaps->list.items;
+        for (size_t i = 0; i < gaps->list.count; i++) {
+            heaviest =
+                gaps->list.items[i].weight > heaviest->weight ? &gaps->list.items[i] : heaviest;
         }
         double percent = 100 * (double)heaviest->weight / (double)profile_total(profile).weight;
-        if (!heaviest->names || percent < LEAST_PERCENT) {
+        if (percent < LEAST_PERCENT) {
             return;
         }
         note_gap(profile, heaviest->names, too_many_files, percent);
@@ -150,19 +174,16 @@ static void note_heaviest(struct profile *profile, struct gap *gaps, bool too_ma
 void missing_names_note(const struct module_names *modules, size_t count, bool too_many_files,
                         struct profile *profile)
 {
-    struct gap *gaps = memory_new(profile->frames.count, sizeof *gaps);
-    bool any = false;
+    struct gaps gaps = {0};
     for (size_t i = 0; i < count; i++) {
-        const struct module_names *names = &modules[i];
-        if (names->unnamed_count > 0 && names->unnamed_frame < profile->frames.count &&
-            names->module->kind != MODULE_KERNEL_PAGE) {
-            blame(&gaps[names->unnamed_frame], names);
-            any = true;
+        if (modules[i].unnamed_count > 0 && modules[i].module->kind != MODULE_KERNEL_PAGE) {
+            add_gap(&gaps, &modules[i]);
         }
     }
-    if (any && profile_total(profile).weight > 0) {
-        weigh_gaps(profile, gaps);
-        note_heaviest(profile, gaps, too_many_files);
+    if (gaps.list.count > 0 && profile_total(profile).weight > 0) {
+        weigh_gaps(profile, &gaps);
+        note_heaviest(profile, &gaps, too_many_files);
     }
-    free(gaps);
+    pair_set_release(&gaps.keys);
+    free(gaps.list.items);
 }

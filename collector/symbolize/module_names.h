@@ -16,8 +16,8 @@ struct module_names {
     bool damaged; /* there is DWARF, and it cannot be read */
 
     /* How the last naming went. */
-    size_t unnamed_count; /* of addresses */
-    uint32_t unnamed_frame;
+    size_t unnamed_count;       /* of addresses */
+    struct frame unnamed_frame; /* one of theirs; all have its name and module */
     bool overwritten;
     bool lacks_sections;
     const char *map_fault; /* NULL if the perf map of anonymous code was read */

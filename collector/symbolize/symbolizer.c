@@ -184,14 +184,62 @@ static void name_from_map(struct module_names *names, struct lookup *lookup)
     }
 }
 
-static uint32_t unnamed_frame(struct module_names *names, struct lookup *lookup, uint32_t path)
+/* Whether the module's own addresses are known to be those of its ELF file. Generated code has only
+ * live addresses, which would give the process's layout away, and a file that we lack has only
+ * offsets, which would pass for addresses. */
+static bool has_file_addresses(const struct module_names *names)
+{
+    return module_elf(names->module) && !names->overwritten && !names->module->file.unverified;
+}
+
+/* `frame` has all that the frames of one address share. */
+static void add_named(struct profile *profile, struct frame frame,
+                      const struct lookup_answer *answer, struct frame_list *list)
+{
+    for (size_t depth = 0; depth < answer->locations.count; depth++) {
+        struct source_location location = answer->locations.items[depth];
+        frame.name = location.name;
+        frame.file = location.file;
+        frame.line = location.line;
+        frame.inlined = depth > 0;
+        ARRAY_PUSH(list->frames, profile_frame(profile, frame));
+    }
+}
+
+/* An address without a name is shown by its module's. */
+static void add_unnamed(struct module_names *names, struct lookup *lookup, struct frame frame,
+                        struct frame_list *list)
 {
     const char *shown = module_is_anonymous(names->module) ? "" : names->module->path;
     name_from_path(&lookup->shown_name, shown, strlen(shown));
-    uint32_t name = profile_intern_string(lookup->profile, text_string(&lookup->shown_name));
+    frame.name = profile_intern_string(lookup->profile, text_string(&lookup->shown_name));
     names->unnamed_count++;
-    names->unnamed_frame = profile_frame(lookup->profile, (struct frame){name, .module = path});
-    return names->unnamed_frame;
+    names->unnamed_frame = frame;
+    ARRAY_PUSH(list->frames, profile_frame(lookup->profile, frame));
+}
+
+static void add_frames(struct module_names *names, struct lookup *lookup, struct naming *namings,
+                       struct frame_list *list)
+{
+    struct module *module = names->module;
+    struct frame frame = {.module = profile_intern_string(lookup->profile, module->path)};
+    bool addressed = has_file_addresses(names);
+    if (addressed) {
+        struct build_id id = image_build_id(&module->file.image);
+        frame.build_id = profile_intern_string(lookup->profile, build_id_text(&id).digits);
+    }
+    for (size_t i = 0; i < lookup->count; i++) {
+        bool named = lookup_is_named(lookup, i);
+        frame.address = addressed ? namings[i].address : 0;
+        namings[i].first_frame = list->frames.count;
+        if (named) {
+            add_named(lookup->profile, frame, &lookup->answers[i], list);
+        } else {
+            add_unnamed(names, lookup, frame, list);
+        }
+        namings[i].frame_count = list->frames.count - namings[i].first_frame;
+        namings[i].unknown = !named && module_is_anonymous(module);
+    }
 }
 
 void symbolizer_name(struct symbolizer *symbolizer, uint32_t module_id, struct naming *namings,
@@ -209,25 +257,7 @@ void symbolizer_name(struct symbolizer *symbolizer, uint32_t module_id, struct n
     } else {
         name_from_files(names, &symbolizer->debuginfod, &lookup);
     }
-    uint32_t path = profile_intern_string(profile, module->path);
-    for (size_t i = 0; i < count; i++) {
-        bool named = lookup_is_named(&lookup, i);
-        namings[i].first_frame = list->frames.count;
-        namings[i].frame_count = named ? lookup.answers[i].locations.count : 1;
-        namings[i].unknown = !named && module_is_anonymous(module);
-        for (size_t depth = 0; named && depth < namings[i].frame_count; depth++) {
-            struct source_location location = lookup.answers[i].locations.items[depth];
-            struct frame frame = {.name = location.name,
-                                  .module = path,
-                                  .file = location.file,
-                                  .line = location.line,
-                                  .inlined = depth > 0};
-            ARRAY_PUSH(list->frames, profile_frame(profile, frame));
-        }
-        if (!named) {
-            ARRAY_PUSH(list->frames, unnamed_frame(names, &lookup, path));
-        }
-    }
+    add_frames(names, &lookup, namings, list);
     lookup_release(&lookup);
 }
 

@@ -11,7 +11,8 @@ struct symbolizer;
 struct symbolizer *symbolizer_new(struct module_set *modules);
 void symbolizer_free(struct symbolizer *symbolizer);
 
-/* `namings` are ascending and distinct. Appends the profile's frames to `list`. */
+/* `namings` are ascending and distinct. Appends the profile's frames to `list`. They have the
+ * address and the build id only if the module's ELF file is at hand. */
 void symbolizer_name(struct symbolizer *symbolizer, uint32_t module_id, struct naming *namings,
                      size_t count, struct profile *profile, struct frame_list *list);
 

@@ -112,6 +112,48 @@ static void code_loaded_while_recording_goes_before_the_list(void **state)
     close(file.descriptor);
 }
 
+static void only_the_kernels_own_code_has_an_address_and_it_counts_from_stext(void **state)
+{
+    (void)state;
+    /* Asked through BPF, the kernel names a dispatcher without a module, as here. */
+    static const char SYMBOLS[] = "ffffffff81000000 T _text\n"
+                                  "ffffffff81010000 T _stext\n"
+                                  "ffffffff81010200 T tcp_sendmsg\n"
+                                  "ffffffff81100000 T _etext\n"
+                                  "ffffffffc0000000 T nft_do_chain\t[nf_tables]\n"
+                                  "ffffffffc0100000 t bpf_dispatcher_xdp\n";
+    static const struct {
+        uint64_t live;
+        const char *name;
+        uint64_t stored;
+        const char *build_id;
+    } ROWS[] = {
+        {TEXT + 0x10, "_text", 0, ""},
+        {TEXT + 0x10234, "tcp_sendmsg", 0x234, "ab01"},
+        {TEXT + 0x100001, NAME_UNKNOWN, 0, ""},
+        {MODULES + 0x10, "nft_do_chain", 0, ""},
+        {MODULES + 0x100010, "bpf_dispatcher_xdp", 0, ""},
+        {MODULES + 0x200010, "ftrace_trampoline", 0, ""},
+    };
+    struct memory_file file = memory_file_new(SYMBOLS, strlen(SYMBOLS));
+    struct kallsyms *kallsyms = kallsyms_new(file.path);
+    kallsyms_set_build_id(kallsyms, &(struct build_id){{0xab, 0x01}, 2});
+    kallsyms_add(kallsyms, MODULES + 0x200000, 0x40, "ftrace_trampoline");
+    struct profile *profile = profile_new();
+    struct frame_list list = {0};
+    for (size_t i = 0; i < COUNT_OF(ROWS); i++) {
+        kallsyms_name(kallsyms, &(struct naming){.address = ROWS[i].live}, 1, profile, &list);
+        struct frame frame = profile->frames.items[list.frames.items[i]];
+        assert_string_equal(profile_string(profile, frame.name), ROWS[i].name);
+        assert_int_equal(frame.address, ROWS[i].stored);
+        assert_string_equal(profile_string(profile, frame.build_id), ROWS[i].build_id);
+    }
+    free(list.frames.items);
+    profile_free(profile);
+    kallsyms_free(kallsyms);
+    close(file.descriptor);
+}
+
 static void hidden_addresses_name_the_setting_and_no_function(void **state)
 {
     (void)state;
@@ -250,6 +292,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_address_has_its_function_and_module_alone_or_among_others),
         cmocka_unit_test(code_loaded_while_recording_goes_before_the_list),
+        cmocka_unit_test(only_the_kernels_own_code_has_an_address_and_it_counts_from_stext),
         cmocka_unit_test(hidden_addresses_name_the_setting_and_no_function),
         cmocka_unit_test(the_running_kernel_answers_with_the_names_of_its_list),
         cmocka_unit_test(the_program_that_asks_gives_its_name_to_nothing),

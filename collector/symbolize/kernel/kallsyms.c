@@ -3,11 +3,14 @@
 #include "collector/symbolize/kernel/kallsyms_bpf.h"
 #include "collector/symbolize/kernel/kallsyms_file.h"
 #include "collector/symbolize/kernel/kernel_symbol.h"
+#include "collector/symbolize/kernel/running_kernel.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define RUNNING_KERNEL_SYMBOLS "/proc/kallsyms"
 
 struct loaded_code {
     uint64_t start;
@@ -17,7 +20,9 @@ struct loaded_code {
 
 struct kallsyms {
     char *path;
-    struct build_id build_id;
+    struct build_id_text build_id;
+    bool identified;     /* `text_start` and `build_id` have been looked up */
+    uint64_t text_start; /* 0 if unknown */
     ARRAY(struct loaded_code) loaded;
 };
 
@@ -43,7 +48,7 @@ void kallsyms_free(struct kallsyms *kallsyms)
 
 void kallsyms_set_build_id(struct kallsyms *kallsyms, const struct build_id *id)
 {
-    kallsyms->build_id = *id;
+    kallsyms->build_id = build_id_text(id);
 }
 
 bool kallsyms_check(struct kallsyms *kallsyms, struct error *err)
@@ -95,7 +100,7 @@ static void name_listed(struct kallsyms *kallsyms, const struct naming *namings,
 {
     struct error ignored;
     if (!kallsyms_check(kallsyms, &ignored) ||
-        (strcmp(kallsyms->path, "/proc/kallsyms") == 0 &&
+        (strcmp(kallsyms->path, RUNNING_KERNEL_SYMBOLS) == 0 &&
          kallsyms_bpf_name(namings, count, profile, frames))) {
         return;
     }
@@ -106,11 +111,42 @@ static void name_listed(struct kallsyms *kallsyms, const struct naming *namings,
     }
 }
 
+static void identify(struct kallsyms *kallsyms)
+{
+    if (kallsyms->identified) {
+        return;
+    }
+    kallsyms->identified = true;
+    kallsyms->text_start = kallsyms_file_address(kallsyms->path, "_stext");
+    if (!kallsyms->build_id.digits[0] && strcmp(kallsyms->path, RUNNING_KERNEL_SYMBOLS) == 0) {
+        struct build_id running = running_kernel_build_id();
+        kallsyms_set_build_id(kallsyms, &running);
+    }
+}
+
+/* For a frame that the kernel's symbols have named. */
+static void add_address(struct kallsyms *kallsyms, uint64_t address, struct profile *profile,
+                        struct frame *frame)
+{
+    if (!kernel_symbol_is_in_image(profile, frame)) {
+        return;
+    }
+    identify(kallsyms);
+    if (kallsyms->text_start != 0 && address >= kallsyms->text_start) {
+        frame->address = address - kallsyms->text_start;
+        frame->build_id = profile_intern_string(profile, kallsyms->build_id.digits);
+    }
+}
+
 void kallsyms_name(struct kallsyms *kallsyms, struct naming *namings, size_t count,
                    struct profile *profile, struct frame_list *list)
 {
     struct frame *frames = memory_new(count, sizeof *frames);
     name_loaded(kallsyms, namings, count, profile, frames);
+    bool *loaded = memory_new(count, sizeof *loaded);
+    for (size_t i = 0; i < count; i++) {
+        loaded[i] = frames[i].name != 0;
+    }
     name_listed(kallsyms, namings, count, profile, frames);
     for (size_t i = 0; i < count; i++) {
         namings[i].first_frame = list->frames.count;
@@ -118,8 +154,11 @@ void kallsyms_name(struct kallsyms *kallsyms, struct naming *namings, size_t cou
         namings[i].unknown = !frames[i].name;
         if (namings[i].unknown) {
             frames[i] = kernel_symbol_frame(profile, NAME_UNKNOWN, NULL);
+        } else if (!loaded[i]) {
+            add_address(kallsyms, namings[i].address, profile, &frames[i]);
         }
         ARRAY_PUSH(list->frames, profile_frame(profile, frames[i]));
     }
+    free(loaded);
     free(frames);
 }

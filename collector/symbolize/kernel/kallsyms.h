@@ -21,6 +21,8 @@ bool kallsyms_check(struct kallsyms *kallsyms, struct error *err);
 /* Code that was loaded while recording, and may be gone by the time that it is named. */
 void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, uint32_t length, const char *name);
 
-/* As symbolizer_name. */
+/* As symbolizer_name. A frame in the kernel's own image gets the kernel's build id, and for an
+ * address its distance from _stext, which is the same at every boot. Other frames get neither:
+ * their distance from anything would give away where code was loaded. */
 void kallsyms_name(struct kallsyms *kallsyms, struct naming *namings, size_t count,
                    struct profile *profile, struct frame_list *list);

@@ -3,6 +3,8 @@
 #include "model/base/span.h"
 #include "model/name.h"
 
+#define KERNEL_MODULE "[kernel]"
+
 enum {
     BPF_TAG_DIGITS = 16,
 };
@@ -36,6 +38,12 @@ static bool is_bpf_code(struct span name)
     return span_drop_prefix(&name, "bpf_trampoline_") && span_take(&name, is_digit).length > 0;
 }
 
+bool kernel_symbol_is_in_image(const struct profile *profile, const struct frame *frame)
+{
+    return strcmp(profile_string(profile, frame->module), KERNEL_MODULE) == 0 &&
+           !span_starts(span_of(profile_string(profile, frame->name)), "bpf_");
+}
+
 struct frame kernel_symbol_frame(struct profile *profile, const char *name, const char *module)
 {
     /* Early boot code knows some functions by a prefixed alias, and the array of retpolines begins
@@ -46,7 +54,7 @@ struct frame kernel_symbol_frame(struct profile *profile, const char *name, cons
         symbol = span_of("__x86_indirect_thunk_rax");
     }
     if (!module) {
-        module = is_bpf_code(symbol) ? "[bpf]" : "[kernel]";
+        module = is_bpf_code(symbol) ? "[bpf]" : KERNEL_MODULE;
     }
     struct text shown = {0};
     name_from_symbol(&shown, symbol.bytes, symbol.length);
