@@ -203,14 +203,16 @@ static enum unwind_end walk_copy(struct walk_context *context, struct walk *walk
         return UNWIND_NO_RULE;
     }
     /* Two buffers take turns, which saves a copy of the registers at each step. */
-    struct walk spare = *walk;
+    struct walk spare;
     struct walk *frame = walk;
     struct walk *caller = &spare;
     for (;;) {
         ARRAY_PUSH(chain->frames, site_code_address(site));
         struct unwind_step step = step_up(context, &site, frame, caller);
         if (!step.found) {
-            *walk = *frame;
+            if (frame != walk) {
+                *walk = *frame;
+            }
             return step.end;
         }
         struct walk *callee = frame;
