@@ -1,3 +1,4 @@
+/* `profile doctor`: its flags, and what it says on standard error. */
 #include "analyzer/doctor/doctor.h"
 #include "analyzer/doctor/output.h"
 #include "cli/arguments.h"
@@ -6,15 +7,12 @@
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "collector/doctor/inspect.h"
-#include "model/host_facts.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define CALLS_TOTALLED 5e6
-
-struct visit {
+struct doctor_run {
     const char *input;
     struct id_list pids;
     const char *root;
@@ -22,12 +20,12 @@ struct visit {
     int format;
 
     struct profile *profile;
-    struct profile *inspection;
-    struct clock_timings timings;
+    struct inspection_result inspection;
     struct check_list checks;
 };
 
-static bool take_operands(struct visit *visit, const struct arguments *arguments, struct error *err)
+static bool take_operands(struct doctor_run *doctor, const struct arguments *arguments,
+                          struct error *err)
 {
     bool follows_pid = false;
     for (size_t i = 0; i < arguments->given.count; i++) {
@@ -37,18 +35,18 @@ static bool take_operands(struct visit *visit, const struct arguments *arguments
         follows_pid =
             argument_is(argument, "pid") ||
             (follows_pid && is_operand && !value[strspn(value, "0123456789" PID_SEPARATORS)]);
-        if (follows_pid && !pid_list_add(&visit->pids, value, err)) {
+        if (follows_pid && !pid_list_add(&doctor->pids, value, err)) {
             return false;
         }
         if (is_operand && !follows_pid) {
-            if (visit->input) {
+            if (doctor->input) {
                 error_set(err, "doctor takes one profile, and %s is a second", value);
                 return error_remedy(err, "Run it for each, or compare them with profile diff.");
             }
-            visit->input = value;
+            doctor->input = value;
         }
     }
-    if (arguments_has(arguments, "pid") && visit->pids.ids.count == 0) {
+    if (arguments_has(arguments, "pid") && doctor->pids.ids.count == 0) {
         error_set(err, "--pid was given no pid");
         return error_remedy(err, "If you used pgrep, it found no such process.");
     }
@@ -56,175 +54,99 @@ static bool take_operands(struct visit *visit, const struct arguments *arguments
 }
 
 /* A profile may come from any machine, so with one the host is looked at only on request. */
-static unsigned choose_subjects(const struct visit *visit)
+static unsigned choose_subjects(const struct doctor_run *doctor)
 {
-    unsigned subjects = visit->pids.ids.count > 0 ? SUBJECT_PROCESS : 0;
-    if (visit->clock) {
+    unsigned subjects = doctor->pids.ids.count > 0 ? SUBJECT_PROCESS : 0;
+    if (doctor->clock) {
         return subjects | SUBJECT_CLOCK;
     }
-    return visit->input && !visit->root ? subjects : subjects | SUBJECT_HOST | SUBJECT_CLOCK;
+    return doctor->input && !doctor->root ? subjects : subjects | SUBJECT_HOST | SUBJECT_CLOCK;
 }
 
-static bool examine(struct visit *visit, const struct arguments *arguments, struct error *err)
+static bool run_checks(struct doctor_run *doctor, const struct arguments *arguments,
+                       struct error *err)
 {
-    if (visit->input) {
-        visit->profile = inputs_load(arguments, visit->input, err);
-        if (!visit->profile) {
+    if (doctor->input) {
+        doctor->profile = inputs_load(arguments, doctor->input, err);
+        if (!doctor->profile) {
             return false;
         }
-        doctor_check_profile(&visit->checks, visit->profile,
-                             strcmp(visit->input, "-") == 0 ? NULL : visit->input);
+        doctor_check_profile(&doctor->checks, doctor->profile,
+                             strcmp(doctor->input, "-") == 0 ? NULL : doctor->input);
     }
-    unsigned subjects = choose_subjects(visit);
+    unsigned subjects = choose_subjects(doctor);
     if (subjects) {
-        struct inspection_request request = {visit->root, visit->pids.ids.items,
-                                             visit->pids.ids.count,
+        struct inspection_request request = {doctor->root, doctor->pids.ids.items,
+                                             doctor->pids.ids.count,
                                              .clock_only = !(subjects & SUBJECT_HOST)};
-        visit->inspection = inspect_host(&request, &visit->timings, err);
-        if (!visit->inspection) {
+        if (!inspect_host(&doctor->inspection, &request, err)) {
             return false;
         }
-        doctor_check_host(&visit->checks, visit->inspection, subjects);
+        doctor_check_host(&doctor->checks, &doctor->inspection.facts, subjects);
     }
     return true;
 }
 
-static bool has_timings(const struct visit *visit)
+static void print_report(const struct doctor_run *doctor)
 {
-    return visit->clock && !visit->root;
-}
-
-static void print_timings(const struct clock_timings *timings, enum format format)
-{
-    bool plain = format == FORMAT_CSV;
-    static const char *const headings[][2] = {
-        {"Call", "call"},
-        {"Answered in", "answered_in"},
-        {"Each", "library_ns"},
-        {"As a system call", "system_call_ns"},
-        {"5 million", "library_s_for_5_million"},
-        {"As system calls", "system_call_s_for_5_million"},
+    struct doctor_report report = {
+        .checks = &doctor->checks,
+        .recorded_facts = doctor->profile ? &doctor->profile->facts : NULL,
+        .timings = doctor->clock && !doctor->root ? &doctor->inspection.timings : NULL,
+        .with_tsc_caution = doctor->clock,
     };
-    struct table table = {0};
-    for (size_t i = 0; i < COUNT_OF(headings); i++) {
-        table_column(&table, i < 2 ? ALIGN_LEFT : ALIGN_RIGHT, "%s", headings[i][plain]);
-    }
-    for (int i = 0; i < CLOCK_CALLS; i++) {
-        const struct clock_timing *call = &timings->calls[i];
-        table_cell(&table, "%s", call->name);
-        table_cell(&table, "%s", call->enters_kernel ? "kernel" : "vDSO");
-        table_cell(&table, plain ? "%.1f" : "%.0f ns", call->library_ns);
-        table_cell(&table, plain ? "%.1f" : "%.0f ns", call->system_call_ns);
-        table_cell(&table, plain ? "%.3f" : "%.3f s", call->library_ns * CALLS_TOTALLED / 1e9);
-        table_cell(&table, plain ? "%.3f" : "%.3f s", call->system_call_ns * CALLS_TOTALLED / 1e9);
-    }
-    table_write(&table, format, stdout);
-    table_release(&table);
-}
-
-static void print_json(const struct visit *visit)
-{
-    json_t *result = json_pack("{so}", "checks", checks_json(&visit->checks));
-    if (visit->profile) {
-        json_t *facts = json_object();
-        for (size_t i = 0; i < visit->profile->facts.count; i++) {
-            const struct fact *fact = &visit->profile->facts.items[i];
-            json_t *value = json_of_bytes(fact->value);
-            json_object_set_new(facts, fact->key, value); /* skips a key that is not UTF-8 */
-        }
-        json_object_set_new(result, "facts", facts);
-    }
-    if (has_timings(visit)) {
-        json_t *calls = json_array();
-        for (int i = 0; i < CLOCK_CALLS; i++) {
-            const struct clock_timing *call = &visit->timings.calls[i];
-            json_array_append_new(
-                calls, json_pack("{sssbsoso}", "call", call->name, "enters_kernel",
-                                 call->enters_kernel, "library_ns", json_of_real(call->library_ns),
-                                 "system_call_ns", json_of_real(call->system_call_ns)));
-        }
-        json_object_set_new(result, "clock", calls);
-    }
-    json_write(result, stdout);
-}
-
-static void print_tables(const struct visit *visit, enum format format)
-{
-    if (has_timings(visit)) {
-        print_timings(&visit->timings, format);
-        if (format == FORMAT_CSV) {
-            return;
-        }
-        putchar('\n');
-    }
-    struct page page = page_for(stdout, format);
+    struct page page = page_for(stdout, (enum format)doctor->format);
     page.colour = terminal_has_colour(stdout);
-    checks_write(&visit->checks, page, stdout);
-    if (visit->clock && format != FORMAT_CSV) {
-        checks_write_caution(&visit->checks, page, stdout);
-    }
+    doctor_report_write(&report, page, stdout);
+    fflush(stdout);
 }
 
 static void say_where_recorded(const struct profile *profile)
 {
-    const char *kernel = facts_get(&profile->facts, FACT_KERNEL);
-    const char *cpu = facts_get(&profile->facts, FACT_CPU_MODEL);
-    const char *clock = facts_get(&profile->facts, FACT_CLOCK_SOURCE);
-    if (kernel) {
-        terminal_say("Recorded on Linux %s%s%s%s%s", kernel, cpu ? ", " : "", cpu ? cpu : "",
-                     clock ? ", clock source " : "", clock ? clock : "");
+    struct text host = {0};
+    if (doctor_describe_host(&profile->facts, &host)) {
+        terminal_say("Recorded on %s", host.bytes);
     }
+    text_release(&host);
 }
 
-static void say_what_is_hidden(const struct visit *visit)
+static void say_what_was_not_seen(const struct doctor_run *doctor)
 {
-    struct text hidden = {0};
-    const struct check *blind = NULL;
-    for (size_t i = 0; i < visit->checks.checks.count; i++) {
-        const struct check *check = &visit->checks.checks.items[i];
-        if (*check->with_privilege && !strstr(text_string(&hidden), check->with_privilege)) {
-            text_add_format(&hidden, "%s%s", hidden.length > 0 ? "; " : "", check->with_privilege);
-        }
-        blind = check->status == CHECK_UNKNOWN && *check->remedy ? check : blind;
+    if (doctor->inspection.warning) {
+        terminal_say("%s", doctor->inspection.warning);
     }
-    fflush(stdout);
-    for (size_t i = 0; visit->inspection && i < visit->inspection->notes.count; i++) {
-        terminal_say("%s", visit->inspection->notes.items[i]);
-    }
-    if (hidden.length > 0) {
+    struct text needs_root = {0};
+    if (check_list_needs_root(&doctor->checks, &needs_root)) {
         terminal_say("\nAs root %s, doctor would also see: %s.",
-                     geteuid() == 0 ? "outside any container" : "(sudo)", hidden.bytes);
+                     geteuid() == 0 ? "outside any container" : "(sudo)", needs_root.bytes);
     }
-    if (blind) {
-        terminal_say("\n%s\n  %s", blind->remedy, blind->command);
+    text_release(&needs_root);
+    const struct check *unknown = check_list_unknown_with_remedy(&doctor->checks);
+    if (unknown) {
+        terminal_say("\n%s\n  %s", unknown->remedy, unknown->command);
     }
-    text_release(&hidden);
 }
 
 static int run(const struct arguments *arguments)
 {
-    struct visit visit = {.root = arguments_string(arguments, "root", NULL),
-                          .clock = arguments_has(arguments, "clock")};
+    struct doctor_run doctor = {.root = arguments_string(arguments, "root", NULL),
+                                .clock = arguments_has(arguments, "clock")};
     struct error err;
-    bool examined = arguments_choice(arguments, "format", &visit.format, &err) &&
-                    take_operands(&visit, arguments, &err) && examine(&visit, arguments, &err);
-    if (examined) {
-        if (visit.profile) {
-            summary_print_trust(visit.profile);
-            say_where_recorded(visit.profile);
+    bool checked = arguments_choice(arguments, "format", &doctor.format, &err) &&
+                   take_operands(&doctor, arguments, &err) && run_checks(&doctor, arguments, &err);
+    if (checked) {
+        if (doctor.profile) {
+            summary_print_trust(doctor.profile);
+            say_where_recorded(doctor.profile);
         }
-        if (visit.format == FORMAT_JSON) {
-            print_json(&visit);
-        } else {
-            print_tables(&visit, (enum format)visit.format);
-        }
-        say_what_is_hidden(&visit);
+        print_report(&doctor);
+        say_what_was_not_seen(&doctor);
     }
-    check_list_release(&visit.checks);
-    profile_free(visit.inspection);
-    profile_free(visit.profile);
-    id_list_release(&visit.pids);
-    return examined ? EXIT_DONE : terminal_fail(&err);
+    check_list_release(&doctor.checks);
+    inspection_result_release(&doctor.inspection);
+    profile_free(doctor.profile);
+    id_list_release(&doctor.pids);
+    return checked ? EXIT_DONE : terminal_fail(&err);
 }
 
 static const struct flag flags[] = {

@@ -42,7 +42,7 @@ void cpu_counters_store(const struct cpu_counters *counters, struct facts *facts
     text_release(&value);
 }
 
-/* In words such as "sent=2"; 0 for a name that is not among them. */
+/* The value of `name` in a list such as "received=1 sent=2"; 0 if it is not there. */
 static uint64_t value_named(const char *words, const char *name)
 {
     size_t length = strlen(name);

@@ -17,6 +17,7 @@
 #define FACT_BOOT_OPTIONS "host.boot-options" /* only those that bear on performance */
 #define FACT_CONFIG "config."                 /* the value is "n" for an option that is not set */
 #define FACT_IRQ_TIME_ACCOUNTING FACT_CONFIG "CONFIG_IRQ_TIME_ACCOUNTING"
+#define FACT_TICK_RATE FACT_CONFIG "CONFIG_HZ"
 #define FACT_MITIGATION "mitigation."
 #define FACT_CPU_COUNTERS "counters.cpu"
 #define FACT_INTERRUPT "counters.interrupt."
@@ -55,7 +56,7 @@ enum cpu_counter {
     COUNTER_PACKETS,
     COUNTER_DROPPED,
     COUNTER_SQUEEZED, /* times that net_rx_action ran out of budget with work left */
-    /* Runs of each softirq_vector. */
+    /* The first of the counts of runs, one for each softirq_vector. */
     COUNTER_VECTORS,
     CPU_COUNTERS = COUNTER_VECTORS + SOFTIRQ_VECTORS
 };

@@ -1,6 +1,9 @@
 #include "analyzer/doctor/output.h"
 
+#include "analyzer/doctor/clock_output.h"
+#include "analyzer/output/json.h"
 #include "analyzer/output/printable.h"
+#include "model/host_facts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +14,7 @@ enum {
     STATUS_WIDTH = 9,
     GAP = 2,
     LABEL_INDENT = 2,
-    ADVICE_INDENT = 10,
+    REMEDY_INDENT = 10,
     CODE_INDENT = 4, /* Markdown's */
 };
 
@@ -26,7 +29,7 @@ static const char *subject_name(enum check_subject subject)
     return subject == SUBJECT_PROCESS ? "process" : "host";
 }
 
-/* Never wrapped, so that they can be copied. */
+/* Commands are never wrapped, so that they can be copied. */
 static void write_commands(const char *commands, int indent, FILE *stream)
 {
     char *copy = string_copy(commands);
@@ -44,34 +47,35 @@ static void write_part(const char *label, const char *words, struct page page, F
     if (page.format == FORMAT_MARKDOWN) {
         fprintf(stream, "**%s.** ", label);
     } else {
-        fprintf(stream, "%*s%-*s", LABEL_INDENT, "", ADVICE_INDENT - LABEL_INDENT, label);
+        fprintf(stream, "%*s%-*s", LABEL_INDENT, "", REMEDY_INDENT - LABEL_INDENT, label);
     }
-    page_write_words(page, words, ADVICE_INDENT, stream);
+    page_write_words(page, words, REMEDY_INDENT, stream);
 }
 
-static bool share_advice(const struct check *one, const struct check *other)
+static bool same_remedy(const struct check *one, const struct check *other)
 {
     return one->status == CHECK_WARN && other->status == CHECK_WARN &&
            strcmp(one->cost, other->cost) == 0 && strcmp(one->command, other->command) == 0;
 }
 
-/* The ids of the warnings that have this one's advice; empty if it is not the first of them. */
-static struct text title_of_advice(const struct check_list *list, const struct check *check)
+/* The ids of the warnings that share this check's remedy. Empty unless the check is the first of
+ * them, so that each remedy is written once. */
+static struct text remedy_title(const struct check_list *list, const struct check *check)
 {
     struct text title = {0};
     for (size_t i = 0; i < list->checks.count; i++) {
         const struct check *other = &list->checks.items[i];
-        if (share_advice(check, other) && other < check) {
+        if (same_remedy(check, other) && other < check) {
             break;
         }
-        if (share_advice(check, other) && !strstr(text_string(&title), other->id)) {
-            text_add_format(&title, "%s%s", title.length > 0 ? ", " : "", other->id);
+        if (same_remedy(check, other) && !strstr(text_string(&title), check_id_name(other->id))) {
+            text_add_format(&title, "%s%s", title.length > 0 ? ", " : "", check_id_name(other->id));
         }
     }
     return title;
 }
 
-static void write_advice(const struct check *check, const char *title, struct page page,
+static void write_remedy(const struct check *check, const char *title, struct page page,
                          FILE *stream)
 {
     bool markdown = page.format == FORMAT_MARKDOWN;
@@ -82,19 +86,19 @@ static void write_advice(const struct check *check, const char *title, struct pa
     }
     write_part("Cost", check->cost, page, stream);
     write_part("Remedy", check->remedy, page, stream);
-    write_commands(check->command, markdown ? CODE_INDENT : ADVICE_INDENT + GAP, stream);
+    write_commands(check->command, markdown ? CODE_INDENT : REMEDY_INDENT + GAP, stream);
     fputs(markdown ? "\n" : "", stream);
     write_part("Risk", check->risk, page, stream);
 }
 
-static void write_all_advice(const struct check_list *list, struct page page, FILE *stream)
+static void write_remedies(const struct check_list *list, struct page page, FILE *stream)
 {
     struct text sources = {0};
     for (size_t i = 0; i < list->checks.count; i++) {
         const struct check *check = &list->checks.items[i];
-        struct text title = title_of_advice(list, check);
+        struct text title = remedy_title(list, check);
         if (title.length > 0) {
-            write_advice(check, title.bytes, page, stream);
+            write_remedy(check, title.bytes, page, stream);
         }
         if (title.length > 0 && !strstr(text_string(&sources), check->source)) {
             text_add_format(&sources, "%s%s", sources.length > 0 ? " " : "", check->source);
@@ -122,7 +126,7 @@ static void write_text_findings(const struct check_list *list, struct page page,
         [CHECK_OK] = "\033[32m", [CHECK_WARN] = "\033[1;33m", [CHECK_UNKNOWN] = "\033[2m"};
     int id_width = 0;
     for (size_t i = 0; i < list->checks.count; i++) {
-        id_width = MAX(id_width, (int)strlen(list->checks.items[i].id) + GAP);
+        id_width = MAX(id_width, (int)strlen(check_id_name(list->checks.items[i].id)) + GAP);
     }
     const char *subject = "";
     for (size_t i = 0; i < list->checks.count; i++) {
@@ -133,7 +137,8 @@ static void write_text_findings(const struct check_list *list, struct page page,
                     page.colour ? PLAIN : "");
         }
         fprintf(stream, "%s%-*s%s%-*s", page.colour ? colours[check->status] : "", STATUS_WIDTH,
-                check_status_name(check->status), page.colour ? PLAIN : "", id_width, check->id);
+                check_status_name(check->status), page.colour ? PLAIN : "", id_width,
+                check_id_name(check->id));
         page_write_words(page, check->found, STATUS_WIDTH + id_width, stream);
     }
 }
@@ -150,7 +155,7 @@ static void write_markdown_findings(const struct check_list *list, FILE *stream)
     for (size_t i = 0; i < list->checks.count; i++) {
         const struct check *check = &list->checks.items[i];
         table_cell(&table, "%s", check_status_name(check->status));
-        table_cell(&table, "%s", check->id);
+        table_cell(&table, "%s", check_id_name(check->id));
         table_cell(&table, "%s", check->found);
         if (has_several_subjects(list)) {
             table_cell(&table, "the %s", subject_name(check->subject));
@@ -161,7 +166,7 @@ static void write_markdown_findings(const struct check_list *list, FILE *stream)
     fputc('\n', stream);
 }
 
-/* A command goes on where the next line is indented. */
+/* Joins the commands with "; ". An indented line continues the command before it. */
 static void add_command_cell(struct table *table, const char *lines)
 {
     struct text line = {0};
@@ -186,7 +191,7 @@ static void write_csv(const struct check_list *list, FILE *stream)
     }
     for (size_t i = 0; i < list->checks.count; i++) {
         const struct check *check = &list->checks.items[i];
-        table_cell(&table, "%s", check->id);
+        table_cell(&table, "%s", check_id_name(check->id));
         table_cell(&table, "%s", check_status_name(check->status));
         table_cell(&table, "%s", check->found);
         table_cell(&table, "%s", check->cost);
@@ -204,7 +209,7 @@ static void write_csv(const struct check_list *list, FILE *stream)
     table_release(&table);
 }
 
-void checks_write(const struct check_list *list, struct page page, FILE *stream)
+static void checks_write(const struct check_list *list, struct page page, FILE *stream)
 {
     if (page.format == FORMAT_CSV) {
         write_csv(list, stream);
@@ -215,14 +220,33 @@ void checks_write(const struct check_list *list, struct page page, FILE *stream)
     } else {
         write_text_findings(list, page, stream);
     }
-    write_all_advice(list, page, stream);
+    write_remedies(list, page, stream);
+}
+
+/* The cost, remedy, command and risk as one text, for the key "advice". Free it. */
+static char *join_advice(const struct check *check)
+{
+    const char *parts[][2] = {{"Cost: ", check->cost},
+                              {"Remedy: ", check->remedy},
+                              {"", check->command},
+                              {"Risk: ", check->risk},
+                              {"As root, doctor would also see ", check->needs_root}};
+    struct text advice = {0};
+    text_add(&advice, "", 0);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (*parts[i][1]) {
+            text_add_format(&advice, "%s%s%s", advice.length > 0 ? "\n" : "", parts[i][0],
+                            parts[i][1]);
+        }
+    }
+    return advice.bytes;
 }
 
 static json_t *check_json(const struct check *check)
 {
-    char *advice = check_advice(check);
+    char *advice = join_advice(check);
     const char *texts[][2] = {
-        {"id", check->id},
+        {"id", check_id_name(check->id)},
         {"status", check_status_name(check->status)},
         {"found", check->found},
         {"advice", advice},
@@ -248,7 +272,7 @@ static json_t *check_json(const struct check *check)
     return object;
 }
 
-json_t *checks_json(const struct check_list *list)
+static json_t *checks_json(const struct check_list *list)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < list->checks.count; i++) {
@@ -257,7 +281,9 @@ json_t *checks_json(const struct check_list *list)
     return array;
 }
 
-void checks_write_caution(const struct check_list *list, struct page page, FILE *stream)
+/* The clock checks carry the risk of tsc even when they are ok. A warning has printed it already.
+ */
+static void write_tsc_caution(const struct check_list *list, struct page page, FILE *stream)
 {
     const char *caution = "";
     for (size_t i = 0; i < list->checks.count; i++) {
@@ -271,4 +297,57 @@ void checks_write_caution(const struct check_list *list, struct page page, FILE 
         fputs(page.format == FORMAT_TEXT ? "\n" : "", stream);
         page_write_words(page, caution, 0, stream);
     }
+}
+
+static json_t *facts_json(const struct facts *facts)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < facts->count; i++) {
+        /* jansson skips a key that is not UTF-8. */
+        json_object_set_new(object, facts->items[i].key, json_of_bytes(facts->items[i].value));
+    }
+    return object;
+}
+
+static json_t *report_json(const struct doctor_report *report)
+{
+    json_t *object = json_pack("{so}", "checks", checks_json(report->checks));
+    if (report->recorded_facts) {
+        json_object_set_new(object, "facts", facts_json(report->recorded_facts));
+    }
+    if (report->timings) {
+        json_object_set_new(object, "clock", clock_timings_json(report->timings));
+    }
+    return object;
+}
+
+void doctor_report_write(const struct doctor_report *report, struct page page, FILE *stream)
+{
+    if (page.format == FORMAT_JSON) {
+        json_write(report_json(report), stream);
+        return;
+    }
+    if (report->timings) {
+        clock_timings_write(report->timings, page.format, stream);
+        if (page.format == FORMAT_CSV) {
+            return; /* a CSV file holds one table */
+        }
+        fputc('\n', stream);
+    }
+    checks_write(report->checks, page, stream);
+    if (report->with_tsc_caution && page.format != FORMAT_CSV) {
+        write_tsc_caution(report->checks, page, stream);
+    }
+}
+
+bool doctor_describe_host(const struct facts *facts, struct text *text)
+{
+    const char *kernel = facts_get(facts, FACT_KERNEL);
+    const char *cpu = facts_get(facts, FACT_CPU_MODEL);
+    const char *clock = facts_get(facts, FACT_CLOCK_SOURCE);
+    if (kernel) {
+        text_add_format(text, "Linux %s%s%s%s%s", kernel, cpu ? ", " : "", cpu ? cpu : "",
+                        clock ? ", clock source " : "", clock ? clock : "");
+    }
+    return kernel != NULL;
 }

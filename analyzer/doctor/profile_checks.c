@@ -1,4 +1,5 @@
-/* The checks of a profile. */
+/* Judges a profile's samples by the rules of rules.c. */
+#include "analyzer/doctor/doctor.h"
 #include "analyzer/doctor/rules.h"
 #include "analyzer/output/percent.h"
 #include "analyzer/query/groups.h"
@@ -19,12 +20,12 @@ enum {
 
 struct finding {
     struct share share;
-    struct profile *facts; /* for the rule's conditions and templates */
+    struct doctor_facts facts; /* for the rule's conditions and templates */
     const struct cause *cause;
 };
 
-/* Why finding none of a cause in this profile would prove nothing, or NULL. */
-static const char *blind_spot(const struct profile *profile)
+/* Why a small share in this profile would not show that a cost is absent; NULL if it would. */
+static const char *why_inconclusive(const struct profile *profile)
 {
     uint64_t in_kernel = 0;
     uint64_t unnamed = 0;
@@ -60,7 +61,7 @@ static struct share measure(const struct profile_rule *rule, const struct profil
     } else if (event_is_wait(profile_event(profile))) {
         share_set_unavailable(&share, "the profile is of time off the CPU");
     } else if (!share.unavailable && !(share_of_work(&share) >= rule->warn_percent)) {
-        const char *reason = blind_spot(profile);
+        const char *reason = why_inconclusive(profile);
         if (reason) {
             share_set_unavailable(&share, reason);
         }
@@ -68,7 +69,7 @@ static struct share measure(const struct profile_rule *rule, const struct profil
     return share;
 }
 
-static void set_busiest_device(struct profile *facts, const struct profile *profile)
+static void set_busiest_device(struct doctor_facts *facts, const struct profile *profile)
 {
     uint64_t most = 0;
     for (size_t i = 0; i < profile->facts.count; i++) {
@@ -76,30 +77,30 @@ static void set_busiest_device(struct profile *facts, const struct profile *prof
         if (device_counters_load(&device, &profile->facts.items[i]) &&
             strcmp(device.name, "lo") != 0 && device.received + device.sent > most) {
             most = device.received + device.sent;
-            facts_set(&facts->facts, "qdisc.first", device.name);
-            facts_set(&facts->facts, "input.device", device.name);
+            doctor_fact_set(facts, DOCTOR_QDISC_FIRST, device.name);
+            doctor_fact_set(facts, DOCTOR_INPUT_DEVICE, device.name);
         }
     }
 }
 
 /* A profile may come from anyone, so only these few of its facts may reach a command. */
-static struct finding find(const struct profile_rule *rule, const struct profile *profile)
+static struct finding make_finding(const struct profile_rule *rule, const struct profile *profile)
 {
-    struct finding finding = {measure(rule, profile), profile_new(), rule->causes};
+    struct finding finding = {.share = measure(rule, profile), .cause = rule->causes};
     const char *clock_source = facts_get(&profile->facts, FACT_CLOCK_SOURCE);
     if (clock_source) {
-        facts_set(&finding.facts->facts, FACT_CLOCK_SOURCE, clock_source);
+        doctor_fact_set(&finding.facts, DOCTOR_CLOCK_SOURCE, clock_source);
     }
-    set_busiest_device(finding.facts, profile);
+    set_busiest_device(&finding.facts, profile);
     struct share part;
     struct error err;
     if (rule->part && finding.share.weight > 0 &&
         share_of_query(&part, profile, (struct query){rule->part, .is_regex = true}, &err)) {
-        facts_format(&finding.facts->facts, "input.part", "%.0f",
-                     100 * (double)part.weight / (double)finding.share.weight);
+        doctor_fact_format(&finding.facts, DOCTOR_INPUT_PART, "%.0f",
+                           100 * (double)part.weight / (double)finding.share.weight);
         share_release(&part);
     }
-    while (finding.cause->when && !condition_holds(finding.cause->when, finding.facts)) {
+    while (!condition_holds(&finding.cause->when, &finding.facts)) {
         finding.cause++;
     }
     return finding;
@@ -108,7 +109,7 @@ static struct finding find(const struct profile_rule *rule, const struct profile
 static void finding_release(struct finding *finding)
 {
     share_release(&finding->share);
-    profile_free(finding->facts);
+    doctor_facts_release(&finding->facts);
 }
 
 static void add_share(struct text *text, const struct finding *finding,
@@ -128,7 +129,7 @@ static void add_share(struct text *text, const struct finding *finding,
     text_add_format(text, " are in %s", finding->cause->what);
 }
 
-static bool is_spelled_out(const struct group *group, const char *name)
+static bool is_listed_by_name(const struct group *group, const char *name)
 {
     for (const char *const *entry = group->names; *entry; entry++) {
         if (strcmp(*entry, name) == 0) {
@@ -138,13 +139,14 @@ static bool is_spelled_out(const struct group *group, const char *name)
     return false;
 }
 
-/* Those that the group spells out are the well-known ones, and go first. */
+/* Functions that the group lists by name are better known than those that match its patterns, so
+ * they go first. */
 static void add_names(struct text *text, const struct name_list *list, const struct group *group)
 {
     size_t shown = 0;
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < list->names.count && shown < NAMES_SHOWN; i++) {
-            if (is_spelled_out(group, list->names.items[i]) == (pass == 0)) {
+            if (is_listed_by_name(group, list->names.items[i]) == (pass == 0)) {
                 text_add_format(text, "%s%s", shown++ == 0 ? ": " : ", ", list->names.items[i]);
             }
         }
@@ -172,28 +174,28 @@ static char *describe(const struct finding *finding, const struct check *check,
 static struct check judge(const struct profile_rule *rule, const struct profile *profile,
                           const char *file)
 {
-    struct finding finding = find(rule, profile);
+    struct finding finding = make_finding(rule, profile);
     const struct share *share = &finding.share;
     struct check check = {.id = rule->id,
                           .subject = SUBJECT_PROFILE,
-                          .with_privilege = "",
+                          .needs_root = string_copy(""),
                           .group = rule->group,
                           .samples = share->samples,
                           .share = share->percent,
                           .low = share->low,
                           .high = share->high};
     if (file) {
-        facts_set(&finding.facts->facts, "input.file", file);
+        doctor_fact_set(&finding.facts, DOCTOR_INPUT_FILE, file);
     }
     if (share->unavailable) {
         check.status = CHECK_UNKNOWN;
         check.found = string_copy(share->unavailable);
-        check_set_remedy(&check, &remedy_record_kernel, finding.facts);
+        check_set_remedy(&check, &remedy_record_kernel, &finding.facts);
     } else {
         check.status = share_of_work(share) >= rule->warn_percent ? CHECK_WARN : CHECK_OK;
         check.found = describe(&finding, &check, profile);
         check_set_remedy(&check, check.status == CHECK_WARN ? finding.cause->remedy : NULL,
-                         finding.facts);
+                         &finding.facts);
     }
     finding_release(&finding);
     return check;
@@ -207,14 +209,16 @@ static bool is_larger(const struct check *check, const struct check *other)
 void doctor_check_profile(struct check_list *list, const struct profile *profile, const char *file)
 {
     size_t first = list->checks.count;
-    for (const struct profile_rule *rule = profile_rules; rule->id; rule++) {
+    for (const struct profile_rule *rule = profile_rules; rule < profile_rules + profile_rule_count;
+         rule++) {
         struct check check = judge(rule, profile, file);
         ARRAY_PUSH(list->checks, check);
-        size_t place = list->checks.count - 1;
-        for (; place > first && is_larger(&check, &list->checks.items[place - 1]); place--) {
-            list->checks.items[place] = list->checks.items[place - 1];
+        size_t position = list->checks.count - 1;
+        for (; position > first && is_larger(&check, &list->checks.items[position - 1]);
+             position--) {
+            list->checks.items[position] = list->checks.items[position - 1];
         }
-        list->checks.items[place] = check;
+        list->checks.items[position] = check;
     }
 }
 
@@ -222,7 +226,8 @@ bool doctor_top_finding(const struct profile *profile, struct text *line)
 {
     const struct profile_rule *top = NULL;
     double largest = TOP_FINDING_PERCENT;
-    for (const struct profile_rule *rule = profile_rules; rule->id; rule++) {
+    for (const struct profile_rule *rule = profile_rules; rule < profile_rules + profile_rule_count;
+         rule++) {
         struct share share = measure(rule, profile);
         if (share_of_work(&share) > largest && share.samples >= TOP_FINDING_SAMPLES) {
             top = rule;
@@ -231,8 +236,8 @@ bool doctor_top_finding(const struct profile *profile, struct text *line)
         share_release(&share);
     }
     if (top) {
-        struct finding finding = find(top, profile);
-        text_add_format(line, "Top finding (%s): ", top->id);
+        struct finding finding = make_finding(top, profile);
+        text_add_format(line, "Top finding (%s): ", check_id_name(top->id));
         add_share(line, &finding, profile);
         text_add_char(line, '.');
         finding_release(&finding);

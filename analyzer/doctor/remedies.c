@@ -1,5 +1,4 @@
-/* What each cause costs, what to do about it, and at what risk. */
-#include "analyzer/doctor/rules.h"
+#include "analyzer/doctor/remedies.h"
 
 #define TUNING_STUDY                                                                               \
     "\"One JSON server\" is that of Marc Richards's \"Extreme HTTP Performance Tuning\", at up "   \
@@ -47,7 +46,7 @@ const struct remedy remedy_clock_source = {
     .cost = "Each gettimeofday and clock_gettime that the vDSO cannot answer is a system call. On "
             "a Xen guest five million took 0.547 s, against 0.123 s with tsc.",
     .action = "Read the clock less often, or use CLOCK_MONOTONIC_COARSE, which needs no system "
-              "call with any source. Or switch to tsc<< (this host offers: {clock.available})>>; "
+              "call with any source. Or switch to tsc<< (this host offers: {CLOCK_AVAILABLE})>>; "
               "the boot option clocksource=tsc makes that last.",
     .command = "echo tsc | sudo tee "
                "/sys/devices/system/clocksource/clocksource0/current_clocksource",
@@ -55,7 +54,7 @@ const struct remedy remedy_clock_source = {
     .source = "The Xen guest is that of Packagecloud's study of system calls on EC2.",
 };
 
-const struct remedy note_tsc = {.risk = TSC_RISK};
+const struct remedy caution_tsc = {.risk = TSC_RISK};
 
 const struct remedy remedy_vdso_unused = {
     .cost = "Every read of the clock is a system call, which takes several times as long.",
@@ -68,7 +67,7 @@ const struct remedy remedy_vdso_unused = {
 #define CLOCK_READ_COST                                                                            \
     "Entering and leaving the kernel comes on top of this share. The vDSO answers the same calls " \
     "several times as fast."
-#define CLOCK_CALLERS "profile report {$input.file|FILE} --callers @clock-syscalls"
+#define CLOCK_CALLERS "profile report {$INPUT_FILE|FILE} --callers @clock-syscalls"
 
 const struct remedy remedy_clock_reads = {
     .cost = CLOCK_READ_COST,
@@ -81,7 +80,7 @@ const struct remedy remedy_clock_reads = {
 
 const struct remedy remedy_clock_program = {
     .cost = CLOCK_READ_COST,
-    .action = "The clock source was {host.clocksource}, which the vDSO can usually read (profile "
+    .action = "The clock source was {CLOCK_SOURCE}, which the vDSO can usually read (profile "
               "doctor --clock makes sure). So the program makes raw system calls, or is linked "
               "statically with an old C library. Have it call clock_gettime. To find the places:",
     .command = CLOCK_CALLERS,
@@ -136,8 +135,8 @@ const struct remedy remedy_netfilter = {
               "iptables keeps its hooks until its emptied tables' modules are unloaded (modprobe "
               "-r iptable_nat iptable_filter). For nftables and iptables-nft, save the rules and "
               "remove them:",
-    .command = "sudo {network.enter|}nft list ruleset > ruleset.nft &&\n"
-               "  sudo {network.enter|}nft flush ruleset",
+    .command = "sudo {NETWORK_ENTER|}nft list ruleset > ruleset.nft &&\n"
+               "  sudo {NETWORK_ENTER|}nft flush ruleset",
     .risk = "A security decision: this turns the firewall off, and ends NAT and containers' "
             "published ports. Filter elsewhere first, as with a cloud's security groups.",
     .source = TUNING_STUDY,
@@ -151,9 +150,9 @@ const struct remedy remedy_irq_affinity = {
     .action = "Keep irqbalance from running. Give each queue's interrupt the CPU of the worker "
               "that serves it, and map each transmit queue to that CPU (XPS). RPS helps only where "
               "there are fewer queues than CPUs. For the first queue:",
-    .command = "<<{?irq.balancer}sudo systemctl stop irqbalance\n>>"
-               "echo 0 | sudo tee /proc/irq/{irq.first|NUMBER}/smp_affinity_list"
-               "<<\necho 1 | sudo tee /sys/class/net/{$irq.device}/queues/tx-0/xps_cpus>>",
+    .command = "<<{?IRQ_BALANCER}sudo systemctl stop irqbalance\n>>"
+               "echo 0 | sudo tee /proc/irq/{IRQ_FIRST|NUMBER}/smp_affinity_list"
+               "<<\necho 1 | sudo tee /sys/class/net/{$XPS_DEVICE}/queues/tx-0/xps_cpus>>",
     .risk = "Nothing moves interrupts off an overloaded CPU any more, and a reboot undoes it.",
     .source = TUNING_STUDY,
 };
@@ -176,7 +175,7 @@ const struct remedy remedy_interrupts = {
     .cost = "Most of this share is the packets' own work, which stays; what goes is the breaking "
             "in. One JSON server gained 28% when it fetched its packets itself.",
     .action = "Have the device interrupt less often, and let epoll poll its queue.",
-    .command = "sudo ethtool -C {$input.device|DEVICE} adaptive-rx on\n" BUSY_POLL_COMMAND,
+    .command = "sudo ethtool -C {$INPUT_DEVICE|DEVICE} adaptive-rx on\n" BUSY_POLL_COMMAND,
     .risk = BUSY_POLL_RISK,
     .source = TUNING_STUDY,
 };
@@ -185,7 +184,7 @@ const struct remedy remedy_packet_sockets = {
     .cost = "Each packet is offered to each such socket, even if its filter drops them all. A DHCP "
             "client's held 4.5% of one JSON server's samples, and it gained 6% without it.",
     .action = "End the owner, often dhclient or a forgotten tcpdump. To list the owners:",
-    .command = "sudo {network.enter|}ss --packet --processes",
+    .command = "sudo {NETWORK_ENTER|}ss --packet --processes",
     .risk = "Without its DHCP client a host loses its address when the lease ends, unless the "
             "address is made permanent first. Ending an intrusion detector is a security decision.",
     .source = TUNING_STUDY,
@@ -195,7 +194,7 @@ const struct remedy remedy_qdisc = {
     .cost = "Each packet sent takes the qdisc's lock. One JSON server spent 5% of its samples "
             "there, and gained 2% with noqueue, since part of the cost moved elsewhere.",
     .action = "Send straight to the device.",
-    .command = "sudo {network.enter|}tc qdisc replace dev {$qdisc.first|DEVICE} root noqueue",
+    .command = "sudo {NETWORK_ENTER|}tc qdisc replace dev {$QDISC_FIRST|DEVICE} root noqueue",
     .risk = "Shaping and fair queueing end, and a packet is dropped whenever the device's ring is "
             "full.",
     .source = TUNING_STUDY,
@@ -204,7 +203,7 @@ const struct remedy remedy_qdisc = {
 const struct remedy remedy_congestion = {
     .cost = "A little for each acknowledgement: reno was part of one JSON server's last 4%.",
     .action = "Within a data centre, use reno.",
-    .command = "sudo {network.enter|}sysctl net.ipv4.tcp_congestion_control=reno",
+    .command = "sudo {NETWORK_ENTER|}sysctl net.ipv4.tcp_congestion_control=reno",
     .risk = "reno is far slower over long or lossy paths. Keep what you have for clients on the "
             "internet.",
     .source = TUNING_STUDY,
@@ -241,7 +240,7 @@ const struct remedy remedy_pinning = {
     .cost = "A thread that moves leaves its cache, and the CPU on which its packets "
             "arrive. " LOCALITY_COST,
     .action = "Run one worker for each CPU, and pin each to its own. For that thread:",
-    .command = "sudo taskset --cpu-list --pid {pinning.cpu} {pinning.first}",
+    .command = "sudo taskset --cpu-list --pid {PINNING_CPU} {PINNING_FIRST}",
     .risk = "A pinned thread waits for its CPU even while others are idle. Do not pin more busy "
             "threads than there are CPUs.",
     .source = TUNING_STUDY,
@@ -251,7 +250,7 @@ const struct remedy remedy_debug_info = {
     .cost = "It costs the program nothing, but its profile says less.",
     .action = "Build with -g and do not strip, or install the debug package. On Debian and Ubuntu "
               "this names it (from debian-goodies):",
-    .command = "find-dbgsym-packages {process.pid|PID}",
+    .command = "find-dbgsym-packages {PROCESS_PID|PID}",
     .risk = "None but disk space: debug information is never loaded.",
 };
 

@@ -1,64 +1,49 @@
-#include "analyzer/doctor/rules.h"
+#include "analyzer/doctor/template.h"
+
+#include "model/base/text.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
-static const char *find_fact(const struct profile *facts, const char *key, size_t length)
+static const char *find_fact(const struct doctor_facts *facts, const char *name, size_t length)
 {
-    char *whole = string_format("%.*s", (int)length, key);
-    const char *value = facts_get(&facts->facts, whole);
-    free(whole);
-    return value;
-}
-
-bool condition_holds(const char *condition, const struct profile *facts)
-{
-    size_t length = strcspn(condition, "=>");
-    const char *value = find_fact(facts, condition, length);
-    const char *operand = condition + length + 1;
-    if (!value) {
-        return false;
-    }
-    return condition[length] == '=' ? fnmatch(operand, value, FNM_EXTMATCH) == 0
-                                    : strtod(value, NULL) > strtod(operand, NULL);
+    return doctor_fact_text(facts, doctor_fact_named((struct span){name, length}));
 }
 
 static void add_shell_word(struct text *text, const char *word)
 {
-    const char *odd = word;
-    while (*odd && (isalnum((unsigned char)*odd) || strchr("._-/@:", *odd))) {
-        odd++;
+    const char *unsafe = word;
+    while (*unsafe && (isalnum((unsigned char)*unsafe) || strchr("._-/@:", *unsafe))) {
+        unsafe++;
     }
-    text_add_string(text, *odd ? "'" : "");
+    text_add_string(text, *unsafe ? "'" : "");
     for (; *word; word++) {
         text_add(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
     }
-    text_add_string(text, *odd ? "'" : "");
+    text_add_string(text, *unsafe ? "'" : "");
 }
 
 /* `field` follows a "{". Returns whether there was anything to put in its place. */
-static bool add_field(struct text *text, const char *field, const struct profile *facts)
+static bool add_field(struct text *text, const char *field, const struct doctor_facts *facts)
 {
     if (*field == '?') {
         return find_fact(facts, field + 1, strcspn(field + 1, "}")) != NULL;
     }
     bool for_shell = *field == '$';
-    const char *key = field + for_shell;
-    size_t length = strcspn(key, "|}");
-    const char *value = find_fact(facts, key, length);
+    const char *name = field + for_shell;
+    size_t length = strcspn(name, "|}");
+    const char *value = find_fact(facts, name, length);
     if (value && for_shell) {
         add_shell_word(text, value);
     } else if (value) {
         text_add_string(text, value);
-    } else if (key[length] == '|') {
-        text_add(text, key + length + 1, strcspn(key + length + 1, "}"));
+    } else if (name[length] == '|') {
+        text_add(text, name + length + 1, strcspn(name + length + 1, "}"));
     }
-    return value || key[length] == '|';
+    return value || name[length] == '|';
 }
 
-char *template_fill(const char *template, const struct profile *facts)
+char *template_fill(const char *template, const struct doctor_facts *facts)
 {
     struct text text = {0};
     text_add(&text, "", 0);

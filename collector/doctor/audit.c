@@ -1,11 +1,13 @@
-#include "collector/doctor/inspection.h"
+/* Finds whether the kernel audits system calls: by asking it, or else from auditd and the boot
+ * options. */
+#include "collector/doctor/inspectors.h"
 #include "collector/doctor/netlink.h"
 
 #include <errno.h>
 #include <linux/audit.h>
 #include <string.h>
 
-struct audit_view {
+struct audit_config {
     bool enabled;
     size_t rules;
     bool exempts_every_task; /* the rule "-a never,task" */
@@ -15,54 +17,58 @@ struct audit_view {
 static void take_status(const struct nlmsghdr *message, void *context)
 {
     const struct audit_status *status = netlink_body(message, offsetof(struct audit_status, pid));
-    ((struct audit_view *)context)->enabled = status && status->enabled;
+    ((struct audit_config *)context)->enabled = status && status->enabled;
 }
 
-/* Of the rules for new tasks, the first that fits decides. */
+/* The kernel applies the first task rule that matches, so "never,task" exempts every task only if
+ * no rule that audits comes before it. */
 static void take_rule(const struct nlmsghdr *message, void *context)
 {
-    struct audit_view *view = context;
+    struct audit_config *config = context;
     const struct audit_rule_data *rule = netlink_body(message, sizeof *rule);
-    view->rules++;
+    config->rules++;
     if (rule && (rule->flags & ~(uint32_t)AUDIT_FILTER_PREPEND) == AUDIT_FILTER_TASK) {
-        view->exempts_every_task |=
-            !view->has_task_rule && rule->action == AUDIT_NEVER && rule->field_count == 0;
-        view->has_task_rule |= rule->action != AUDIT_NEVER;
+        config->exempts_every_task |=
+            !config->has_task_rule && rule->action == AUDIT_NEVER && rule->field_count == 0;
+        config->has_task_rule |= rule->action != AUDIT_NEVER;
     }
 }
 
 static bool ask_kernel(struct inspection *inspection)
 {
-    struct audit_view view = {0};
-    struct netlink_question question = {NETLINK_AUDIT, AUDIT_GET, 0, 0, take_status, &view};
-    int failure = netlink_ask(&question);
-    if (!failure && view.enabled) {
-        question.type = AUDIT_LIST_RULES;
-        question.on_answer = take_rule;
-        failure = netlink_ask(&question);
+    struct audit_config config = {0};
+    struct netlink_query query = {NETLINK_AUDIT, AUDIT_GET, 0, 0, take_status, &config};
+    int failure = netlink_run(&query);
+    if (!failure && config.enabled) {
+        query.type = AUDIT_LIST_RULES;
+        query.on_reply = take_rule;
+        failure = netlink_run(&query);
     }
     if (failure) {
-        facts_format(&inspection->facts->facts, "why.audit",
-                     "the kernel will not say whether it audits: %s", strerror(failure));
+        doctor_set_obstacle(inspection->facts, CHECK_AUDIT,
+                            "the kernel will not say whether it audits: %s", strerror(failure));
         if (failure == EPERM || failure == ECONNREFUSED) {
-            facts_set(&inspection->facts->facts, "why.audit",
-                      "only the host's root may ask the kernel whether it audits");
-            inspection_needs_privilege(inspection, "audit", "the audit state and rules");
+            doctor_set_obstacle(inspection->facts, CHECK_AUDIT,
+                                "only the host's root may ask the kernel whether it audits");
+            doctor_set_needs_root(inspection->facts, CHECK_AUDIT, "the audit state and rules");
         }
         return false;
     }
-    const char *when_enabled = view.exempts_every_task ? "exempt" : "enabled";
-    facts_set(&inspection->facts->facts, "audit.state", view.enabled ? when_enabled : "disabled");
-    facts_format(&inspection->facts->facts, "audit.rules", "%zu rule%s", view.rules,
-                 view.rules == 1 ? "" : "s");
+    enum audit_state state = AUDITING_DISABLED;
+    if (config.enabled) {
+        state = config.exempts_every_task ? AUDITING_EXEMPT : AUDITING_ENABLED;
+    }
+    doctor_fact_choose(inspection->facts, DOCTOR_AUDIT_STATE, (int)state);
+    doctor_fact_format(inspection->facts, DOCTOR_AUDIT_RULES, "%zu rule%s", config.rules,
+                       config.rules == 1 ? "" : "s");
     return true;
 }
 
-/* The value of the last "audit=" among the boot options, or "". */
+/* The boot options from the value of the last "audit=" on, or "". */
 static const char *boot_setting(const struct inspection *inspection)
 {
     const char *setting = "";
-    const char *options = facts_get(&inspection->facts->facts, FACT_BOOT_OPTIONS);
+    const char *options = doctor_fact_text(inspection->facts, DOCTOR_BOOT_OPTIONS);
     while (options && (options = strstr(options, "audit="))) {
         options += strlen("audit=");
         setting = options;
@@ -70,32 +76,28 @@ static const char *boot_setting(const struct inspection *inspection)
     return setting;
 }
 
-static bool starts_with(const char *string, const char *start)
-{
-    return strncmp(string, start, strlen(start)) == 0;
-}
-
 void inspect_audit(struct inspection *inspection)
 {
-    const char *setting = boot_setting(inspection);
-    if (inspection_fact_is(inspection, FACT_CONFIG "CONFIG_AUDITSYSCALL", "n")) {
-        facts_set(&inspection->facts->facts, "audit.state", "absent");
+    struct span setting = span_of(boot_setting(inspection));
+    if (inspection_fact_is(inspection, DOCTOR_CONFIG_AUDITSYSCALL, "n")) {
+        doctor_fact_choose(inspection->facts, DOCTOR_AUDIT_STATE, AUDITING_ABSENT);
         return;
     }
-    if (starts_with(setting, "0") || starts_with(setting, "off")) {
-        facts_set(&inspection->facts->facts, "audit.state", "disabled");
+    if (span_starts(setting, "0") || span_starts(setting, "off")) {
+        doctor_fact_choose(inspection->facts, DOCTOR_AUDIT_STATE, AUDITING_DISABLED);
         return;
     }
     if (!inspection_is_live(inspection)) {
-        facts_set(&inspection->facts->facts, "why.audit",
-                  "only a running kernel tells whether it audits, and the copy shows "
-                  "neither auditd nor an audit= boot option");
+        doctor_set_obstacle(inspection->facts, CHECK_AUDIT,
+                            "only a running kernel tells whether it audits, and the copy shows "
+                            "neither auditd nor an audit= boot option");
     } else if (ask_kernel(inspection)) {
         return;
     }
-    if (*setting || inspection_find_process(inspection, "auditd")) {
-        facts_set(&inspection->facts->facts, "audit.state", "likely");
-        facts_set(&inspection->facts->facts, "audit.evidence",
-                  *setting ? "the kernel was booted with auditing on" : "auditd is running");
+    if (setting.length > 0 || inspection_find_process(inspection, "auditd")) {
+        doctor_fact_choose(inspection->facts, DOCTOR_AUDIT_STATE, AUDITING_LIKELY);
+        doctor_fact_set(inspection->facts, DOCTOR_AUDIT_EVIDENCE,
+                        setting.length > 0 ? "the kernel was booted with auditing on"
+                                           : "auditd is running");
     }
 }

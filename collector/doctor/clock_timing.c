@@ -21,8 +21,9 @@ enum {
     PROBE_FAILED = 1 << CLOCK_CALLS,
 };
 
-/* Without the probe, a call this close to the system call's time is taken to be one. */
-#define SYSTEM_CALL_LIKENESS 0.85
+/* If the seccomp probe fails, a call that takes this much of the raw system call's time is taken
+ * to enter the kernel. */
+#define SYSTEM_CALL_TIME_RATIO 0.85
 
 static const struct {
     const char *name;
@@ -55,7 +56,8 @@ static double time_batch(int call, bool raw)
     return (double)(clock_now_ns() - start) / BATCH_CALLS;
 }
 
-/* Forbids itself the clock's system calls, and gives a bit for each call that then fails. */
+/* Blocks the clock's system calls with seccomp, for good. Returns a bit for each library call that
+ * then fails, which is each that enters the kernel. */
 static int probe_calls(void)
 {
     struct sock_filter code[] = {
@@ -77,7 +79,8 @@ static int probe_calls(void)
     return entered;
 }
 
-/* Times alone mislead where the clock itself is slow to read, as when a hypervisor traps it. */
+/* Timing alone cannot tell the vDSO from a system call where the clock itself is slow to read, as
+ * when a hypervisor traps it. The probe runs in a child because its filter cannot be removed. */
 static int probe_in_child(void)
 {
     pid_t child = fork();
@@ -100,7 +103,7 @@ void clock_time_calls(struct clock_timings *timings)
         }
         timing.enters_kernel =
             entered & PROBE_FAILED
-                ? timing.library_ns >= SYSTEM_CALL_LIKENESS * timing.system_call_ns
+                ? timing.library_ns >= SYSTEM_CALL_TIME_RATIO * timing.system_call_ns
                 : entered & (1 << call);
         timings->calls[call] = timing;
     }

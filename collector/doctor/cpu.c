@@ -1,4 +1,5 @@
-#include "collector/doctor/inspection.h"
+/* Finds what slows the CPUs themselves: mitigations, the frequency governor and stolen time. */
+#include "collector/doctor/inspectors.h"
 #include "collector/host/identity.h"
 
 #include <fnmatch.h>
@@ -32,8 +33,8 @@ static bool is_known_state(const char *state)
 static void inspect_mitigations(struct inspection *inspection)
 {
     struct listing active = {0};
-    for (size_t i = 0; i < inspection->facts->facts.count; i++) {
-        const struct fact *fact = &inspection->facts->facts.items[i];
+    for (size_t i = 0; i < inspection->identity.count; i++) {
+        const struct fact *fact = &inspection->identity.items[i];
         const char *name = fact_name_under(fact, FACT_MITIGATION);
         if (name && is_costly_mitigation(fact->value)) {
             const char *method = fact->value + strlen("Mitigation");
@@ -41,19 +42,19 @@ static void inspect_mitigations(struct inspection *inspection)
             listing_add(&active, "%s (%.*s)", name, (int)strcspn(method, ";,:"), method);
         }
     }
-    /* Every kernel that has the directory has these two, so a copy without them is partial. One
-     * is enough to show that the kernel heeded the boot option. */
+    /* Report no mitigations only if these two files can be read: every kernel with the directory
+     * has them, so a copy without them is partial. With mitigations=off, the first is enough. */
     static const char *const oldest[] = {"spectre_v2", "meltdown"};
-    const char *options = facts_get(&inspection->facts->facts, FACT_BOOT_OPTIONS);
+    const char *options = doctor_fact_text(inspection->facts, DOCTOR_BOOT_OPTIONS);
     size_t needed = options && strstr(options, "mitigations=off") ? 1 : COUNT_OF(oldest);
     for (size_t i = 0; i < needed && active.count == 0; i++) {
         if (!is_known_state(
                 host_read(&inspection->files, VULNERABILITY_DIRECTORY "/%s", oldest[i]))) {
-            inspection_unread(inspection, "mitigations");
+            inspection_explain_failed_read(inspection, CHECK_MITIGATIONS);
             return;
         }
     }
-    listing_finish(&active, inspection, "mitigations.active");
+    listing_finish(&active, inspection, DOCTOR_MITIGATIONS_ACTIVE);
 }
 
 static void collect_governors(struct inspection *inspection, const char *directory,
@@ -86,7 +87,7 @@ static void inspect_governors(struct inspection *inspection)
         listing_add(&listing, "%s", governors.strings.items[i].bytes);
     }
     if (listing.count > 0) {
-        listing_finish(&listing, inspection, "cpu.governors");
+        listing_finish(&listing, inspection, DOCTOR_CPU_GOVERNORS);
     }
     string_set_release(&governors);
 }
@@ -97,20 +98,20 @@ static void inspect_steal(struct inspection *inspection)
     char *line = NULL;
     while ((line = host_next_line(&text)) && fnmatch("cpu[ \t]*", line, 0) != 0) {
     }
-    double wanted = 0;
+    double busy = 0;
     double time = 0;
     char *cursor = line ? line + strlen("cpu") : NULL;
     for (int column = 0; column < COUNTER_TIMES && cursor; column++) {
         char *start = cursor;
         time = (double)strtoull(start, &cursor, 10);
-        wanted += column == COUNTER_IDLE || column == COUNTER_IOWAIT ? 0 : time;
+        busy += column == COUNTER_IDLE || column == COUNTER_IOWAIT ? 0 : time;
         cursor = cursor == start ? NULL : cursor;
     }
-    if (cursor && wanted > 0) {
+    if (cursor && busy > 0) {
         _Static_assert(COUNTER_STEAL == COUNTER_TIMES - 1, "steal was read last");
-        facts_format(&inspection->facts->facts, "steal.percent", "%.1f", 100 * time / wanted);
+        doctor_fact_format(inspection->facts, DOCTOR_STEAL_PERCENT, "%.1f", 100 * time / busy);
     } else {
-        inspection_unread(inspection, "steal");
+        inspection_explain_failed_read(inspection, CHECK_STEAL);
     }
 }
 

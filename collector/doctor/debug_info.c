@@ -1,4 +1,5 @@
-#include "collector/doctor/inspection.h"
+/* Finds whether the processes' programs and libraries have unwind tables, names and lines. */
+#include "collector/doctor/inspectors.h"
 #include "collector/elf/go_table.h"
 #include "collector/elf/module_set.h"
 #include "collector/elf/section.h"
@@ -9,22 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* From the worst. */
-enum lack {
-    LACKS_UNWINDING,
-    LACKS_NAMES,
-    LACKS_LINES,
-    LACKS_NOTHING,
-    LACK_UNKNOWN,
-};
-
 struct mapped_files {
     struct inspection *inspection;
     struct module_set *modules;
-    uint32_t seen;       /* modules are numbered in the order of opening */
-    const char *program; /* of the process at hand */
-    bool met_program;
-    enum lack worst;
+    uint32_t module_count; /* modules are numbered in the order of opening */
+    const char *program;   /* the path of the current process's executable */
+    bool read_program;
+    enum debug_lack worst;
     struct listing stripped;
 };
 
@@ -45,7 +37,7 @@ static bool has_unwind_index(Elf *elf)
     return false;
 }
 
-static enum lack find_lack(struct module *module)
+static enum debug_lack find_lack(struct module *module)
 {
     Elf *elf = module_elf(module);
     if (!elf) {
@@ -72,19 +64,19 @@ static void inspect_mapping(void *context, const struct mapped_file *file)
         return;
     }
     struct module *module = module_set_open(mapped->modules, file);
-    bool is_new = module_id(module) >= mapped->seen;
-    mapped->seen = is_new ? module_id(module) + 1 : mapped->seen;
-    enum lack lack = find_lack(module);
+    bool is_new = module_id(module) >= mapped->module_count;
+    mapped->module_count = is_new ? module_id(module) + 1 : mapped->module_count;
+    enum debug_lack lack = find_lack(module);
     if (strcmp(file->path, mapped->program) != 0) {
         if (is_new && lack <= LACKS_NAMES) {
             listing_add(&mapped->stripped, "%s", strrchr(file->path, '/') + 1);
         }
         return;
     }
-    mapped->met_program = lack != LACK_UNKNOWN;
+    mapped->read_program = lack != LACK_UNKNOWN;
     if (lack < mapped->worst) {
         mapped->worst = lack;
-        facts_set(&mapped->inspection->facts->facts, "debug.program", file->path);
+        doctor_fact_set(mapped->inspection->facts, DOCTOR_DEBUG_PROGRAM, file->path);
     }
 }
 
@@ -93,29 +85,29 @@ static bool inspect_process(struct mapped_files *mapped, int pid)
     struct inspection *inspection = mapped->inspection;
     const char *link = host_read_link(&inspection->files, "proc/%d/exe", pid);
     if (!link) {
-        inspection_unread(inspection, "debug-info");
+        inspection_explain_failed_read(inspection, CHECK_DEBUG_INFO);
         if (inspection->files.failure == EACCES) {
-            inspection_needs_privilege(inspection, "debug-info", "the program and its libraries");
+            doctor_set_needs_root(inspection->facts, CHECK_DEBUG_INFO,
+                                  "the program and its libraries");
         }
         return false;
     }
     char *program = string_copy(link);
     mapped->program = program;
-    mapped->met_program = false;
+    mapped->read_program = false;
     procfs_mappings(pid, pid, inspect_mapping, mapped);
-    if (!mapped->met_program) {
-        facts_format(&inspection->facts->facts, "why.debug-info",
-                     "%s cannot be read as an ELF file", program);
+    if (!mapped->read_program) {
+        doctor_set_obstacle(inspection->facts, CHECK_DEBUG_INFO, "%s cannot be read as an ELF file",
+                            program);
     }
     free(program);
-    return mapped->met_program;
+    return mapped->read_program;
 }
 
 void inspect_debug_info(struct inspection *inspection)
 {
-    static const char *const lacks[] = {"unwinding", "names", "lines", "nothing"};
     if (!inspection_is_live(inspection)) {
-        facts_set(&inspection->facts->facts, "why.debug-info", "a saved copy holds no programs");
+        doctor_set_obstacle(inspection->facts, CHECK_DEBUG_INFO, "a saved copy holds no programs");
         return;
     }
     struct mapped_files mapped = {
@@ -125,10 +117,10 @@ void inspect_debug_info(struct inspection *inspection)
         read_all &= inspect_process(&mapped, inspection->request->pids[i]);
     }
     if (mapped.worst < LACKS_NOTHING || (read_all && mapped.worst == LACKS_NOTHING)) {
-        facts_set(&inspection->facts->facts, "debug.lacks", lacks[mapped.worst]);
+        doctor_fact_choose(inspection->facts, DOCTOR_DEBUG_LACKS, (int)mapped.worst);
     }
     if (mapped.stripped.count > 0) {
-        listing_finish(&mapped.stripped, inspection, "debug.stripped-libraries");
+        listing_finish(&mapped.stripped, inspection, DOCTOR_DEBUG_STRIPPED_LIBRARIES);
     }
     module_set_free(mapped.modules);
 }

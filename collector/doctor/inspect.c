@@ -1,6 +1,7 @@
 #include "collector/doctor/inspect.h"
 
-#include "collector/doctor/inspection.h"
+#include "collector/doctor/clock_timing.h"
+#include "collector/doctor/inspectors.h"
 #include "collector/host/identity.h"
 
 #include <errno.h>
@@ -12,20 +13,21 @@
 
 static bool check_root(struct host_files *files, struct error *err)
 {
-    static const char advice[] = "Give the directory that holds the saved proc, sys and boot.";
+    static const char remedy[] = "Give the directory that holds the saved proc, sys and boot.";
     struct stat status;
     if (stat(files->root, &status) != 0) {
         error_from_errno(err, "cannot read %s", files->root);
-        return error_remedy(err, advice);
+        return error_remedy(err, remedy);
     }
     if (!S_ISDIR(status.st_mode)) {
         error_set(err, "%s is not a directory", files->root);
-        return error_remedy(err, "%s If this is an archive, unpack it first.", advice);
+        return error_remedy(err, "%s If this is an archive, unpack it first.", remedy);
     }
     return true;
 }
 
-static void note_wrong_root(struct inspection *inspection)
+/* NULL if the root holds any of the directories of a saved host. */
+static char *wrong_root_warning(struct inspection *inspection)
 {
     static const char *const directories[] = {"proc", "sys/devices", "sys/class", "boot"};
     size_t entries = 0;
@@ -34,11 +36,11 @@ static void note_wrong_root(struct inspection *inspection)
         entries += names.names.count;
         host_names_release(&names);
     }
-    if (entries == 0) {
-        profile_note(inspection->facts,
-                     "%s holds no saved proc, sys or boot. Give the directory that does.",
-                     inspection->files.root);
+    if (entries > 0) {
+        return NULL;
     }
+    return string_format("%s holds no saved proc, sys or boot. Give the directory that does.",
+                         inspection->files.root);
 }
 
 static bool check_pids(const struct inspection_request *request, struct error *err)
@@ -68,48 +70,73 @@ static void list_processes(struct inspection *inspection)
         ARRAY_PUSH(inspection->processes, process);
     }
     host_names_release(&entries);
-    /* Not so in a container, under hidepid, or in most saved copies. */
-    facts_set(&inspection->facts->facts, "survey.every-process",
-              inspection_find_process(inspection, "kthreadd") == 2 ? "yes" : "no");
+    /* kthreadd is hidden in a container and under hidepid, and most saved copies leave it out. */
+    doctor_fact_choose(inspection->facts, DOCTOR_SEES_EVERY_PROCESS,
+                       inspection_find_process(inspection, "kthreadd") == 2);
 }
 
-/* Sets clock.available, clock.hypervisor and, of a running host, clock.in-vdso (yes or no),
- * clock.library-ns and clock.kernel-ns. */
+/* Takes what the rules need from the facts that a recording would store. */
+static void inspect_identity(struct inspection *inspection)
+{
+    static const struct {
+        enum doctor_fact fact;
+        const char *key;
+    } stored[] = {
+        {DOCTOR_KERNEL_RELEASE, FACT_KERNEL},
+        {DOCTOR_ONLINE_CPUS, FACT_ONLINE_CPUS},
+        {DOCTOR_BOOT_OPTIONS, FACT_BOOT_OPTIONS},
+        {DOCTOR_CONFIG_AUDITSYSCALL, FACT_CONFIG "CONFIG_AUDITSYSCALL"},
+        {DOCTOR_CONFIG_HZ, FACT_TICK_RATE},
+        {DOCTOR_CONFIG_IRQ_TIME_ACCOUNTING, FACT_IRQ_TIME_ACCOUNTING},
+        {DOCTOR_CONFIG_NET_RX_BUSY_POLL, FACT_CONFIG "CONFIG_NET_RX_BUSY_POLL"},
+        {DOCTOR_CONFIG_NETFILTER, FACT_CONFIG "CONFIG_NETFILTER"},
+        {DOCTOR_CONFIG_NF_TABLES, FACT_CONFIG "CONFIG_NF_TABLES"},
+    };
+    host_identify(&inspection->files, &inspection->identity);
+    for (size_t i = 0; i < COUNT_OF(stored); i++) {
+        const char *value = facts_get(&inspection->identity, stored[i].key);
+        if (value) {
+            doctor_fact_set(inspection->facts, stored[i].fact, value);
+        }
+    }
+}
+
 static void inspect_clock(struct inspection *inspection, struct clock_timings *timings)
 {
     struct host_files *files = &inspection->files;
-    inspection_set_read(inspection, "clocksource", "clock.available",
-                        host_read(files, CLOCK_SOURCE_DIRECTORY "/available_clocksource"));
-    inspection_set_read(inspection, "clocksource", FACT_CLOCK_SOURCE,
-                        host_read(files, CLOCK_SOURCE_DIRECTORY "/current_clocksource"));
+    inspection_set_or_explain(inspection, CHECK_CLOCKSOURCE, DOCTOR_CLOCK_AVAILABLE,
+                              host_read(files, CLOCK_SOURCE_DIRECTORY "/available_clocksource"));
+    inspection_set_or_explain(inspection, CHECK_CLOCKSOURCE, DOCTOR_CLOCK_SOURCE,
+                              host_read(files, CLOCK_SOURCE_DIRECTORY "/current_clocksource"));
     const char *hypervisor = host_read(files, "sys/hypervisor/type");
     if (hypervisor) {
-        facts_set(&inspection->facts->facts, "clock.hypervisor", hypervisor);
+        doctor_fact_set(inspection->facts, DOCTOR_CLOCK_HYPERVISOR, hypervisor);
     }
     if (!inspection_is_live(inspection)) {
         return;
     }
     clock_time_calls(timings);
-    const struct clock_timing *usual = &timings->calls[CLOCK_CALL_MONOTONIC];
-    facts_set(&inspection->facts->facts, "clock.in-vdso", usual->enters_kernel ? "no" : "yes");
-    facts_format(&inspection->facts->facts, "clock.library-ns", "%.0f", usual->library_ns);
-    facts_format(&inspection->facts->facts, "clock.kernel-ns", "%.0f", usual->system_call_ns);
+    const struct clock_timing *monotonic = &timings->calls[CLOCK_CALL_MONOTONIC];
+    doctor_fact_choose(inspection->facts, DOCTOR_CLOCK_IN_VDSO, !monotonic->enters_kernel);
+    doctor_fact_format(inspection->facts, DOCTOR_CLOCK_LIBRARY_NS, "%.0f", monotonic->library_ns);
+    doctor_fact_format(inspection->facts, DOCTOR_CLOCK_KERNEL_NS, "%.0f",
+                       monotonic->system_call_ns);
 }
 
-struct profile *inspect_host(const struct inspection_request *request,
-                             struct clock_timings *timings, struct error *err)
+bool inspect_host(struct inspection_result *result, const struct inspection_request *request,
+                  struct error *err)
 {
-    struct inspection inspection = {.request = request, .files = {.root = request->root}};
+    struct inspection inspection = {
+        .request = request, .files = {.root = request->root}, .facts = &result->facts};
     if (request->root ? !check_root(&inspection.files, err) : !check_pids(request, err)) {
-        return NULL;
+        return false;
     }
-    inspection.facts = profile_new();
-    facts_set(&inspection.facts->facts, "survey.live", request->root ? "no" : "yes");
+    doctor_fact_choose(inspection.facts, DOCTOR_HOST_IS_LIVE, inspection_is_live(&inspection));
     if (request->root) {
-        note_wrong_root(&inspection);
+        result->warning = wrong_root_warning(&inspection);
     }
-    host_identify(&inspection.files, &inspection.facts->facts);
-    inspect_clock(&inspection, timings);
+    inspect_identity(&inspection);
+    inspect_clock(&inspection, &result->timings);
     if (!request->clock_only) {
         list_processes(&inspection);
         inspect_perf_access(&inspection);
@@ -124,5 +151,13 @@ struct profile *inspect_host(const struct inspection_request *request,
     }
     free(inspection.processes.items);
     host_files_release(&inspection.files);
-    return inspection.facts;
+    facts_release(&inspection.identity);
+    return true;
+}
+
+void inspection_result_release(struct inspection_result *result)
+{
+    doctor_facts_release(&result->facts);
+    free(result->warning);
+    result->warning = NULL;
 }

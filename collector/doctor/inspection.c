@@ -23,56 +23,51 @@ void listing_add(struct listing *listing, const char *format, ...)
     text_add_format(&listing->text, "%s%s", listing->count > 1 ? ", " : "", item);
 }
 
-void listing_finish(struct listing *listing, struct inspection *inspection, const char *key)
+void listing_finish(struct listing *listing, struct inspection *inspection, enum doctor_fact fact)
 {
     if (listing->count > LISTING_LIMIT) {
         text_add_format(&listing->text, " and %zu more", listing->count - LISTING_LIMIT);
     }
-    facts_set(&inspection->facts->facts, key, listing->count > 0 ? listing->text.bytes : "none");
+    doctor_fact_set_list(inspection->facts, fact, text_string(&listing->text), listing->count);
     text_release(&listing->text);
 }
 
-void inspection_unread(struct inspection *inspection, const char *check)
+void inspection_explain_failed_read(struct inspection *inspection, enum check_id check)
 {
     const char *path = text_string(&inspection->files.path);
     int failure = inspection->files.failure;
     bool live = inspection_is_live(inspection);
-    char *why = NULL;
     if (failure == ENOENT || failure == ENOTDIR) {
-        why = string_format("%s has no /%s", live ? "this host" : "the copy", path);
+        doctor_set_obstacle(inspection->facts, check, "%s has no /%s",
+                            live ? "this host" : "the copy", path);
     } else if (failure == 0 || failure == EBADMSG) {
-        why = string_format("/%s is empty, cut short or not as the kernel writes it", path);
+        doctor_set_obstacle(inspection->facts, check,
+                            "/%s is empty, cut short or not as the kernel writes it", path);
     } else {
-        why = string_format("/%s cannot be read: %s", path, strerror(failure));
+        doctor_set_obstacle(inspection->facts, check, "/%s cannot be read: %s", path,
+                            strerror(failure));
     }
-    facts_set_under(&inspection->facts->facts, "why.", check, why);
-    free(why);
     if (live && (failure == EACCES || failure == EPERM)) {
         char *file = string_format("/%s", path);
-        inspection_needs_privilege(inspection, check, file);
+        doctor_set_needs_root(inspection->facts, check, file);
         free(file);
     }
 }
 
-void inspection_needs_privilege(struct inspection *inspection, const char *check,
-                                const char *to_see)
-{
-    facts_set_under(&inspection->facts->facts, "privilege.", check, to_see);
-}
-
-void inspection_set_read(struct inspection *inspection, const char *check, const char *key,
-                         const char *value)
+void inspection_set_or_explain(struct inspection *inspection, enum check_id check,
+                               enum doctor_fact fact, const char *value)
 {
     if (value && *value) {
-        facts_set(&inspection->facts->facts, key, value);
+        doctor_fact_set(inspection->facts, fact, value);
     } else {
-        inspection_unread(inspection, check);
+        inspection_explain_failed_read(inspection, check);
     }
 }
 
-bool inspection_fact_is(const struct inspection *inspection, const char *key, const char *value)
+bool inspection_fact_is(const struct inspection *inspection, enum doctor_fact fact,
+                        const char *value)
 {
-    const char *found = facts_get(&inspection->facts->facts, key);
+    const char *found = doctor_fact_text(inspection->facts, fact);
     return found && strcmp(found, value) == 0;
 }
 

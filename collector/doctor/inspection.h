@@ -1,8 +1,9 @@
-/* What the parts of a survey share. */
+/* An inspection in progress: the state that the inspectors share, and their ways to set a fact. */
 #pragma once
 
-#include "collector/doctor/inspect.h"
+#include "collector/doctor/request.h"
 #include "collector/host/files.h"
+#include "model/doctor_facts.h"
 #include "model/host_facts.h"
 
 struct inspection_process {
@@ -13,7 +14,8 @@ struct inspection_process {
 struct inspection {
     const struct inspection_request *request;
     struct host_files files;
-    struct profile *facts;
+    struct facts identity; /* from host_identify */
+    struct doctor_facts *facts;
     ARRAY(struct inspection_process) processes;
 };
 
@@ -24,43 +26,20 @@ struct listing {
 };
 
 void listing_add(struct listing *listing, const char *format, ...) PRINTF_LIKE(2);
-/* Sets the fact to the listing, or to "none" for an empty one, and releases the listing. */
-void listing_finish(struct listing *listing, struct inspection *inspection, const char *key);
+/* Sets the fact to the listing, which may be empty, and releases the listing. */
+void listing_finish(struct listing *listing, struct inspection *inspection, enum doctor_fact fact);
 
 static inline bool inspection_is_live(const struct inspection *inspection)
 {
     return !inspection->files.root;
 }
 
-/* Notes why the last read failed, for that check. */
-void inspection_unread(struct inspection *inspection, const char *check);
-void inspection_needs_privilege(struct inspection *inspection, const char *check,
-                                const char *to_see);
-/* Sets the fact to the value, or notes why there is none. */
-void inspection_set_read(struct inspection *inspection, const char *check, const char *key,
-                         const char *value);
-bool inspection_fact_is(const struct inspection *inspection, const char *key, const char *value);
+/* Records why the last read of `files` failed or made no sense, as the check's obstacle. */
+void inspection_explain_failed_read(struct inspection *inspection, enum check_id check);
+/* Sets the fact to a value that was just read. If that is NULL or empty, explains the read. */
+void inspection_set_or_explain(struct inspection *inspection, enum check_id check,
+                               enum doctor_fact fact, const char *value);
+bool inspection_fact_is(const struct inspection *inspection, enum doctor_fact fact,
+                        const char *value);
 /* The pid of a process of that name; 0 if none is seen. */
 int inspection_find_process(const struct inspection *inspection, const char *name);
-
-/* perf.paranoid; perf.reach (cpus, kernel, user or none) and perf.error (as "EPERM");
- * perf.kernel-names (yes or no); perf.event */
-void inspect_perf_access(struct inspection *inspection);
-/* audit.state (absent, disabled, exempt, enabled or likely), audit.rules, audit.evidence */
-void inspect_audit(struct inspection *inspection);
-/* mitigations.active, cpu.governors, steal.percent */
-void inspect_cpu(struct inspection *inspection);
-/* irq.balancer, irq.queues, irq.roaming, irq.first, irq.crowded-cpu */
-void inspect_interrupts(struct inspection *inspection);
-/* busy-poll.microseconds, qdisc.default, qdisc.devices, qdisc.first, tcp.congestion, irq.steering,
- * irq.device (one that has XPS), network.enter (a command's prefix) and those of the next two */
-void inspect_network(struct inspection *inspection);
-/* netfilter.active, or netfilter.likely where the rules cannot be listed */
-void inspect_netfilter(struct inspection *inspection);
-/* packet.sockets, packet.harmless. `table` is the path of the namespace's /proc/net/packet. */
-void inspect_packet_sockets(struct inspection *inspection, const char *table);
-/* process.pid, seccomp.filtered, pinning.threads, pinning.supervisors, pinning.roaming; of the
- * first that roams, pinning.first (its id), pinning.allowed and pinning.cpu */
-void inspect_processes(struct inspection *inspection);
-/* debug.program, debug.lacks (unwinding, names, lines or nothing), debug.stripped-libraries */
-void inspect_debug_info(struct inspection *inspection);

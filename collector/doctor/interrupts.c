@@ -1,13 +1,15 @@
-#include "collector/doctor/inspection.h"
+/* Finds which CPUs take the interrupts of network receive queues, and whether irqbalance runs. */
+#include "collector/doctor/inspectors.h"
 
 #include "model/cpu_list.h"
+#include "model/row_table.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* How drivers name the interrupt of a queue that receives, where not after the device. */
+/* The names that drivers give a receive queue's interrupt, besides the device's own name. */
 static const char *const queue_names[] = {
     "*-txrx-*",      "*-tx-rx-*",    "*-rxtx-*",
     "*-rx-[0-9]*",   "*-q[0-9]*-rx", "virtio*-input.[0-9]*",
@@ -18,7 +20,7 @@ static const char *const queue_names[] = {
 /* A device's interrupts that carry no incoming packets. */
 static const char *const other_names[] = {"*-tx", "*-tx-[0-9]*", "*mgmnt*", "*:misc", "*async*"};
 
-static bool fits_any(const char *const *patterns, size_t count, const char *name)
+static bool matches_any(const char *const *patterns, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++) {
         if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0) {
@@ -30,7 +32,7 @@ static bool fits_any(const char *const *patterns, size_t count, const char *name
 
 static bool is_receive_queue(const char *name, const struct host_names *devices)
 {
-    if (fits_any(other_names, COUNT_OF(other_names), name)) {
+    if (matches_any(other_names, COUNT_OF(other_names), name)) {
         return false;
     }
     for (size_t i = 0; i < devices->names.count; i++) {
@@ -40,7 +42,7 @@ static bool is_receive_queue(const char *name, const struct host_names *devices)
             return true;
         }
     }
-    return fits_any(queue_names, COUNT_OF(queue_names), name);
+    return matches_any(queue_names, COUNT_OF(queue_names), name);
 }
 
 struct queue_interrupts {
@@ -104,7 +106,7 @@ static struct cpu_list read_affinity(struct inspection *inspection, long number)
 
 static void inspect_affinities(struct inspection *inspection, const struct queue_interrupts *queues)
 {
-    struct listing roaming = {0};
+    struct listing unpinned = {0};
     size_t unread = 0;
     size_t on_first_cpu = 0;
     int first_cpu = NO_CPU;
@@ -112,25 +114,25 @@ static void inspect_affinities(struct inspection *inspection, const struct queue
         long number = queues->numbers.items[i];
         struct cpu_list cpus = read_affinity(inspection, number);
         if (cpus.cpus.count == 0) {
-            inspection_unread(inspection, "irq-affinity");
+            inspection_explain_failed_read(inspection, CHECK_IRQ_AFFINITY);
             unread++;
         } else if (cpus.cpus.count == 1) {
             first_cpu = first_cpu == NO_CPU ? cpus.cpus.items[0] : first_cpu;
             on_first_cpu += cpus.cpus.items[0] == first_cpu;
         } else {
-            listing_add(&roaming, "%ld", number);
+            listing_add(&unpinned, "%ld", number);
         }
-        if (i == 0 || (cpus.cpus.count > 1 && roaming.count == 1)) {
-            facts_format(&inspection->facts->facts, "irq.first", "%ld", number);
+        if (i == 0 || (cpus.cpus.count > 1 && unpinned.count == 1)) {
+            doctor_fact_format(inspection->facts, DOCTOR_IRQ_FIRST, "%ld", number);
         }
         cpu_list_release(&cpus);
     }
-    facts_format(&inspection->facts->facts, "irq.queues", "%zu", queues->numbers.count);
+    doctor_fact_format(inspection->facts, DOCTOR_IRQ_QUEUES, "%zu", queues->numbers.count);
     if (on_first_cpu > 1 && on_first_cpu == queues->numbers.count) {
-        facts_format(&inspection->facts->facts, "irq.crowded-cpu", "%d", first_cpu);
+        doctor_fact_format(inspection->facts, DOCTOR_IRQ_CROWDED_CPU, "%d", first_cpu);
     }
-    if (roaming.count > 0 || unread == 0) {
-        listing_finish(&roaming, inspection, "irq.roaming");
+    if (unpinned.count > 0 || unread == 0) {
+        listing_finish(&unpinned, inspection, DOCTOR_IRQ_UNPINNED);
     }
 }
 
@@ -138,17 +140,17 @@ void inspect_interrupts(struct inspection *inspection)
 {
     int balancer = inspection_find_process(inspection, "irqbalance");
     if (balancer) {
-        facts_format(&inspection->facts->facts, "irq.balancer", "%d", balancer);
+        doctor_fact_format(inspection->facts, DOCTOR_IRQ_BALANCER, "%d", balancer);
     } else if (inspection_is_live(inspection) &&
-               !inspection_fact_is(inspection, "survey.every-process", "yes")) {
-        inspection_needs_privilege(inspection, "irq-affinity", "whether irqbalance runs");
+               doctor_fact_number(inspection->facts, DOCTOR_SEES_EVERY_PROCESS) != true) {
+        doctor_set_needs_root(inspection->facts, CHECK_IRQ_AFFINITY, "whether irqbalance runs");
     }
     struct queue_interrupts queues = {0};
     if (!list_queues(inspection, &queues)) {
-        inspection_unread(inspection, "irq-affinity");
+        inspection_explain_failed_read(inspection, CHECK_IRQ_AFFINITY);
     } else if (queues.numbers.count == 0) {
-        facts_set(&inspection->facts->facts, "why.irq-affinity",
-                  "no line of /proc/interrupts is named like a network device's queue");
+        doctor_set_obstacle(inspection->facts, CHECK_IRQ_AFFINITY,
+                            "no line of /proc/interrupts is named like a network device's queue");
     } else {
         inspect_affinities(inspection, &queues);
     }

@@ -1,5 +1,8 @@
-#include "collector/doctor/inspection.h"
+/* Finds whether packets pass through netfilter: nftables chains and iptables tables, or, where
+ * those cannot be listed, tracked connections and loaded modules. */
+#include "collector/doctor/inspectors.h"
 #include "collector/doctor/netlink.h"
+#include "model/profile.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -8,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Modules that are loaded for the sake of rules. */
+/* Modules that are loaded only when some rule needs them. */
 #define RULE_MODULES "@(nf_conntrack|nf_nat|nf_tables|iptable_*|ip6table_*|nft_*|xt_*|br_netfilter)"
 
 static void take_chain(const struct nlmsghdr *message, void *context)
@@ -25,7 +28,7 @@ static void take_chain(const struct nlmsghdr *message, void *context)
 /* Whether nf_tables is in the kernel now. Asking it for its chains would otherwise load it. */
 static enum answer has_nf_tables(struct inspection *inspection)
 {
-    const char *built = facts_get(&inspection->facts->facts, FACT_CONFIG "CONFIG_NF_TABLES");
+    const char *built = doctor_fact_text(inspection->facts, DOCTOR_CONFIG_NF_TABLES);
     if (built && strcmp(built, "m") != 0) {
         return strcmp(built, "y") == 0 ? ANSWER_YES : ANSWER_NO;
     }
@@ -43,14 +46,14 @@ static enum answer has_nf_tables(struct inspection *inspection)
     return strstr(symbols, " nft_do_chain") ? ANSWER_YES : ANSWER_NO;
 }
 
-static void note_refusal(struct inspection *inspection)
+static void explain_needs_root(struct inspection *inspection)
 {
-    facts_set(&inspection->facts->facts, "why.netfilter",
-              "only root may list the firewall's rules");
-    inspection_needs_privilege(inspection, "netfilter", "the firewall's chains and tables");
+    doctor_set_obstacle(inspection->facts, CHECK_NETFILTER,
+                        "only root may list the firewall's rules");
+    doctor_set_needs_root(inspection->facts, CHECK_NETFILTER, "the firewall's chains and tables");
 }
 
-/* These return whether the list is now complete. */
+/* list_chains and list_tables return whether they could list all that there is. */
 
 static bool list_chains(struct inspection *inspection, struct listing *active)
 {
@@ -59,18 +62,18 @@ static bool list_chains(struct inspection *inspection, struct listing *active)
         return true;
     }
     if (present == ANSWER_UNKNOWN || !inspection_is_live(inspection)) {
-        facts_set(&inspection->facts->facts, "why.netfilter",
-                  "no file shows nftables rules, and none shows that there can be none");
+        doctor_set_obstacle(inspection->facts, CHECK_NETFILTER,
+                            "no file shows nftables rules, and none shows that there can be none");
         return false;
     }
-    int failure = netlink_ask(
-        &(struct netlink_question){NETLINK_NETFILTER, NFNL_SUBSYS_NFTABLES << 8 | NFT_MSG_GETCHAIN,
-                                   NLM_F_DUMP, sizeof(struct nfgenmsg), take_chain, active});
+    int failure = netlink_run(
+        &(struct netlink_query){NETLINK_NETFILTER, NFNL_SUBSYS_NFTABLES << 8 | NFT_MSG_GETCHAIN,
+                                NLM_F_DUMP, sizeof(struct nfgenmsg), take_chain, active});
     if (failure == EPERM) {
-        note_refusal(inspection);
+        explain_needs_root(inspection);
     } else if (failure) {
-        facts_format(&inspection->facts->facts, "why.netfilter",
-                     "the kernel will not list its chains: %s", strerror(failure));
+        doctor_set_obstacle(inspection->facts, CHECK_NETFILTER,
+                            "the kernel will not list its chains: %s", strerror(failure));
     }
     return !failure;
 }
@@ -80,11 +83,11 @@ static bool list_tables(struct inspection *inspection, const char *family, struc
 {
     char *names = host_read(&inspection->files, "proc/net/%s_tables_names", family);
     if (!names && inspection->files.failure == EACCES && inspection_is_live(inspection)) {
-        note_refusal(inspection);
+        explain_needs_root(inspection);
         return false;
     }
     if (!names && inspection->files.failure != ENOENT) {
-        inspection_unread(inspection, "netfilter");
+        inspection_explain_failed_read(inspection, CHECK_NETFILTER);
         return false;
     }
     bool is_listed = names != NULL;
@@ -119,13 +122,13 @@ static bool list_modules(struct inspection *inspection, struct listing *listing)
 }
 
 /* tar saves every file of /proc empty, which would read as "no tables, no modules". */
-static bool is_hollow_copy(struct inspection *inspection)
+static bool copy_has_empty_files(struct inspection *inspection)
 {
     static const char *const never_empty[] = {"proc/stat", "proc/cmdline", "proc/modules"};
     for (size_t i = 0; i < COUNT_OF(never_empty) && !inspection_is_live(inspection); i++) {
         const char *text = host_read(&inspection->files, "%s", never_empty[i]);
         if (text && !*text) {
-            inspection_unread(inspection, "netfilter");
+            inspection_explain_failed_read(inspection, CHECK_NETFILTER);
             return true;
         }
     }
@@ -135,8 +138,8 @@ static bool is_hollow_copy(struct inspection *inspection)
 void inspect_netfilter(struct inspection *inspection)
 {
     struct listing active = {0};
-    if (inspection_fact_is(inspection, FACT_CONFIG "CONFIG_NETFILTER", "n")) {
-        listing_finish(&active, inspection, "netfilter.active");
+    if (inspection_fact_is(inspection, DOCTOR_CONFIG_NETFILTER, "n")) {
+        listing_finish(&active, inspection, DOCTOR_NETFILTER_ACTIVE);
         return;
     }
     bool knows_chains = list_chains(inspection, &active);
@@ -147,18 +150,19 @@ void inspect_netfilter(struct inspection *inspection)
     if (active.count > 0) {
         list_connections(inspection, &active);
     }
-    bool trusts_silence = !is_hollow_copy(inspection);
-    if (active.count > 0 || (knows_chains && knows_tables && trusts_silence)) {
-        listing_finish(&active, inspection, "netfilter.active");
+    bool files_are_whole = !copy_has_empty_files(inspection);
+    if (active.count > 0 || (knows_chains && knows_tables && files_are_whole)) {
+        listing_finish(&active, inspection, DOCTOR_NETFILTER_ACTIVE);
         return;
     }
     list_connections(inspection, &active);
     bool knows_modules = list_modules(inspection, &active);
     if (active.count > 0) {
-        listing_finish(&active, inspection, "netfilter.likely");
-    } else if (knows_chains && knows_modules && trusts_silence && !inspection_is_live(inspection) &&
-               inspection_fact_is(inspection, FACT_CONFIG "CONFIG_NF_TABLES", "m")) {
+        listing_finish(&active, inspection, DOCTOR_NETFILTER_LIKELY);
+    } else if (knows_chains && knows_modules && files_are_whole &&
+               !inspection_is_live(inspection) &&
+               inspection_fact_is(inspection, DOCTOR_CONFIG_NF_TABLES, "m")) {
         /* A kernel that builds nftables as a module does so with iptables too. */
-        listing_finish(&active, inspection, "netfilter.active");
+        listing_finish(&active, inspection, DOCTOR_NETFILTER_ACTIVE);
     }
 }

@@ -9,7 +9,7 @@
 enum {
     LARGEST_HEADER = 64,
     LARGEST_DATAGRAM = 32768, /* the kernel fills no more for a dump */
-    PATIENCE_SECONDS = 2,
+    TIMEOUT_SECONDS = 2,
     MORE_TO_COME = -1,
 };
 
@@ -34,7 +34,7 @@ const void *netlink_attribute(const struct nlmsghdr *message, size_t header_size
     return NULL;
 }
 
-static int take_datagram(const struct netlink_question *question, const char *bytes, size_t length)
+static int take_datagram(const struct netlink_query *query, const char *bytes, size_t length)
 {
     for (size_t offset = 0; offset + sizeof(struct nlmsghdr) <= length;) {
         const struct nlmsghdr *message = (const void *)(bytes + offset);
@@ -45,7 +45,7 @@ static int take_datagram(const struct netlink_question *question, const char *by
             const int *status = netlink_body(message, sizeof *status);
             return status ? -*status : 0;
         }
-        question->on_answer(message, question->context);
+        query->on_reply(message, query->context);
         if (!(message->nlmsg_flags & NLM_F_MULTI)) {
             return 0;
         }
@@ -54,26 +54,26 @@ static int take_datagram(const struct netlink_question *question, const char *by
     return MORE_TO_COME;
 }
 
-int netlink_ask(const struct netlink_question *question)
+int netlink_run(const struct netlink_query *query)
 {
-    int channel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, question->protocol);
+    int channel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, query->protocol);
     if (channel < 0) {
         return errno;
     }
-    struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
-    setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
+    setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     struct {
         struct nlmsghdr header;
         char body[LARGEST_HEADER];
-    } request = {.header = {.nlmsg_len = (uint32_t)NLMSG_LENGTH(question->header_size),
-                            .nlmsg_type = question->type,
-                            .nlmsg_flags = NLM_F_REQUEST | question->flags,
+    } request = {.header = {.nlmsg_len = (uint32_t)NLMSG_LENGTH(query->header_size),
+                            .nlmsg_type = query->type,
+                            .nlmsg_flags = NLM_F_REQUEST | query->flags,
                             .nlmsg_seq = 1}};
     int result = send(channel, &request, request.header.nlmsg_len, 0) < 0 ? errno : MORE_TO_COME;
     while (result == MORE_TO_COME) {
         _Alignas(struct nlmsghdr) char datagram[LARGEST_DATAGRAM];
         ssize_t length = recv(channel, datagram, sizeof datagram, 0);
-        result = length < 0 ? errno : take_datagram(question, datagram, (size_t)length);
+        result = length < 0 ? errno : take_datagram(query, datagram, (size_t)length);
     }
     close(channel);
     return result;

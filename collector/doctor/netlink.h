@@ -1,21 +1,21 @@
-/* One question to the kernel over netlink, for the state that no file shows. */
+/* One query to the kernel over netlink, for the state that no file shows. */
 #pragma once
 
 #include <linux/netlink.h>
 #include <stddef.h>
 #include <stdint.h>
 
-struct netlink_question {
+struct netlink_query {
     int protocol;
     uint16_t type;
     uint16_t flags;
     size_t header_size; /* of the protocol's own header, which is sent as zeros */
-    void (*on_answer)(const struct nlmsghdr *message, void *context);
+    void (*on_reply)(const struct nlmsghdr *message, void *context);
     void *context;
 };
 
 /* Returns 0, or an errno. */
-int netlink_ask(const struct netlink_question *question);
+int netlink_run(const struct netlink_query *query);
 
 /* The message's body, or NULL if it is shorter than `size`. */
 const void *netlink_body(const struct nlmsghdr *message, size_t size);

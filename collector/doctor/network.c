@@ -1,4 +1,5 @@
-#include "collector/doctor/inspection.h"
+/* Inspects a network namespace: busy polling, qdiscs, congestion control, RPS and XPS. */
+#include "collector/doctor/inspectors.h"
 #include "collector/doctor/netlink.h"
 #include "collector/host/private_mount.h"
 
@@ -34,21 +35,21 @@ static void take_qdisc(const struct nlmsghdr *message, void *context)
     walk->last_device = qdisc->tcm_ifindex;
     listing_add(&walk->devices, "%s on %s", kind, device);
     if (walk->devices.count == 1) {
-        facts_set(&walk->inspection->facts->facts, "qdisc.first", device);
+        doctor_fact_set(walk->inspection->facts, DOCTOR_QDISC_FIRST, device);
     }
 }
 
 static void inspect_qdiscs(struct inspection *inspection)
 {
     struct qdisc_walk walk = {.inspection = inspection};
-    int failure = netlink_ask(&(struct netlink_question){NETLINK_ROUTE, RTM_GETQDISC, NLM_F_DUMP,
-                                                         sizeof(struct tcmsg), take_qdisc, &walk});
+    int failure = netlink_run(&(struct netlink_query){NETLINK_ROUTE, RTM_GETQDISC, NLM_F_DUMP,
+                                                      sizeof(struct tcmsg), take_qdisc, &walk});
     if (failure) {
-        facts_format(&inspection->facts->facts, "why.qdisc",
-                     "the kernel will not list its qdiscs: %s", strerror(failure));
+        doctor_set_obstacle(inspection->facts, CHECK_QDISC,
+                            "the kernel will not list its qdiscs: %s", strerror(failure));
         text_release(&walk.devices.text);
     } else {
-        listing_finish(&walk.devices, inspection, "qdisc.devices");
+        listing_finish(&walk.devices, inspection, DOCTOR_QDISC_DEVICES);
     }
 }
 
@@ -85,14 +86,14 @@ static void inspect_steering(struct inspection *inspection, const char *devices)
             continue;
         }
         if (!inspection_is_live(inspection) &&
-            !facts_get(&inspection->facts->facts, "qdisc.first")) {
-            facts_set(&inspection->facts->facts, "qdisc.first", device);
+            !doctor_fact_text(inspection->facts, DOCTOR_QDISC_FIRST)) {
+            doctor_fact_set(inspection->facts, DOCTOR_QDISC_FIRST, device);
         }
         /* A device with one queue has the file, but refuses to read or write it. */
-        if (!facts_get(&inspection->facts->facts, "irq.device") &&
-            !facts_get(&inspection->facts->facts, "network.enter") &&
+        if (!doctor_fact_text(inspection->facts, DOCTOR_XPS_DEVICE) &&
+            !doctor_fact_text(inspection->facts, DOCTOR_NETWORK_ENTER) &&
             host_read(files, "%s/%s/queues/tx-0/xps_cpus", devices, device)) {
-            facts_set(&inspection->facts->facts, "irq.device", device);
+            doctor_fact_set(inspection->facts, DOCTOR_XPS_DEVICE, device);
         }
         struct host_names queues = host_list(files, "%s/%s/queues", devices, device);
         for (size_t j = 0; j < queues.names.count; j++) {
@@ -109,14 +110,15 @@ static void inspect_steering(struct inspection *inspection, const char *devices)
     add_steering(&listing, "RPS", receive);
     add_steering(&listing, "XPS", transmit);
     if (listing.count > 0) {
-        listing_finish(&listing, inspection, "irq.steering");
+        listing_finish(&listing, inspection, DOCTOR_IRQ_STEERING);
     }
 }
 
 static void inspect_current_namespace(struct inspection *inspection)
 {
-    inspection_set_read(inspection, "congestion-control", "tcp.congestion",
-                        host_read(&inspection->files, "proc/sys/net/ipv4/tcp_congestion_control"));
+    inspection_set_or_explain(
+        inspection, CHECK_CONGESTION_CONTROL, DOCTOR_TCP_CONGESTION,
+        host_read(&inspection->files, "proc/sys/net/ipv4/tcp_congestion_control"));
     inspect_netfilter(inspection);
     inspect_packet_sockets(inspection, "proc/net/packet");
     if (inspection_is_live(inspection)) {
@@ -124,7 +126,8 @@ static void inspect_current_namespace(struct inspection *inspection)
     }
 }
 
-/* Each namespace has its own files in /proc/PID/net, and anyone may look at them. */
+/* Compares inodes in /proc/PID/net, which differ between namespaces. Unlike /proc/PID/ns/net, they
+ * need no privilege. */
 static bool shares_our_namespace(int pid)
 {
     char *path = string_format("/proc/%d/net/dev", pid);
@@ -147,13 +150,12 @@ static bool enter_namespace(int file)
 
 static void inspect_from_outside(struct inspection *inspection, int pid)
 {
-    static const char *const checks[] = {"netfilter", "qdisc", "congestion-control"};
-    char *why = string_format("the network namespace of pid %d cannot be entered", pid);
+    static const enum check_id checks[] = {CHECK_NETFILTER, CHECK_QDISC, CHECK_CONGESTION_CONTROL};
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
-        facts_set_under(&inspection->facts->facts, "why.", checks[i], why);
-        inspection_needs_privilege(inspection, checks[i], "the process's network namespace");
+        doctor_set_obstacle(inspection->facts, checks[i],
+                            "the network namespace of pid %d cannot be entered", pid);
+        doctor_set_needs_root(inspection->facts, checks[i], "the process's network namespace");
     }
-    free(why);
     char *table = string_format("proc/%d/net/packet", pid);
     inspect_packet_sockets(inspection, table);
     free(table);
@@ -173,8 +175,8 @@ static void inspect_entered_steering(struct inspection *inspection)
 
 static void inspect_other_namespace(struct inspection *inspection, int pid)
 {
-    facts_format(&inspection->facts->facts, "network.enter", "nsenter -t %d -n ", pid);
-    int home = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+    doctor_fact_format(inspection->facts, DOCTOR_NETWORK_ENTER, "nsenter -t %d -n ", pid);
+    int own_namespace = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
     char *path = string_format("/proc/%d/ns/net", pid);
     if (enter_namespace(open(path, O_RDONLY | O_CLOEXEC))) {
         inspect_current_namespace(inspection);
@@ -183,17 +185,17 @@ static void inspect_other_namespace(struct inspection *inspection, int pid)
         inspect_from_outside(inspection, pid);
     }
     free(path);
-    enter_namespace(home);
+    enter_namespace(own_namespace);
 }
 
 void inspect_network(struct inspection *inspection)
 {
     /* These two are host-wide, and show only in the host's own namespace. */
-    inspection_set_read(inspection, "busy-poll", "busy-poll.microseconds",
-                        host_read_number(&inspection->files, "proc/sys/net/core/busy_poll"));
+    inspection_set_or_explain(inspection, CHECK_BUSY_POLL, DOCTOR_BUSY_POLL_MICROSECONDS,
+                              host_read_number(&inspection->files, "proc/sys/net/core/busy_poll"));
     if (!inspection_is_live(inspection)) {
-        inspection_set_read(inspection, "qdisc", "qdisc.default",
-                            host_read(&inspection->files, "proc/sys/net/core/default_qdisc"));
+        inspection_set_or_explain(inspection, CHECK_QDISC, DOCTOR_QDISC_DEFAULT,
+                                  host_read(&inspection->files, "proc/sys/net/core/default_qdisc"));
     }
     const struct inspection_request *request = inspection->request;
     if (inspection_is_live(inspection) && request->pid_count > 0 &&

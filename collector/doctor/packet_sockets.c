@@ -1,4 +1,5 @@
-#include "collector/doctor/inspection.h"
+/* Finds the packet sockets that are offered IP traffic, and the processes that own them. */
+#include "collector/doctor/inspectors.h"
 
 #include <linux/if_ether.h>
 #include <stdlib.h>
@@ -58,39 +59,41 @@ static bool parse_socket(struct packet_sockets *sockets, char *line)
 }
 
 /* Returns how many sockets it found the owner of. */
-static size_t claim_sockets(struct inspection *inspection, const struct inspection_process *process,
-                            struct packet_sockets *sockets)
+static size_t find_owned_sockets(struct inspection *inspection,
+                                 const struct inspection_process *process,
+                                 struct packet_sockets *sockets)
 {
-    static const char lead[] = "socket:[";
-    size_t claimed = 0;
+    static const char prefix[] = "socket:[";
+    size_t owned = 0;
     struct host_names files = host_list(&inspection->files, "proc/%d/fd", process->pid);
     for (size_t i = 0; i < files.names.count; i++) {
         const char *link =
             host_read_link(&inspection->files, "proc/%d/fd/%s", process->pid, files.names.items[i]);
-        if (!link || strncmp(link, lead, strlen(lead)) != 0) {
+        if (!link || strncmp(link, prefix, strlen(prefix)) != 0) {
             continue;
         }
-        unsigned long inode = strtoul(link + strlen(lead), NULL, 10);
+        unsigned long inode = strtoul(link + strlen(prefix), NULL, 10);
         for (size_t j = 0; j < sockets->costly.count; j++) {
             struct packet_socket *socket = &sockets->costly.items[j];
             if (socket->inode == inode && !socket->owner) {
                 socket->owner = process;
-                claimed++;
+                owned++;
             }
         }
     }
     host_names_release(&files);
-    return claimed;
+    return owned;
 }
 
 static void describe_sockets(struct inspection *inspection, struct packet_sockets *sockets)
 {
     size_t unowned = sockets->costly.count;
     for (size_t i = 0; i < inspection->processes.count && unowned > 0; i++) {
-        unowned -= claim_sockets(inspection, &inspection->processes.items[i], sockets);
+        unowned -= find_owned_sockets(inspection, &inspection->processes.items[i], sockets);
     }
     if (unowned > 0 && inspection_is_live(inspection)) {
-        inspection_needs_privilege(inspection, "packet-sockets", "who owns each packet socket");
+        doctor_set_needs_root(inspection->facts, CHECK_PACKET_SOCKETS,
+                              "who owns each packet socket");
     }
     struct listing listing = {0};
     for (size_t i = 0; i < sockets->costly.count; i++) {
@@ -103,8 +106,8 @@ static void describe_sockets(struct inspection *inspection, struct packet_socket
                         socket->inode, socket->sees);
         }
     }
-    listing_finish(&listing, inspection, "packet.sockets");
-    facts_format(&inspection->facts->facts, "packet.harmless", "%zu", sockets->harmless);
+    listing_finish(&listing, inspection, DOCTOR_PACKET_SOCKETS);
+    doctor_fact_format(inspection->facts, DOCTOR_PACKET_HARMLESS, "%zu", sockets->harmless);
 }
 
 void inspect_packet_sockets(struct inspection *inspection, const char *table)
@@ -119,7 +122,7 @@ void inspect_packet_sockets(struct inspection *inspection, const char *table)
     if (understood || sockets.costly.count > 0) {
         describe_sockets(inspection, &sockets);
     } else {
-        inspection_unread(inspection, "packet-sockets");
+        inspection_explain_failed_read(inspection, CHECK_PACKET_SOCKETS);
     }
     free(sockets.costly.items);
 }

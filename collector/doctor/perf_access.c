@@ -1,4 +1,5 @@
-#include "collector/doctor/inspection.h"
+/* Finds how much this user may sample, by trying to open events. */
+#include "collector/doctor/inspectors.h"
 #include "collector/host/perf_syscall.h"
 #include "collector/symbolize/kernel/kallsyms.h"
 
@@ -20,20 +21,20 @@ static bool can_open(uint32_t type, bool kernel, bool whole_cpu)
     return perf_can_open(&event, whole_cpu ? EVERY_THREAD : 0, whole_cpu ? sched_getcpu() : -1);
 }
 
-static const char *find_reach(struct inspection *inspection)
+static enum perf_scope find_scope(struct inspection *inspection)
 {
     if (can_open(PERF_TYPE_SOFTWARE, true, true)) {
-        return "cpus";
+        return SCOPE_CPUS;
     }
     if (can_open(PERF_TYPE_SOFTWARE, true, false)) {
-        return "kernel";
+        return SCOPE_KERNEL;
     }
     if (can_open(PERF_TYPE_SOFTWARE, false, false)) {
-        return "user";
+        return SCOPE_USER;
     }
     const char *name = strerrorname_np(errno);
-    facts_set(&inspection->facts->facts, "perf.error", name ? name : "an unknown error");
-    return "none";
+    doctor_fact_set(inspection->facts, DOCTOR_PERF_ERROR, name ? name : "an unknown error");
+    return SCOPE_NONE;
 }
 
 static bool kernel_addresses_show(void)
@@ -47,15 +48,14 @@ static bool kernel_addresses_show(void)
 
 void inspect_perf_access(struct inspection *inspection)
 {
-    inspection_set_read(
-        inspection, "perf-access", "perf.paranoid",
+    inspection_set_or_explain(
+        inspection, CHECK_PERF_ACCESS, DOCTOR_PERF_PARANOID,
         host_read_number(&inspection->files, "proc/sys/kernel/perf_event_paranoid"));
     if (!inspection_is_live(inspection)) {
         return;
     }
-    facts_set(&inspection->facts->facts, "perf.reach", find_reach(inspection));
-    facts_set(&inspection->facts->facts, "perf.event",
-              can_open(PERF_TYPE_HARDWARE, false, false) ? "cycles" : "cpu-clock (no PMU)");
-    facts_set(&inspection->facts->facts, "perf.kernel-names",
-              kernel_addresses_show() ? "yes" : "no");
+    doctor_fact_choose(inspection->facts, DOCTOR_PERF_SCOPE, (int)find_scope(inspection));
+    doctor_fact_set(inspection->facts, DOCTOR_PERF_EVENT,
+                    can_open(PERF_TYPE_HARDWARE, false, false) ? "cycles" : "cpu-clock (no PMU)");
+    doctor_fact_choose(inspection->facts, DOCTOR_PERF_KERNEL_NAMES, kernel_addresses_show());
 }

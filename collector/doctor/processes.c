@@ -1,4 +1,5 @@
-#include "collector/doctor/inspection.h"
+/* Finds whether the processes' threads have seccomp filters, and whether they are pinned. */
+#include "collector/doctor/inspectors.h"
 
 #include "model/cpu_list.h"
 
@@ -9,11 +10,12 @@
 
 enum {
     NOT_SHOWN = -1,
-    FEW_SWITCHES = 1000, /* for a thread that has done little but start others */
+    FEW_SWITCHES = 1000, /* a thread with fewer has done little but start others */
 };
 
-/* Affinity and seccomp are settings of a thread, and the first need not have the others'. */
-struct thread {
+/* From /proc/PID/task/TID/status. Every thread is read, since each has its own affinity and seccomp
+ * mode. */
+struct thread_status {
     int pid;
     int tid;
     long parent;
@@ -27,7 +29,7 @@ struct thread {
 };
 
 struct threads {
-    ARRAY(struct thread) threads;
+    ARRAY(struct thread_status) threads;
 };
 
 static long number_in(const char *value)
@@ -37,7 +39,7 @@ static long number_in(const char *value)
     return end > value && number >= 0 ? number : NOT_SHOWN;
 }
 
-static void take_affinity(struct thread *thread, const char *allowed)
+static void take_affinity(struct thread_status *thread, const char *allowed)
 {
     struct cpu_list cpus = {0};
     struct error ignored;
@@ -49,9 +51,9 @@ static void take_affinity(struct thread *thread, const char *allowed)
     cpu_list_release(&cpus);
 }
 
-static struct thread parse_status(int pid, int tid, char *status)
+static struct thread_status parse_status(int pid, int tid, char *status)
 {
-    struct thread thread = {pid, tid, .switches = NOT_SHOWN, .seccomp_mode = NOT_SHOWN};
+    struct thread_status thread = {pid, tid, .switches = NOT_SHOWN, .seccomp_mode = NOT_SHOWN};
     for (char *value; (value = host_next_line(&status));) {
         const char *name = strsep(&value, ":");
         if (!value) {
@@ -75,13 +77,14 @@ static struct thread parse_status(int pid, int tid, char *status)
     return thread;
 }
 
-static void add_thread(struct inspection *inspection, struct threads *list, struct thread thread)
+static void add_thread(struct inspection *inspection, struct threads *list,
+                       struct thread_status thread)
 {
     if (thread.seccomp_mode == NOT_SHOWN) {
-        inspection_unread(inspection, "seccomp");
+        inspection_explain_failed_read(inspection, CHECK_SECCOMP);
     }
     if (thread.cpu_count == 0) {
-        inspection_unread(inspection, "pinning");
+        inspection_explain_failed_read(inspection, CHECK_PINNING);
     }
     ARRAY_PUSH(list->threads, thread);
 }
@@ -110,7 +113,7 @@ static void inspect_seccomp(struct inspection *inspection, const struct threads 
     bool knows_all = true;
     int listed = 0;
     for (size_t i = 0; i < list->threads.count; i++) {
-        const struct thread *thread = &list->threads.items[i];
+        const struct thread_status *thread = &list->threads.items[i];
         knows_all &= thread->seccomp_mode != NOT_SHOWN;
         if (thread->seccomp_mode <= SECCOMP_MODE_DISABLED || thread->pid == listed) {
             continue;
@@ -123,19 +126,19 @@ static void inspect_seccomp(struct inspection *inspection, const struct threads 
         }
     }
     if (filtered.count > 0 || knows_all) {
-        listing_finish(&filtered, inspection, "seccomp.filtered");
+        listing_finish(&filtered, inspection, DOCTOR_SECCOMP_FILTERED);
     }
 }
 
 /* The main thread that started pinned workers and has slept since, as nginx's master does. */
-static bool is_supervisor(const struct thread *thread, const struct threads *list)
+static bool is_supervisor(const struct thread_status *thread, const struct threads *list)
 {
     if (thread->tid != thread->pid || !thread->sleeps || thread->switches == NOT_SHOWN ||
         thread->switches >= FEW_SWITCHES) {
         return false;
     }
     for (size_t i = 0; i < list->threads.count; i++) {
-        const struct thread *worker = &list->threads.items[i];
+        const struct thread_status *worker = &list->threads.items[i];
         if (worker->cpu_count == 1 &&
             (worker->pid == thread->pid || worker->parent == thread->pid)) {
             return true;
@@ -146,27 +149,27 @@ static bool is_supervisor(const struct thread *thread, const struct threads *lis
 
 static void inspect_pinning(struct inspection *inspection, const struct threads *list)
 {
-    size_t roaming = 0;
+    size_t unpinned = 0;
     size_t supervisors = 0;
     bool knows_all = true;
     for (size_t i = 0; i < list->threads.count; i++) {
-        const struct thread *thread = &list->threads.items[i];
+        const struct thread_status *thread = &list->threads.items[i];
         knows_all &= thread->cpu_count > 0;
         if (thread->cpu_count <= 1) {
             continue;
         }
         if (is_supervisor(thread, list)) {
             supervisors++;
-        } else if (roaming++ == 0) {
-            facts_format(&inspection->facts->facts, "pinning.first", "%d", thread->tid);
-            facts_format(&inspection->facts->facts, "pinning.cpu", "%d", thread->first_cpu);
-            facts_set(&inspection->facts->facts, "pinning.allowed", thread->allowed);
+        } else if (unpinned++ == 0) {
+            doctor_fact_format(inspection->facts, DOCTOR_PINNING_FIRST, "%d", thread->tid);
+            doctor_fact_format(inspection->facts, DOCTOR_PINNING_CPU, "%d", thread->first_cpu);
+            doctor_fact_set(inspection->facts, DOCTOR_PINNING_ALLOWED, thread->allowed);
         }
     }
-    if (roaming > 0 || knows_all) {
-        facts_format(&inspection->facts->facts, "pinning.roaming", "%zu", roaming);
-        facts_format(&inspection->facts->facts, "pinning.supervisors", "%zu", supervisors);
-        facts_format(&inspection->facts->facts, "pinning.threads", "%zu", list->threads.count);
+    if (unpinned > 0 || knows_all) {
+        doctor_fact_format(inspection->facts, DOCTOR_PINNING_UNPINNED, "%zu", unpinned);
+        doctor_fact_format(inspection->facts, DOCTOR_PINNING_SUPERVISORS, "%zu", supervisors);
+        doctor_fact_format(inspection->facts, DOCTOR_PINNING_THREADS, "%zu", list->threads.count);
     }
 }
 
@@ -178,6 +181,6 @@ void inspect_processes(struct inspection *inspection)
     }
     inspect_seccomp(inspection, &list);
     inspect_pinning(inspection, &list);
-    facts_format(&inspection->facts->facts, "process.pid", "%d", inspection->request->pids[0]);
+    doctor_fact_format(inspection->facts, DOCTOR_PROCESS_PID, "%d", inspection->request->pids[0]);
     free(list.threads.items);
 }

@@ -1,4 +1,5 @@
 /* The input is the content of every file of a saved host at once. */
+#include "analyzer/doctor/doctor.h"
 #include "analyzer/doctor/output.h"
 #include "collector/doctor/inspect.h"
 #include "collector/host/counters.h"
@@ -40,11 +41,11 @@ static const char *const paths[] = {
 
 static char root[] = "/tmp/saved-host-XXXXXX";
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
 {
     (void)status;
     (void)kind;
-    (void)place;
+    (void)position;
     return remove(path);
 }
 
@@ -72,15 +73,18 @@ static void judge(FILE *sink)
 {
     struct error err;
     struct inspection_request request = {.root = root, .pids = (int[]){1}, .pid_count = 1};
-    struct profile *inspection = inspect_host(&request, NULL, &err);
+    struct inspection_result inspection = {0};
+    bool inspected = inspect_host(&inspection, &request, &err);
+    assert(inspected);
     struct check_list list = {0};
-    doctor_check_host(&list, inspection, SUBJECT_HOST | SUBJECT_CLOCK | SUBJECT_PROCESS);
+    doctor_check_host(&list, &inspection.facts, SUBJECT_HOST | SUBJECT_CLOCK | SUBJECT_PROCESS);
     for (size_t i = 0; i < list.checks.count; i++) {
         assert(*list.checks.items[i].found);
     }
-    checks_write(&list, (struct page){.format = FORMAT_TEXT, .width = 80}, sink);
+    doctor_report_write(&(struct doctor_report){.checks = &list},
+                        (struct page){.format = FORMAT_TEXT, .width = 80}, sink);
     check_list_release(&list);
-    profile_free(inspection);
+    inspection_result_release(&inspection);
 }
 
 static void count(void)
