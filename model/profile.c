@@ -86,6 +86,15 @@ uint32_t profile_named_frame(struct profile *profile, const char *name, enum fra
     return profile_frame(profile, frame);
 }
 
+size_t profile_first_alike(const struct profile *profile, size_t frame)
+{
+    const struct frame *frames = profile->frames.items;
+    size_t first = profile->first_frames.items[frames[frame].name] - 1;
+    bool alike =
+        frames[first].module == frames[frame].module && frames[first].kind == frames[frame].kind;
+    return alike ? first : frame;
+}
+
 uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
 {
     /* A new stack is most often extended at once. Such a child stands right after its parent, and
@@ -165,4 +174,14 @@ void profile_note(struct profile *profile, const char *format, ...)
         }
     }
     ARRAY_PUSH(profile->notes, note);
+}
+
+bool profile_has_note(const struct profile *profile, const char *note)
+{
+    for (size_t i = 0; i < profile->notes.count; i++) {
+        if (strcmp(profile->notes.items[i], note) == 0) {
+            return true;
+        }
+    }
+    return false;
 }

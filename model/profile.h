@@ -81,6 +81,10 @@ static inline const char *profile_string(const struct profile *profile, uint32_t
 uint32_t profile_frame(struct profile *profile, struct frame frame);
 /* A frame that has only a name and a kind. */
 uint32_t profile_named_frame(struct profile *profile, const char *name, enum frame_kind kind);
+/* A function has a frame for each of its addresses. Work that depends only on a frame's name,
+ * module and kind can be copied from this earlier frame, which has the same. Gives `frame` itself
+ * if it is the first of its name, or differs from the first. */
+size_t profile_first_alike(const struct profile *profile, size_t frame);
 /* The stack in which `parent` calls `frame`. */
 uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame);
 
@@ -130,3 +134,4 @@ void profile_weigh_by_samples(struct profile *profile);
 
 /* Adds a note, unless it is there already. */
 void profile_note(struct profile *profile, const char *format, ...) PRINTF_LIKE(2);
+bool profile_has_note(const struct profile *profile, const char *note);

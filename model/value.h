@@ -1,6 +1,7 @@
 /* How much of one event there is in a row, a stack or a whole profile. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct value {
@@ -12,4 +13,9 @@ static inline void value_add(struct value *sum, struct value more)
 {
     sum->samples += more.samples;
     sum->weight += more.weight;
+}
+
+static inline bool value_is_zero(struct value value)
+{
+    return value.samples == 0 && value.weight == 0;
 }

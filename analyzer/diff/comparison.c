@@ -3,6 +3,7 @@
 #include "analyzer/diff/comparison_state.h"
 #include "analyzer/diff/warnings.h"
 #include "analyzer/query/groups.h"
+#include "analyzer/query/sampled.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,17 +15,9 @@ static const double SELF_PREFERENCE = 0.05;
 /* The function of the one command that all of a profile's stacks start with, or NO_KEY. */
 static uint32_t only_command(const struct function_index *function_index, size_t index)
 {
-    const struct profile *profile = function_index->profiles[index];
-    uint32_t only = NO_KEY;
-    for (size_t frame = 0; frame < profile->frames.count; frame++) {
-        if (profile->frames.items[frame].kind == FRAME_COMMAND) {
-            if (only != NO_KEY && only != function_index->of_frame[index][frame]) {
-                return NO_KEY;
-            }
-            only = function_index->of_frame[index][frame];
-        }
-    }
-    return only;
+    const char *name = sampled_command(function_index->profiles[index]);
+    uint32_t function = NO_KEY;
+    return name && function_index_find(function_index, name, false, &function) ? function : NO_KEY;
 }
 
 /* Two builds of a program, saved under two names, are still one program. */
@@ -53,10 +46,14 @@ static struct change *name_changes(const struct function_index *function_index,
     for (size_t i = 0; i < function_index->profile_count; i++) {
         const struct profile *profile = function_index->profiles[i];
         blind = kernel_blindness(profile) ? "a profile has no kernel stacks" : blind;
+        bool *sampled = sampled_symbols(profile);
         for (size_t frame = 0; frame < profile->frames.count; frame++) {
-            ARRAY_PUSH(changes[function_index->of_frame[i][frame]].matched.names,
-                       profile_string(profile, profile->frames.items[frame].name));
+            if (sampled[frame]) {
+                ARRAY_PUSH(changes[function_index->of_frame[i][frame]].matched.names,
+                           profile_string(profile, profile->frames.items[frame].name));
+            }
         }
+        free(sampled);
     }
     uint32_t *echoes = function_index_echoes(function_index);
     for (size_t key = 0; key < function_index->functions.count; key++) {

@@ -52,13 +52,17 @@ static char *differ_in_scope(const struct profile *one, const struct profile *ot
                        "shares are of different things.");
 }
 
+static double flagged_percent(const struct profile *profile, enum row_flag flag)
+{
+    double samples = (double)profile_total(profile).samples;
+    return 100 * (double)profile_flagged(profile, flag).samples / fmax(1, samples);
+}
+
 static char *differ_in_flag(const struct profile *one, const struct profile *other,
                             enum row_flag flag, const char *flaw, const char *effect)
 {
-    double first = 100 * (double)profile_flagged(one, flag).samples /
-                   fmax(1, (double)profile_total(one).samples);
-    double second = 100 * (double)profile_flagged(other, flag).samples /
-                    fmax(1, (double)profile_total(other).samples);
+    double first = flagged_percent(one, flag);
+    double second = flagged_percent(other, flag);
     if (!(one->quality.known_flags & other->quality.known_flags & flag) ||
         fabs(first - second) < FLAWED_GAP) {
         return NULL;
@@ -91,9 +95,9 @@ static char *has_lower_bounds(const struct profile *one, const struct profile *o
 static bool counts_are_weights(const struct profile *profile)
 {
     bool other_unit = profile_event(profile)->unit.kind != UNIT_SAMPLES;
-    return profile_total(profile).samples == profile_total(profile).weight &&
-           profile->rows.slice_ns == 0 &&
-           (other_unit || profile_total(profile).samples > MOST_LIKELY_SAMPLES);
+    struct value total = profile_total(profile);
+    return total.samples == total.weight && profile->rows.slice_ns == 0 &&
+           (other_unit || total.samples > MOST_LIKELY_SAMPLES);
 }
 
 static char *has_no_samples(const struct profile *one, const struct profile *other)

@@ -1,5 +1,8 @@
 #include "analyzer/flame/diff_colours.h"
 
+#include "analyzer/query/sampled.h"
+#include "model/base/pair_set.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,21 +24,6 @@ static bool has_name(const struct profile *profile, const char *name)
     return string_set_find(&profile->strings, name, strlen(name), &unused);
 }
 
-/* NULL unless all of the profile's commands have one name. */
-static const char *only_command(const struct profile *profile)
-{
-    const char *only = NULL;
-    for (size_t frame = 0; frame < profile->frames.count; frame++) {
-        if (profile->frames.items[frame].kind == FRAME_COMMAND) {
-            if (only && only != name_of(profile, frame)) {
-                return NULL;
-            }
-            only = name_of(profile, frame);
-        }
-    }
-    return only;
-}
-
 /* A name that went, for an alias or clone of it that came. */
 static const char *later_name(const struct diff_colours *diff_colours, const char *name,
                               bool kernel)
@@ -53,25 +41,65 @@ static const char *later_name(const struct diff_colours *diff_colours, const cha
     return name;
 }
 
+/* The boxes that the profile's graph would have at any width, with the root. Stacks that differ
+ * only in addresses or lines are one box, and so one chance of a false alarm. */
+static double count_boxes(const struct profile *profile)
+{
+    uint32_t *frames_of_name = memory_new(profile->strings.strings.count, sizeof *frames_of_name);
+    for (size_t frame = 0; frame < profile->frames.count; frame++) {
+        frames_of_name[profile->frames.items[frame].name]++;
+    }
+    bool *sampled = sampled_stacks(profile);
+    /* Until its path meets a name with several frames, a stack is a box of its own. From there
+     * on, boxes are told apart by their parent and symbol, and numbered after the stacks. */
+    size_t *box_of = memory_new(profile->stacks.count, sizeof *box_of);
+    struct pair_set shared = {0};
+    size_t own = 1;
+    for (uint32_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
+        if (!sampled[stack]) {
+            continue;
+        }
+        const struct frame *leaf = profile_leaf(profile, stack);
+        size_t parent = box_of[profile->stacks.items[stack].parent];
+        if (parent < profile->stacks.count && frames_of_name[leaf->name] == 1) {
+            box_of[stack] = stack;
+            own++;
+        } else {
+            uint64_t symbol = hash_join(leaf->name, leaf->kind == FRAME_KERNEL);
+            box_of[stack] = profile->stacks.count + pair_set_add(&shared, parent, symbol);
+        }
+    }
+    size_t count = own + shared.pairs.count;
+    pair_set_release(&shared);
+    free(box_of);
+    free(sampled);
+    free(frames_of_name);
+    return (double)count;
+}
+
 void diff_colours_start(struct diff_colours *diff_colours, const struct profile *before,
                         const struct profile *after, const struct comparison *comparison)
 {
     *diff_colours =
         (struct diff_colours){.before = before, .after = after, .comparison = comparison};
     /* Two builds saved under two names are still one program. */
-    const char *command = only_command(before) ? only_command(after) : NULL;
-    diff_colours->before_names =
-        memory_new(before->frames.count, sizeof *diff_colours->before_names);
+    const char *command = sampled_command(before) ? sampled_command(after) : NULL;
+    const char **names = memory_new(before->frames.count, sizeof *names);
+    diff_colours->before_names = names;
     for (size_t frame = 0; frame < before->frames.count; frame++) {
         enum frame_kind kind = before->frames.items[frame].kind;
-        diff_colours->before_names[frame] =
-            command && kind == FRAME_COMMAND
-                ? command
-                : later_name(diff_colours, name_of(before, frame), kind == FRAME_KERNEL);
+        size_t first = profile_first_alike(before, frame);
+        if (first < frame) {
+            names[frame] = names[first];
+        } else if (command && kind == FRAME_COMMAND) {
+            names[frame] = command;
+        } else {
+            names[frame] = later_name(diff_colours, name_of(before, frame), kind == FRAME_KERNEL);
+        }
     }
 
     /* A normal variable passes sqrt(2 ln(1/p)) deviations with a probability below p. */
-    double paths = fmax((double)before->stacks.count, (double)after->stacks.count);
+    double paths = fmax(count_boxes(before), count_boxes(after));
     double variance = 1 / fmax(1, (double)profile_total(before).samples) +
                       1 / fmax(1, (double)profile_total(after).samples);
     diff_colours->usual_limit = sqrt(2 * log(paths / FALSE_ALARMS) * variance);

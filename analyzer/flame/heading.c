@@ -36,16 +36,6 @@ static const char *side_lead(const struct picture *picture, int side)
     return !picture->diff_colours ? "" : side == 0 ? "Before: " : "After: ";
 }
 
-static bool has_note(const struct profile *profile, const char *note)
-{
-    for (size_t i = 0; i < profile->notes.count; i++) {
-        if (strcmp(profile->notes.items[i], note) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* So much is missing that the picture may mislead. */
 static bool is_doubtful(const struct profile *profile)
 {
@@ -68,7 +58,7 @@ static void compose_lines(struct heading *heading, const struct picture *picture
         const struct profile *profile = picture->sides[side];
         for (size_t i = 0; i < profile->notes.count; i++) {
             const char *note = profile->notes.items[i];
-            if (!picture->diff_colours || !has_note(picture->sides[1 - side], note)) {
+            if (!picture->diff_colours || !profile_has_note(picture->sides[1 - side], note)) {
                 add_line(heading, "note", side_lead(picture, side), note);
             } else if (side == 0) {
                 add_line(heading, "note", "", note);

@@ -4,6 +4,6 @@
 
 #include "model/profile.h"
 
-/* By frame: whether it is only ever seen as, or under, a well-known kernel function. NULL unless
- * the profile has unmarked kernel frames. The caller frees it. */
+/* By frame: whether its name is only ever seen as, or under, a well-known kernel function. NULL
+ * unless the profile has unmarked kernel frames. The caller frees it. */
 bool *likely_kernel_frames(const struct profile *profile);

@@ -3,6 +3,7 @@
 #include "analyzer/flame/diff_colours.h"
 #include "analyzer/flame/json_values.h"
 #include "analyzer/query/groups.h"
+#include "analyzer/query/sampled.h"
 #include "analyzer/query/selection.h"
 
 #include <math.h>
@@ -44,6 +45,7 @@ static void list_symbols(const struct picture *picture, int side, struct symbols
     const bool *likely = picture->diff_colours ? NULL : picture->painter.likely_kernel;
     struct name_sieve sieve;
     name_sieve_construct(&sieve);
+    bool *sampled = sampled_symbols(profile);
     bool *listed = memory_new(profile->strings.strings.count * 2, sizeof *listed);
     for (size_t i = 0; i < profile->frames.count; i++) {
         const struct frame *frame = &profile->frames.items[i];
@@ -51,13 +53,15 @@ static void list_symbols(const struct picture *picture, int side, struct symbols
         const char *name = profile_string(profile, frame->name);
         bool may_be_renamed = picture->diff_colours && side == 0;
         const char *drawn_name = may_be_renamed ? picture->diff_colours->before_names[i] : name;
-        if (!listed[frame->name * 2 + kernel] && may_tell(picture, symbols, drawn_name)) {
+        if (sampled[i] && !listed[frame->name * 2 + kernel] &&
+            may_tell(picture, symbols, drawn_name)) {
             listed[frame->name * 2 + kernel] = true;
             ARRAY_PUSH(symbols->list, {name, drawn_name, kernel, kernel || view == KERNEL_UNMARKED,
                                        likely && likely[i], name_sieve_passes(&sieve, name)});
         }
     }
     free(listed);
+    free(sampled);
 }
 
 static const char *why_unavailable(const struct group *group, const struct symbols *symbols,

@@ -116,7 +116,7 @@ static void enter_side(struct builder *builder, const struct side *side)
     }
     for (uint32_t stack = (uint32_t)profile->stacks.count - 1; stack != STACK_EMPTY; stack--) {
         struct entry *entry = &entries[stack];
-        if (entry->count.samples == 0 && entry->count.weight == 0) {
+        if (value_is_zero(entry->count)) {
             continue;
         }
         if (builder->source->reversed) {

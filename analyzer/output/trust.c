@@ -92,14 +92,15 @@ void trust_line(const struct profile *profile, struct text *line)
         [ANSWER_NO] = "no kernel stacks",
         [ANSWER_YES] = "kernel stacks included",
     };
-    text_add_format(line, "%s sample%s", grouped(profile_total(profile).samples).digits,
-                    profile_total(profile).samples == 1 ? "" : "s");
+    const struct event *event = profile_event(profile);
+    struct value total = profile_total(profile);
+    text_add_format(line, "%s sample%s", grouped(total.samples).digits,
+                    total.samples == 1 ? "" : "s");
     if (profile->event_count > 1) {
         add_events(profile, line);
     }
-    if (event_is_wait(profile_event(profile))) {
-        text_add_format(line, ", %s %s off-CPU", grouped(profile_total(profile).weight).digits,
-                        profile_event(profile)->unit.name);
+    if (event_is_wait(event)) {
+        text_add_format(line, ", %s %s off-CPU", grouped(total.weight).digits, event->unit.name);
     }
     text_add_string(line, ": ");
     if (profile->quality.knows_lost) {

@@ -2,6 +2,7 @@
 
 #include "analyzer/query/aggregate.h"
 #include "analyzer/query/groups.h"
+#include "analyzer/query/sampled.h"
 #include "model/base/text.h"
 
 #include <stdlib.h>
@@ -98,11 +99,14 @@ void function_index_construct(struct function_index *function_index,
     struct text key = {0};
     for (size_t i = 0; i < count; i++) {
         const struct profile *profile = profiles[i];
-        function_index->of_frame[i] = memory_new(profile->frames.count, sizeof(uint32_t));
+        uint32_t *of_frame = memory_new(profile->frames.count, sizeof *of_frame);
         for (size_t j = 0; j < profile->frames.count; j++) {
-            function_index->of_frame[i][j] =
-                add_frame(function_index, profile, &profile->frames.items[j], &key);
+            size_t first = profile_first_alike(profile, j);
+            of_frame[j] = first < j
+                              ? of_frame[first]
+                              : add_frame(function_index, profile, &profile->frames.items[j], &key);
         }
+        function_index->of_frame[i] = of_frame;
     }
     text_release(&key);
     tell_namesakes_apart(function_index);
@@ -142,7 +146,11 @@ static void find_relatives(const struct function_index *function_index, size_t i
 {
     const struct profile *profile = function_index->profiles[index];
     uint32_t *keys = function_index_keys(function_index, index);
+    bool *sampled = sampled_stacks(profile);
     for (size_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
+        if (!sampled[stack]) {
+            continue;
+        }
         uint32_t caller = keys[profile->stacks.items[stack].parent];
         if (caller == NO_KEY) {
             callers[keys[stack]] = SEVERAL;
@@ -153,10 +161,11 @@ static void find_relatives(const struct function_index *function_index, size_t i
     }
     for (size_t i = 0; i < profile->rows.count; i++) {
         uint32_t leaf = keys[profile->rows.items[i].stack];
-        if (leaf != NO_KEY) {
+        if (leaf != NO_KEY && !value_is_zero(profile_value(profile, i))) {
             callees[leaf] = SEVERAL;
         }
     }
+    free(sampled);
     free(keys);
 }
 

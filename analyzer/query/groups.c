@@ -1,18 +1,12 @@
 #include "analyzer/query/groups.h"
 
 #include "model/base/memory.h"
+#include "model/base/span.h"
 #include "model/name.h"
 
 #include <ctype.h>
 #include <stdint.h>
 #include <string.h>
-
-static bool ends_with(const char *name, size_t length, const char *suffix)
-{
-    size_t suffix_length = strlen(suffix);
-    return length > suffix_length &&
-           memcmp(name + length - suffix_length, suffix, suffix_length) == 0;
-}
 
 static size_t without_one_suffix(const char *name, size_t length)
 {
@@ -28,8 +22,9 @@ static size_t without_one_suffix(const char *name, size_t length)
     const char *const *suffixes = has_number ? numbered : bare;
     end = has_number ? end - 1 : length;
     for (size_t i = 0; i < (has_number ? COUNT_OF(numbered) : COUNT_OF(bare)); i++) {
-        if (ends_with(name, end, suffixes[i])) {
-            return end - strlen(suffixes[i]);
+        struct span stem = {name, end};
+        if (span_drop_suffix(&stem, suffixes[i]) && stem.length > 0) {
+            return stem.length;
         }
     }
     return length;

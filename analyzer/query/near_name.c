@@ -1,8 +1,10 @@
 #include "analyzer/query/near_name.h"
 
+#include "analyzer/query/sampled.h"
 #include "analyzer/query/selection.h"
 #include "model/name.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const char *near_name(const struct profile *profile, const char *name)
@@ -15,7 +17,11 @@ const char *near_name(const struct profile *profile, const char *name)
     size_t most_edits = length < 4 ? 0 : length < 8 ? 1 : length < 16 ? 2 : 3;
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
+    bool *sampled = sampled_symbols(profile);
     for (size_t i = 0; i < profile->frames.count && least > 0; i++) {
+        if (!sampled[i]) {
+            continue;
+        }
         const char *candidate = profile_string(profile, profile->frames.items[i].name);
         size_t other = strlen(candidate);
         size_t distance = SIZE_MAX;
@@ -32,6 +38,7 @@ const char *near_name(const struct profile *profile, const char *name)
             nearest = candidate;
         }
     }
+    free(sampled);
     text_release(&tidy);
     return nearest;
 }

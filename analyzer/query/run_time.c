@@ -37,19 +37,20 @@ static const char *find_whole(const struct profile *profile, double busy, double
     const struct origin *origin = &profile->origin;
     const struct quality *quality = &profile->quality;
     const struct event *event = profile_event(profile);
+    struct value total = profile_total(profile);
     if (event_is_wait(event)) {
         bool timed = event->unit.kind == UNIT_MICROSECONDS;
-        *whole_ns = timed ? 1e3 * (double)profile_total(profile).weight : 0;
+        *whole_ns = timed ? 1e3 * (double)total.weight : 0;
         return timed ? NULL : "its waits are counted, not timed";
     }
     if (event->kind == EVENT_OTHER) {
         return "its event does not measure CPU time";
     }
-    bool lossy = (double)quality->lost > NEGLIGIBLE_LOSS * (double)profile_total(profile).samples ||
-                 quality->throttled > 0;
+    bool lossy =
+        (double)quality->lost > NEGLIGIBLE_LOSS * (double)total.samples || quality->throttled > 0;
     if (event_is_clock(event) && event->unit.kind == UNIT_NANOSECONDS && !lossy) {
         /* The kernel's count is the larger where threads ended before their first sample. */
-        *whole_ns = fmax((double)profile_total(profile).weight, (double)origin->cpu_time_ns);
+        *whole_ns = fmax((double)total.weight, (double)origin->cpu_time_ns);
     } else if (origin->cpu_time_ns > 0 && busy > 0) {
         *whole_ns = (double)origin->cpu_time_ns / busy;
     }

@@ -1,6 +1,7 @@
 #include "analyzer/query/selection.h"
 
 #include "analyzer/query/groups.h"
+#include "analyzer/query/sampled.h"
 #include "model/base/text.h"
 #include "model/frame_label.h"
 
@@ -86,7 +87,10 @@ static const char *cast_group(const struct profile *profile, const struct group 
     enum kernel_view view = kernel_view(profile);
     for (size_t i = 0; i < profile->frames.count; i++) {
         bool marked = profile->frames.items[i].kind == FRAME_KERNEL;
-        if (group->kind != GROUP_FUNCTIONS) {
+        size_t first = profile_first_alike(profile, i);
+        if (first < i) {
+            roles[i] = roles[first];
+        } else if (group->kind != GROUP_FUNCTIONS) {
             enum group_role in_kernel = group->kind == GROUP_KERNEL ? GROUP_ENTERS : GROUP_LEAVES;
             roles[i] = marked ? in_kernel : GROUP_PASSES;
         } else if (marked || view == KERNEL_UNMARKED) {
@@ -115,7 +119,10 @@ static const char *cast_name(const struct profile *profile, const char *typed,
         if (kernel_only && profile->frames.items[i].kind != FRAME_KERNEL) {
             continue;
         }
-        if (aliases) {
+        size_t first = profile_first_alike(profile, i);
+        if (first < i) {
+            roles[i] = roles[first];
+        } else if (aliases) {
             roles[i] = group_role(aliases, name);
         } else if (strncmp(name, wanted, length) == 0) {
             bool whole = name[length] == '\0' || name_without_clone(name) == length;
@@ -134,6 +141,11 @@ static const char *cast_regex(const struct profile *profile, const regex_t *rege
 {
     struct text marked = {0};
     for (size_t i = 0; i < profile->frames.count; i++) {
+        size_t first = profile_first_alike(profile, i);
+        if (first < i) {
+            roles[i] = roles[first];
+            continue;
+        }
         bool found = regexec(regex, frame_name(profile, i), 0, NULL, 0) == 0;
         if (!found && profile->frames.items[i].kind == FRAME_KERNEL) {
             text_truncate(&marked, 0);
@@ -163,21 +175,27 @@ static void follow_stacks(struct selection *selection, const struct profile *pro
     selection->named = memory_new(profile->stacks.count, sizeof *selection->named);
     selection->holds = memory_new(profile->stacks.count, sizeof *selection->holds);
     selection->holds[STACK_EMPTY] = from_root;
-    bool *listed = memory_new(profile->frames.count, sizeof *listed);
-    bool any_other = false;
     for (size_t i = STACK_EMPTY + 1; i < profile->stacks.count; i++) {
         struct stack stack = profile->stacks.items[i];
         bool enters = roles[stack.frame] == GROUP_ENTERS;
         bool stays = roles[stack.frame] == GROUP_PASSES && selection->holds[stack.parent];
         selection->holds[i] = enters || stays;
         selection->named[i] = enters || (stays && from_root);
-        if (enters && !listed[stack.frame]) {
-            listed[stack.frame] = true;
-            any_other |= profile->frames.items[stack.frame].kind != FRAME_KERNEL;
-            ARRAY_PUSH(selection->matched.names, frame_name(profile, stack.frame));
+    }
+}
+
+static void list_matches(struct selection *selection, const struct profile *profile,
+                         const enum group_role *roles)
+{
+    bool *sampled = sampled_symbols(profile);
+    bool any_other = false;
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        if (sampled[i] && roles[i] == GROUP_ENTERS) {
+            any_other |= profile->frames.items[i].kind != FRAME_KERNEL;
+            ARRAY_PUSH(selection->matched.names, frame_name(profile, i));
         }
     }
-    free(listed);
+    free(sampled);
     selection->kernel = selection->matched.names.count > 0 && !any_other;
     name_list_tidy(&selection->matched);
 }
@@ -228,6 +246,7 @@ bool selection_make(struct selection *selection, const struct profile *profile, 
         blind = group ? cast_group(profile, group, roles) : cast_name(profile, query.text, roles);
     }
     follow_stacks(selection, profile, roles, group && group->kind == GROUP_USER && !blind);
+    list_matches(selection, profile, roles);
     free(roles);
     if (selection->matched.names.count > 0) {
         return true;

@@ -1,5 +1,6 @@
 /* The rows about one function: its callers, its callees and its lines. */
 #include "analyzer/query/near_name.h"
+#include "analyzer/query/sampled.h"
 #include "analyzer/report/ranking.h"
 #include "model/base/text.h"
 
@@ -236,10 +237,11 @@ static uint32_t *key_lines(const struct profile *profile, const struct subject *
                            struct string_set *places, bool *has_lines)
 {
     uint32_t *keys = memory_new(profile->stacks.count, sizeof *keys);
+    bool *sampled = sampled_stacks(profile);
     struct text place = {0};
     for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
         keys[stack] = NO_KEY;
-        if (stack == STACK_EMPTY || !subject->selection.named[stack]) {
+        if (stack == STACK_EMPTY || !sampled[stack] || !subject->selection.named[stack]) {
             continue;
         }
         const struct frame *frame = profile_leaf(profile, stack);
@@ -253,6 +255,7 @@ static uint32_t *key_lines(const struct profile *profile, const struct subject *
         keys[stack] = string_set_add(places, place.bytes, place.length);
     }
     text_release(&place);
+    free(sampled);
     return keys;
 }
 

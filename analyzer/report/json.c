@@ -70,15 +70,15 @@ static json_t *cell_json(const struct report_row *row, const struct report_cell 
 
 json_t *profile_json(const struct profile *profile, const char *file)
 {
+    const struct event *event = profile_event(profile);
+    struct value total = profile_total(profile);
     json_t *object = json_object();
     json_object_set_new(object, "file", json_of_bytes(file));
-    json_object_set_new(object, "samples", json_of_count(profile_total(profile).samples));
-    json_object_set_new(object, "weight", json_of_count(profile_total(profile).weight));
-    json_object_set_new(object, "unit", json_of_bytes(profile_event(profile)->unit.name));
-    json_object_set_new(
-        object, "event",
-        json_of_bytes(*profile_event(profile)->name ? profile_event(profile)->name : NULL));
-    json_object_set_new(object, "off_cpu", json_boolean(event_is_wait(profile_event(profile))));
+    json_object_set_new(object, "samples", json_of_count(total.samples));
+    json_object_set_new(object, "weight", json_of_count(total.weight));
+    json_object_set_new(object, "unit", json_of_bytes(event->unit.name));
+    json_object_set_new(object, "event", json_of_bytes(*event->name ? event->name : NULL));
+    json_object_set_new(object, "off_cpu", json_boolean(event_is_wait(event)));
     json_object_set_new(object, "quality", quality_json(profile));
     struct text trust = {0};
     trust_line(profile, &trust);

@@ -1,6 +1,7 @@
 #include "analyzer/report/ranking.h"
 
 #include "analyzer/query/groups.h"
+#include "analyzer/query/sampled.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -194,13 +195,15 @@ static void add_matches(struct report_row **row_of_function,
                         const struct function_index *function_index, size_t column)
 {
     const struct profile *profile = function_index->profiles[column];
+    bool *sampled = sampled_symbols(profile);
     for (size_t frame = 0; frame < profile->frames.count; frame++) {
         struct report_row *row = row_of_function[function_index->of_frame[column][frame]];
-        if (row) {
+        if (row && sampled[frame]) {
             ARRAY_PUSH(row->cells[column].share.matched.names,
                        profile_string(profile, profile->frames.items[frame].name));
         }
     }
+    free(sampled);
 }
 
 struct report_row *ranking_add_functions(struct ranking *ranking, struct shortlist *shortlist,

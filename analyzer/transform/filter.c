@@ -76,6 +76,11 @@ static uint8_t *match_stacks(const struct filter *filter, const struct profile *
     uint8_t *of_frame = memory_new(profile->frames.count, sizeof *of_frame);
     struct text label = {0};
     for (size_t i = 0; i < profile->frames.count; i++) {
+        size_t first = profile_first_alike(profile, i);
+        if (first < i) {
+            of_frame[i] = of_frame[first];
+            continue;
+        }
         const struct frame *frame = &profile->frames.items[i];
         text_truncate(&label, 0);
         frame_label_add(profile, frame, &label);
@@ -91,17 +96,33 @@ static uint8_t *match_stacks(const struct filter *filter, const struct profile *
     return of_stack;
 }
 
+/* From 0 to 1: how much of an event's weight is left. */
+static long double kept_of(const struct profile *whole, const struct profile *part, size_t event)
+{
+    uint64_t weight = whole->rows.columns[event].total.weight;
+    return weight ? (long double)part->rows.columns[event].total.weight / weight : 0;
+}
+
+/* The first event that measures CPU time, or else the counted one. */
+static size_t cpu_time_event(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->event_count; i++) {
+        if (event_is_clock(&profile->events[i]) || profile->events[i].kind == EVENT_CYCLES) {
+            return i;
+        }
+    }
+    return 0;
+}
+
 static void describe_part(const struct filter *filter, const struct profile *whole,
                           struct profile *part)
 {
-    long double kept = profile_total(whole).weight
-                           ? (long double)profile_total(part).weight / profile_total(whole).weight
-                           : 0;
     /* Otherwise a share of the part would be multiplied by the time of the whole. */
-    part->origin.cpu_time_ns = (uint64_t)(whole->origin.cpu_time_ns * kept);
+    part->origin.cpu_time_ns =
+        (uint64_t)(whole->origin.cpu_time_ns * kept_of(whole, part, cpu_time_event(whole)));
     profile_note(part, "%s kept %s of %s samples (%.1Lf%%); shares are of those kept.",
                  filter->as_typed.bytes, grouped(profile_total(part).samples).digits,
-                 grouped(profile_total(whole).samples).digits, 100 * kept);
+                 grouped(profile_total(whole).samples).digits, 100 * kept_of(whole, part, 0));
 }
 
 void filter_apply(const struct filter *filter, struct profile **profile)

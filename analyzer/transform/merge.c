@@ -166,16 +166,6 @@ static bool add_rows(struct profile *merged, const struct merge_input *inputs, s
     return added;
 }
 
-static bool has_note(const struct profile *profile, const char *note)
-{
-    for (size_t i = 0; i < profile->notes.count; i++) {
-        if (strcmp(profile->notes.items[i], note) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A note that is not true of every input names the one that it is about. */
 static void merge_notes(struct profile *merged, const struct merge_input *inputs, size_t count)
 {
@@ -185,7 +175,7 @@ static void merge_notes(struct profile *merged, const struct merge_input *inputs
             const char *note = input->profile->notes.items[i];
             bool shared = true;
             for (size_t other = 0; shared && other < count; other++) {
-                shared = has_note(inputs[other].profile, note);
+                shared = profile_has_note(inputs[other].profile, note);
             }
             profile_note(merged, "%s%s%s", shared ? "" : input->name, shared ? "" : ": ", note);
         }

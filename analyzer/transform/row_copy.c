@@ -68,8 +68,21 @@ static uint32_t copy_stack(struct row_copier *copier, uint32_t stack)
     return copy;
 }
 
+static bool has_wanted_value(const struct row_copier *copier, size_t number)
+{
+    for (size_t event = 0; event < copier->to->event_count; event++) {
+        if (!value_is_zero(row_table_value(&copier->from->rows, number, event))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool row_copier_add(struct row_copier *copier, size_t number, uint32_t slice, struct error *err)
 {
+    if (!has_wanted_value(copier, number)) {
+        return true;
+    }
     struct row row = copier->from->rows.items[number];
     row.stack = copy_stack(copier, row.stack);
     row.slice = slice;

@@ -8,7 +8,8 @@ struct row_copier;
 struct row_copier *row_copier_new(struct profile *to, const struct profile *from) NEVER_NULL;
 void row_copier_free(struct row_copier *copier);
 /* Copies a row of `from` into a slice of `to`, with its value for each event of `to`. An event that
- * `to` counts in samples gets no weights. Fails as row_table_add does. */
+ * `to` counts in samples gets no weights. A row with nothing of these events is skipped. Fails as
+ * row_table_add does. */
 bool row_copier_add(struct row_copier *copier, size_t number, uint32_t slice, struct error *err);
 
 /* A profile without rows, that has the other's events, origin, quality, facts, notes and length of

@@ -3,7 +3,7 @@
 import pytest
 
 from support.graphs import draw, folded, hue, percent, reported, weight
-from support.product import run_json
+from support.product import FIXTURES, run, run_json
 
 pytestmark = pytest.mark.unsanitized("only the page's script is at work")
 
@@ -215,3 +215,13 @@ def test_a_stack_10000_deep_can_be_followed_to_its_end(page):
     page.search("f9999")
     page.zoom("f9999")
     assert page.text("#chosen") == "Zoom: f9999, 100.00%"
+
+
+def test_what_only_another_event_sampled_is_not_shown(page, tmp_path):
+    graph = tmp_path / "faults.svg"
+    run("flame", FIXTURES / "formats/stored/version-2.svg", "--event", "page-faults", "-o", graph)
+    page.open(graph)
+    assert page.run("return document.getElementById('thread').hidden")
+    assert "733" not in page.run("return document.getElementById('thread').textContent")
+    assert "vfs_read" in page.text("#rows") and "[unknown]" not in page.text("#rows")
+    assert page.box("main")["title"] == "main (12 samples, 100.00%)"

@@ -239,7 +239,13 @@ function readPprof(bytes) {
         }
       }
     }
-    starts.push(path.length);
+    if (columns.samples[row] > 0 || columns.weight[row] > 0) {
+      starts.push(path.length);
+    } else {
+      // Only the profile's other events have samples in this row.
+      Object.values(columns).forEach((column) => column.pop());
+      path.length = starts[row];
+    }
   }
   return { frames: locations.frames, path: path.frames.subarray(0, path.length), starts, columns };
 }
