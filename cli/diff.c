@@ -1,8 +1,10 @@
-#include "analyzer/flame/svg.h"
+/* `profile diff`: its flags, and the exit status of --fail-above. */
+#include "analyzer/diff/output.h"
+#include "analyzer/diff/rows.h"
+#include "analyzer/flame/diff_graph.h"
 #include "analyzer/output/output_file.h"
-#include "analyzer/transform/merge.h"
-#include "cli/diff_output.h"
 #include "cli/inputs.h"
+#include "cli/separate_inputs.h"
 #include "cli/terminal.h"
 
 #include <limits.h>
@@ -33,11 +35,11 @@ static bool list_inputs(const struct arguments *arguments, struct diff *diff, st
             }
             versus = true;
         } else if (argument_is(argument, NULL)) {
-            ARRAY_PUSH(diff->columns.files, argument->value);
+            ARRAY_PUSH(diff->inputs.files, argument->value);
             diff->before_count += !versus;
         }
     }
-    size_t count = diff->columns.files.count;
+    size_t count = diff->inputs.files.count;
     if (versus) {
         return (diff->before_count > 0 && diff->before_count < count) ||
                refuse_inputs("--versus needs a profile on each side", err);
@@ -52,7 +54,7 @@ static bool list_inputs(const struct arguments *arguments, struct diff *diff, st
 static bool parse_requests(const struct arguments *arguments, struct diff *diff, struct error *err)
 {
     const char *typed = arguments_string(arguments, "requests", NULL);
-    size_t runs[] = {diff->before_count, diff->columns.files.count - diff->before_count};
+    size_t runs[] = {diff->before_count, diff->inputs.files.count - diff->before_count};
     const char *next = typed;
     for (int i = 0; typed && i < 2; i++) {
         char *end = NULL;
@@ -62,7 +64,7 @@ static bool parse_requests(const struct arguments *arguments, struct diff *diff,
             return error_remedy(err, "Give how many requests were served while each side was "
                                      "sampled, as in --requests 1200000,1350000.");
         }
-        diff->layout.requests[i] = requests / (double)runs[i];
+        diff->requests[i] = requests / (double)runs[i];
         next = end + 1;
     }
     return true;
@@ -78,8 +80,8 @@ static bool check_graph_path(const char *path, struct error *err)
     return output_file_check(path, err);
 }
 
-static bool parse_options(const struct arguments *arguments, struct diff *diff, double *limit,
-                          struct error *err)
+static bool parse_options(const struct arguments *arguments, struct diff *diff, enum format *chosen,
+                          double *limit, struct error *err)
 {
     int format = FORMAT_TEXT;
     if (!list_inputs(arguments, diff, err) || !parse_requests(arguments, diff, err) ||
@@ -91,77 +93,14 @@ static bool parse_options(const struct arguments *arguments, struct diff *diff, 
     bool good = arguments_integer(arguments, "top", 0, INT_MAX, &top, err) &&
                 arguments_real(arguments, "fail-above", 0, 100, limit, err) &&
                 (!graph || check_graph_path(graph, err));
-    diff->format = (enum format)format;
-    diff->layout.top = (size_t)top;
-    diff->layout.colour = terminal_has_colour(stdout);
+    *chosen = (enum format)format;
+    diff->top = (size_t)top;
     return good;
-}
-
-static bool compare(struct diff *diff, struct error *err)
-{
-    const struct profile *const *profiles = columns_profiles(&diff->columns);
-    size_t after_count = diff->columns.profiles.count - diff->before_count;
-    diff->comparison =
-        compare_profiles((struct compare_side){profiles, diff->before_count},
-                         (struct compare_side){profiles + diff->before_count, after_count});
-    diff->layout.event = profile_event(profiles[0]);
-    for (size_t i = 0; i < diff->columns.queries.count; i++) {
-        if (!comparison_ask(diff->comparison, diff->columns.queries.items[i], err)) {
-            return false;
-        }
-    }
-    if (diff->layout.requests[0] > 0 && !diff_knows_time(diff->comparison)) {
-        const char *before = diff->comparison->before.time_unknown;
-        error_set(
-            err,
-            "--requests needs the CPU time of both sides, and the side %s does not know it: %s",
-            before ? "before" : "after", before ? before : diff->comparison->after.time_unknown);
-        return error_remedy(err,
-                            "Record to .svg or .pb.gz, which keep it, or give `perf script` "
-                            "text of cpu-clock with its periods. Folded stacks have no times.");
-    }
-    return true;
-}
-
-static struct profile *merge_side(const struct diff *diff, size_t first, size_t end,
-                                  struct error *err)
-{
-    struct merge_input *inputs = memory_new(end - first, sizeof *inputs);
-    for (size_t i = first; i < end; i++) {
-        inputs[i - first] =
-            (struct merge_input){diff->columns.files.items[i], diff->columns.profiles.items[i]};
-    }
-    struct profile *merged = merge_profiles(inputs, end - first, true, err);
-    free(inputs);
-    return merged;
-}
-
-static void name_side(const struct diff *diff, size_t first, size_t end, struct text *text)
-{
-    text_add_string(text, diff->columns.labels.items[first]);
-    if (end - first > 1) {
-        text_add_format(text, " and %zu more", end - first - 1);
-    }
 }
 
 static bool draw(const struct diff *diff, const char *path, struct error *err)
 {
-    struct profile *before = merge_side(diff, 0, diff->before_count, err);
-    struct profile *after =
-        before ? merge_side(diff, diff->before_count, diff->columns.profiles.count, err) : NULL;
-    struct output_file *file = after ? output_file_open(path, err) : NULL;
-    if (file) {
-        struct text subtitle = {0};
-        name_side(diff, 0, diff->before_count, &subtitle);
-        text_add_string(&subtitle, " → ");
-        name_side(diff, diff->before_count, diff->columns.files.count, &subtitle);
-        struct svg_options options = {.subtitle = subtitle.bytes, .comparison = diff->comparison};
-        svg_write_diff(before, after, &options, output_file_stream(file));
-        text_release(&subtitle);
-    }
-    profile_free(before);
-    profile_free(after);
-    if (!file || !output_file_commit(file, true, err)) {
+    if (!diff_graph_save(diff, path, err)) {
         return false;
     }
     terminal_say("Wrote %s", path);
@@ -170,25 +109,21 @@ static bool draw(const struct diff *diff, const char *path, struct error *err)
 
 static int apply_gate(const struct comparison *comparison, double limit)
 {
-    size_t crossed = 0;
-    struct diff_rows rows = diff_choose_rows(comparison, 0);
-    for (size_t i = 0; i < rows.changes.count; i++) {
-        const struct change *change = rows.changes.items[i];
-        double points = change->total.after - change->total.before;
-        /* A change of exactly the limit is not above it, however it was rounded. */
-        if (change->total.significant && points > limit + 1e-9 && crossed++ < CULPRITS_NAMED) {
-            terminal_say("%s grew by %.2f points, which is above --fail-above %g.", change->name,
-                         points, limit);
-        }
+    struct diff_rows grown = diff_rows_grown_above(comparison, limit);
+    size_t count = grown.changes.count;
+    for (size_t i = 0; i < count && i < CULPRITS_NAMED; i++) {
+        const struct change *change = grown.changes.items[i];
+        terminal_say("%s grew by %.2f points, which is above --fail-above %g.", change->name,
+                     change->total.after - change->total.before, limit);
     }
-    free(rows.changes.items);
-    if (crossed > CULPRITS_NAMED) {
-        terminal_say("So did %s more.", grouped(crossed - CULPRITS_NAMED).digits);
+    free(grown.changes.items);
+    if (count > CULPRITS_NAMED) {
+        terminal_say("So did %s more.", grouped(count - CULPRITS_NAMED).digits);
     }
-    return crossed > 0 ? EXIT_THRESHOLD : EXIT_DONE;
+    return count > 0 ? EXIT_THRESHOLD : EXIT_DONE;
 }
 
-/* A gate that cannot see what it guards would pass whatever happened. */
+/* A row that is n/a never crosses the limit, so a gate on it would always pass. */
 static bool check_gate(const struct comparison *comparison, double limit, struct error *err)
 {
     for (size_t i = 0; isfinite(limit) && i < comparison->asked.count; i++) {
@@ -206,17 +141,18 @@ static int run(const struct arguments *arguments)
 {
     struct error err;
     struct diff diff = {0};
+    struct printout out = {
+        .stream = stdout, .colour = terminal_has_colour(stdout), .say = terminal_say};
     double limit = INFINITY;
-    bool good = parse_options(arguments, &diff, &limit, &err) &&
-                columns_load(&diff.columns, arguments, &err) && compare(&diff, &err);
+    bool good = parse_options(arguments, &diff, &out.format, &limit, &err) &&
+                separate_inputs_load(&diff.inputs, arguments, &err) && diff_compare(&diff, &err);
     if (good) {
-        diff_print(&diff);
+        diff_write(&diff, &out);
         const char *graph = arguments_string(arguments, "output", NULL);
         good = (!graph || draw(&diff, graph, &err)) && check_gate(diff.comparison, limit, &err);
     }
     int status = good ? apply_gate(diff.comparison, limit) : terminal_fail(&err);
-    comparison_free(diff.comparison);
-    columns_release(&diff.columns);
+    diff_release(&diff);
     return status;
 }
 

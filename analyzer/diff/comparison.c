@@ -1,7 +1,6 @@
 #include "analyzer/diff/comparison.h"
 
 #include "analyzer/diff/comparison_state.h"
-#include "analyzer/diff/warnings.h"
 #include "analyzer/query/groups.h"
 #include "analyzer/query/sampled.h"
 
@@ -201,14 +200,14 @@ struct comparison *compare_profiles(struct compare_side before, struct compare_s
 
     struct measured_side totals[2];
     measure_functions(index, AGGREGATE_HOLDING, totals);
-    describe_sides(comparison, totals);
+    describe_sides(index, totals, &comparison->before, &comparison->after);
     struct change *changes = name_changes(&index->function_index, totals);
     judge_changes(index, changes, totals);
     list_changes(comparison, changes);
     free(changes);
     free(totals[0].functions);
     free(totals[1].functions);
-    warnings_add(comparison, index->profiles, before.count, count);
+    comparison->warnings = warnings_find(index->profiles, before.count, count);
     return comparison;
 }
 
@@ -225,10 +224,7 @@ void comparison_free(struct comparison *comparison)
         free(comparison->asked.items[i].matched.names.items);
     }
     free(comparison->asked.items);
-    for (size_t i = 0; i < comparison->warnings.count; i++) {
-        free(comparison->warnings.items[i]);
-    }
-    free(comparison->warnings.items);
+    warnings_release(&comparison->warnings);
     function_index_destruct(&comparison->index->function_index);
     free(comparison->index->of_function);
     free(comparison->index->profiles);

@@ -1,42 +1,14 @@
 /* What changed between two sets of profiles, and which of the changes are more than noise. */
 #pragma once
 
+#include "analyzer/diff/sides.h"
+#include "analyzer/diff/warnings.h"
 #include "analyzer/query/selection.h"
 
 /* One run, or repeats of it. */
 struct compare_side {
     const struct profile *const *profiles;
     size_t count;
-};
-
-/* Where a side's variance came from. */
-enum noise_source {
-    NOISE_ASSUMED, /* samples were taken to be independent */
-    NOISE_SLICES,  /* the stretches of time within its one profile */
-    NOISE_REPEATS,
-};
-
-struct compared_side {
-    uint64_t samples;
-    enum noise_source noise;
-    size_t pieces; /* how many stretches or repeats */
-    /* The mean of a run; 0 if any run does not know. Off-CPU, these are the time blocked. */
-    double cpu_time_ns;
-    double whole_time_ns; /* what a share of 100% stands for: idle time too, where it was sampled */
-    const char *time_unknown; /* why they are 0, or NULL */
-    bool user_only;           /* they leave out the kernel's time */
-    double busy_percent;      /* of the samples, where idle CPUs were sampled; otherwise NAN */
-};
-
-/* Shares are percentages; with repeats, the mean of the runs' shares. */
-struct shift {
-    double before;
-    double after;
-    double p_value;        /* before allowing for the number of symbols; NAN if not tested */
-    double standard_error; /* of the change, in points; INFINITY if not tested */
-    double freedom;        /* of the standard error; INFINITY where independence was assumed */
-    double margin; /* about the least change, in points, that would be significant; or INFINITY */
-    bool significant; /* at a false discovery rate of 5% over all symbols */
 };
 
 /* A function, with its clones and aliases. */
@@ -71,16 +43,13 @@ struct comparison {
     /* By standing, and then the largest first. */
     ARRAY(struct change) changes;
     ARRAY(struct change) asked; /* by comparison_ask, in order */
-    ARRAY(char *) warnings;     /* sentences on why the two may not be comparable */
+    struct warnings warnings;   /* on why the two may not be comparable */
     struct comparison_index *index;
 };
 
 /* Each side has at least one profile. The profiles must outlive the result. */
 struct comparison *compare_profiles(struct compare_side before, struct compare_side after);
 void comparison_free(struct comparison *comparison);
-/* Adds the change of a name, a group or an expression, judged as strictly as the functions were.
- * The query's text must outlive the comparison. Fails as selection_make does. */
-bool comparison_ask(struct comparison *comparison, struct query query, struct error *err);
 
 /* The change of a frame of either side, under any of its aliases and clones. Frames of one
  * function give one pointer. NULL for a name that was not compared. */

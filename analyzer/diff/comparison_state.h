@@ -16,5 +16,3 @@ struct comparison_index {
 /* From a census of each profile. Releases and frees them. */
 void measure_sides(const struct comparison_index *index, struct aggregate *censuses,
                    struct measured_side sides[2]);
-/* Sets the comparison's `before` and `after`. */
-void describe_sides(struct comparison *comparison, const struct measured_side sides[2]);

@@ -1,4 +1,5 @@
-/* The changes that the user asks about by name. */
+#include "analyzer/diff/named_changes.h"
+
 #include "analyzer/diff/comparison_state.h"
 
 #include <stdlib.h>

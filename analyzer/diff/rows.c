@@ -83,3 +83,18 @@ struct diff_rows diff_choose_rows(const struct comparison *comparison, size_t to
     }
     return rows;
 }
+
+struct diff_rows diff_rows_grown_above(const struct comparison *comparison, double points)
+{
+    struct diff_rows rows = diff_choose_rows(comparison, 0);
+    size_t kept = 0;
+    for (size_t i = 0; i < rows.changes.count; i++) {
+        const struct shift *total = &rows.changes.items[i]->total;
+        /* A change of exactly the limit is not above it, however it was rounded. */
+        if (total->significant && total->after - total->before > points + 1e-9) {
+            rows.changes.items[kept++] = rows.changes.items[i];
+        }
+    }
+    rows.changes.count = kept;
+    return rows;
+}

@@ -4,7 +4,6 @@
 #include "analyzer/diff/comparison.h"
 
 struct diff_layout {
-    size_t top;                /* the most rows of each standing; 0 for all */
     double requests[2];        /* in a mean run of each side; 0 if not known */
     const struct event *event; /* names the time that is compared */
     bool colour;
@@ -24,3 +23,5 @@ struct diff_rows {
 /* The changes that were asked for, if any were, and else the `top` of each standing. Free
  * `changes.items` when done. */
 struct diff_rows diff_choose_rows(const struct comparison *comparison, size_t top);
+/* Of all those rows, the ones that grew significantly, and by more than so many points. */
+struct diff_rows diff_rows_grown_above(const struct comparison *comparison, double points);

@@ -1,7 +1,7 @@
 /* Each function's share on one side of a comparison, and how much it varies there. */
 #pragma once
 
-#include "analyzer/diff/comparison.h"
+#include "analyzer/diff/shift.h"
 #include "analyzer/query/aggregate.h"
 
 struct measurement {

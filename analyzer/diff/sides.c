@@ -1,28 +1,17 @@
-/* What is known of each side as a whole. */
-#include "analyzer/diff/comparison_state.h"
+#include "analyzer/diff/sides.h"
+
 #include "analyzer/query/run_time.h"
 
-#include <stdlib.h>
-
-void measure_sides(const struct comparison_index *index, struct aggregate *censuses,
-                   struct measured_side sides[2])
-{
-    size_t after_count = index->function_index.profile_count - index->before_count;
-    sides[0] = measure_side(censuses, index->before_count);
-    sides[1] = measure_side(censuses + index->before_count, after_count);
-    free(censuses);
-}
-
-static struct compared_side describe_side(struct compare_side side,
+static struct compared_side describe_side(const struct profile *const *runs, size_t count,
                                           const struct measured_side *measured)
 {
     struct compared_side result = {
         .samples = measured->samples, .noise = measured->noise, .pieces = measured->pieces};
-    for (size_t i = 0; i < side.count; i++) {
-        struct run_time time = run_time_of(side.profiles[i]);
-        result.cpu_time_ns += time.cpu_ns / (double)side.count;
-        result.whole_time_ns += time.whole_ns / (double)side.count;
-        result.busy_percent += time.counts_idle ? time.busy_percent / (double)side.count : NAN;
+    for (size_t i = 0; i < count; i++) {
+        struct run_time time = run_time_of(runs[i]);
+        result.cpu_time_ns += time.cpu_ns / (double)count;
+        result.whole_time_ns += time.whole_ns / (double)count;
+        result.busy_percent += time.counts_idle ? time.busy_percent / (double)count : NAN;
         result.time_unknown = time.unknown ? time.unknown : result.time_unknown;
         result.user_only |= time.user_only;
     }
@@ -30,10 +19,10 @@ static struct compared_side describe_side(struct compare_side side,
 }
 
 /* Two times that count different things would pass for a change. */
-static void keep_comparable_times(struct comparison *comparison)
+static void keep_comparable_times(const struct comparison_index *index,
+                                  struct compared_side *before, struct compared_side *after)
 {
-    const struct comparison_index *index = comparison->index;
-    struct compared_side *sides[] = {&comparison->before, &comparison->after};
+    struct compared_side *sides[] = {before, after};
     bool both_known = !sides[0]->time_unknown && !sides[1]->time_unknown;
     for (size_t i = 1; both_known && i < index->function_index.profile_count; i++) {
         const struct profile *first = index->profiles[0];
@@ -51,13 +40,11 @@ static void keep_comparable_times(struct comparison *comparison)
     }
 }
 
-void describe_sides(struct comparison *comparison, const struct measured_side sides[2])
+void describe_sides(const struct comparison_index *index, const struct measured_side measured[2],
+                    struct compared_side *before, struct compared_side *after)
 {
-    const struct comparison_index *index = comparison->index;
-    struct compare_side before = {index->profiles, index->before_count};
-    struct compare_side after = {index->profiles + before.count,
-                                 index->function_index.profile_count - before.count};
-    comparison->before = describe_side(before, &sides[0]);
-    comparison->after = describe_side(after, &sides[1]);
-    keep_comparable_times(comparison);
+    size_t after_count = index->function_index.profile_count - index->before_count;
+    *before = describe_side(index->profiles, index->before_count, &measured[0]);
+    *after = describe_side(index->profiles + index->before_count, after_count, &measured[1]);
+    keep_comparable_times(index, before, after);
 }

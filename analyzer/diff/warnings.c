@@ -1,6 +1,7 @@
 #include "analyzer/diff/warnings.h"
 
 #include "analyzer/output/percent.h"
+#include "analyzer/query/selection.h"
 #include "model/event_name.h"
 
 #include <math.h>
@@ -109,13 +110,14 @@ static char *has_no_samples(const struct profile *one, const struct profile *oth
                        "hide the sampling noise, so only repeats can tell what is significant.");
 }
 
-void warnings_add(struct comparison *comparison, const struct profile *const *profiles,
-                  size_t before_count, size_t count)
+struct warnings warnings_find(const struct profile *const *profiles, size_t before_count,
+                              size_t count)
 {
     static char *(*const checks[])(const struct profile *, const struct profile *) = {
         warning_of_events, differ_in_kernel, differ_in_scope, differ_in_cut_stacks,
         differ_in_names,   has_lower_bounds, has_no_samples,
     };
+    struct warnings warnings = {0};
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
         /* Across the sides first, then among repeats. */
         char *warning = checks[i](profiles[0], profiles[before_count]);
@@ -123,7 +125,16 @@ void warnings_add(struct comparison *comparison, const struct profile *const *pr
             warning = checks[i](profiles[0], profiles[other]);
         }
         if (warning) {
-            ARRAY_PUSH(comparison->warnings, warning);
+            ARRAY_PUSH(warnings, warning);
         }
     }
+    return warnings;
+}
+
+void warnings_release(struct warnings *warnings)
+{
+    for (size_t i = 0; i < warnings->count; i++) {
+        free(warnings->items[i]);
+    }
+    free(warnings->items);
 }

@@ -3,6 +3,8 @@
 
 #include "analyzer/flame/picture.h"
 
+#include <stdio.h>
+
 /* The colour of each box, for the caller to free. Tells the painter which shades are used. */
 uint32_t *boxes_paint(struct picture *picture);
 int boxes_height(const struct picture *picture);

@@ -3,6 +3,8 @@
 
 #include "analyzer/flame/picture.h"
 
+#include <stdio.h>
+
 struct heading_line {
     const char *role; /* its classes: "title", "subtitle", "trust", "note", "warning" or "widths" */
     char *text;       /* clean */

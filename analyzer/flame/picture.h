@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/flame/palette.h"
-#include "analyzer/flame/svg.h"
+#include "analyzer/flame/svg_options.h"
 #include "analyzer/flame/tree.h"
 
 struct diff_colours;

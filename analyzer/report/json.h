@@ -1,4 +1,4 @@
-/* A report as JSON. Results are new references. */
+/* A report as JSON. The result is a new reference. */
 #pragma once
 
 #include "analyzer/report/report.h"
@@ -6,5 +6,3 @@
 #include <jansson.h>
 
 json_t *report_json(const struct report *report, const char *const *files);
-/* All that a report says of a profile but its rows: the totals, and how far to trust them. */
-json_t *profile_json(const struct profile *profile, const char *file);

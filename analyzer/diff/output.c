@@ -1,9 +1,10 @@
-#include "cli/diff_output.h"
+#include "analyzer/diff/output.h"
 
+#include "analyzer/diff/table.h"
 #include "analyzer/output/json.h"
 #include "analyzer/output/percent.h"
+#include "analyzer/output/profile_json.h"
 #include "analyzer/query/host_difference.h"
-#include "analyzer/report/json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,61 +12,76 @@
 
 static struct host_differences find_host_differences(const struct diff *diff)
 {
-    struct profile *const *profiles = diff->columns.profiles.items;
-    size_t after_count = diff->columns.profiles.count - diff->before_count;
+    struct profile *const *profiles = diff->inputs.profiles.items;
+    size_t after_count = diff->inputs.profiles.count - diff->before_count;
     return host_differences_find((struct profile_side){profiles, diff->before_count},
                                  (struct profile_side){profiles + diff->before_count, after_count});
 }
 
-static void print_json(const struct diff *diff, const struct diff_rows *rows,
-                       const struct host_differences *hosts)
+static struct diff_layout layout_of(const struct diff *diff, bool colour)
 {
+    return (struct diff_layout){.requests = {diff->requests[0], diff->requests[1]},
+                                .event = profile_event(diff->inputs.profiles.items[0]),
+                                .colour = colour};
+}
+
+static json_t *host_differences_json(const struct diff *diff)
+{
+    struct host_differences hosts = find_host_differences(diff);
     json_t *differences = json_array();
-    for (size_t i = 0; i < hosts->differences.count; i++) {
-        const struct host_difference *fact = &hosts->differences.items[i];
+    for (size_t i = 0; i < hosts.differences.count; i++) {
+        const struct host_difference *fact = &hosts.differences.items[i];
         json_array_append_new(
             differences, json_pack("{sosososo}", "name", json_of_bytes(fact->name), "before",
                                    json_of_bytes(fact->before), "after", json_of_bytes(fact->after),
                                    "meaning", json_of_bytes(fact->meaning)));
     }
-    json_t *object = json_pack("{so}", "host_differences", differences);
-    diff_add_json(diff->comparison, rows, &diff->layout, object);
+    host_differences_release(&hosts);
+    return differences;
+}
+
+json_t *diff_json(const struct diff *diff)
+{
+    json_t *object = json_pack("{so}", "host_differences", host_differences_json(diff));
+    struct diff_rows rows = diff_choose_rows(diff->comparison, diff->top);
+    struct diff_layout layout = layout_of(diff, false);
+    diff_add_json(diff->comparison, &rows, &layout, object);
+    free(rows.changes.items);
     json_t *sides[] = {json_array(), json_array()};
-    for (size_t i = 0; i < diff->columns.profiles.count; i++) {
+    for (size_t i = 0; i < diff->inputs.profiles.count; i++) {
         json_array_append_new(
             sides[i >= diff->before_count],
-            profile_json(diff->columns.profiles.items[i], diff->columns.files.items[i]));
+            profile_json(diff->inputs.profiles.items[i], diff->inputs.files.items[i]));
     }
     json_object_set_new(json_object_get(object, "before"), "profiles", sides[0]);
     json_object_set_new(json_object_get(object, "after"), "profiles", sides[1]);
-    json_write(object, stdout);
+    return object;
 }
 
-static void print_time(const struct diff *diff)
+static void write_times(const struct diff *diff, const struct printout *out)
 {
     const struct comparison *comparison = diff->comparison;
-    const double *requests = diff->layout.requests;
+    const double *requests = diff->requests;
     if (!isnan(comparison->before.busy_percent + comparison->after.busy_percent)) {
-        columns_remark(diff->format,
-                       "The CPUs were busy in %s of the samples before, and %s after.",
-                       percent_text(comparison->before.busy_percent).digits,
-                       percent_text(comparison->after.busy_percent).digits);
+        printout_remark(out, "The CPUs were busy in %s of the samples before, and %s after.",
+                        percent_text(comparison->before.busy_percent).digits,
+                        percent_text(comparison->after.busy_percent).digits);
     }
     if (!diff_knows_time(comparison) || comparison->before.cpu_time_ns == 0) {
         return;
     }
-    const char *kind = event_is_wait(diff->layout.event) ? "Time off-CPU"
-                       : comparison->before.user_only    ? "CPU time in user mode"
-                                                         : "CPU time";
+    const char *kind = event_is_wait(profile_event(diff->inputs.profiles.items[0])) ? "Time off-CPU"
+                       : comparison->before.user_only ? "CPU time in user mode"
+                                                      : "CPU time";
     bool each = requests[0] > 0;
     double before = comparison->before.cpu_time_ns / (each ? 1e3 * requests[0] : 1e9);
     double after = comparison->after.cpu_time_ns / (each ? 1e3 * requests[1] : 1e9);
     int decimals = fmin(before, after) < 100 ? 3 : 1;
     const char *unit = each ? "µs" : "s";
-    const char *scope = diff->columns.profiles.count > 2 ? " of a mean run" : "";
-    columns_remark(diff->format, "%s%s: %.*f %s before, %.*f %s after (%+.1f%%).", kind,
-                   each ? " for each request" : scope, decimals, before, unit, decimals, after,
-                   unit, 100 * (after / before - 1));
+    const char *scope = diff->inputs.profiles.count > 2 ? " of a mean run" : "";
+    printout_remark(out, "%s%s: %.*f %s before, %.*f %s after (%+.1f%%).", kind,
+                    each ? " for each request" : scope, decimals, before, unit, decimals, after,
+                    unit, 100 * (after / before - 1));
 }
 
 static void describe_noise(const struct comparison *comparison, struct text *text)
@@ -97,7 +113,7 @@ static void describe_noise(const struct comparison *comparison, struct text *tex
     }
 }
 
-static void print_basis(const struct diff *diff, size_t left_out)
+static void write_basis(const struct diff *diff, size_t left_out, const struct printout *out)
 {
     const struct comparison *comparison = diff->comparison;
     size_t significant = 0;
@@ -111,17 +127,18 @@ static void print_basis(const struct diff *diff, size_t left_out)
     if (left_out > 0) {
         text_add_format(&line, " --top 0 adds %s.", grouped(left_out).digits);
     }
-    columns_remark(diff->format, "%s", text_string(&line));
+    printout_remark(out, "%s", text_string(&line));
     text_truncate(&line, 0);
     describe_noise(comparison, &line);
     for (char *rest = line.bytes; rest;) {
-        columns_remark(diff->format, "%s", strsep(&rest, "\n"));
+        printout_remark(out, "%s", strsep(&rest, "\n"));
     }
     text_release(&line);
 }
 
 /* Why rows are n/a, and what a name that matched nothing may have meant. */
-static void explain_gaps(const struct diff *diff, const struct diff_rows *rows)
+static void explain_gaps(const struct diff *diff, const struct diff_rows *rows,
+                         const struct printout *out)
 {
     struct name_list reasons = {0};
     for (size_t i = 0; i < rows->changes.count; i++) {
@@ -131,46 +148,47 @@ static void explain_gaps(const struct diff *diff, const struct diff_rows *rows)
     }
     name_list_tidy(&reasons);
     for (size_t i = 0; i < reasons.names.count; i++) {
-        columns_remark(diff->format, "n/a: %s.", reasons.names.items[i]);
+        printout_remark(out, "n/a: %s.", reasons.names.items[i]);
     }
     free(reasons.names.items);
     for (size_t i = 0; i < diff->comparison->asked.count; i++) {
         const struct change *change = &diff->comparison->asked.items[i];
-        if (query_is_name(diff->columns.queries.items[i]) && change->matched.names.count == 0 &&
+        if (query_is_name(diff->inputs.queries.items[i]) && change->matched.names.count == 0 &&
             !change->unavailable) {
-            columns_explain_absence(&diff->columns, change->name, diff->format);
+            input_set_explain_absence(&diff->inputs, change->name, out);
         }
     }
 }
 
-void diff_print(const struct diff *diff)
+void diff_write(const struct diff *diff, const struct printout *out)
 {
-    enum format format = diff->format;
+    enum format format = out->format;
     struct host_differences hosts = find_host_differences(diff);
     for (size_t i = 0; i < hosts.differences.count; i++) {
         char *sentence = host_difference_sentence(&hosts.differences.items[i]);
-        columns_remark(format, "%s", sentence);
+        printout_remark(out, "%s", sentence);
         free(sentence);
     }
-    columns_print_trust(&diff->columns);
+    input_set_say_trust(&diff->inputs, out);
     for (size_t i = 0; i < diff->comparison->warnings.count; i++) {
-        columns_warn(format, diff->comparison->warnings.items[i]);
+        printout_warn(out, diff->comparison->warnings.items[i]);
     }
-    print_time(diff);
-    struct diff_rows rows = diff_choose_rows(diff->comparison, diff->layout.top);
+    write_times(diff, out);
+    struct diff_rows rows = diff_choose_rows(diff->comparison, diff->top);
     if (format == FORMAT_JSON) {
-        print_json(diff, &rows, &hosts);
+        json_write(diff_json(diff), out->stream);
     } else {
-        diff_write_table(diff->comparison, &rows, &diff->layout, format, stdout);
+        struct diff_layout layout = layout_of(diff, out->colour);
+        diff_write_table(diff->comparison, &rows, &layout, format, out->stream);
     }
     if (format == FORMAT_TEXT || format == FORMAT_MARKDOWN) {
-        putchar('\n');
+        fputc('\n', out->stream);
     }
-    fflush(stdout);
-    explain_gaps(diff, &rows);
-    print_basis(diff, rows.significant_left_out);
+    fflush(out->stream);
+    explain_gaps(diff, &rows, out);
+    write_basis(diff, rows.significant_left_out, out);
     free(rows.changes.items);
-    columns_write_trust(&diff->columns, format);
-    fflush(stdout);
+    input_set_write_trust(&diff->inputs, out);
+    fflush(out->stream);
     host_differences_release(&hosts);
 }

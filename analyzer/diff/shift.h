@@ -1,0 +1,22 @@
+/* What the statistics give for one share, and where they took its noise from. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Where a side's variance came from. */
+enum noise_source {
+    NOISE_ASSUMED, /* samples were taken to be independent */
+    NOISE_SLICES,  /* the stretches of time within its one profile */
+    NOISE_REPEATS,
+};
+
+/* Shares are percentages; with repeats, the mean of the runs' shares. */
+struct shift {
+    double before;
+    double after;
+    double p_value;        /* before allowing for the number of symbols; NAN if not tested */
+    double standard_error; /* of the change, in points; INFINITY if not tested */
+    double freedom;        /* of the standard error; INFINITY where independence was assumed */
+    double margin; /* about the least change, in points, that would be significant; or INFINITY */
+    bool significant; /* at a false discovery rate of 5% over all symbols */
+};
