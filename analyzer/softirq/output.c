@@ -3,7 +3,7 @@
 #include "analyzer/output/percent.h"
 #include "analyzer/output/prose.h"
 #include "analyzer/query/host_difference.h"
-#include "analyzer/softirq/time.h"
+#include "analyzer/softirq/measure.h"
 
 #include <math.h>
 #include <stddef.h>

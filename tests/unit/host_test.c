@@ -1,6 +1,6 @@
 /* From two readings of a host's counters, through a profile's facts, to what is said of them. */
 #include "analyzer/doctor/doctor.h"
-#include "analyzer/softirq/time.h"
+#include "analyzer/softirq/measure.h"
 #include "collector/host/counters.h"
 #include "collector/host/host.h"
 #include "collector/perf/softirq_trace.h"

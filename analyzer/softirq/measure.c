@@ -1,4 +1,4 @@
-#include "analyzer/softirq/time.h"
+#include "analyzer/softirq/measure.h"
 
 #include "analyzer/query/aggregate.h"
 #include "analyzer/softirq/accounting_gap.h"
