@@ -1,7 +1,6 @@
 #include "analyzer/softirq/accounting_gap.h"
 
 #include "analyzer/output/percent.h"
-#include "analyzer/softirq/traffic.h"
 #include "model/host_facts.h"
 
 #include <math.h>
@@ -13,13 +12,14 @@
 #define SMALLEST_GAP_POINTS 1.0
 #define STANDARD_ERRORS 2.5
 
+/* The fraction of softirq samples from which those in no vector are explained. */
 #define LARGE_OTHER_PART 0.1
 
 /* The largest gap, in points, that two counts of the same time would show by chance. */
 static double noise_points(const struct softirq_line *line, const struct profile *profile,
                            size_t cpu_count)
 {
-    const char *configured = facts_get(&profile->facts, FACT_CONFIG "CONFIG_HZ");
+    const char *configured = facts_get(&profile->facts, FACT_TICK_RATE);
     double tick_rate = fmax(STAT_UNITS_A_SECOND, configured ? strtod(configured, NULL) : 0);
     double sample_rate =
         profile_event(profile)->frequency ? profile_event(profile)->frequency : tick_rate;
@@ -32,21 +32,22 @@ static double noise_points(const struct softirq_line *line, const struct profile
     return fmax(SMALLEST_GAP_POINTS, 100 * chance);
 }
 
-/* The CPU, or all of them, whose gap stands out furthest; NULL if none has both shares. */
-static const struct softirq_line *find_widest(const struct softirq_time *time,
-                                              const struct profile *profile, double *in_noises)
+/* The line whose gap is largest relative to its noise; NULL if no line has both shares. */
+static const struct softirq_line *find_widest_gap(const struct softirq_breakdown *breakdown,
+                                                  const struct profile *profile,
+                                                  double *gap_over_noise)
 {
     const struct softirq_line *widest = NULL;
-    for (size_t i = 0; i < time->lines.count; i++) {
-        const struct softirq_line *line = &time->lines.items[i];
+    for (size_t i = 0; i < breakdown->lines.count; i++) {
+        const struct softirq_line *line = &breakdown->lines.items[i];
         double gap = fabs(line->time_share - line->stat_share);
         if (isnan(gap)) {
             continue;
         }
-        gap /= noise_points(line, profile, time->cpu_count);
-        if (!widest || gap > *in_noises) {
+        gap /= noise_points(line, profile, breakdown->cpu_count);
+        if (!widest || gap > *gap_over_noise) {
             widest = line;
-            *in_noises = gap;
+            *gap_over_noise = gap;
         }
     }
     return widest;
@@ -70,31 +71,32 @@ static const char *accounting_cause(const struct profile *profile)
            "Compare hosts by their samples.";
 }
 
-static void explain_shares(struct softirq_time *time, const struct profile *profile)
+static void explain_shares(struct softirq_breakdown *breakdown, const struct profile *profile)
 {
-    double in_noises = 0;
-    const struct softirq_line *line = find_widest(time, profile, &in_noises);
+    double gap_over_noise = 0;
+    const struct softirq_line *line = find_widest_gap(breakdown, profile, &gap_over_noise);
     if (!line) {
         ARRAY_PUSH(
-            time->explanations,
+            breakdown->explanations,
             string_copy("There is nothing to compare with /proc/stat. That takes one recording "
                         "of CPU time by profile, as SVG or pprof, without a filter."));
         return;
     }
-    if (in_noises <= 1) {
-        ARRAY_PUSH(time->explanations,
+    if (gap_over_noise <= 1) {
+        ARRAY_PUSH(breakdown->explanations,
                    string_copy("Sampling and /proc/stat agree, within the noise of each."));
         return;
     }
-    char *place = line->cpu == NO_CPU ? string_copy(time->cpu_count > 1 ? "these CPUs" : "this CPU")
-                                      : string_format("CPU %d", line->cpu);
-    ARRAY_PUSH(time->explanations,
+    char *where = line->cpu == NO_CPU
+                      ? string_copy(breakdown->cpu_count > 1 ? "these CPUs" : "this CPU")
+                      : string_format("CPU %d", line->cpu);
+    ARRAY_PUSH(breakdown->explanations,
                string_format(
-                   "On %s, softirqs took %s of the time by sampling and %s by /proc/stat.", place,
+                   "On %s, softirqs took %s of the time by sampling and %s by /proc/stat.", where,
                    percent_text(line->time_share).digits, percent_text(line->stat_share).digits));
-    free(place);
+    free(where);
     bool misses_others = profile->origin.whole_cpus == 0 && line->stat_share > line->time_share;
-    ARRAY_PUSH(time->explanations,
+    ARRAY_PUSH(breakdown->explanations,
                string_copy(misses_others
                                ? "This profile is of some processes, and has only the softirqs "
                                  "that ran while they did; /proc/stat has all of each CPU's. To "
@@ -102,17 +104,18 @@ static void explain_shares(struct softirq_time *time, const struct profile *prof
                                : accounting_cause(profile)));
 }
 
-/* The entry is where a CPU that leaves an interrupt first turns interrupts on again. */
-static void explain_other(struct softirq_time *time, const struct profile *profile)
+/* A timer sample that is due during a hard interrupt is delayed until interrupts are enabled again,
+ * which happens in the softirq entry function. Such samples count under no vector. */
+static void explain_other(struct softirq_breakdown *breakdown, const struct profile *profile)
 {
     const struct event *event = profile_event(profile);
-    const struct softirq_line *all = &time->lines.items[0];
-    for (size_t i = 1; i < time->lines.count && time->lines.items[i].cpu == NO_CPU; i++) {
-        const struct softirq_line *line = &time->lines.items[i];
+    const struct softirq_line *all = &breakdown->lines.items[0];
+    for (size_t i = 1; i < breakdown->lines.count && breakdown->lines.items[i].cpu == NO_CPU; i++) {
+        const struct softirq_line *line = &breakdown->lines.items[i];
         if (strcmp(line->vector, VECTOR_OTHER) == 0 &&
             (event->kind == EVENT_UNKNOWN || event_is_clock(event)) &&
             line->share >= fmax(SMALLEST_GAP_POINTS, LARGE_OTHER_PART * all->share)) {
-            ARRAY_PUSH(time->explanations,
+            ARRAY_PUSH(breakdown->explanations,
                        string_format("%s of the samples are in %s and in no vector. With "
                                      "cpu-clock, most of that is hard interrupts: a sample that is "
                                      "due during one is taken here, where interrupts are turned on "
@@ -122,14 +125,14 @@ static void explain_other(struct softirq_time *time, const struct profile *profi
     }
 }
 
-void softirq_gap_explain(struct softirq_time *time, const struct profile *profile)
+void softirq_gap_explain(struct softirq_breakdown *breakdown, const struct profile *profile)
 {
-    if (time->unavailable) {
-        ARRAY_PUSH(time->explanations,
-                   string_format("Softirqs cannot be seen by sampling: %s.", time->unavailable));
+    if (breakdown->unavailable) {
+        ARRAY_PUSH(
+            breakdown->explanations,
+            string_format("Softirqs cannot be seen by sampling: %s.", breakdown->unavailable));
     } else {
-        explain_shares(time, profile);
-        explain_other(time, profile);
+        explain_shares(breakdown, profile);
+        explain_other(breakdown, profile);
     }
-    softirq_traffic_explain(time, profile);
 }

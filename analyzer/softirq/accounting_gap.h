@@ -1,7 +1,8 @@
 /* Says why sampling and /proc/stat disagree about softirq time, where they do. */
 #pragma once
 
-#include "analyzer/softirq/measure.h"
+#include "analyzer/softirq/breakdown.h"
+#include "model/profile.h"
 
-/* Adds to the explanations, given the lines; those of traffic.h too. */
-void softirq_gap_explain(struct softirq_time *time, const struct profile *profile);
+/* Adds to the explanations. The lines must be complete. */
+void softirq_gap_explain(struct softirq_breakdown *breakdown, const struct profile *profile);

@@ -35,10 +35,11 @@ static double value_of(const struct softirq_line *line, const struct figure *fig
     return *(const double *)((const char *)line + figure->offset);
 }
 
-static bool is_known_anywhere(const struct softirq_time *time, const struct figure *figure)
+static bool is_known_anywhere(const struct softirq_breakdown *breakdown,
+                              const struct figure *figure)
 {
-    for (size_t i = 0; i < time->lines.count; i++) {
-        if (!isnan(value_of(&time->lines.items[i], figure))) {
+    for (size_t i = 0; i < breakdown->lines.count; i++) {
+        if (!isnan(value_of(&breakdown->lines.items[i], figure))) {
             return true;
         }
     }
@@ -70,10 +71,10 @@ static void add_names(struct table *table, const struct softirq_line *line, enum
                line->depth == DEPTH_POLL ? indent : "", line->function);
 }
 
-static void write_table(const struct softirq_time *time, enum format format, FILE *stream)
+static void write_table(const struct softirq_breakdown *breakdown, enum format format, FILE *stream)
 {
     struct table table = {0};
-    if (time->cpu_count > 0) {
+    if (breakdown->cpu_count > 0) {
         table_column(&table, ALIGN_RIGHT, "CPU");
     }
     table_column(&table, ALIGN_LEFT, "Vector");
@@ -81,25 +82,25 @@ static void write_table(const struct softirq_time *time, enum format format, FIL
     table_column(&table, ALIGN_RIGHT, "Samples");
     bool shown[COUNT_OF(figures)];
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        shown[i] = is_known_anywhere(time, &figures[i]);
+        shown[i] = is_known_anywhere(breakdown, &figures[i]);
         if (shown[i]) {
             table_column(&table, ALIGN_RIGHT, "%s", figures[i].heading);
         }
     }
-    for (size_t i = 0; i < time->lines.count; i++) {
-        const struct softirq_line *line = &time->lines.items[i];
-        if (line->cpu == NO_CPU && time->cpu_count == 1) {
+    for (size_t i = 0; i < breakdown->lines.count; i++) {
+        const struct softirq_line *line = &breakdown->lines.items[i];
+        if (line->cpu == NO_CPU && breakdown->cpu_count == 1) {
             continue;
         }
         bool follows_block = line->depth == DEPTH_ALL && table.cells.count > table.columns.count;
         for (size_t j = 0; follows_block && format == FORMAT_TEXT && j < table.columns.count; j++) {
             table_cell(&table, "%s", "");
         }
-        if (time->cpu_count > 0) {
+        if (breakdown->cpu_count > 0) {
             table_cell(&table, line->cpu == NO_CPU ? "all" : "%d", line->cpu);
         }
         add_names(&table, line, format);
-        table_cell(&table, "%s", time->unavailable ? "n/a" : grouped(line->samples).digits);
+        table_cell(&table, "%s", breakdown->unavailable ? "n/a" : grouped(line->samples).digits);
         for (size_t j = 0; j < COUNT_OF(figures); j++) {
             if (shown[j]) {
                 add_figure(&table, line, &figures[j]);
@@ -109,8 +110,8 @@ static void write_table(const struct softirq_time *time, enum format format, FIL
     table_write(&table, format, stream);
     table_release(&table);
     fputc('\n', stream);
-    for (size_t i = 0; i < time->explanations.count; i++) {
-        page_write_words(page_for(stream, format), time->explanations.items[i], 0, stream);
+    for (size_t i = 0; i < breakdown->explanations.count; i++) {
+        page_write_words(page_for(stream, format), breakdown->explanations.items[i], 0, stream);
     }
 }
 
@@ -123,16 +124,17 @@ static void add_csv_number(struct table *table, double value, enum figure_kind k
     }
 }
 
-static void add_csv_rows(struct table *table, const struct softirq_time *time, const char *file)
+static void add_csv_rows(struct table *table, const struct softirq_breakdown *breakdown,
+                         const char *file)
 {
-    for (size_t i = 0; i < time->lines.count; i++) {
-        const struct softirq_line *line = &time->lines.items[i];
+    for (size_t i = 0; i < breakdown->lines.count; i++) {
+        const struct softirq_line *line = &breakdown->lines.items[i];
         table_cell(table, "%s", file);
         table_cell(table, line->cpu == NO_CPU ? "all" : "%d", line->cpu);
         table_cell(table, "%d", (int)line->depth);
         table_cell(table, "%s", line->vector);
         table_cell(table, "%s", line->function);
-        add_csv_number(table, time->unavailable ? NAN : (double)line->samples, FIGURE_COUNT);
+        add_csv_number(table, breakdown->unavailable ? NAN : (double)line->samples, FIGURE_COUNT);
         for (size_t j = 0; j < COUNT_OF(figures); j++) {
             add_csv_number(table, value_of(line, &figures[j]), figures[j].kind);
         }
@@ -174,23 +176,23 @@ void softirq_report_write(struct profile *const *profiles, const char *const *fi
         write_host_differences(profiles, count, format, stream);
     }
     for (size_t i = 0; i < count; i++) {
-        struct softirq_time time = softirq_time_measure(profiles[i]);
+        struct softirq_breakdown breakdown = softirq_breakdown_measure(profiles[i]);
         if (format == FORMAT_CSV) {
-            add_csv_rows(&csv, &time, files[i]);
+            add_csv_rows(&csv, &breakdown, files[i]);
         } else {
             if (count > 1) {
                 fputs(i > 0 ? "\n" : "", stream);
                 table_write_line(files[i], format, stream);
             }
-            write_table(&time, format, stream);
+            write_table(&breakdown, format, stream);
         }
-        softirq_time_release(&time);
+        softirq_breakdown_release(&breakdown);
     }
     table_write(&csv, format, stream);
     table_release(&csv);
 }
 
-static json_t *line_json(const struct softirq_time *time, const struct softirq_line *line)
+static json_t *line_json(const struct softirq_breakdown *breakdown, const struct softirq_line *line)
 {
     json_t *object = json_object();
     json_object_set_new(object, "cpu", line->cpu == NO_CPU ? json_null() : json_integer(line->cpu));
@@ -198,7 +200,7 @@ static json_t *line_json(const struct softirq_time *time, const struct softirq_l
     json_object_set_new(object, "vector", json_of_bytes(*line->vector ? line->vector : NULL));
     json_object_set_new(object, "function", json_of_bytes(*line->function ? line->function : NULL));
     json_object_set_new(object, "samples",
-                        time->unavailable ? json_null() : json_of_count(line->samples));
+                        breakdown->unavailable ? json_null() : json_of_count(line->samples));
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
         double value = value_of(line, &figures[i]);
         bool whole = figures[i].kind != FIGURE_PERCENT && value < 0x1p63;
@@ -210,13 +212,13 @@ static json_t *line_json(const struct softirq_time *time, const struct softirq_l
 
 json_t *softirq_report_json(const struct profile *profile)
 {
-    struct softirq_time time = softirq_time_measure(profile);
+    struct softirq_breakdown breakdown = softirq_breakdown_measure(profile);
     json_t *rows = json_array();
-    for (size_t i = 0; i < time.lines.count; i++) {
-        json_array_append_new(rows, line_json(&time, &time.lines.items[i]));
+    for (size_t i = 0; i < breakdown.lines.count; i++) {
+        json_array_append_new(rows, line_json(&breakdown, &breakdown.lines.items[i]));
     }
-    json_t *explanations =
-        json_of_strings((const char *const *)time.explanations.items, time.explanations.count);
-    softirq_time_release(&time);
+    json_t *explanations = json_of_strings((const char *const *)breakdown.explanations.items,
+                                           breakdown.explanations.count);
+    softirq_breakdown_release(&breakdown);
     return json_pack("{soso}", "rows", rows, "explanations", explanations);
 }

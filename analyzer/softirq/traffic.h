@@ -1,7 +1,8 @@
 /* What the host's counters say of the work that softirqs had: packets and interrupts. */
 #pragma once
 
-#include "analyzer/softirq/measure.h"
+#include "analyzer/softirq/breakdown.h"
+#include "model/profile.h"
 
 /* Adds to the explanations. */
-void softirq_traffic_explain(struct softirq_time *time, const struct profile *profile);
+void softirq_traffic_explain(struct softirq_breakdown *breakdown, const struct profile *profile);

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each vector's handler, under the names that kernels have given it, and then what it ends by
- * jumping to, which a stack shows in its place. */
+/* Each vector's handler, then its names in other kernels and the functions that it tail-calls,
+ * which replace it in a stack. */
 static const char *const handlers[SOFTIRQ_VECTORS][7] = {
     [SOFTIRQ_HI] = {"tasklet_hi_action"},
     [SOFTIRQ_TIMER] = {"run_timer_softirq", "__run_timers", "__run_timer_base", "run_timer_base",
@@ -37,7 +37,7 @@ static bool is_among(const char *name, const char *const *names)
     return false;
 }
 
-/* Outside a softirq only the handler itself counts: threads, too, call the others. */
+/* Outside a softirq only a vector's first name counts, since threads also call the others. */
 static int vector_of(const char *name, bool in_softirq)
 {
     for (int vector = 0; vector < SOFTIRQ_VECTORS; vector++) {
@@ -49,18 +49,18 @@ static int vector_of(const char *name, bool in_softirq)
     return NO_VECTOR;
 }
 
-static void place_frame(struct softirq_nest *nest, struct softirq_place *place,
-                        const struct frame *frame, const char *name)
+static void classify_frame(struct softirq_stacks *stacks, struct softirq_context *context,
+                           const struct frame *frame, const char *name)
 {
-    if (place->vector == NO_VECTOR) {
-        int vector = place->vector = vector_of(name, place->in_softirq);
+    if (context->vector == NO_VECTOR) {
+        int vector = context->vector = vector_of(name, context->in_softirq);
         if (vector != NO_VECTOR &&
-            (!*nest->functions[vector] || strcmp(name, handlers[vector][0]) == 0)) {
-            nest->functions[vector] = name;
+            (!*stacks->functions[vector] || strcmp(name, handlers[vector][0]) == 0)) {
+            stacks->functions[vector] = name;
         }
-    } else if (place->vector == SOFTIRQ_NET_RX && place->poll == NO_POLL && !frame->inlined &&
+    } else if (context->vector == SOFTIRQ_NET_RX && context->poll == NO_POLL && !frame->inlined &&
                !is_among(name, poll_callers) && !is_among(name, handlers[SOFTIRQ_NET_RX])) {
-        place->poll = (int)string_set_add(&nest->polls, name, name_without_clone(name));
+        context->poll = (int)string_set_add(&stacks->polls, name, name_without_clone(name));
     }
 }
 
@@ -69,10 +69,10 @@ bool softirq_is_poll(const char *name)
     return strstr(name, "poll") || strcmp(name, "process_backlog") == 0;
 }
 
-static int find_poll(const struct softirq_nest *nest, const char *name)
+static int find_poll(const struct softirq_stacks *stacks, const char *name)
 {
-    for (size_t i = 0; i < nest->polls.strings.count; i++) {
-        const char *poll = nest->polls.strings.items[i].bytes;
+    for (size_t i = 0; i < stacks->polls.strings.count; i++) {
+        const char *poll = stacks->polls.strings.items[i].bytes;
         if (softirq_is_poll(poll) && is_among(name, (const char *const[]){poll, NULL})) {
             return (int)i;
         }
@@ -80,51 +80,53 @@ static int find_poll(const struct softirq_nest *nest, const char *name)
     return NO_POLL;
 }
 
-/* Those that stand right beneath the entry, with net_rx_action missing. */
-static void place_orphan_polls(struct softirq_nest *nest, const struct profile *profile)
+/* Finds known polls in softirq stacks that lack the frame of net_rx_action. */
+static void classify_orphan_polls(struct softirq_stacks *stacks, const struct profile *profile)
 {
     for (uint32_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
-        struct softirq_place *place = &nest->places[stack];
-        if (place->in_softirq && place->vector == NO_VECTOR) {
-            int above = nest->places[profile->stacks.items[stack].parent].poll;
+        struct softirq_context *context = &stacks->contexts[stack];
+        if (context->in_softirq && context->vector == NO_VECTOR) {
+            int above = stacks->contexts[profile->stacks.items[stack].parent].poll;
             const char *name = profile_string(profile, profile_leaf(profile, stack)->name);
-            place->poll = above != NO_POLL ? above : find_poll(nest, name);
+            context->poll = above != NO_POLL ? above : find_poll(stacks, name);
         }
     }
 }
 
-struct softirq_nest softirq_nest_make(const struct profile *profile)
+struct softirq_stacks softirq_stacks_classify(const struct profile *profile)
 {
-    struct softirq_nest nest = {.places = memory_new(profile->stacks.count, sizeof *nest.places)};
-    for (size_t i = 0; i < COUNT_OF(nest.functions); i++) {
-        nest.functions[i] = "";
+    struct softirq_stacks stacks = {.contexts =
+                                        memory_new(profile->stacks.count, sizeof *stacks.contexts)};
+    for (size_t i = 0; i < COUNT_OF(stacks.functions); i++) {
+        stacks.functions[i] = "";
     }
     struct selection softirq = {0};
     struct error err;
     bool selected = selection_make(&softirq, profile, (struct query){.text = "@softirq"}, &err);
-    nest.unavailable = event_is_wait(profile_event(profile)) ? "the profile is of time off the CPU"
-                                                             : softirq.unavailable;
+    stacks.unavailable = event_is_wait(profile_event(profile))
+                             ? "the profile is of time off the CPU"
+                             : softirq.unavailable;
     bool unmarked = kernel_view(profile) == KERNEL_UNMARKED;
-    nest.places[STACK_EMPTY] = (struct softirq_place){false, NO_VECTOR, NO_POLL};
+    stacks.contexts[STACK_EMPTY] = (struct softirq_context){false, NO_VECTOR, NO_POLL};
     for (uint32_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
-        struct softirq_place *place = &nest.places[stack];
-        *place = nest.places[profile->stacks.items[stack].parent];
+        struct softirq_context *context = &stacks.contexts[stack];
+        *context = stacks.contexts[profile->stacks.items[stack].parent];
         const struct frame *frame = profile_leaf(profile, stack);
         const char *name = profile_string(profile, frame->name);
-        if (selected && softirq.holds[stack] && !place->in_softirq) {
-            place->in_softirq = true;
-            nest.functions[NO_VECTOR] = name;
+        if (selected && softirq.holds[stack] && !context->in_softirq) {
+            context->in_softirq = true;
+            stacks.functions[NO_VECTOR] = name;
         } else if (unmarked || frame->kind == FRAME_KERNEL) {
-            place_frame(&nest, place, frame, name);
+            classify_frame(&stacks, context, frame, name);
         }
     }
     selection_release(&softirq);
-    place_orphan_polls(&nest, profile);
-    return nest;
+    classify_orphan_polls(&stacks, profile);
+    return stacks;
 }
 
-void softirq_nest_release(struct softirq_nest *nest)
+void softirq_stacks_release(struct softirq_stacks *stacks)
 {
-    free(nest->places);
-    string_set_release(&nest->polls);
+    free(stacks->contexts);
+    string_set_release(&stacks->polls);
 }

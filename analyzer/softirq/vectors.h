@@ -9,24 +9,24 @@ enum {
     NO_POLL = -1
 };
 
-/* Each is judged by itself, as `report --symbol` would, because a sample that is taken as a
- * function begins can lack that function's caller. */
-struct softirq_place {
+/* Where in softirq processing a stack is. The fields are found independently, as `report --symbol`
+ * would find them, because a sample taken in a function's prologue can lack the caller's frame. */
+struct softirq_context {
     bool in_softirq;
-    int vector;
-    int poll;
+    int vector; /* or NO_VECTOR */
+    int poll;   /* an index into `polls`, or NO_POLL */
 };
 
-struct softirq_nest {
-    struct softirq_place *places; /* for each stack */
-    const char
-        *functions[NO_VECTOR + 1]; /* as the profile names each handler and the entry, or "" */
+struct softirq_stacks {
+    struct softirq_context *contexts; /* for each stack */
+    /* The name in this profile of each vector's handler and, last, of the softirq entry; or "". */
+    const char *functions[NO_VECTOR + 1];
     struct string_set polls;
-    const char *unavailable;
+    const char *unavailable; /* why the profile cannot show softirqs, or NULL */
 };
 
-struct softirq_nest softirq_nest_make(const struct profile *profile);
-void softirq_nest_release(struct softirq_nest *nest);
+struct softirq_stacks softirq_stacks_classify(const struct profile *profile);
+void softirq_stacks_release(struct softirq_stacks *stacks);
 
-/* Whether it is named like a poll: net_rx_action calls other things too. */
+/* Whether a callee of net_rx_action is named like a driver's poll function. */
 bool softirq_is_poll(const char *name);

@@ -70,12 +70,12 @@ static struct profile *sampled(uint64_t in_softirqs, uint64_t lost, const char *
 
 static bool explains(const struct profile *profile, const char *words)
 {
-    struct softirq_time time = softirq_time_measure(profile);
+    struct softirq_breakdown breakdown = softirq_breakdown_measure(profile);
     bool found = false;
-    for (size_t i = 0; i < time.explanations.count; i++) {
-        found |= strstr(time.explanations.items[i], words) != NULL;
+    for (size_t i = 0; i < breakdown.explanations.count; i++) {
+        found |= strstr(breakdown.explanations.items[i], words) != NULL;
     }
-    softirq_time_release(&time);
+    softirq_breakdown_release(&breakdown);
     return found;
 }
 
@@ -125,8 +125,8 @@ static void samples_stand_beside_the_counters(void **state)
 {
     (void)state;
     struct profile *profile = sampled(2600, 0, "n");
-    struct softirq_time time = softirq_time_measure(profile);
-    const struct softirq_line *lines = time.lines.items;
+    struct softirq_breakdown breakdown = softirq_breakdown_measure(profile);
+    const struct softirq_line *lines = breakdown.lines.items;
     assert_float_equal(lines[0].time_share, 26, 1e-4);
     assert_float_equal(lines[0].stat_share, 13, 1e-4);
     assert_string_equal(lines[2].function, "net_rx_action");
@@ -135,7 +135,7 @@ static void samples_stand_beside_the_counters(void **state)
     assert_true(explains(profile, "eth0: 65,536 received, 60,000 sent, 2 dropped"));
     assert_true(explains(profile, "9,500 in 10.0 s. The most: 7,000 from 24 (eth0-Tx-Rx-0)"));
     assert_true(explains(profile, "left work undone: 3"));
-    softirq_time_release(&time);
+    softirq_breakdown_release(&breakdown);
     profile_free(profile);
 }
 
