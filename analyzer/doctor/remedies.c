@@ -130,7 +130,8 @@ const struct remedy remedy_audit = {
 
 const struct remedy remedy_netfilter = {
     .cost = "Every packet passes the hooks, and NAT and connection tracking look up each one. "
-            "Docker's rules held 18% of one JSON server's samples, and it gained 22% without them.",
+            "With Docker's rules loaded, the hooks held 18% of one JSON server's samples even on "
+            "the host's network, and it gained 22% without iptables.",
     .action = "Under Docker, use --network host and start dockerd with --iptables=false. Legacy "
               "iptables keeps its hooks until its emptied tables' modules are unloaded (modprobe "
               "-r iptable_nat iptable_filter). For nftables and iptables-nft, save the rules and "
@@ -142,11 +143,11 @@ const struct remedy remedy_netfilter = {
     .source = TUNING_STUDY,
 };
 
-#define LOCALITY_COST "One JSON server gained 38% when each packet stayed on one CPU throughout."
-
 const struct remedy remedy_irq_affinity = {
-    .cost = "A packet that arrives on one CPU and is read on another misses the cache and needs a "
-            "wake-up. " LOCALITY_COST,
+    .cost =
+        "A packet that arrives on one CPU and is read on another misses the cache and needs a "
+        "wake-up. One JSON server, whose workers were already pinned, gained 38% from interrupt "
+        "affinity, XPS and steering each connection to its CPU's worker, all together.",
     .action = "Keep irqbalance from running. Give each queue's interrupt the CPU of the worker "
               "that serves it, and map each transmit queue to that CPU (XPS). RPS helps only where "
               "there are fewer queues than CPUs. For the first queue:",
@@ -159,12 +160,15 @@ const struct remedy remedy_irq_affinity = {
 
 #define BUSY_POLL_COMMAND "sudo sysctl net.core.busy_poll=1"
 #define BUSY_POLL_RISK                                                                             \
-    "Polling burns CPU time and power while there is nothing to do, and moderation adds latency "  \
-    "under light load. Both pay only on a busy server whose workers each have their own queue."
+    "Polling burns CPU time and power while there is nothing to do, and more so with a higher "    \
+    "value. It pays only on a busy server whose workers each have their own queue."
+#define MODERATION_AND_POLLING_GAIN                                                                \
+    "One JSON server, whose packets already stayed on one CPU, gained 14% from adaptive "          \
+    "interrupt moderation alone, and 28% with busy polling as well."
 
 const struct remedy remedy_busy_poll = {
-    .cost = "Under heavy load, interrupts keep breaking into the server's work. With busy polling "
-            "and adaptive moderation, one JSON server took a tenth as many and gained 28%.",
+    .cost = "Under heavy load, interrupts keep breaking into the server's "
+            "work. " MODERATION_AND_POLLING_GAIN " It then took a tenth as many interrupts.",
     .action = "Let epoll poll the device's queue before it sleeps.",
     .command = BUSY_POLL_COMMAND,
     .risk = BUSY_POLL_RISK,
@@ -173,10 +177,11 @@ const struct remedy remedy_busy_poll = {
 
 const struct remedy remedy_interrupts = {
     .cost = "Most of this share is the packets' own work, which stays; what goes is the breaking "
-            "in. One JSON server gained 28% when it fetched its packets itself.",
+            "in. " MODERATION_AND_POLLING_GAIN,
     .action = "Have the device interrupt less often, and let epoll poll its queue.",
     .command = "sudo ethtool -C {$INPUT_DEVICE|DEVICE} adaptive-rx on\n" BUSY_POLL_COMMAND,
-    .risk = BUSY_POLL_RISK,
+    .risk = BUSY_POLL_RISK " Moderation delays packets under load; the adaptive kind stops doing "
+                           "so when the load is light.",
     .source = TUNING_STUDY,
 };
 
@@ -238,7 +243,8 @@ const struct remedy remedy_seccomp = {
 
 const struct remedy remedy_pinning = {
     .cost = "A thread that moves leaves its cache, and the CPU on which its packets "
-            "arrive. " LOCALITY_COST,
+            "arrive. One JSON server's workers were pinned throughout, so pinning's own gain was "
+            "not measured; interrupt affinity, XPS and steering, which build on it, gained 38%.",
     .action = "Run one worker for each CPU, and pin each to its own. For that thread:",
     .command = "sudo taskset --cpu-list --pid {PINNING_CPU} {PINNING_FIRST}",
     .risk = "A pinned thread waits for its CPU even while others are idle. Do not pin more busy "
