@@ -3,6 +3,7 @@
 #include "analyzer/output/trust.h"
 #include "analyzer/save.h"
 #include "cli/terminal.h"
+#include "collector/recording.h"
 
 #include <errno.h>
 #include <signal.h>

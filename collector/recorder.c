@@ -1,11 +1,54 @@
-#include "collector/recorder_state.h"
+#include "collector/recorder.h"
 
 #include "collector/arch/supported/supported.h"
 #include "collector/host/clock.h"
+#include "collector/host/describe.h"
+#include "collector/host/meter.h"
+#include "collector/perf/copy_size.h"
+#include "collector/perf/probe.h"
 #include "collector/perf/ring_merge.h"
+#include "collector/perf/target_title.h"
+#include "collector/recording.h"
 #include "collector/stacks/sample_stack.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
+
+struct recorder {
+    struct record_options options;
+    struct origin origin;
+    struct text title; /* of the origin */
+    struct warnings warnings;
+    struct sampled_event event;
+    struct cpu_rings cpu_rings;
+    struct event_set events;
+    struct target target;
+    struct copy_size copy_size;
+    bool resizes; /* the stack copy follows what the target needs */
+
+    struct module_set *modules;
+    struct unwinder *unwinder;
+    struct kallsyms *kallsyms;
+    struct stack_builder *builder;
+
+    uint64_t clock_offset_ns; /* from a record's time to our clock's, modulo 2^64 */
+    uint64_t start_ns;
+    uint64_t drained_ns; /* every record up to here has been taken in */
+    uint64_t next_drain_ns;
+    uint64_t last_mapping_ns;
+    bool stopped;
+    uint64_t lost_in_records;
+
+    /* As they stood at the last cut. */
+    uint64_t cut_ns;
+    uint64_t cut_lost;
+    uint64_t cut_running_ns;
+    struct host_counters *cut_counters;
+
+    /* Our process's own, restored at the end. */
+    struct rlimit descriptor_limit;
+    int niceness;
+};
 
 /* Draining soon finds a short-lived process's files while it is there, and a stack copy that is
  * too small before many samples are cut. But each wake-up finds the caches cold, and costs as much
@@ -20,7 +63,7 @@ enum {
     SWITCHES_A_SECOND = 20 * 1000 /* on a busy CPU */
 };
 
-/* After a command has been forked, which must not inherit these. */
+/* Call it after forking the command, which must not inherit the limit or the priority. */
 static void raise_own_limits(struct recorder *recorder)
 {
     struct rlimit limit = recorder->descriptor_limit;
@@ -64,47 +107,36 @@ static bool open_stack_builder(struct recorder *recorder, struct error *err)
         .modules = recorder->modules,
         .unwinder = recorder->unwinder,
         .kallsyms = recorder->kallsyms,
-        .off_cpu = recorder->options.off_cpu,
+        .event = recorder->event.type,
         .stitch = !recorder->options.no_stitch && !recorder->options.frame_pointers,
-        .only_targets = recorder->target.kind == TARGET_PIDS && !recorder->target.by_thread,
     });
     return true;
 }
 
-/* Reads names and mappings now, in case the processes are gone by their first sample. Off-CPU,
- * notes who is asleep: they may never give a sample. */
-static void meet_threads(struct recorder *recorder)
+/* Reads names and mappings now, in case the processes are gone by their first sample. A thread
+ * that is asleep may never give a sample, so its wait starts here. */
+static void add_running_threads(struct recorder *recorder)
 {
-    struct process_table *table = stack_builder_processes(recorder->builder);
-    bool off_cpu = recorder->options.off_cpu;
+    bool by_pid = recorder->target.kind == TARGET_PIDS;
     struct id_list pids = {0};
     struct id_list tids = {0};
-    if (off_cpu || recorder->target.kind == TARGET_PIDS) {
+    if (by_pid || event_is_wait(&recorder->event.type)) {
         target_list_processes(&recorder->target, &pids);
     }
     for (size_t i = 0; i < pids.ids.count; i++) {
-        tids.ids.count = 0;
         procfs_threads(pids.ids.items[i], &tids);
-        for (size_t j = 0; j < tids.ids.count; j++) {
-            struct thread_status status;
-            if (!procfs_status(tids.ids.items[j], &status) || status.state == 'Z') {
-                continue;
-            }
-            struct thread *thread = process_table_thread(table, status.pid, tids.ids.items[j]);
-            thread_set_name(thread, status.name);
-            if (recorder->target.kind == TARGET_PIDS) {
-                process_table_complete(table, thread);
-            }
-            if (off_cpu && status.state != 'R') {
-                stack_builder_already_waiting(recorder->builder, thread);
-            }
+    }
+    for (size_t i = 0; i < tids.ids.count; i++) {
+        struct thread_status status;
+        if (procfs_status(tids.ids.items[i], &status) && status.state != 'Z') {
+            stack_builder_add_thread(recorder->builder, tids.ids.items[i], &status, by_pid);
         }
     }
     id_list_release(&tids);
     id_list_release(&pids);
 }
 
-struct host_counters *recorder_read_counters(const struct recorder *recorder)
+static struct host_counters *read_counters(const struct recorder *recorder)
 {
     const struct target *target = &recorder->target;
     return host_counters_read(target->kind == TARGET_PIDS ? target->pids.ids.items[0] : 0);
@@ -112,10 +144,11 @@ struct host_counters *recorder_read_counters(const struct recorder *recorder)
 
 static bool begin(struct recorder *recorder, struct error *err)
 {
-    bool whole_cpus = recorder->target.kind == TARGET_CPUS && !recorder->options.off_cpu;
-    recorder->cut_counters = recorder_read_counters(recorder);
+    bool whole_cpus = recorder->target.kind == TARGET_CPUS && !event_is_wait(&recorder->event.type);
+    target_title(&recorder->target, &recorder->title);
+    recorder->cut_counters = read_counters(recorder);
     recorder->origin = (struct origin){
-        .title = text_string(&recorder->target.title),
+        .title = text_string(&recorder->title),
         .whole_cpus = whole_cpus ? (uint32_t)recorder->cpu_rings.sampled.cpus.count : 0,
         .start_unix_ns = clock_read_ns(CLOCK_REALTIME),
     };
@@ -126,7 +159,7 @@ static bool begin(struct recorder *recorder, struct error *err)
     if (!target_start(&recorder->target, err)) {
         return false;
     }
-    meet_threads(recorder);
+    add_running_threads(recorder);
     return true;
 }
 
@@ -144,8 +177,7 @@ static bool set_up(struct recorder *recorder, struct error *err)
                        recorder->kallsyms, warnings, err) &&
            target_plan(&recorder->target, cpu_rings, warnings, err) && open_rings(recorder, err) &&
            open_stack_builder(recorder, err) &&
-           target_attach(&recorder->target, &recorder->events,
-                         stack_builder_processes(recorder->builder), warnings, err) &&
+           target_attach(&recorder->target, &recorder->events, warnings, err) &&
            begin(recorder, err);
 }
 
@@ -177,6 +209,7 @@ void recorder_free(struct recorder *recorder)
     module_set_free(recorder->modules);
     kallsyms_free(recorder->kallsyms);
     host_counters_free(recorder->cut_counters);
+    text_release(&recorder->title);
     free(recorder->warnings.list.items);
     setrlimit(RLIMIT_NOFILE, &recorder->descriptor_limit);
     setpriority(PRIO_PROCESS, 0, recorder->niceness);
@@ -221,7 +254,8 @@ static void take_record(void *context, const struct perf_record *record)
     }
 }
 
-void recorder_drain(struct recorder *recorder)
+/* Takes in every record up to now. */
+static void drain(struct recorder *recorder)
 {
     uint64_t now = clock_now_ns();
     uint64_t wanted_pause = stack_builder_begin_batch(recorder->builder, now);
@@ -230,7 +264,8 @@ void recorder_drain(struct recorder *recorder)
         now - recorder->clock_offset_ns, take_record, recorder);
     recorder->drained_ns = now;
 
-    /* What one late batch can spoil stays a small part of the recording so far. */
+    /* Drain at least every 1/32 of the elapsed time, so that a late drain affects at most 3% of
+     * the samples. */
     uint64_t pause = SHORTEST_PAUSE_NS + (now - recorder->start_ns) / 32;
     bool mapping = now < recorder->last_mapping_ns + 2 * SECOND_NS;
     uint64_t longest = mapping ? PAUSE_AMID_MAPPING_NS : LONGEST_PAUSE_NS;
@@ -238,8 +273,8 @@ void recorder_drain(struct recorder *recorder)
     recorder->next_drain_ns = now + (wanted_pause < pause ? wanted_pause : pause);
 }
 
-/* How long the busiest ring has lasted on average, which is at the present size until it is
- * first changed. */
+/* How long the busiest ring takes to fill, on average since the start, and at most a second. It
+ * holds for the present size of the stack copy only until that is first changed. */
 static uint64_t ring_fill_ns(const struct recorder *recorder, uint64_t elapsed_ns)
 {
     uint64_t most = 1;
@@ -266,11 +301,21 @@ static void fit_stack_copy(struct recorder *recorder)
     recorder->events.attr.sample_stack_user = size->bytes;
 }
 
+static void attach_late_threads(struct recorder *recorder)
+{
+    struct id_list pids = {0};
+    target_catch_up(&recorder->target, &pids);
+    for (size_t i = 0; i < pids.ids.count; i++) {
+        stack_builder_reread_process(recorder->builder, pids.ids.items[i]);
+    }
+    id_list_release(&pids);
+}
+
 /* A target that has just exited may have forked since the rings were last read. */
 static bool has_left_children(struct recorder *recorder, uint64_t now_ns)
 {
-    recorder_drain(recorder);
-    target_catch_up(&recorder->target);
+    drain(recorder);
+    attach_late_threads(recorder);
     return target_is_alive(&recorder->target, now_ns);
 }
 
@@ -289,8 +334,8 @@ bool recorder_run(struct recorder *recorder, uint64_t until_ns)
         if (!cpu_rings_wait(&recorder->cpu_rings, pause < left ? pause : left)) {
             return true;
         }
-        recorder_drain(recorder);
-        target_catch_up(&recorder->target);
+        drain(recorder);
+        attach_late_threads(recorder);
         if (recorder->resizes) {
             fit_stack_copy(recorder);
         }
@@ -312,8 +357,9 @@ void recorder_stop(struct recorder *recorder)
     if (recorder->stopped) {
         return;
     }
-    /* Off-CPU, a wait whose end went unrecorded must not seem to last until we are done here. */
-    recorder_drain(recorder);
+    /* Drain first. A wait that ends after the events are disabled leaves no record, and would
+     * seem to last until a later drain. */
+    drain(recorder);
     event_set_enable(&recorder->events, 0, recorder->events.attachments.count, false);
     recorder->stopped = true;
     setpriority(PRIO_PROCESS, 0, recorder->niceness);
@@ -324,16 +370,49 @@ int recorder_finish_command(struct recorder *recorder)
     return command_finish(&recorder->target.command);
 }
 
-struct profile *record_for(const struct record_options *options, uint64_t duration_ns,
-                           struct error *err)
+struct recording *recorder_cut(struct recorder *recorder)
 {
-    struct recorder *recorder = recorder_start(options, err);
-    if (!recorder) {
-        return NULL;
+    if (!recorder->stopped) {
+        drain(recorder);
     }
-    recorder_run(recorder, duration_ns);
-    recorder_stop(recorder);
-    struct profile *profile = recorder_take(recorder, err);
-    recorder_free(recorder);
+    struct recording *recording = memory_new(1, sizeof *recording);
+    recording->source = (struct recording_source){
+        .event = &recorder->event,
+        .target = &recorder->target,
+        .cpu_rings = &recorder->cpu_rings,
+        .warnings = &recorder->warnings,
+        .builder = recorder->builder,
+    };
+    recording->origin = recorder->origin;
+    recording->origin.start_unix_ns += recorder->cut_ns - recorder->start_ns;
+    recording->origin.duration_ns = recorder->drained_ns - recorder->cut_ns;
+    stack_builder_cut(recorder->builder, recorder->drained_ns, &recording->tally);
+    recorder->cut_ns = recorder->drained_ns;
+
+    /* The kernel reports a loss with the next record that fits, so the records miss the last loss.
+     * The events' own counts have it, from Linux 6.0. */
+    struct event_set_totals totals = event_set_totals(&recorder->events);
+    uint64_t lost =
+        totals.lost > recorder->lost_in_records ? totals.lost : recorder->lost_in_records;
+    recording->tally.lost = lost - recorder->cut_lost;
+    recording->running_ns = totals.running_ns - recorder->cut_running_ns;
+    recorder->cut_lost = lost;
+    recorder->cut_running_ns = totals.running_ns;
+
+    struct host_counters *counters = read_counters(recorder);
+    host_describe(recorder->cut_counters, counters, &recorder->cpu_rings.sampled,
+                  &recording->facts);
+    recording->busy_ns =
+        host_busy_ns(recorder->cut_counters, counters, &recorder->cpu_rings.sampled);
+    host_counters_free(recorder->cut_counters);
+    recorder->cut_counters = counters;
+    return recording;
+}
+
+struct profile *recorder_take(struct recorder *recorder, struct error *err)
+{
+    struct recording *recording = recorder_cut(recorder);
+    struct profile *profile = recording_name(recording, err);
+    recording_free(recording);
     return profile;
 }

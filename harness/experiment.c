@@ -2,7 +2,7 @@
 
 #include "collector/host/clock.h"
 #include "collector/host/files.h"
-#include "collector/host/host.h"
+#include "collector/host/meter.h"
 #include "harness/plan/ladder_setup.h"
 #include "harness/results/graphs.h"
 #include "harness/results/reconcile.h"

@@ -1,7 +1,6 @@
 #include "collector/host/counters.h"
 
 #include "collector/host/clock.h"
-#include "collector/host/host.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -23,6 +23,11 @@ struct host_counters {
     int network_file; /* keeps the namespace's counters readable after its process ends, or -1 */
 };
 
+/* Cheap. `pid` names the network namespace whose packets count; 0 is ours. Never NULL: what cannot
+ * be read is left out. */
+struct host_counters *host_counters_read(int pid);
+void host_counters_free(struct host_counters *counters);
+
 /* Fills in all but the time and the network. */
 void host_counters_parse(struct host_counters *counters, struct host_files *files);
 /* `text` is that of /proc/net/dev, or NULL. */

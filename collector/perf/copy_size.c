@@ -28,9 +28,9 @@ uint32_t copy_size_wanted(struct copy_size *size, struct copy_use use, uint64_t 
     if (size->settled) {
         return use.deepest > size->bytes / 4 * 3 ? ample : size->bytes;
     }
-    /* Going back up costs the samples of one batch, so unless the rings are too short we wait
-     * until that is a small part of the whole. */
-    bool pressed = fill_ns < 100 * MILLISECOND_NS;
-    size->settled = pressed ? samples >= 100 : samples >= 2000 && elapsed_ns >= 3 * SECOND_NS;
+    /* If the smaller copy proves too small, one drain's samples are cut before it grows again. So
+     * shrink only once that is a small share of all samples, unless the rings fill too fast. */
+    bool fills_fast = fill_ns < 100 * MILLISECOND_NS;
+    size->settled = fills_fast ? samples >= 100 : samples >= 2000 && elapsed_ns >= 3 * SECOND_NS;
     return size->settled ? ample : size->bytes;
 }

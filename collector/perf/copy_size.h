@@ -3,20 +3,28 @@
  * what the target has needed, and go back up when it needs more. */
 #pragma once
 
-#include "collector/stacks/stack_builder.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* A record holds under 64 KiB. The kernel takes off what the rest of the sample needs. */
 enum {
     LARGEST_COPY = 65528
 };
 
+/* How much of the stack copy the samples have needed. */
+struct copy_use {
+    size_t deepest;  /* bytes that a whole stack took */
+    size_t outgrown; /* the largest copy that was full and still too small */
+};
+
 struct copy_size {
     uint32_t bytes;
     uint32_t largest;
-    bool settled; /* it has been made smaller, which is done once */
+    bool settled; /* the size has been reduced, which happens only once */
 };
 
-/* The largest of which the ring holds enough. */
+/* Starts at the largest copy with which the ring still holds eight samples. */
 struct copy_size copy_size_for_ring(size_t ring_size);
 
 /* The size to use from now on. `fill_ns` is how long a ring lasts at the present size and rate. */

@@ -4,6 +4,7 @@
 #include "collector/host/online_cpus.h"
 #include "collector/host/perf_syscall.h"
 #include "collector/perf/open_errors.h"
+#include "collector/perf/probe.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,9 @@
 /* One ring for each CPU, shared by all of that CPU's events. */
 #pragma once
 
-#include "collector/perf/probe.h"
+#include "collector/perf/event.h"
 #include "collector/perf/ring.h"
+#include "collector/perf/warnings.h"
 #include "model/cpu_list.h"
 
 #include <poll.h>

@@ -1,14 +1,10 @@
 #include "collector/perf/decode.h"
 
+#include "collector/perf/newer_abi.h"
+
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
-
-/* Newer than the headers of some distributions that we build on. */
-enum {
-    FORMAT_LOST = 1 << 4,
-    BRANCH_COUNTERS = 1 << 19,
-};
 
 struct cursor {
     const uint8_t *next;

@@ -2,6 +2,7 @@
 
 #include "collector/perf/event_set.h"
 #include "collector/perf/open_errors.h"
+#include "collector/perf/probe.h"
 
 #include <sys/resource.h>
 

@@ -3,6 +3,7 @@
 #include "collector/arch/supported/supported.h"
 #include "collector/host/perf_syscall.h"
 #include "collector/host/procfs.h"
+#include "collector/perf/newer_abi.h"
 #include "collector/perf/open_errors.h"
 #include "model/base/text.h"
 
@@ -27,12 +28,12 @@ struct perf_event_attr probe_dummy(void)
     };
 }
 
-static bool choose_frequency(const struct record_options *options, uint32_t *frequency,
-                             struct warnings *warnings, struct error *err)
+static bool choose_frequency(const struct event *event, const struct record_options *options,
+                             uint32_t *frequency, struct warnings *warnings, struct error *err)
 {
     long cap = procfs_kernel_setting("perf_event_max_sample_rate", INT32_MAX);
     *frequency = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
-    if (options->off_cpu || *frequency <= cap) {
+    if (event_is_wait(event) || *frequency <= cap) {
         return true;
     }
     error_set(err, "cannot sample at %u Hz: kernel.perf_event_max_sample_rate is %ld", *frequency,
@@ -47,15 +48,17 @@ static bool choose_frequency(const struct record_options *options, uint32_t *fre
     return true;
 }
 
-static void describe_samples(struct perf_event_attr *attr, const struct record_options *options,
+static void describe_samples(struct sampled_event *event, const struct record_options *options,
                              uint32_t frequency)
 {
+    struct perf_event_attr *attr = &event->attr;
+    bool waits = event_is_wait(&event->type);
     attr->disabled = 1;
     attr->use_clockid = 1;
     attr->clockid = CLOCK_MONOTONIC;
-    attr->freq = !options->off_cpu;
-    attr->sample_freq = options->off_cpu ? 1 : frequency;
-    attr->context_switch = options->off_cpu;
+    attr->freq = !waits;
+    attr->sample_freq = waits ? 1 : frequency;
+    attr->context_switch = waits;
     attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
     attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                         PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
@@ -81,7 +84,7 @@ static bool opens_on(const struct sampled_event *event, int cpu)
 static bool try_event(struct sampled_event *event, const struct record_options *options,
                       uint32_t frequency, bool kernel_allowed, int cpu)
 {
-    describe_samples(&event->attr, options, frequency);
+    describe_samples(event, options, frequency);
     event->attr.exclude_kernel |= !kernel_allowed;
     /* Newer kernels want privilege for their call chain even where they are not sampled. */
     event->attr.exclude_callchain_kernel = event->attr.exclude_kernel;
@@ -96,7 +99,7 @@ static void add_newer_features(struct sampled_event *event, int cpu)
         *event = tried;
     }
     tried = *event;
-    tried.attr.read_format |= READ_LOST;
+    tried.attr.read_format |= FORMAT_LOST;
     if (opens_on(&tried, cpu)) {
         *event = tried;
     }
@@ -124,7 +127,7 @@ bool probe_event(struct sampled_event *event, const struct record_options *optio
 {
     uint32_t frequency = 0;
     if (!arch_require_host(err) || !choose_event(event, options, err) ||
-        !choose_frequency(options, &frequency, warnings, err)) {
+        !choose_frequency(&event->type, options, &frequency, warnings, err)) {
         return false;
     }
     struct perf_event_attr dummy = probe_dummy();
@@ -133,9 +136,10 @@ bool probe_event(struct sampled_event *event, const struct record_options *optio
     }
     dummy.exclude_kernel = 0;
     bool kernel_allowed = perf_can_open(&dummy, 0, cpu);
-    if (!kernel_allowed && (options->off_cpu || event->attr.exclude_user)) {
-        return open_error_privilege(
-            options->off_cpu ? "record time off the CPU" : "sample the kernel", 1, err);
+    bool waits = event_is_wait(&event->type);
+    if (!kernel_allowed && (waits || event->attr.exclude_user)) {
+        return open_error_privilege(waits ? "record time off the CPU" : "sample the kernel", 1,
+                                    err);
     }
     if (!kernel_allowed && !event->attr.exclude_kernel) {
         open_error_privilege("sample kernel stacks", 1, err);
@@ -143,7 +147,7 @@ bool probe_event(struct sampled_event *event, const struct record_options *optio
     }
 
     bool opened = try_event(event, options, frequency, kernel_allowed, cpu);
-    if (!opened && !options->event && !options->off_cpu) {
+    if (!opened && !options->event && !waits) {
         *event = event_cpu_clock();
         opened = try_event(event, options, frequency, kernel_allowed, cpu);
     }

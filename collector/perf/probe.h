@@ -1,21 +1,10 @@
-/* Finds the most that this kernel lets us sample, by trying it on ourselves. */
+/* Chooses the event and its attributes, by trying on our own process what this kernel allows. */
 #pragma once
 
 #include "collector/perf/event.h"
-#include "collector/recorder.h"
+#include "collector/perf/record_options.h"
+#include "collector/perf/warnings.h"
 #include "collector/symbolize/kernel/kallsyms.h"
-
-#include <sys/types.h>
-
-/* What a recording does without. */
-struct warnings {
-    ARRAY(struct error) list;
-};
-
-/* PERF_FORMAT_LOST, from Linux 6.0. */
-enum {
-    READ_LOST = 1 << 4
-};
 
 /* An event that counts nothing, disabled. */
 struct perf_event_attr probe_dummy(void);

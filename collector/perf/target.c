@@ -4,7 +4,6 @@
 #include "collector/host/clock.h"
 #include "collector/perf/event_budget.h"
 #include "collector/perf/open_errors.h"
-#include "collector/perf/target_title.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,10 +14,12 @@ enum {
     MOST_SCANS = 8
 };
 
-/* A fork takes its events from its parent early, and is announced late. */
+/* A child inherits its parent's events early in fork, and the fork record is written late. So a
+ * child that is reported this soon after we attached may have inherited none. */
 static const uint64_t FORK_IN_FLIGHT_NS = 10 * MILLISECOND_NS;
 
-/* With some pids left, one that we cannot have is a warning. */
+/* Pids that cannot be sampled are warnings while one pid remains. When none does, the first of
+ * those warnings becomes the error. */
 static bool warn_or_fail(const struct target *target, struct warnings *warnings, size_t first,
                          struct error *err)
 {
@@ -89,7 +90,7 @@ void target_destruct(struct target *target)
         close(target->cgroup);
     }
     free(target->cgroup_directory);
-    text_release(&target->title);
+    target_threads_release(&target->threads);
     id_list_release(&target->pids);
     id_list_release(&target->in_flight);
     free(target->newest_on_cpu.items);
@@ -131,7 +132,7 @@ static bool attach_process(struct target *target, pid_t pid, struct pair_set *se
             }
             found++;
             if (!target->by_thread || event_set_attach(target->events, tid, 0)) {
-                process_table_thread(target->processes, pid, tid)->process->target = true;
+                target_threads_add(&target->threads, pid, tid);
                 failure = 0;
             } else if (errno != ESRCH) {
                 failure = errno;
@@ -148,9 +149,9 @@ static bool attach_pids(struct target *target, struct warnings *warnings, struct
     struct pair_set seen = {0};
     size_t first_warning = warnings->list.count;
     size_t asked = target->pids.ids.count;
-    bool whole = true;
+    bool good = true;
     target->pids.ids.count = 0;
-    for (size_t i = 0; whole && i < asked; i++) {
+    for (size_t i = 0; good && i < asked; i++) {
         pid_t pid = target->pids.ids.items[i];
         size_t first = target->events->attachments.count;
         if (attach_process(target, pid, &seen)) {
@@ -159,11 +160,11 @@ static bool attach_pids(struct target *target, struct warnings *warnings, struct
             leave_out(pid, warnings);
             event_set_close(target->events, first, target->events->attachments.count);
         } else {
-            whole = open_error_process(pid, err);
+            good = open_error_process(pid, err);
         }
     }
     pair_set_release(&seen);
-    return whole && warn_or_fail(target, warnings, first_warning, err);
+    return good && warn_or_fail(target, warnings, first_warning, err);
 }
 
 static bool attach_cpus(struct target *target)
@@ -173,11 +174,10 @@ static bool attach_cpus(struct target *target)
                : event_set_attach(target->events, EVERY_THREAD, 0);
 }
 
-bool target_attach(struct target *target, struct event_set *events, struct process_table *processes,
-                   struct warnings *warnings, struct error *err)
+bool target_attach(struct target *target, struct event_set *events, struct warnings *warnings,
+                   struct error *err)
 {
     target->events = events;
-    target->processes = processes;
     events->attr.enable_on_exec = target->kind == TARGET_COMMAND;
     if (target->pids.ids.count > 0 && !attach_pids(target, warnings, err)) {
         return false;
@@ -191,7 +191,6 @@ bool target_attach(struct target *target, struct event_set *events, struct proce
         return error_remedy(err, "It must be in the hierarchy of the perf_event controller, or in "
                                  "version 2's, and the kernel needs CONFIG_CGROUP_PERF.");
     }
-    target_write_title(target);
     return true;
 }
 
@@ -205,21 +204,15 @@ bool target_start(struct target *target, struct error *err)
     return true;
 }
 
-static bool is_live_target(const struct target *target, const struct thread *thread)
-{
-    return !thread->exited_ns && thread->tid > 0 && (target->by_thread || thread->process->target);
-}
-
 static bool attach_live_threads(struct target *target)
 {
-    const struct process_table *table = target->processes;
     struct id_list pids = {0};
     size_t threads = 0;
-    for (size_t i = 0; i < table->threads.count; i++) {
-        const struct thread *thread = table->threads.items[i];
-        threads += is_live_target(target, thread);
-        if (is_live_target(target, thread) && !id_list_has(&pids, thread->process->pid)) {
-            ARRAY_PUSH(pids.ids, thread->process->pid);
+    for (size_t i = 0; i < target->threads.list.count; i++) {
+        const struct target_thread *thread = &target->threads.list.items[i];
+        threads += target_thread_is_live(thread);
+        if (target_thread_is_live(thread) && !id_list_has(&pids, thread->pid)) {
+            ARRAY_PUSH(pids.ids, thread->pid);
         }
     }
     struct pair_set seen = {0};
@@ -248,11 +241,11 @@ bool target_reattach(struct target *target)
     return true;
 }
 
-/* The newest attachment that has been heard from, for the record's thread or for its CPU. */
-static size_t *newest_attachment(struct target *target, const struct perf_record *record)
+/* The newest attachment that has produced a record, for the record's thread or for its CPU. */
+static uint32_t *newest_attachment(struct target *target, const struct perf_record *record)
 {
     if (target->by_thread) {
-        return &process_table_thread(target->processes, record->pid, record->tid)->attachment;
+        return &target_threads_add(&target->threads, record->pid, record->tid)->attachment;
     }
     while (target->newest_on_cpu.count <= (size_t)record->cpu) {
         ARRAY_PUSH(target->newest_on_cpu, 0);
@@ -260,41 +253,66 @@ static size_t *newest_attachment(struct target *target, const struct perf_record
     return &target->newest_on_cpu.items[record->cpu];
 }
 
-bool target_admits(struct target *target, const struct perf_record *record)
+static bool is_duplicate(struct target *target, const struct perf_record *record)
 {
-    if (target->by_thread && record->kind == RECORD_FORK &&
-        record->time < target->attached_ns + FORK_IN_FLIGHT_NS &&
+    uint32_t *newest = newest_attachment(target, record);
+    uint32_t attachment = (uint32_t)event_set_attachment_of(target->events, record->id);
+    *newest = attachment > *newest ? attachment : *newest;
+    target->duplicates += attachment != *newest;
+    return attachment != *newest;
+}
+
+/* Events of whole CPUs also report the processes that were not asked for. */
+static bool is_outsider(const struct target *target, pid_t pid)
+{
+    return target->kind == TARGET_PIDS && !target->by_thread &&
+           !target_threads_has_process(&target->threads, pid);
+}
+
+static void follow_threads(struct target *target, const struct perf_record *record)
+{
+    bool forks = record->kind == RECORD_FORK;
+    if (!is_outsider(target, forks ? record->parent.pid : record->pid)) {
+        target_threads_follow(&target->threads, record);
+    } else if (forks) {
+        target_threads_disown(&target->threads, record->tid);
+    }
+    if (target->by_thread && forks && record->time < target->attached_ns + FORK_IN_FLIGHT_NS &&
         !id_list_has(&target->in_flight, record->tid)) {
         ARRAY_PUSH(target->in_flight.ids, record->tid);
     }
-    if ((record->kind != RECORD_SAMPLE && record->kind != RECORD_SWITCH) || record->cpu < 0) {
+}
+
+bool target_admits(struct target *target, const struct perf_record *record)
+{
+    if (record->kind != RECORD_SAMPLE && record->kind != RECORD_SWITCH) {
+        if (target->kind == TARGET_PIDS || target->kind == TARGET_COMMAND) {
+            follow_threads(target, record);
+        }
         return true;
     }
     if (target->by_thread) {
         target->verified_ns = record->time;
     }
-    size_t *newest = newest_attachment(target, record);
-    size_t attachment = event_set_attachment_of(target->events, record->id);
-    *newest = attachment > *newest ? attachment : *newest;
-    target->repeats += attachment != *newest;
-    return attachment == *newest;
+    if (record->cpu >= 0 && is_duplicate(target, record)) {
+        return false;
+    }
+    return record->kind == RECORD_SWITCH || !is_outsider(target, record->pid);
 }
 
-void target_catch_up(struct target *target)
+void target_catch_up(struct target *target, struct id_list *late_pids)
 {
     struct event_set *events = target->events;
     for (size_t i = 0; i < target->in_flight.ids.count; i++) {
         pid_t tid = target->in_flight.ids.items[i];
         size_t next = events->attachments.count;
-        struct thread *thread = process_table_find(target->processes, tid);
+        const struct target_thread *thread = target_threads_find(&target->threads, tid);
         if (thread && !thread->exited_ns &&
             event_budget_allows(events->cpu_rings, events->open_count + 1) &&
             event_set_attach(events, tid, 0)) {
             event_set_enable(events, next, next + 1, true);
-            /* It may have called exec, or mapped something, with nobody to tell us. */
-            if (thread->process->pid == tid) {
-                thread->process->mapped = false;
-                thread->name[0] = '\0';
+            if (thread->pid == tid) {
+                ARRAY_PUSH(late_pids->ids, tid);
             }
         }
     }
@@ -328,16 +346,16 @@ bool target_is_alive(struct target *target, uint64_t now_ns)
     if (target->kind == TARGET_CPUS) {
         return true;
     }
-    /* An exit record can be lost, so now and then we look. */
+    /* An exit record can be lost, so /proc has the last word. */
     bool verify =
         now_ns == target->verified_ns || now_ns > target->verified_ns + 250 * MILLISECOND_NS;
     target->verified_ns = verify ? now_ns : target->verified_ns;
     if (target->kind == TARGET_CGROUP) {
         return !verify || faccessat(target->cgroup, "cgroup.procs", F_OK, 0) == 0;
     }
-    for (size_t i = 0; i < target->processes->threads.count; i++) {
-        const struct thread *thread = target->processes->threads.items[i];
-        if (is_live_target(target, thread) && !(verify && has_died(thread->tid))) {
+    for (size_t i = 0; i < target->threads.list.count; i++) {
+        const struct target_thread *thread = &target->threads.list.items[i];
+        if (target_thread_is_live(thread) && !(verify && has_died(thread->tid))) {
             return true;
         }
     }

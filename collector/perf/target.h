@@ -1,25 +1,26 @@
-/* What is being sampled: attaches to it, names it, and tells when it is gone. */
+/* What is being sampled: attaches to it, picks out its records, and tells when it is gone. */
 #pragma once
 
 #include "collector/host/command.h"
+#include "collector/host/procfs.h"
 #include "collector/perf/event_set.h"
-#include "collector/stacks/stack_builder.h"
+#include "collector/perf/record_options.h"
+#include "collector/perf/target_threads.h"
 
 struct target {
     enum target_kind kind;
     struct event_set *events;
-    struct process_table *processes;
-    struct text title;
-    struct id_list pids; /* those asked for that are running, or the command */
+    struct target_threads threads; /* empty for CPUs and for a cgroup */
+    struct id_list pids;           /* those asked for that are running, or the command */
     struct command command;
     char *cgroup_directory;
     int cgroup;
     bool by_thread; /* otherwise by CPU, which for pids means that we drop the others' samples */
     uint64_t attached_ns;     /* when the last round of attaching ended */
     struct id_list in_flight; /* threads whose fork may have overlapped it */
-    uint64_t repeats;         /* records dropped because a newer attachment gives them too */
+    uint64_t duplicates;      /* records dropped because a newer attachment gives them too */
     uint64_t verified_ns;     /* when a thread was last seen to be alive */
-    ARRAY(size_t) newest_on_cpu;
+    ARRAY(uint32_t) newest_on_cpu;
 };
 
 /* Checks the target, and for a command forks it. Destruct it even after a failure. */
@@ -31,20 +32,25 @@ void target_destruct(struct target *target);
 bool target_plan(struct target *target, const struct cpu_rings *cpu_rings,
                  struct warnings *warnings, struct error *err);
 /* Opens the events, disabled. */
-bool target_attach(struct target *target, struct event_set *events, struct process_table *processes,
-                   struct warnings *warnings, struct error *err);
+bool target_attach(struct target *target, struct event_set *events, struct warnings *warnings,
+                   struct error *err);
 /* Enables them, and lets a command run. */
 bool target_start(struct target *target, struct error *err);
-/* Replaces every event by one with the sampler's present attr, without a gap. On failure the old
+/* Replaces every event by one with the event set's present attr, without a gap. On failure the old
  * ones stay. */
 bool target_reattach(struct target *target);
 
-/* Whether a record counts, or repeats one of a newer attachment. Sees every record. */
+/* Call it with every record, in order. Returns false for one that a newer attachment gives too,
+ * and for a sample of a process outside the target. */
 bool target_admits(struct target *target, const struct perf_record *record);
-/* Attaches to the threads that target_admits found may have inherited nothing. */
-void target_catch_up(struct target *target);
+/* Attaches to the threads that forked while we were attaching, and may have inherited no events.
+ * Appends the new processes among them: their execs and mappings so far may have left no records.
+ */
+void target_catch_up(struct target *target, struct id_list *late_pids);
 
 /* Appends the processes that are in the target now; none for a choice of CPUs. */
 void target_list_processes(const struct target *target, struct id_list *pids);
-/* Asked again with the same time, it looks as closely again. */
+/* False once the command or every thread has exited, or the cgroup is gone. Goes by exit records,
+ * and checks /proc when nothing has shown the target alive for 250 ms. A second call with the same
+ * `now_ns` repeats that check. */
 bool target_is_alive(struct target *target, uint64_t now_ns);

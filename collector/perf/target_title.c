@@ -39,9 +39,8 @@ static void add_pids(struct text *title, const struct id_list *pids)
     text_add_char(title, ')');
 }
 
-void target_write_title(struct target *target)
+void target_title(const struct target *target, struct text *title)
 {
-    struct text *title = &target->title;
     const struct cpu_rings *cpu_rings = target->events->cpu_rings;
     bool every_cpu = cpu_rings->sampled.cpus.count == cpu_rings->count;
     if (target->kind == TARGET_PIDS) {

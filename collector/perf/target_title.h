@@ -2,5 +2,7 @@
 #pragma once
 
 #include "collector/perf/target.h"
+#include "model/base/text.h"
 
-void target_write_title(struct target *target);
+/* The target is attached, and `title` is empty. */
+void target_title(const struct target *target, struct text *title);

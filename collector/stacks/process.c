@@ -29,7 +29,6 @@ static void leave_process(struct thread *thread)
 static void free_thread(struct thread *thread)
 {
     leave_process(thread);
-    free(thread->stackless.items);
     free(thread);
 }
 
@@ -39,6 +38,7 @@ void process_table_destruct(struct process_table *table)
         free_thread(table->threads.items[i]);
     }
     free(table->threads.items);
+    free(table->free_slots.items);
     pair_set_release(&table->tids);
 }
 
@@ -55,20 +55,36 @@ static void insert(struct process_table *table, struct thread *thread)
     ARRAY_PUSH(table->threads, thread);
 }
 
+/* When no slot is free, the threads in the table hold exactly those below their count. */
+static uint32_t take_slot(struct process_table *table)
+{
+    return table->free_slots.count > 0 ? table->free_slots.items[--table->free_slots.count]
+                                       : (uint32_t)table->threads.count;
+}
+
+static void announce_forgotten(const struct process_table *table, const struct thread *thread)
+{
+    if (table->forget) {
+        table->forget(table->context, thread);
+    }
+}
+
 /* Starts the thread afresh in a process. Ids are reused, so it may be in the table already. */
 static struct thread *start_thread(struct process_table *table, struct process *process, pid_t tid)
 {
     process->thread_count++;
     process->live_count++;
     struct thread *thread = process_table_find(table, tid);
-    if (!thread) {
+    if (thread) {
+        announce_forgotten(table, thread);
+    } else {
         thread = memory_new(1, sizeof *thread);
         thread->tid = tid;
+        thread->slot = take_slot(table);
         insert(table, thread);
     }
     leave_process(thread);
-    free(thread->stackless.items);
-    *thread = (struct thread){.tid = tid};
+    *thread = (struct thread){.tid = tid, .slot = thread->slot};
     thread->process = process;
     return thread;
 }
@@ -149,7 +165,6 @@ static void follow_fork(struct process_table *table, const struct perf_record *r
         address_space_copy(&child->process->space, &parent->process->space);
         /* A parent outside our pid namespace has told us nothing. */
         child->process->mapped = parent->process->mapped;
-        child->process->target = parent->process->target;
     }
     thread_set_name(child, parent->name);
 }
@@ -194,7 +209,7 @@ void process_table_follow(struct process_table *table, const struct perf_record 
     }
 }
 
-void process_table_distrust(struct process_table *table)
+void process_table_invalidate_mappings(struct process_table *table)
 {
     for (size_t i = 0; i < table->threads.count; i++) {
         table->threads.items[i]->process->mapped = false;
@@ -222,6 +237,8 @@ void process_table_sweep(struct process_table *table, uint64_t now_ns)
     for (size_t i = 0; i < count; i++) {
         struct thread *thread = table->threads.items[i];
         if (can_forget(thread, now_ns)) {
+            announce_forgotten(table, thread);
+            ARRAY_PUSH(table->free_slots, thread->slot);
             free_thread(thread);
         } else {
             insert(table, thread);

@@ -1,44 +1,34 @@
-/* The processes and threads of a recording, as they were at the record in hand. */
+/* The processes and threads of a recording, as of the last record that was added. */
 #pragma once
 
 #include "collector/elf/address_space.h"
 #include "collector/elf/module_set.h"
 #include "collector/host/procfs.h"
 #include "collector/perf/decode.h"
-#include "collector/stacks/tally.h"
 #include "model/base/pair_set.h"
 
-/* The id of a thread in its last moments, when it has given up its own. */
+/* The tid in the samples of an exiting thread, once the kernel has released its id. */
 enum {
     RELEASED_THREAD = -1
 };
 
 struct process {
     pid_t pid;
-    bool target;
     bool mapped;         /* `space` is known; otherwise it is read from /proc when needed */
     size_t thread_count; /* in the table */
     size_t live_count;   /* of those, the ones that have not exited */
     struct address_space space;
 };
 
-/* Time off the CPU that has not ended yet. */
-struct wait {
-    bool open;
-    uint64_t since_ns;
-    struct row row;
-};
-
 struct thread {
     pid_t tid;
+    /* A small number that no other thread in the table has. Other modules keep their own state
+     * about threads in arrays that it indexes. */
+    uint32_t slot;
     struct process *process;
     char name[THREAD_NAME_SIZE]; /* "" until known */
     uint64_t exited_ns;          /* 0 while it lives */
     bool just_executed;          /* since its exec, no sample has shown the new program */
-    size_t attachment;           /* the newest whose records it has produced */
-    uint64_t touch_again_ns;     /* samples before this need not have their stack read in */
-    struct wait wait;
-    ARRAY(struct undecided) stackless; /* samples without a user stack: exec, exit or a cut? */
 };
 
 struct process_table {
@@ -46,7 +36,12 @@ struct process_table {
     bool live;
     struct pair_set tids; /* numbers the threads */
     ARRAY(struct thread *) threads;
+    ARRAY(uint32_t) free_slots;
     size_t exits; /* since the last sweep */
+
+    /* Optional. Called before a thread's slot is freed, or passes to a new thread with its id. */
+    void (*forget)(void *context, const struct thread *thread);
+    void *context;
 };
 
 void process_table_construct(struct process_table *table, struct module_set *modules, bool live);
@@ -64,6 +59,6 @@ void thread_set_name(struct thread *thread, const char *name);
 /* Follows a map, name, fork or exit record. */
 void process_table_follow(struct process_table *table, const struct perf_record *record);
 /* Records were lost: every process's mappings are read again when next needed. */
-void process_table_distrust(struct process_table *table);
+void process_table_invalidate_mappings(struct process_table *table);
 /* Forgets threads that exited a while ago, once there are many. */
 void process_table_sweep(struct process_table *table, uint64_t now_ns);

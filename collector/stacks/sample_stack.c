@@ -86,8 +86,8 @@ void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
     if (has_registers(sample) || user.count > 0) {
         unwind_user(stack, unwinder, thread, sample, user);
     } else {
-        /* A kernel thread, unless no stacks were recorded, or a program's part is there and empty.
-         */
+        /* A kernel thread has no user frames. But they are missing if no call chains were
+         * recorded, or if a program's chain has a user part that is empty. */
         bool left_out = !sample->chain || (user.first && thread->process->space.mappings.count > 0);
         stack->end = left_out ? UNWIND_NO_RULE : UNWIND_COMPLETE;
     }
@@ -99,14 +99,15 @@ void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
     }
 }
 
-uint32_t sample_stack_steps(const struct sample_stack *stack, struct tally *tally, uint32_t parent,
-                            size_t user_count)
+struct raw_stack sample_stack_push(const struct sample_stack *stack, struct raw_stacks *stacks,
+                                   struct raw_stack callers, size_t user_count)
 {
-    uint32_t steps = tally_user_steps(tally, parent, stack->user.frames.items, user_count);
+    struct raw_stack pushed =
+        raw_stacks_push_user(stacks, callers, stack->user.frames.items, user_count);
     for (size_t i = stack->kernel_count; i-- > 0;) {
-        steps = tally_step(tally, steps, STEP_KERNEL, stack->kernel[i]);
+        pushed = raw_stacks_push(stacks, pushed, RAW_KERNEL, stack->kernel[i]);
     }
-    return steps;
+    return pushed;
 }
 
 void sample_stack_release(struct sample_stack *stack)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/stacks/process.h"
+#include "collector/stacks/raw_stacks.h"
 #include "collector/unwind/unwinder.h"
 
 /* A recording by frame pointers takes the registers of arch_frame_pointer_mask(), and this much of
@@ -23,7 +24,7 @@ struct sample_stack {
 
 void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
                          const struct thread *thread, const struct sample *sample);
-/* The stack in which `parent` calls the innermost `user_count` user frames, then the kernel's. */
-uint32_t sample_stack_steps(const struct sample_stack *stack, struct tally *tally, uint32_t parent,
-                            size_t user_count);
+/* The stack in which `callers` calls the innermost `user_count` user frames, then the kernel's. */
+struct raw_stack sample_stack_push(const struct sample_stack *stack, struct raw_stacks *stacks,
+                                   struct raw_stack callers, size_t user_count);
 void sample_stack_release(struct sample_stack *stack);

@@ -1,37 +1,76 @@
 #include "collector/stacks/stack_builder.h"
 
 #include "collector/host/clock.h"
-#include "collector/stacks/live_stack.h"
-#include "collector/stacks/off_cpu.h"
+#include "collector/stacks/page_toucher.h"
 #include "collector/stacks/sample_stack.h"
+#include "collector/stacks/stackless.h"
 #include "collector/stacks/stitch.h"
+#include "collector/stacks/tally_names.h"
+#include "collector/stacks/waits.h"
 #include "model/base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+enum {
+    NANOSECONDS_A_MICROSECOND = 1000
+};
 
 struct stack_builder {
     struct stack_builder_options options;
     struct process_table processes;
     struct tally tally;
     struct symbolizer *symbolizer;
-    struct stitcher *stitcher; /* NULL without stitching */
-    struct sample_stack stack;
-    struct live_stack touched;
+    struct sample_stack stack; /* of the sample in hand */
+    struct page_toucher toucher;
     struct copy_use copy_use;
     uint64_t samples;
-    uint64_t distrusted_ns;
+    uint64_t invalidated_ns; /* when lost records last made us reread the mappings */
+
+    /* These hold samples back, and deliver them to count_sample. */
+    struct stackless stackless;
+    struct stitcher *stitcher; /* NULL without stitching */
+    struct waits *waits;       /* NULL unless the event is a wait */
 };
+
+/* Every sample and every wait is counted here, once its stack and its weight are final. Those that
+ * were held back come late, so times are not in order. A wait that spans a cut comes in parts. */
+static void count_sample(void *context, const struct unwound_sample *sample)
+{
+    struct stack_builder *builder = context;
+    if (builder->waits) {
+        tally_add_wait(&builder->tally, sample);
+    } else {
+        tally_add_sample(&builder->tally, sample);
+    }
+}
+
+static void forget_thread(void *context, const struct thread *thread)
+{
+    struct stack_builder *builder = context;
+    stackless_decide(&builder->stackless, thread, false);
+    page_toucher_forget(&builder->toucher, thread);
+    if (builder->waits) {
+        waits_discard(builder->waits, thread);
+    }
+}
 
 struct stack_builder *stack_builder_new(const struct stack_builder_options *options)
 {
     struct stack_builder *builder = memory_new(1, sizeof *builder);
     builder->options = *options;
     process_table_construct(&builder->processes, options->modules, options->source == MODULES_LIVE);
-    tally_construct(&builder->tally);
+    builder->processes.forget = forget_thread;
+    builder->processes.context = builder;
     builder->symbolizer = symbolizer_new(options->modules);
-    if (options->stitch && !options->off_cpu) {
-        builder->stitcher = stitcher_new(options->unwinder, &builder->tally);
+
+    struct sample_sink sink = {count_sample, builder};
+    builder->stackless.sink = sink;
+    if (event_is_wait(&options->event)) {
+        builder->waits = waits_new(sink);
+    } else if (options->stitch) {
+        struct stitcher_source live = {live_stack_read, clock_read_ns};
+        builder->stitcher = stitcher_new(options->unwinder, live, sink);
     }
     return builder;
 }
@@ -42,16 +81,19 @@ void stack_builder_free(struct stack_builder *builder)
         return;
     }
     stitcher_free(builder->stitcher);
+    waits_free(builder->waits);
+    stackless_release(&builder->stackless);
     symbolizer_free(builder->symbolizer);
     process_table_destruct(&builder->processes);
-    tally_destruct(&builder->tally);
+    tally_release(&builder->tally);
     sample_stack_release(&builder->stack);
-    live_stack_release(&builder->touched);
+    page_toucher_release(&builder->toucher);
     free(builder);
 }
 
-static uint32_t command_step(struct stack_builder *builder, const struct thread *thread,
-                             bool has_user)
+/* The stack of one frame, the thread's name, on which its samples stand. */
+static struct raw_stack command_root(struct stack_builder *builder, const struct thread *thread,
+                                     bool has_user)
 {
     char numbered[16];
     const char *name = thread->name;
@@ -64,21 +106,7 @@ static uint32_t command_step(struct stack_builder *builder, const struct thread 
         snprintf(numbered, sizeof numbered, ":%d", thread->tid);
         name = numbered;
     }
-    return tally_named_step(&builder->tally, STACK_EMPTY, STEP_COMMAND, name);
-}
-
-/* The kernel copies the stack with page faults off, so it stops at a page that was never used. */
-static void touch_missing_pages(struct stack_builder *builder, struct thread *thread,
-                                const struct perf_record *record)
-{
-    const struct sample *sample = &record->sample;
-    if (builder->options.source == MODULES_LIVE && record->time > thread->touch_again_ns) {
-        live_stack_read(&builder->touched, thread->tid,
-                        builder->stack.stack_pointer + sample->stack_size,
-                        sample->stack_room - sample->stack_size);
-        uint64_t pause_ns = builder->touched.bytes.count > 0 ? 0 : 100 * MILLISECOND_NS;
-        thread->touch_again_ns = clock_now_ns() + pause_ns;
-    }
+    return raw_stacks_push_label(&builder->tally.stacks, RAW_STACK_EMPTY, RAW_COMMAND, name);
 }
 
 static void learn_from_copy(struct stack_builder *builder, struct thread *thread,
@@ -93,81 +121,88 @@ static void learn_from_copy(struct stack_builder *builder, struct thread *thread
             use->deepest = walked;
         }
     } else if (sample->stack_size < sample->stack_room) {
-        touch_missing_pages(builder, thread, record);
+        if (builder->options.source == MODULES_LIVE) {
+            page_toucher_touch(&builder->toucher, thread, record->time,
+                               stack->stack_pointer + sample->stack_size,
+                               sample->stack_room - sample->stack_size);
+        }
     } else if (sample->stack_size > use->outgrown) {
         use->outgrown = sample->stack_size;
     }
 }
 
-/* A thread that is on its way through exec or exit has no user stack, and is whole without one. */
-static void decide_stackless(struct stack_builder *builder, struct thread *thread, bool whole)
+/* The stack of the sample in hand under `callers`, with its innermost `user_count` user frames. */
+static struct raw_stack push_frames(struct stack_builder *builder, struct raw_stack callers,
+                                    size_t user_count)
 {
-    for (size_t i = 0; i < thread->stackless.count; i++) {
-        tally_decide(&builder->tally, &thread->stackless.items[i], whole);
-    }
-    thread->stackless.count = 0;
+    return sample_stack_push(&builder->stack, &builder->tally.stacks, callers, user_count);
 }
 
-/* Returns false if the sample was given to someone else to decide and count. */
-static bool place_cut_sample(struct stack_builder *builder, struct thread *thread, uint32_t command,
-                             struct row *row, struct value value, uint64_t time)
+/* For a sample whose unwinding stopped early. Hands it to whoever may yet make it whole, and
+ * returns true; or else gives it its cut stack. */
+static bool hold_or_cut(struct stack_builder *builder, struct thread *thread,
+                        struct raw_stack command, struct unwound_sample *sample)
 {
     const struct sample_stack *stack = &builder->stack;
-    struct tally *tally = &builder->tally;
+    struct raw_stacks *stacks = &builder->tally.stacks;
     size_t depth = stack->user.frames.count;
-    uint32_t marker = tally_named_step(tally, command, STEP_MARKER, MARKER_INCOMPLETE);
-    struct undecided sample = {*row, value, sample_stack_steps(stack, tally, marker, depth), time};
+    struct raw_stack marker = raw_stacks_push_label(stacks, command, RAW_MARKER, MARKER_INCOMPLETE);
+    struct held_sample held = {.whole = *sample, .cut_stack = push_frames(builder, marker, depth)};
 
-    if (stack->stackless && !builder->options.off_cpu) {
-        sample.row.stack = sample_stack_steps(stack, tally, command, 0);
-        ARRAY_PUSH(thread->stackless, sample);
-        return false;
+    if (stack->stackless && !builder->waits) {
+        held.whole.stack = push_frames(builder, command, 0);
+        stackless_hold(&builder->stackless, thread, &held);
+        return true;
     }
     const struct call_chain *outer = NULL;
     if (stack->end != UNWIND_OUT_OF_COPY) {
-        tally->without_rule++;
+        builder->tally.without_rule++;
     } else if (builder->stitcher && depth > 0) {
-        outer = stitcher_continue(builder->stitcher, thread, &stack->walk, time);
+        outer = stitcher_continue(builder->stitcher, thread, &stack->walk, sample->time_ns);
     }
     if (outer) {
-        uint32_t seam = tally_user_steps(tally, command, outer->frames.items, outer->frames.count);
-        sample.row.stack = sample_stack_steps(stack, tally, seam, depth - 1);
-        sample.row.flags = ROW_STITCHED;
-        stitcher_hold(builder->stitcher, thread, sample);
-        return false;
+        struct raw_stack seam =
+            raw_stacks_push_user(stacks, command, outer->frames.items, outer->frames.count);
+        held.whole.stack = push_frames(builder, seam, depth - 1);
+        held.whole.flags = ROW_STITCHED;
+        stitcher_hold(builder->stitcher, thread, &held);
+        return true;
     }
-    row->stack = sample.cut_stack;
-    row->flags = ROW_INCOMPLETE;
-    return true;
+    *sample = held_sample_cut(&held);
+    return false;
 }
 
-static void count_sample(struct stack_builder *builder, struct thread *thread,
+/* Gives the sample in hand its raw stack, and counts it or has it held back. */
+static void route_sample(struct stack_builder *builder, struct thread *thread,
                          const struct perf_record *record)
 {
-    struct sample_stack *stack = &builder->stack;
-    struct row row = {.pid = record->pid, .tid = record->tid, .cpu = record->cpu};
-    struct value value = {.samples = 1, .weight = record->sample.period};
-    uint32_t command = command_step(builder, thread, stack->user.frames.count > 0);
+    const struct sample_stack *stack = &builder->stack;
+    struct unwound_sample sample = {.time_ns = record->time,
+                                    .weight = record->sample.period,
+                                    .pid = record->pid,
+                                    .tid = record->tid,
+                                    .cpu = record->cpu};
+    struct raw_stack command = command_root(builder, thread, stack->user.frames.count > 0);
     bool exiting = thread->exited_ns || thread->tid == RELEASED_THREAD;
     if (stack->stackless && (thread->just_executed || exiting)) {
-        row.stack = sample_stack_steps(stack, &builder->tally, command, 0);
+        sample.stack = push_frames(builder, command, 0);
     } else if (stack->end == UNWIND_COMPLETE) {
-        row.stack = sample_stack_steps(stack, &builder->tally, command, stack->user.frames.count);
-    } else if (!place_cut_sample(builder, thread, command, &row, value, record->time)) {
+        sample.stack = push_frames(builder, command, stack->user.frames.count);
+    } else if (hold_or_cut(builder, thread, command, &sample)) {
         return;
     }
-    if (builder->options.off_cpu) {
-        wait_begin(&thread->wait, row, record->time);
+    if (builder->waits) {
+        waits_begin(builder->waits, thread, &sample);
     } else {
-        tally_count(&builder->tally, row, value, record->time);
+        count_sample(builder, &sample);
     }
 }
 
 static void add_sample(struct stack_builder *builder, const struct perf_record *record)
 {
     struct thread *thread = process_table_thread(&builder->processes, record->pid, record->tid);
-    bool never_wakes = builder->options.off_cpu && (record->tid <= 0 || thread->exited_ns);
-    if ((builder->options.only_targets && !thread->process->target) || never_wakes) {
+    bool never_wakes = builder->waits && (record->tid <= 0 || thread->exited_ns);
+    if (never_wakes) {
         return;
     }
     if (builder->tally.start_ns == 0) {
@@ -180,7 +215,7 @@ static void add_sample(struct stack_builder *builder, const struct perf_record *
     sample_stack_unwind(stack, builder->options.unwinder, thread, &record->sample);
     if (!stack->stackless) {
         thread->just_executed = false;
-        decide_stackless(builder, thread, false);
+        stackless_decide(&builder->stackless, thread, false);
     }
     if (stack->stack_pointer != 0) {
         learn_from_copy(builder, thread, record);
@@ -188,16 +223,16 @@ static void add_sample(struct stack_builder *builder, const struct perf_record *
             stitcher_observe(builder->stitcher, thread, stack->stack_pointer);
         }
     }
-    count_sample(builder, thread, record);
+    route_sample(builder, thread, record);
 }
 
 static void follow_switch(struct stack_builder *builder, const struct perf_record *record)
 {
     struct thread *thread = process_table_find(&builder->processes, record->tid);
     if (thread && !record->switched.out) {
-        wait_end(&thread->wait, &builder->tally, record->time);
+        waits_end(builder->waits, thread, record->time);
     } else if (thread && record->switched.preempted) {
-        wait_mark_preempted(&thread->wait, &builder->tally);
+        waits_mark_preempted(builder->waits, thread, &builder->tally.stacks);
     }
 }
 
@@ -207,8 +242,10 @@ static void follow_process(struct stack_builder *builder, const struct perf_reco
     if (thread) {
         bool leaves_program =
             record->kind == RECORD_EXIT || (record->kind == RECORD_NAME && record->name.exec);
-        decide_stackless(builder, thread, leaves_program);
-        thread->wait.open &= !leaves_program;
+        stackless_decide(&builder->stackless, thread, leaves_program);
+        if (builder->waits && leaves_program) {
+            waits_discard(builder->waits, thread);
+        }
     }
     process_table_follow(&builder->processes, record);
 }
@@ -216,9 +253,9 @@ static void follow_process(struct stack_builder *builder, const struct perf_reco
 static void count_loss(struct stack_builder *builder, const struct perf_record *record)
 {
     builder->tally.lost += record->lost;
-    if (record->time > builder->distrusted_ns + SECOND_NS) {
-        builder->distrusted_ns = record->time;
-        process_table_distrust(&builder->processes);
+    if (record->time > builder->invalidated_ns + SECOND_NS) {
+        builder->invalidated_ns = record->time;
+        process_table_invalidate_mappings(&builder->processes);
     }
 }
 
@@ -229,7 +266,9 @@ void stack_builder_add(struct stack_builder *builder, const struct perf_record *
         add_sample(builder, record);
         break;
     case RECORD_SWITCH:
-        follow_switch(builder, record);
+        if (builder->waits) {
+            follow_switch(builder, record);
+        }
         break;
     case RECORD_MAP:
     case RECORD_NAME:
@@ -254,16 +293,13 @@ void stack_builder_add(struct stack_builder *builder, const struct perf_record *
 
 void stack_builder_cut(struct stack_builder *builder, uint64_t end_ns, struct tally *tally)
 {
-    struct tally next;
-    tally_construct(&next);
-    next.start_ns = end_ns;
+    struct tally next = {.start_ns = end_ns};
     if (builder->stitcher) {
         stitcher_flush(builder->stitcher);
     }
-    for (size_t i = 0; i < builder->processes.threads.count; i++) {
-        struct thread *thread = builder->processes.threads.items[i];
-        decide_stackless(builder, thread, false);
-        wait_carry_over(&thread->wait, &builder->tally, &next);
+    stackless_flush(&builder->stackless);
+    if (builder->waits) {
+        waits_carry_over(builder->waits, end_ns, &builder->tally.stacks, &next.stacks);
     }
     *tally = builder->tally;
     builder->tally = next;
@@ -292,7 +328,8 @@ struct profile *stack_builder_name(const struct stack_builder *builder, const st
 {
     const struct stack_builder_options *options = &builder->options;
     struct profile *profile =
-        tally_name(tally, builder->symbolizer, options->kallsyms, options->off_cpu ? 1000 : 1);
+        tally_name(tally, builder->symbolizer, options->kallsyms,
+                   event_is_wait(&options->event) ? NANOSECONDS_A_MICROSECOND : 1);
     profile->quality.knows_lost = true;
     profile->quality.known_flags = ROW_INCOMPLETE | ROW_STITCHED | ROW_UNKNOWN;
     explain_cuts(tally, profile);
@@ -305,7 +342,7 @@ struct profile *stack_builder_take(struct stack_builder *builder, uint64_t end_n
     struct tally tally;
     stack_builder_cut(builder, end_ns, &tally);
     struct profile *profile = stack_builder_name(builder, &tally);
-    tally_destruct(&tally);
+    tally_release(&tally);
     return profile;
 }
 
@@ -314,18 +351,34 @@ void stack_builder_start_at(struct stack_builder *builder, uint64_t start_ns)
     builder->tally.start_ns = start_ns;
 }
 
-struct process_table *stack_builder_processes(struct stack_builder *builder)
+const struct process_table *stack_builder_processes(const struct stack_builder *builder)
 {
     return &builder->processes;
 }
 
-void stack_builder_already_waiting(struct stack_builder *builder, struct thread *thread)
+void stack_builder_add_thread(struct stack_builder *builder, pid_t tid,
+                              const struct thread_status *status, bool read_mappings)
 {
-    struct tally *tally = &builder->tally;
-    struct row row = {.pid = thread->process->pid, .tid = thread->tid, .cpu = NO_CPU};
-    row.stack = tally_named_step(tally, command_step(builder, thread, false), STEP_MARKER,
-                                 MARKER_ALREADY_BLOCKED);
-    wait_begin(&thread->wait, row, tally->start_ns);
+    struct thread *thread = process_table_thread(&builder->processes, status->pid, tid);
+    thread_set_name(thread, status->name);
+    if (read_mappings) {
+        process_table_complete(&builder->processes, thread);
+    }
+    if (builder->waits && status->state != 'R') {
+        struct unwound_sample wait = {
+            .time_ns = builder->tally.start_ns, .pid = status->pid, .tid = tid, .cpu = NO_CPU};
+        wait.stack =
+            raw_stacks_push_label(&builder->tally.stacks, command_root(builder, thread, false),
+                                  RAW_MARKER, MARKER_ALREADY_BLOCKED);
+        waits_begin(builder->waits, thread, &wait);
+    }
+}
+
+void stack_builder_reread_process(struct stack_builder *builder, pid_t pid)
+{
+    struct thread *leader = process_table_thread(&builder->processes, pid, pid);
+    leader->process->mapped = false;
+    thread_set_name(leader, "");
 }
 
 uint64_t stack_builder_begin_batch(struct stack_builder *builder, uint64_t now_ns)

@@ -2,28 +2,23 @@
  * recordings and replayed ones both go through here. */
 #pragma once
 
+#include "collector/perf/copy_size.h"
 #include "collector/perf/decode.h"
 #include "collector/stacks/process.h"
+#include "collector/stacks/tally.h"
 #include "collector/symbolize/kernel/kallsyms.h"
 #include "collector/unwind/unwinder.h"
 
 struct stack_builder;
 
-/* What they point to is borrowed, and outlives the assembler. */
+/* What the fields point to is borrowed, and must outlive the builder. */
 struct stack_builder_options {
     enum module_source source;
     struct module_set *modules;
     struct unwinder *unwinder;
     struct kallsyms *kallsyms;
-    bool off_cpu;
-    bool stitch;       /* live only */
-    bool only_targets; /* drop the samples of processes that are not marked as targets */
-};
-
-/* How much of the stack copy the samples have needed. */
-struct copy_use {
-    size_t deepest;  /* bytes that a whole stack took */
-    size_t outgrown; /* the largest copy that was full and still too small */
+    struct event event; /* only its kind is read; zero will do for one that is no wait */
+    bool stitch;        /* live only */
 };
 
 struct stack_builder *stack_builder_new(const struct stack_builder_options *options);
@@ -45,9 +40,13 @@ struct profile *stack_builder_name(const struct stack_builder *builder, const st
 
 /* Without this, time starts at the first sample. */
 void stack_builder_start_at(struct stack_builder *builder, uint64_t start_ns);
-struct process_table *stack_builder_processes(struct stack_builder *builder);
-/* For off-CPU: the thread has been asleep since the start. */
-void stack_builder_already_waiting(struct stack_builder *builder, struct thread *thread);
+const struct process_table *stack_builder_processes(const struct stack_builder *builder);
+/* Adds a thread that existed before the start. If it is asleep and the event is a wait, its wait
+ * counts from the start. */
+void stack_builder_add_thread(struct stack_builder *builder, pid_t tid,
+                              const struct thread_status *status, bool read_mappings);
+/* The process ran for a while without events: its name and mappings are read from /proc again. */
+void stack_builder_reread_process(struct stack_builder *builder, pid_t pid);
 /* Call between reading the clock and adding the records up to that time. Returns in how many
  * nanoseconds it wants the next call, or UINT64_MAX. */
 uint64_t stack_builder_begin_batch(struct stack_builder *builder, uint64_t now_ns);

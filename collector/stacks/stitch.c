@@ -1,7 +1,6 @@
 #include "collector/stacks/stitch.h"
 
 #include "collector/host/clock.h"
-#include "collector/stacks/live_stack.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +13,8 @@ enum {
     FEWEST_COMPARISONS = 8,
 };
 
-/* Each change costs the samples between two reads. The pause between reads settles where about
- * one comparison in a hundred finds a change. */
+/* When two reads differ, the samples between them are cut. The pause between reads settles where
+ * about one comparison in a hundred finds a change. */
 static const double SHORTEST_PAUSE_NS = 1e6;
 static const double LONGEST_PAUSE_NS = 16e6;
 static const double PAUSE_GROWTH = 1.007;
@@ -25,6 +24,7 @@ static const double MOST_CHANGES = 0.15;
  * share of time spent in visits too short to be seen, whose samples would get the wrong caller. */
 static const double MOST_BLIPS = 0.006;
 
+/* One read of the outer frames. */
 struct snapshot {
     uint64_t time; /* 0 before the first read */
     struct live_stack stack;
@@ -35,6 +35,7 @@ struct snapshot {
     struct call_chain outer;
 };
 
+/* A thread whose outer frames are being read. */
 struct watch {
     pid_t tid;
     uint64_t low; /* the part of the stack that is read */
@@ -55,22 +56,25 @@ struct watch {
     double comparisons;
     double changes;
     double blips;
-    ARRAY(struct undecided) held;
+    ARRAY(struct held_sample) held;
 };
 
 struct stitcher {
     struct unwinder *unwinder;
-    struct tally *tally;
+    struct stitcher_source source;
+    struct sample_sink sink;
     struct watch watches[WATCH_LIMIT];
     size_t count;
     uint64_t reads;
 };
 
-struct stitcher *stitcher_new(struct unwinder *unwinder, struct tally *tally)
+struct stitcher *stitcher_new(struct unwinder *unwinder, struct stitcher_source source,
+                              struct sample_sink sink)
 {
     struct stitcher *stitcher = memory_new(1, sizeof *stitcher);
     stitcher->unwinder = unwinder;
-    stitcher->tally = tally;
+    stitcher->source = source;
+    stitcher->sink = sink;
     return stitcher;
 }
 
@@ -104,7 +108,7 @@ static struct watch *find_watch(struct stitcher *stitcher, pid_t tid)
 static void decide_from(struct stitcher *stitcher, struct watch *watch, size_t first, bool whole)
 {
     for (size_t i = first; i < watch->held.count; i++) {
-        tally_decide(stitcher->tally, &watch->held.items[i], whole);
+        held_sample_deliver(&watch->held.items[i], whole, &stitcher->sink);
     }
     watch->held.count = first;
     watch->first_fresh = first;
@@ -146,11 +150,12 @@ static void close_comparison(struct stitcher *stitcher, struct watch *watch)
     watch->first_fresh = watch->held.count;
 }
 
-static void read_into(struct snapshot *snapshot, const struct watch *watch, uint64_t time)
+static void read_into(const struct stitcher *stitcher, struct snapshot *snapshot,
+                      const struct watch *watch, uint64_t time)
 {
     snapshot->time = time;
     snapshot->walked = false;
-    live_stack_read(&snapshot->stack, watch->tid, watch->low, watch->size);
+    stitcher->source.read_stack(&snapshot->stack, watch->tid, watch->low, watch->size);
 }
 
 static double wanted_pause_ns(const struct watch *watch)
@@ -165,7 +170,7 @@ uint64_t stitcher_read(struct stitcher *stitcher, uint64_t now_ns)
     if (stitcher->count == 0) {
         return UINT64_MAX;
     }
-    uint64_t cpu_before = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu_before = stitcher->source.read_clock(CLOCK_THREAD_CPUTIME_ID);
     double pause_ns = LONGEST_PAUSE_NS;
     for (size_t i = stitcher->count; i-- > 0;) {
         struct watch *watch = &stitcher->watches[i];
@@ -182,13 +187,14 @@ uint64_t stitcher_read(struct stitcher *stitcher, uint64_t now_ns)
         struct snapshot spare = watch->before;
         watch->before = watch->after;
         watch->after = spare;
-        read_into(&watch->after, watch, now_ns);
+        read_into(stitcher, &watch->after, watch, now_ns);
         pause_ns = wanted_pause_ns(watch) < pause_ns ? wanted_pause_ns(watch) : pause_ns;
     }
     /* Uneven pauses cannot fall in step with a target that changes like clockwork. Reading takes
      * a tenth of a CPU at most. */
     pause_ns *= 0.5 + (double)(hash_pair(stitcher->reads++, 1) % 1024) / 1024;
-    uint64_t affordable_ns = 10 * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+    uint64_t affordable_ns =
+        10 * (stitcher->source.read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
     return (uint64_t)pause_ns > affordable_ns ? (uint64_t)pause_ns : affordable_ns;
 }
 
@@ -246,14 +252,14 @@ static void fit_reading(struct stitcher *stitcher, struct watch *watch, const st
         watch->low = low;
     }
     for (;;) {
-        read_into(&watch->after, watch, clock_now_ns());
+        read_into(stitcher, &watch->after, watch, stitcher->source.read_clock(CLOCK_MONOTONIC));
         walk_through(stitcher, &watch->after, thread, seam);
         if (!is_too_short(&watch->after, watch)) {
             break;
         }
         watch->size += watch->size / 2;
     }
-    /* Memory that ends early is another stack's, or the end of this one. */
+    /* A short read reached the end of the stack's mapping, so ask for no more next time. */
     size_t readable = watch->after.stack.bytes.count;
     watch->size = readable >= FIRST_READ_SIZE ? readable : FIRST_READ_SIZE;
     watch->before.time = 0;
@@ -301,10 +307,11 @@ const struct call_chain *stitcher_continue(struct stitcher *stitcher, const stru
     return watch->changed ? NULL : &watch->after.outer;
 }
 
-void stitcher_hold(struct stitcher *stitcher, const struct thread *thread, struct undecided sample)
+void stitcher_hold(struct stitcher *stitcher, const struct thread *thread,
+                   const struct held_sample *sample)
 {
     struct watch *watch = find_watch(stitcher, thread->tid);
-    ARRAY_PUSH(watch->held, sample);
+    ARRAY_PUSH(watch->held, *sample);
 }
 
 void stitcher_observe(struct stitcher *stitcher, const struct thread *thread,

@@ -4,17 +4,29 @@
  * leave the same inner frames. So the outer frames are read again and again, and a sample gets
  * them only if the reads before and after it agree. Even then they may have changed and changed
  * back, so samples are held until the thread has shown that its outer frames change rarely, and
- * hardly ever for a moment only. */
+ * hardly ever for a moment only.
+ *
+ * The seam is the frame at which a sample's walk ran out of copy. */
 #pragma once
 
+#include "collector/stacks/live_stack.h"
 #include "collector/stacks/process.h"
-#include "collector/stacks/tally.h"
+#include "collector/stacks/unwound_sample.h"
 #include "collector/unwind/unwinder.h"
+
+#include <time.h>
 
 struct stitcher;
 
-/* Counts the samples that it holds into `tally`, when it has decided them. */
-struct stitcher *stitcher_new(struct unwinder *unwinder, struct tally *tally);
+/* How the stitcher reads memory and time: live_stack_read and clock_read_ns, or a test's script. */
+struct stitcher_source {
+    void (*read_stack)(struct live_stack *stack, pid_t tid, uint64_t address, size_t size);
+    uint64_t (*read_clock)(clockid_t clock);
+};
+
+/* Delivers each sample that it holds to `sink`, stitched or cut, once it has decided. */
+struct stitcher *stitcher_new(struct unwinder *unwinder, struct stitcher_source source,
+                              struct sample_sink sink);
 void stitcher_free(struct stitcher *stitcher);
 
 /* Reads the stacks that are being watched. The samples that follow lie between the last call and
@@ -25,8 +37,10 @@ uint64_t stitcher_read(struct stitcher *stitcher, uint64_t now_ns);
  * They are valid until the next call, and the sample must be given to stitcher_hold. */
 const struct call_chain *stitcher_continue(struct stitcher *stitcher, const struct thread *thread,
                                            const struct walk *walk, uint64_t time);
-void stitcher_hold(struct stitcher *stitcher, const struct thread *thread, struct undecided sample);
-/* Tells of every sample, since one above the seam shows that the outer frames were left. */
+void stitcher_hold(struct stitcher *stitcher, const struct thread *thread,
+                   const struct held_sample *sample);
+/* Call it for every sample. One whose stack pointer is above the seam shows that the thread
+ * returned into the outer frames, so they may have changed. */
 void stitcher_observe(struct stitcher *stitcher, const struct thread *thread,
                       uint64_t stack_pointer);
 

@@ -2,7 +2,7 @@
 
 #include "analyzer/save.h"
 #include "collector/host/clock.h"
-#include "collector/host/host.h"
+#include "collector/host/meter.h"
 #include "collector/recorder.h"
 #include "harness/run/process_tree.h"
 #include "harness/run/wrk.h"

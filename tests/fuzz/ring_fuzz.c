@@ -1,5 +1,5 @@
 /* The input is an event's layout and then a ring's bytes, which wrap around the ring's end. They
- * are decoded, ordered and assembled as a recording's are. */
+ * are decoded, merged and built into stacks as a recording's are. */
 #include "collector/arch/x86_64/x86_64.h"
 #include "collector/perf/ring_merge.h"
 #include "collector/stacks/stack_builder.h"
@@ -24,7 +24,7 @@ struct layout {
     uint8_t words_before_end;
 };
 
-static void assemble(void *context, const struct perf_record *record)
+static void add_record(void *context, const struct perf_record *record)
 {
     struct perf_record harmless = *record;
     /* The input must not choose which of this machine's files are opened. */
@@ -49,10 +49,10 @@ static void replay(struct ring *ring, const struct layout *layout)
         .modules = module_set_new(MODULES_RECORDED),
         .unwinder = unwinder_new(&ARCH_X86_64, &err),
         .kallsyms = kallsyms_new("/dev/null"),
-        .off_cpu = layout->off_cpu & 1,
+        .event.kind = layout->off_cpu & 1 ? EVENT_OFF_CPU : EVENT_CLOCK,
     };
     struct stack_builder *builder = stack_builder_new(&options);
-    ring_merge_drain(ring, 1, &event, UINT64_MAX, assemble, builder);
+    ring_merge_drain(ring, 1, &event, UINT64_MAX, add_record, builder);
     assert(ring->tail <= ring->head);
     profile_free(stack_builder_take(builder, 1000000000));
     stack_builder_free(builder);

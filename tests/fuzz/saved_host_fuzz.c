@@ -3,7 +3,6 @@
 #include "analyzer/doctor/output.h"
 #include "collector/doctor/inspect.h"
 #include "collector/host/counters.h"
-#include "collector/host/host.h"
 
 #include <assert.h>
 #include <ftw.h>

@@ -150,7 +150,7 @@ static int trace(struct tracer *tracer, pid_t pid)
         struct user_regs_struct now;
         ptrace(PTRACE_GETREGS, pid, NULL, &now);
         if ((int64_t)now.orig_rax >= 0) { /* a system call may have mapped something */
-            process_table_distrust(&tracer->processes);
+            process_table_invalidate_mappings(&tracer->processes);
         }
         follow_calls(tracer, &before, &now, delivered != 0);
         judge(tracer, &now);

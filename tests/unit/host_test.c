@@ -2,7 +2,8 @@
 #include "analyzer/doctor/doctor.h"
 #include "analyzer/softirq/measure.h"
 #include "collector/host/counters.h"
-#include "collector/host/host.h"
+#include "collector/host/describe.h"
+#include "collector/host/meter.h"
 #include "collector/perf/softirq_trace.h"
 #include "tests/support/unit.h"
 

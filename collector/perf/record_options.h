@@ -1,0 +1,30 @@
+/* What to sample, and how. */
+#pragma once
+
+#include "model/cpu_list.h"
+
+#include <sys/types.h>
+
+enum target_kind {
+    TARGET_PIDS,
+    TARGET_CPUS,
+    TARGET_CGROUP,
+    TARGET_COMMAND,
+};
+
+/* Zero is the default of each field. What the fields point to must outlive the recorder. */
+struct record_options {
+    enum target_kind target;
+    const pid_t *pids;
+    size_t pid_count;
+    const struct cpu_list *cpus; /* NULL for all; with another kind of target, narrows it */
+    const char *cgroup;
+    char *const *command;
+
+    const char *event;
+    uint32_t frequency;
+    uint32_t stack_size; /* bytes of stack in each sample; by default, what the target needs */
+    bool frame_pointers;
+    bool off_cpu; /* only chooses the event: from then on, ask event_is_wait */
+    bool no_stitch;
+};

@@ -1,0 +1,28 @@
+/* One interval's counts, cut from a recorder. Naming turns them into a profile, with the notes that
+ * are needed to judge it. */
+#pragma once
+
+#include "collector/perf/target.h"
+#include "collector/stacks/stack_builder.h"
+
+/* The parts of the recorder that naming reads. They are borrowed, so free the recording first. */
+struct recording_source {
+    const struct sampled_event *event;
+    const struct target *target;
+    const struct cpu_rings *cpu_rings;
+    const struct warnings *warnings;
+    const struct stack_builder *builder;
+};
+
+struct recording {
+    struct recording_source source;
+    struct tally tally;
+    struct origin origin;
+    uint64_t running_ns; /* of the events */
+    uint64_t busy_ns;    /* of the sampled CPUs */
+    struct facts facts;
+};
+
+/* Fails if there are no samples, saying that the target was idle. */
+struct profile *recording_name(const struct recording *recording, struct error *err);
+void recording_free(struct recording *recording);

@@ -1,0 +1,160 @@
+#include "collector/stacks/tally_names.h"
+
+#include <stdlib.h>
+
+/* Each distinct (kind, address) in the stacks that rows use, and the profile's frames for it. */
+struct address_names {
+    ARRAY(struct pair) sorted;
+    struct naming *namings; /* one for each */
+    struct frame_list frames;
+};
+
+static int compare_pairs(const void *left, const void *right)
+{
+    const struct pair *one = left;
+    const struct pair *other = right;
+    if (one->first != other->first) {
+        return one->first < other->first ? -1 : 1;
+    }
+    return (one->second > other->second) - (one->second < other->second);
+}
+
+static struct raw_frame leaf_of(const struct tally *tally, uint32_t stack)
+{
+    return raw_stacks_leaf(&tally->stacks, (struct raw_stack){stack});
+}
+
+static bool *find_used_stacks(const struct tally *tally)
+{
+    bool *used = memory_new((size_t)raw_stacks_count(&tally->stacks) + 1, sizeof *used);
+    for (size_t i = 0; i < tally->rows.table.count; i++) {
+        used[raw_rows_stack(&tally->rows, i).number] = true;
+    }
+    for (uint32_t stack = raw_stacks_count(&tally->stacks); stack > 0; stack--) {
+        used[leaf_of(tally, stack).callers.number] |= used[stack];
+    }
+    return used;
+}
+
+static void collect_addresses(const struct tally *tally, const bool *used,
+                              struct address_names *addresses)
+{
+    struct pair_set distinct = {0};
+    for (uint32_t stack = 1; stack <= raw_stacks_count(&tally->stacks); stack++) {
+        if (used[stack]) {
+            pair_set_add(&distinct, leaf_of(tally, stack).kind, leaf_of(tally, stack).address);
+        }
+    }
+    ARRAY_RESERVE(addresses->sorted, distinct.pairs.count);
+    for (size_t i = 0; i < distinct.pairs.count; i++) {
+        ARRAY_PUSH(addresses->sorted, distinct.pairs.items[i]);
+    }
+    pair_set_release(&distinct);
+    qsort(addresses->sorted.items, addresses->sorted.count, sizeof(struct pair), compare_pairs);
+    addresses->namings = memory_new(addresses->sorted.count, sizeof *addresses->namings);
+    for (size_t i = 0; i < addresses->sorted.count; i++) {
+        addresses->namings[i].address = addresses->sorted.items[i].second;
+    }
+}
+
+static void name_without_code(const struct tally *tally, uint32_t kind, struct naming *naming,
+                              struct profile *profile, struct frame_list *list)
+{
+    uint32_t frame = 0;
+    if (kind == RAW_UNMAPPED) {
+        frame = profile_named_frame(profile, NAME_UNKNOWN, FRAME_USER);
+        naming->unknown = true;
+    } else {
+        frame =
+            profile_named_frame(profile, tally->stacks.labels.strings.items[naming->address].bytes,
+                                kind == RAW_COMMAND ? FRAME_COMMAND : FRAME_MARKER);
+    }
+    naming->first_frame = list->frames.count;
+    naming->frame_count = 1;
+    ARRAY_PUSH(list->frames, frame);
+}
+
+static void name_addresses(const struct tally *tally, struct address_names *addresses,
+                           struct symbolizer *symbolizer, struct kallsyms *kallsyms,
+                           struct profile *profile)
+{
+    for (size_t first = 0, past = 0; first < addresses->sorted.count; first = past) {
+        uint32_t kind = (uint32_t)addresses->sorted.items[first].first;
+        while (past < addresses->sorted.count && addresses->sorted.items[past].first == kind) {
+            past++;
+        }
+        struct naming *namings = addresses->namings + first;
+        if (kind == RAW_KERNEL) {
+            kallsyms_name(kallsyms, namings, past - first, profile, &addresses->frames);
+        } else if (kind < RAW_COMMAND) {
+            symbolizer_name(symbolizer, kind, namings, past - first, profile, &addresses->frames);
+        } else {
+            for (size_t i = 0; i < past - first; i++) {
+                name_without_code(tally, kind, &namings[i], profile, &addresses->frames);
+            }
+        }
+    }
+}
+
+struct named_stack {
+    uint32_t stack;
+    bool unknown;
+};
+
+static struct named_stack *name_stacks(const struct tally *tally, const bool *used,
+                                       const struct address_names *addresses,
+                                       struct profile *profile)
+{
+    struct named_stack *named =
+        memory_new((size_t)raw_stacks_count(&tally->stacks) + 1, sizeof *named);
+    for (uint32_t stack = 1; stack <= raw_stacks_count(&tally->stacks); stack++) {
+        if (!used[stack]) {
+            continue;
+        }
+        struct pair key = {leaf_of(tally, stack).kind, leaf_of(tally, stack).address};
+        const struct pair *found = bsearch(&key, addresses->sorted.items, addresses->sorted.count,
+                                           sizeof key, compare_pairs);
+        const struct naming *naming = &addresses->namings[found - addresses->sorted.items];
+        struct named_stack result = named[leaf_of(tally, stack).callers.number];
+        for (size_t i = 0; i < naming->frame_count; i++) {
+            uint32_t frame = addresses->frames.frames.items[naming->first_frame + i];
+            result.stack = profile_stack(profile, result.stack, frame);
+        }
+        result.unknown |= naming->unknown;
+        named[stack] = result;
+    }
+    return named;
+}
+
+struct profile *tally_name(const struct tally *tally, struct symbolizer *symbolizer,
+                           struct kallsyms *kallsyms, uint64_t divisor)
+{
+    struct profile *profile = profile_new();
+    profile->rows.slice_ns = tally->rows.table.slice_ns;
+    profile->quality.lost = tally->lost;
+    profile->quality.throttled = tally->throttled;
+
+    struct address_names addresses = {0};
+    bool *used = find_used_stacks(tally);
+    collect_addresses(tally, used, &addresses);
+    name_addresses(tally, &addresses, symbolizer, kallsyms, profile);
+    struct named_stack *named = name_stacks(tally, used, &addresses, profile);
+    for (size_t i = 0; i < tally->rows.table.count; i++) {
+        struct row row = tally->rows.table.items[i];
+        struct named_stack stack = named[raw_rows_stack(&tally->rows, i).number];
+        row.flags |= stack.unknown ? ROW_UNKNOWN : 0;
+        row.stack = stack.stack;
+        struct value value = row_table_value(&tally->rows.table, i, 0);
+        value.weight = (value.weight + divisor / 2) / divisor;
+        struct error overflow;
+        if (!row_table_add(&profile->rows, row, 0, value, &overflow)) {
+            profile->quality.lost += value.samples;
+        }
+    }
+    free(named);
+    free(used);
+    free(addresses.sorted.items);
+    free(addresses.namings);
+    free(addresses.frames.frames.items);
+    return profile;
+}
