@@ -1,3 +1,4 @@
+/* The default verb: records a target, shows progress, and saves one profile or a series. */
 #include "analyzer/save.h"
 #include "cli/interruption.h"
 #include "cli/record_request.h"
@@ -39,7 +40,7 @@ static void announce(const struct recorder *recorder, const struct record_reques
 
 static void show_progress(const struct recorder *recorder, const struct record_request *request)
 {
-    /* The terminal is the command's. */
+    /* A command writes to the same terminal, and a progress line would garble its output. */
     if (request->options.command) {
         return;
     }
@@ -64,7 +65,8 @@ static void sample(struct recorder *recorder, const struct record_request *reque
     bool alive = true;
     for (uint64_t elapsed = 0; alive && !interruption_has_come() && elapsed < request->duration_ns;
          elapsed = recorder_elapsed_ns(recorder)) {
-        /* While the last profile is being written, this one grows longer. */
+        /* If the previous profile is still being written, the cut waits and this one runs longer.
+         */
         if (!series_is_busy(series) && elapsed >= next_cut) {
             series_write(series, recorder);
             next_cut = (elapsed / every + 1) * every;

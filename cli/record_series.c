@@ -13,10 +13,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The exit status of the child that writes a profile. */
 enum outcome {
-    WRITTEN,
-    IDLE,
-    FAILED
+    OUTCOME_WRITTEN,
+    OUTCOME_IDLE,
+    OUTCOME_FAILED
 };
 
 static char *numbered_path(const char *output, unsigned number)
@@ -28,7 +29,7 @@ static char *numbered_path(const char *output, unsigned number)
     return string_format("%.*s-%04u%s", (int)(ending - output), output, number, ending);
 }
 
-/* Passes over the numbers that are taken. */
+/* Skips the numbers whose files exist. */
 static char *next_path(struct series *series)
 {
     for (;; series->next_number++) {
@@ -59,7 +60,7 @@ static enum outcome write_recording(const struct recording *recording, const cha
     struct profile *profile = recording_name(recording, &err);
     if (!profile) {
         terminal_say("Nothing written: %s", err.cause);
-        return IDLE;
+        return OUTCOME_IDLE;
     }
     bool saved = save_profile(profile, path, &err);
     if (saved) {
@@ -71,13 +72,13 @@ static enum outcome write_recording(const struct recording *recording, const cha
         terminal_warn(&err);
     }
     profile_free(profile);
-    return saved ? WRITTEN : FAILED;
+    return saved ? OUTCOME_WRITTEN : OUTCOME_FAILED;
 }
 
 static void count_outcome(struct series *series, int outcome)
 {
-    series->written += outcome == WRITTEN;
-    series->failed |= outcome != WRITTEN && outcome != IDLE;
+    series->written += outcome == OUTCOME_WRITTEN;
+    series->failed |= outcome != OUTCOME_WRITTEN && outcome != OUTCOME_IDLE;
 }
 
 static void reap_writer(struct series *series, int flags)
@@ -90,7 +91,7 @@ static void reap_writer(struct series *series, int flags)
     if (WIFSIGNALED(status)) {
         terminal_say("profile: a profile was not written: %s", strsignal(WTERMSIG(status)));
     }
-    count_outcome(series, WIFEXITED(status) ? WEXITSTATUS(status) : FAILED);
+    count_outcome(series, WIFEXITED(status) ? WEXITSTATUS(status) : OUTCOME_FAILED);
 }
 
 bool series_is_busy(struct series *series)

@@ -10,7 +10,8 @@
 
 static const uint64_t GRACE_NS = 3 * SECOND_NS;
 
-/* The gate closes on exec. If that fails, errno comes back through it. */
+/* Waits for the parent at the gate, a socket that closes on exec. If exec fails, the child sends
+ * its errno through it. */
 static _Noreturn void run_child(int gate, char *const *words)
 {
     char go = 0;

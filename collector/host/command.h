@@ -9,7 +9,7 @@
 struct command {
     const char *name;
     pid_t pid; /* 0 once it has been waited for */
-    int gate;  /* -1 once it has been released */
+    int gate;  /* the socket at which the child waits; -1 once it has been released */
     int status;
 };
 

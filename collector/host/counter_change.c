@@ -23,7 +23,7 @@ static struct cpu_counters cpu_change(const struct cpu_counters *before,
     return change;
 }
 
-/* Lines keep their order, so the search begins where the last one ended. */
+/* Lines keep their order between readings, so each search starts after the last match. */
 static const uint32_t *find_counts(const struct host_counters *counters, const char *label,
                                    size_t *next)
 {

@@ -42,7 +42,7 @@ static const char *const boot_options[] = {
 };
 
 /* A configuration with fewer options is an excerpt, and one without this option, which opens the
- * last section, is cut short. Their silence about an option means nothing. */
+ * last section, is cut short. An option that such a file lacks may still be set. */
 #define LATE_OPTION "CONFIG_DEBUG_KERNEL"
 enum {
     WHOLE_CONFIG_OPTIONS = 300
@@ -70,7 +70,7 @@ static const char *read_release(struct host_files *files)
     return strsep(&version, " ");
 }
 
-/* Without a release to go by, only a lone configuration can be the running kernel's. */
+/* When the kernel's release is not known, a configuration is used only if it is the only one. */
 static char *read_lone_config(struct host_files *files)
 {
     struct host_names boot = host_list(files, "boot");

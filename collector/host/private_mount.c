@@ -16,7 +16,7 @@ struct mount_job {
     int failure;
 };
 
-/* A thread can leave the mount namespace alone, and still shares its descriptors. */
+/* One thread can unshare the mount namespace, and still share the process's descriptors. */
 static void *mount_in_thread(void *argument)
 {
     struct mount_job *job = argument;

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A record holds under 64 KiB. The kernel takes off what the rest of the sample needs. */
+/* A record is under 64 KiB. The kernel shortens the copy to make room for the other fields. */
 enum {
     LARGEST_COPY = 65528
 };

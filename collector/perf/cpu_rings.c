@@ -91,7 +91,7 @@ static int map_rings(struct cpu_rings *cpu_rings)
     return 0;
 }
 
-/* An event of one kind of core does not exist on the other kind. */
+/* On a hybrid processor, an event of one kind of core does not exist on the other kind. */
 static void leave_out_cpus_without(struct cpu_rings *cpu_rings, const struct sampled_event *event,
                                    struct warnings *warnings)
 {
@@ -124,7 +124,7 @@ bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct sampled_event *even
                    uint64_t bytes_a_second, struct warnings *warnings, struct error *err)
 {
     leave_out_cpus_without(cpu_rings, event, warnings);
-    /* A tenth of a second, so that nothing is lost while we wait for a CPU. */
+    /* Room for a tenth of a second of samples, so that none is lost while we wait for a CPU. */
     size_t wanted = USUAL_SMALLEST_RING;
     while (wanted < bytes_a_second / 10 &&
            2 * wanted * cpu_rings->sampled.cpus.count <= ALL_RINGS) {

@@ -10,7 +10,7 @@
 
 struct cpu_ring {
     int cpu;
-    bool sampled;    /* otherwise it only tells of mappings, forks and switches */
+    bool sampled;    /* otherwise its ring gets only mappings, forks and switches */
     uint64_t config; /* of the event on this CPU */
     int owner;       /* the ring's own event, which outlives every target */
 };
@@ -30,10 +30,10 @@ bool cpu_rings_construct(struct cpu_rings *cpu_rings, const struct cpu_list *wan
                          struct error *err);
 void cpu_rings_destruct(struct cpu_rings *cpu_rings);
 
-/* Maps rings for so many bytes a second on each CPU, or smaller ones where we may not lock that
- * much. Stops sampling the CPUs that lack the event. */
+/* Maps rings sized for `bytes_a_second` on each CPU, or smaller ones if we may not lock that much
+ * memory. Stops sampling the CPUs that lack the event. */
 bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct sampled_event *event,
                    uint64_t bytes_a_second, struct warnings *warnings, struct error *err);
 
-/* Until a ring is a quarter full, or the time has passed. Returns false if a signal came. */
+/* Sleeps until a ring is a quarter full, or the time has passed. Returns false if a signal came. */
 bool cpu_rings_wait(struct cpu_rings *cpu_rings, uint64_t timeout_ns);

@@ -1,9 +1,9 @@
 /* The open events. An attachment is one event on each CPU: of a thread and all that it starts
  * later, of a cgroup, or of the whole machine.
  *
- * Attachments are numbered in the order of opening. A thread can come under several: it may have
- * inherited one just before we attached to it, or we replace them all to change the size of the
- * stack copy. Of those, the newest is always whole, so only its records count. */
+ * A thread can briefly have two attachments: it may have inherited one just before we attached to
+ * it, or we are replacing them all to resize the stack copy. Attachments are numbered in the order
+ * of opening, and only the records of a thread's newest count, since that one misses nothing. */
 #pragma once
 
 #include "collector/host/perf_syscall.h"
@@ -11,7 +11,7 @@
 
 struct attachment {
     uint64_t first_id; /* the kernel numbers events in the order of opening, too */
-    int *descriptors;  /* one for each lane, or -1; NULL once closed */
+    int *descriptors;  /* one for each CPU ring, or -1; NULL once closed */
 };
 
 struct event_set_totals {

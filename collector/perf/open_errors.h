@@ -1,4 +1,5 @@
-/* Why the kernel refused, and the remedy. Each takes the cause from errno, and returns false. */
+/* Errors for a perf event that could not be opened, each with its remedy. Each function takes the
+ * cause from errno, and returns false. */
 #pragma once
 
 #include "collector/perf/event.h"

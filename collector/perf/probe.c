@@ -86,7 +86,7 @@ static bool try_event(struct sampled_event *event, const struct record_options *
 {
     describe_samples(event, options, frequency);
     event->attr.exclude_kernel |= !kernel_allowed;
-    /* Newer kernels want privilege for their call chain even where they are not sampled. */
+    /* Newer kernels want privilege for the kernel's call chain, even with exclude_kernel. */
     event->attr.exclude_callchain_kernel = event->attr.exclude_kernel;
     return opens_on(event, cpu);
 }

@@ -20,7 +20,7 @@ struct ring {
 bool ring_map(struct ring *ring, int descriptor, size_t size);
 void ring_unmap(struct ring *ring);
 
-/* Looks how far the kernel has written. */
+/* Sets `head` to how far the kernel has written. */
 void ring_refresh(struct ring *ring);
 /* The oldest record, whole, or NULL. It is valid until ring_advance. */
 const struct perf_event_header *ring_peek(struct ring *ring);

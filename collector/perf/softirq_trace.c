@@ -13,7 +13,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* A run leaves 64 bytes, so the largest ring holds a sixth of a second at 400,000 runs a second. */
+/* A run writes 64 bytes, so the largest ring holds a sixth of a second at 400,000 runs a second. */
 enum {
     LARGEST_RING = 4 << 20,
     SMALLEST_RING = 256 << 10,
@@ -119,7 +119,7 @@ static int open_event(const struct tracepoint *tracepoint, int cpu, int leader)
     return perf_open(&event, EVERY_THREAD, cpu, leader, 0);
 }
 
-static bool refuse_event(int cpu, struct error *err)
+static bool fail_to_open(int cpu, struct error *err)
 {
     bool too_many = errno == EMFILE;
     error_from_errno(err, "cannot trace the softirqs of CPU %d", cpu);
@@ -136,7 +136,7 @@ static bool add_cpu(struct softirq_trace *trace, int number, size_t ring_size, s
         cpu->events[edge] = open_event(&trace->tracepoints[edge], number, leader);
         leader = cpu->events[EDGE_ENTRY];
         if (cpu->events[edge] < 0) {
-            return refuse_event(number, err);
+            return fail_to_open(number, err);
         }
     }
     while (!ring_map(&cpu->ring, leader, ring_size)) {
@@ -147,7 +147,7 @@ static bool add_cpu(struct softirq_trace *trace, int number, size_t ring_size, s
         }
     }
     if (ioctl(cpu->events[EDGE_EXIT], PERF_EVENT_IOC_SET_OUTPUT, leader) != 0) {
-        return refuse_event(number, err);
+        return fail_to_open(number, err);
     }
     ARRAY_PUSH(trace->polled, {.fd = leader, .events = POLLIN});
     ARRAY_PUSH(trace->times.cpus, {.cpu = number});
@@ -209,7 +209,8 @@ void softirq_trace_wait(struct softirq_trace *trace, int milliseconds)
     drain(trace);
 }
 
-/* The kernel reports a loss only with the next record that fits, but its count is always whole. */
+/* The kernel reports a loss only with the next record that fits, so compare the events' own counts
+ * with the records received. */
 static uint64_t count_lost(const struct traced_cpu *cpu)
 {
     uint64_t happened = 0;

@@ -12,7 +12,7 @@ struct softirq_trace;
 
 /* An empty list is every CPU that is online. */
 struct softirq_trace *softirq_trace_start(const struct cpu_list *cpus, struct error *err);
-/* Takes what the kernel has written, after waiting at most so long, or until a signal. */
+/* Waits until a ring has filled enough, the time is up or a signal comes, then drains the rings. */
 void softirq_trace_wait(struct softirq_trace *trace, int milliseconds);
 /* Frees the trace. The caller frees `cpus.items` of the result. */
 struct softirq_times softirq_trace_finish(struct softirq_trace *trace);

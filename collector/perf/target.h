@@ -16,8 +16,8 @@ struct target {
     char *cgroup_directory;
     int cgroup;
     bool by_thread; /* otherwise by CPU, which for pids means that we drop the others' samples */
-    uint64_t attached_ns;     /* when the last round of attaching ended */
-    struct id_list in_flight; /* threads whose fork may have overlapped it */
+    uint64_t attached_ns;     /* when we last finished attaching */
+    struct id_list in_flight; /* threads whose fork may have overlapped that */
     uint64_t duplicates;      /* records dropped because a newer attachment gives them too */
     uint64_t verified_ns;     /* when a thread was last seen to be alive */
     ARRAY(uint32_t) newest_on_cpu;
@@ -48,7 +48,8 @@ bool target_admits(struct target *target, const struct perf_record *record);
  */
 void target_catch_up(struct target *target, struct id_list *late_pids);
 
-/* Appends the processes that are in the target now; none for a choice of CPUs. */
+/* Appends the processes that are in the target now. A command and a subset of the CPUs list none.
+ */
 void target_list_processes(const struct target *target, struct id_list *pids);
 /* False once the command or every thread has exited, or the cgroup is gone. Goes by exit records,
  * and checks /proc when nothing has shown the target alive for 250 ms. A second call with the same

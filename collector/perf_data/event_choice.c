@@ -39,7 +39,7 @@ static bool is_dummy(const struct recorded_event *event)
            event->attributes.config == PERF_COUNT_SW_DUMMY;
 }
 
-/* 0 for an event that is not meant. */
+/* How well the event fits `wanted`: higher is better, and 0 is no match. */
 static int rank(const struct recorded_event *event, const char *wanted)
 {
     if (is_dummy(event) || (wanted && !event_name_matches(wanted, span_of(event->name)))) {
@@ -57,7 +57,7 @@ bool event_counts(const struct recorded_event *event, const char *wanted,
     return rank(event, wanted) > 0 && strcmp(event_title_of(event).text, chosen->text) == 0;
 }
 
-/* The titles of the events, once each: all, or those with samples but for one. */
+/* Lists each title once. With `sampled_but`, lists only the other events that have samples. */
 static void list_events(const struct perf_header *header, const struct event_title *sampled_but,
                         struct text *list)
 {

@@ -18,7 +18,8 @@ bool event_choose(const struct perf_header *header, const char *wanted, struct e
 bool event_counts(const struct recorded_event *event, const char *wanted,
                   const struct event_title *chosen);
 
-/* As with `--kernel-callchains` and `--call-graph lbr`. */
+/* Whether its call chains have no user part, as with `--kernel-callchains` and `--call-graph lbr`.
+ */
 bool event_lacks_user_frames(const struct recorded_event *event);
 
 /* Sets the profile's event, unit and frequency, and notes which events were left out. */

@@ -24,7 +24,7 @@ void perf_header_release(struct perf_header *header)
     free(header->build_ids.items);
 }
 
-/* Takes from the front. Where there is too little, both it and the rest become none. */
+/* Takes `size` bytes from the front. If there are fewer, both the result and `rest` are empty. */
 static struct bytes take(struct bytes *rest, uint64_t size)
 {
     if (!rest->start || size > rest->size) {
@@ -216,7 +216,7 @@ bool perf_header_add_record(struct perf_header *header, const struct perf_event_
     return true;
 }
 
-/* perf sees to it that the id is in the same place for all events. 0 if there is none. */
+/* The record's event id, or 0 if it has none. perf puts it at the same offset for every event. */
 static uint64_t id_of(uint64_t type, const struct perf_event_header *record)
 {
     const uint64_t *words = (const uint64_t *)(record + 1);

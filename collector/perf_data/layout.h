@@ -7,8 +7,8 @@
 struct perf_layout {
     uint64_t start;
     uint64_t end;
-    bool
-        unfinished; /* perf was killed, so the last record may be cut, and the header lacks parts */
+    /* perf was killed, so the last record may be cut, and the header lacks parts. */
+    bool unfinished;
 };
 
 /* Also reads those parts of the header that lie outside the records. */

@@ -26,7 +26,7 @@ struct replay {
     struct perf_layout layout;
     struct recorded_kernel kernel;
     struct rounds rounds;
-    struct stack_builder_options parts;
+    struct stack_builder_options builder_options;
     struct stack_builder *builder;
 
     bool has_chosen;
@@ -40,7 +40,7 @@ struct replay {
     uint64_t last_ns;
 };
 
-/* The sample's bytes are our own copy. */
+/* Changes the call chain in place, which is safe because the record is our own copy. */
 static void translate_kernel(struct replay *replay, struct sample *sample)
 {
     bool in_kernel = false;
@@ -82,10 +82,11 @@ static void receive(void *context, const struct held_record *held)
     struct perf_record record;
     const struct recorded_event *event = &replay->header.events.items[held->event];
     decode_record(&event->attributes, held->header, &record);
-    /* Not sooner, since the kernel is described among the first records. */
+    /* The builder needs the kernel's symbols, and the first records say which kernel it was. */
     if (!replay->builder) {
-        replay->parts.kallsyms = recorded_kernel_symbols(&replay->kernel, &replay->header);
-        replay->builder = stack_builder_new(&replay->parts);
+        replay->builder_options.kallsyms =
+            recorded_kernel_symbols(&replay->kernel, &replay->header);
+        replay->builder = stack_builder_new(&replay->builder_options);
     }
     if (record.kind == RECORD_MAP && record.map.build_id_size == 0) {
         const struct build_id *id = perf_header_build_id(&replay->header, record.map.path);
@@ -102,7 +103,7 @@ static void receive(void *context, const struct held_record *held)
     stack_builder_add(replay->builder, &record);
 }
 
-/* At the first sample, by when a pipe has named its events. */
+/* Runs at the first sample, since a piped file names its events in the records before it. */
 static bool choose_event(struct replay *replay, struct error *err)
 {
     const struct perf_header *header = &replay->header;
@@ -122,7 +123,7 @@ static bool check_unwindable(const struct replay *replay, const struct sample *s
 {
     const struct perf_header *header = &replay->header;
     if (sample->asked_for_stack && header->architecture[0] &&
-        strcmp(header->architecture, unwinder_arch(replay->parts.unwinder)->name) != 0) {
+        strcmp(header->architecture, unwinder_arch(replay->builder_options.unwinder)->name) != 0) {
         error_set(err, "cannot unwind stacks that were recorded on %s", header->architecture);
     } else if (sample->chain_length >= 2 &&
                sample->chain[sample->chain_length - 2] == CONTEXT_USER_DEFERRED) {
@@ -134,7 +135,7 @@ static bool check_unwindable(const struct replay *replay, const struct sample *s
                         "Convert it where it was recorded: perf script -i perf.data > perf.txt");
 }
 
-/* Says whether the sample is of the event that counts. */
+/* Sets `wanted` to whether the sample is of the event that counts. */
 static bool admit_sample(struct replay *replay, size_t event, const struct sample *sample,
                          bool *wanted, struct error *err)
 {
@@ -151,14 +152,14 @@ static bool admit_sample(struct replay *replay, size_t event, const struct sampl
     return true;
 }
 
-/* At the kernel's first record, by when a pipe has named its processor. The call chains of a
- * processor that we lack need no unwinding, so the host's unwinder can pass them on. */
+/* Runs at the kernel's first record, since a piped file names its processor before it. The call
+ * chains of a processor that we lack need no unwinding, so the host's unwinder can pass them on. */
 static bool start_unwinder(struct replay *replay, struct error *err)
 {
     const struct arch *arch = arch_named(replay->header.architecture);
     arch = arch ? arch : arch_require_host(err);
-    replay->parts.unwinder = arch ? unwinder_new(arch, err) : NULL;
-    return replay->parts.unwinder != NULL;
+    replay->builder_options.unwinder = arch ? unwinder_new(arch, err) : NULL;
+    return replay->builder_options.unwinder != NULL;
 }
 
 static bool take_kernel_record(struct replay *replay, const struct perf_event_header *header,
@@ -197,7 +198,7 @@ static bool take_record(struct replay *replay, const struct perf_event_header *h
                         struct error *err)
 {
     if (header->type < FIRST_RECORD_OF_PERF) {
-        return (replay->parts.unwinder || start_unwinder(replay, err)) &&
+        return (replay->builder_options.unwinder || start_unwinder(replay, err)) &&
                take_kernel_record(replay, header, err);
     }
     if (header->type == RECORD_END_OF_ROUND) {
@@ -251,7 +252,7 @@ static struct profile *finish(struct replay *replay, struct error *err)
     if (replay->saw_kernel) {
         recorded_kernel_note(&replay->kernel, header, profile);
     }
-    uint64_t hidden = unwinder_hidden_callers(replay->parts.unwinder);
+    uint64_t hidden = unwinder_hidden_callers(replay->builder_options.unwinder);
     if (hidden > 1 + profile_total(profile).samples / 100) {
         profile_note(profile,
                      "%s stacks lack the caller of the sampled function, which had set no frame "
@@ -269,16 +270,16 @@ static void begin_pass(struct replay *replay)
 {
     replay->rounds = (struct rounds){.receive = receive, .context = replay};
     replay->first_ns = UINT64_MAX;
-    replay->parts.source = MODULES_RECORDED;
-    replay->parts.modules = module_set_new(MODULES_RECORDED);
+    replay->builder_options.source = MODULES_RECORDED;
+    replay->builder_options.modules = module_set_new(MODULES_RECORDED);
 }
 
 static void release(struct replay *replay)
 {
     stack_builder_free(replay->builder);
-    kallsyms_free(replay->parts.kallsyms);
-    unwinder_free(replay->parts.unwinder);
-    module_set_free(replay->parts.modules);
+    kallsyms_free(replay->builder_options.kallsyms);
+    unwinder_free(replay->builder_options.unwinder);
+    module_set_free(replay->builder_options.modules);
     rounds_release(&replay->rounds);
     perf_header_release(&replay->header);
     free(replay->counts.items);

@@ -42,7 +42,7 @@ static bool is_running(const struct recorded_kernel *kernel, const struct perf_h
         struct build_id running = running_kernel_build_id();
         return build_id_equal(&running, &kernel->build_id);
     }
-    /* A pipe has no build ids. The same release at the same address has to do. */
+    /* A pipe has no build ids. So accept the same release at the same address. */
     struct utsname host;
     return uname(&host) == 0 && strcmp(host.release, header->kernel_release) == 0 &&
            kallsyms_file_address("/proc/kallsyms", kernel->reference) == kernel->reference_address;
@@ -62,7 +62,7 @@ struct kallsyms *recorded_kernel_symbols(struct recorded_kernel *kernel,
     const char *paths[] = {is_running(kernel, header) ? "/proc/kallsyms" : NULL,
                            kernel->build_id.size > 0 ? cached : NULL};
     const char *best = NULL;
-    /* Those of the same boot are better: they also name modules. */
+    /* Prefer the symbols of the same boot, which also name modules. */
     for (size_t i = 0; i < COUNT_OF(paths) && (!best || kernel->shift != 0); i++) {
         uint64_t address = paths[i] ? kallsyms_file_address(paths[i], kernel->reference) : 0;
         if (address != 0) {

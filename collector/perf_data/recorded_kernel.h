@@ -9,8 +9,8 @@
 struct recorded_kernel {
     uint64_t start;
     uint64_t end;
-    char
-        reference[HEADER_TEXT_SIZE]; /* a symbol, whose address tells where the kernel was loaded */
+    /* A symbol whose address tells where the kernel was loaded. */
+    char reference[HEADER_TEXT_SIZE];
     uint64_t reference_address;
     struct build_id build_id;
 
@@ -18,12 +18,13 @@ struct recorded_kernel {
     uint64_t shift; /* from the recording's addresses to those of the symbols */
 };
 
-/* Learns from a mapping of the kernel's. */
+/* Takes the kernel's addresses and build id from one of its mmap records. */
 void recorded_kernel_map(struct recorded_kernel *kernel, const struct mapped_file *map);
-/* Those of the running kernel, of perf's cache, or none. */
+/* The recorded kernel's symbols, from the running kernel or from perf's cache. Empty if neither
+ * matches. */
 struct kallsyms *recorded_kernel_symbols(struct recorded_kernel *kernel,
                                          const struct perf_header *header);
-/* The address that the symbols have for one of the recording's. */
+/* Shifts a recorded address to where the symbols have the kernel. */
 uint64_t recorded_kernel_translate(const struct recorded_kernel *kernel, uint64_t address);
 /* Says why kernel frames lack names, if they do. */
 void recorded_kernel_note(const struct recorded_kernel *kernel, const struct perf_header *header,

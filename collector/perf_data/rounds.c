@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-    HELD_LIMIT = 512 * 1024 * 1024, /* for files without marks: then the older half goes */
+    HELD_LIMIT =
+        512 * 1024 * 1024, /* for files without marks: past it, the older half is handed over */
     RECORD_OVERHEAD = sizeof(struct held_record) + 16,
 };
 

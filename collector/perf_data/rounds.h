@@ -1,5 +1,6 @@
 /* Puts a file's records in the order of time. perf writes the rings out in turn and marks the end
- * of each round: no record after a mark is older than those before the mark before it. */
+ * of each round: once round N has ended, no later record is older than the newest of round N - 1.
+ */
 #pragma once
 
 #include "model/base/memory.h"
@@ -14,7 +15,7 @@ struct held_record {
     struct perf_event_header *header; /* a copy, which the receiver may change */
 };
 
-/* Set the first two, and leave the rest zero. */
+/* Set `receive` and `context`, and leave the rest zero. */
 struct rounds {
     void (*receive)(void *context, const struct held_record *record);
     void *context;

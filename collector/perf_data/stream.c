@@ -30,10 +30,10 @@ struct record_stream {
     uint64_t position;
     struct window stored;
 
-    /* One zstd stream runs through all compressed records, and cuts ours anywhere. */
+    /* One zstd stream runs through all compressed records, and may split a record anywhere. */
     ZSTD_DStream *inflater;
     ZSTD_inBuffer compressed;
-    bool inflating; /* it may have more to give */
+    bool inflating; /* the zstd stream may have more output */
     struct window inflated;
 };
 

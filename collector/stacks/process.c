@@ -163,7 +163,7 @@ static void follow_fork(struct process_table *table, const struct perf_record *r
     } else {
         child = start_process(table, record->pid);
         address_space_copy(&child->process->space, &parent->process->space);
-        /* A parent outside our pid namespace has told us nothing. */
+        /* The mappings of a parent outside our pid namespace are not known. */
         child->process->mapped = parent->process->mapped;
     }
     thread_set_name(child, parent->name);
@@ -216,13 +216,12 @@ void process_table_invalidate_mappings(struct process_table *table)
     }
 }
 
-/* An exiting thread is still sampled for a moment after its exit record, and a leader stands for
- * its process as long as any other thread does. */
+/* An exiting thread is still sampled for a moment after its exit record. A process is found
+ * through its leader, so the leader stays while the process has other threads. */
 static bool can_forget(const struct thread *thread, uint64_t now_ns)
 {
-    bool stands_for_others =
-        thread->tid == thread->process->pid && thread->process->thread_count > 1;
-    return thread->exited_ns && thread->exited_ns + SECOND_NS < now_ns && !stands_for_others;
+    bool leads_others = thread->tid == thread->process->pid && thread->process->thread_count > 1;
+    return thread->exited_ns && thread->exited_ns + SECOND_NS < now_ns && !leads_others;
 }
 
 void process_table_sweep(struct process_table *table, uint64_t now_ns)

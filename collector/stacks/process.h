@@ -51,7 +51,7 @@ void process_table_destruct(struct process_table *table);
 struct thread *process_table_find(const struct process_table *table, pid_t tid);
 /* Adds it if it is new. Valid until process_table_sweep. */
 struct thread *process_table_thread(struct process_table *table, pid_t pid, pid_t tid);
-/* Fills in, from /proc, the name and mappings that no record has told. */
+/* Fills in, from /proc, the name and mappings that no record has given. */
 void process_table_complete(struct process_table *table, struct thread *thread);
 
 void thread_set_name(struct thread *thread, const char *name);

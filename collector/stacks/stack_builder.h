@@ -27,8 +27,8 @@ void stack_builder_free(struct stack_builder *builder);
 /* Records come in the order of time. */
 void stack_builder_add(struct stack_builder *builder, const struct perf_record *record);
 
-/* The profile since the start, or since the last call, with its rows, notes and quality, but for
- * `quality.kernel`. The caller fills in the origin. Weights are periods, or off-CPU microseconds
+/* The profile since the start, or since the last call, with its rows, notes and quality. The
+ * caller fills in the origin and `quality.kernel`. Weights are periods, or off-CPU microseconds
  * up to `end_ns`. */
 struct profile *stack_builder_take(struct stack_builder *builder, uint64_t end_ns);
 

@@ -160,9 +160,9 @@ static void read_into(const struct stitcher *stitcher, struct snapshot *snapshot
 
 static double wanted_pause_ns(const struct watch *watch)
 {
-    bool hopeless =
+    bool changes_too_often =
         watch->comparisons >= 64 && watch->changes > 2 * MOST_CHANGES * watch->comparisons;
-    return hopeless ? LONGEST_PAUSE_NS : watch->pause_ns;
+    return changes_too_often ? LONGEST_PAUSE_NS : watch->pause_ns;
 }
 
 uint64_t stitcher_read(struct stitcher *stitcher, uint64_t now_ns)
@@ -190,8 +190,8 @@ uint64_t stitcher_read(struct stitcher *stitcher, uint64_t now_ns)
         read_into(stitcher, &watch->after, watch, now_ns);
         pause_ns = wanted_pause_ns(watch) < pause_ns ? wanted_pause_ns(watch) : pause_ns;
     }
-    /* Uneven pauses cannot fall in step with a target that changes like clockwork. Reading takes
-     * a tenth of a CPU at most. */
+    /* Vary the pause, so that reads cannot fall in step with a periodic target. Keep it long
+     * enough that reading takes at most a tenth of a CPU. */
     pause_ns *= 0.5 + (double)(hash_pair(stitcher->reads++, 1) % 1024) / 1024;
     uint64_t affordable_ns =
         10 * (stitcher->source.read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
@@ -242,8 +242,8 @@ static bool is_too_short(const struct snapshot *snapshot, const struct watch *wa
 }
 
 /* Moves and grows the part that is read, until it reaches from the seam to the thread's start. */
-static void fit_reading(struct stitcher *stitcher, struct watch *watch, const struct thread *thread,
-                        const struct walk *seam)
+static void fit_read_range(struct stitcher *stitcher, struct watch *watch,
+                           const struct thread *thread, const struct walk *seam)
 {
     uint64_t low = stack_pointer_of(seam) & ~UINT64_C(4095);
     bool same_stack = low <= watch->low && watch->low - low + watch->size <= READ_SIZE_LIMIT;
@@ -280,7 +280,7 @@ const struct call_chain *stitcher_continue(struct stitcher *stitcher, const stru
         watch = &stitcher->watches[stitcher->count++];
         *watch = (struct watch){.tid = thread->tid, .pause_ns = 2 * SHORTEST_PAUSE_NS};
         watch->last_cut_ns = time;
-        fit_reading(stitcher, watch, thread, walk);
+        fit_read_range(stitcher, watch, thread, walk);
     }
     if (!watch) {
         return NULL;
@@ -291,7 +291,7 @@ const struct call_chain *stitcher_continue(struct stitcher *stitcher, const stru
     }
     walk_through(stitcher, &watch->after, thread, walk);
     if (!covers(&watch->after, walk) || is_too_short(&watch->after, watch)) {
-        fit_reading(stitcher, watch, thread, walk);
+        fit_read_range(stitcher, watch, thread, walk);
         return NULL;
     }
     if (!covers(&watch->before, walk)) {

@@ -1,3 +1,4 @@
+/* Feeds made-up records to the stack builder, and checks what it counts. */
 #include "collector/arch/x86_64/x86_64.h"
 #include "collector/host/clock.h"
 #include "collector/stacks/stack_builder.h"

@@ -1,3 +1,4 @@
+/* Which records a target admits, and how it follows its threads. */
 #include "collector/host/clock.h"
 #include "collector/perf/target.h"
 #include "tests/support/unit.h"
