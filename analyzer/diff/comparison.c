@@ -1,6 +1,6 @@
 #include "analyzer/diff/comparison.h"
 
-#include "analyzer/diff/comparison_state.h"
+#include "analyzer/diff/comparison_index.h"
 #include "analyzer/query/groups.h"
 #include "analyzer/query/sampled.h"
 

@@ -1,6 +1,6 @@
 #include "analyzer/diff/named_changes.h"
 
-#include "analyzer/diff/comparison_state.h"
+#include "analyzer/diff/comparison_index.h"
 
 #include <stdlib.h>
 

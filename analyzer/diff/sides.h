@@ -1,7 +1,7 @@
 /* What is known of each side of a comparison as a whole: its samples, noise and CPU time. */
 #pragma once
 
-#include "analyzer/diff/comparison_state.h"
+#include "analyzer/diff/comparison_index.h"
 
 struct compared_side {
     uint64_t samples;

@@ -1,4 +1,4 @@
-#include "analyzer/diff/comparison_state.h"
+#include "analyzer/diff/comparison_index.h"
 
 #include <stdlib.h>
 
