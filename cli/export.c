@@ -1,3 +1,4 @@
+/* `profile export`: writes a pprof file. */
 #include "analyzer/output/output_file.h"
 #include "analyzer/save.h"
 #include "cli/inputs.h"

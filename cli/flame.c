@@ -1,3 +1,4 @@
+/* `profile flame`: its flags, and where the graph goes. */
 #include "analyzer/flame/palette.h"
 #include "analyzer/flame/svg.h"
 #include "analyzer/output/output_file.h"

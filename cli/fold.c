@@ -1,3 +1,4 @@
+/* `profile fold`: writes folded stacks to standard output. */
 #include "analyzer/write/folded.h"
 #include "cli/inputs.h"
 #include "cli/summary.h"

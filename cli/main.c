@@ -1,3 +1,4 @@
+/* Chooses the verb, runs it, and gives its exit status. */
 #include "cli/arguments.h"
 #include "cli/terminal.h"
 #include "cli/verb.h"

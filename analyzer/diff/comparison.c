@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How far a function's own change lifts it above callers that changed about as much. */
+/* The weight of a change in self time when sorting, so that a function comes before the callers
+ * that changed with it. */
 static const double SELF_PREFERENCE = 0.05;
 
 /* The function of the one command that all of a profile's stacks start with, or NO_KEY. */
@@ -19,7 +20,8 @@ static uint32_t only_command(const struct function_index *function_index, size_t
     return name && function_index_find(function_index, name, false, &function) ? function : NO_KEY;
 }
 
-/* Two builds of a program, saved under two names, are still one program. */
+/* Where each profile has one command, a new command name is no change: two builds are often saved
+ * under two names. */
 static void drop_renamed_commands(const struct function_index *function_index,
                                   struct change *changes)
 {
@@ -54,14 +56,14 @@ static struct change *name_changes(const struct function_index *function_index,
         }
         free(sampled);
     }
-    uint32_t *echoes = function_index_echoes(function_index);
+    uint32_t *wrapped = function_index_echoes(function_index);
     for (size_t key = 0; key < function_index->functions.count; key++) {
         const struct function *function = &function_index->functions.items[key];
         struct change *change = &changes[key];
         name_list_tidy(&change->matched);
         change->name = function->name;
         change->kernel = function->kernel;
-        change->echo = echoes[key] != NO_KEY;
+        change->is_wrapper = wrapped[key] != NO_KEY;
         change->samples_before = sides[0].functions[key].samples;
         change->samples_after = sides[1].functions[key].samples;
         bool one_sided = change->samples_before == 0 || change->samples_after == 0;
@@ -69,7 +71,7 @@ static struct change *name_changes(const struct function_index *function_index,
             change->unavailable = blind;
         }
     }
-    free(echoes);
+    free(wrapped);
     drop_renamed_commands(function_index, changes);
     return changes;
 }
@@ -78,12 +80,12 @@ static void measure_functions(const struct comparison_index *index, enum aggrega
                               struct measured_side sides[2])
 {
     const struct function_index *function_index = &index->function_index;
-    struct aggregate *censuses = memory_new(function_index->profile_count, sizeof *censuses);
+    struct aggregate *aggregates = memory_new(function_index->profile_count, sizeof *aggregates);
     for (size_t i = 0; i < function_index->profile_count; i++) {
-        censuses[i] = aggregate_make(index->profiles[i], function_index_keys(function_index, i),
-                                     function_index->functions.count, rule);
+        aggregates[i] = aggregate_make(index->profiles[i], function_index_keys(function_index, i),
+                                       function_index->functions.count, rule);
     }
-    measure_sides(index, censuses, sides);
+    measure_sides(index, aggregates, sides);
 }
 
 static void judge_changes(struct comparison_index *index, struct change *changes,
@@ -105,7 +107,8 @@ static void judge_changes(struct comparison_index *index, struct change *changes
     for (size_t key = 0; key < count; key++) {
         changes[key].total = total[key];
         changes[key].self = self[key];
-        /* Else two sets of tests would give two chances of a false alarm. */
+        /* A change in self counts only if some total changed too. Otherwise the two sets of tests
+         * would double the rate of false alarms. */
         changes[key].self.significant &= any_changed;
     }
     free(self);
@@ -115,15 +118,15 @@ static void judge_changes(struct comparison_index *index, struct change *changes
     free(comparable);
 }
 
-enum standing change_standing(const struct change *change)
+enum change_outcome change_outcome(const struct change *change)
 {
     if (change->unavailable) {
-        return STANDING_UNAVAILABLE;
+        return OUTCOME_UNAVAILABLE;
     }
     if (!change->total.significant) {
-        return STANDING_NOISE;
+        return OUTCOME_NOISE;
     }
-    return change->total.after > change->total.before ? STANDING_GREW : STANDING_SHRANK;
+    return change->total.after > change->total.before ? OUTCOME_GREW : OUTCOME_SHRANK;
 }
 
 double change_before(const struct change *change)
@@ -147,13 +150,13 @@ static int in_order(const void *one, const void *other)
 {
     const struct change *first = one;
     const struct change *second = other;
-    if (change_standing(first) != change_standing(second)) {
-        return change_standing(first) < change_standing(second) ? -1 : 1;
+    if (change_outcome(first) != change_outcome(second)) {
+        return change_outcome(first) < change_outcome(second) ? -1 : 1;
     }
     /* Of a function and the callers that changed with it, the function comes first. */
     double leads[] = {
         size_of(first) - size_of(second),
-        (double)second->echo - (double)first->echo,
+        (double)second->is_wrapper - (double)first->is_wrapper,
         second->total.before - first->total.before,
     };
     for (size_t i = 0; i < COUNT_OF(leads); i++) {

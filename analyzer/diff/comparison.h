@@ -21,18 +21,18 @@ struct change {
     struct shift total;
     struct shift self;
     const char *unavailable; /* why one side cannot show it; then it is never significant */
-    bool echo;               /* it merely repeats the change of its only callee */
-    uint32_t function;       /* a small number that no other change has */
+    bool is_wrapper;         /* it has no self time, and is the only caller of its only callee */
+    uint32_t function;       /* its number in the function index; NO_KEY in `asked` */
 };
 
-enum standing {
-    STANDING_GREW,
-    STANDING_SHRANK,
-    STANDING_NOISE,
-    STANDING_UNAVAILABLE,
+enum change_outcome {
+    OUTCOME_GREW,
+    OUTCOME_SHRANK,
+    OUTCOME_NOISE,
+    OUTCOME_UNAVAILABLE,
 };
 
-enum standing change_standing(const struct change *change);
+enum change_outcome change_outcome(const struct change *change);
 /* The total share, or NAN on the side that cannot show it. */
 double change_before(const struct change *change);
 double change_after(const struct change *change);
@@ -40,7 +40,7 @@ double change_after(const struct change *change);
 struct comparison {
     struct compared_side before;
     struct compared_side after;
-    /* By standing, and then the largest first. */
+    /* By outcome, and then the largest first. */
     ARRAY(struct change) changes;
     ARRAY(struct change) asked; /* by comparison_ask, in order */
     struct warnings warnings;   /* on why the two may not be comparable */

@@ -1,4 +1,4 @@
-/* What a comparison keeps, to find its changes and to judge further ones. */
+/* What a comparison keeps, to look its changes up by name and to test further queries. */
 #pragma once
 
 #include "analyzer/diff/significance.h"
@@ -9,10 +9,10 @@ struct comparison_index {
     size_t before_count;
     struct function_index function_index;
     const struct change **of_function;
-    struct standard of_totals;
-    struct standard of_selves;
+    struct thresholds of_totals;
+    struct thresholds of_selves;
 };
 
-/* From a census of each profile. Releases and frees them. */
-void measure_sides(const struct comparison_index *index, struct aggregate *censuses,
+/* Takes an aggregate for each profile. Releases each, and frees the array. */
+void measure_sides(const struct comparison_index *index, struct aggregate *aggregates,
                    struct measured_side sides[2]);

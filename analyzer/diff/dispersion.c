@@ -9,7 +9,7 @@
 enum {
     ALL_STEPS = 48,
     ROUNDS = 12,
-    /* The high functions are counted as if they crowded into this many steps. */
+    /* The weight of all high dispersions is divided by this, to give that of one step. */
     HIGH_SPREAD = 4,
 };
 
@@ -51,7 +51,7 @@ static struct by_step fit_steps(const struct evidence *function)
     return sums;
 }
 
-/* One round of expectation and maximisation, from one imagined function on each step. */
+/* One round of expectation-maximisation, with a pseudo-count of one for each step. */
 static struct by_step improve_prior(struct by_step prior, const struct by_step *fits, size_t count)
 {
     struct by_step next = {.high = 1};

@@ -1,3 +1,4 @@
+/* A comparison as JSON; table.h declares it. */
 #include "analyzer/output/json.h"
 #include "analyzer/diff/table.h"
 

@@ -9,7 +9,7 @@ static void measure_selections(const struct comparison_index *index,
                                struct measured_side sides[2])
 {
     size_t count = index->function_index.profile_count;
-    struct aggregate *censuses = memory_new(count, sizeof *censuses);
+    struct aggregate *aggregates = memory_new(count, sizeof *aggregates);
     for (size_t i = 0; i < count; i++) {
         const struct profile *profile = index->profiles[i];
         const bool *counts = self ? selections[i].named : selections[i].holds;
@@ -17,9 +17,9 @@ static void measure_selections(const struct comparison_index *index,
         for (size_t stack = 0; stack < profile->stacks.count; stack++) {
             keys[stack] = counts[stack] ? 0 : NO_KEY;
         }
-        censuses[i] = aggregate_make(profile, keys, 1, AGGREGATE_ENDING);
+        aggregates[i] = aggregate_make(profile, keys, 1, AGGREGATE_ENDING);
     }
-    measure_sides(index, censuses, sides);
+    measure_sides(index, aggregates, sides);
 }
 
 bool comparison_ask(struct comparison *comparison, struct query query, struct error *err)

@@ -137,8 +137,8 @@ static void write_basis(const struct diff *diff, size_t left_out, const struct p
 }
 
 /* Why rows are n/a, and what a name that matched nothing may have meant. */
-static void explain_gaps(const struct diff *diff, const struct diff_rows *rows,
-                         const struct printout *out)
+static void explain_missing_figures(const struct diff *diff, const struct diff_rows *rows,
+                                    const struct printout *out)
 {
     struct name_list reasons = {0};
     for (size_t i = 0; i < rows->changes.count; i++) {
@@ -185,7 +185,7 @@ void diff_write(const struct diff *diff, const struct printout *out)
         fputc('\n', out->stream);
     }
     fflush(out->stream);
-    explain_gaps(diff, &rows, out);
+    explain_missing_figures(diff, &rows, out);
     write_basis(diff, rows.significant_left_out, out);
     free(rows.changes.items);
     input_set_write_trust(&diff->inputs, out);

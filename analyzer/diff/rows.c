@@ -15,20 +15,20 @@ double diff_microseconds(const struct compared_side *side, double percent, doubl
 
 const char *diff_verdict(const struct change *change)
 {
-    switch (change_standing(change)) {
-    case STANDING_GREW:
+    switch (change_outcome(change)) {
+    case OUTCOME_GREW:
         return change->samples_before == 0 ? "appeared" : "grew";
-    case STANDING_SHRANK:
+    case OUTCOME_SHRANK:
         return change->samples_after == 0 ? "vanished" : "shrank";
-    case STANDING_NOISE:
+    case OUTCOME_NOISE:
         return "not significant";
     default:
         return "n/a";
     }
 }
 
-/* What a row of no significant change tells: that something large did not move, that a large
- * change could be noise, or that time moved between the function and its callees. */
+/* Ranks the rows that are not significant. A row is worth showing if its function is large, if it
+ * moved much, or if time moved between the function and its callees. */
 static double interest(const struct change *change)
 {
     double moved = fabs(change->total.after - change->total.before);
@@ -37,22 +37,22 @@ static double interest(const struct change *change)
     return fmin(size, 100 - size) + 4 * moved + 20 * within;
 }
 
-static int as_compared(const void *one, const void *other)
+static int by_position(const void *one, const void *other)
 {
     return *(const struct change *const *)one < *(const struct change *const *)other ? -1 : 1;
 }
 
-static int most_telling(const void *one, const void *other)
+static int by_interest(const void *one, const void *other)
 {
     const struct change *first = *(const struct change *const *)one;
     const struct change *second = *(const struct change *const *)other;
-    if (first->echo != second->echo) {
-        return first->echo ? 1 : -1;
+    if (first->is_wrapper != second->is_wrapper) {
+        return first->is_wrapper ? 1 : -1;
     }
-    if (change_standing(first) == STANDING_NOISE && interest(first) != interest(second)) {
+    if (change_outcome(first) == OUTCOME_NOISE && interest(first) != interest(second)) {
         return interest(first) > interest(second) ? -1 : 1;
     }
-    return as_compared(one, other);
+    return by_position(one, other);
 }
 
 struct diff_rows diff_choose_rows(const struct comparison *comparison, size_t top)
@@ -65,21 +65,21 @@ struct diff_rows diff_choose_rows(const struct comparison *comparison, size_t to
         return rows;
     }
     ARRAY_RESERVE(rows.changes, comparison->changes.count);
-    for (enum standing standing = STANDING_GREW; standing <= STANDING_UNAVAILABLE; standing++) {
+    for (enum change_outcome outcome = OUTCOME_GREW; outcome <= OUTCOME_UNAVAILABLE; outcome++) {
         const struct change **first = rows.changes.items + rows.changes.count;
         size_t count = 0;
         for (size_t i = 0; i < comparison->changes.count; i++) {
-            if (change_standing(&comparison->changes.items[i]) == standing) {
+            if (change_outcome(&comparison->changes.items[i]) == outcome) {
                 first[count++] = &comparison->changes.items[i];
             }
         }
         size_t shown = top > 0 && count > top ? top : count;
         if (shown < count) {
-            qsort(first, count, sizeof(const struct change *), most_telling);
-            qsort(first, shown, sizeof(const struct change *), as_compared);
+            qsort(first, count, sizeof(const struct change *), by_interest);
+            qsort(first, shown, sizeof(const struct change *), by_position);
         }
         rows.changes.count += shown;
-        rows.significant_left_out += standing < STANDING_NOISE ? count - shown : 0;
+        rows.significant_left_out += outcome < OUTCOME_NOISE ? count - shown : 0;
     }
     return rows;
 }

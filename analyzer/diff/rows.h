@@ -20,7 +20,7 @@ struct diff_rows {
     size_t significant_left_out;
 };
 
-/* The changes that were asked for, if any were, and else the `top` of each standing. Free
+/* The changes that were asked for, if any were, and else the `top` of each outcome. Free
  * `changes.items` when done. */
 struct diff_rows diff_choose_rows(const struct comparison *comparison, size_t top);
 /* Of all those rows, the ones that grew significantly, and by more than so many points. */

@@ -17,7 +17,8 @@ struct stretches {
     ARRAY(struct aggregate_scope) scopes;
 };
 
-/* Those with samples: whole seconds, or quarters of a recording that has too few of them. */
+/* Divides the recording into stretches of whole seconds, or into quarters if it is shorter than
+ * four seconds. Stretches without samples are left out. */
 static struct stretches divide_time(const struct profile *profile)
 {
     struct stretches stretches = {0};
@@ -41,7 +42,7 @@ static struct stretches divide_time(const struct profile *profile)
                                     ? fmax(1, floor(span / SHORT_RECORDING_STRETCHES))
                                     : second * ceil(floor(span / second) / MOST_STRETCHES));
     while (first < end) {
-        /* A stub at the end joins the stretch before it. */
+        /* A short remainder joins the stretch before it. */
         uint32_t slices = end - first <= width + width / 2 ? end - first : width;
         bool sampled = false;
         for (uint32_t slice = first; slice < first + slices; slice++) {

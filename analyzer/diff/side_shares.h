@@ -15,9 +15,9 @@ struct measured_side {
     enum noise_source noise;
     size_t pieces;
     uint64_t samples;
-    double trials; /* what a measurement's would be if no sample had a weight */
+    double trials; /* the same for the whole side, if all samples weighed alike */
     struct measurement *functions;
 };
 
-/* From a census of each of the side's runs, which it releases. Free `functions` when done. */
+/* Takes an aggregate for each of the side's runs, and releases them. Free `functions` when done. */
 struct measured_side measure_side(struct aggregate *runs, size_t count);

@@ -18,7 +18,8 @@ static struct compared_side describe_side(const struct profile *const *runs, siz
     return result;
 }
 
-/* Two times that count different things would pass for a change. */
+/* Forgets a side's time if it is of another kind than the first profile's (off-CPU, or user mode
+ * only), since the difference would look like a change. */
 static void keep_comparable_times(const struct comparison_index *index,
                                   struct compared_side *before, struct compared_side *after)
 {

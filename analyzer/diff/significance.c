@@ -1,5 +1,6 @@
-/* A change must pass two tests: that its counts are not luck, which guards small ones, and that it
- * stands out from what varies within a side, which guards large ones. */
+/* A change must pass two tests. Fisher's test asks whether sampling alone could give the counts,
+ * which matters most for rare functions. A t-test asks whether the change stands out from the
+ * variation within each side, which matters most for hot ones. */
 #include "analyzer/diff/significance.h"
 
 #include "analyzer/query/statistics.h"
@@ -50,8 +51,9 @@ static bool can_be_significant(const struct arm arms[2])
     return 2 * pow(smaller_side, fmin(hits, all - hits)) <= LEAST_POSSIBLE;
 }
 
-/* A side that knows less of its noise than the other is taken to be as noisy. */
-static double lend_noise(const struct arm *lender, struct arm *borrower)
+/* Assumes that the side with the poorer estimate of its noise is as noisy as the other. Returns the
+ * degrees of freedom. */
+static double borrow_noise_estimate(const struct arm *lender, struct arm *borrower)
 {
     double dispersion = lender->sampling > 0 ? lender->seen / lender->sampling : 1;
     borrower->seen = fmax(borrower->seen, dispersion * borrower->sampling);
@@ -61,8 +63,9 @@ static double lend_noise(const struct arm *lender, struct arm *borrower)
     return (double)lender->side->pieces - 1;
 }
 
-/* Satterthwaite's, for sides that are equally noisy, as they are if nothing changed. Welch's, which
- * takes the variances seen, throws away half of the little freedom that a few runs have. */
+/* Satterthwaite's degrees of freedom, for sides that are equally noisy, as they are if nothing
+ * changed. Welch's, which takes the variances seen, throws away half of the little freedom that a
+ * few runs have. */
 static double joint_freedom(const struct arm arms[2])
 {
     double sum = 0;
@@ -75,7 +78,7 @@ static double joint_freedom(const struct arm arms[2])
     return sum * sum / spread;
 }
 
-/* Without freedom where nothing is known of the noise. */
+/* All zeros where neither side has repeats or time slices to measure its noise by. */
 static struct evidence weigh_arms(struct arm arms[2])
 {
     double sampling = arms[0].sampling + arms[1].sampling;
@@ -85,13 +88,13 @@ static struct evidence weigh_arms(struct arm arms[2])
     }
     double freedom = arms[0].side->noise == arms[1].side->noise
                          ? joint_freedom(arms)
-                         : lend_noise(&arms[better], &arms[!better]);
+                         : borrow_noise_estimate(&arms[better], &arms[!better]);
     return (struct evidence){.z = (arms[1].proportion - arms[0].proportion) / sqrt(sampling),
                              .dispersion = (arms[0].seen + arms[1].seen) / sampling,
                              .freedom = freedom};
 }
 
-/* All but the verdict, with the p-value of the counts alone. */
+/* Fills in all but `significant` and `margin`. The p-value is still Fisher's alone. */
 static struct shift begin_test(const struct measured_side sides[2], size_t key, bool comparable,
                                struct evidence *evidence)
 {
@@ -127,14 +130,14 @@ static void decide(struct shift *shift, double level, double critical[AMPLE_FREE
     if (critical[freedom] == 0) {
         critical[freedom] = student_quantile(1 - level / 2, freedom);
     }
-    /* An estimate, but one that never contradicts the verdict. */
+    /* The margin is an estimate, so clamp it to agree with the verdict. */
     double margin = critical[freedom] * shift->standard_error;
     double change = fabs(shift->after - shift->before);
     shift->margin = shift->significant ? fmin(margin, change) : fmax(margin, change * 1.01);
 }
 
 struct shift *judge_shifts(const struct measured_side sides[2], const bool *comparable,
-                           size_t count, struct standard *standard)
+                           size_t count, struct thresholds *thresholds)
 {
     struct shift *shifts = memory_new(count, sizeof *shifts);
     /* Of the shifts whose freedom is finite, in order. */
@@ -144,7 +147,7 @@ struct shift *judge_shifts(const struct measured_side sides[2], const bool *comp
         shifts[key] = begin_test(sides, key, comparable[key], &noisy[noisy_count]);
         noisy_count += isfinite(shifts[key].freedom) ? 1 : 0;
     }
-    standard->prior = dispersion_prior(noisy, noisy_count);
+    thresholds->prior = dispersion_prior(noisy, noisy_count);
 
     double *p_values = memory_new(count, sizeof *p_values);
     size_t tested = 0;
@@ -152,31 +155,31 @@ struct shift *judge_shifts(const struct measured_side sides[2], const bool *comp
         struct shift *shift = &shifts[key];
         if (isfinite(shift->freedom)) {
             shift->p_value =
-                fmax(shift->p_value, dispersion_p_value(&noisy[next++], standard->prior));
+                fmax(shift->p_value, dispersion_p_value(&noisy[next++], thresholds->prior));
         }
         if (!isnan(shift->p_value)) {
             p_values[tested++] = shift->p_value;
         }
     }
-    standard->level = discovery_level(p_values, tested, FALSE_DISCOVERY_RATE);
+    thresholds->level = discovery_level(p_values, tested, FALSE_DISCOVERY_RATE);
     free(p_values);
     free(noisy);
 
     double critical[AMPLE_FREEDOM + 1] = {0};
     for (size_t key = 0; key < count; key++) {
-        decide(&shifts[key], standard->level, critical);
+        decide(&shifts[key], thresholds->level, critical);
     }
     return shifts;
 }
 
 struct shift judge_shift(const struct measured_side sides[2], bool comparable,
-                         const struct standard *standard)
+                         const struct thresholds *thresholds)
 {
     struct evidence evidence;
     struct shift shift = begin_test(sides, 0, comparable, &evidence);
     if (isfinite(shift.freedom)) {
-        shift.p_value = fmax(shift.p_value, dispersion_p_value(&evidence, standard->prior));
+        shift.p_value = fmax(shift.p_value, dispersion_p_value(&evidence, thresholds->prior));
     }
-    decide(&shift, standard->level, (double[AMPLE_FREEDOM + 1]){0});
+    decide(&shift, thresholds->level, (double[AMPLE_FREEDOM + 1]){0});
     return shift;
 }

@@ -4,8 +4,8 @@
 #include "analyzer/diff/dispersion.h"
 #include "analyzer/diff/side_shares.h"
 
-/* What all the functions together ask of each. */
-struct standard {
+/* What a change must pass. It is worked out from all the functions together. */
+struct thresholds {
     double level; /* the largest p-value that is significant */
     struct by_step prior;
 };
@@ -13,7 +13,7 @@ struct standard {
 /* A shift for each of `count` functions, from the sides before and after; the caller frees them.
  * Those that are not `comparable` are never significant. */
 struct shift *judge_shifts(const struct measured_side sides[2], const bool *comparable,
-                           size_t count, struct standard *standard);
-/* The shift of sides that have one function, by a standard that others have set. */
+                           size_t count, struct thresholds *thresholds);
+/* The shift of sides that have one function, tested against thresholds from judge_shifts. */
 struct shift judge_shift(const struct measured_side sides[2], bool comparable,
-                         const struct standard *standard);
+                         const struct thresholds *thresholds);

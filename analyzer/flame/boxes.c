@@ -17,7 +17,7 @@ enum {
     REMNANT_HEIGHT = 3
 };
 
-struct pen {
+struct box_writer {
     const struct picture *picture;
     FILE *stream;
     int root_y;
@@ -60,120 +60,123 @@ static double percentage(const struct picture *picture, const struct box *box, i
     return total ? 100 * (double)box->sides[side].weight / (double)total : 0;
 }
 
-/* What the title cannot tell those who rebuild a graph from its boxes. */
-static void write_data(const struct pen *pen, const struct box *box)
+/* The data- attributes: what the title lacks for rebuilding a profile from the boxes. */
+static void write_data(const struct box_writer *writer, const struct box *box)
 {
     const struct value *sides = box->sides;
     if (box->depth > 0 && (box->kind == FRAME_COMMAND || box->kind == FRAME_MARKER)) {
-        fprintf(pen->stream, " data-kind=\"%s\"", box->kind == FRAME_MARKER ? "marker" : "command");
+        fprintf(writer->stream, " data-kind=\"%s\"",
+                box->kind == FRAME_MARKER ? "marker" : "command");
     } else if (box->inlined) {
-        fputs(" data-kind=\"inlined\"", pen->stream);
+        fputs(" data-kind=\"inlined\"", writer->stream);
     }
-    if (!pen->picture->options.no_embed) {
+    if (!writer->picture->options.no_embed) {
         return;
     }
     if (box->kind == FRAME_USER && box->module[0] == '[') {
-        fputs(" data-module=\"", pen->stream);
-        markup_write(box->module, pen->stream);
-        fputc('"', pen->stream);
+        fputs(" data-module=\"", writer->stream);
+        markup_write(box->module, writer->stream);
+        fputc('"', writer->stream);
     }
-    if (pen->picture->diff_colours) {
-        fprintf(pen->stream,
+    if (writer->picture->diff_colours) {
+        fprintf(writer->stream,
                 " data-samples=\"%" PRIu64 " %" PRIu64 "\" data-weight=\"%" PRIu64 " %" PRIu64 "\"",
                 sides[0].samples, sides[1].samples, sides[0].weight, sides[1].weight);
     } else if (sides[0].samples != sides[0].weight) {
-        fprintf(pen->stream, " data-samples=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\"",
+        fprintf(writer->stream, " data-samples=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\"",
                 sides[0].samples, sides[0].weight);
     }
 }
 
-static void write_title(const struct pen *pen, const struct box *box)
+static void write_title(const struct box_writer *writer, const struct box *box)
 {
-    const struct picture *picture = pen->picture;
+    const struct picture *picture = writer->picture;
     int last = picture->side_count - 1;
     struct value own = box->sides[last];
     uint64_t count = event_amount(profile_event(picture_profile(picture)), own);
-    fputs("<title>", pen->stream);
-    markup_write_clean(text_string(&pen->name), pen->stream);
-    fprintf(pen->stream, "%s (%s ", kernel_mark(box), grouped(count).digits);
-    markup_write(picture->options.count_name, pen->stream);
-    fprintf(pen->stream, ", %.2f%%", percentage(picture, box, last));
+    fputs("<title>", writer->stream);
+    markup_write_clean(text_string(&writer->name), writer->stream);
+    fprintf(writer->stream, "%s (%s ", kernel_mark(box), grouped(count).digits);
+    markup_write(picture->options.count_name, writer->stream);
+    fprintf(writer->stream, ", %.2f%%", percentage(picture, box, last));
     if (picture->diff_colours) {
-        fprintf(pen->stream, "; %+.2f%%",
+        fprintf(writer->stream, "; %+.2f%%",
                 percentage(picture, box, 1) - percentage(picture, box, 0));
     }
-    fputs(")</title>", pen->stream);
+    fputs(")</title>", writer->stream);
 }
 
-static void write_box(struct pen *pen, const struct box *box, uint32_t colour)
+static void write_box(struct box_writer *writer, const struct box *box, uint32_t colour)
 {
-    int y = pen->root_y + (int)box->depth * pen->rise;
-    const struct svg_options *options = &pen->picture->options;
+    int y = writer->root_y + (int)box->depth * writer->rise;
+    const struct svg_options *options = &writer->picture->options;
     double span = options->width - 2 * PICTURE_MARGIN;
     double x = PICTURE_MARGIN + box->start * span;
     double width = box->width * span;
-    markup_clean(&pen->name, box->name);
-    fputs("<g", pen->stream);
-    write_data(pen, box);
-    fputc('>', pen->stream);
-    write_title(pen, box);
-    fprintf(pen->stream,
+    markup_clean(&writer->name, box->name);
+    fputs("<g", writer->stream);
+    write_data(writer, box);
+    fputc('>', writer->stream);
+    write_title(writer, box);
+    fprintf(writer->stream,
             "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"%s/>", x, y,
             width, options->row_height - 1, colour,
             width >= NARROWEST_APART ? " class=\"apart\"" : "");
 
     double columns = (width - 2 * LABEL_INSET) / (options->font_size * COLUMN_WIDTH);
-    label_fit(&pen->label, text_string(&pen->name), columns > 0 ? (size_t)columns : 0);
-    if (pen->label.length > 0) {
-        bool vanished =
-            pen->picture->diff_colours && diff_colours_is_gone(pen->picture->diff_colours, box);
-        fprintf(pen->stream, "<text x=\"%.2f\" y=\"%.1f\"%s>", x + LABEL_INSET,
+    label_fit(&writer->label, text_string(&writer->name), columns > 0 ? (size_t)columns : 0);
+    if (writer->label.length > 0) {
+        bool vanished = writer->picture->diff_colours &&
+                        diff_colours_is_gone(writer->picture->diff_colours, box);
+        fprintf(writer->stream, "<text x=\"%.2f\" y=\"%.1f\"%s>", x + LABEL_INSET,
                 y + (options->row_height - 1) / 2.0 + options->font_size * 0.35,
                 vanished ? " class=\"vanished\"" : "");
-        markup_write_clean(text_string(&pen->label), pen->stream);
-        fputs("</text>", pen->stream);
+        markup_write_clean(text_string(&writer->label), writer->stream);
+        fputs("</text>", writer->stream);
     }
-    fputs("</g>\n", pen->stream);
+    fputs("</g>\n", writer->stream);
 }
 
-static void write_remnant(const struct pen *pen, const struct box *parent, double from, double to)
+static void write_remnant(const struct box_writer *writer, const struct box *parent, double from,
+                          double to)
 {
-    const struct svg_options *options = &pen->picture->options;
+    const struct svg_options *options = &writer->picture->options;
     double span = options->width - 2 * PICTURE_MARGIN;
-    int y = pen->root_y + (int)parent->depth * pen->rise;
+    int y = writer->root_y + (int)parent->depth * writer->rise;
     y += options->inverted ? options->row_height : -1 - REMNANT_HEIGHT;
     if ((to - from) * span >= 1) {
-        fprintf(pen->stream, "M%.1f %dH%.1fv%dH%.1fz", PICTURE_MARGIN + from * span, y,
+        fprintf(writer->stream, "M%.1f %dH%.1fv%dH%.1fz", PICTURE_MARGIN + from * span, y,
                 PICTURE_MARGIN + to * span, REMNANT_HEIGHT, PICTURE_MARGIN + from * span);
     }
 }
 
 /* A low strip stands for callees that are too narrow to draw, so that they do not pass for their
  * caller's own time. */
-static void write_remnants(const struct pen *pen)
+static void write_remnants(const struct box_writer *writer)
 {
-    const struct tree *tree = &pen->picture->tree;
+    const struct tree *tree = &writer->picture->tree;
     struct level {
         const struct box *box;
         double drawn_to; /* where its latest child ends */
     } *path = memory_new((size_t)tree_depth(tree, 0) + 1, sizeof *path);
     size_t length = 0;
-    fputs("<path id=\"remnants\" d=\"", pen->stream);
+    fputs("<path id=\"remnants\" d=\"", writer->stream);
     for (size_t i = 0; i <= tree->boxes.count; i++) {
         const struct box *box = i < tree->boxes.count ? &tree->boxes.items[i] : NULL;
         while (length > (box ? box->depth : 0)) {
             struct level done = path[--length];
-            write_remnant(pen, done.box, done.drawn_to, done.box->start + done.box->children_width);
+            write_remnant(writer, done.box, done.drawn_to,
+                          done.box->start + done.box->children_width);
         }
         if (box && length > 0) {
-            write_remnant(pen, path[length - 1].box, path[length - 1].drawn_to, box->start);
+            write_remnant(writer, path[length - 1].box, path[length - 1].drawn_to, box->start);
             path[length - 1].drawn_to = box->start + box->width;
         }
         if (box) {
             path[length++] = (struct level){box, box->start};
         }
     }
-    fputs("\"/>\n", pen->stream);
+    fputs("\"/>\n", writer->stream);
     free(path);
 }
 
@@ -187,19 +190,19 @@ void boxes_write(const struct picture *picture, const uint32_t *colours, int top
     fprintf(stream, "\"%s%s>\n", options->reversed ? " data-reversed=\"true\"" : "",
             picture->tree.omitted ? " data-omitted=\"true\"" : "");
 
-    struct pen pen = {
+    struct box_writer writer = {
         .picture = picture,
         .stream = stream,
         .root_y = options->inverted ? top : top + boxes_height(picture) - options->row_height,
         .rise = options->inverted ? options->row_height : -options->row_height,
     };
     for (size_t i = 0; i < picture->tree.boxes.count; i++) {
-        write_box(&pen, &picture->tree.boxes.items[i], colours[i]);
+        write_box(&writer, &picture->tree.boxes.items[i], colours[i]);
     }
     fputs("</g>\n", stream);
     if (picture->tree.omitted) {
-        write_remnants(&pen);
+        write_remnants(&writer);
     }
-    text_release(&pen.name);
-    text_release(&pen.label);
+    text_release(&writer.name);
+    text_release(&writer.label);
 }

@@ -8,8 +8,8 @@
 #include <string.h>
 
 static const double FALSE_ALARMS = 0.05;
-/* The mean share of repeats, which was judged, is not quite the share of their sum, which is
- * drawn. */
+/* The comparison tests the mean of the repeats' shares, and the graph draws the share of their sum.
+ * This factor covers the difference. */
 static const double LEEWAY = 1.02;
 static const double UNREACHABLE = 1e9;
 
@@ -24,7 +24,8 @@ static bool has_name(const struct profile *profile, const char *name)
     return string_set_find(&profile->strings, name, strlen(name), &unused);
 }
 
-/* A name that went, for an alias or clone of it that came. */
+/* The name to draw an earlier function under. If it is gone from the later profile, and an alias or
+ * clone of it is new there, that one's; otherwise its own. */
 static const char *later_name(const struct diff_colours *diff_colours, const char *name,
                               bool kernel)
 {
@@ -82,7 +83,7 @@ void diff_colours_start(struct diff_colours *diff_colours, const struct profile 
 {
     *diff_colours =
         (struct diff_colours){.before = before, .after = after, .comparison = comparison};
-    /* Two builds saved under two names are still one program. */
+    /* If each side has one command, draw both under the later name. */
     const char *command = sampled_command(before) ? sampled_command(after) : NULL;
     const char **names = memory_new(before->frames.count, sizeof *names);
     diff_colours->before_names = names;

@@ -33,5 +33,6 @@ const char *diff_colours_basis(const struct diff_colours *diff_colours);
 const struct ramp *diff_colours_ramp(bool grew, bool negate);
 uint32_t diff_colours_of_box(const struct diff_colours *diff_colours, const struct box *box,
                              bool negate);
-/* Code that the later profile merely cannot see is not gone. */
+/* Whether only the earlier profile has the box. False for kernel code that the later one cannot
+ * see. */
 bool diff_colours_is_gone(const struct diff_colours *diff_colours, const struct box *box);

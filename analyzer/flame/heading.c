@@ -77,7 +77,7 @@ static void compose_lines(struct heading *heading, const struct picture *picture
     add_line(heading, "note", "", picture->options.note);
 }
 
-/* A guess is called one. */
+/* Says so in the legend where kernel frames were guessed from their names. */
 static const char *shade_label(const struct painter *painter, const char *legend)
 {
     if (painter->likely_kernel && strcmp(legend, LEGEND_KERNEL) == 0) {

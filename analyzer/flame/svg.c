@@ -17,7 +17,8 @@
 static const double USUAL_MINIMUM = 0.1;
 static const double HIGHEST_MINIMUM = 2;
 static const size_t BOX_BUDGET = 5000;
-/* Nor may one rare, deep stack leave most of the picture blank. */
+/* Rows drawn beyond the deepest wide box, so that one rare, deep stack cannot leave most of the
+ * picture blank. */
 static const uint32_t HAIRLINE_ROWS = 12;
 
 static const char *default_title(const struct picture *picture)

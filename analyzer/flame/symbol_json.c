@@ -29,7 +29,8 @@ struct symbols {
     const char *blindness; /* why a side cannot show a kernel function, or NULL */
 };
 
-static bool may_tell(const struct picture *picture, const struct symbols *symbols, const char *name)
+static bool may_include(const struct picture *picture, const struct symbols *symbols,
+                        const char *name)
 {
     uint32_t unused = 0;
     return !picture->options.no_embed ||
@@ -54,7 +55,7 @@ static void list_symbols(const struct picture *picture, int side, struct symbols
         bool may_be_renamed = picture->diff_colours && side == 0;
         const char *drawn_name = may_be_renamed ? picture->diff_colours->before_names[i] : name;
         if (sampled[i] && !listed[frame->name * 2 + kernel] &&
-            may_tell(picture, symbols, drawn_name)) {
+            may_include(picture, symbols, drawn_name)) {
             listed[frame->name * 2 + kernel] = true;
             ARRAY_PUSH(symbols->list, {name, drawn_name, kernel, kernel || view == KERNEL_UNMARKED,
                                        likely && likely[i], name_sieve_passes(&sieve, name)});
@@ -185,7 +186,7 @@ void symbol_json_add(json_t *settings, const struct picture *picture)
     json_object_set_new(settings, "aliases", aliases);
     json_object_set_new(settings, "likelyKernel", likely_kernel_json(&symbols));
     json_object_set_new(settings, "clones", clones_json(&symbols));
-    json_object_set_new(settings, "contrast", diff_colours_json(picture, &symbols));
+    json_object_set_new(settings, "diff", diff_colours_json(picture, &symbols));
     json_object_set_new(settings, "blindness", blindness);
     string_set_release(&symbols.drawn);
     free(symbols.list.items);

@@ -5,5 +5,5 @@
 
 #include <jansson.h>
 
-/* A graph that carries no profile is told no name that it does not draw. */
+/* Under --no-embed, only the names that are drawn are added. */
 void symbol_json_add(json_t *settings, const struct picture *picture);

@@ -19,7 +19,7 @@ struct side {
 };
 
 /* A box whose children are not known yet. */
-struct bud {
+struct pending_box {
     struct box box;
     uint32_t symbol;
     uint32_t entries;
@@ -32,8 +32,8 @@ struct builder {
     struct entry *entries;
     struct string_set names;
     uint32_t *child_of_symbol; /* one more than its place in `children`, or 0 */
-    ARRAY(struct bud) children;
-    ARRAY(struct bud) pending;
+    ARRAY(struct pending_box) children;
+    ARRAY(struct pending_box) pending;
 };
 
 static const char *frame_name(const struct builder *builder, int side, uint32_t frame)
@@ -81,7 +81,7 @@ static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
         ARRAY_PUSH(builder->children, {.box = box, .symbol = symbol, .entries = NONE});
         builder->child_of_symbol[symbol] = (uint32_t)builder->children.count;
     }
-    struct bud *child = &builder->children.items[builder->child_of_symbol[symbol] - 1];
+    struct pending_box *child = &builder->children.items[builder->child_of_symbol[symbol] - 1];
     child->box.inlined &= profile->frames.items[frame].inlined;
     value_add(&child->box.sides[side], builder->entries[entry].count);
     builder->entries[entry].next = child->entries;
@@ -142,10 +142,10 @@ static double mean_share(const struct builder *builder, const struct box *box)
     return sum / builder->side_count;
 }
 
-static int compare_buds(const void *first, const void *second)
+static int by_name(const void *first, const void *second)
 {
-    const struct bud *one = first;
-    const struct bud *other = second;
+    const struct pending_box *one = first;
+    const struct pending_box *other = second;
     int order = strcmp(one->box.name, other->box.name);
     return order ? order : (one->symbol > other->symbol) - (one->symbol < other->symbol);
 }
@@ -154,10 +154,10 @@ static int compare_buds(const void *first, const void *second)
 static void place_children(struct builder *builder, struct tree *tree)
 {
     struct box *parent = &tree->boxes.items[tree->boxes.count - 1];
-    struct bud *children = builder->children.items;
+    struct pending_box *children = builder->children.items;
     size_t count = builder->children.count;
     if (count > 1) {
-        qsort(children, count, sizeof *children, compare_buds);
+        qsort(children, count, sizeof *children, by_name);
     }
     double start = parent->start;
     for (size_t i = 0; i < count; i++) {
@@ -221,9 +221,9 @@ void tree_build(struct tree *tree, const struct tree_source *source)
     ARRAY_PUSH(tree->boxes, root);
     place_children(&builder, tree);
     while (builder.pending.count > 0) {
-        struct bud bud = builder.pending.items[--builder.pending.count];
-        ARRAY_PUSH(tree->boxes, bud.box);
-        for (uint32_t entry = bud.entries, next; entry != NONE; entry = next) {
+        struct pending_box pending = builder.pending.items[--builder.pending.count];
+        ARRAY_PUSH(tree->boxes, pending.box);
+        for (uint32_t entry = pending.entries, next; entry != NONE; entry = next) {
             next = builder.entries[entry].next;
             advance(&builder, entry);
         }

@@ -1,4 +1,5 @@
-/* What jansson lacks for our output. Values are new references. */
+/* JSON values from our strings and numbers, and the one way that JSON is written. Values are new
+ * references. */
 #pragma once
 
 #include <jansson.h>

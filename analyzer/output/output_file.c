@@ -268,12 +268,13 @@ static bool finish_writing(struct output_file *file, struct error *err)
     }
     file->descriptor = -1;
     errno = file->write_error;
-    /* As elsewhere, a reader of standard output such as `head` has all that it wanted. */
+    /* It is no error if a reader of standard output, such as `head`, leaves early. */
     bool unwanted = errno == EPIPE && named_descriptor(file->path) == STDOUT_FILENO;
     return errno == 0 || unwanted || fail(file, err);
 }
 
-/* A finished file may be a long recording, so it is not removed for want of its name. */
+/* Renames the finished file into place. If that fails it is kept under its temporary name, since it
+ * may be a long recording. */
 static bool take_name(struct output_file *file, bool keep_old, struct error *err)
 {
     char *old = string_format("%s.old", file->name);

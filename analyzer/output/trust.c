@@ -65,23 +65,23 @@ static void add_flags(const struct profile *profile, struct text *line)
     }
 }
 
-static void add_untold(const struct quality *quality, struct text *line)
+static void add_unknowns(const struct quality *quality, struct text *line)
 {
-    const char *untold[3];
+    const char *unknowns[3];
     size_t count = 0;
     if (!quality->knows_lost) {
-        untold[count++] = "lost";
+        unknowns[count++] = "lost";
     }
     if (!(quality->known_flags & ROW_INCOMPLETE)) {
-        untold[count++] = "incomplete";
+        unknowns[count++] = "incomplete";
     }
     if (!(quality->known_flags & ROW_UNKNOWN)) {
-        untold[count++] = "unknown";
+        unknowns[count++] = "unknown";
     }
     for (size_t i = 0; i < count; i++) {
         const char *joint = i + 1 == count ? " or " : ", ";
         text_add_string(line, i == 0 ? "; the input cannot tell how many are " : joint);
-        text_add_string(line, untold[i]);
+        text_add_string(line, unknowns[i]);
     }
 }
 
@@ -108,7 +108,7 @@ void trust_line(const struct profile *profile, struct text *line)
     }
     add_flags(profile, line);
     text_add_string(line, kernel_words[profile->quality.kernel]);
-    add_untold(&profile->quality, line);
+    add_unknowns(&profile->quality, line);
     if (profile->quality.lower_bounds) {
         text_add_string(line, "; narrow frames were left out, so shares are lower bounds");
     }

@@ -28,8 +28,10 @@ double count_effective_samples(struct count part, struct count whole)
     if (whole.weight == 0) {
         return 0;
     }
-    /* Kish's count is right where the part's samples weigh as all do. Where they are heavier, the
-     * ratio's own variance says so. Where they are lighter, a heavy one may just have missed it. */
+    /* Take the smaller of two estimates. Kish's effective sample size is right if the part's
+     * samples are as heavy as the rest. The ratio's variance gives a smaller one if they are
+     * heavier. If they are lighter, Kish's stays: a heavy sample may have missed the part by
+     * chance. */
     double scale = (double)whole.weight * (double)whole.weight;
     double samples = fmin((double)whole.samples, scale / whole.squares);
     double in = count_proportion(part, whole);

@@ -15,8 +15,8 @@ enum key_kind {
     KEY_ALIASES = 'a',
 };
 
-static void spell_key(const struct function_index *function_index, const char *name, bool kernel,
-                      struct text *key)
+static void make_key(const struct function_index *function_index, const char *name, bool kernel,
+                     struct text *key)
 {
     text_truncate(key, 0);
     text_add_char(key, kernel && !function_index->ignores_marks ? KEY_KERNEL : KEY_PLAIN);
@@ -51,7 +51,7 @@ static uint32_t add_frame(struct function_index *function_index, const struct pr
                           const struct frame *frame, struct text *key)
 {
     const char *name = profile_string(profile, frame->name);
-    spell_key(function_index, name, frame->kind == FRAME_KERNEL, key);
+    make_key(function_index, name, frame->kind == FRAME_KERNEL, key);
     uint32_t id = string_set_add(&function_index->keys, key->bytes, key->length);
     if (id == function_index->functions.count) {
         ARRAY_PUSH(function_index->functions, {.name = NULL});
@@ -62,7 +62,8 @@ static uint32_t add_frame(struct function_index *function_index, const struct pr
     function->own |=
         frame->kind == FRAME_USER && !is_runtime(profile_string(profile, frame->module));
 
-    /* Aliases go by the name that the profiles have, and by their first where they have several. */
+    /* A function with aliases is shown under the one that the profiles use. If they use several, it
+     * is shown under the group's first. */
     const char *usual = function_index->keys.strings.items[id].bytes + 1;
     size_t length = name_without_clone(name);
     if (key->bytes[0] == KEY_ALIASES && !function->name) {
@@ -127,16 +128,16 @@ bool function_index_find(const struct function_index *function_index, const char
                          uint32_t *function)
 {
     struct text key = {0};
-    spell_key(function_index, name, kernel, &key);
+    make_key(function_index, name, kernel, &key);
     bool found = string_set_find(&function_index->keys, key.bytes, key.length, function);
     text_release(&key);
     return found;
 }
 
-/* The callers or the callees of a function: none, one, or this. */
+/* A function's caller or callee is NO_KEY for none, a function's number, or this. */
 static const uint32_t SEVERAL = NO_KEY - 1;
 
-static void meet(uint32_t *relative, uint32_t function)
+static void note_relative(uint32_t *relative, uint32_t function)
 {
     *relative = *relative == NO_KEY || *relative == function ? function : SEVERAL;
 }
@@ -155,8 +156,8 @@ static void find_relatives(const struct function_index *function_index, size_t i
         if (caller == NO_KEY) {
             callers[keys[stack]] = SEVERAL;
         } else if (caller != keys[stack]) {
-            meet(&callers[keys[stack]], caller);
-            meet(&callees[caller], keys[stack]);
+            note_relative(&callers[keys[stack]], caller);
+            note_relative(&callees[caller], keys[stack]);
         }
     }
     for (size_t i = 0; i < profile->rows.count; i++) {
@@ -181,9 +182,9 @@ uint32_t *function_index_echoes(const struct function_index *function_index)
         find_relatives(function_index, i, callers, callees);
     }
     for (size_t key = 0; key < count; key++) {
-        /* An entry point with aliases is the name by which people know its whole chain. */
-        bool landmark = function_index->keys.strings.items[key].bytes[0] == KEY_ALIASES;
-        if (landmark || callees[key] >= SEVERAL || callers[callees[key]] != key) {
+        /* A kernel entry point with aliases is never a wrapper: people look for it by name. */
+        bool has_aliases = function_index->keys.strings.items[key].bytes[0] == KEY_ALIASES;
+        if (has_aliases || callees[key] >= SEVERAL || callers[callees[key]] != key) {
             callees[key] = NO_KEY;
         }
     }

@@ -21,7 +21,7 @@ struct function_index {
     struct string_set names;
 };
 
-/* The profiles must outlive the catalogue. */
+/* The profiles must outlive the index. */
 void function_index_construct(struct function_index *function_index,
                               const struct profile *const *profiles, size_t count);
 void function_index_destruct(struct function_index *function_index);
@@ -29,8 +29,8 @@ void function_index_destruct(struct function_index *function_index);
 bool function_index_find(const struct function_index *function_index, const char *name, bool kernel,
                          uint32_t *function);
 
-/* For each function, the one whose samples it merely repeats, or NO_KEY: it has no time of its own,
- * it calls nothing else, and nothing else calls that one. The caller frees them. */
+/* Finds wrappers: functions with no self time that are the only caller of their only callee. Gives
+ * that callee for each wrapper, and NO_KEY for other functions. The caller frees them. */
 uint32_t *function_index_echoes(const struct function_index *function_index);
 
 /* The function of each stack's leaf, for aggregate_make. */

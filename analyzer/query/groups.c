@@ -93,7 +93,7 @@ bool group_knows_kernel_name(const char *name)
 }
 
 /* A hash of the first four bytes. */
-static size_t hole_of(const char *name)
+static size_t bucket_of(const char *name)
 {
     uint32_t start = 0;
     for (size_t i = 0; i < sizeof start && name[i]; i++) {
@@ -107,12 +107,12 @@ void name_sieve_construct(struct name_sieve *sieve)
     *sieve = (struct name_sieve){0};
     for (const struct group *group = groups; group->name; group++) {
         for (const char *const *name = group->names; *name; name++) {
-            sieve->holes[hole_of(*name)] = true;
+            sieve->buckets[bucket_of(*name)] = true;
         }
     }
 }
 
 bool name_sieve_passes(const struct name_sieve *sieve, const char *name)
 {
-    return sieve->holes[hole_of(name)];
+    return sieve->buckets[bucket_of(name)];
 }

@@ -18,7 +18,7 @@ struct group {
     enum group_kind kind;
     const char *meaning;
     const char *const *names;
-    const char *const *until; /* what these call is not the group's; usually empty */
+    const char *const *until; /* a stack leaves the group at one of these; usually empty */
 };
 
 /* Ends with a row whose name is NULL. */
@@ -39,9 +39,10 @@ enum group_role group_role(const struct group *group, const char *name);
 /* Whether the name is that of a well-known kernel function. Most kernel functions are not. */
 bool group_knows_kernel_name(const char *name);
 
-/* A quick test that every well-known name passes, and few others do. */
+/* A one-hash Bloom filter in front of group_knows_kernel_name: every well-known name passes, and
+ * few others do. */
 struct name_sieve {
-    bool holes[1 << 12];
+    bool buckets[1 << 12];
 };
 
 void name_sieve_construct(struct name_sieve *sieve);

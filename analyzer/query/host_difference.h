@@ -1,5 +1,5 @@
 /* The facts in which the hosts of two sets of profiles differ. A diff opens with these, since any
- * of them can pass for a change in the program. */
+ * of them can look like a change in the program. */
 #pragma once
 
 #include "model/profile.h"

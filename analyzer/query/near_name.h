@@ -1,4 +1,4 @@
-/* For "did you mean". */
+/* Finds the name to suggest in "did you mean". */
 #pragma once
 
 #include "model/profile.h"

@@ -16,7 +16,7 @@ static bool leaves_out_kernel_time(const struct profile *profile)
            !event_is_wait(event) && event->kind != EVENT_RUNTIME_CLOCK;
 }
 
-/* Of the weight; NAN unless the profile is of whole CPUs. */
+/* The part of the weight that is not idle; NAN unless the profile is of whole CPUs. */
 static double busy_proportion(const struct profile *profile)
 {
     bool *idle = selection_idle(profile);
@@ -31,7 +31,7 @@ static double busy_proportion(const struct profile *profile)
     return (double)busy / fmax(1, (double)profile_total(profile).weight);
 }
 
-/* Gives the reason where it cannot. */
+/* Sets the time that 100% stands for. Returns why that is not known, or NULL. */
 static const char *find_whole(const struct profile *profile, double busy, double *whole_ns)
 {
     const struct origin *origin = &profile->origin;

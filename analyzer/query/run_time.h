@@ -1,4 +1,4 @@
-/* What a profile's shares are worth in time. */
+/* Converts a profile's shares to CPU time, where the profile knows enough. */
 #pragma once
 
 #include "model/profile.h"

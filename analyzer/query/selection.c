@@ -78,11 +78,11 @@ const char *kernel_blindness(const struct profile *profile)
     return kernel_view(profile) == KERNEL_ABSENT ? "the profile shows no kernel stacks" : NULL;
 }
 
-/* Each of the next three gives the frames their roles, and says why finding none would prove
- * nothing, or NULL. */
+/* The next three fill in each frame's role. Each returns why the profile could not show a match
+ * even if there were one, or NULL. */
 
-static const char *cast_group(const struct profile *profile, const struct group *group,
-                              enum group_role *roles)
+static const char *match_group(const struct profile *profile, const struct group *group,
+                               enum group_role *roles)
 {
     enum kernel_view view = kernel_view(profile);
     for (size_t i = 0; i < profile->frames.count; i++) {
@@ -103,8 +103,8 @@ static const char *cast_group(const struct profile *profile, const struct group 
     return group->kind != GROUP_USER ? kernel_blindness(profile) : NULL;
 }
 
-static const char *cast_name(const struct profile *profile, const char *typed,
-                             enum group_role *roles)
+static const char *match_name(const struct profile *profile, const char *typed,
+                              enum group_role *roles)
 {
     size_t length = name_without_mark(typed);
     char *wanted = string_format("%.*s", (int)length, typed);
@@ -136,8 +136,8 @@ static const char *cast_name(const struct profile *profile, const char *typed,
     return of_kernel ? kernel_blindness(profile) : NULL;
 }
 
-static const char *cast_regex(const struct profile *profile, const regex_t *regex,
-                              enum group_role *roles)
+static const char *match_regex(const struct profile *profile, const regex_t *regex,
+                               enum group_role *roles)
 {
     struct text marked = {0};
     for (size_t i = 0; i < profile->frames.count; i++) {
@@ -150,10 +150,10 @@ static const char *cast_regex(const struct profile *profile, const regex_t *rege
         if (!found && profile->frames.items[i].kind == FRAME_KERNEL) {
             text_truncate(&marked, 0);
             text_add_format(&marked, "%s" KERNEL_SUFFIX, frame_name(profile, i));
-            regmatch_t place;
+            regmatch_t match;
             /* The suffix may be asked for, but its "k" alone is no match. */
-            found = regexec(regex, marked.bytes, 1, &place, 0) == 0 &&
-                    (size_t)place.rm_eo == marked.length;
+            found = regexec(regex, marked.bytes, 1, &match, 0) == 0 &&
+                    (size_t)match.rm_eo == marked.length;
         }
         roles[i] = found ? GROUP_ENTERS : GROUP_PASSES;
     }
@@ -240,10 +240,10 @@ bool selection_make(struct selection *selection, const struct profile *profile, 
     enum group_role *roles = memory_new(profile->frames.count, sizeof *roles);
     const char *blind = NULL;
     if (query.is_regex) {
-        blind = cast_regex(profile, &regex, roles);
+        blind = match_regex(profile, &regex, roles);
         regfree(&regex);
     } else {
-        blind = group ? cast_group(profile, group, roles) : cast_name(profile, query.text, roles);
+        blind = group ? match_group(profile, group, roles) : match_name(profile, query.text, roles);
     }
     follow_stacks(selection, profile, roles, group && group->kind == GROUP_USER && !blind);
     list_matches(selection, profile, roles);

@@ -7,7 +7,7 @@
 
 #define KERNEL_TAG " [k]" /* after a name in a table for a terminal */
 
-/* The length of a name without either of those. */
+/* The length of a name without KERNEL_SUFFIX or KERNEL_TAG. */
 size_t name_without_mark(const char *name);
 
 struct query {
@@ -42,8 +42,8 @@ struct selection {
 /* Fails on a group that does not exist, or a faulty expression, with nothing left to release. */
 bool selection_make(struct selection *selection, const struct profile *profile, struct query query,
                     struct error *err);
-/* The same in each of several profiles, so that one which has a name in its kernel shows that
- * another, without kernel stacks, cannot tell. NULL on failure. */
+/* A selection in each of several profiles. If one finds the name in its kernel, it is n/a in those
+ * that have no kernel stacks. NULL on failure. */
 struct selection *selections_make(const struct profile *const *profiles, size_t count,
                                   struct query query, struct error *err);
 void selections_free(struct selection *selections, size_t count);

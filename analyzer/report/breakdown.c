@@ -44,7 +44,8 @@ static uint32_t *key_modules(const struct profile *profile, struct string_set *l
     return keys;
 }
 
-/* Thread ids mean nothing from one recording to the next, so several profiles go by names. */
+/* Thread ids differ between recordings, so with several profiles threads are told apart by name
+ * alone. */
 static uint32_t *key_rows(const struct profile *profile, struct parts *parts, bool with_ids)
 {
     uint32_t *root_names = memory_new(profile->stacks.count, sizeof *root_names);
@@ -102,7 +103,7 @@ static void count_parts(struct ranking *ranking, const struct parts *parts, size
 }
 
 /* Why the profile cannot be divided so, or NULL. */
-static const char *lack(const struct profile *profile, enum report_part kind)
+static const char *why_indivisible(const struct profile *profile, enum report_part kind)
 {
     for (size_t i = 0; kind == PART_CPU && i < profile->rows.count; i++) {
         if (profile->rows.items[i].cpu != NO_CPU) {
@@ -144,7 +145,7 @@ static void add_part_rows(struct ranking *ranking, const struct ranking *wholes,
         }
         for (size_t j = 0; j < report->profile_count; j++) {
             struct report_cell *cell = &rows[i].cells[j];
-            const char *reason = lack(report->profiles[j], parts->kind);
+            const char *reason = why_indivisible(report->profiles[j], parts->kind);
             reason = reason ? reason : selections[j].unavailable;
             if (reason) {
                 share_set_unavailable(&cell->share, reason);
@@ -190,11 +191,11 @@ bool report_add_parts(struct report *report, enum report_part part, const struct
                       struct error *err)
 {
     size_t lacking = 0;
-    while (lacking < report->profile_count && lack(report->profiles[lacking], part)) {
+    while (lacking < report->profile_count && why_indivisible(report->profiles[lacking], part)) {
         lacking++;
     }
     if (lacking == report->profile_count) {
-        error_set(err, "%s", lack(report->profiles[0], part));
+        error_set(err, "%s", why_indivisible(report->profiles[0], part));
         return error_remedy(err, "Record to .svg or .pb.gz, which keep it. With perf, give %s.",
                             part == PART_CPU ? "--sample-cpu to perf record"
                                              : "perf script the dso field");

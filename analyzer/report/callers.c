@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double LEAST_RELATIVE = 0.01; /* for `drops_slight` */
+static const double LEAST_RELATIVE = 0.01; /* for `drops_minor` */
 
 /* The function, in one profile. */
 struct subject {
@@ -91,11 +91,12 @@ static void fill_cells(struct report_row *rows, const struct shortlist *shortlis
                     100 * count_proportion(subjects[j].direct[key], column->whole.total);
             }
         }
-        rows[i].direct = subjects[0].direct && shortlist->candidates.items[i].merits[0] > 0;
+        rows[i].direct = subjects[0].direct && shortlist->candidates.items[i].sort_keys[0] > 0;
     }
 }
 
-/* Each sample counts as the stack that called the function's innermost run of frames. */
+/* Counts each sample under the stack that called the function. With recursion, that is the caller
+ * of its innermost run of frames. */
 static void count_callers(struct ranking *ranking, const struct function_index *function_index,
                           size_t column, struct subject *subject)
 {
@@ -141,7 +142,8 @@ static void count_callees(struct ranking *ranking, const struct function_index *
     aggregate_release(&aggregate);
 }
 
-/* The functions of one chain of calls have equal shares, and read best in their order. */
+/* Each function's least distance from the subject. It breaks ties, so that a chain of calls with
+ * equal shares is listed in calling order. */
 static uint32_t *least_depths(const struct function_index *function_index,
                               const struct subject *subjects, bool of_callers)
 {
@@ -185,7 +187,7 @@ static void rank_relatives(struct shortlist *shortlist, const struct ranking *ra
             direct |= count_proportion(subjects[i].direct[key], total) >= 0.5;
             within = fmax(within, count_proportion(total, subjects[i].count));
         }
-        if (report->drops_slight && within > 0 && within < LEAST_RELATIVE) {
+        if (report->drops_minor && within > 0 && within < LEAST_RELATIVE) {
             report->left_out++;
         } else {
             ARRAY_PUSH(shortlist->candidates, {key,
@@ -232,29 +234,29 @@ bool report_add_callees(struct report *report, const char *name, struct error *e
     return add_relatives(report, name, false, err);
 }
 
-/* Gives each of the function's frames the key of its place in the source. */
+/* Gives each of the function's frames the key of its source line. */
 static uint32_t *key_lines(const struct profile *profile, const struct subject *subject,
-                           struct string_set *places, bool *has_lines)
+                           struct string_set *lines, bool *has_lines)
 {
     uint32_t *keys = memory_new(profile->stacks.count, sizeof *keys);
     bool *sampled = sampled_stacks(profile);
-    struct text place = {0};
+    struct text label = {0};
     for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
         keys[stack] = NO_KEY;
         if (stack == STACK_EMPTY || !sampled[stack] || !subject->selection.named[stack]) {
             continue;
         }
         const struct frame *frame = profile_leaf(profile, stack);
-        text_truncate(&place, 0);
+        text_truncate(&label, 0);
         if (frame->line > 0) {
-            text_add_format(&place, "%s:%u", profile_string(profile, frame->file), frame->line);
+            text_add_format(&label, "%s:%u", profile_string(profile, frame->file), frame->line);
             *has_lines = true;
         } else {
-            text_add_string(&place, "[no line]");
+            text_add_string(&label, "[no line]");
         }
-        keys[stack] = string_set_add(places, place.bytes, place.length);
+        keys[stack] = string_set_add(lines, label.bytes, label.length);
     }
-    text_release(&place);
+    text_release(&label);
     free(sampled);
     return keys;
 }
@@ -265,32 +267,32 @@ bool report_add_lines(struct report *report, const char *name, struct error *err
     if (!subjects) {
         return false;
     }
-    struct string_set places = {0};
+    struct string_set lines = {0};
     bool any_lines = false;
     uint32_t **keys = memory_new(report->profile_count, sizeof *keys);
     for (size_t i = 0; i < report->profile_count; i++) {
         bool has_lines = false;
-        keys[i] = key_lines(report->profiles[i], &subjects[i], &places, &has_lines);
+        keys[i] = key_lines(report->profiles[i], &subjects[i], &lines, &has_lines);
         if (!has_lines && subjects[i].count.samples > 0) {
             subjects[i].selection.unavailable = "the profile has no source lines for it";
         }
         any_lines |= has_lines;
     }
     struct ranking ranking;
-    ranking_construct(&ranking, report, places.strings.count);
+    ranking_construct(&ranking, report, lines.strings.count);
     for (size_t i = 0; i < report->profile_count; i++) {
         ranking_count(&ranking, i, keys[i], (struct aggregate_scope){0});
     }
     struct shortlist shortlist = {0};
-    for (uint32_t key = 0; key < places.strings.count; key++) {
+    for (uint32_t key = 0; key < lines.strings.count; key++) {
         ARRAY_PUSH(shortlist.candidates,
-                   {key, places.strings.items[key].bytes, {ranking_total(&ranking, key)}, 0});
+                   {key, lines.strings.items[key].bytes, {ranking_total(&ranking, key)}, 0});
     }
     fill_cells(ranking_add_rows(&ranking, &shortlist), &shortlist, &ranking, subjects);
     free(shortlist.candidates.items);
     ranking_destruct(&ranking);
     free(keys);
-    string_set_release(&places);
+    string_set_release(&lines);
     free_subjects(subjects, report->profile_count);
     if (!any_lines) {
         error_set(err, "there are no source lines for %s", name);

@@ -71,7 +71,7 @@ static bool add_rows(const struct report_request *request, const struct input_se
         layout->has_self = view->has_self;
         layout->has_direct = view->has_direct;
         report->top = top_or(request, view->has_direct ? MOST_RELATIVES : USUAL_TOP);
-        report->drops_slight = request->top == REPORT_DEFAULT;
+        report->drops_minor = request->top == REPORT_DEFAULT;
         return view->add_rows(report, request->subject, err);
     }
     if (request->part != REPORT_DEFAULT) {
@@ -87,7 +87,7 @@ static bool add_rows(const struct report_request *request, const struct input_se
         report_add_hottest(report, order_of(request, report->profiles[0]));
     }
     if (inputs->queries.count == 0) {
-        report_add_study(report);
+        report_add_well_known(report);
     }
     return true;
 }

@@ -140,20 +140,20 @@ static int best_first(const void *one, const void *other)
 {
     const struct candidate *first = one;
     const struct candidate *second = other;
-    for (size_t i = 0; i < COUNT_OF(first->merits); i++) {
-        if (first->merits[i] != second->merits[i]) {
-            return first->merits[i] > second->merits[i] ? -1 : 1;
+    for (size_t i = 0; i < COUNT_OF(first->sort_keys); i++) {
+        if (first->sort_keys[i] != second->sort_keys[i]) {
+            return first->sort_keys[i] > second->sort_keys[i] ? -1 : 1;
         }
     }
     return strverscmp(first->name, second->name);
 }
 
-static int strongest_claim_first(const void *one, const void *other)
+static int highest_priority_first(const void *one, const void *other)
 {
     const struct candidate *first = one;
     const struct candidate *second = other;
-    if (first->claim != second->claim) {
-        return first->claim > second->claim ? -1 : 1;
+    if (first->priority != second->priority) {
+        return first->priority > second->priority ? -1 : 1;
     }
     return best_first(one, other);
 }
@@ -169,7 +169,7 @@ struct report_row *ranking_add_rows(struct ranking *ranking, struct shortlist *s
         }
     }
     if (report->top > 0 && count > report->top) {
-        qsort(candidates, count, sizeof *candidates, strongest_claim_first);
+        qsort(candidates, count, sizeof *candidates, highest_priority_first);
         report->left_out += count - report->top;
         count = report->top;
     }

@@ -30,8 +30,8 @@ double ranking_self(const struct ranking *ranking, uint32_t key);
 struct candidate {
     uint32_t key;
     const char *name;
-    double merits[3]; /* the larger comes first; later ones, and then the name, break ties */
-    double claim;     /* to a row, where there are too few for all; the merits break ties */
+    double sort_keys[3]; /* the larger comes first; later ones, and then the name, break ties */
+    double priority;     /* decides who gets a row when `top` is too few for all */
 };
 
 struct shortlist {
@@ -41,7 +41,7 @@ struct shortlist {
 /* Ranks the candidates, drops those without samples or beyond the report's `top`, and adds a row
  * for each of the rest. Gives the first new row; the others follow in the ranking's order. */
 struct report_row *ranking_add_rows(struct ranking *ranking, struct shortlist *shortlist);
-/* As ranking_add_rows, for keys that are the catalogue's functions. */
+/* As ranking_add_rows, for keys that are the numbers of the index's functions. */
 struct report_row *ranking_add_functions(struct ranking *ranking, struct shortlist *shortlist,
                                          const struct function_index *function_index);
 

@@ -13,7 +13,7 @@ static char *in_label(const struct input_set *inputs, size_t profile)
                                       : string_copy("");
 }
 
-static void tell_subject(const struct remarks *remarks)
+static void remark_on_subject(const struct remarks *remarks)
 {
     const struct report *report = remarks->report;
     struct text shares = {0};
@@ -33,7 +33,7 @@ static void tell_subject(const struct remarks *remarks)
     }
 }
 
-static void tell_busy(const struct remarks *remarks, size_t index, const char *where)
+static void remark_on_idle_time(const struct remarks *remarks, size_t index, const char *where)
 {
     const struct profile *profile = remarks->report->profiles[index];
     struct run_time time = run_time_of(profile);
@@ -46,7 +46,7 @@ static void tell_busy(const struct remarks *remarks, size_t index, const char *w
     }
 }
 
-static void tell_unlike_events(const struct remarks *remarks)
+static void warn_of_different_events(const struct remarks *remarks)
 {
     const struct profile *const *profiles = remarks->report->profiles;
     for (size_t i = 1; i < remarks->report->profile_count; i++) {
@@ -60,7 +60,7 @@ static void tell_unlike_events(const struct remarks *remarks)
 }
 
 /* Each reason once, since it is the same for many rows. */
-static void tell_reasons(const struct remarks *remarks, size_t profile, const char *where)
+static void remark_on_unavailable(const struct remarks *remarks, size_t profile, const char *where)
 {
     const struct report *report = remarks->report;
     struct name_list reasons = {0};
@@ -85,12 +85,12 @@ void report_remarks_write(const struct remarks *remarks)
     }
     fflush(remarks->out->stream);
     if (remarks->subject) {
-        tell_subject(remarks);
+        remark_on_subject(remarks);
     }
     for (size_t i = 0; i < report->profile_count; i++) {
         char *where = in_label(remarks->inputs, i);
-        tell_busy(remarks, i, where);
-        tell_reasons(remarks, i, where);
+        remark_on_idle_time(remarks, i, where);
+        remark_on_unavailable(remarks, i, where);
         free(where);
     }
     for (size_t i = 0; i < report->rows.count; i++) {
@@ -99,6 +99,6 @@ void report_remarks_write(const struct remarks *remarks)
             input_set_explain_absence(remarks->inputs, row->name, remarks->out);
         }
     }
-    tell_unlike_events(remarks);
+    warn_of_different_events(remarks);
     input_set_write_trust(remarks->inputs, remarks->out);
 }

@@ -26,8 +26,8 @@ struct report_row {
 struct report {
     const struct profile *const *profiles;
     size_t profile_count;
-    size_t top;        /* the most rows that a ranking gives; 0 for all */
-    bool drops_slight; /* leaves out callers and callees with under 1% of the function */
+    size_t top;       /* the most rows that a ranking gives; 0 for all */
+    bool drops_minor; /* leaves out callers and callees with under 1% of the function */
 
     ARRAY(struct report_row) rows;
     /* Of the function whose callers, callees or lines the rows are, in each profile; or NULL. */
@@ -43,9 +43,9 @@ struct name_list report_row_matches(const struct report *report, const struct re
 enum report_order {
     ORDER_SELF,
     ORDER_TOTAL,
-    /* By self, but the rows that would go to functions of next to none go to the largest totals. */
+    /* By self. Once self shares become negligible, the remaining rows go to the largest totals. */
     ORDER_OVERVIEW,
-    /* By total, and the rows go to the program's own code: every wait ends in the same functions.
+    /* By total, preferring the program's own code, since all waits end in the same functions.
      */
     ORDER_WAITS,
 };
@@ -54,7 +54,7 @@ enum report_order report_usual_order(const struct profile *profile);
 /* Passes over the functions that have rows already. */
 void report_add_hottest(struct report *report, enum report_order order);
 /* ret_from_intr, nf_hook_slow and napi_busy_loop, unless they have rows already. */
-void report_add_study(struct report *report);
+void report_add_well_known(struct report *report);
 bool report_add_query(struct report *report, struct query query, struct error *err);
 
 /* Each fails if no profile has the function. */

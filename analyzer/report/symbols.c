@@ -7,34 +7,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Beside the largest self share, for ORDER_OVERVIEW. */
-static const double NEXT_TO_NONE = 0.01;
+/* Under ORDER_OVERVIEW, a self share below this part of the largest one counts as none. */
+static const double NEGLIGIBLE_SELF = 0.01;
 
 enum report_order report_usual_order(const struct profile *profile)
 {
     return event_is_wait(profile_event(profile)) ? ORDER_WAITS : ORDER_OVERVIEW;
 }
 
-struct contest {
+struct priority_rules {
     const struct ranking *ranking;
     const struct function *functions;
     enum report_order order;
-    uint32_t *echoes;
+    uint32_t *wrapped;
     double largest_self;
 };
 
-static double claim_of(const struct contest *contest, uint32_t key, double self, double total)
+static double priority_of(const struct priority_rules *rules, uint32_t key, double self,
+                          double total)
 {
-    const struct function *function = &contest->functions[key];
-    uint32_t echoed = contest->echoes[key];
-    if (contest->order == ORDER_OVERVIEW) {
-        if (self >= NEXT_TO_NONE * contest->largest_self) {
+    const struct function *function = &rules->functions[key];
+    uint32_t callee = rules->wrapped[key];
+    if (rules->order == ORDER_OVERVIEW) {
+        if (self >= NEGLIGIBLE_SELF * rules->largest_self) {
             return 2;
         }
-        return echoed == NO_KEY ? total : 0;
+        return callee == NO_KEY ? total : 0;
     }
-    if (contest->order == ORDER_WAITS && !function->kernel && total < 1) {
-        return function->own && (echoed == NO_KEY || !contest->functions[echoed].own) ? 2 : 1;
+    if (rules->order == ORDER_WAITS && !function->kernel && total < 1) {
+        return function->own && (callee == NO_KEY || !rules->functions[callee].own) ? 2 : 1;
     }
     return 0;
 }
@@ -60,10 +61,10 @@ static struct shortlist rank_functions(const struct ranking *ranking,
                                        const struct function_index *function_index,
                                        enum report_order order)
 {
-    struct contest contest = {ranking, function_index->functions.items, order,
-                              .echoes = function_index_echoes(function_index)};
+    struct priority_rules rules = {ranking, function_index->functions.items, order,
+                                   .wrapped = function_index_echoes(function_index)};
     for (uint32_t key = 0; key < ranking->key_count; key++) {
-        contest.largest_self = fmax(contest.largest_self, ranking_self(ranking, key));
+        rules.largest_self = fmax(rules.largest_self, ranking_self(ranking, key));
     }
     bool by_self = order == ORDER_SELF || order == ORDER_OVERVIEW;
     bool *listed = find_listed(ranking->report, function_index);
@@ -72,15 +73,15 @@ static struct shortlist rank_functions(const struct ranking *ranking,
         double total = ranking_total(ranking, key);
         double self = ranking_self(ranking, key);
         /* A command's name is no function, but a sample with no other frame must show somewhere. */
-        if (!listed[key] && (contest.functions[key].code || self > 0)) {
+        if (!listed[key] && (rules.functions[key].code || self > 0)) {
             ARRAY_PUSH(shortlist.candidates, {key,
-                                              contest.functions[key].name,
+                                              rules.functions[key].name,
                                               {by_self ? self : total, by_self ? total : self},
-                                              claim_of(&contest, key, self, total)});
+                                              priority_of(&rules, key, self, total)});
         }
     }
     free(listed);
-    free(contest.echoes);
+    free(rules.wrapped);
     return shortlist;
 }
 
@@ -134,7 +135,8 @@ bool report_add_query(struct report *report, struct query query, struct error *e
     return true;
 }
 
-/* A mark on some kernel functions would make the others pass for the user's. */
+/* Whether rows may be tagged [k]. If no profile marks its kernel frames, tagging a few would make
+ * the rest look like user functions. */
 static bool marks_kernel(const struct report *report)
 {
     for (size_t i = 0; i < report->profile_count; i++) {
@@ -145,7 +147,7 @@ static bool marks_kernel(const struct report *report)
     return false;
 }
 
-void report_add_study(struct report *report)
+void report_add_well_known(struct report *report)
 {
     static const char *const names[] = {"ret_from_intr", "nf_hook_slow", "napi_busy_loop"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {

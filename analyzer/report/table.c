@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct page {
+struct report_table {
     const struct report *report;
     const struct report_layout *layout;
     enum format format;
@@ -27,33 +27,34 @@ struct figure {
     const char *heading; /* for people; NULL to leave it out */
     const char *key;     /* in CSV; NULL to leave it out */
     bool shown;
-    bool side_by_side; /* also where several profiles share the page */
+    bool side_by_side; /* also where several profiles share the table */
     enum figure_kind kind;
     double percent;
     uint64_t count;
     const char *heading_end;
 };
 
-static void add_heading(struct page *page, size_t profile, const struct figure *figure)
+static void add_heading(struct report_table *out, size_t profile, const struct figure *figure)
 {
-    bool several = page->report->profile_count > 1;
-    const char *label = several ? page->layout->labels[profile] : "";
-    if (page->format == FORMAT_CSV) {
-        table_column(&page->table, ALIGN_RIGHT, "%s%s%s", label, several ? " " : "", figure->key);
+    bool several = out->report->profile_count > 1;
+    const char *label = several ? out->layout->labels[profile] : "";
+    if (out->format == FORMAT_CSV) {
+        table_column(&out->table, ALIGN_RIGHT, "%s%s%s", label, several ? " " : "", figure->key);
     } else if (several && strcmp(figure->key, "share") == 0) {
-        table_column(&page->table, ALIGN_RIGHT, "%s%s", label,
-                     event_is_wait(profile_event(page->report->profiles[profile])) ? " (off-CPU)"
-                                                                                   : "");
+        table_column(&out->table, ALIGN_RIGHT, "%s%s", label,
+                     event_is_wait(profile_event(out->report->profiles[profile])) ? " (off-CPU)"
+                                                                                  : "");
     } else {
-        table_column(&page->table, ALIGN_RIGHT, "%s%s", figure->heading,
+        table_column(&out->table, ALIGN_RIGHT, "%s%s", figure->heading,
                      figure->heading_end ? figure->heading_end : "");
     }
 }
 
-static void add_value(struct page *page, const struct share *share, const struct figure *figure)
+static void add_value(struct report_table *out, const struct share *share,
+                      const struct figure *figure)
 {
-    struct table *table = &page->table;
-    bool csv = page->format == FORMAT_CSV;
+    struct table *table = &out->table;
+    bool csv = out->format == FORMAT_CSV;
     if (share->unavailable) {
         table_cell(table, "n/a");
     } else if (figure->kind == FIGURE_INTERVAL) {
@@ -71,15 +72,15 @@ static void add_value(struct page *page, const struct share *share, const struct
 }
 
 /* Adds a profile's headings where `row` is NULL, and else its figures in that row. */
-static void add_figures(struct page *page, size_t profile, const struct report_row *row)
+static void add_figures(struct report_table *out, size_t profile, const struct report_row *row)
 {
     const struct report_cell *cell = row ? &row->cells[profile] : &(struct report_cell){0};
     const struct share *share = &cell->share;
-    const struct report_layout *layout = page->layout;
-    const struct event *event = profile_event(page->report->profiles[profile]);
-    const struct run_time *time = &page->times[profile];
-    bool csv = page->format == FORMAT_CSV;
-    /* Every wait ends in the scheduler. */
+    const struct report_layout *layout = out->layout;
+    const struct event *event = profile_event(out->report->profiles[profile]);
+    const struct run_time *time = &out->times[profile];
+    bool csv = out->format == FORMAT_CSV;
+    /* Self says nothing off-CPU, where every stack ends in the scheduler. */
     bool has_self = layout->has_self && (csv || !event_is_wait(event));
     const struct figure figures[] = {
         {"Self", NULL, has_self, .percent = share->self_percent},
@@ -102,49 +103,49 @@ static void add_figures(struct page *page, size_t profile, const struct report_r
         {NULL, "weight", true, .kind = FIGURE_COUNT, .count = share->weight},
     };
     for (const struct figure *figure = figures; figure < figures + COUNT_OF(figures); figure++) {
-        bool fits = page->report->profile_count == 1 || figure->side_by_side;
+        bool fits = out->report->profile_count == 1 || figure->side_by_side;
         if (!figure->shown || !(csv ? figure->key != NULL : figure->heading && fits)) {
             continue;
         }
         if (row) {
-            add_value(page, share, figure);
+            add_value(out, share, figure);
         } else {
-            add_heading(page, profile, figure);
+            add_heading(out, profile, figure);
         }
     }
 }
 
-static void add_all_figures(struct page *page, const struct report_row *row)
+static void add_all_figures(struct report_table *out, const struct report_row *row)
 {
-    for (size_t i = 0; i < page->report->profile_count; i++) {
-        add_figures(page, i, row);
+    for (size_t i = 0; i < out->report->profile_count; i++) {
+        add_figures(out, i, row);
     }
 }
 
-static void add_part(struct page *page, const struct report_row *row)
+static void add_part(struct report_table *out, const struct report_row *row)
 {
-    const char *heading = page->layout->part_heading;
+    const char *heading = out->layout->part_heading;
     if (heading && row) {
-        table_cell(&page->table, "%s", row->part ? row->part : "");
+        table_cell(&out->table, "%s", row->part ? row->part : "");
     } else if (heading) {
-        table_column(&page->table, ALIGN_LEFT, "%s", page->format == FORMAT_CSV ? "part" : heading);
+        table_column(&out->table, ALIGN_LEFT, "%s", out->format == FORMAT_CSV ? "part" : heading);
     }
 }
 
 /* On a terminal the name comes last, where its length disturbs nothing. */
-static void lay_out_text(struct page *page)
+static void lay_out_text(struct report_table *out)
 {
-    add_all_figures(page, NULL);
-    add_part(page, NULL);
-    table_column(&page->table, ALIGN_LEFT, "%s", page->layout->row_heading);
-    for (size_t i = 0; i < page->report->rows.count; i++) {
-        const struct report_row *row = &page->report->rows.items[i];
-        add_all_figures(page, row);
-        add_part(page, row);
-        struct name_list matched = report_row_matches(page->report, row);
-        /* One profile has a column for it. */
-        bool direct = row->direct && page->report->profile_count > 1;
-        table_name_cell(&page->table, row->name, row->kernel, direct ? "direct" : NULL, &matched);
+    add_all_figures(out, NULL);
+    add_part(out, NULL);
+    table_column(&out->table, ALIGN_LEFT, "%s", out->layout->row_heading);
+    for (size_t i = 0; i < out->report->rows.count; i++) {
+        const struct report_row *row = &out->report->rows.items[i];
+        add_all_figures(out, row);
+        add_part(out, row);
+        struct name_list matched = report_row_matches(out->report, row);
+        /* With one profile, the Direct column says this. */
+        bool direct = row->direct && out->report->profile_count > 1;
+        table_name_cell(&out->table, row->name, row->kernel, direct ? "direct" : NULL, &matched);
         free(matched.names.items);
     }
 }
@@ -160,24 +161,24 @@ static bool any_matches(const struct report *report)
     return any;
 }
 
-static void lay_out_name_first(struct page *page)
+static void lay_out_name_first(struct report_table *out)
 {
-    bool csv = page->format == FORMAT_CSV;
-    bool has_matches = csv || any_matches(page->report);
-    table_column(&page->table, ALIGN_LEFT, "%s", csv ? "name" : page->layout->row_heading);
-    add_part(page, NULL);
-    add_all_figures(page, NULL);
+    bool csv = out->format == FORMAT_CSV;
+    bool has_matches = csv || any_matches(out->report);
+    table_column(&out->table, ALIGN_LEFT, "%s", csv ? "name" : out->layout->row_heading);
+    add_part(out, NULL);
+    add_all_figures(out, NULL);
     if (has_matches) {
-        table_column(&page->table, ALIGN_LEFT, "%s", csv ? "matched" : "Found as");
+        table_column(&out->table, ALIGN_LEFT, "%s", csv ? "matched" : "Found as");
     }
-    for (size_t i = 0; i < page->report->rows.count; i++) {
-        const struct report_row *row = &page->report->rows.items[i];
-        table_cell(&page->table, "%s", row->name);
-        add_part(page, row);
-        add_all_figures(page, row);
+    for (size_t i = 0; i < out->report->rows.count; i++) {
+        const struct report_row *row = &out->report->rows.items[i];
+        table_cell(&out->table, "%s", row->name);
+        add_part(out, row);
+        add_all_figures(out, row);
         if (has_matches) {
-            struct name_list matched = report_row_matches(page->report, row);
-            table_matched_cell(&page->table, &matched, row->name, page->format);
+            struct name_list matched = report_row_matches(out->report, row);
+            table_matched_cell(&out->table, &matched, row->name, out->format);
             free(matched.names.items);
         }
     }
@@ -186,14 +187,14 @@ static void lay_out_name_first(struct page *page)
 void report_write_table(const struct report *report, const struct report_layout *layout,
                         enum format format, FILE *stream)
 {
-    struct page page = {report, layout, format,
-                        memory_new(report->profile_count, sizeof *page.times),
-                        .table.colour = layout->colour};
+    struct report_table out = {report, layout, format,
+                               memory_new(report->profile_count, sizeof *out.times),
+                               .table.colour = layout->colour};
     for (size_t i = 0; i < report->profile_count; i++) {
-        page.times[i] = run_time_of(report->profiles[i]);
+        out.times[i] = run_time_of(report->profiles[i]);
     }
-    (format == FORMAT_TEXT ? lay_out_text : lay_out_name_first)(&page);
-    table_write(&page.table, format, stream);
-    table_release(&page.table);
-    free(page.times);
+    (format == FORMAT_TEXT ? lay_out_text : lay_out_name_first)(&out);
+    table_write(&out.table, format, stream);
+    table_release(&out.table);
+    free(out.times);
 }

@@ -17,8 +17,8 @@ static const char *event_in_words(const struct profile *profile)
     return names_event(profile) ? profile_event(profile)->name : "an event that it does not name";
 }
 
-static bool settle_event(struct profile *merged, const struct merge_input *inputs, size_t count,
-                         bool any_events, struct error *err)
+static bool reconcile_events(struct profile *merged, const struct merge_input *inputs, size_t count,
+                             bool any_events, struct error *err)
 {
     const struct merge_input *named = inputs;
     while (named < inputs + count - 1 && !names_event(named->profile)) {
@@ -28,7 +28,8 @@ static bool settle_event(struct profile *merged, const struct merge_input *input
         if (event_same(profile_event(named->profile), profile_event(input->profile))) {
             continue;
         }
-        /* Folded stacks may well be of the same event, but hardly count the same waits. */
+        /* An input that names no event, such as folded stacks, is accepted beside any event but
+         * off-CPU time. */
         bool differs = names_event(input->profile) || event_is_wait(profile_event(named->profile));
         if (differs && !any_events) {
             error_set(err, "cannot add up different events: %s has %s, and %s has %s", named->name,
@@ -45,7 +46,7 @@ static bool settle_event(struct profile *merged, const struct merge_input *input
 }
 
 /* Weights of different units cannot be added. */
-static void settle_unit(struct profile *merged, const struct merge_input *inputs, size_t count)
+static void reconcile_units(struct profile *merged, const struct merge_input *inputs, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
         const char *unit = profile_event(inputs[i].profile)->unit.name;
@@ -193,9 +194,9 @@ struct profile *merge_profiles(const struct merge_input *inputs, size_t count, b
         merge_quality(merged, &inputs[i].profile->quality);
         keep_shared_facts(merged, inputs[i].profile);
     }
-    bool settled = settle_event(merged, inputs, count, any_events, err);
-    settle_unit(merged, inputs, count);
-    if (!settled || !add_rows(merged, inputs, count, err)) {
+    bool reconciled = reconcile_events(merged, inputs, count, any_events, err);
+    reconcile_units(merged, inputs, count);
+    if (!reconciled || !add_rows(merged, inputs, count, err)) {
         profile_free(merged);
         return NULL;
     }

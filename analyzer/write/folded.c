@@ -52,26 +52,26 @@ static bool misleads_at_start(struct span label, unsigned edges)
 }
 
 /* The label with each byte that would be lost at these edges of a line written as \xNN. */
-static uint32_t guard(struct paths *paths, uint32_t label, unsigned edges)
+static uint32_t escape_edges(struct paths *paths, uint32_t label, unsigned edges)
 {
     struct span rest = label_of(paths, label);
-    struct text *guarded = &paths->scratch;
-    text_truncate(guarded, 0);
+    struct text *escaped = &paths->scratch;
+    text_truncate(escaped, 0);
     if (rest.length == 0 && edges == (STARTS_LINE | ENDS_LINE)) {
-        text_add_string(guarded, NAME_UNKNOWN);
+        text_add_string(escaped, NAME_UNKNOWN);
     } else if ((edges & STARTS_LINE) && misleads_at_start(rest, edges)) {
-        text_add_format(guarded, "\\x%02x", (uint8_t)*rest.bytes);
+        text_add_format(escaped, "\\x%02x", (uint8_t)*rest.bytes);
         rest = span_after(rest, 1);
     }
     if ((edges & ENDS_LINE) && rest.length > 0 && is_blank(span_end(rest)[-1])) {
-        text_add(guarded, rest.bytes, rest.length - 1);
-        text_add_format(guarded, "\\x%02x", (uint8_t)span_end(rest)[-1]);
-    } else if (guarded->length > 0) {
-        text_add(guarded, rest.bytes, rest.length);
+        text_add(escaped, rest.bytes, rest.length - 1);
+        text_add_format(escaped, "\\x%02x", (uint8_t)span_end(rest)[-1]);
+    } else if (escaped->length > 0) {
+        text_add(escaped, rest.bytes, rest.length);
     } else {
         return label;
     }
-    return string_set_add(&paths->labels, guarded->bytes, guarded->length);
+    return string_set_add(&paths->labels, escaped->bytes, escaped->length);
 }
 
 static uint32_t *label_frames(const struct profile *profile, struct paths *paths)
@@ -85,9 +85,9 @@ static uint32_t *label_frames(const struct profile *profile, struct paths *paths
     return labels;
 }
 
-static uint32_t take_step(struct paths *paths, uint32_t parent, uint32_t label, unsigned edges)
+static uint32_t extend_path(struct paths *paths, uint32_t parent, uint32_t label, unsigned edges)
 {
-    label = guard(paths, label, edges | (parent == 0 ? STARTS_LINE : 0));
+    label = escape_edges(paths, label, edges | (parent == 0 ? STARTS_LINE : 0));
     uint32_t path = pair_set_add(&paths->steps, parent, label) + 1;
     while (paths->counts.count <= path) {
         ARRAY_PUSH(paths->counts, 0);
@@ -105,16 +105,17 @@ static void gather_paths(const struct profile *profile, enum folded_count count,
             count == FOLDED_WEIGHT ? value.weight : event_amount(profile_event(profile), value);
     }
     /* A line needs a frame, so the empty stack gets one without a name. */
-    uint32_t nameless = take_step(paths, 0, string_set_add(&paths->labels, "", 0), ENDS_LINE);
+    uint32_t nameless = extend_path(paths, 0, string_set_add(&paths->labels, "", 0), ENDS_LINE);
     paths->counts.items[nameless] = own[STACK_EMPTY];
 
     uint32_t *labels = label_frames(profile, paths);
     uint32_t *path_of = memory_new(profile->stacks.count, sizeof *path_of);
     for (size_t i = 1; i < profile->stacks.count; i++) {
         struct stack stack = profile->stacks.items[i];
-        path_of[i] = take_step(paths, path_of[stack.parent], labels[stack.frame], 0);
+        path_of[i] = extend_path(paths, path_of[stack.parent], labels[stack.frame], 0);
         if (own[i] > 0) {
-            uint32_t line = take_step(paths, path_of[stack.parent], labels[stack.frame], ENDS_LINE);
+            uint32_t line =
+                extend_path(paths, path_of[stack.parent], labels[stack.frame], ENDS_LINE);
             paths->counts.items[line] += own[i];
         }
     }

@@ -14,7 +14,7 @@ enum {
     LONGEST_SAMPLE_REST = 128 + EVENT_LIMIT * VALUES_PER_EVENT * LONGEST_VARINT,
     /* Of a mapping, a function or a location: a few numbers, and two for each of its frames. */
     LONGEST_ENTRY = (8 + 2 * MOST_LOCATION_FRAMES) * (2 + LONGEST_VARINT),
-    /* Beyond this, the time of a harder squeeze would be noticed. */
+    /* A larger message gets the fastest compression, since level 6 would take noticeably long. */
     SMALL_MESSAGE = 128 * 1024,
 };
 
@@ -42,7 +42,7 @@ static uint32_t append_string(struct writer *writer, struct stored_string stored
     return (uint32_t)writer->strings.count - 1;
 }
 
-/* Only before the first of the profile's strings. */
+/* All literals must be added before the first call of add_string. */
 static uint32_t add_literal(struct writer *writer, const char *string)
 {
     uint32_t id = string_set_add(&writer->literals, string, strlen(string));

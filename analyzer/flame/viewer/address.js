@@ -1,11 +1,11 @@
-/** The view, and its place in the address, so that a link shows what its sender saw. */
+/** The view, kept in the URL's query so that a link shows what its sender saw. */
 
 /**
  * Each is a parameter of the address, and is left out while it has its default.
  * @typedef {object} View
  * @property {string} s the search
  * @property {string} case "match" or "ignore"
- * @property {string} zoom a place in the tree
+ * @property {string} zoom a node's id, from Tree.idOf
  * @property {string} root "callers" or "callees"
  * @property {string} shape "flame" or "icicle"
  * @property {string} threads "named", "merged" or "apart"

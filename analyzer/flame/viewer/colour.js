@@ -32,13 +32,13 @@ export class Painter {
     this.shades = settings.palette.map(({ pattern, ramp }) => ({ test: RegExp(pattern), ramp }));
     this.noise = hex(settings.colours.noise);
     this.likelyKernel = new Set(settings.likelyKernel);
-    this.limits = new Map(settings.contrast?.limits);
+    this.limits = new Map(settings.diff?.limits);
     /** @type {Map<import("./profile.js").Frame, string>} */
     this.known = new Map();
   }
 
   /**
-   * A kernel function is not, where one side of a diff cannot see into the kernel.
+   * False for a kernel function when one side of a diff has no kernel stacks.
    * @param {NamedSymbol | null} symbol
    */
   isComparable(symbol) {
@@ -56,7 +56,7 @@ export class Painter {
       return "not comparable";
     }
     const mean = (before + after) / 2;
-    const noise = (limit ?? this.settings.contrast?.usualLimit ?? 0) * Math.sqrt(mean * (1 - mean));
+    const noise = (limit ?? this.settings.diff?.usualLimit ?? 0) * Math.sqrt(mean * (1 - mean));
     return Math.abs(after - before) > noise ? "significant" : "within noise";
   }
 
@@ -65,8 +65,8 @@ export class Painter {
    * @param {import("./tree.js").TreeNode} node
    */
   colour(tree, { symbol, frame, first, second }) {
-    if (this.settings.contrast) {
-      return this.changeColour(this.settings.contrast, symbol, tree.shares([first, second]));
+    if (this.settings.diff) {
+      return this.changeColour(this.settings.diff, symbol, tree.shares([first, second]));
     }
     return frame && symbol ? this.frameColour(frame, symbol) : hex(this.settings.colours.command);
   }
@@ -76,13 +76,13 @@ export class Painter {
    * @param {number[]} shares before and after
    */
   symbolColour(symbol, shares) {
-    const { contrast } = this.settings;
-    return contrast ? this.changeColour(contrast, symbol, shares) :
+    const { diff } = this.settings;
+    return diff ? this.changeColour(diff, symbol, shares) :
       this.frameColour(symbol.frame, symbol);
   }
 
   /**
-   * @param {import("./settings.js").Contrast} contrast
+   * @param {import("./settings.js").DiffSettings} diff
    * @param {NamedSymbol | null} symbol
    * @param {number[]} shares
    */

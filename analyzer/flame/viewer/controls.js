@@ -83,8 +83,8 @@ export function startControls(scene, go) {
   offerGroups(scene, go);
   byId("apart").hidden = threads.length < 2;
   byId("threads").hidden = !named && threads.length < 2;
-  byId("widths").hidden = !scene.settings.contrast;
-  byId("of-changes").hidden = !scene.settings.contrast;
+  byId("widths").hidden = !scene.settings.diff;
+  byId("of-changes").hidden = !scene.settings.diff;
   byId("root").hidden = !scene.reversible;
   for (const { element, name } of viewControls()) {
     element.addEventListener(element.localName === "select" ? "change" : "click", () => {

@@ -16,7 +16,7 @@ const REMNANT_HEIGHT = 3;
 const FAINTEST = 0.5;
 /** Boxes beyond this many, the narrowest first, share one path for each colour. */
 const ELEMENT_BUDGET = 200;
-/** A small profile's graph of no more boxes than this is quick enough without. */
+/** In a small profile, up to this many boxes each get an element. */
 const SMALL_GRAPH = 1200;
 
 /** Paths count tenths of a pixel across, since whole numbers are much quicker to spell and read. */
@@ -124,7 +124,7 @@ export class Drawing {
    */
   addElement(box, fill) {
     const { node, width } = box;
-    const { rowHeight, fontSize, contrast } = this.settings;
+    const { rowHeight, fontSize, diff } = this.settings;
     const [x, right] = edges(box).map((tenths) => tenths / 10);
     const y = this.topOf(node.depth);
     const rect = svg("rect", { x, y, width: right - x, height: rowHeight - 1, fill });
@@ -133,7 +133,7 @@ export class Drawing {
     group.classList.toggle("noise", fill === this.painter.noise);
     group.classList.toggle("inlined", node.inlined);
     group.classList.toggle("vanished",
-      contrast !== null && node.second === 0 && this.painter.isComparable(node.symbol));
+      diff !== null && node.second === 0 && this.painter.isComparable(node.symbol));
     const columns = Math.floor((width - 2 * LABEL_INSET) / (fontSize * COLUMN_WIDTH));
     const label = fitLabel(node.symbol?.name ?? "all", columns);
     if (label) {

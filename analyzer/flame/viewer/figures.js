@@ -60,7 +60,7 @@ export function weigh({ tree, focus }) {
  */
 export function columnsOf({ tree, settings, painter }, { totals, selves }) {
   const [first, second] = tree.shares([1, 1]);
-  if (!settings.contrast) {
+  if (!settings.diff) {
     const [total, self] = settings.partial ? ["Total \u2265", "Self \u2264"] : ["Total", "Self"];
     return [
       { id: "total", label: total, share: (symbol) => totals[0][symbol] * first },

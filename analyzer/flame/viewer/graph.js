@@ -52,8 +52,8 @@ export class Graph {
   }
 
   /**
-   * Shows a layout. Where it is taller than the window, the trunk gives way to the tips, which say
-   * more; but the box that was zoomed on stays in view.
+   * Shows a layout. If it is taller than the window, scrolls past the trunk to show more of the
+   * leaves, but keeps the box that was zoomed on in view.
    * @param {Layout} layout
    * @param {boolean} icicle
    */
@@ -118,7 +118,7 @@ export class Graph {
 
   /** @param {MouseEvent} event */
   boxUnder(event) {
-    // A click that assistive software makes has a target, and no place.
+    // A click that assistive software makes has a target, but no coordinates.
     const target = /** @type {Element} */ (event.target).closest("#boxes > g");
     if (target) {
       return this.drawing?.wide.find(({ group }) => group === target)?.box;

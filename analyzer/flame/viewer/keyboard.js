@@ -1,4 +1,4 @@
-/** The keys. */
+/** The keyboard shortcuts. */
 
 import { toggleHelp } from "./controls.js";
 import { byId } from "./elements.js";
@@ -7,7 +7,8 @@ import { exactQuery } from "./search.js";
 /** @typedef {import("./page.js").Page} Page */
 
 /**
- * Takes back one thing at each press, the most passing first.
+ * Escape undoes one thing at each press: the help, a search being typed, the zoom, a search,
+ * and then the choice of time, thread and CPU.
  * @param {Page} page
  */
 function undoOne(page) {

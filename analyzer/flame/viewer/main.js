@@ -13,7 +13,7 @@ async function openPage() {
   const stored = document.querySelectorAll("metadata profile, metadata before, metadata after");
   const sides = stored.length > 0 ? await Promise.all(Array.from(stored, readEmbedded)) :
     rebuildSides(byId("frames"), settings);
-  const profile = new Profile(sides, new Map(settings.contrast?.renamed));
+  const profile = new Profile(sides, new Map(settings.diff?.renamed));
   profile.joinClones(settings.clones);
 
   const root = document.documentElement;

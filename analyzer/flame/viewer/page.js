@@ -82,7 +82,7 @@ export class Page {
 
   /** @param {Box} box */
   zoom(box) {
-    this.go({ zoom: this.scene.tree.placeOf(box.node) });
+    this.go({ zoom: this.scene.tree.idOf(box.node) });
   }
 
   /**

@@ -34,7 +34,7 @@ class Wire {
     return value;
   }
 
-  /** Reads a length, and gives the place where what it measures ends. */
+  /** Reads a length, and gives the offset at which that field ends. */
   end() {
     const end = this.number() + this.at;
     if (end > this.bytes.length) {
@@ -91,7 +91,7 @@ function readStrings(bytes, bounds) {
 }
 
 /**
- * Everything but the samples, whose places it notes.
+ * Everything but the samples, of which it keeps only the offsets.
  * @param {Wire} wire
  */
 function readTables(wire) {
@@ -214,14 +214,14 @@ function readPprof(bytes) {
   const path = new Path(locations, bytes.length);
   const starts = [0];
   const label = [0, 0, 0, 0, 0];
-  for (const place of tables.samples) {
+  for (const offset of tables.samples) {
     const row = columns.samples.push(0) - 1;
     columns.weight.push(0);
     columns.tid.push(0);
     columns.cpu.push(-1);
     columns.slice.push(0);
     path.length++;
-    wire.at = place;
+    wire.at = offset;
     for (const end = wire.end(); wire.at < end;) {
       const field = wire.number() >> 3;
       if (field === 1) {

@@ -18,7 +18,7 @@ const LARGE_ROW_COUNT = 20000;
 
 /**
  * What a reader gives. A row's frames are `path` from `starts[row]` up to `starts[row + 1]`, root
- * first, after one spare place that a view fills with the thread's name.
+ * first, after one spare slot that a view fills with the thread's name.
  * @typedef {object} Side
  * @property {Frame[]} frames
  * @property {Int32Array} path

@@ -45,7 +45,7 @@ export class Scene {
       thread: threads.length < 2 ? "" : view.thread,
       cpu: cpus.length < 2 ? "" : view.cpu,
       time: this.settings.sliceSeconds ? view.time : "",
-      widths: this.settings.contrast ? view.widths : "both",
+      widths: this.settings.diff ? view.widths : "both",
     };
   }
 
@@ -66,7 +66,7 @@ export class Scene {
   busyShare(node, counts) {
     const { tree, settings } = this;
     const hasIdle = settings.groups.some(({ name, enters }) => name === "@idle" && enters.length);
-    if (!hasIdle || settings.offCpu || settings.contrast) {
+    if (!hasIdle || settings.offCpu || settings.diff) {
       return NaN;
     }
     if (this.idle?.tree !== tree) {

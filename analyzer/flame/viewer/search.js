@@ -72,8 +72,8 @@ export class Search {
     if (this.group) {
       this.roles = groupRoles(profile, this.group);
     } else if (query) {
-      this.castExpression(query, ignoreCase, groups);
-      this.castAliases(aliases.find((names) => names.includes(query)) ?? []);
+      this.matchExpression(query, ignoreCase, groups);
+      this.matchAliases(aliases.find((names) => names.includes(query)) ?? []);
     }
     this.active = query !== "" && !this.fault && !this.group?.unavailable;
     if (this.active) {
@@ -86,7 +86,7 @@ export class Search {
    * @param {boolean} ignoreCase
    * @param {Group[]} groups
    */
-  castExpression(query, ignoreCase, groups) {
+  matchExpression(query, ignoreCase, groups) {
     try {
       const source = query.replace(/\[:(\w+):\]/g, (all, name) => POSIX_CLASSES.get(name) ?? all);
       const expression = new RegExp(source, ignoreCase ? "i" : "");
@@ -108,7 +108,7 @@ export class Search {
    * "No match" would be wrong for a function that is there under another name.
    * @param {string[]} names
    */
-  castAliases(names) {
+  matchAliases(names) {
     if (names.length === 0 || this.roles.includes(ROLE.enters)) {
       return;
     }
@@ -124,7 +124,7 @@ export class Search {
   followRows() {
     const { roles, holds, reach } = this;
     const { anyTime, firsts, reversed, profile: { starts, symbolPath } } = this.tree;
-    // Time is the user's until a kernel frame takes it, and no later frame gives it back.
+    // A row counts for @user only if it has no kernel frame at all.
     const ofUser = this.group?.kind === "user";
     for (let i = 0; i < anyTime.length; i++) {
       const row = anyTime[i];

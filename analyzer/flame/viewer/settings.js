@@ -16,10 +16,10 @@ import { byId } from "./elements.js";
  */
 
 /**
- * @typedef {object} Contrast
+ * @typedef {object} DiffSettings
  * @property {Ramp} grew
  * @property {Ramp} shrank
- * @property {number} usualLimit see `contrast_limit`
+ * @property {number} usualLimit see analyzer/flame/diff_colours.h
  * @property {[string, number | null][]} limits by key; null where the sides cannot be compared
  * @property {[string, string][]} renamed
  */
@@ -35,7 +35,7 @@ import { byId } from "./elements.js";
  * @property {string[]} likelyKernel unmarked names that are coloured as the kernel's
  * @property {[string, string][]} clones a compiler's clone's key, and its function's name
  * @property {string[]} blindness by side, why it cannot show a kernel function, or ""
- * @property {Contrast | null} contrast
+ * @property {DiffSettings | null} diff
  * @property {string} countName
  * @property {string} nameType
  * @property {string} unit of the weights

@@ -66,7 +66,7 @@ function matchedText(scene) {
   const [before, after] = tree.shares(weights);
   const unseen = settings.blindness.map((reason, side) =>
     (reason && samples[side] === 0 && search.findsOnlyKernel() ? reason : ""));
-  const size = unseen.join("") || (settings.contrast ? `${points(after - before)} points` :
+  const size = unseen.join("") || (settings.diff ? `${points(after - before)} points` :
     amount(settings, samples[0], weights[0]));
   const busy = scene.busyShare(tree.root, search.holds);
   const remark = search.group?.meaning ??

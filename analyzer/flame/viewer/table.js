@@ -76,7 +76,7 @@ export class Table {
 
   /** @param {Scene} scene */
   show(scene) {
-    // Measures come before the changes, since each one after them would cost a layout.
+    // Read sizes before changing the DOM, since each read after a change forces a layout.
     if (this.isStale(scene)) {
       this.panel.scrollTop = 0;
     }
@@ -193,7 +193,7 @@ export class Table {
     }
     listed?.classList.add("pointed");
     if (top < view.top || bottom > view.bottom) {
-      // Scrolling under the pointer's every move would be restless, so its row comes to the foot.
+      // Pin a copy of the row below the table, so that it need not scroll as the pointer moves.
       byId("pinned").append(this.row(this.scene, symbol));
     }
   }

@@ -60,7 +60,7 @@ export class Threads {
   }
 
   /**
-   * Puts the right frame at the row's root, and returns the place where the row then starts.
+   * Puts the right frame at the row's root, and returns the index at which the row then starts.
    * @param {number} row
    * @param {string} mode "named", "merged" or "apart"
    */

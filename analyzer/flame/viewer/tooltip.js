@@ -163,7 +163,7 @@ export class Tooltip {
     if (node !== this.node) {
       this.node = node;
       const name = node.symbol?.name ?? "all";
-      const figures = scene.settings.contrast ? changeFigures : plainFigures;
+      const figures = scene.settings.diff ? changeFigures : plainFigures;
       element.replaceChildren(
         html("div", "name", name),
         html("div", "kind", MARKER_MEANINGS.get(name) ?? kindOf(scene, node)),

@@ -86,7 +86,7 @@ export class Tree {
     this.spare = new Int32Array(this.order.length);
     this.childOfSymbol = new Int32Array(profile.symbols.length).fill(-1);
     /** @type {Map<string, TreeNode>} */
-    this.places = new Map([["", this.root]]);
+    this.nodesById = new Map([["", this.root]]);
   }
 
   /**
@@ -197,10 +197,11 @@ export class Tree {
   }
 
   /**
-   * A short name for the node's path, which holds whichever rows are chosen: depth and hash.
+   * An id made of the node's depth and a hash of its path. It stays valid when other rows are
+   * chosen.
    * @param {TreeNode} node
    */
-  placeOf(node) {
+  idOf(node) {
     const symbols = [];
     for (let at = node; at.parent && at.symbol; at = at.parent) {
       symbols.push(at.symbol);
@@ -208,21 +209,21 @@ export class Tree {
     if (symbols.length === 0) {
       return "";
     }
-    const place = `${node.depth}-${symbols.reduceRight(extendHash, 0).toString(36)}`;
-    this.places.set(place, node);
-    return place;
+    const id = `${node.depth}-${symbols.reduceRight(extendHash, 0).toString(36)}`;
+    this.nodesById.set(id, node);
+    return id;
   }
 
   /**
-   * The node at a place; undefined if none of the chosen rows goes there.
-   * @param {string} place
+   * The node with an id from idOf; undefined if none of the chosen rows goes there.
+   * @param {string} id
    */
-  find(place) {
-    if (this.places.has(place)) {
-      return this.places.get(place);
+  find(id) {
+    if (this.nodesById.has(id)) {
+      return this.nodesById.get(id);
     }
-    const depth = parseInt(place, 10);
-    const wanted = parseInt(place.split("-")[1], 36);
+    const depth = parseInt(id, 10);
+    const wanted = parseInt(id.split("-")[1], 36);
     /** @type {(row: number, at: number) => NamedSymbol} */
     const symbolAt = (row, at) =>
       this.profile.symbols[this.profile.symbolPath[this.position(row, at)]];
@@ -244,7 +245,7 @@ export class Tree {
       const symbol = symbolAt(found, node.depth + 1);
       [node] = this.childrenOf(node).filter((child) => child.symbol === symbol);
     }
-    this.places.set(place, node);
+    this.nodesById.set(id, node);
     return node;
   }
 }
