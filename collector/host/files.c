@@ -1,6 +1,7 @@
 #include "collector/host/files.h"
 
 #include "collector/host/in_root.h"
+#include "model/base/unicode.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -107,16 +108,26 @@ static void undo_pasting(struct text *content)
     text_truncate(content, kept);
 }
 
-/* These files are ASCII, so UTF-16 becomes plain text by losing its zero bytes. */
+static void convert_to_utf8(struct text *content)
+{
+    struct span input = {content->bytes, content->length};
+    const struct wide_encoding *encoding = wide_encoding_of(input);
+    if (!encoding) {
+        return;
+    }
+    size_t room = input.length / encoding->unit_size * UNICODE_LONGEST;
+    char *converted = memory_new(room, 1);
+    size_t length = wide_to_utf8(encoding, &input, true, converted, room);
+    text_truncate(content, 0);
+    text_add(content, converted, length);
+    free(converted);
+}
+
+/* Drops a byte order mark, indents, empty lines and tar's padding, and makes line ends plain. */
 static void undo_editors(struct text *content)
 {
-    static const char *const byte_order_marks[] = {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"};
-    size_t start = 0;
-    for (size_t i = 0; i < COUNT_OF(byte_order_marks); i++) {
-        if (strncmp(content->bytes, byte_order_marks[i], strlen(byte_order_marks[i])) == 0) {
-            start = strlen(byte_order_marks[i]);
-        }
-    }
+    bool marked = span_starts((struct span){content->bytes, content->length}, UTF8_BYTE_ORDER_MARK);
+    size_t start = marked ? strlen(UTF8_BYTE_ORDER_MARK) : 0;
     size_t kept = 0;
     for (size_t i = start; i < content->length; i++) {
         char byte = content->bytes[i];
@@ -141,6 +152,7 @@ static char *finish_content(struct host_files *files)
     struct text *content = &files->content;
     text_add(content, "", 0);
     if (files->root) {
+        convert_to_utf8(content);
         undo_editors(content);
         undo_pasting(content);
     }
