@@ -37,6 +37,6 @@ $(BUILD)/lint/%.tidy: % .clang-tidy | generated
 
 lint-python:
 	$(PYTHON) -m flake8
-	$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/lint/mypy scripts/check.py
+	$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/lint/mypy $(wildcard scripts/*.py)
 
 -include $(shell find $(BUILD)/lint -name '*.d' 2>/dev/null)

@@ -42,6 +42,24 @@ def test_layers_names_the_line_of_an_offence(path, code, offence):
     assert result.stderr.startswith(f"{path}:3: {offence}")
 
 
+@pytest.mark.parametrize("files, circle", [
+    ({"a.h": '#include "model/b.h"', "b.c": '#include "model/a.h"'}, "model/a -> model/b"),
+    ({"a.c": "int a(void)\n{\n    return b();\n}", "b.c": "int b(void)\n{\n    return a();\n}"},
+     "model/a -> model/b"),
+    ({"x/a.c": '#include "model/y/b.h"', "y/c.c": '#include "model/x/d.h"'}, "model/x/ -> model/y/"),
+    ({"a.c": '#include "model/x/b.h"', "x/c.c": '#include "model/d.h"'}, "model/ -> model/x/"),
+    ({"x/p/a.c": '#include "model/y/b.h"', "y/c.c": '#include "model/x/q/d.h"'},
+     "model/x -> model/y"),
+])
+def test_layers_refuses_a_circle_of_files_or_folders(files, circle):
+    for name, code in files.items():
+        write(f"model/{name}", code + "\n")
+    result = script("layers.py")
+    assert result.returncode == 1
+    one, other = circle.split(" -> ")
+    assert f"{one} -> {other}" in result.stderr and f"{other} -> {one}" in result.stderr
+
+
 def test_layers_accepts_what_only_looks_like_an_offence():
     write("harness/a.c", '#include "collector/host/host.h"\n#include <sys/wait.h>\n/* exit(1) */\n'
           'snprintf(a, 1, "printf(\\" stderr"); fprintf(file, "a"); _exit(1); target->exit(a);')
