@@ -1,11 +1,11 @@
 #include "harness/directory.h"
 
 #include "analyzer/output/output_file.h"
+#include "harness/load/wrk.h"
 #include "harness/plan/recipe.h"
 #include "harness/report/markdown.h"
 #include "harness/report/page.h"
 #include "harness/results/store.h"
-#include "harness/run/wrk.h"
 
 #include <errno.h>
 #include <fcntl.h>

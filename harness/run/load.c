@@ -4,8 +4,8 @@
 #include "collector/host/clock.h"
 #include "collector/host/meter.h"
 #include "collector/recorder.h"
+#include "harness/load/wrk.h"
 #include "harness/run/process_tree.h"
-#include "harness/run/wrk.h"
 
 #include <math.h>
 #include <signal.h>

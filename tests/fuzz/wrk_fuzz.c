@@ -1,5 +1,5 @@
 /* Whatever a load prints, a report that is accepted holds no negative or infinite number. */
-#include "harness/run/wrk.h"
+#include "harness/load/wrk.h"
 #include "model/base/text.h"
 
 #include <assert.h>

@@ -1,8 +1,8 @@
 /* What goes into a run's commands, and what is read from their output. */
+#include "harness/load/wrk.h"
 #include "harness/plan/command.h"
 #include "harness/plan/ladder_setup.h"
 #include "harness/plan/recipe.h"
-#include "harness/run/wrk.h"
 #include "tests/support/unit.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "harness/run/wrk.h"
+#include "harness/load/wrk.h"
 
 #include "model/base/memory.h"
 #include "model/base/span.h"
