@@ -7,16 +7,18 @@
 
 static const struct kind {
     const char *word;
+    bool time; /* its shares are shares of time */
     bool clock;
     bool wait;
     const char *names[8]; /* as perf, libpfm4 and pprof spell the events of this kind */
 } KINDS[] = {
-    [EVENT_UNKNOWN] = {"unknown", .names = {""}},
-    [EVENT_CLOCK] = {"clock", .clock = true, .names = {"cpu-clock", "task-clock"}},
-    [EVENT_RUNTIME_CLOCK] = {"runtime-clock", .clock = true, .names = {"cpu"}},
-    [EVENT_CYCLES] = {"cycles", .names = {"cycles", "cpu-cycles", "ref-cycles", "cpu_cycles",
-                                          "unhalted_core_cycles", "unhalted_reference_cycles"}},
-    [EVENT_OFF_CPU] = {"off-cpu", .wait = true},
+    [EVENT_UNKNOWN] = {"unknown", .time = true, .names = {""}},
+    [EVENT_CLOCK] = {"clock", .time = true, .clock = true, .names = {"cpu-clock", "task-clock"}},
+    [EVENT_RUNTIME_CLOCK] = {"runtime-clock", .time = true, .clock = true, .names = {"cpu"}},
+    [EVENT_CYCLES] = {"cycles", .time = true,
+                      .names = {"cycles", "cpu-cycles", "ref-cycles", "cpu_cycles",
+                                "unhalted_core_cycles", "unhalted_reference_cycles"}},
+    [EVENT_OFF_CPU] = {"off-cpu", .time = true, .wait = true},
     [EVENT_OTHER] = {"other"},
 };
 
@@ -73,6 +75,11 @@ enum event_kind event_kind_of_word(const char *word)
         }
     }
     return EVENT_OTHER;
+}
+
+bool event_may_measure_time(const struct event *event)
+{
+    return KINDS[event->kind].time;
 }
 
 bool event_is_clock(const struct event *event)

@@ -46,6 +46,8 @@ const char *event_kind_word(enum event_kind kind);
 /* EVENT_OTHER for a word that only a later release knows. */
 enum event_kind event_kind_of_word(const char *word);
 
+/* Its shares are shares of time, or nothing says otherwise. */
+bool event_may_measure_time(const struct event *event);
 /* Samples come at even steps of CPU time. */
 bool event_is_clock(const struct event *event);
 /* Samples are waits, whose lengths differ by orders of magnitude. */

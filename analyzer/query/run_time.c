@@ -43,7 +43,7 @@ static const char *find_whole(const struct profile *profile, double busy, double
         *whole_ns = timed ? 1e3 * (double)total.weight : 0;
         return timed ? NULL : "its waits are counted, not timed";
     }
-    if (event->kind == EVENT_OTHER) {
+    if (!event_may_measure_time(event)) {
         return "its event does not measure CPU time";
     }
     bool lossy =

@@ -138,6 +138,7 @@ function readTables(wire) {
 function readFrames({ mappings, locations, functions, strings }) {
   const frames = [];
   const ends = new Int32Array(locations.length + 1);
+  const kindCount = Object.keys(KIND).length;
   let longest = 1;
   for (let id = 1; id <= locations.length; id++) {
     const { mapping, lines } = locations[id - 1];
@@ -147,7 +148,7 @@ function readFrames({ mappings, locations, functions, strings }) {
       const { 2: name, 4: file } = functions[lines[i][1]];
       frames.push({
         name: strings[name],
-        kind: kind <= KIND.marker ? kind : KIND.user,
+        kind: kind < kindCount ? kind : KIND.user,
         inlined: i + 1 < lines.length || (offset & OFFSET.inlined) !== 0,
         module: strings[module],
         file: strings[file],
