@@ -2,6 +2,7 @@
 
 #include "collector/arch/supported/supported.h"
 #include "collector/host/clock.h"
+#include "collector/host/cpu_history.h"
 #include "collector/host/describe.h"
 #include "collector/host/meter.h"
 #include "collector/perf/copy_size.h"
@@ -38,6 +39,7 @@ struct recorder {
     uint64_t last_mapping_ns;
     bool stopped;
     uint64_t lost_in_records;
+    struct cpu_history cpu_history;
 
     /* As they stood at the last cut. */
     uint64_t cut_ns;
@@ -147,6 +149,8 @@ static bool begin(struct recorder *recorder, struct error *err)
     bool whole_cpus = recorder->target.kind == TARGET_CPUS && !event_is_wait(&recorder->event.type);
     target_title(&recorder->target, &recorder->title);
     recorder->cut_counters = read_counters(recorder);
+    recorder->cpu_history =
+        cpu_history_start(&recorder->cpu_rings.sampled, host_counters_read_times());
     recorder->origin = (struct origin){
         .title = text_string(&recorder->title),
         .whole_cpus = whole_cpus ? (uint32_t)recorder->cpu_rings.sampled.cpus.count : 0,
@@ -209,6 +213,7 @@ void recorder_free(struct recorder *recorder)
     module_set_free(recorder->modules);
     kallsyms_free(recorder->kallsyms);
     host_counters_free(recorder->cut_counters);
+    cpu_history_release(&recorder->cpu_history);
     text_release(&recorder->title);
     free(recorder->warnings.list.items);
     setrlimit(RLIMIT_NOFILE, &recorder->descriptor_limit);
@@ -339,6 +344,9 @@ bool recorder_run(struct recorder *recorder, uint64_t until_ns)
         if (recorder->resizes) {
             fit_stack_copy(recorder);
         }
+        if (recorder->drained_ns >= recorder->cpu_history.due_ns) {
+            cpu_history_add(&recorder->cpu_history, host_counters_read_times());
+        }
     }
 }
 
@@ -402,6 +410,7 @@ struct recording *recorder_cut(struct recorder *recorder)
     struct host_counters *counters = read_counters(recorder);
     host_describe(recorder->cut_counters, counters, &recorder->cpu_rings.sampled,
                   &recording->facts);
+    cpu_history_cut(&recorder->cpu_history, host_counters_read_times(), &recording->facts);
     recording->busy_ns =
         host_busy_ns(recorder->cut_counters, counters, &recorder->cpu_rings.sampled);
     host_counters_free(recorder->cut_counters);

@@ -89,3 +89,61 @@ bool device_counters_load(struct device_counters *counters, const struct fact *f
     counters->dropped = value_named(fact->value, "dropped");
     return true;
 }
+
+void cpu_timeline_store(const struct cpu_timeline *timeline, struct facts *facts)
+{
+    struct text value = {0};
+    for (size_t i = 0; i < timeline->intervals.count; i++) {
+        const struct cpu_interval *interval = &timeline->intervals.items[i];
+        text_add_format(&value, "%s%llu", i > 0 ? " " : "", (unsigned long long)interval->end_ms);
+        for (int state = 0; state < CPU_STATES; state++) {
+            text_add_format(&value, "%c%llu", state == 0 ? ':' : ',',
+                            (unsigned long long)interval->times[state]);
+        }
+    }
+    if (value.length > 0) {
+        facts_set(facts, FACT_CPU_TIMELINE, text_string(&value));
+    }
+    text_release(&value);
+}
+
+/* Reads a number and the separator after it, for which the end of the text may stand in. Twelve
+ * digits are plenty, and keep sums from overflowing. */
+static bool take_number(const char **cursor, char separator, uint64_t *number)
+{
+    size_t digits = strspn(*cursor, "0123456789");
+    char next = (*cursor)[digits];
+    if (digits == 0 || digits > 12 || (next != separator && next != '\0')) {
+        return false;
+    }
+    *number = strtoull(*cursor, NULL, 10);
+    *cursor += digits + (next != '\0');
+    return true;
+}
+
+struct cpu_timeline cpu_timeline_load(const struct facts *facts)
+{
+    struct cpu_timeline timeline = {0};
+    uint64_t start_ms = 0;
+    for (const char *cursor = facts_get(facts, FACT_CPU_TIMELINE); cursor && *cursor;) {
+        struct cpu_interval interval = {0};
+        bool valid = take_number(&cursor, ':', &interval.end_ms) && interval.end_ms > start_ms;
+        for (int state = 0; valid && state < CPU_STATES; state++) {
+            char separator = state == CPU_STATES - 1 ? ' ' : ',';
+            valid = take_number(&cursor, separator, &interval.times[state]);
+        }
+        if (!valid) {
+            cpu_timeline_release(&timeline);
+            break;
+        }
+        ARRAY_PUSH(timeline.intervals, interval);
+        start_ms = interval.end_ms;
+    }
+    return timeline;
+}
+
+void cpu_timeline_release(struct cpu_timeline *timeline)
+{
+    free(timeline->intervals.items);
+    *timeline = (struct cpu_timeline){0};
+}

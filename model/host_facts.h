@@ -4,6 +4,7 @@
  *     counters.cpuN                               a CPU's counters, as "user=12 idle=80 NET_RX=7"
  *     counters.interrupt.LABEL                    "COUNT DESCRIPTION", over the sampled CPUs
  *     counters.device.NAME                        "received=1 sent=2 dropped=0", in packets
+ *     counters.timeline                           "END:USER,SYSTEM,SOFTIRQ,IRQ,IDLE,STEAL ..."
  *
  * Counters are changes during the recording, and what did not change is left out. */
 #pragma once
@@ -22,6 +23,7 @@
 #define FACT_CPU_COUNTERS "counters.cpu"
 #define FACT_INTERRUPT "counters.interrupt."
 #define FACT_DEVICE "counters.device."
+#define FACT_CPU_TIMELINE "counters.timeline"
 #define FACT_CONTEXT_SWITCHES "counters.context-switches" /* of the whole host */
 
 /* In the kernel's order, which is part of its interface. */
@@ -73,6 +75,28 @@ struct device_counters {
     uint64_t dropped;
 };
 
+enum cpu_state {
+    CPU_USER, /* with nice */
+    CPU_SYSTEM,
+    CPU_SOFTIRQ,
+    CPU_IRQ,
+    CPU_IDLE, /* with iowait */
+    CPU_STEAL,
+    CPU_STATES
+};
+
+/* It starts where the one before it ends, and the first at the start of the recording. */
+struct cpu_interval {
+    uint64_t end_ms;            /* from the start of the recording */
+    uint64_t times[CPU_STATES]; /* in hundredths of a second, summed over the sampled CPUs */
+};
+
+/* What the sampled CPUs did, for every process and not only for the targets. An interval lasts
+ * about a second, or 2, 4, 8... seconds in a long recording; the last may be shorter. */
+struct cpu_timeline {
+    ARRAY(struct cpu_interval) intervals;
+};
+
 /* As /proc/softirqs has it: "NET_RX". */
 const char *softirq_name(enum softirq_vector vector);
 /* The sum of the columns of /proc/stat. */
@@ -84,3 +108,8 @@ bool cpu_counters_load(struct cpu_counters *counters, const struct fact *fact);
 void device_counters_store(const struct device_counters *counters, struct facts *facts);
 /* False for a fact that does not hold a device's counters. */
 bool device_counters_load(struct device_counters *counters, const struct fact *fact);
+
+void cpu_timeline_store(const struct cpu_timeline *timeline, struct facts *facts);
+/* Empty if the fact is missing or malformed. Each interval ends later than the one before. */
+struct cpu_timeline cpu_timeline_load(const struct facts *facts);
+void cpu_timeline_release(struct cpu_timeline *timeline);

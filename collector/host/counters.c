@@ -219,6 +219,17 @@ struct host_counters *host_counters_read(int pid)
     return counters;
 }
 
+struct host_counters *host_counters_read_times(void)
+{
+    struct host_counters *counters = memory_new(1, sizeof *counters);
+    counters->time_ns = clock_now_ns();
+    counters->network_file = -1;
+    struct host_files files = {0};
+    parse_stat(counters, host_read(&files, "proc/stat"));
+    host_files_release(&files);
+    return counters;
+}
+
 void host_counters_free(struct host_counters *counters)
 {
     if (!counters) {

@@ -26,6 +26,8 @@ struct host_counters {
 /* Cheap. `pid` names the network namespace whose packets count; 0 is ours. Never NULL: what cannot
  * be read is left out. */
 struct host_counters *host_counters_read(int pid);
+/* Cheaper still: only the time, and what /proc/stat has. */
+struct host_counters *host_counters_read_times(void);
 void host_counters_free(struct host_counters *counters);
 
 /* Fills in all but the time and the network. */

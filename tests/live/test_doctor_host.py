@@ -209,3 +209,4 @@ def test_a_recording_stores_the_hosts_facts():
         assert facts[f"mitigation.{flaw.name}"] == flaw.read_text().strip()
     assert any(key.startswith("counters.cpu") and "user=" in facts[key] for key in facts)
     assert any(key.startswith("counters.interrupt.") for key in facts)
+    assert len(facts["counters.timeline"].split()[0].split(",")) == 6

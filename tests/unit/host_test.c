@@ -2,6 +2,7 @@
 #include "analyzer/doctor/doctor.h"
 #include "analyzer/softirq/measure.h"
 #include "collector/host/counters.h"
+#include "collector/host/cpu_history.h"
 #include "collector/host/describe.h"
 #include "collector/host/meter.h"
 #include "collector/perf/softirq_trace.h"
@@ -122,6 +123,60 @@ static void busy_time_is_all_but_idle_time(void **state)
     host_counters_free(after);
 }
 
+/* CPU 0 spends each second 30% in user code, 10% niced, 5% in softirqs and 55% idle. */
+static struct host_counters *reading_at(uint64_t seconds)
+{
+    struct host_counters *reading = memory_new(1, sizeof *reading);
+    *reading = (struct host_counters){.time_ns = seconds * 1000 * MILLISECOND, .network_file = -1};
+    ARRAY_PUSH(reading->cpus, {0,
+                               {[COUNTER_USER] = 30 * seconds,
+                                [COUNTER_NICE] = 10 * seconds,
+                                [COUNTER_SOFTIRQ] = 5 * seconds,
+                                [COUNTER_IDLE] = 55 * seconds}});
+    ARRAY_PUSH(reading->cpus, {1, {[COUNTER_SYSTEM] = 100 * seconds}});
+    return reading;
+}
+
+static void a_long_timeline_is_bounded_and_keeps_all_its_time(void **state)
+{
+    (void)state;
+    struct cpu_list cpus = {0};
+    ARRAY_PUSH(cpus.cpus, 0);
+    struct cpu_history history = cpu_history_start(&cpus, reading_at(7));
+    for (uint64_t second = 8; second < 3007; second++) {
+        if (second * 1000 * MILLISECOND >= history.due_ns) {
+            cpu_history_add(&history, reading_at(second));
+        }
+    }
+    struct facts facts = {0};
+    cpu_history_cut(&history, reading_at(3007), &facts);
+    struct cpu_timeline timeline = cpu_timeline_load(&facts);
+    assert_int_equal(timeline.intervals.count, 375);
+    for (size_t i = 0; i < timeline.intervals.count; i++) {
+        struct cpu_interval expected = {8000 * (i + 1), {320, 0, 40, 0, 440, 0}};
+        assert_memory_equal(&timeline.intervals.items[i], &expected, sizeof expected);
+    }
+    cpu_timeline_release(&timeline);
+
+    cpu_history_cut(&history, reading_at(3008), &facts);
+    assert_string_equal(facts_get(&facts, FACT_CPU_TIMELINE), "1000:40,0,5,0,55,0");
+    facts_release(&facts);
+    cpu_history_release(&history);
+    cpu_list_release(&cpus);
+}
+
+static void a_malformed_timeline_is_empty(void **state)
+{
+    (void)state;
+    const char *values[] = {"5:1,2,3", "5:1,2,3,4,5,6 5:1,2,3,4,5,6", "5:1,2,3,4,5,-6", "x"};
+    struct facts facts = {0};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+        facts_set(&facts, FACT_CPU_TIMELINE, values[i]);
+        assert_int_equal(cpu_timeline_load(&facts).intervals.count, 0);
+    }
+    facts_release(&facts);
+}
+
 static void samples_stand_beside_the_counters(void **state)
 {
     (void)state;
@@ -221,6 +276,8 @@ int main(void)
         cmocka_unit_test(facts_are_the_change_in_each_counter),
         cmocka_unit_test(only_the_sampled_cpus_are_counted),
         cmocka_unit_test(busy_time_is_all_but_idle_time),
+        cmocka_unit_test(a_long_timeline_is_bounded_and_keeps_all_its_time),
+        cmocka_unit_test(a_malformed_timeline_is_empty),
         cmocka_unit_test(samples_stand_beside_the_counters),
         cmocka_unit_test(a_gap_is_explained_and_noise_is_not),
         cmocka_unit_test(a_profile_lends_a_command_only_its_devices_quoted_name),
