@@ -5,7 +5,8 @@
 #include "model/base/error.h"
 #include "model/base/span.h"
 
-/* Each row is an enum check_id and the id that users see, in the order of a host's report. */
+/* Each row is an enum check_id and the id that users see. A host's report has the order of
+ * host_checks[] in analyzer/doctor/rules.c. */
 #define DOCTOR_CHECKS(ROW)                                                                         \
     ROW(CHECK_PERF_ACCESS, "perf-access")                                                          \
     ROW(CHECK_CLOCKSOURCE, "clocksource")                                                          \
@@ -50,12 +51,14 @@ enum fact_type {
                                                                                                    \
     ROW(CLOCK_SOURCE, TEXT)                                                                        \
     ROW(CLOCK_AVAILABLE, TEXT)          /* the sources that the kernel offers */                   \
+    ROW(CLOCK_FASTER, TEXT)             /* another of those, which the vDSO can read */            \
     ROW(CLOCK_HYPERVISOR, TEXT)                                                                    \
     ROW(CLOCK_IN_VDSO, CHOICE)          /* these three are of CLOCK_MONOTONIC */                   \
     ROW(CLOCK_LIBRARY_NS, NUMBER)                                                                  \
     ROW(CLOCK_KERNEL_NS, NUMBER)                                                                   \
                                                                                                    \
     ROW(PERF_PARANOID, NUMBER)                                                                     \
+    ROW(KPTR_RESTRICT, NUMBER)                                                                     \
     ROW(PERF_SCOPE, CHOICE)             /* enum perf_scope */                                      \
     ROW(PERF_ERROR, TEXT)               /* why no event opens, such as "EPERM" */                  \
     ROW(PERF_EVENT, TEXT)               /* the event that a recording would use */                 \
@@ -66,15 +69,18 @@ enum fact_type {
     ROW(AUDIT_EVIDENCE, TEXT)           /* for AUDITING_LIKELY */                                  \
     ROW(MITIGATIONS_ACTIVE, LIST)                                                                  \
     ROW(CPU_GOVERNORS, LIST)                                                                       \
+    ROW(CPU_GOVERNOR, TEXT)             /* if all CPUs have the same */                            \
     ROW(STEAL_PERCENT, NUMBER)                                                                     \
                                                                                                    \
     ROW(IRQ_BALANCER, NUMBER)           /* the pid of irqbalance */                                \
     ROW(IRQ_QUEUES, NUMBER)             /* how many receive queues have an interrupt */            \
     ROW(IRQ_UNPINNED, LIST)             /* those interrupts that may go to several CPUs */         \
     ROW(IRQ_FIRST, NUMBER)              /* the first unpinned one, or else the first */            \
+    ROW(IRQ_FIRST_MASK, TEXT)           /* its smp_affinity */                                     \
     ROW(IRQ_CROWDED_CPU, NUMBER)        /* the CPU that all of them are pinned to */               \
     ROW(IRQ_STEERING, LIST)             /* how many queues have RPS and XPS */                     \
     ROW(XPS_DEVICE, TEXT)               /* a device on which XPS can be set */                     \
+    ROW(XPS_MASK, TEXT)                 /* the xps_cpus of its first queue */                      \
                                                                                                    \
     ROW(NETWORK_ENTER, TEXT)            /* a command prefix that enters the target's namespace */  \
     ROW(BUSY_POLL_MICROSECONDS, NUMBER)                                                            \
@@ -82,8 +88,15 @@ enum fact_type {
     ROW(QDISC_DEFAULT, TEXT)                                                                       \
     ROW(QDISC_DEVICES, LIST)                                                                       \
     ROW(QDISC_FIRST, TEXT)              /* the device that the remedy's command names */           \
+    ROW(QDISC_IS_DEFAULT, CHOICE)       /* known only if the kernel chose that qdisc */            \
     ROW(NETFILTER_ACTIVE, LIST)         /* hooked chains and tables */                             \
     ROW(NETFILTER_LIKELY, LIST)         /* signs of rules, where they cannot be listed */          \
+    ROW(FIREWALL_KIND, CHOICE)          /* enum firewall_kind */                                   \
+    ROW(FIREWALL_NFT_TABLES, TEXT)      /* those that nft can save: "inet wall ip raw" */          \
+    ROW(FIREWALL_IPTABLES, TEXT)        /* the others, by their program: "filter|nat" */           \
+    ROW(FIREWALL_IP6TABLES, TEXT)                                                                  \
+    ROW(FIREWALL_EBTABLES, TEXT)                                                                   \
+    ROW(FIREWALL_ARPTABLES, TEXT)                                                                  \
     ROW(PACKET_SOCKETS, LIST)           /* those that see IP traffic */                            \
     ROW(PACKET_HARMLESS, NUMBER)        /* how many others there are */                            \
                                                                                                    \
@@ -103,7 +116,8 @@ enum fact_type {
     ROW(OBSTACLE, TEXT)                 /* the entry of `obstacles` for the check being judged */  \
     ROW(INPUT_FILE, TEXT)               /* the profile's path */                                   \
     ROW(INPUT_DEVICE, TEXT)             /* its busiest network device */                           \
-    ROW(INPUT_PART, NUMBER)             /* the percentage of a rule's group that is its `part` */
+    ROW(INPUT_PART, NUMBER)             /* a rule's `parts`, as percentages of its group */        \
+    ROW(INPUT_OTHER_PART, NUMBER)
 /* clang-format on */
 
 /* The most that perf_event_open lets this user sample. */
@@ -120,6 +134,12 @@ enum audit_state {
     AUDITING_EXEMPT, /* enabled, but a rule exempts every new task */
     AUDITING_ENABLED,
     AUDITING_LIKELY, /* the kernel cannot be asked, and there are signs of it */
+};
+
+enum firewall_kind {
+    FIREWALL_LEGACY, /* no chain of nftables is hooked */
+    FIREWALL_SAVABLE,
+    FIREWALL_UNSAVABLE, /* a table of nftables could not be restored once it was removed */
 };
 
 /* What a program's file lacks for a full profile, the worst first. */

@@ -4,6 +4,16 @@
 
 #include <stdlib.h>
 
+/* Any of the lines may be left out, so each may bring its own newline. */
+static char *fill_lines(const char *template, const struct doctor_facts *facts)
+{
+    char *lines = template_fill(template, facts);
+    if (span_ends(span_of(lines), "\n")) {
+        lines[strlen(lines) - 1] = '\0';
+    }
+    return lines;
+}
+
 void check_set_remedy(struct check *check, const struct remedy *remedy,
                       const struct doctor_facts *facts)
 {
@@ -12,6 +22,7 @@ void check_set_remedy(struct check *check, const struct remedy *remedy,
     check->cost = template_fill(remedy->cost, facts);
     check->remedy = template_fill(remedy->action, facts);
     check->command = template_fill(remedy->command, facts);
+    check->undo = fill_lines(remedy->undo, facts);
     check->risk = template_fill(remedy->risk, facts);
     check->source = remedy->source ? remedy->source : "";
 }
@@ -24,6 +35,7 @@ void check_list_release(struct check_list *list)
         free(check->cost);
         free(check->remedy);
         free(check->command);
+        free(check->undo);
         free(check->risk);
         free(check->needs_root);
     }

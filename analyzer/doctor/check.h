@@ -29,6 +29,7 @@ struct check {
     char *cost;
     char *remedy;
     char *command; /* one command a line; an indented line continues the one before */
+    char *undo;    /* commands, as above */
     char *risk;
     const char *source; /* where the cost's figures come from, as a sentence */
     char *needs_root;   /* what more root would see */

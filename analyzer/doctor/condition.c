@@ -19,3 +19,14 @@ bool condition_holds(const struct condition *condition, const struct doctor_fact
     }
     return false;
 }
+
+bool conditions_hold(const struct condition *conditions, size_t count,
+                     const struct doctor_facts *facts)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!condition_holds(&conditions[i], facts)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -21,3 +21,5 @@ struct condition {
 };
 
 bool condition_holds(const struct condition *condition, const struct doctor_facts *facts);
+bool conditions_hold(const struct condition *conditions, size_t count,
+                     const struct doctor_facts *facts);

@@ -3,23 +3,14 @@
 #include "analyzer/doctor/rules.h"
 #include "analyzer/doctor/template.h"
 
-static bool rule_holds(const struct host_rule *rule, const struct doctor_facts *facts)
-{
-    for (size_t i = 0; i < COUNT_OF(rule->when); i++) {
-        if (!condition_holds(&rule->when[i], facts)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static const struct host_rule *deciding_rule(const struct host_check *definition,
                                              const struct doctor_facts *facts)
 {
     static const struct host_rule undecided = {.status = CHECK_UNKNOWN, .found = "{OBSTACLE}"};
     for (size_t i = 0; i < definition->rule_count; i++) {
-        if (rule_holds(&definition->rules[i], facts)) {
-            return &definition->rules[i];
+        const struct host_rule *rule = &definition->rules[i];
+        if (conditions_hold(rule->when, COUNT_OF(rule->when), facts)) {
+            return rule;
         }
     }
     return &undecided;

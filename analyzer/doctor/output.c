@@ -89,6 +89,11 @@ static void write_remedy(const struct check *check, const char *title, struct pa
     write_commands(check->command, markdown ? CODE_INDENT : REMEDY_INDENT + GAP, stream);
     fputs(markdown ? "\n" : "", stream);
     write_part("Risk", check->risk, page, stream);
+    if (*check->undo) {
+        write_part("Undo", "To go back:", page, stream);
+        write_commands(check->undo, markdown ? CODE_INDENT : REMEDY_INDENT + GAP, stream);
+        fputs(markdown ? "\n" : "", stream);
+    }
 }
 
 static void write_remedies(const struct check_list *list, struct page page, FILE *stream)
@@ -223,14 +228,13 @@ static void checks_write(const struct check_list *list, struct page page, FILE *
     write_remedies(list, page, stream);
 }
 
-/* The cost, remedy, command and risk as one text, for the key "advice". Free it. */
+/* The parts of the remedy as one text, for the key "advice". Free it. */
 static char *join_advice(const struct check *check)
 {
-    const char *parts[][2] = {{"Cost: ", check->cost},
-                              {"Remedy: ", check->remedy},
-                              {"", check->command},
-                              {"Risk: ", check->risk},
-                              {"As root, doctor would also see ", check->needs_root}};
+    const char *parts[][2] = {
+        {"Cost: ", check->cost},  {"Remedy: ", check->remedy},
+        {"", check->command},     {"Risk: ", check->risk},
+        {"Undo:\n", check->undo}, {"As root, doctor would also see ", check->needs_root}};
     struct text advice = {0};
     text_add(&advice, "", 0);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -255,6 +259,7 @@ static json_t *check_json(const struct check *check)
         {"remedy", check->remedy},
         {"command", check->command},
         {"risk", check->risk},
+        {"undo", check->undo},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(texts); i++) {

@@ -83,6 +83,19 @@ static void set_busiest_device(struct doctor_facts *facts, const struct profile 
     }
 }
 
+static void set_part(struct finding *finding, enum doctor_fact fact, const char *pattern,
+                     const struct profile *profile)
+{
+    struct share part;
+    struct error err;
+    if (pattern && finding->share.weight > 0 &&
+        share_of_query(&part, profile, (struct query){pattern, .is_regex = true}, &err)) {
+        doctor_fact_format(&finding->facts, fact, "%g",
+                           100 * (double)part.weight / (double)finding->share.weight);
+        share_release(&part);
+    }
+}
+
 /* A profile may come from anyone, so only these few of its facts may reach a command. */
 static struct finding make_finding(const struct profile_rule *rule, const struct profile *profile)
 {
@@ -92,15 +105,9 @@ static struct finding make_finding(const struct profile_rule *rule, const struct
         doctor_fact_set(&finding.facts, DOCTOR_CLOCK_SOURCE, clock_source);
     }
     set_busiest_device(&finding.facts, profile);
-    struct share part;
-    struct error err;
-    if (rule->part && finding.share.weight > 0 &&
-        share_of_query(&part, profile, (struct query){rule->part, .is_regex = true}, &err)) {
-        doctor_fact_format(&finding.facts, DOCTOR_INPUT_PART, "%.0f",
-                           100 * (double)part.weight / (double)finding.share.weight);
-        share_release(&part);
-    }
-    while (!condition_holds(&finding.cause->when, &finding.facts)) {
+    set_part(&finding, DOCTOR_INPUT_PART, rule->parts[0], profile);
+    set_part(&finding, DOCTOR_INPUT_OTHER_PART, rule->parts[1], profile);
+    while (!conditions_hold(finding.cause->when, COUNT_OF(finding.cause->when), &finding.facts)) {
         finding.cause++;
     }
     return finding;
@@ -192,10 +199,10 @@ static struct check judge(const struct profile_rule *rule, const struct profile 
         check.found = string_copy(share->unavailable);
         check_set_remedy(&check, &remedy_record_kernel, &finding.facts);
     } else {
-        check.status = share_of_work(share) >= rule->warn_percent ? CHECK_WARN : CHECK_OK;
+        bool warns = finding.cause->remedy && share_of_work(share) >= rule->warn_percent;
+        check.status = warns ? CHECK_WARN : CHECK_OK;
         check.found = describe(&finding, &check, profile);
-        check_set_remedy(&check, check.status == CHECK_WARN ? finding.cause->remedy : NULL,
-                         &finding.facts);
+        check_set_remedy(&check, warns ? finding.cause->remedy : NULL, &finding.facts);
     }
     finding_release(&finding);
     return check;
@@ -222,6 +229,13 @@ void doctor_check_profile(struct check_list *list, const struct profile *profile
     }
 }
 
+static bool has_remedy(const struct profile_rule *rule, const struct profile *profile)
+{
+    struct finding finding = make_finding(rule, profile);
+    finding_release(&finding);
+    return finding.cause->remedy != NULL;
+}
+
 bool doctor_top_finding(const struct profile *profile, struct text *line)
 {
     const struct profile_rule *top = NULL;
@@ -229,7 +243,8 @@ bool doctor_top_finding(const struct profile *profile, struct text *line)
     for (const struct profile_rule *rule = profile_rules; rule < profile_rules + profile_rule_count;
          rule++) {
         struct share share = measure(rule, profile);
-        if (share_of_work(&share) > largest && share.samples >= TOP_FINDING_SAMPLES) {
+        if (share_of_work(&share) > largest && share.samples >= TOP_FINDING_SAMPLES &&
+            has_remedy(rule, profile)) {
             top = rule;
             largest = share_of_work(&share);
         }

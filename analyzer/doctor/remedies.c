@@ -16,6 +16,8 @@ const struct remedy remedy_perf_access = {
     .action = "Run profile as root or with CAP_PERFMON, or open the kernel to every user's "
               "profiles.",
     .command = "sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0",
+    .undo = "<<sudo sysctl kernel.perf_event_paranoid={$PERF_PARANOID} "
+            "kernel.kptr_restrict={$KPTR_RESTRICT}>>",
     .risk = "A security decision: every user could then see kernel addresses, which helps an "
             "attack on the kernel.",
 };
@@ -39,18 +41,30 @@ const struct remedy remedy_kernel_names = {
     .cost = "Kernel frames have no names.",
     .action = "Run as root or with CAP_SYSLOG. If kernel.kptr_restrict is 2, lower it.",
     .command = "sudo sysctl kernel.kptr_restrict=1",
+    .undo = "<<sudo sysctl kernel.kptr_restrict={$KPTR_RESTRICT}>>",
     .risk = "A security decision: kernel addresses help an attack on the kernel.",
 };
+
+#define CLOCK_FILES "/sys/devices/system/clocksource/clocksource0"
 
 const struct remedy remedy_clock_source = {
     .cost = "Each gettimeofday and clock_gettime that the vDSO cannot answer is a system call. On "
             "a Xen guest five million took 0.547 s, against 0.123 s with tsc.",
     .action = "Read the clock less often, or use CLOCK_MONOTONIC_COARSE, which needs no system "
-              "call with any source. Or switch to tsc<< (this host offers: {CLOCK_AVAILABLE})>>; "
-              "the boot option clocksource=tsc makes that last.",
-    .command = "echo tsc | sudo tee "
-               "/sys/devices/system/clocksource/clocksource0/current_clocksource",
-    .risk = TSC_RISK " Where the kernel gave up tsc by itself, dmesg says why.",
+              "call with any source. "
+              "<<Or switch to {CLOCK_FASTER} (this host offers: {CLOCK_AVAILABLE}); the boot "
+              "option clocksource={CLOCK_FASTER} makes that last.>>"
+              "<<{!CLOCK_FASTER}This host offers no faster source (only: {CLOCK_AVAILABLE}). If "
+              "the kernel gave one up, its log says why:>>"
+              "<<{!CLOCK_AVAILABLE}To see whether the host offers a faster source:>>",
+    .command = "<<echo {CLOCK_FASTER} | sudo tee " CLOCK_FILES "/current_clocksource>>"
+               "<<{!CLOCK_FASTER}{?CLOCK_AVAILABLE}sudo dmesg | grep -i clocksource>>"
+               "<<{!CLOCK_AVAILABLE}cat " CLOCK_FILES "/available_clocksource>>",
+    .undo =
+        "<<{?CLOCK_FASTER}echo {=CLOCK_SOURCE} | sudo tee " CLOCK_FILES "/current_clocksource>>",
+    .risk =
+        "<<{?CLOCK_FASTER}" TSC_RISK " Where the kernel gave up tsc by itself, dmesg says why.>>"
+        "<<{!CLOCK_FASTER}The coarse clock moves only at each timer tick, every 1 to 10 ms.>>",
     .source = "The Xen guest is that of Packagecloud's study of system calls on EC2.",
 };
 
@@ -72,8 +86,8 @@ const struct remedy remedy_vdso_unused = {
 const struct remedy remedy_clock_reads = {
     .cost = CLOCK_READ_COST,
     .action = "Either the program makes raw system calls, or the clock source is one that the vDSO "
-              "cannot read, such as xen; then switch to tsc, or use CLOCK_MONOTONIC_COARSE. To see "
-              "which it is, on the profiled host:",
+              "cannot read<< (it was {CLOCK_SOURCE})>>; then use CLOCK_MONOTONIC_COARSE, or a "
+              "faster source if the host offers one. To see which it is, on the profiled host:",
     .command = "profile doctor --clock",
     .risk = TSC_RISK,
 };
@@ -113,6 +127,8 @@ const struct remedy remedy_mitigations = {
     .command = "echo 'GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX mitigations=off\"' |\n"
                "  sudo tee /etc/default/grub.d/mitigations-off.cfg\n"
                "sudo update-grub",
+    .undo = "sudo rm /etc/default/grub.d/mitigations-off.cfg\n"
+            "sudo update-grub",
     .risk = "A security decision: any code on the host could then read the memory of the kernel "
             "and of other processes. Only for a host that runs one trusted workload.",
     .source = TUNING_STUDY,
@@ -123,23 +139,84 @@ const struct remedy remedy_audit = {
             "server gained 11% without auditing and seccomp.",
     .action = "Exempt new processes, then restart the server.",
     .command = "sudo auditctl -A never,task",
+    .undo = "sudo auditctl -d never,task",
     .risk = "A security decision: no system call of a new process is logged, which compliance "
             "rules may forbid.",
     .source = TUNING_STUDY,
 };
 
+#define NETFILTER_COST                                                                             \
+    "Every packet passes the hooks, and NAT and connection tracking look up each one. With "       \
+    "Docker's rules loaded, the hooks held 18% of one JSON server's samples even on the host's "   \
+    "network, and it gained 22% without iptables."
+#define NETFILTER_DOCKER                                                                           \
+    "Under Docker, use --network host and start dockerd with --iptables=false. "
+#define NETFILTER_LEGACY                                                                           \
+    "Legacy iptables keeps its hooks until its tables' modules are unloaded: set each policy to "  \
+    "ACCEPT, empty the tables, and run modprobe -r iptable_nat iptable_filter. "
+#define NETFILTER_RISK                                                                             \
+    "A security decision: removing the rules turns the firewall off, and ends NAT and "            \
+    "containers' published ports. Filter elsewhere first, as with a cloud's security groups."
+
+/* xtables-nft-multi is iptables-nft whichever kind the plain commands are. For a table that it
+ * cannot save, it writes a comment that begins "# Table", and still succeeds. */
+#define SAVE_WITH(program, tables)                                                                 \
+    "<<  sudo {NETWORK_ENTER|}xtables-nft-multi " program "-save > " program ".rules &&\n"         \
+    "  ! grep -E '^# Table .({" tables "})' " program ".rules &&\n>>"
+#define RESTORE_WITH(program, tables)                                                              \
+    "<<{?" tables "}sudo {NETWORK_ENTER|}xtables-nft-multi " program "-restore < " program         \
+    ".rules\n>>"
+#define FOR_EACH_IPTABLES(STEP)                                                                    \
+    STEP("iptables", "FIREWALL_IPTABLES")                                                          \
+    STEP("ip6tables", "FIREWALL_IP6TABLES")                                                        \
+    STEP("ebtables", "FIREWALL_EBTABLES") STEP("arptables", "FIREWALL_ARPTABLES")
+
+/* clang-format off */
 const struct remedy remedy_netfilter = {
-    .cost = "Every packet passes the hooks, and NAT and connection tracking look up each one. "
-            "With Docker's rules loaded, the hooks held 18% of one JSON server's samples even on "
-            "the host's network, and it gained 22% without iptables.",
-    .action = "Under Docker, use --network host and start dockerd with --iptables=false. Legacy "
-              "iptables keeps its hooks until its emptied tables' modules are unloaded (modprobe "
-              "-r iptable_nat iptable_filter). For nftables and iptables-nft, save the rules and "
-              "remove them:",
-    .command = "sudo {NETWORK_ENTER|}nft list ruleset > ruleset.nft &&\n"
-               "  sudo {NETWORK_ENTER|}nft flush ruleset",
-    .risk = "A security decision: this turns the firewall off, and ends NAT and containers' "
-            "published ports. Filter elsewhere first, as with a cloud's security groups.",
+    .cost = NETFILTER_COST,
+    .action = NETFILTER_DOCKER NETFILTER_LEGACY
+              "For nftables and iptables-nft, this saves each table with the program that can "
+              "restore it, and only then removes them. It overwrites no earlier backup:",
+    .command = "(set -C &&\n"
+               "<<  echo {FIREWALL_NFT_TABLES} |\n"
+               "    xargs -n 2 sudo {NETWORK_ENTER|}nft list table > ruleset.nft &&\n"
+               "  sudo {NETWORK_ENTER|}nft --check -f ruleset.nft &&\n>>"
+               FOR_EACH_IPTABLES(SAVE_WITH)
+               "  sudo {NETWORK_ENTER|}nft flush ruleset)",
+    .undo = "<<{?FIREWALL_NFT_TABLES}sudo {NETWORK_ENTER|}nft -f ruleset.nft\n>>"
+            FOR_EACH_IPTABLES(RESTORE_WITH),
+    .risk = NETFILTER_RISK,
+    .source = TUNING_STUDY,
+};
+/* clang-format on */
+
+const struct remedy remedy_netfilter_legacy = {
+    .cost = NETFILTER_COST,
+    .action = NETFILTER_DOCKER NETFILTER_LEGACY
+    "First save the rules, for iptables-restore and ip6tables-restore:",
+    .command = "(set -C &&\n"
+               "  sudo {NETWORK_ENTER|}xtables-legacy-multi iptables-save > iptables.rules &&\n"
+               "  sudo {NETWORK_ENTER|}xtables-legacy-multi ip6tables-save > ip6tables.rules)",
+    .risk = NETFILTER_RISK,
+    .source = TUNING_STUDY,
+};
+
+const struct remedy remedy_netfilter_unsavable = {
+    .cost = NETFILTER_COST,
+    .action =
+        NETFILTER_DOCKER "Some of these tables cannot be saved in a form that can be restored, so "
+                         "remove them only through the service that made them. To see them:",
+    .command = "sudo {NETWORK_ENTER|}nft list tables",
+    .risk = NETFILTER_RISK,
+    .source = TUNING_STUDY,
+};
+
+const struct remedy remedy_netfilter_unlisted = {
+    .cost = NETFILTER_COST,
+    .action = NETFILTER_DOCKER "How to save the rules before removing them depends on the program "
+                               "that made them. On the host itself, this gives the commands:",
+    .command = "sudo profile doctor<<{?NETWORK_ENTER} --pid {PROCESS_PID}>>",
+    .risk = NETFILTER_RISK,
     .source = TUNING_STUDY,
 };
 
@@ -154,6 +231,9 @@ const struct remedy remedy_irq_affinity = {
     .command = "<<{?IRQ_BALANCER}sudo systemctl stop irqbalance\n>>"
                "echo 0 | sudo tee /proc/irq/{IRQ_FIRST|NUMBER}/smp_affinity_list"
                "<<\necho 1 | sudo tee /sys/class/net/{$XPS_DEVICE}/queues/tx-0/xps_cpus>>",
+    .undo = "<<echo {=IRQ_FIRST_MASK} | sudo tee /proc/irq/{IRQ_FIRST}/smp_affinity\n>>"
+            "<<echo {=XPS_MASK} | sudo tee /sys/class/net/{$XPS_DEVICE}/queues/tx-0/xps_cpus\n>>"
+            "<<{?IRQ_BALANCER}sudo systemctl start irqbalance>>",
     .risk = "Nothing moves interrupts off an overloaded CPU any more, and a reboot undoes it.",
     .source = TUNING_STUDY,
 };
@@ -171,6 +251,7 @@ const struct remedy remedy_busy_poll = {
             "work. " MODERATION_AND_POLLING_GAIN " It then took a tenth as many interrupts.",
     .action = "Let epoll poll the device's queue before it sleeps.",
     .command = BUSY_POLL_COMMAND,
+    .undo = "sudo sysctl net.core.busy_poll={$BUSY_POLL_MICROSECONDS}",
     .risk = BUSY_POLL_RISK,
     .source = TUNING_STUDY,
 };
@@ -200,8 +281,10 @@ const struct remedy remedy_qdisc = {
             "there, and gained 2% with noqueue, since part of the cost moved elsewhere.",
     .action = "Send straight to the device.",
     .command = "sudo {NETWORK_ENTER|}tc qdisc replace dev {$QDISC_FIRST|DEVICE} root noqueue",
+    .undo = "<<{?QDISC_IS_DEFAULT}sudo {NETWORK_ENTER|}tc qdisc del dev {$QDISC_FIRST} root>>",
     .risk = "Shaping and fair queueing end, and a packet is dropped whenever the device's ring is "
-            "full.",
+            "full.<<{!QDISC_IS_DEFAULT} A qdisc that was set by hand is lost with its classes and "
+            "filters, and tc cannot save them: have the commands that made it at hand.>>",
     .source = TUNING_STUDY,
 };
 
@@ -209,6 +292,7 @@ const struct remedy remedy_congestion = {
     .cost = "A little for each acknowledgement: reno was part of one JSON server's last 4%.",
     .action = "Within a data centre, use reno.",
     .command = "sudo {NETWORK_ENTER|}sysctl net.ipv4.tcp_congestion_control=reno",
+    .undo = "<<sudo {NETWORK_ENTER|}sysctl net.ipv4.tcp_congestion_control={=TCP_CONGESTION}>>",
     .risk = "reno is far slower over long or lossy paths. Keep what you have for clients on the "
             "internet.",
     .source = TUNING_STUDY,
@@ -219,6 +303,8 @@ const struct remedy remedy_governor = {
             "measurements vary.",
     .action = "Keep every CPU at full speed.",
     .command = "echo performance | sudo tee /sys/devices/system/cpu/cpu*/cpufreq/scaling_governor",
+    .undo =
+        "<<echo {=CPU_GOVERNOR} | sudo tee /sys/devices/system/cpu/cpu*/cpufreq/scaling_governor>>",
     .risk = "More power and heat.",
 };
 
@@ -247,6 +333,7 @@ const struct remedy remedy_pinning = {
             "not measured; interrupt affinity, XPS and steering, which build on it, gained 38%.",
     .action = "Run one worker for each CPU, and pin each to its own. For that thread:",
     .command = "sudo taskset --cpu-list --pid {PINNING_CPU} {PINNING_FIRST}",
+    .undo = "sudo taskset --cpu-list --pid {$PINNING_ALLOWED} {PINNING_FIRST}",
     .risk = "A pinned thread waits for its CPU even while others are idle. Do not pin more busy "
             "threads than there are CPUs.",
     .source = TUNING_STUDY,

@@ -22,6 +22,7 @@
 #define FAST_CLOCKS "@(tsc|kvm-clock|hyperv_clocksource_tsc_page|arch_sys_counter)"
 #define BEFORE_4_15 "@([23].*|4.@([0-9]|1[0-4])?([!0-9]*))"
 #define CLOCK_TIMES "{CLOCK_LIBRARY_NS} ns (a system call: {CLOCK_KERNEL_NS} ns)"
+#define HOOKED "packets pass through netfilter: {NETFILTER_ACTIVE}"
 #define STEERING "<<; {IRQ_STEERING}>>"
 #define STEAL "since boot, {STEAL_PERCENT}% of the time that the CPUs had work was stolen"
 #define LIBRARIES "<<; these libraries name only what they export: {DEBUG_STRIPPED_LIBRARIES}>>"
@@ -126,11 +127,16 @@ const struct host_check host_checks[] = {
     {CHECK_NETFILTER, SUBJECT_HOST, RULES(
         {{IS(NETFILTER_ACTIVE, 0)}, CHECK_OK,
          "no nftables chain or iptables table is hooked", NULL},
-        {{KNOWN(NETFILTER_ACTIVE)}, CHECK_WARN,
-         "packets pass through netfilter: {NETFILTER_ACTIVE}", &remedy_netfilter},
+        {{KNOWN(NETFILTER_ACTIVE), IS(FIREWALL_KIND, FIREWALL_SAVABLE)}, CHECK_WARN,
+         HOOKED, &remedy_netfilter},
+        {{KNOWN(NETFILTER_ACTIVE), IS(FIREWALL_KIND, FIREWALL_UNSAVABLE)}, CHECK_WARN,
+         HOOKED, &remedy_netfilter_unsavable},
+        {{KNOWN(NETFILTER_ACTIVE), IS(FIREWALL_KIND, FIREWALL_LEGACY)}, CHECK_WARN,
+         HOOKED, &remedy_netfilter_legacy},
+        {{KNOWN(NETFILTER_ACTIVE)}, CHECK_WARN, HOOKED, &remedy_netfilter_unlisted},
         {{KNOWN(NETFILTER_LIKELY)}, CHECK_WARN,
          "netfilter seems to be in use, though its rules cannot be listed: {NETFILTER_LIKELY}",
-         &remedy_netfilter})},
+         &remedy_netfilter_unlisted})},
 
     {CHECK_IRQ_AFFINITY, SUBJECT_HOST, RULES(
         {{MATCHES(ONLINE_CPUS, "+([0-9])")}, CHECK_OK, "there is only one CPU", NULL},
@@ -230,25 +236,30 @@ const size_t host_check_count = COUNT_OF(host_checks);
  * smaller one, since part of their cost shows under other functions. Interrupts warn only from a
  * large share, since every host takes some. */
 const struct profile_rule profile_rules[] = {
+    /* nf_hook_slow also calls the hooks of security modules, on a host without a firewall too. */
     {CHECK_NETFILTER, "@netfilter", 0.5, CAUSES(
-        {ALWAYS, "the firewall, NAT and connection tracking", &remedy_netfilter}), NULL},
-    {CHECK_SECCOMP, "@seccomp", 0.2, CAUSES({ALWAYS, "seccomp filters", &remedy_seccomp}), NULL},
-    {CHECK_AUDIT, "@audit", 0.2, CAUSES({ALWAYS, "system call auditing", &remedy_audit}), NULL},
+        {{IS(INPUT_PART, 0), ABOVE(INPUT_OTHER_PART, 0)},
+         "calling a security module's hook, with no sign of a firewall", NULL},
+        {{ALWAYS}, "the firewall, NAT and connection tracking", &remedy_netfilter_unlisted}),
+     {"^(_*nf_(conntrack|ct|nat)_|nft_|br_nf_|(ip|ip6|arp|eb)t_do_table|ip6?table_|ipv[46]_conntrack)",
+      "^(apparmor|selinux|smack)_ip(v[46])?_"}},
+    {CHECK_SECCOMP, "@seccomp", 0.2, CAUSES(
+        {{ALWAYS}, "seccomp filters", &remedy_seccomp}), {NULL}},
+    {CHECK_AUDIT, "@audit", 0.2, CAUSES({{ALWAYS}, "system call auditing", &remedy_audit}), {NULL}},
     {CHECK_MITIGATIONS, "@mitigations", 1, CAUSES(
-        {ALWAYS, "the mitigations' own code (a part of their cost)", &remedy_mitigations}),
-     NULL},
+        {{ALWAYS}, "the mitigations' own code (a part of their cost)", &remedy_mitigations}),
+     {NULL}},
     {CHECK_PACKET_SOCKETS, "@packet-sockets", 0.5, CAUSES(
-        {ALWAYS, "copying to packet sockets", &remedy_packet_sockets}), NULL},
-    {CHECK_QDISC, "@qdisc", 0.5, CAUSES({ALWAYS, "queueing disciplines", &remedy_qdisc}), NULL},
+        {{ALWAYS}, "copying to packet sockets", &remedy_packet_sockets}), {NULL}},
+    {CHECK_QDISC, "@qdisc", 0.5, CAUSES({{ALWAYS}, "queueing disciplines", &remedy_qdisc}), {NULL}},
     {CHECK_INTERRUPTS, "@interrupts", 5, CAUSES(
-        {ALWAYS, "interrupts and the softirqs that they run", &remedy_interrupts}), NULL},
+        {{ALWAYS}, "interrupts and the softirqs that they run", &remedy_interrupts}), {NULL}},
     {CHECK_VDSO, "@clock-syscalls", 0.5, CAUSES(
-        {ABOVE(INPUT_PART, 25), "reads of a CPU-time clock, which always enter the kernel",
+        {{ABOVE(INPUT_PART, 25)}, "reads of a CPU-time clock, which always enter the kernel",
          &remedy_cpu_clock},
-        {MATCHES(CLOCK_SOURCE, FAST_CLOCKS), CLOCK_READS, &remedy_clock_program},
-        {KNOWN(CLOCK_SOURCE), CLOCK_READS, &remedy_clock_source},
-        {ALWAYS, CLOCK_READS, &remedy_clock_reads}),
-     "^((posix|process|thread)_cpu_clock_get|cpu_clock_sample|task_sched_runtime)"},
+        {{MATCHES(CLOCK_SOURCE, FAST_CLOCKS)}, CLOCK_READS, &remedy_clock_program},
+        {{ALWAYS}, CLOCK_READS, &remedy_clock_reads}),
+     {"^((posix|process|thread)_cpu_clock_get|cpu_clock_sample|task_sched_runtime)"}},
 };
 const size_t profile_rule_count = COUNT_OF(profile_rules);
 /* clang-format on */

@@ -24,9 +24,9 @@ struct host_check {
 /* One explanation of a group's samples. Of the facts, only CLOCK_SOURCE, QDISC_FIRST and those
  * named INPUT_ are set for its condition and its remedy. */
 struct cause {
-    struct condition when;
-    const char *what; /* follows "3% of the samples are in" */
-    const struct remedy *remedy;
+    struct condition when[2];    /* both must hold */
+    const char *what;            /* follows "3% of the samples are in" */
+    const struct remedy *remedy; /* NULL if the samples are not the cost that is checked for */
 };
 
 /* Warns when a group of functions holds too large a share of a profile. */
@@ -36,7 +36,7 @@ struct profile_rule {
     double warn_percent;        /* from this share on */
     const struct cause *causes; /* the first that holds decides; the last always holds */
     size_t cause_count;
-    const char *part; /* a regular expression, whose percentage of the group is INPUT_PART */
+    const char *parts[2]; /* regular expressions, or NULL: see INPUT_PART and INPUT_OTHER_PART */
 };
 
 extern const struct host_check host_checks[];

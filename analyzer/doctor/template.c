@@ -10,29 +10,37 @@ static const char *find_fact(const struct doctor_facts *facts, const char *name,
     return doctor_fact_text(facts, doctor_fact_named((struct span){name, length}));
 }
 
+static bool needs_quotes(const char *word)
+{
+    while (*word && (isalnum((unsigned char)*word) || strchr("._-/@:,", *word))) {
+        word++;
+    }
+    return *word != '\0';
+}
+
 static void add_shell_word(struct text *text, const char *word)
 {
-    const char *unsafe = word;
-    while (*unsafe && (isalnum((unsigned char)*unsafe) || strchr("._-/@:", *unsafe))) {
-        unsafe++;
-    }
-    text_add_string(text, *unsafe ? "'" : "");
+    const char *quote = needs_quotes(word) ? "'" : "";
+    text_add_string(text, quote);
     for (; *word; word++) {
         text_add(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
     }
-    text_add_string(text, *unsafe ? "'" : "");
+    text_add_string(text, quote);
 }
 
 /* `field` follows a "{". Returns whether there was anything to put in its place. */
 static bool add_field(struct text *text, const char *field, const struct doctor_facts *facts)
 {
-    if (*field == '?') {
-        return find_fact(facts, field + 1, strcspn(field + 1, "}")) != NULL;
+    if (*field == '?' || *field == '!') {
+        return (find_fact(facts, field + 1, strcspn(field + 1, "}")) != NULL) == (*field == '?');
     }
     bool for_shell = *field == '$';
-    const char *name = field + for_shell;
+    const char *name = field + (for_shell || *field == '=');
     size_t length = strcspn(name, "|}");
     const char *value = find_fact(facts, name, length);
+    if (value && *field == '=' && needs_quotes(value)) {
+        value = NULL;
+    }
     if (value && for_shell) {
         add_shell_word(text, value);
     } else if (value) {

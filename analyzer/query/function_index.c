@@ -34,7 +34,7 @@ static const char *keep_name(struct function_index *function_index, const char *
     return function_index->names.strings.items[id].bytes;
 }
 
-static bool is_runtime(const char *module)
+static bool is_system_library(const char *module)
 {
     static const char *const files[] = {"libc.so", "libc-2",    "libpthread", "ld-linux",
                                         "ld-musl", "libstdc++", "libc++",     "[vdso]"};
@@ -60,7 +60,7 @@ static uint32_t add_frame(struct function_index *function_index, const struct pr
     function->kernel |= frame->kind == FRAME_KERNEL;
     function->code |= frame_is_code(frame);
     function->own |=
-        frame->kind == FRAME_USER && !is_runtime(profile_string(profile, frame->module));
+        frame->kind == FRAME_USER && !is_system_library(profile_string(profile, frame->module));
 
     /* A function with aliases is shown under the one that the profiles use. If they use several, it
      * is shown under the group's first. */

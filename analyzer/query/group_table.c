@@ -33,6 +33,18 @@
         "sysvec_apic_timer_interrupt", "fred_sysvec_apic_timer_interrupt",                         \
         "asm_sysvec_hyperv_stimer0", "hv_stimer0_callback_vector"
 
+/* A hook can send a packet on its way before it returns. On a bridge, br_netfilter does so with
+ * every packet. Tail calls hide some of these frames, so the later ones are listed too. */
+#define PACKET_DELIVERY                                                                            \
+    "br_handle_frame_finish", "br_pass_frame_up", "br_forward*", "__br_forward", "br_flood",       \
+        "br_dev_queue_push_xmit", "netif_receive_skb*", "__netif_receive_skb*", "netif_rx*",       \
+        "ip_rcv_finish*", "ip6_rcv_finish*", "ip_local_deliver*", "ip6_input*", "ip_forward",      \
+        "ip6_forward", "ip_output", "ip6_output", "dev_queue_xmit", "__dev_queue_xmit",            \
+        "dev_hard_start_xmit", "net_rx_action", "net_tx_action"
+
+/* These use netfilter's hooks, and stay when every rule is removed. */
+#define OTHER_HOOKS "apparmor_ip*", "selinux_ip*", "smack_ip*", "ip_vs_*"
+
 const struct group groups[] = {
     ALIASES("a device's interrupt", "ret_from_intr", "asm_common_interrupt", "common_interrupt"),
     ALIASES("busy polling", "napi_busy_loop", "__napi_busy_loop"),
@@ -54,8 +66,9 @@ const struct group groups[] = {
      NAMES(TIMER_INTERRUPTS), NONE},
     {"@netfilter", GROUP_FUNCTIONS, "iptables, nftables, NAT and connection tracking",
      NAMES("nf_hook_slow", "nf_hook_slow_list", "nf_iterate", "nf_conntrack_*", "__nf_conntrack_*",
-           "nf_ct_*", "__nf_ct_*", "nf_nat_*", "nft_*", "ipt_do_table", "ip6t_do_table"),
-     NONE},
+           "nf_ct_*", "__nf_ct_*", "nf_nat_*", "nft_*", "ipt_do_table", "ip6t_do_table",
+           "arpt_do_table", "ebt_do_table", "br_nf_*"),
+     NAMES(PACKET_DELIVERY, OTHER_HOOKS)},
     {"@syscalls", GROUP_FUNCTIONS, "system calls, from entry to return",
      NAMES("entry_SYSCALL*", "entry_SYSENTER*", "entry_SYSRET*", "entry_INT80*", "system_call",
            "system_call_fastpath", "system_call_after_swapgs", "tracesys*", "sysret_*",

@@ -86,6 +86,9 @@ static void inspect_governors(struct inspection *inspection)
     for (size_t i = 0; i < governors.strings.count; i++) {
         listing_add(&listing, "%s", governors.strings.items[i].bytes);
     }
+    if (listing.count == 1) {
+        doctor_fact_set(inspection->facts, DOCTOR_CPU_GOVERNOR, governors.strings.items[0].bytes);
+    }
     if (listing.count > 0) {
         listing_finish(&listing, inspection, DOCTOR_CPU_GOVERNORS);
     }

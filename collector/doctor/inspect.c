@@ -101,6 +101,23 @@ static void inspect_identity(struct inspection *inspection)
     }
 }
 
+/* The kernel takes a source that it does not offer without an error, and keeps the old one. */
+static void find_faster_clock(struct inspection *inspection)
+{
+    static const char *const in_vdso[] = {"tsc", "kvm-clock", "hyperv_clocksource_tsc_page",
+                                          "arch_sys_counter"};
+    const char *offered = doctor_fact_text(inspection->facts, DOCTOR_CLOCK_AVAILABLE);
+    for (size_t i = 0; offered && i < COUNT_OF(in_vdso); i++) {
+        for (struct span rest = span_of(offered); rest.length > 0;) {
+            if (span_is(span_take_word(&rest), in_vdso[i]) &&
+                !inspection_fact_is(inspection, DOCTOR_CLOCK_SOURCE, in_vdso[i])) {
+                doctor_fact_set(inspection->facts, DOCTOR_CLOCK_FASTER, in_vdso[i]);
+                return;
+            }
+        }
+    }
+}
+
 static void inspect_clock(struct inspection *inspection, struct clock_timings *timings)
 {
     struct host_files *files = &inspection->files;
@@ -108,6 +125,7 @@ static void inspect_clock(struct inspection *inspection, struct clock_timings *t
                               host_read(files, CLOCK_SOURCE_DIRECTORY "/available_clocksource"));
     inspection_set_or_explain(inspection, CHECK_CLOCKSOURCE, DOCTOR_CLOCK_SOURCE,
                               host_read(files, CLOCK_SOURCE_DIRECTORY "/current_clocksource"));
+    find_faster_clock(inspection);
     const char *hypervisor = host_read(files, "sys/hypervisor/type");
     if (hypervisor) {
         doctor_fact_set(inspection->facts, DOCTOR_CLOCK_HYPERVISOR, hypervisor);

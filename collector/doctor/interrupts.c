@@ -104,12 +104,22 @@ static struct cpu_list read_affinity(struct inspection *inspection, long number)
     return cpus;
 }
 
+static void set_first(struct inspection *inspection, long number)
+{
+    doctor_fact_format(inspection->facts, DOCTOR_IRQ_FIRST, "%ld", number);
+    const char *mask = host_read(&inspection->files, "proc/irq/%ld/smp_affinity", number);
+    if (mask) {
+        doctor_fact_set(inspection->facts, DOCTOR_IRQ_FIRST_MASK, mask);
+    }
+}
+
 static void inspect_affinities(struct inspection *inspection, const struct queue_interrupts *queues)
 {
     struct listing unpinned = {0};
     size_t unread = 0;
     size_t on_first_cpu = 0;
     int first_cpu = NO_CPU;
+    long first = 0;
     for (size_t i = 0; i < queues->numbers.count; i++) {
         long number = queues->numbers.items[i];
         struct cpu_list cpus = read_affinity(inspection, number);
@@ -123,10 +133,11 @@ static void inspect_affinities(struct inspection *inspection, const struct queue
             listing_add(&unpinned, "%ld", number);
         }
         if (i == 0 || (cpus.cpus.count > 1 && unpinned.count == 1)) {
-            doctor_fact_format(inspection->facts, DOCTOR_IRQ_FIRST, "%ld", number);
+            first = number;
         }
         cpu_list_release(&cpus);
     }
+    set_first(inspection, first);
     doctor_fact_format(inspection->facts, DOCTOR_IRQ_QUEUES, "%zu", queues->numbers.count);
     if (on_first_cpu > 1 && on_first_cpu == queues->numbers.count) {
         doctor_fact_format(inspection->facts, DOCTOR_IRQ_CROWDED_CPU, "%d", first_cpu);

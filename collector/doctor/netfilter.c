@@ -1,5 +1,6 @@
 /* Finds whether packets pass through netfilter: nftables chains and iptables tables, or, where
  * those cannot be listed, tracked connections and loaded modules. */
+#include "collector/doctor/firewall_tables.h"
 #include "collector/doctor/inspectors.h"
 #include "collector/doctor/netlink.h"
 #include "model/profile.h"
@@ -143,6 +144,11 @@ void inspect_netfilter(struct inspection *inspection)
         return;
     }
     bool knows_chains = list_chains(inspection, &active);
+    if (knows_chains && active.count > 0) {
+        firewall_tables_inspect(inspection->facts);
+    } else if (knows_chains) {
+        doctor_fact_choose(inspection->facts, DOCTOR_FIREWALL_KIND, FIREWALL_LEGACY);
+    }
     bool knows_tables = list_tables(inspection, "ip", &active);
     knows_tables &= list_tables(inspection, "ip6", &active);
     /* Connections outlive the rules that tracked them, and modules stay loaded, so these count

@@ -18,12 +18,11 @@ const void *netlink_body(const struct nlmsghdr *message, size_t size)
     return message->nlmsg_len >= NLMSG_LENGTH(size) ? NLMSG_DATA(message) : NULL;
 }
 
-const void *netlink_attribute(const struct nlmsghdr *message, size_t header_size, int type)
+static const void *find_attribute(const char *bytes, size_t offset, size_t end, int type)
 {
-    size_t offset = NLMSG_SPACE(header_size);
-    while (offset + sizeof(struct nlattr) <= message->nlmsg_len) {
-        const struct nlattr *attribute = (const void *)((const char *)message + offset);
-        if (attribute->nla_len < sizeof *attribute) {
+    while (offset + sizeof(struct nlattr) <= end) {
+        const struct nlattr *attribute = (const void *)(bytes + offset);
+        if (attribute->nla_len < sizeof *attribute || attribute->nla_len > end - offset) {
             return NULL;
         }
         if ((attribute->nla_type & NLA_TYPE_MASK) == type) {
@@ -32,6 +31,25 @@ const void *netlink_attribute(const struct nlmsghdr *message, size_t header_size
         offset += NLMSG_ALIGN(attribute->nla_len);
     }
     return NULL;
+}
+
+const void *netlink_attribute(const struct nlmsghdr *message, size_t header_size, int type)
+{
+    return find_attribute((const char *)message, NLMSG_SPACE(header_size), message->nlmsg_len,
+                          type);
+}
+
+static size_t size_of_value(const void *value)
+{
+    return ((const struct nlattr *)value)[-1].nla_len - sizeof(struct nlattr);
+}
+
+const void *netlink_nested(const void *outer, const void *previous, int type)
+{
+    size_t offset = previous ? (size_t)((const char *)previous - (const char *)outer) +
+                                   NLMSG_ALIGN(size_of_value(previous))
+                             : 0;
+    return outer ? find_attribute(outer, offset, size_of_value(outer), type) : NULL;
 }
 
 static int take_datagram(const struct netlink_query *query, const char *bytes, size_t length)

@@ -21,3 +21,6 @@ int netlink_run(const struct netlink_query *query);
 const void *netlink_body(const struct nlmsghdr *message, size_t size);
 /* The value of an attribute that follows a header of that size; NULL if there is none. */
 const void *netlink_attribute(const struct nlmsghdr *message, size_t header_size, int type);
+/* The value of the next attribute of that type within the value `outer`, after the value
+ * `previous`. Either may be NULL. */
+const void *netlink_nested(const void *outer, const void *previous, int type);

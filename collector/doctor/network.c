@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <linux/pkt_sched.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <sched.h>
@@ -36,6 +37,11 @@ static void take_qdisc(const struct nlmsghdr *message, void *context)
     listing_add(&walk->devices, "%s on %s", kind, device);
     if (walk->devices.count == 1) {
         doctor_fact_set(walk->inspection->facts, DOCTOR_QDISC_FIRST, device);
+    }
+    /* A qdisc that the kernel chose has no handle, and nor has the mq above it. */
+    if (walk->devices.count == 1 && qdisc->tcm_handle == 0 &&
+        (qdisc->tcm_parent == TC_H_ROOT || TC_H_MAJ(qdisc->tcm_parent) == 0)) {
+        doctor_fact_choose(walk->inspection->facts, DOCTOR_QDISC_IS_DEFAULT, true);
     }
 }
 
@@ -90,9 +96,10 @@ static void inspect_steering(struct inspection *inspection, const char *devices)
             doctor_fact_set(inspection->facts, DOCTOR_QDISC_FIRST, device);
         }
         /* A device with one queue has the file, but refuses to read or write it. */
-        if (!doctor_fact_text(inspection->facts, DOCTOR_XPS_DEVICE) &&
-            !doctor_fact_text(inspection->facts, DOCTOR_NETWORK_ENTER) &&
-            host_read(files, "%s/%s/queues/tx-0/xps_cpus", devices, device)) {
+        const char *mask = host_read(files, "%s/%s/queues/tx-0/xps_cpus", devices, device);
+        if (mask && !doctor_fact_text(inspection->facts, DOCTOR_XPS_DEVICE) &&
+            !doctor_fact_text(inspection->facts, DOCTOR_NETWORK_ENTER)) {
+            doctor_fact_set(inspection->facts, DOCTOR_XPS_MASK, mask);
             doctor_fact_set(inspection->facts, DOCTOR_XPS_DEVICE, device);
         }
         struct host_names queues = host_list(files, "%s/%s/queues", devices, device);

@@ -51,6 +51,10 @@ void inspect_perf_access(struct inspection *inspection)
     inspection_set_or_explain(
         inspection, CHECK_PERF_ACCESS, DOCTOR_PERF_PARANOID,
         host_read_number(&inspection->files, "proc/sys/kernel/perf_event_paranoid"));
+    const char *restricted = host_read_number(&inspection->files, "proc/sys/kernel/kptr_restrict");
+    if (restricted) {
+        doctor_fact_set(inspection->facts, DOCTOR_KPTR_RESTRICT, restricted);
+    }
     if (!inspection_is_live(inspection)) {
         return;
     }

@@ -43,6 +43,27 @@ def test_causes_come_largest_first_with_their_shares(suffix):
     assert "security decision" in checks["netfilter"]["advice"]
 
 
+@pytest.mark.parametrize("hook", ["apparmor_ip_postroute", "selinux_ip_postroute"])
+def test_a_security_modules_hook_is_not_taken_for_a_firewall(hook):
+    stacks = {f"ip_output nf_hook_slow {hook}": 30, "ip_output nf_hook_slow": 10, "": 960}
+    check = doctor("-", input=folded(stacks))["netfilter"]
+    assert (check["status"], check["share"], check["advice"]) == ("ok", 1, "")
+    assert "security module" in check["found"]
+    check = doctor("-", input=folded(stacks | {"nf_hook_slow ipt_do_table": 10, "": 950}))
+    assert (check["netfilter"]["status"], check["netfilter"]["share"]) == ("warn", 2)
+    assert check["netfilter"]["command"] == "sudo profile doctor"
+
+
+def test_what_a_bridge_does_after_its_hooks_is_not_netfilter():
+    routed = "br_handle_frame nf_hook_slow br_nf_pre_routing br_nf_hook_thresh"
+    forwarded = f"{routed} br_handle_frame_finish br_forward nf_hook_slow br_nf_forward_ip"
+    stacks = {routed: 1, forwarded: 2, f"{forwarded} nf_hook_slow nft_do_chain": 4,
+              "br_handle_frame br_nf_pre_routing": 8,
+              f"{forwarded} br_nf_dev_queue_xmit __dev_queue_xmit ena_start_xmit": 16,
+              f"{routed} br_handle_frame_finish netif_receive_skb tcp_v4_rcv": 32}
+    assert doctor("-", input=folded(stacks))["netfilter"]["samples"] == 15
+
+
 def test_shares_are_those_of_report_even_under_a_filter():
     arguments = ("-", "--ignore", "ena_start_xmit")
     for check in doctor(*arguments, input=folded(COSTS)).values():

@@ -56,6 +56,21 @@ def test_the_xen_clock_source_gets_the_warning_the_remedy_and_its_risk():
     assert all(check[part] in check["advice"] for part in ("cost", "command", "risk"))
 
 
+@pytest.mark.parametrize("offered, advised", [
+    ("hpet acpi_pm", None), ("tsc-early hpet", None), (None, None), ("hpet tsc", "tsc"),
+    ("kvm-clock hpet", "kvm-clock"),
+    ("hyperv_clocksource_tsc_page hpet", "hyperv_clocksource_tsc_page")])
+def test_only_a_clock_source_that_the_host_offers_is_advised(offered, advised):
+    checks = doctor("--root", host({CLOCK: "hpet", CLOCK.replace("current", "available"): offered}))
+    for check in checks["clocksource"], checks["vdso"]:
+        assert check["status"] == "warn" and check["command"] and check["risk"]
+        if advised:
+            assert check["command"] == f"echo {advised} | sudo tee /{CLOCK}"
+            assert check["undo"] == f"echo hpet | sudo tee /{CLOCK}"
+        else:
+            assert "tee" not in check["advice"] and "switch" not in check["advice"]
+
+
 def test_every_warning_has_a_cost_a_command_and_a_risk():
     checks = doctor("--root", XEN, "--pid", 811)
     assert list(checks) == HOST_IDS + PROCESS_IDS

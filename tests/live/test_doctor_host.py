@@ -138,6 +138,8 @@ def test_the_remedy_for_pinning_works_as_printed(start):
     assert check["status"] == "warn" and "1 of 1 threads" in check["found"]
     subprocess.run(check["command"].removeprefix("sudo "), shell=True, check=True)
     assert doctor("--pid", pid)["pinning"]["status"] == "ok"
+    subprocess.run(check["undo"].removeprefix("sudo "), shell=True, check=True)
+    assert doctor("--pid", pid)["pinning"] == check
 
 
 @needs_root

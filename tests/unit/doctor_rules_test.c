@@ -19,8 +19,8 @@ static const char *field_fault(const char *field)
     if (field[strcspn(field, "{}")] != '}') {
         return "a field is not closed";
     }
-    bool is_shown = *field != '?';
-    const char *name = field + (*field == '?' || *field == '$');
+    bool is_shown = *field != '?' && *field != '!';
+    const char *name = field + (!is_shown || *field == '$' || *field == '=');
     enum doctor_fact fact =
         doctor_fact_named((struct span){name, strcspn(name, is_shown ? "|}" : "}")});
     if (fact == NO_DOCTOR_FACT) {
@@ -65,6 +65,7 @@ static void assert_remedy(const struct remedy *remedy)
         assert_template(remedy->cost);
         assert_template(remedy->action);
         assert_template(remedy->command);
+        assert_template(remedy->undo);
         assert_template(remedy->risk);
     }
 }
@@ -123,13 +124,15 @@ static void profile_rules_name_real_facts_and_groups(void **state)
         const struct profile_rule *rule = &profile_rules[i];
         assert_non_null(group_find(rule->group));
         for (size_t j = 0; j < rule->cause_count; j++) {
-            assert_condition(&rule->causes[j].when, rule->id);
+            assert_condition(&rule->causes[j].when[0], rule->id);
+            assert_condition(&rule->causes[j].when[1], rule->id);
             assert_remedy(rule->causes[j].remedy);
         }
-        assert_int_equal(rule->causes[rule->cause_count - 1].when.test, TEST_ALWAYS);
-        if (rule->part) {
+        assert_int_equal(rule->causes[rule->cause_count - 1].when[0].test, TEST_ALWAYS);
+        assert_int_equal(rule->causes[rule->cause_count - 1].when[1].test, TEST_ALWAYS);
+        for (size_t j = 0; j < COUNT_OF(rule->parts) && rule->parts[j]; j++) {
             regex_t compiled;
-            assert_int_equal(regcomp(&compiled, rule->part, REG_EXTENDED), 0);
+            assert_int_equal(regcomp(&compiled, rule->parts[j], REG_EXTENDED), 0);
             regfree(&compiled);
         }
     }
@@ -181,7 +184,9 @@ static void templates_fill_quote_and_leave_out(void **state)
     struct doctor_facts facts = {0};
     doctor_fact_set(&facts, DOCTOR_INPUT_FILE, "it's {CLOCK_SOURCE}");
     char *text = template_fill(
-        "{$INPUT_FILE} {INPUT_DEVICE|DEV}<< on {CLOCK_SOURCE}>><<{?INPUT_FILE}.>>", &facts);
+        "{$INPUT_FILE} {INPUT_DEVICE|DEV}<< on "
+        "{CLOCK_SOURCE}>><<{?INPUT_FILE}{!CLOCK_SOURCE}.>><<{!INPUT_FILE}!>><<{=INPUT_FILE}>>",
+        &facts);
     assert_string_equal(text, "'it'\\''s {CLOCK_SOURCE}' DEV.");
     free(text);
     doctor_facts_release(&facts);
