@@ -63,7 +63,7 @@ SUPPORT := $(BUILD)/libsupport.a
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/objects/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/objects/%.o)
 LIBRARIES := -lpfm -lunwind-generic -lunwind -ldw -lelf -liberty -lprotobuf-c -lexpat -ljansson \
-	-lseccomp -lunistring -ldeflate -lzstd -llzma -lz -lm -pthread
+	-lhttp_parser -lpcre2-8 -lseccomp -lunistring -ldeflate -lzstd -llzma -lz -lm -pthread
 
 # The files of mk/ add to these.
 GENERATED :=

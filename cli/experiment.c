@@ -12,9 +12,9 @@
 
 struct progress {
     const struct experiment *experiment; /* NULL until the runs begin */
-    size_t runs_timed;
+    double expected_seconds;             /* of the turns that have been timed */
     uint64_t began_ns;
-    uint64_t run_began_ns;
+    uint64_t turn_began_ns;
 };
 
 static struct number_text time_text(double seconds)
@@ -34,14 +34,32 @@ static struct number_text time_text(double seconds)
 static double seconds_left(const struct progress *progress)
 {
     const struct experiment *experiment = progress->experiment;
-    double each = schedule_run_seconds(experiment->ladder);
-    if (progress->runs_timed > 0) {
-        each = (double)(progress->run_began_ns - progress->began_ns) / 1e9 /
-               (double)progress->runs_timed;
+    const struct turn *turn = experiment_next(experiment);
+    double timed = (double)(progress->turn_began_ns - progress->began_ns) / 1e9;
+    double slowness = progress->expected_seconds > 0 ? timed / progress->expected_seconds : 1;
+    double into_turn = (double)(clock_now_ns() - progress->turn_began_ns) / 1e9;
+    return slowness * schedule_seconds(&experiment->schedule, experiment->turns_taken) -
+           fmin(into_turn, turn ? slowness * turn->expected_seconds : 0);
+}
+
+static const char *turn_name(const struct turn *turn)
+{
+    return turn->by_windows ? "All steps" : turn->participants.items[0].step->name;
+}
+
+static void describe_start(const struct turn *turn, struct text *line)
+{
+    text_add_format(line, "start %ld, µs of CPU for each request:", turn->round);
+    for (size_t i = 0; i < turn->participants.count; i++) {
+        const struct participant *participant = &turn->participants.items[i];
+        const struct step_result *result = participant->result;
+        const struct run_list *list =
+            participant->is_reference ? &result->references : &result->measured;
+        const struct run *run = &list->runs.items[list->runs.count - 1];
+        text_add_format(line, "%s %s", i > 0 ? "," : "",
+                        run->problem[0] ? "disqualified"
+                                        : figure_text(FIGURE_CPU, run->figures[FIGURE_CPU]).digits);
     }
-    double into_run = fmin(each, (double)(clock_now_ns() - progress->run_began_ns) / 1e9);
-    return fmax(0, each * (double)(experiment->schedule.turns.count - experiment->turns_taken) -
-                       into_run);
 }
 
 static bool carry_on(void *context, const char *phase)
@@ -51,23 +69,25 @@ static bool carry_on(void *context, const char *phase)
         double left = seconds_left(progress);
         double spent = (double)(clock_now_ns() - progress->began_ns) / 1e9;
         char *label = string_format("%s left; %s: %s", time_text(left).digits,
-                                    experiment_next(progress->experiment)->step->name, phase);
+                                    turn_name(experiment_next(progress->experiment)), phase);
         terminal_progress(spent / (spent + left), label);
         free(label);
     }
     return !interruption_has_come();
 }
 
-static void report_run(const struct progress *progress, size_t number, const struct turn *turn,
-                       const struct run *run)
+static void report_turn(const struct progress *progress, size_t number, const struct turn *turn,
+                        const struct run *run)
 {
     const struct experiment *experiment = progress->experiment;
     struct text line = {0};
     text_add_format(&line, "[%zu/%zu] %s, ", number, experiment->schedule.turns.count,
-                    turn->step->name);
-    if (turn->round == PROFILED_ROUND) {
-        text_add_format(&line, "profile: %s",
-                        turn->result->trust ? turn->result->trust : "none could be recorded");
+                    turn_name(turn));
+    const char *trust = turn->participants.items[0].result->trust;
+    if (turn->by_windows) {
+        describe_start(turn, &line);
+    } else if (turn->round == PROFILED_ROUND) {
+        text_add_format(&line, "profile: %s", trust ? trust : "none could be recorded");
     } else if (run->problem[0]) {
         text_add_format(&line, "run %ld: disqualified for %s", turn->round, run->problem);
     } else {
@@ -85,7 +105,7 @@ static void report_run(const struct progress *progress, size_t number, const str
 static bool take_turns(struct experiment *experiment, struct error *err)
 {
     uint64_t now = clock_now_ns();
-    struct progress progress = {experiment, .began_ns = now, .run_began_ns = now};
+    struct progress progress = {experiment, .began_ns = now, .turn_began_ns = now};
     const struct watcher watcher = {carry_on, &progress};
     for (const struct turn *turn; (turn = experiment_next(experiment));) {
         size_t number = experiment->turns_taken + 1;
@@ -93,9 +113,9 @@ static bool take_turns(struct experiment *experiment, struct error *err)
         if (interruption_has_come() || !experiment_take_turn(experiment, &watcher, &run, err)) {
             return interruption_has_come() ? error_set(err, "interrupted") : false;
         }
-        progress.runs_timed++;
-        progress.run_began_ns = clock_now_ns();
-        report_run(&progress, number, turn, &run);
+        progress.expected_seconds += turn->expected_seconds;
+        progress.turn_began_ns = clock_now_ns();
+        report_turn(&progress, number, turn, &run);
     }
     return true;
 }
@@ -103,10 +123,10 @@ static bool take_turns(struct experiment *experiment, struct error *err)
 static char *describe(const struct experiment *experiment)
 {
     char *conditions = tables_conditions(experiment->results);
-    size_t runs = experiment->schedule.turns.count;
+    size_t runs = schedule_runs(&experiment->schedule, NULL);
     char *description =
         string_format("%s %zu %s to do, in about %s.", conditions, runs, runs == 1 ? "run" : "runs",
-                      time_text((double)runs * schedule_run_seconds(experiment->ladder)).digits);
+                      time_text(schedule_seconds(&experiment->schedule, 0)).digits);
     free(conditions);
     return description;
 }
@@ -254,21 +274,25 @@ const struct verb experiment_verb = {
         "A plan is an INI file, in which each step adds to those before it:\n"
         "\n"
         "  [experiment]\n"
-        "  duration = 10\n"
         "  symbols = nf_hook_slow, @interrupts\n"
         "  [step Start]\n"
         "  netfilter = docker\n"
         "  [step No netfilter]\n"
         "  netfilter = off\n"
         "\n"
-        "Keys of [experiment]: title, duration, warmup, repeats, symbols, network, address,\n"
-        "  server_cpus, load_cpus, profile, frequency, timeout.\n"
-        "Keys of any section: server, server_args, load, url, port, connections, threads,\n"
-        "  headers, setup, teardown, ready, stop, pid_command, cgroup, sysctl.NAME.\n"
+        "Keys of [experiment]: title, method, duration, warmup, repeats, symbols, network,\n"
+        "  address, server_cpus, load_cpus, profile, frequency, timeout.\n"
+        "Keys of any section: server, server_args, load, load_requests, url, port, rate,\n"
+        "  connections, threads, headers, setup, teardown, ready, stop, pid_command, cgroup,\n"
+        "  sysctl.NAME.\n"
         "Knobs: io, concurrency, workers, build, seccomp, netfilter, pin, steer, xps, gro,\n"
         "  busy_poll, packet_socket, qdisc, congestion_control; and, to be done by hand,\n"
         "  mitigations, audit, irq_affinity, moderation.\n"
-        "In commands, {address}, {port}, {url} and {duration} are filled in.\n"
+        "In commands, {address}, {port}, {url}, {duration} and {step_dir} are filled in.\n"
+        "\n"
+        "method = windows runs the steps' servers at once and loads them in turn, a few\n"
+        "milliseconds each, which sees small changes on a noisy machine. It is the default\n"
+        "unless the plan has commands of its own. method = runs loads one server at a time.\n"
         "\n"
         "Examples:\n"
         "  sudo profile experiment ladder.ini -o results\n"

@@ -174,12 +174,20 @@ static void write_script(const struct results *results, FILE *stream)
     fputs(wrk_script, stream);
 }
 
-bool directory_prepare(const struct directory *directory, struct error *err)
+bool directory_prepare(const struct directory *directory, const struct results *results,
+                       struct error *err)
 {
     char *graphs = string_format("%s/graphs", directory->path);
     char *logs = string_format("%s/logs", directory->path);
     bool made = make_with_parents(graphs, err) && make_with_parents(logs, err) &&
                 save(directory, SCRIPT_FILE, write_script, NULL, err);
+    for (size_t i = 0; made && i < results->steps.count; i++) {
+        char *relative = step_result_directory(&results->steps.items[i]);
+        char *own = string_format("%s/%s", directory->path, relative);
+        made = results->steps.items[i].skipped || make_with_parents(own, err);
+        free(own);
+        free(relative);
+    }
     free(graphs);
     free(logs);
     return made;

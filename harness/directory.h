@@ -19,4 +19,5 @@ struct results *directory_read(const char *path, bool resume, struct error *err)
 bool directory_save(const struct directory *directory, const struct results *results,
                     struct error *err);
 /* Makes what runs need there: the subdirectories, and wrk's script. */
-bool directory_prepare(const struct directory *directory, struct error *err);
+bool directory_prepare(const struct directory *directory, const struct results *results,
+                       struct error *err);

@@ -2,13 +2,15 @@
 
 #include "collector/host/clock.h"
 #include "collector/host/files.h"
+#include "collector/host/identity.h"
 #include "collector/host/meter.h"
+#include "harness/load/affinity.h"
 #include "harness/plan/ladder_setup.h"
 #include "harness/results/graphs.h"
 #include "harness/results/reconcile.h"
 #include "harness/run/preflight.h"
 #include "harness/run/run.h"
-#include "harness/run/shell.h"
+#include "model/host_facts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,7 +72,7 @@ static void check_for_other_load(struct experiment *experiment)
 /* A step that has no run that counts is not worth a profile. */
 static bool is_due(const struct turn *turn)
 {
-    return turn->round != PROFILED_ROUND || step_result_ran(turn->result);
+    return turn->round != PROFILED_ROUND || step_result_ran(turn->participants.items[0].result);
 }
 
 static bool save(struct experiment *experiment, struct error *err)
@@ -91,10 +93,14 @@ static bool prepare(struct experiment *experiment, const struct experiment_reque
     bool reads = request->directory && (request->resume || !request->dry);
     experiment->results =
         reads ? directory_read(request->directory, request->resume, err) : results_new();
-    if (!experiment->results || !results_reconcile(experiment->results, experiment->ladder, err)) {
+    if (!experiment->results) {
         return false;
     }
-    if (!request->dry && !(directory_prepare(&experiment->directory, err) &&
+    results_keep_method(experiment->results, experiment->ladder);
+    if (!results_reconcile(experiment->results, experiment->ladder, err)) {
+        return false;
+    }
+    if (!request->dry && !(directory_prepare(&experiment->directory, experiment->results, err) &&
                            graphs_refresh(experiment->results, experiment->directory.path, err))) {
         return false;
     }
@@ -123,7 +129,7 @@ void experiment_free(struct experiment *experiment)
     if (!experiment) {
         return;
     }
-    free(experiment->schedule.turns.items);
+    schedule_release(&experiment->schedule);
     results_free(experiment->results);
     directory_close(&experiment->directory);
     ladder_free(experiment->ladder);
@@ -147,30 +153,68 @@ static void read_boot_id(struct run *run)
     host_files_release(&files);
 }
 
-static bool carry_out(const struct experiment *experiment, const struct turn *turn,
-                      const struct watcher *watcher, struct run *run, struct error *err)
+static void record_outcome(const struct turn *turn, const struct participant *participant,
+                           const struct run *run)
 {
-    const char *directory = experiment->directory.path;
-    bool profiles = turn->round == PROFILED_ROUND;
-    char *relative = step_result_graph_path(turn->result);
-    char *graph = string_format("%s/%s", directory, relative);
-    char *log =
-        profiles ? string_format("%s/logs/%s.profile.log", directory, turn->result->stem)
-                 : string_format("%s/logs/%s.%ld.log", directory, turn->result->stem, turn->round);
-    const struct run_order order = {
-        experiment->ladder,    turn->step, directory, log, profiles ? graph : NULL,
-        experiment->is_crowded};
-    struct run_outcome outcome = {.run = *run};
-    bool good = run_step(&order, watcher, &outcome, err);
-    *run = outcome.run;
-    if (outcome.cleanup_error.cause[0]) {
-        sentences_add_once(&experiment->results->warnings,
-                           string_format("In \"%s\", %s, so later runs may not have started clean.",
-                                         turn->step->name, outcome.cleanup_error.cause));
+    struct step_result *result = participant->result;
+    if (participant->is_reference) {
+        ARRAY_PUSH(result->references.runs, *run);
+    } else if (turn->round != PROFILED_ROUND) {
+        ARRAY_PUSH(result->measured.runs, *run);
+    } else if (run->problem[0]) {
+        string_replace(&result->graph_problem, run->problem);
+    } else {
+        result->has_graph = true;
     }
-    free(relative);
-    free(graph);
-    free(log);
+}
+
+static void record_failure(struct experiment *experiment, struct step_result *result,
+                           const struct watcher *watcher, struct error *err)
+{
+    struct error ignored;
+    if (watcher->carry_on(watcher->context, "saving")) {
+        string_replace(&result->failure, err->cause);
+        save(experiment, &ignored);
+    }
+    error_prefix(err, "step \"%s\"", result->name);
+}
+
+static bool softirqs_count_apart(void)
+{
+    struct host_files files = {0};
+    struct facts host = {0};
+    host_identify(&files, &host);
+    const char *option = facts_get(&host, FACT_IRQ_TIME_ACCOUNTING);
+    bool apart = option && strcmp(option, "y") == 0;
+    facts_release(&host);
+    host_files_release(&files);
+    return apart;
+}
+
+static bool carry_out(struct experiment *experiment, const struct turn *turn,
+                      const struct watcher *watcher, struct run_outcome *outcomes,
+                      struct error *err)
+{
+    const struct run_order order = {experiment->ladder, turn, experiment->directory.path,
+                                    experiment->is_crowded, softirqs_count_apart()};
+    bool good = run_turn(&order, watcher, outcomes, err);
+    struct step_result *at_fault = turn->by_windows ? NULL : turn->participants.items[0].result;
+    for (size_t i = 0; i < turn->participants.count; i++) {
+        const struct participant *participant = &turn->participants.items[i];
+        if (outcomes[i].cleanup_error.cause[0]) {
+            sentences_add_once(
+                &experiment->results->warnings,
+                string_format("In \"%s\", %s, so later runs may not have started clean.",
+                              participant->step->name, outcomes[i].cleanup_error.cause));
+        }
+        if (good) {
+            record_outcome(turn, participant, &outcomes[i].run);
+        }
+        at_fault = outcomes[i].is_at_fault ? participant->result : at_fault;
+    }
+    if (!good && at_fault) {
+        record_failure(experiment, at_fault, watcher, err);
+    }
     return good;
 }
 
@@ -178,25 +222,19 @@ bool experiment_take_turn(struct experiment *experiment, const struct watcher *w
                           struct run *run, struct error *err)
 {
     const struct turn *turn = experiment_next(experiment);
-    struct step_result *result = turn->result;
     *run = (struct run){.round = turn->round, .sitting = experiment->results->sitting};
     read_boot_id(run);
-    if (!carry_out(experiment, turn, watcher, run, err)) {
-        struct error ignored;
-        if (watcher->carry_on(watcher->context, "saving")) {
-            string_replace(&result->failure, err->cause);
-            save(experiment, &ignored);
-        }
-        return error_prefix(err, "step \"%s\"", result->name);
+    struct run_outcome *outcomes = memory_new(turn->participants.count, sizeof *outcomes);
+    for (size_t i = 0; i < turn->participants.count; i++) {
+        outcomes[i].run = *run;
+    }
+    bool good = carry_out(experiment, turn, watcher, outcomes, err);
+    *run = outcomes[0].run;
+    free(outcomes);
+    if (!good) {
+        return false;
     }
     experiment->turns_taken++;
-    if (turn->round != PROFILED_ROUND) {
-        ARRAY_PUSH(result->measured.runs, *run);
-    } else if (run->problem[0]) {
-        string_replace(&result->graph_problem, run->problem);
-    } else {
-        result->has_graph = true;
-    }
     struct error later;
     bool drawn = graphs_refresh(experiment->results, experiment->directory.path, err);
     return save(experiment, drawn ? err : &later) && drawn;

@@ -1,4 +1,4 @@
-/* An experiment, from its plan to its saved results, a run at a time. */
+/* An experiment, from its plan to its saved results, a turn at a time. */
 #pragma once
 
 #include "harness/directory.h"
@@ -28,8 +28,9 @@ struct experiment *experiment_open(const struct experiment_request *request,
                                    const struct watcher *watcher, struct error *err);
 void experiment_free(struct experiment *experiment);
 
-/* The run that is due, or NULL when none is left. */
+/* The turn that is due, or NULL when none is left. */
 const struct turn *experiment_next(const struct experiment *experiment);
-/* Carries it out, and saves the results. A failure ends the experiment; what was measured stays. */
+/* Carries it out, and saves the results. A failure ends the experiment; what was measured stays.
+ * `run` is that of the turn's first participant. */
 bool experiment_take_turn(struct experiment *experiment, const struct watcher *watcher,
                           struct run *run, struct error *err);

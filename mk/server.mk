@@ -17,6 +17,13 @@ $(SERVERS) $(STATIC_SERVERS): $(SERVER_FILES) Makefile | $(BUILD)/packages-found
 	$(COMPILE) $(OPTIMISATION) -g -fomit-frame-pointer $(LDFLAGS) $(LINKAGE) -o $@ \
 		$(SERVER_SOURCES) -pthread
 
+# The program carries the source, to compile it for a plan's `build = native`.
+GENERATED += $(BUILD)/generated/server-source.tar.bytes
+$(BUILD)/generated/server-source.tar.bytes: $(SERVER_FILES)
+	@mkdir -p $(@D)
+	tar --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=644 -cf $(@:.bytes=) $^
+	od -An -v -tu1 $(@:.bytes=) | sed 's/[0-9][0-9]*/&,/g' >$@
+
 # For the unit tests and the fuzz target.
 $(SERVER_LIBRARY): $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out %/main.c,$(SERVER_SOURCES)))
 	$(RM) $@

@@ -11,8 +11,6 @@ const char wrk_script[] = "-- Adds a line to the table that wrk --latency prints
                           "latency:percentile(99.99)))\n"
                           "end\n";
 
-static const double percentiles[PERCENTILES] = {50, 90, 99, 99.99};
-
 static const struct {
     const char *name;
     double microseconds;
@@ -35,12 +33,12 @@ static double take_number(struct span *text)
 }
 
 /* wrk2 may print a second table, of uncorrected latency. The first counts. */
-static void read_latency(struct wrk_report *report, double percentile, struct span rest)
+static void read_latency(struct load_report *report, double percentile, struct span rest)
 {
     double value = take_number(&rest);
     for (size_t unit = 0; unit < COUNT_OF(units); unit++) {
         for (int i = 0; i < PERCENTILES && span_is(span_trim(rest), units[unit].name); i++) {
-            if (fabs(percentile - percentiles[i]) < 1e-6 && isnan(report->latency_us[i])) {
+            if (fabs(percentile - PERCENTILE_RANKS[i]) < 1e-6 && isnan(report->latency_us[i])) {
                 report->latency_us[i] = value * units[unit].microseconds;
             }
         }
@@ -64,7 +62,7 @@ static double sum_of_numbers(struct span text)
 }
 
 /* Returns whether the line is a report's rate. */
-static bool read_line(struct wrk_report *report, struct span line)
+static bool read_line(struct load_report *report, struct span line)
 {
     if (span_drop_prefix(&line, "Requests/sec:")) {
         double rate = take_number(&line);
@@ -86,9 +84,9 @@ static bool read_line(struct wrk_report *report, struct span line)
     return false;
 }
 
-bool wrk_parse(struct wrk_report *report, const char *output, struct error *err)
+bool wrk_parse(struct load_report *report, const char *output, struct error *err)
 {
-    *report = (struct wrk_report){NAN, NAN, {NAN, NAN, NAN, NAN}, 0, 0};
+    *report = load_report_unknown();
     size_t reports = 0;
     while (*output) {
         struct span line = {output, strcspn(output, "\r\n")};

@@ -25,6 +25,17 @@ static const struct variant variants[] = {
     {"-unoptimised", carried_unoptimised_server, carried_unoptimised_server_end},
 };
 
+static const unsigned char source_archive[] = {
+#include <server-source.tar.bytes>
+};
+
+#define NATIVE_BUILD                                                                               \
+    "cd {out_dir} && if [ ! -x server-native ]; then\n"                                            \
+    "mkdir -p server-source && cd server-source && tar -xmf ../server-source.tar &&\n"             \
+    "cc -std=gnu11 -D_GNU_SOURCE -DFLAMERIG_VERSION='\"" FLAMERIG_VERSION                          \
+    "\"' -I. -O3 -march=native -flto -g "                                                          \
+    "-fomit-frame-pointer -o ../server-native server/*.c -pthread\nfi"
+
 /* From the directory of the running program: a checkout, then an installation. */
 static const char *const places[] = {"build", "../libexec/flamerig"};
 
@@ -111,9 +122,27 @@ static char *unpack(const struct variant *variant, const char *directory, struct
     return path;
 }
 
-char *bundled_server_path(bool unoptimised, const char *directory, struct error *err)
+const char *bundled_server_build_command(const char *build)
 {
-    const struct variant *variant = &variants[unoptimised ? 1 : 0];
+    return build && strcmp(build, "native") == 0 ? NATIVE_BUILD : NULL;
+}
+
+static char *unpack_source(const char *directory, struct error *err)
+{
+    const char *bytes = (const char *)source_archive;
+    const struct variant source = {"-source.tar", bytes, bytes + sizeof source_archive};
+    char *archive = unpack(&source, directory, err);
+    char *path = archive ? string_format("%s/server-native", directory ? directory : "DIR") : NULL;
+    free(archive);
+    return path;
+}
+
+char *bundled_server_path(const char *build, const char *directory, struct error *err)
+{
+    if (bundled_server_build_command(build)) {
+        return unpack_source(directory, err);
+    }
+    const struct variant *variant = &variants[build ? 1 : 0];
     const char *chosen = getenv("FLAMERIG_SERVER");
     if (chosen && *chosen) {
         return find_chosen(chosen, variant, err);

@@ -12,8 +12,8 @@ enum {
 };
 
 static const char *const public_names[] = {
-    "address", "port",   "url",      "duration", "connections",
-    "threads", "script", "plan_dir", "out_dir",  "netns",
+    "address", "port",     "url",     "duration", "connections", "threads",
+    "script",  "plan_dir", "out_dir", "netns",    "step_dir",    "rate",
 };
 
 /* What the shell is in the middle of, innermost last: ' or " or (. */

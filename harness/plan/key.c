@@ -1,5 +1,6 @@
 #include "harness/plan/key.h"
 
+#include "harness/load/command_output.h"
 #include "harness/plan/command.h"
 #include "harness/plan/knob.h"
 #include "harness/plan/url.h"
@@ -10,9 +11,13 @@
 #include <string.h>
 
 static const struct key keys[] = {
-    {"duration", KEY_SECONDS, KEY_WHOLE_PLAN, "10", .lowest = 1, .highest = 86400},
-    {"warmup", KEY_SECONDS, KEY_WHOLE_PLAN, "2", .lowest = 0, .highest = 86400},
-    {"repeats", KEY_NUMBER, KEY_WHOLE_PLAN | KEY_NO_EFFECT, "5", .lowest = 1, .highest = 1000},
+    {"method", KEY_CHOICE, KEY_WHOLE_PLAN | KEY_NO_EFFECT, .choices = "windows|runs"},
+    {"duration", KEY_SECONDS, KEY_WHOLE_PLAN, "10", .lowest = 1, .highest = 86400,
+     .windows_fallback = "1"},
+    {"warmup", KEY_SECONDS, KEY_WHOLE_PLAN, "2", .lowest = 0, .highest = 86400,
+     .windows_fallback = "0"},
+    {"repeats", KEY_NUMBER, KEY_WHOLE_PLAN | KEY_NO_EFFECT, "5", .lowest = 1, .highest = 1000,
+     .windows_fallback = "12"},
     {"title", KEY_TEXT, .flags = KEY_WHOLE_PLAN | KEY_NO_EFFECT},
     {"symbols", KEY_SYMBOLS, KEY_WHOLE_PLAN | KEY_ADDS | KEY_NO_EFFECT,
      .fallback = "ret_from_intr, nf_hook_slow, napi_busy_loop"},
@@ -27,8 +32,10 @@ static const struct key keys[] = {
     {"url", KEY_URL, .fallback = "/json"},
     {"connections", KEY_NUMBER, .fallback = "256", .lowest = 1, .highest = 1000000},
     {"threads", KEY_NUMBER, .lowest = 1, .highest = 8192},
+    {"rate", KEY_NUMBER, .fallback = "0", .lowest = 0, .highest = 1000000000},
     {"headers", KEY_HEADERS, .flags = KEY_ADDS},
     {"load", KEY_COMMAND, .flags = 0},
+    {"load_requests", KEY_PATTERN, .flags = 0},
     {"server", KEY_COMMAND, .flags = 0},
     {"server_args", KEY_COMMAND, .flags = KEY_ADDS},
     {"setup", KEY_COMMAND, .flags = KEY_ADDS},
@@ -89,7 +96,7 @@ bool key_unknown(const char *name, struct error *err)
 
 bool key_is_verbatim(const struct key *key)
 {
-    return key->kind == KEY_COMMAND || key->kind == KEY_HEADERS;
+    return key->kind == KEY_COMMAND || key->kind == KEY_HEADERS || key->kind == KEY_PATTERN;
 }
 
 static bool check_number(const struct key *key, const char *value, struct error *err)
@@ -165,6 +172,8 @@ bool key_check(const char *name, const char *value, struct error *err)
         return check_headers(value, err);
     case KEY_COMMAND:
         return command_check(value, err);
+    case KEY_PATTERN:
+        return !*value || command_output_check_pattern(value, err);
     case KEY_SYSCTL:
         return check_sysctl(name, err);
     case KEY_KNOB:

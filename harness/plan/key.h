@@ -18,6 +18,7 @@ enum key_kind {
     KEY_SYMBOLS,
     KEY_HEADERS,
     KEY_COMMAND,
+    KEY_PATTERN,
     KEY_SYSCTL,
     KEY_KNOB,
 };
@@ -35,13 +36,14 @@ struct key {
     const char *fallback; /* or NULL */
     long lowest;
     long highest;
-    const char *choices; /* such as "on|off" */
+    const char *choices;          /* such as "on|off" */
+    const char *windows_fallback; /* in place of `fallback`, under method = windows */
 };
 
 /* Every knob shares one row, and so does every sysctl. NULL for an unknown name. */
 const struct key *key_find(const char *name);
 /* Names the mistake and the nearest key. Returns false. */
 bool key_unknown(const char *name, struct error *err);
-/* Whether `;` and `#` in its value are part of the value, which may run over several lines. */
+/* Whether `;` and `#` in its value are part of the value. */
 bool key_is_verbatim(const struct key *key);
 bool key_check(const char *name, const char *value, struct error *err);

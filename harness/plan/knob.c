@@ -55,6 +55,7 @@ const struct knob knobs[] = {
     {"workers", ANY_NUMBER, NEEDS_OWN_SERVER, .switches = "--workers {value}"},
     {"build", "optimised", .needs = NEEDS_OWN_SERVER},
     {"build", "unoptimised", NEEDS_OWN_SERVER, .action = ACTION_CHOOSE_BUILD},
+    {"build", "native", NEEDS_OWN_SERVER | NEEDS_COMPILER, .action = ACTION_CHOOSE_BUILD},
 
     {"mitigations", "off", .why_by_hand = "it needs a reboot",
      .by_hand = "echo 'GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX mitigations=off\"' "

@@ -20,6 +20,7 @@ enum knob_need {
     NEEDS_TWO_CPUS = 8,    /* for the server */
     NEEDS_BUSY_POLL = 16,  /* a kernel and a device with which epoll can busy-poll */
     NEEDS_NO_POLLING = 32, /* busy polling on a veth is off */
+    NEEDS_COMPILER = 64,
 };
 
 /* What a run does for a row by itself, because no command can. */

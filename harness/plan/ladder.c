@@ -8,7 +8,25 @@
 const char *ladder_value(const struct ladder *ladder, const char *key)
 {
     const struct setting *setting = section_setting(&ladder->plan->experiment, key);
-    return setting ? setting->value : key_find(key)->fallback;
+    const struct key *row = key_find(key);
+    if (setting) {
+        return setting->value;
+    }
+    return ladder->method == METHOD_WINDOWS && row->windows_fallback ? row->windows_fallback
+                                                                     : row->fallback;
+}
+
+void ladder_set_method(struct ladder *ladder, enum method method)
+{
+    ladder->method = method;
+    ladder->duration = strtol(ladder_value(ladder, "duration"), NULL, 10);
+    ladder->warmup = strtol(ladder_value(ladder, "warmup"), NULL, 10);
+    ladder->repeats = strtol(ladder_value(ladder, "repeats"), NULL, 10);
+}
+
+const char *method_name(enum method method)
+{
+    return method == METHOD_WINDOWS ? "windows" : "runs";
 }
 
 static bool share_a_cpu(const struct cpu_list *one, const struct cpu_list *other)
@@ -30,6 +48,12 @@ bool step_uses_our_server(const struct ladder *ladder, const struct plan_step *s
 {
     bool may_run_already = ladder->on_host || step_value(step, "setup");
     return !step_value(step, "server") && !(step_finds_server(step) && may_run_already);
+}
+
+bool step_uses_our_load(const struct ladder *ladder, const struct plan_step *step)
+{
+    bool needs_wrk = step_needs_tls(step) || (ladder->keeps_wrk && step_number(step, "rate") == 0);
+    return !step_value(step, "load") && !needs_wrk;
 }
 
 static void forget(struct plan_step *step, const char *key)

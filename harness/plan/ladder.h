@@ -4,9 +4,16 @@
 #include "harness/plan/step.h"
 #include "model/cpu_list.h"
 
+enum method {
+    METHOD_RUNS,    /* one server at a time, loaded for the whole duration */
+    METHOD_WINDOWS, /* all servers at once, loaded in turn for a few milliseconds */
+};
+
 struct ladder {
     const struct plan *plan;
     bool on_host;
+    enum method method;
+    bool keeps_wrk; /* its results began with wrk as the default load, which must not change */
     long duration;
     long warmup;
     long repeats;
@@ -23,5 +30,10 @@ void ladder_free(struct ladder *ladder);
 void ladder_resolve(struct ladder *ladder);
 /* A key of [experiment], or its default; NULL if it has neither. */
 const char *ladder_value(const struct ladder *ladder, const char *key);
+/* Also sets the timing, whose defaults depend on the method. */
+void ladder_set_method(struct ladder *ladder, enum method method);
+const char *method_name(enum method method);
 bool ladder_shares_cpus(const struct ladder *ladder);
 bool step_uses_our_server(const struct ladder *ladder, const struct plan_step *step);
+/* Otherwise its load is a command: its own, or wrk. */
+bool step_uses_our_load(const struct ladder *ladder, const struct plan_step *step);

@@ -151,7 +151,38 @@ static bool check_step(const struct ladder *ladder, const struct plan_step *step
         error_remedy(err, "Each thread of the load needs a connection.");
         return plan_blame(ladder->plan, step->line, err);
     }
+    if (step_number(step, "rate") > 0 && step_needs_tls(step) && !step_value(step, "load")) {
+        error_set(err, "this step has a rate and an https url, and our load speaks only http");
+        error_remedy(err, "Give a load that can do both, as in load = wrk2 -R {rate} ...");
+        return plan_blame(ladder->plan, step->line, err);
+    }
     return true;
+}
+
+/* The plan's own commands may share files from step to step, as may a port of the host. */
+static bool can_run_beside_others(const struct ladder *ladder, const struct plan_step *step)
+{
+    static const char *const commands[] = {"server", "setup", "teardown", "load", "stop", "ready"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (step_value(step, commands[i])) {
+            return false;
+        }
+    }
+    struct url url;
+    url_parse(&url, step_value(step, "url"));
+    bool fixes_port =
+        step_value(step, "port") || step_value(step, "address") || url.port || url.host[0];
+    return !step_finds_server(step) && !step_needs_tls(step) && !(ladder->on_host && fixes_port);
+}
+
+static enum method choose_method(const struct ladder *ladder)
+{
+    const char *asked = ladder_value(ladder, "method");
+    bool windows = !asked || strcmp(asked, method_name(METHOD_WINDOWS)) == 0;
+    for (size_t i = 0; !asked && i < ladder->steps.count; i++) {
+        windows = windows && can_run_beside_others(ladder, &ladder->steps.items[i]);
+    }
+    return windows ? METHOD_WINDOWS : METHOD_RUNS;
 }
 
 struct ladder *ladder_new(const struct plan *plan, const struct cpu_list *allowed,
@@ -160,9 +191,6 @@ struct ladder *ladder_new(const struct plan *plan, const struct cpu_list *allowe
     struct ladder *ladder = memory_new(1, sizeof *ladder);
     ladder->plan = plan;
     ladder->on_host = strcmp(ladder_value(ladder, "network"), "host") == 0;
-    ladder->duration = strtol(ladder_value(ladder, "duration"), NULL, 10);
-    ladder->warmup = strtol(ladder_value(ladder, "warmup"), NULL, 10);
-    ladder->repeats = strtol(ladder_value(ladder, "repeats"), NULL, 10);
     ladder->timeout = strtol(ladder_value(ladder, "timeout"), NULL, 10);
     bool good = divide_cpus(ladder, allowed, err) && read_section(ladder, &plan->experiment, err);
     for (size_t i = 0; good && i < plan->steps.count; i++) {
@@ -173,6 +201,7 @@ struct ladder *ladder_new(const struct plan *plan, const struct cpu_list *allowe
     }
     if (good) {
         ladder_resolve(ladder);
+        ladder_set_method(ladder, choose_method(ladder));
     }
     for (size_t i = 0; good && i < ladder->steps.count; i++) {
         good = check_step(ladder, &ladder->steps.items[i], err);

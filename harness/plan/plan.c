@@ -207,7 +207,7 @@ static struct setting *continued(const struct parser *parser, size_t indent, con
     if (key->kind == KEY_COMMAND && length > 0 && last->value[length - 1] == '\\') {
         return last;
     }
-    bool runs_on = key_is_verbatim(key) || key->kind == KEY_SYMBOLS;
+    bool runs_on = key->kind == KEY_COMMAND || key->kind == KEY_HEADERS || key->kind == KEY_SYMBOLS;
     return runs_on && indent > parser->key_indent && !key_find(name) ? last : NULL;
 }
 

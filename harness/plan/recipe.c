@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OUR_LOAD                                                                                   \
+#define WRK_LOAD                                                                                   \
     "wrk --threads {threads} --connections {connections} --duration {duration}s --latency "        \
     "--script {script}"
 
@@ -194,8 +194,9 @@ static bool add_server(struct recipe *recipe, const struct ladder *ladder,
     add_knobs(recipe, ladder, step, &switches);
     bool good = true;
     if (step_uses_our_server(ladder, step)) {
-        char *path =
-            bundled_server_path(step_action(step, ACTION_CHOOSE_BUILD) != NULL, directory, err);
+        const char *build = step_action(step, ACTION_CHOOSE_BUILD);
+        char *path = bundled_server_path(build, directory, err);
+        recipe->build = fill(bundled_server_build_command(build), filling->values);
         good = path != NULL;
         text_add_string(&command, "exec ");
         command_add_word(&command, good ? path : "");
@@ -219,7 +220,7 @@ static char *load_command(const struct filling *filling)
         return fill(step_value(filling->step, "load"), filling->values);
     }
     struct text command = {0};
-    command_fill(&command, OUR_LOAD, filling->values);
+    command_fill(&command, WRK_LOAD, filling->values);
     add_headers(filling->step, &command, true);
     command_fill(&command, " {url}", filling->values);
     return command.bytes;
@@ -227,7 +228,7 @@ static char *load_command(const struct filling *filling)
 
 static long thread_count(const struct ladder *ladder, const struct plan_step *step)
 {
-    long connections = strtol(step_value(step, "connections"), NULL, 10);
+    long connections = step_number(step, "connections");
     long cpus = (long)ladder->load_cpus.cpus.count;
     if (step_value(step, "threads")) {
         return strtol(step_value(step, "threads"), NULL, 10);
@@ -246,14 +247,15 @@ static char *plan_directory(const struct plan *plan)
 bool recipe_make(struct recipe *recipe, const struct ladder *ladder, const struct plan_step *step,
                  const struct surroundings *surroundings, struct error *err)
 {
-    *recipe = (struct recipe){.threads = thread_count(ladder, step)};
+    *recipe = (struct recipe){.load_seconds = surroundings->load_seconds,
+                              .threads = thread_count(ladder, step)};
     locate(recipe, ladder, step, surroundings->free_port);
     char port[24];
     char threads[24];
     char seconds[24];
     snprintf(port, sizeof port, "%d", recipe->port);
     snprintf(threads, sizeof threads, "%ld", recipe->threads);
-    snprintf(seconds, sizeof seconds, "%ld", ladder->duration);
+    snprintf(seconds, sizeof seconds, "%ld", surroundings->load_seconds);
     char *script = string_format("%s/" SCRIPT_FILE, surroundings->directory);
     char *plan_dir = plan_directory(ladder->plan);
     const struct placeholder values[] = {
@@ -266,6 +268,8 @@ bool recipe_make(struct recipe *recipe, const struct ladder *ladder, const struc
         {"script", script},
         {"plan_dir", plan_dir},
         {"out_dir", surroundings->directory},
+        {"step_dir", surroundings->step_directory},
+        {"rate", step_value(step, "rate")},
         {"netns", surroundings->netns},
         {0},
     };
@@ -276,11 +280,12 @@ bool recipe_make(struct recipe *recipe, const struct ladder *ladder, const struc
     recipe->stop = fill(step_value(step, "stop"), values);
     recipe->pid_command = fill(step_value(step, "pid_command"), values);
     recipe->cgroup = step_value(step, "cgroup") ? string_copy(step_value(step, "cgroup")) : NULL;
-    recipe->load = load_command(&filling);
+    bool has_command = !step_uses_our_load(ladder, step);
+    recipe->load = has_command ? load_command(&filling) : NULL;
     bool good = add_server(recipe, ladder, &filling,
                            surroundings->dry ? NULL : surroundings->directory, err);
     snprintf(seconds, sizeof seconds, "%ld", ladder->warmup);
-    recipe->warmup = ladder->warmup > 0 ? load_command(&filling) : NULL;
+    recipe->warmup = has_command && ladder->warmup > 0 ? load_command(&filling) : NULL;
     free(script);
     free(plan_dir);
     return good;
@@ -290,7 +295,7 @@ void recipe_release(struct recipe *recipe)
 {
     char *strings[] = {recipe->address, recipe->url,  recipe->request,     recipe->server,
                        recipe->ready,   recipe->stop, recipe->pid_command, recipe->cgroup,
-                       recipe->warmup,  recipe->load};
+                       recipe->warmup,  recipe->load, recipe->build};
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         free(strings[i]);
     }

@@ -7,6 +7,11 @@
 #define LOAD_ADDRESS "198.18.0.2"
 #define SCRIPT_FILE "latency.lua"
 
+enum {
+    /* The window of a load that is a command, since {duration} is in whole seconds. */
+    COMMAND_WINDOW_SECONDS = 1
+};
+
 enum side {
     SIDE_SERVER,
     SIDE_LOAD,
@@ -19,9 +24,11 @@ struct command_list {
 /* What is known only when a run starts. */
 struct surroundings {
     const char *directory; /* absolute */
-    bool dry;              /* nothing may be written there */
-    const char *netns;     /* a path to the server's network namespace */
-    int free_port;         /* for `network = host`; 0 if none was sought */
+    const char *step_directory;
+    long load_seconds; /* for {duration} */
+    bool dry;          /* nothing may be written there */
+    const char *netns; /* a path to the server's network namespace */
+    int free_port;     /* for `network = host`; 0 if none was sought */
 };
 
 /* A command that the step lacks is NULL. */
@@ -33,13 +40,15 @@ struct recipe {
     struct command_list knobs[2]; /* for each side */
     struct command_list setup;
     struct command_list teardown; /* the latest first */
+    char *build;                  /* of our server, where it must be compiled here */
     char *server;
     char *ready;
     char *stop;
     char *pid_command;
     char *cgroup;
     char *warmup;
-    char *load;
+    char *load; /* NULL for our own generator, as is `warmup` */
+    long load_seconds;
     long threads;
 };
 

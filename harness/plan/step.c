@@ -2,6 +2,7 @@
 
 #include "harness/plan/command.h"
 #include "harness/plan/key.h"
+#include "harness/plan/url.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,17 @@ const char *step_value(const struct plan_step *step, const char *key)
         }
     }
     return key_find(key)->fallback;
+}
+
+long step_number(const struct plan_step *step, const char *key)
+{
+    return strtol(step_value(step, key), NULL, 10);
+}
+
+bool step_needs_tls(const struct plan_step *step)
+{
+    struct url url;
+    return url_parse(&url, step_value(step, "url")) && strcmp(url.scheme, "http") != 0;
 }
 
 bool step_has(const struct plan_step *step, const char *key, const char *value)

@@ -31,6 +31,9 @@ struct plan_step {
 void step_release(struct plan_step *step);
 /* The value in force, or the default; NULL if there is neither. An empty value is none. */
 const char *step_value(const struct plan_step *step, const char *key);
+/* Of a key that has a default. */
+long step_number(const struct plan_step *step, const char *key);
+bool step_needs_tls(const struct plan_step *step);
 bool step_has(const struct plan_step *step, const char *key, const char *value);
 /* Whether the plan finds the server by pid_command or cgroup. */
 bool step_finds_server(const struct plan_step *step);

@@ -53,37 +53,64 @@ static void write_commandless_settings(FILE *stream, const struct ladder *ladder
     }
 }
 
+static void write_load(FILE *stream, const struct plan_step *step, const struct recipe *recipe)
+{
+    if (recipe->load) {
+        write_entry(stream, "load", recipe->load);
+        return;
+    }
+    struct text load = {0};
+    text_add_format(&load, "our own, on %s: %ld thread%s, %s connections, ", recipe->url,
+                    recipe->threads, recipe->threads == 1 ? "" : "s",
+                    step_value(step, "connections"));
+    if (step_number(step, "rate") > 0) {
+        text_add_format(&load, "%s requests a second\n", step_value(step, "rate"));
+    } else {
+        text_add_string(&load, "a closed loop\n");
+    }
+    for (const char *next = recipe->request; *next; next++) {
+        text_add(&load, next, *next != '\r');
+    }
+    write_entry(stream, "load", text_string(&load));
+    text_release(&load);
+}
+
 static bool write_commands(FILE *stream, const struct ladder *ladder, const struct plan_step *step,
-                           const char *directory, struct error *err)
+                           const struct step_result *result, const char *directory,
+                           struct error *err)
 {
     struct recipe recipe;
-    const struct surroundings surroundings = {directory, .dry = true, .netns = "NETNS"};
+    char *relative = step_result_directory(result);
+    char *own_directory = string_format("%s/%s", directory, relative);
+    long seconds = ladder->method == METHOD_WINDOWS ? COMMAND_WINDOW_SECONDS : ladder->duration;
+    const struct surroundings surroundings = {directory, own_directory, seconds, .dry = true,
+                                              .netns = "NETNS"};
     bool made = recipe_make(&recipe, ladder, step, &surroundings, err);
     if (made) {
         write_list(stream, "server's side", &recipe.knobs[SIDE_SERVER]);
         write_list(stream, "load's side", &recipe.knobs[SIDE_LOAD]);
         write_commandless_settings(stream, ladder, step);
+        write_entry(stream, "build", recipe.build);
         write_list(stream, "setup", &recipe.setup);
         write_entry(stream, "server", recipe.server);
         write_entry(stream, "ready", recipe.ready);
         write_entry(stream, "warm-up", recipe.warmup);
         write_entry(stream, "pid_command", recipe.pid_command);
         write_entry(stream, "cgroup", recipe.cgroup);
-        write_entry(stream, "load", recipe.load);
+        write_load(stream, step, &recipe);
         write_entry(stream, "stop", recipe.stop);
         write_list(stream, "teardown", &recipe.teardown);
     }
     recipe_release(&recipe);
+    free(own_directory);
+    free(relative);
     return made;
 }
 
 static void write_heading(FILE *stream, const struct schedule *schedule,
                           const struct step_result *result)
 {
-    size_t runs = 0;
-    for (size_t i = 0; i < schedule->turns.count; i++) {
-        runs += schedule->turns.items[i].result == result;
-    }
+    size_t runs = schedule_runs(schedule, result);
     struct text name = {0};
     printable_add(&name, result->name);
     if (result->skipped) {
@@ -117,7 +144,8 @@ bool dry_run_write(const struct ladder *ladder, const struct results *results,
         const struct plan_step *step = &ladder->steps.items[i];
         write_heading(stream, schedule, results_find(results, step->name));
         if (!step->skipped &&
-            !write_commands(stream, ladder, step, directory ? directory : "DIR", err)) {
+            !write_commands(stream, ladder, step, results_find(results, step->name),
+                            directory ? directory : "DIR", err)) {
             return false;
         }
     }

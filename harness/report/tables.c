@@ -30,7 +30,7 @@ const struct report_part report_parts[] = {
 struct number_text figure_text(enum figure figure, double value)
 {
     struct number_text text = {"n/a"};
-    bool is_latency = figure >= FIGURE_P50 && figure <= FIGURE_P99_99;
+    bool is_latency = figure >= FIGURE_P50 && figure <= FIGURE_MAX;
     if (!(value >= 0 && value < 1e15)) {
         return text;
     }
@@ -191,9 +191,9 @@ void tables_intervals(struct table *table, const struct results *results)
 
 void tables_latency(struct table *table, const struct results *results)
 {
-    const char *const headings[] = {
-        "p50",         "p90",      "p99", "p99.99", "Interrupts", "Softirqs", "Context switches",
-        "Server busy", "Load busy"};
+    const char *const headings[] = {"p50",         "p90",        "p99",      "p99.99",
+                                    "Maximum",     "Interrupts", "Softirqs", "Context switches",
+                                    "Server busy", "Load busy"};
     add_columns(table, headings, COUNT_OF(headings));
     size_t position = 0;
     for (const struct step_result *result; (result = next_row(table, results, &position));) {
@@ -264,15 +264,17 @@ char *tables_conditions(const struct results *results)
 {
     json_int_t repeats = json_integer_value(json_object_get(results->conditions, "repeats"));
     bool on_host = strcmp(condition(results, "network"), "host") == 0;
-    return string_format(
-        "%lld %s of %lld s for each step, after %lld s of warm-up. Server on CPU %s, load on CPU "
-        "%s, over %s. Linux %s, %s.",
-        repeats, repeats == 1 ? "run" : "runs",
-        json_integer_value(json_object_get(results->conditions, "duration")),
-        json_integer_value(json_object_get(results->conditions, "warmup")),
-        condition(results, "server_cpus"), condition(results, "load_cpus"),
-        on_host ? "the host's network" : "a veth", condition(results, "kernel"),
-        condition(results, "cpu"));
+    bool windows = strcmp(condition(results, "method"), "windows") == 0;
+    return string_format("%lld %s%s of %lld s for each step%s, after %lld s of warm-up. Server on "
+                         "CPU %s, load on CPU "
+                         "%s, over %s. Linux %s, %s.",
+                         repeats, windows ? "start" : "run", repeats == 1 ? "" : "s",
+                         json_integer_value(json_object_get(results->conditions, "duration")),
+                         windows ? ", in shuffled windows" : "",
+                         json_integer_value(json_object_get(results->conditions, "warmup")),
+                         condition(results, "server_cpus"), condition(results, "load_cpus"),
+                         on_host ? "the host's network" : "a veth", condition(results, "kernel"),
+                         condition(results, "cpu"));
 }
 
 struct sentences tables_omissions(const struct results *results)

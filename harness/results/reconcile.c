@@ -167,7 +167,10 @@ static void take_settings(struct step_result *result, json_t *settings)
         for (size_t i = 0; i < result->measured.runs.count; i++) {
             ARRAY_PUSH(result->superseded.runs, result->measured.runs.items[i]);
         }
-        result->measured.runs.count = 0;
+        for (size_t i = 0; i < result->references.runs.count; i++) {
+            ARRAY_PUSH(result->superseded.runs, result->references.runs.items[i]);
+        }
+        result->measured.runs.count = result->references.runs.count = 0;
         result->has_graph = false;
     }
     json_decref(result->settings);
@@ -213,6 +216,9 @@ static json_t *conditions_of(const struct ladder *ladder)
                   json_of_cpus(&ladder->server_cpus), "load_cpus", json_of_cpus(&ladder->load_cpus),
                   "kernel", json_of_bytes(facts_get(&host, FACT_KERNEL)), "cpu",
                   json_of_bytes(facts_get(&host, FACT_CPU_MODEL)));
+    json_object_set_new(conditions, "method", json_string(method_name(ladder->method)));
+    json_object_set_new(conditions, "default_load",
+                        json_string(ladder->keeps_wrk ? "wrk" : "flamerig"));
     facts_release(&host);
     host_files_release(&files);
     return conditions;
@@ -231,6 +237,26 @@ static void take_conditions(struct results *results, json_t *conditions)
     }
     json_decref(results->conditions);
     results->conditions = conditions;
+}
+
+void results_keep_method(struct results *results, struct ladder *ladder)
+{
+    if (!results->conditions) {
+        return;
+    }
+    /* Version 1 has neither key. */
+    const char *name = json_string_value(json_object_get(results->conditions, "method"));
+    const char *load = json_string_value(json_object_get(results->conditions, "default_load"));
+    bool windows = name && strcmp(name, method_name(METHOD_WINDOWS)) == 0;
+    const char *asked = ladder_value(ladder, "method");
+    ladder->keeps_wrk = !load || strcmp(load, "wrk") == 0;
+    ladder_set_method(ladder, windows ? METHOD_WINDOWS : METHOD_RUNS);
+    if (asked && strcmp(asked, method_name(ladder->method)) != 0) {
+        sentences_add_once(&results->warnings,
+                           string_format("These results began with method = %s, and keep it. For "
+                                         "method = %s, choose another directory.",
+                                         method_name(ladder->method), asked));
+    }
 }
 
 bool results_reconcile(struct results *results, const struct ladder *ladder, struct error *err)

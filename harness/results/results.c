@@ -9,16 +9,19 @@
 const char *const figure_keys[FIGURES] = {
     [FIGURE_RATE] = "requests_per_second",
     [FIGURE_CPU] = "cpu_us_per_request",
+    [FIGURE_CPUS] = "cpus_us_per_request",
     [FIGURE_PROCESS_CPU] = "process_cpu_us_per_request",
     [FIGURE_P50] = "p50_us",
     [FIGURE_P90] = "p90_us",
     [FIGURE_P99] = "p99_us",
     [FIGURE_P99_99] = "p99_99_us",
+    [FIGURE_MAX] = "max_us",
     [FIGURE_INTERRUPTS] = "interrupts_per_second",
     [FIGURE_SOFTIRQS] = "softirqs_per_second",
     [FIGURE_SWITCHES] = "context_switches_per_second",
     [FIGURE_SERVER_BUSY] = "server_busy_percent",
     [FIGURE_LOAD_BUSY] = "load_busy_percent",
+    [FIGURE_BACKGROUND] = "background_cpu_percent",
     [FIGURE_STEAL] = "steal_percent",
     [FIGURE_REQUESTS] = "requests",
     [FIGURE_ERRORS] = "errors",
@@ -80,6 +83,7 @@ void step_result_release(struct step_result *result)
     free(result->failure);
     free(result->measured.runs.items);
     free(result->superseded.runs.items);
+    free(result->references.runs.items);
     free(result->graph_problem);
     free(result->trust);
     free(result->shares);
@@ -137,6 +141,11 @@ char *step_result_graph_path(const struct step_result *result)
     return string_format("graphs/%s.svg", result->stem);
 }
 
+char *step_result_directory(const struct step_result *result)
+{
+    return string_format("steps/%s", result->stem);
+}
+
 char *step_result_diff_path(const struct step_result *result)
 {
     return string_format("graphs/%s.diff.svg", result->stem);
@@ -179,6 +188,17 @@ const struct step_result *results_before(const struct results *results,
     while (result > results->steps.items) {
         if (step_result_ran(--result)) {
             return result;
+        }
+    }
+    return NULL;
+}
+
+const struct step_result *results_first(const struct results *results,
+                                        const struct step_result *result)
+{
+    for (const struct step_result *first = results->steps.items; first < result; first++) {
+        if (step_result_ran(first)) {
+            return first;
         }
     }
     return NULL;

@@ -7,17 +7,20 @@
 
 enum figure {
     FIGURE_RATE,
-    FIGURE_CPU,
+    FIGURE_CPU,  /* whichever of the next two the run counts */
+    FIGURE_CPUS, /* all that ran on the server's CPUs */
     FIGURE_PROCESS_CPU,
     FIGURE_P50,
     FIGURE_P90,
     FIGURE_P99,
     FIGURE_P99_99,
+    FIGURE_MAX,
     FIGURE_INTERRUPTS,
     FIGURE_SOFTIRQS,
     FIGURE_SWITCHES,
     FIGURE_SERVER_BUSY,
     FIGURE_LOAD_BUSY,
+    FIGURE_BACKGROUND, /* the percentage of the CPU time that came between windows */
     FIGURE_STEAL,
     FIGURE_REQUESTS,
     FIGURE_ERRORS,
@@ -29,12 +32,14 @@ enum figure {
 extern const char *const figure_keys[FIGURES];
 
 struct run {
-    long round;   /* from 1; runs of one round are paired */
+    long round;   /* from 1; runs of one round are paired. With windows, it is a start. */
     long sitting; /* from 1, and one more for each --resume */
     char boot[40];
     double figures[FIGURES]; /* NAN where not known */
-    bool by_process;         /* CPU time is that of the server's processes, not of its CPUs */
-    char problem[1024];      /* why it is disqualified; "" if it counts */
+    long windows;            /* 0 for one long run */
+    double window_ms;
+    bool by_process;    /* CPU time is that of the server's processes, not of its CPUs */
+    char problem[1024]; /* why it is disqualified; "" if it counts */
 };
 
 struct run_list {
@@ -56,6 +61,8 @@ struct step_result {
     char *failure; /* of its last run, which ended the experiment */
     struct run_list measured;
     struct run_list superseded; /* measured before its settings changed */
+    /* With windows: made beside steps that a --resume added, and used only to compare with them. */
+    struct run_list references;
 
     bool has_graph;
     char *graph_problem;
@@ -81,6 +88,9 @@ struct step_result *results_find(const struct results *results, const char *name
 /* The nearest one before it that ran, or NULL. */
 const struct step_result *results_before(const struct results *results,
                                          const struct step_result *result);
+/* The first one that ran, if that comes before it; otherwise NULL. */
+const struct step_result *results_first(const struct results *results,
+                                        const struct step_result *result);
 
 void step_result_release(struct step_result *result);
 /* Whether it has a run that counts. */
@@ -93,6 +103,7 @@ const struct run *step_result_run(const struct step_result *result, long round);
 char *step_result_reason(const struct step_result *result);
 /* Relative to the results' directory. Free them. */
 char *step_result_graph_path(const struct step_result *result) NEVER_NULL;
+char *step_result_directory(const struct step_result *result) NEVER_NULL;
 char *step_result_diff_path(const struct step_result *result) NEVER_NULL;
 
 void sentences_add(struct sentences *sentences, const char *format, ...) PRINTF_LIKE(2);

@@ -15,6 +15,8 @@ static bool read_run(struct run *run, json_t *object)
         return false;
     }
     *run = (struct run){round, sitting, .by_process = strcmp(accounted, "processes") == 0};
+    run->windows = json_integer_value(json_object_get(object, "windows"));
+    run->window_ms = json_number_value(json_object_get(object, "window_ms"));
     snprintf(run->boot, sizeof run->boot, "%s", boot);
     const char *problem = json_string_value(json_object_get(object, "disqualified"));
     snprintf(run->problem, sizeof run->problem, "%s", problem ? problem : "");
@@ -67,7 +69,9 @@ static bool read_step_result(struct results *results, json_t *object)
                (struct step_result){string_copy(name), string_copy(stem), json_incref(settings),
                                     .has_graph = json_is_string(json_object_get(object, "graph"))});
     struct step_result *result = &results->steps.items[results->steps.count - 1];
-    return read_sentences(&result->changes, json_object_get(object, "changes")) &&
+    const json_t *references = json_object_get(object, "reference_runs"); /* not in version 1 */
+    return (!references || read_runs(&result->references, references)) &&
+           read_sentences(&result->changes, json_object_get(object, "changes")) &&
            read_sentences(&result->omitted, json_object_get(object, "omitted")) &&
            read_runs(&result->measured, json_object_get(object, "runs")) &&
            read_runs(&result->superseded, json_object_get(object, "superseded_runs"));
@@ -79,7 +83,7 @@ static bool read_results(struct results *results, const json_t *root, struct err
     json_int_t sittings = json_integer_value(json_object_get(root, "sittings"));
     const json_t *steps = json_object_get(root, "steps");
     if (version > RESULTS_VERSION) {
-        return error_set(err, "they are of version %lld, and we read version %d", version,
+        return error_set(err, "they are of version %lld, and we read up to version %d", version,
                          RESULTS_VERSION);
     }
     if (version < 1 || sittings < 1 || sittings > INT_MAX || !json_is_array(steps) ||

@@ -53,6 +53,8 @@ static json_t *json_of_runs(const struct run_list *list)
                                    (json_int_t)run->sitting, "boot_id", json_of_bytes(run->boot));
         put(object, "disqualified", json_of_bytes(run->problem[0] ? run->problem : NULL));
         put(object, "accounted", json_string(run->by_process ? "processes" : "cpus"));
+        put(object, "windows", json_integer(run->windows));
+        put(object, "window_ms", json_of_real(run->windows > 0 ? run->window_ms : NAN));
         for (enum figure figure = 0; figure < FIGURES; figure++) {
             put_figure(object, figure, run->figures[figure]);
         }
@@ -73,6 +75,17 @@ static void put_gain(json_t *object, const char *key, const char *verdict_key, s
                                            : json_boolean(gain.significant == ANSWER_YES));
 }
 
+static void put_comparison(json_t *object, const struct step_result *before,
+                           const struct step_result *result)
+{
+    before = step_result_ran(result) ? before : NULL;
+    put(object, "compared_with", json_of_bytes(before ? before->name : NULL));
+    put_gain(object, "gain", "significant", summary_gain(before, result, FIGURE_RATE));
+    put_gain(object, "cpu_change", "cpu_significant", summary_gain(before, result, FIGURE_CPU));
+    put_gain(object, "p50_change", "p50_significant", summary_gain(before, result, FIGURE_P50));
+    put_gain(object, "p99_change", "p99_significant", summary_gain(before, result, FIGURE_P99));
+}
+
 static void put_summary(json_t *object, const struct results *results,
                         const struct step_result *result)
 {
@@ -80,16 +93,15 @@ static void put_summary(json_t *object, const struct results *results,
         struct estimate estimate = summary_estimate(result, figure);
         put_figure(object, figure,
                    figure >= FIGURE_REQUESTS ? summary_total(result, figure) : estimate.median);
-        if (figure == FIGURE_RATE || figure == FIGURE_CPU) {
+        if (figure == FIGURE_RATE || figure == FIGURE_CPU || figure == FIGURE_P99) {
             put_real(object, figure_keys[figure], "_low", estimate.interval.low);
             put_real(object, figure_keys[figure], "_high", estimate.interval.high);
         }
     }
-    const struct step_result *before =
-        step_result_ran(result) ? results_before(results, result) : NULL;
-    put(object, "compared_with", json_of_bytes(before ? before->name : NULL));
-    put_gain(object, "gain", "significant", summary_gain(before, result, FIGURE_RATE));
-    put_gain(object, "cpu_change", "cpu_significant", summary_gain(before, result, FIGURE_CPU));
+    put_comparison(object, results_before(results, result), result);
+    json_t *from_first = json_object();
+    put_comparison(from_first, results_first(results, result), result);
+    put(object, "from_first", from_first);
     put(object, "limit", json_of_bytes(limit_names[summary_limit(result)]));
 }
 
@@ -117,6 +129,7 @@ static json_t *json_of_step_result(const struct results *results, const struct s
     json_object_set(object, "settings", result->settings);
     put(object, "runs", json_of_runs(&result->measured));
     put(object, "superseded_runs", json_of_runs(&result->superseded));
+    put(object, "reference_runs", json_of_runs(&result->references));
     return object;
 }
 

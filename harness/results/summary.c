@@ -56,20 +56,61 @@ struct estimate summary_estimate(const struct step_result *result, enum figure f
     return estimate;
 }
 
+bool summary_has_windows(const struct step_result *result)
+{
+    return result->measured.runs.count > 0 && result->measured.runs.items[0].windows > 0;
+}
+
+double summary_fixed_rate(const struct step_result *result)
+{
+    const char *rate = json_string_value(json_object_get(result->settings, "rate"));
+    return rate ? strtod(rate, NULL) : 0;
+}
+
 static double percent_of_log(double logarithm)
 {
     return 100 * expm1(logarithm);
 }
 
-static void test_pairs(struct gain *gain, const double *differences)
+static void test_pairs(struct gain *gain, const double *differences, bool by_windows)
 {
     struct mean_estimate mean = statistics_mean(differences, gain->pairs);
+    /* Starts differ far more than the steps within one start, so their medians say less. */
+    gain->percent = by_windows ? percent_of_log(mean.mean) : gain->percent;
     gain->interval = widened(
         (struct interval){percent_of_log(mean.interval.low), percent_of_log(mean.interval.high)},
         gain->percent);
     gain->p_value = mean.p_value;
     gain->smallest = percent_of_log(mean.interval.high - mean.mean);
     gain->significant = mean.p_value < SIGNIFICANCE ? ANSWER_YES : ANSWER_NO;
+}
+
+/* The step's run in the same start as another's, or NULL. */
+static const struct run *run_beside(const struct step_result *result, const struct run *other)
+{
+    const struct run_list *lists[] = {&result->measured, &result->references};
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t i = 0; i < lists[list]->runs.count; i++) {
+            const struct run *run = &lists[list]->runs.items[i];
+            if (run->round == other->round && run->sitting == other->sitting && !run->problem[0]) {
+                return run;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Two runs of the round in which `*run` was made, from one start if there are such. Returns that of
+ * `before`, or NULL. */
+static const struct run *pair_up(const struct step_result *before, const struct step_result *after,
+                                 const struct run **run)
+{
+    const struct run *beside = run_beside(before, *run);
+    const struct run *partner = step_result_run(before, (*run)->round);
+    if (!beside && partner && run_beside(after, partner)) {
+        *run = run_beside(after, partner);
+    }
+    return beside ? beside : partner;
 }
 
 struct gain summary_gain(const struct step_result *before, const struct step_result *after,
@@ -88,7 +129,7 @@ struct gain summary_gain(const struct step_result *before, const struct step_res
     bool rebooted = false;
     for (size_t i = 0; i < after->measured.runs.count; i++) {
         const struct run *run = &after->measured.runs.items[i];
-        const struct run *partner = run->problem[0] ? NULL : step_result_run(before, run->round);
+        const struct run *partner = run->problem[0] ? NULL : pair_up(before, after, &run);
         double difference = partner ? log(run->figures[figure] / partner->figures[figure]) : NAN;
         if (partner && strcmp(run->boot, partner->boot) != 0) {
             rebooted = true;
@@ -100,7 +141,7 @@ struct gain summary_gain(const struct step_result *before, const struct step_res
     gain.interleaved = 2 * apart <= gain.pairs;
     gain.across_reboot = rebooted && gain.pairs < 2;
     if (gain.pairs >= 2) {
-        test_pairs(&gain, differences);
+        test_pairs(&gain, differences, summary_has_windows(after));
     }
     free(differences);
     return gain;

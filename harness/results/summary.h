@@ -13,7 +13,7 @@ struct estimate {
 
 /* In percent. */
 struct gain {
-    double percent; /* from one median to the other */
+    double percent; /* from one median to the other; with windows, the mean over the starts */
     /* The rest is from the paired t-test on logarithms, of runs of one round and one boot. */
     struct interval interval;
     double p_value;
@@ -43,4 +43,7 @@ enum limit summary_limit(const struct step_result *result);
 /* Whether a run that counts has only the CPU time of the server's processes. Then that is what is
  * used of every run, and of a step that it is compared with. */
 bool summary_counts_processes(const struct step_result *result);
+bool summary_has_windows(const struct step_result *result);
+/* The requests a second that its plan fixes; 0 for a closed loop. */
+double summary_fixed_rate(const struct step_result *result);
 bool summary_polls(const struct step_result *result);

@@ -2,9 +2,13 @@
 
 #include "harness/results/summary.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const double NOTABLE_STEAL_PERCENT = 5;
+static const double NOTABLE_BACKGROUND_PERCENT = 2;
+static const double ENOUGH_IN_PROCESSES = 0.8;
+static const double RATE_TOLERANCE = 0.03;
 
 static bool load_limits(const struct step_result *before, const struct step_result *result)
 {
@@ -21,7 +25,7 @@ static bool both_limit(const struct step_result *before, const struct step_resul
 static bool neither_limits(const struct step_result *before, const struct step_result *result)
 {
     (void)before;
-    return summary_limit(result) == LIMIT_NEITHER;
+    return summary_limit(result) == LIMIT_NEITHER && summary_fixed_rate(result) == 0;
 }
 
 static bool polls(const struct step_result *before, const struct step_result *result)
@@ -39,7 +43,36 @@ static bool loses_to_steal(const struct step_result *before, const struct step_r
 static bool counts_processes(const struct step_result *before, const struct step_result *result)
 {
     (void)before;
-    return summary_counts_processes(result);
+    return summary_counts_processes(result) && !summary_has_windows(result);
+}
+
+static bool windows_miss_time(const struct step_result *before, const struct step_result *result)
+{
+    (void)before;
+    return summary_has_windows(result) && summary_counts_processes(result) &&
+           summary_estimate(result, FIGURE_PROCESS_CPU).median <
+               ENOUGH_IN_PROCESSES * summary_estimate(result, FIGURE_CPUS).median;
+}
+
+static bool works_in_background(const struct step_result *before, const struct step_result *result)
+{
+    (void)before;
+    return !summary_polls(result) &&
+           summary_estimate(result, FIGURE_BACKGROUND).median > NOTABLE_BACKGROUND_PERCENT;
+}
+
+static bool misses_rate(const struct step_result *before, const struct step_result *result)
+{
+    (void)before;
+    double rate = summary_fixed_rate(result);
+    return rate > 0 &&
+           fabs(summary_estimate(result, FIGURE_RATE).median / rate - 1) > RATE_TOLERANCE;
+}
+
+static bool lacks_count(const struct step_result *before, const struct step_result *result)
+{
+    (void)before;
+    return isnan(summary_estimate(result, FIGURE_REQUESTS).median);
 }
 
 static bool counts_other_work(const struct step_result *before, const struct step_result *result)
@@ -84,6 +117,17 @@ static const struct {
      "That lowers requests a second and raises CPU µs for each request."},
     {counts_processes, "the server does not have its CPUs to itself",
      "CPU time is that of its processes, which can miss the kernel's work on its packets."},
+    {windows_miss_time,
+     "over a fifth of the time on the server's CPUs was spent outside its processes",
+     "CPU time leaves that out. It is other programs, or the kernel's work on packets."},
+    {works_in_background, "the server had work to catch up on each time that it was resumed",
+     "Windows count that work, but more often than it would come under a steady load. Check the "
+     "result with method = runs."},
+    {misses_rate, "the requests a second were not the plan's rate",
+     "If the server or the load could not keep up, latency grows for as long as the load lasts, "
+     "and is a lower bound."},
+    {lacks_count, "the load printed a rate and no count of requests",
+     "CPU time for each request needs the count: see load_requests."},
     {counts_other_work, "most of the time on the server's CPUs was spent outside its processes",
      "That is the kernel's work on its packets, or other programs. For the processes alone, see "
      "process_cpu_us_per_request in results.json."},

@@ -9,7 +9,9 @@
 static const struct timeval TO_CONNECT = {.tv_sec = 1};
 static const struct timeval TO_ANSWER = {.tv_sec = 10};
 
-static int connect_to(const struct network *network, const struct recipe *recipe)
+/* Leaves the address that answered in `target`. */
+static int connect_to(const struct network *network, const struct recipe *recipe,
+                      struct load_target *target)
 {
     char port[16];
     snprintf(port, sizeof port, "%d", recipe->port);
@@ -26,6 +28,8 @@ static int connect_to(const struct network *network, const struct recipe *recipe
         }
         setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &TO_CONNECT, sizeof TO_CONNECT);
         setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &TO_ANSWER, sizeof TO_ANSWER);
+        memcpy(&target->address, next->ai_addr, next->ai_addrlen);
+        target->address_length = next->ai_addrlen;
         if (connect(connection, next->ai_addr, next->ai_addrlen) != 0) {
             close(connection);
             connection = -1;
@@ -35,18 +39,24 @@ static int connect_to(const struct network *network, const struct recipe *recipe
     return connection;
 }
 
-bool http_probe_is_answered(const struct network *network, const struct recipe *recipe)
+bool http_probe_address(const struct network *network, const struct recipe *recipe,
+                        struct load_target *target)
 {
-    int connection = connect_to(network, recipe);
+    int connection = connect_to(network, recipe, target);
     if (connection >= 0) {
         close(connection);
     }
     return connection >= 0;
 }
 
+bool http_probe_is_answered(const struct network *network, const struct recipe *recipe)
+{
+    return http_probe_address(network, recipe, &(struct load_target){0});
+}
+
 int http_probe_status(const struct network *network, const struct recipe *recipe)
 {
-    int connection = recipe->request ? connect_to(network, recipe) : -1;
+    int connection = recipe->request ? connect_to(network, recipe, &(struct load_target){0}) : -1;
     if (connection < 0) {
         return 0;
     }

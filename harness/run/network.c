@@ -103,6 +103,7 @@ bool network_build(struct network *network, const struct ladder *ladder, struct 
                                  "network = host in the plan.");
     }
     network->sites[SIDE_LOAD].namespaces = load;
+    network->own_site.namespaces = &network->sides[SIDE_SERVER];
     char peer[64];
     snprintf(peer, sizeof peer, "/proc/%d/fd/%d", getpid(), load->network);
     bool built = true;

@@ -8,6 +8,7 @@
 struct network {
     struct namespaces sides[2];
     struct command_site sites[2]; /* for commands on each side */
+    struct command_site own_site; /* the server's namespaces, on the supervisor's CPUs */
 };
 
 /* With `network = host` it makes nothing, and the sites are only CPUs. */

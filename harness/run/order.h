@@ -1,13 +1,19 @@
-/* What one run is asked to do. */
+/* What a supervisor is asked to do, and what it reports. */
 #pragma once
 
-#include "harness/plan/ladder.h"
+#include "harness/results/schedule.h"
 
 struct run_order {
     const struct ladder *ladder;
-    const struct plan_step *step;
-    const char *directory; /* absolute, as are the others */
-    const char *log;
-    const char *graph; /* where to save a profile; NULL to measure without the profiler */
-    bool is_crowded;   /* other programs use the server's CPUs */
+    const struct turn *turn;
+    const char *directory;     /* absolute */
+    bool is_crowded;           /* other programs use the server's CPUs */
+    bool softirqs_count_apart; /* this kernel leaves softirq time out of a process's CPU time */
+};
+
+/* There is one for each of the turn's participants. */
+struct run_outcome {
+    struct run run;
+    bool is_at_fault;           /* with windows, for the failure that ended the turn */
+    struct error cleanup_error; /* of `stop` or `teardown`; its cause is empty if there was none */
 };

@@ -74,6 +74,10 @@ static bool try_knob(const struct ladder *ladder, const struct setting *setting,
         works = try_command(shell, command, &network->sites[side], err);
         free(command);
     }
+    if (works && (knob->needs & NEEDS_COMPILER)) {
+        return try_command(shell, "command -v cc >/dev/null || ! echo it has no C compiler",
+                           &(struct command_site){0}, err);
+    }
     if (works && knob->action == ACTION_FILTER_CALLS) {
         return try_command(shell, ":", &(struct command_site){.seccomp = setting->value}, err);
     }
@@ -85,7 +89,7 @@ static bool work(struct supervisor *supervisor, const void *order, void *report,
     const struct preflight *preflight = order;
     const struct ladder *ladder = preflight->ladder;
     struct findings *findings = report;
-    struct shell shell = {supervisor, .timeout = 60};
+    struct shell shell = {supervisor, .timeout = 60, .first = &shell};
     struct network network;
     bool good = network_build(&network, ladder, &shell, err);
     findings->has_network = good;

@@ -1,6 +1,7 @@
 #include "harness/run/shell.h"
 
 #include "collector/host/clock.h"
+#include "harness/load/affinity.h"
 #include "harness/run/seccomp_filter.h"
 
 #include <fcntl.h>
@@ -16,35 +17,14 @@
 #include <unistd.h>
 
 enum {
-    CPU_LIMIT = 8192,
     OUTPUT_KEPT = 256 * 1024,
     LAST_WORDS = 500,
     CANNOT_EXECUTE = 126,
     NOT_FOUND = 127,
 };
 
-bool run_on_cpus(const struct cpu_list *cpus)
-{
-    cpu_set_t set[CPU_LIMIT / CPU_SETSIZE] = {0};
-    for (size_t i = 0; i < cpus->cpus.count; i++) {
-        CPU_SET_S((size_t)cpus->cpus.items[i], sizeof set, set);
-    }
-    return sched_setaffinity(0, sizeof set, set) == 0;
-}
-
-void allowed_cpus(pid_t tid, struct cpu_list *cpus)
-{
-    cpu_set_t set[CPU_LIMIT / CPU_SETSIZE] = {0};
-    sched_getaffinity(tid, sizeof set, set);
-    for (int cpu = 0; cpu < CPU_LIMIT; cpu++) {
-        if (CPU_ISSET_S((size_t)cpu, sizeof set, set)) {
-            ARRAY_PUSH(cpus->cpus, cpu);
-        }
-    }
-}
-
 /* Joining a mount namespace moves a process to its root. */
-static bool enter(const struct namespaces *namespaces)
+bool namespaces_enter(const struct namespaces *namespaces)
 {
     char *directory = getcwd(NULL, 0);
     bool entered = setns(namespaces->network, CLONE_NEWNET) == 0 &&
@@ -70,7 +50,7 @@ static _Noreturn void execute(const struct job *job, const struct command_site *
     bool prepared = dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0 &&
                     dup2(job->output, STDOUT_FILENO) >= 0 &&
                     dup2(job->output, STDERR_FILENO) >= 0 &&
-                    (!site->namespaces || enter(site->namespaces)) &&
+                    (!site->namespaces || namespaces_enter(site->namespaces)) &&
                     (!site->cpus || run_on_cpus(site->cpus)) &&
                     (!site->seccomp || seccomp_filter_apply(site->seccomp));
     if (prepared) {
@@ -107,20 +87,20 @@ static off_t kept_from(const struct job *job)
                : 0;
 }
 
-bool shell_pause(struct shell *shell, uint64_t most_ns, struct error *err)
+static void note_ending(struct shell *shell, pid_t pid, int status)
 {
-    bool carries_on = supervisor_pause(shell->supervisor, most_ns, err);
-    int status = 0;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        for (size_t i = 0; i < shell->jobs.count; i++) {
-            struct job *job = shell->jobs.items[i];
-            if (job->pid == pid && !job->ended) {
-                job->ended = true;
-                job->status = status;
-            }
+    for (size_t i = 0; i < shell->jobs.count; i++) {
+        struct job *job = shell->jobs.items[i];
+        if (job->pid == pid && !job->ended) {
+            job->ended = true;
+            job->status = status;
         }
     }
-    /* A server that logs each request would otherwise fill the memory. */
+}
+
+/* A server that logs each request would otherwise fill the memory. */
+static void drop_old_output(const struct shell *shell)
+{
     for (size_t i = 0; i < shell->jobs.count; i++) {
         off_t stale = kept_from(shell->jobs.items[i]);
         if (stale > 0) {
@@ -128,6 +108,18 @@ bool shell_pause(struct shell *shell, uint64_t most_ns, struct error *err)
                       stale);
         }
     }
+}
+
+bool shell_pause(struct shell *shell, uint64_t most_ns, struct error *err)
+{
+    bool carries_on = supervisor_pause(shell->supervisor, most_ns, err);
+    int status = 0;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        for (struct shell *each = shell->first; each; each = each->next) {
+            note_ending(each, pid, status);
+        }
+    }
+    drop_old_output(shell);
     return carries_on;
 }
 
@@ -239,4 +231,5 @@ void shell_release(struct shell *shell)
         shell_forget_last(shell);
     }
     free(shell->jobs.items);
+    shell->jobs.items = NULL;
 }

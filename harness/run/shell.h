@@ -32,6 +32,9 @@ struct shell {
     struct supervisor *supervisor;
     long timeout; /* in seconds, for a command that should end by itself */
     ARRAY(struct job *) jobs;
+    /* All the shells of this supervisor, since any of them may reap another's job. */
+    struct shell *first;
+    struct shell *next;
 };
 
 /* The job lives as long as the shell. */
@@ -58,7 +61,5 @@ bool job_blame(const struct job *job, const char *what, struct error *err);
 /* For a job that has ended: whether its status was 0. */
 bool job_succeeded(const struct job *job, struct error *err);
 
-/* Confines the calling process. */
-bool run_on_cpus(const struct cpu_list *cpus);
-/* Appends the CPUs on which a thread may run; 0 is the caller. */
-void allowed_cpus(pid_t tid, struct cpu_list *cpus);
+/* Moves the caller, which must have no other threads. Keeps its working directory. */
+bool namespaces_enter(const struct namespaces *namespaces);

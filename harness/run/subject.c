@@ -3,6 +3,7 @@
 #include "collector/host/cgroup.h"
 #include "collector/host/clock.h"
 #include "collector/host/files.h"
+#include "harness/load/affinity.h"
 #include "harness/run/http_probe.h"
 #include "harness/run/process_tree.h"
 
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 static const uint64_t RETRY_NS = 20 * MILLISECOND_NS;
+static const long IDLE_CHECK_NS = 50000;
 static const uint64_t GRACE_NS = 2 * SECOND_NS;
 
 static bool is_found_by_plan(const struct subject *subject)
@@ -104,8 +106,9 @@ bool subject_start(struct subject *subject, const char *seccomp, struct error *e
     if (on_host && !is_found_by_plan(subject) && http_probe_is_answered(subject->network, recipe)) {
         error_set(err, "another program already answers at %s port %d", recipe->address,
                   recipe->port);
-        return error_remedy(err, "Stop it or choose another port. If it is the server to measure, "
-                                 "find it with pid_command or cgroup.");
+        return error_remedy(
+            err, "Stop it or choose another port. If it is the server to measure, "
+                 "find it with pid_command or cgroup. Steps that share a port need method = runs.");
     }
     process_tree_list(getpid(), &(struct id_list){0}, &subject->bystanders);
     subject->started = true;
@@ -251,6 +254,59 @@ bool subject_is_confined(const struct subject *subject, const struct cpu_list *c
     return confined;
 }
 
+bool subject_is_offspring(const struct subject *subject)
+{
+    struct id_list offspring = {0};
+    list_offspring(subject, &offspring);
+    bool all = true;
+    for (size_t i = 0; i < subject->pids.ids.count; i++) {
+        pid_t pid = subject->pids.ids.items[i];
+        all = all && (id_list_has(&offspring, pid) || !process_is_alive(pid));
+    }
+    id_list_release(&offspring);
+    return all;
+}
+
+void subject_signal(struct subject *subject, int number)
+{
+    /* The id of a process that has ended could pass to a stranger. */
+    size_t kept = 0;
+    for (size_t i = 0; i < subject->pids.ids.count; i++) {
+        pid_t pid = subject->pids.ids.items[i];
+        if (kill(pid, number) == 0) {
+            subject->pids.ids.items[kept++] = pid;
+        }
+    }
+    subject->pids.ids.count = kept;
+}
+
+/* Counts the threads, and tells whether one of them is on a CPU or waits for one. */
+static bool is_running(const struct subject *subject, size_t *thread_count)
+{
+    struct id_list threads = {0};
+    for (size_t i = 0; i < subject->pids.ids.count; i++) {
+        procfs_threads(subject->pids.ids.items[i], &threads);
+    }
+    bool running = false;
+    for (size_t i = 0; !running && i < threads.ids.count; i++) {
+        struct thread_status status;
+        running = procfs_status(threads.ids.items[i], &status) && status.state == 'R';
+    }
+    *thread_count = threads.ids.count;
+    id_list_release(&threads);
+    return running;
+}
+
+size_t subject_await_idle(const struct subject *subject, uint64_t most_ns)
+{
+    size_t threads = 0;
+    uint64_t deadline = clock_now_ns() + most_ns;
+    while (is_running(subject, &threads) && clock_now_ns() < deadline) {
+        nanosleep(&(struct timespec){.tv_nsec = IDLE_CHECK_NS}, NULL);
+    }
+    return threads;
+}
+
 static void await_end(struct subject *subject, uint64_t patience_ns)
 {
     struct error ignored;
@@ -263,7 +319,8 @@ static void await_end(struct subject *subject, uint64_t patience_ns)
 bool subject_stop(struct subject *subject, struct error *err)
 {
     const char *stop = subject->started ? subject->recipe->stop : NULL;
-    bool stopped = !stop || shell_run(subject->shell, "stop", stop, &(struct command_site){0}, err);
+    bool stopped =
+        !stop || shell_run(subject->shell, "stop", stop, &subject->network->own_site, err);
     if (stop && stopped) {
         await_end(subject, GRACE_NS);
     }

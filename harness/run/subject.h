@@ -24,5 +24,12 @@ bool subject_check(struct subject *subject, struct error *err);
 /* So far. Processes that it has started since it was found now count among its own. */
 uint64_t subject_cpu_ns(struct subject *subject);
 bool subject_is_confined(const struct subject *subject, const struct cpu_list *cpus);
+/* Whether every process that was found was started for this subject. Only then may it be signalled.
+ * Ask before another subject is started. */
+bool subject_is_offspring(const struct subject *subject);
+void subject_signal(struct subject *subject, int number);
+/* Waits at most so long until none of its threads is runnable, and returns how many it has. Another
+ * process's CPU time is exact only then: for a running thread it is as of the last tick. */
+size_t subject_await_idle(const struct subject *subject, uint64_t most_ns);
 /* Also after a failure to start. Fails if the plan's `stop` does. */
 bool subject_stop(struct subject *subject, struct error *err);

@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct text output = {0};
     text_add(&output, data, size);
-    struct wrk_report report;
+    struct load_report report;
     struct error err;
     if (wrk_parse(&report, text_string(&output), &err)) {
         assert(is_sane(report.requests_per_second));

@@ -74,7 +74,7 @@ static void cpus_are_halved_whatever_their_numbers(void **state)
 static void latency_is_read_in_every_unit_and_errors_are_summed(void **state)
 {
     (void)state;
-    struct wrk_report report;
+    struct load_report report;
     struct error err;
     assert_true(wrk_parse(&report,
                           "    Latency     1.67ms    1.36ms   7.71ms   99.00%\r\n"
@@ -95,7 +95,7 @@ static void latency_is_read_in_every_unit_and_errors_are_summed(void **state)
 static void what_a_load_does_not_print_is_unknown(void **state)
 {
     (void)state;
-    struct wrk_report report;
+    struct load_report report;
     struct error err;
     assert_true(wrk_parse(&report, "Requests/sec: 12", &err));
     assert_true(isnan(report.requests) && isnan(report.latency_us[P99_99]));
@@ -107,7 +107,7 @@ static void a_doubtful_rate_is_refused(void **state)
     const char *const outputs[] = {"", "Requests/sec: nan", "Requests/sec: 1,234.5",
                                    "Requests/sec: -5", "Requests/sec: 1\nRequests/sec: 2\n"};
     for (size_t i = 0; i < COUNT_OF(outputs); i++) {
-        struct wrk_report report;
+        struct load_report report;
         struct error err;
         assert_false(wrk_parse(&report, outputs[i], &err));
     }

@@ -48,9 +48,10 @@ static struct gain measure(const struct schedule *schedule, struct step_result *
     for (size_t i = 0; i < schedule->turns.count; i++) {
         const struct turn *turn = &schedule->turns.items[i];
         level += machine.drift + machine.wander * normal(seed);
-        double own = (turn->result == &steps[1] ? machine.gain : 0) + machine.noise * normal(seed);
+        double own = (turn->participants.items[0].result == &steps[1] ? machine.gain : 0) +
+                     machine.noise * normal(seed);
         if (turn->round != PROFILED_ROUND) {
-            add_run(turn->result, turn->round, exp(level + own), "boot");
+            add_run(turn->participants.items[0].result, turn->round, exp(level + own), "boot");
         }
     }
     return summary_gain(&steps[0], &steps[1], FIGURE_RATE);
@@ -61,7 +62,8 @@ static struct tally simulate(int repeats, struct machine machine)
     struct error err;
     struct cpu_list cpus = {0};
     assert_true(cpu_list_parse(&cpus, "0-1", &err));
-    char *text = string_format("[experiment]\nrepeats = %d\n[step A]\n[step B]\n", repeats);
+    char *text =
+        string_format("[experiment]\nmethod = runs\nrepeats = %d\n[step A]\n[step B]\n", repeats);
     struct plan *plan = plan_parse("plan.ini", text, strlen(text), &err);
     struct ladder *ladder = ladder_new(plan, &cpus, &err);
     struct results *results = results_new();
@@ -79,7 +81,7 @@ static struct tally simulate(int repeats, struct machine machine)
         tally.smallest += gain.smallest / TRIALS;
     }
     print_message("%d repeats: %.2f%% significant\n", repeats, 100 * tally.significant);
-    free(schedule.turns.items);
+    schedule_release(&schedule);
     results_free(results);
     ladder_free(ladder);
     plan_free(plan);
