@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# demo.sh PROFILE SERVER OUTPUT SECONDS
-# Starts the server, loads it with wrk, profiles it into OUTPUT and prints the table.
+# demo.sh PROFILE SERVER OUTPUT SECONDS PLAN RESULTS
+# Starts the server, loads it with wrk, profiles it into OUTPUT and prints the table. With
+# privilege, it goes on to run PLAN into the directory RESULTS.
 set -euo pipefail
 
-profile=$1 server=$2 output=$3 seconds=$4
+profile=$1 server=$2 output=$3 seconds=$4 plan=$5 results=$6
 started=()
 
 stop_all() {
@@ -18,20 +19,37 @@ show() {
     printf '\n$ %s\n' "$*"
 }
 
-# Kernel stacks need privilege unless kernel.perf_event_paranoid is below 2.
+# Network namespaces need root, as do kernel stacks unless kernel.perf_event_paranoid is below 2.
 choose_privilege() {
     privilege=()
-    if [[ $(id -u) == 0 ]] || (($(cat /proc/sys/kernel/perf_event_paranoid) < 2)); then
+    if [[ $(id -u) == 0 ]]; then
         return
     fi
     if type -P sudo >/dev/null; then
-        echo "Kernel stacks need root, so the profiler alone will run under sudo."
+        echo "Kernel stacks and the tuning ladder need root, so the profiler will run under sudo."
         if sudo true; then
             privilege=(sudo)
             return
         fi
     fi
-    echo "Going on without root: the graph can show user stacks only."
+    echo "Going on without root: the graph may show user stacks only."
+}
+
+run_ladder() {
+    rm -rf "$results"
+    local experiment=("${privilege[@]}" "$profile" experiment "$plan" -o "$results")
+    show "${experiment[*]}"
+    "${experiment[@]}" >"$results.txt"
+
+    local graphs=("$results"/graphs/01-start.svg "$results"/graphs/02-no-netfilter.svg)
+    if [[ -e ${graphs[0]} && -e ${graphs[1]} ]]; then
+        show "$profile diff ${graphs[*]} --top 5"
+        "$profile" diff "${graphs[@]}" --top 5
+    fi
+    echo
+    cat "$results.txt"
+    printf '\nThe ladder, with a graph and a diff for each step, is in %s.' \
+        "$(realpath "$results/index.html")"
 }
 
 choose_privilege
@@ -58,4 +76,10 @@ started=()
 
 show "$profile report $output"
 "$profile" report "$output"
+
+if "${privilege[@]}" unshare --net --mount true 2>/dev/null; then
+    run_ladder
+else
+    printf '\nThe tuning ladder is left out, since only root can make its network namespaces.'
+fi
 printf '\nThe flame graph is in %s: open it in a browser.\n' "$(realpath "$output")"

@@ -182,13 +182,15 @@ struct load_report generator_take_report(struct generator *generator)
         struct load_counts *counts = worker_counts(generator->threads.items[i]->worker);
         latencies_merge(latencies, &counts->latencies);
         report.errors += (double)counts->errors;
-        report.non_2xx += (double)counts->non_2xx;
+        /* A bad answer disqualifies even outside the measured bursts. */
+        report.non_2xx +=
+            (double)(counts->non_2xx > 0 ? counts->non_2xx : counts->unmeasured_non_2xx);
         if (counts->errors > 0) {
             snprintf(report.fault, sizeof report.fault, "%s", counts->first_failure);
-        } else if (counts->non_2xx > 0 && !report.fault[0]) {
+        } else if (counts->bad_status && !report.fault[0]) {
             snprintf(report.fault, sizeof report.fault, "the server %s status %u",
-                     counts->first_bad_status / 100 == 3 ? "redirects the url with" : "gave",
-                     counts->first_bad_status);
+                     counts->bad_status / 100 == 3 ? "redirects the url with" : "gave",
+                     counts->bad_status);
         }
         *counts = (struct load_counts){0};
     }

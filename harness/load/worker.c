@@ -103,8 +103,9 @@ static void count_answer(struct worker *worker, struct connection *connection)
     uint64_t now = clock_now_ns();
     worker->last_progress_ns = now;
     worker->busy_count--;
-    if (connection->status / 100 != 2 && worker->counts.non_2xx++ == 0) {
-        worker->counts.first_bad_status = connection->status;
+    if (connection->status / 100 != 2) {
+        ++*(worker->burst.measured ? &worker->counts.non_2xx : &worker->counts.unmeasured_non_2xx);
+        worker->counts.bad_status = connection->status;
     }
     if (worker->burst.measured) {
         latencies_add(&worker->counts.latencies, now - connection->due_ns);

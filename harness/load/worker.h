@@ -18,8 +18,9 @@ struct burst {
 struct load_counts {
     uint64_t errors;
     uint64_t non_2xx;
+    uint64_t unmeasured_non_2xx;
     const char *first_failure;
-    unsigned first_bad_status;
+    unsigned bad_status;        /* the last that was not 2xx */
     struct latencies latencies; /* of the measured requests, from when each was due */
 };
 

@@ -13,7 +13,7 @@ struct ladder {
     const struct plan *plan;
     bool on_host;
     enum method method;
-    bool keeps_wrk; /* its results began with wrk as the default load, which must not change */
+    bool keeps_wrk; /* a step without a load or a rate gets wrk, and not our generator */
     long duration;
     long warmup;
     long repeats;

@@ -175,14 +175,20 @@ static bool can_run_beside_others(const struct ladder *ladder, const struct plan
     return !step_finds_server(step) && !step_needs_tls(step) && !(ladder->on_host && fixes_port);
 }
 
-static enum method choose_method(const struct ladder *ladder)
+/* A plan that names neither a method nor a rate, and cannot have windows, is measured as it always
+ * was: by runs under wrk. */
+static void choose_method(struct ladder *ladder)
 {
     const char *asked = ladder_value(ladder, "method");
-    bool windows = !asked || strcmp(asked, method_name(METHOD_WINDOWS)) == 0;
-    for (size_t i = 0; !asked && i < ladder->steps.count; i++) {
-        windows = windows && can_run_beside_others(ladder, &ladder->steps.items[i]);
+    bool can_share = true;
+    bool has_rate = false;
+    for (size_t i = 0; i < ladder->steps.count; i++) {
+        can_share = can_share && can_run_beside_others(ladder, &ladder->steps.items[i]);
+        has_rate = has_rate || step_number(&ladder->steps.items[i], "rate") > 0;
     }
-    return windows ? METHOD_WINDOWS : METHOD_RUNS;
+    bool windows = asked ? strcmp(asked, method_name(METHOD_WINDOWS)) == 0 : can_share;
+    ladder_set_method(ladder, windows ? METHOD_WINDOWS : METHOD_RUNS);
+    ladder->keeps_wrk = !asked && !windows && !has_rate;
 }
 
 struct ladder *ladder_new(const struct plan *plan, const struct cpu_list *allowed,
@@ -201,7 +207,7 @@ struct ladder *ladder_new(const struct plan *plan, const struct cpu_list *allowe
     }
     if (good) {
         ladder_resolve(ladder);
-        ladder_set_method(ladder, choose_method(ladder));
+        choose_method(ladder);
     }
     for (size_t i = 0; good && i < ladder->steps.count; i++) {
         good = check_step(ladder, &ladder->steps.items[i], err);

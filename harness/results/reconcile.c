@@ -244,7 +244,7 @@ void results_keep_method(struct results *results, struct ladder *ladder)
     if (!results->conditions) {
         return;
     }
-    /* Version 1 has neither key. */
+    /* Results from before there was a choice have neither key. */
     const char *name = json_string_value(json_object_get(results->conditions, "method"));
     const char *load = json_string_value(json_object_get(results->conditions, "default_load"));
     bool windows = name && strcmp(name, method_name(METHOD_WINDOWS)) == 0;

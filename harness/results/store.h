@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 enum {
-    RESULTS_VERSION = 2
+    RESULTS_VERSION = 1
 };
 
 void store_write(const struct results *results, FILE *stream);

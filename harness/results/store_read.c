@@ -69,7 +69,7 @@ static bool read_step_result(struct results *results, json_t *object)
                (struct step_result){string_copy(name), string_copy(stem), json_incref(settings),
                                     .has_graph = json_is_string(json_object_get(object, "graph"))});
     struct step_result *result = &results->steps.items[results->steps.count - 1];
-    const json_t *references = json_object_get(object, "reference_runs"); /* not in version 1 */
+    const json_t *references = json_object_get(object, "reference_runs"); /* older files lack it */
     return (!references || read_runs(&result->references, references)) &&
            read_sentences(&result->changes, json_object_get(object, "changes")) &&
            read_sentences(&result->omitted, json_object_get(object, "omitted")) &&
@@ -83,7 +83,7 @@ static bool read_results(struct results *results, const json_t *root, struct err
     json_int_t sittings = json_integer_value(json_object_get(root, "sittings"));
     const json_t *steps = json_object_get(root, "steps");
     if (version > RESULTS_VERSION) {
-        return error_set(err, "they are of version %lld, and we read up to version %d", version,
+        return error_set(err, "they are of version %lld, and we read version %d", version,
                          RESULTS_VERSION);
     }
     if (version < 1 || sittings < 1 || sittings > INT_MAX || !json_is_array(steps) ||

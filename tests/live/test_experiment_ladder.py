@@ -1,4 +1,4 @@
-"""The short form of the tuning ladder, with the real server, wrk and kernel."""
+"""The short form of the tuning ladder, with the real server, load and kernel."""
 
 import re
 
@@ -41,7 +41,7 @@ def test_each_step_that_ran_has_every_figure(short_ladder):
     ran = [step for step in short_ladder.steps.values() if step["status"] == "ran"]
     assert len(ran) >= 3
     for step in ran:
-        assert [run["disqualified"] for run in step["runs"]] == [None, None]
+        assert [run["disqualified"] for run in step["runs"]] == [None] * 3
         assert 0 < step["p50_us"] <= step["p90_us"] <= step["p99_us"] <= step["p99_99_us"] * 1.01
         for key in ("requests_per_second", "cpu_us_per_request"):
             assert 0 < step[f"{key}_low"] <= step[key] <= step[f"{key}_high"]

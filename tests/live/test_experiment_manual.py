@@ -21,24 +21,24 @@ MANUAL = (ROOT / "docs/experiment.md").read_text()
 def test_the_manuals_plan_tunes_nginx():
     shutil.copy(PLANS / "nginx.conf", ".")
     plan = (PLANS / "nginx.ini").read_text()
-    for key, value in ("duration", 1), ("warmup", 0), ("repeats", 1):
-        plan = re.sub(rf"{key} = \d+", f"{key} = {value}", plan)
     write_plan(f"{plan}\n[step Polling]\nbusy_poll = 500\n[experiment]\n{PRIORITY}\n"
-               "connections = 8\nfrequency = 2999\nsymbols = napi_busy_loop\n", "nginx.ini")
+               "repeats = 1\nconnections = 8\nfrequency = 2999\nsymbols = napi_busy_loop\n",
+               "nginx.ini")
     run_page("experiment.md", {"fixtures/plans/nginx.ini": "nginx.ini"})
 
     steps = Experiment(Path("nginx-results")).steps
     assert steps["Start"]["requests_per_second"] > 0 and steps["Start"]["non_2xx"] == 0
     assert steps["Start"]["shares"]["vfs_write"] > steps["No access log"]["shares"]["vfs_write"]
     assert steps["Polling"]["omitted"] or steps["Polling"]["shares"]["napi_busy_loop"] > 0
-    assert not Path("nginx-results/nginx").exists()
+    assert not list(Path("nginx-results/steps").glob("*/*"))
 
 
 @pytest.mark.parametrize("plan", re.findall(r"```ini\n(.*?)```", MANUAL, re.DOTALL))
 def test_each_plan_in_the_manual_is_valid(plan):
     plan = re.sub(r"server_cpus = .*", "", plan)
-    assert "[step Last] 6 runs" in run("experiment", write_plan(plan + "[step Last]\n"),
-                                       "--dry-run").stdout
+    shown = run("experiment", write_plan(plan + "[step Last]\n"), "--dry-run").stdout
+    repeats = int(shown.split()[0])
+    assert f"[step Last] {repeats + 1} runs" in shown
 
 
 def test_the_manual_and_the_help_name_every_key():

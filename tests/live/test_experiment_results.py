@@ -141,9 +141,12 @@ def test_runs_that_were_set_aside_outlast_their_step():
     assert len(steps["Reboot"]["superseded_runs"]) == 1
 
 
-def test_a_rate_without_a_count_is_taken_over_the_time_that_the_load_ran():
-    plan = with_load("sleep 0.1; echo Requests/sec: 1000") + "duration = 3600\nrepeats = 1\n"
-    assert 100 <= experiment(plan + "[step A]\n").steps["A"]["requests"] < 600_000
+def test_no_count_is_worked_out_from_a_rate():
+    done = experiment(with_load("sleep 0.1; echo Requests/sec: 1000") + "repeats = 1\n[step A]\n")
+    step = done.steps["A"]
+    assert step["requests_per_second"] == 1000
+    assert step["requests"] is None and step["cpu_us_per_request"] is None
+    assert "no count of requests" in done.stderr
 
 
 def test_symbols_may_be_parted_by_blanks():
@@ -225,7 +228,9 @@ def test_version_1_of_the_results_is_read_whole():
     done = experiment(SAMPLE / "plan.ini", "--resume")
     assert "0 runs to do" in done.stderr
     for step, again in zip(stored, done.results["steps"], strict=True):
-        for key in step.keys() - {"shares", "trust"}:
+        for key in step.keys() - {"shares", "trust", "runs"}:
             is_figure = isinstance(step[key], float)
             assert again[key] == (pytest.approx(step[key], 1e-6) if is_figure else step[key]), key
+        for run, read in zip(step["runs"], again["runs"], strict=True):
+            assert run.items() <= read.items()
     assert done.steps["Send"]["shares"]["main"] == 25

@@ -164,7 +164,8 @@ setup = rm -f up asked answered
 server = exec {sys.executable} fork.py {{port}}
 ready = test -e up
 load = touch asked; until test -e answered; do sleep 0.05; done
-    echo 1000 requests in 1s; echo Requests/sec: 1000
+    echo 1000 answered
+load_requests = (\\d+) answered
 """).steps["A"]
     assert 350 < step["process_cpu_us_per_request"] < 2000, "two workers took 0.2 s each"
 

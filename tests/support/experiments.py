@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import textwrap
 from dataclasses import dataclass
@@ -88,8 +87,7 @@ def pretend(steps, *flags, **options):
 def run_short_ladder(directory):
     if not can_make_networks():
         pytest.skip("the ladder needs root, for kernel stacks and network namespaces")
-    if not shutil.which("wrk"):
-        pytest.skip("wrk is not installed")
     plan = directory.with_suffix(".ini")
-    plan.write_text(f"{(PLANS / 'short.ini').read_text()}\n[experiment]\n{PRIORITY}\n")
+    plan.write_text(f"{(PLANS / 'short.ini').read_text()}\n[experiment]\nmethod = windows\n"
+                    f"{PRIORITY}\n")
     return experiment(plan, directory=directory, prefix=("nice", "-n", -15), timeout=600)

@@ -85,7 +85,7 @@ static void latency_is_read_in_every_unit_and_errors_are_summed(void **state)
                           "  Non-2xx or 3xx responses: 7\r\nRequests/sec:     90.25\r\n",
                           &err));
     const double latencies[] = {812, 1500, 2.25e6, 90e6};
-    for (int i = 0; i < PERCENTILES; i++) {
+    for (size_t i = 0; i < COUNT_OF(latencies); i++) {
         assert_true(report.latency_us[i] == latencies[i]);
     }
     assert_true(report.requests == 5400 && report.requests_per_second == 90.25);
