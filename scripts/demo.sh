@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# demo.sh PROFILE SERVER OUTPUT SECONDS PLAN RESULTS
+# demo.sh PROFILE SERVER OUTPUT SECONDS [PLAN RESULTS]
 # Starts the server, loads it with wrk, profiles it into OUTPUT and prints the table. With
 # privilege, it goes on to run PLAN into the directory RESULTS.
 set -euo pipefail
 
-profile=$1 server=$2 output=$3 seconds=$4 plan=$5 results=$6
+profile=$1 server=$2 output=$3 seconds=$4 plan=${5-} results=${6-}
 started=()
 
 stop_all() {
@@ -77,9 +77,9 @@ started=()
 show "$profile report $output"
 "$profile" report "$output"
 
-if "${privilege[@]}" unshare --net --mount true 2>/dev/null; then
+if [[ $plan ]] && "${privilege[@]}" unshare --net --mount true 2>/dev/null; then
     run_ladder
-else
+elif [[ $plan ]]; then
     printf '\nThe tuning ladder is left out, since only root can make its network namespaces.'
 fi
 printf '\nThe flame graph is in %s: open it in a browser.\n' "$(realpath "$output")"

@@ -17,7 +17,7 @@ static const struct key keys[] = {
     {"warmup", KEY_SECONDS, KEY_WHOLE_PLAN, "2", .lowest = 0, .highest = 86400,
      .windows_fallback = "0"},
     {"repeats", KEY_NUMBER, KEY_WHOLE_PLAN | KEY_NO_EFFECT, "5", .lowest = 1, .highest = 1000,
-     .windows_fallback = "12"},
+     .windows_fallback = "14"},
     {"title", KEY_TEXT, .flags = KEY_WHOLE_PLAN | KEY_NO_EFFECT},
     {"symbols", KEY_SYMBOLS, KEY_WHOLE_PLAN | KEY_ADDS | KEY_NO_EFFECT,
      .fallback = "ret_from_intr, nf_hook_slow, napi_busy_loop"},

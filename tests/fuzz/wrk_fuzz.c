@@ -1,4 +1,5 @@
 /* Whatever a load prints, a report that is accepted holds no negative or infinite number. */
+#include "harness/load/command_output.h"
 #include "harness/load/wrk.h"
 #include "model/base/text.h"
 
@@ -25,6 +26,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         for (int i = 0; i < PERCENTILES; i++) {
             assert(isnan(report.latency_us[i]) || is_sane(report.latency_us[i]));
         }
+    }
+    if (command_output_read(&report, text_string(&output), "(\\S*) requests",
+                            (struct load_timing){1, 1}, &err)) {
+        assert(report.requests >= 0);
     }
     text_release(&output);
     return 0;

@@ -13,6 +13,7 @@ import pytest
 
 from support import servers
 from support.access import needs_root
+from support.experiments import PLANS, Experiment, needs_networks
 from support.product import ROOT, fold, share
 
 pytestmark = pytest.mark.unsanitized("installs the plain build")
@@ -144,10 +145,10 @@ def test_package_declares_its_libraries_and_the_tools_of_the_ladder():
     assert names >= {"libc6", "libdw1", "libpfm4", "libunwind8", "iproute2", "nftables", "wrk"}
 
 
-def demo(seconds):
+def demo(seconds, *ladder):
     return servers.process_group(
         ROOT / "scripts/demo.sh", ROOT / "profile", ROOT / "build/server", "demo.svg", seconds,
-        stdout=subprocess.PIPE)
+        *ladder, stdout=subprocess.PIPE)
 
 
 def has_emptied(group):
@@ -164,6 +165,20 @@ def test_demo_ends_with_a_graph_and_a_table_and_nothing_running():
         assert has_emptied(process)
     assert all(row in output for row in ("ret_from_intr", "nf_hook_slow", "napi_busy_loop"))
     assert share(fold("demo.svg"), "tcp_sendmsg_[k]") > 0
+
+
+@needs_networks
+@pytest.mark.slow("runs the demo's ladder")
+def test_demo_goes_on_to_a_ladder_and_ends_with_a_diff_and_its_table():
+    with demo(1, PLANS / "demo.ini", "ladder") as process:
+        output = process.communicate()[0]
+        assert process.returncode == 0
+    assert output.index("profile diff") < output.index("Requests/s")
+    steps = Experiment(Path("ladder")).steps
+    if steps["Start"]["omitted"]:
+        pytest.skip(steps["Start"]["omitted"][0])
+    before, after = (steps[name]["shares"]["nf_hook_slow"] for name in ("Start", "No netfilter"))
+    assert before > 5 and after < 1
 
 
 @needs_root
