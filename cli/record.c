@@ -122,8 +122,13 @@ static int save_last_of_series(struct recorder *recorder, struct series *series)
     series_wait(series);
     if (series->written == 0 && !series->failed) {
         struct error err;
-        error_set(&err, "no samples: the target was idle throughout");
-        error_remedy(&err, "Put it under load, or see where it waits with --off-cpu.");
+        if (series->was_busy) {
+            error_set(&err, "no samples in any interval");
+            error_remedy(&err, "The line for each interval says why.");
+        } else {
+            error_set(&err, "no samples: the target was idle throughout");
+            error_remedy(&err, "Put it under load, or see where it waits with --off-cpu.");
+        }
         return terminal_fail(&err);
     }
     return series->failed ? EXIT_ERROR : EXIT_DONE;
@@ -164,6 +169,7 @@ static int run(const struct arguments *arguments)
 
 static const struct flag flags[] = {
     {"pid", 'p', "PID...", "processes to sample, with the threads and children that they start"},
+    {"children", 0, NULL, "with --pid, also the descendants that already run"},
     {"cpu", 'C', "LIST", "sample these CPUs whole, or with another target only these"},
     {"all", 'a', NULL, "sample every CPU whole"},
     {"cgroup", 0, "PATH", "sample a cgroup and those below it"},

@@ -66,6 +66,11 @@ static bool read_target(struct record_request *request, const struct arguments *
                             "Give --pid PID..., --cpu LIST, --all, --cgroup PATH or -- COMMAND.\n"
                             "For the rest: profile --help");
     }
+    options->children = arguments_has(arguments, "children");
+    if (options->children && options->pid_count == 0) {
+        error_set(err, "--children goes with --pid");
+        return error_remedy(err, "Leave it out: every other target includes its children.");
+    }
     options->target = options->pid_count ? TARGET_PIDS
                       : options->cgroup  ? TARGET_CGROUP
                       : options->command ? TARGET_COMMAND

@@ -54,12 +54,23 @@ bool series_construct(struct series *series, const char *output, struct error *e
     return writable;
 }
 
+static void say_missing_time(const struct recording *recording)
+{
+    if (coverage_falls_short(&recording->coverage)) {
+        struct text note = {0};
+        coverage_describe(&recording->coverage, &note);
+        terminal_say("  %s", text_string(&note));
+        text_release(&note);
+    }
+}
+
 static enum outcome write_recording(const struct recording *recording, const char *path)
 {
     struct error err;
     struct profile *profile = recording_name(recording, &err);
     if (!profile) {
         terminal_say("Nothing written: %s", err.cause);
+        say_missing_time(recording);
         return OUTCOME_IDLE;
     }
     bool saved = save_profile(profile, path, &err);
@@ -68,6 +79,7 @@ static enum outcome write_recording(const struct recording *recording, const cha
         trust_line(profile, &trust);
         terminal_say("Wrote %s: %s", path, text_string(&trust));
         text_release(&trust);
+        say_missing_time(recording);
     } else {
         terminal_warn(&err);
     }
@@ -108,6 +120,7 @@ void series_wait(struct series *series)
 void series_write(struct series *series, struct recorder *recorder)
 {
     struct recording *recording = recorder_cut(recorder);
+    series->was_busy |= !recording_was_idle(recording);
     series_wait(series);
     char *path = next_path(series);
     pid_t child = fork();

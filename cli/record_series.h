@@ -9,6 +9,7 @@ struct series {
     unsigned next_number;
     pid_t writer; /* 0 if none is at work */
     unsigned written;
+    bool was_busy; /* the target, in some interval */
     bool failed;
 };
 

@@ -2,18 +2,21 @@
 
 #include "collector/arch/supported/supported.h"
 #include "collector/host/clock.h"
+#include "collector/host/counter_change.h"
 #include "collector/host/cpu_history.h"
 #include "collector/host/describe.h"
 #include "collector/host/meter.h"
+#include "collector/host/own_limits.h"
 #include "collector/perf/copy_size.h"
+#include "collector/perf/period.h"
 #include "collector/perf/probe.h"
 #include "collector/perf/ring_merge.h"
 #include "collector/perf/target_title.h"
 #include "collector/recording.h"
 #include "collector/stacks/sample_stack.h"
+#include "collector/time_keeper.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
 
 struct recorder {
     struct record_options options;
@@ -25,7 +28,8 @@ struct recorder {
     struct event_set events;
     struct target target;
     struct copy_size copy_size;
-    bool resizes; /* the stack copy follows what the target needs */
+    bool resizes;    /* the stack copy follows what the target needs */
+    bool may_switch; /* to whole CPUs, for the sake of short threads */
 
     struct module_set *modules;
     struct unwinder *unwinder;
@@ -38,18 +42,15 @@ struct recorder {
     uint64_t next_drain_ns;
     uint64_t last_mapping_ns;
     bool stopped;
-    uint64_t lost_in_records;
+    struct time_keeper time_keeper;
     struct cpu_history cpu_history;
 
     /* As they stood at the last cut. */
     uint64_t cut_ns;
-    uint64_t cut_lost;
-    uint64_t cut_running_ns;
+    uint64_t cut_samples;
     struct host_counters *cut_counters;
 
-    /* Our process's own, restored at the end. */
-    struct rlimit descriptor_limit;
-    int niceness;
+    struct own_limits own_limits;
 };
 
 /* Draining soon finds a short-lived process's files while it is there, and a stack copy that is
@@ -60,21 +61,9 @@ static const uint64_t PAUSE_AMID_MAPPING_NS = 20 * MILLISECOND_NS;
 static const uint64_t LONGEST_PAUSE_NS = 100 * MILLISECOND_NS;
 
 enum {
-    PROMPT_NICENESS = -10,
     SAMPLE_WITHOUT_COPY = 1024,   /* bytes, roughly */
     SWITCHES_A_SECOND = 20 * 1000 /* on a busy CPU */
 };
-
-/* Call it after forking the command, which must not inherit the limit or the priority. */
-static void raise_own_limits(struct recorder *recorder)
-{
-    struct rlimit limit = recorder->descriptor_limit;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    if (recorder->niceness > PROMPT_NICENESS) {
-        setpriority(PRIO_PROCESS, 0, PROMPT_NICENESS);
-    }
-}
 
 static bool open_rings(struct recorder *recorder, struct error *err)
 {
@@ -82,7 +71,8 @@ static bool open_rings(struct recorder *recorder, struct error *err)
     struct perf_event_attr *attr = &recorder->event.attr;
     uint32_t usual_copy = options->frame_pointers ? FRAME_POINTER_COPY : LARGEST_COPY;
     uint32_t copy = options->stack_size ? options->stack_size : usual_copy;
-    uint64_t rate = attr->freq ? attr->sample_freq : SWITCHES_A_SECOND;
+    uint64_t rate =
+        event_is_wait(&recorder->event.type) ? SWITCHES_A_SECOND : recorder->event.type.frequency;
     uint64_t bytes_a_second = rate * (SAMPLE_WITHOUT_COPY + copy);
     if (!cpu_rings_map(&recorder->cpu_rings, &recorder->event, bytes_a_second, &recorder->warnings,
                        err)) {
@@ -115,6 +105,58 @@ static bool open_stack_builder(struct recorder *recorder, struct error *err)
     return true;
 }
 
+static void take_record(void *context, const struct perf_record *record)
+{
+    struct recorder *recorder = context;
+    struct perf_record shifted;
+    if (recorder->clock_offset_ns != 0) {
+        shifted = *record;
+        shifted.time += recorder->clock_offset_ns;
+        if (shifted.kind == RECORD_MAP) {
+            shifted.map.time_ns = shifted.time;
+        }
+        record = &shifted;
+    }
+    if (record->kind == RECORD_LOST) {
+        recorder->time_keeper.lost_records += record->lost;
+    }
+    if (!target_admits(&recorder->target, record)) {
+        return;
+    }
+    if (record->kind == RECORD_MAP) {
+        recorder->last_mapping_ns = record->time;
+    }
+    stack_builder_add(recorder->builder, record);
+}
+
+/* Takes in every record up to now. */
+static void drain(struct recorder *recorder)
+{
+    uint64_t now = clock_now_ns();
+    uint64_t wanted_pause = stack_builder_begin_batch(recorder->builder, now);
+    recorder->time_keeper.lost_records += ring_merge_drain(
+        recorder->cpu_rings.rings, recorder->cpu_rings.count, &recorder->events.attr,
+        now - recorder->clock_offset_ns, take_record, recorder);
+    recorder->drained_ns = now;
+
+    /* Drain at least every 1/32 of the elapsed time, so that a late drain affects at most 3% of
+     * the samples. */
+    uint64_t pause = SHORTEST_PAUSE_NS + (now - recorder->start_ns) / 32;
+    bool mapping = now < recorder->last_mapping_ns + 2 * SECOND_NS;
+    uint64_t longest = mapping ? PAUSE_AMID_MAPPING_NS : LONGEST_PAUSE_NS;
+    pause = pause < longest ? pause : longest;
+    recorder->next_drain_ns = now + (wanted_pause < pause ? wanted_pause : pause);
+}
+
+/* For the steps of a job that takes longer than a ring lasts. */
+static void drain_if_filling(void *context)
+{
+    struct recorder *recorder = context;
+    if (!recorder->stopped && cpu_rings_are_filling(&recorder->cpu_rings)) {
+        drain(recorder);
+    }
+}
+
 /* Reads names and mappings now, in case the processes are gone by their first sample. A thread
  * that is asleep may never give a sample, so its wait starts here. */
 static void add_running_threads(struct recorder *recorder)
@@ -132,6 +174,9 @@ static void add_running_threads(struct recorder *recorder)
         struct thread_status status;
         if (procfs_status(tids.ids.items[i], &status) && status.state != 'Z') {
             stack_builder_add_thread(recorder->builder, tids.ids.items[i], &status, by_pid);
+        }
+        if (recorder->events.meanwhile) {
+            drain_if_filling(recorder);
         }
     }
     id_list_release(&tids);
@@ -160,10 +205,21 @@ static bool begin(struct recorder *recorder, struct error *err)
     recorder->cut_ns = recorder->start_ns;
     recorder->drained_ns = recorder->start_ns;
     stack_builder_start_at(recorder->builder, recorder->start_ns);
+    /* A wait that began before the start must be entered before any record of its thread. */
+    bool waits = event_is_wait(&recorder->event.type);
+    recorder->events.context = recorder;
+    recorder->events.meanwhile = waits ? NULL : drain_if_filling;
+    recorder->may_switch = recorder->target.by_thread && !waits && !recorder->event.attr.freq;
+    time_keeper_start(&recorder->time_keeper, &recorder->target);
     if (!target_start(&recorder->target, err)) {
         return false;
     }
     add_running_threads(recorder);
+    recorder->events.meanwhile = drain_if_filling;
+    /* Running processes count only from the moment at which all of their threads are sampled. */
+    if (recorder->target.kind == TARGET_PIDS) {
+        time_keeper_skip(&recorder->time_keeper);
+    }
     return true;
 }
 
@@ -175,7 +231,7 @@ static bool set_up(struct recorder *recorder, struct error *err)
     if (!target_construct(&recorder->target, options, warnings, err)) {
         return false;
     }
-    raise_own_limits(recorder);
+    own_limits_raise(&recorder->own_limits);
     return cpu_rings_construct(cpu_rings, options->cpus, err) &&
            probe_event(&recorder->event, options, cpu_rings->sampled.cpus.items[0],
                        recorder->kallsyms, warnings, err) &&
@@ -191,8 +247,7 @@ struct recorder *recorder_start(const struct record_options *options, struct err
     recorder->options = *options;
     recorder->kallsyms = kallsyms_new("/proc/kallsyms");
     recorder->clock_offset_ns = (uint64_t)procfs_monotonic_offset_ns();
-    recorder->niceness = getpriority(PRIO_PROCESS, 0);
-    getrlimit(RLIMIT_NOFILE, &recorder->descriptor_limit);
+    recorder->own_limits = own_limits_read();
     if (!set_up(recorder, err)) {
         recorder_free(recorder);
         return NULL;
@@ -214,10 +269,10 @@ void recorder_free(struct recorder *recorder)
     kallsyms_free(recorder->kallsyms);
     host_counters_free(recorder->cut_counters);
     cpu_history_release(&recorder->cpu_history);
+    time_keeper_release(&recorder->time_keeper);
     text_release(&recorder->title);
     free(recorder->warnings.list.items);
-    setrlimit(RLIMIT_NOFILE, &recorder->descriptor_limit);
-    setpriority(PRIO_PROCESS, 0, recorder->niceness);
+    own_limits_restore(&recorder->own_limits);
     free(recorder);
 }
 
@@ -235,47 +290,6 @@ const struct error *recorder_warning(const struct recorder *recorder, size_t pos
 {
     return position < recorder->warnings.list.count ? &recorder->warnings.list.items[position]
                                                     : NULL;
-}
-
-static void take_record(void *context, const struct perf_record *record)
-{
-    struct recorder *recorder = context;
-    struct perf_record shifted;
-    if (recorder->clock_offset_ns != 0) {
-        shifted = *record;
-        shifted.time += recorder->clock_offset_ns;
-        if (shifted.kind == RECORD_MAP) {
-            shifted.map.time_ns = shifted.time;
-        }
-        record = &shifted;
-    }
-    if (record->kind == RECORD_LOST) {
-        recorder->lost_in_records += record->lost;
-    } else if (record->kind == RECORD_MAP) {
-        recorder->last_mapping_ns = record->time;
-    }
-    if (target_admits(&recorder->target, record)) {
-        stack_builder_add(recorder->builder, record);
-    }
-}
-
-/* Takes in every record up to now. */
-static void drain(struct recorder *recorder)
-{
-    uint64_t now = clock_now_ns();
-    uint64_t wanted_pause = stack_builder_begin_batch(recorder->builder, now);
-    recorder->lost_in_records += ring_merge_drain(
-        recorder->cpu_rings.rings, recorder->cpu_rings.count, &recorder->events.attr,
-        now - recorder->clock_offset_ns, take_record, recorder);
-    recorder->drained_ns = now;
-
-    /* Drain at least every 1/32 of the elapsed time, so that a late drain affects at most 3% of
-     * the samples. */
-    uint64_t pause = SHORTEST_PAUSE_NS + (now - recorder->start_ns) / 32;
-    bool mapping = now < recorder->last_mapping_ns + 2 * SECOND_NS;
-    uint64_t longest = mapping ? PAUSE_AMID_MAPPING_NS : LONGEST_PAUSE_NS;
-    pause = pause < longest ? pause : longest;
-    recorder->next_drain_ns = now + (wanted_pause < pause ? wanted_pause : pause);
 }
 
 /* How long the busiest ring takes to fill, on average since the start, and at most a second. It
@@ -316,12 +330,71 @@ static void attach_late_threads(struct recorder *recorder)
     id_list_release(&pids);
 }
 
-/* A target that has just exited may have forked since the rings were last read. */
-static bool has_left_children(struct recorder *recorder, uint64_t now_ns)
+/* Gives the stack builder the record of an exec that the kernel kept from us. */
+static void report_exec(struct recorder *recorder, pid_t pid)
+{
+    struct perf_record exec = {
+        .kind = RECORD_NAME, .pid = pid, .tid = pid, .cpu = -1, .name = {"", true}};
+    exec.time = recorder->drained_ns;
+    stack_builder_add(recorder->builder, &exec);
+    stack_builder_reread_process(recorder->builder, pid);
+}
+
+static void follow_privileged_execs(struct recorder *recorder)
+{
+    struct time_keeper *keeper = &recorder->time_keeper;
+    struct id_list regained = {0};
+    struct id_list denied = {0};
+    /* No sample may be taken in before its exec. */
+    recorder->events.meanwhile = NULL;
+    target_regain(&recorder->target, &regained, &denied);
+    recorder->events.meanwhile = drain_if_filling;
+    for (size_t i = 0; i < regained.ids.count; i++) {
+        report_exec(recorder, regained.ids.items[i]);
+    }
+    keeper->regained += regained.ids.count;
+    if (denied.ids.count > 0) {
+        time_keeper_read(keeper);
+    }
+    for (size_t i = 0; i < denied.ids.count; i++) {
+        cpu_ledger_mark_privileged(&keeper->ledger, denied.ids.items[i]);
+    }
+    id_list_release(&regained);
+    id_list_release(&denied);
+}
+
+static void catch_up(struct recorder *recorder)
 {
     drain(recorder);
     attach_late_threads(recorder);
+    follow_privileged_execs(recorder);
+}
+
+/* A target that has just exited may have forked since the rings were last read. */
+static bool has_left_children(struct recorder *recorder, uint64_t now_ns)
+{
+    catch_up(recorder);
     return target_is_alive(&recorder->target, now_ns);
+}
+
+static void keep_accounts(struct recorder *recorder)
+{
+    struct time_keeper *keeper = &recorder->time_keeper;
+    if (recorder->drained_ns >= recorder->cpu_history.due_ns) {
+        cpu_history_add(&recorder->cpu_history, host_counters_read_times());
+    }
+    if (recorder->drained_ns >= keeper->due_ns) {
+        time_keeper_read(keeper);
+    }
+    if (time_keeper_sees_crowd(keeper)) {
+        own_limits_go_real_time(&recorder->own_limits);
+    }
+    if (recorder->may_switch &&
+        time_keeper_misses_threads(keeper, recorder_samples(recorder) - recorder->cut_samples,
+                                   period_off_beat_ns(recorder->event.type.frequency))) {
+        recorder->may_switch = false;
+        target_switch_to_cpus(&recorder->target);
+    }
 }
 
 bool recorder_run(struct recorder *recorder, uint64_t until_ns)
@@ -339,13 +412,10 @@ bool recorder_run(struct recorder *recorder, uint64_t until_ns)
         if (!cpu_rings_wait(&recorder->cpu_rings, pause < left ? pause : left)) {
             return true;
         }
-        drain(recorder);
-        attach_late_threads(recorder);
+        catch_up(recorder);
+        keep_accounts(recorder);
         if (recorder->resizes) {
             fit_stack_copy(recorder);
-        }
-        if (recorder->drained_ns >= recorder->cpu_history.due_ns) {
-            cpu_history_add(&recorder->cpu_history, host_counters_read_times());
         }
     }
 }
@@ -360,6 +430,15 @@ uint64_t recorder_samples(const struct recorder *recorder)
     return stack_builder_samples(recorder->builder);
 }
 
+/* The last drain comes after the accounts are read, so that they hold no time whose samples are yet
+ * to come. */
+static void close_interval(struct recorder *recorder)
+{
+    drain(recorder);
+    time_keeper_read_all(&recorder->time_keeper);
+    drain(recorder);
+}
+
 void recorder_stop(struct recorder *recorder)
 {
     if (recorder->stopped) {
@@ -367,10 +446,10 @@ void recorder_stop(struct recorder *recorder)
     }
     /* Drain first. A wait that ends after the events are disabled leaves no record, and would
      * seem to last until a later drain. */
-    drain(recorder);
-    event_set_enable(&recorder->events, 0, recorder->events.attachments.count, false);
+    close_interval(recorder);
     recorder->stopped = true;
-    setpriority(PRIO_PROCESS, 0, recorder->niceness);
+    event_set_enable(&recorder->events, 0, recorder->events.attachments.count, false);
+    own_limits_restore_priority(&recorder->own_limits);
 }
 
 int recorder_finish_command(struct recorder *recorder)
@@ -378,10 +457,26 @@ int recorder_finish_command(struct recorder *recorder)
     return command_finish(&recorder->target.command);
 }
 
+static void cut_host_counters(struct recorder *recorder, struct recording *recording)
+{
+    const struct cpu_list *cpus = &recorder->cpu_rings.sampled;
+    struct host_counters *before = recorder->cut_counters;
+    struct host_counters *after = read_counters(recorder);
+    host_describe(before, after, cpus, &recording->facts);
+    cpu_history_cut(&recorder->cpu_history, host_counters_read_times(), &recording->facts);
+
+    struct counter_change change = counter_change_between(before, after, cpus);
+    recording->account.steal_ns = counter_change_sum(&change, COUNTER_STEAL) * 10 * MILLISECOND_NS;
+    recording->account.busy_ns = host_busy_ns(before, after, cpus);
+    counter_change_release(&change);
+    host_counters_free(before);
+    recorder->cut_counters = after;
+}
+
 struct recording *recorder_cut(struct recorder *recorder)
 {
     if (!recorder->stopped) {
-        drain(recorder);
+        close_interval(recorder);
     }
     struct recording *recording = memory_new(1, sizeof *recording);
     recording->source = (struct recording_source){
@@ -396,25 +491,15 @@ struct recording *recorder_cut(struct recorder *recorder)
     recording->origin.duration_ns = recorder->drained_ns - recorder->cut_ns;
     stack_builder_cut(recorder->builder, recorder->drained_ns, &recording->tally);
     recorder->cut_ns = recorder->drained_ns;
+    recorder->cut_samples = recorder_samples(recorder);
 
-    /* The kernel reports a loss with the next record that fits, so the records miss the last loss.
-     * The events' own counts have it, from Linux 6.0. */
-    struct event_set_totals totals = event_set_totals(&recorder->events);
-    uint64_t lost =
-        totals.lost > recorder->lost_in_records ? totals.lost : recorder->lost_in_records;
-    recording->tally.lost = lost - recorder->cut_lost;
-    recording->running_ns = totals.running_ns - recorder->cut_running_ns;
-    recorder->cut_lost = lost;
-    recorder->cut_running_ns = totals.running_ns;
-
-    struct host_counters *counters = read_counters(recorder);
-    host_describe(recorder->cut_counters, counters, &recorder->cpu_rings.sampled,
-                  &recording->facts);
-    cpu_history_cut(&recorder->cpu_history, host_counters_read_times(), &recording->facts);
-    recording->busy_ns =
-        host_busy_ns(recorder->cut_counters, counters, &recorder->cpu_rings.sampled);
-    host_counters_free(recorder->cut_counters);
-    recorder->cut_counters = counters;
+    recording->survivors = target_survivors(&recorder->target);
+    recording->account = time_keeper_cut(&recorder->time_keeper);
+    recording->account.throttled = recording->tally.throttled;
+    cut_host_counters(recorder, recording);
+    recording->coverage = coverage_measure(&recording->account, &recorder->event,
+                                           recording->tally.rows.table.columns[0].total);
+    recording->tally.lost = recording->coverage.lost_samples;
     return recording;
 }
 

@@ -27,7 +27,7 @@ uint64_t recorder_samples(const struct recorder *recorder);
 /* Ends sampling, and takes in what the kernel still holds. */
 void recorder_stop(struct recorder *recorder);
 /* The profile of the time since the start, or since the last call. Fails if it has no samples,
- * saying that the target was idle. */
+ * and says why. */
 struct profile *recorder_take(struct recorder *recorder, struct error *err);
 
 /* The quick first half of recorder_take, for a caller that names one interval in a child process

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 void recording_free(struct recording *recording)
 {
@@ -25,77 +26,79 @@ static void suggest_children(const struct target *target, struct text *remedy)
     }
     for (size_t i = 0, listed = 0; i < children.ids.count; i++) {
         if (!id_list_has(&target->pids, children.ids.items[i])) {
-            text_add_format(remedy, "%s%d",
-                            listed++ ? "," : "\nIf its children do the work, name them too: --pid ",
-                            children.ids.items[i]);
+            text_add_format(
+                remedy, "%s%d",
+                listed++
+                    ? ","
+                    : "\nIf its children do the work, add --children, or name them too: --pid ",
+                children.ids.items[i]);
         }
     }
     id_list_release(&children);
 }
 
+bool recording_was_idle(const struct recording *recording)
+{
+    double used_ns = recording->coverage.used_ns;
+    return !coverage_falls_short(&recording->coverage) && used_ns < 30 * MILLISECOND_NS &&
+           used_ns < 0.05 * (double)recording->origin.duration_ns;
+}
+
 static void explain_no_samples(const struct recording *recording, struct error *err)
 {
     const struct recording_source *source = &recording->source;
+    const struct sampled_event *event = source->event;
     const struct origin *origin = &recording->origin;
     double seconds = (double)origin->duration_ns / 1e9;
-    if (event_is_wait(&source->event->type)) {
+    if (event_is_wait(&event->type)) {
         error_set(err, "no samples: %s never left the CPU in %.2f s", origin->title, seconds);
         error_remedy(err, "Record without --off-cpu to see what it runs.");
         return;
     }
     struct text remedy = {0};
-    text_add_string(&remedy, "Put it under load, sample for longer or at a higher -F, or see where "
-                             "it waits with --off-cpu.");
-    if (!event_is_clock(&source->event->type)) {
-        text_add_format(&remedy, "\nIf it was busy, it caused no %s: try --event cpu-clock.",
-                        source->event->type.name);
+    if (coverage_falls_short(&recording->coverage)) {
+        error_set(err, "no samples in %.2f s, though %s or its descendants were busy", seconds,
+                  origin->title);
+        coverage_describe(&recording->coverage, &remedy);
+    } else {
+        if (recording_was_idle(recording)) {
+            error_set(err, "no samples in %.2f s: %s was idle", seconds, origin->title);
+        } else {
+            error_set(err, "no samples in %.2f s: %s used %.3f s of CPU time%s", seconds,
+                      origin->title, recording->coverage.used_ns / 1e9,
+                      event->attr.exclude_kernel ? ", perhaps only in the kernel" : "");
+        }
+        text_add_string(&remedy, "Put it under load, sample for longer or at a higher -F, or see "
+                                 "where it waits with --off-cpu.");
+        if (!event_is_clock(&event->type)) {
+            text_add_format(&remedy, "\nIf it was busy, it caused no %s: try --event cpu-clock.",
+                            event->type.name);
+        }
+        suggest_children(source->target, &remedy);
     }
-    suggest_children(source->target, &remedy);
-    error_set(err, "no samples in %.2f s: %s was idle%s", seconds, origin->title,
-              source->event->attr.exclude_kernel ? ", or ran only in the kernel" : "");
     error_remedy(err, "%s", text_string(&remedy));
     text_release(&remedy);
 }
 
-/* The time for which the targets ran, found without the samples; 0 if it is not known. */
-static uint64_t time_on_cpus(const struct recording *recording)
-{
-    const struct recording_source *source = &recording->source;
-    const struct target *target = source->target;
-    /* Shares of a profile of one mode are not shares of the target's whole time. */
-    if (source->event->attr.exclude_kernel || source->event->attr.exclude_user) {
-        return 0;
-    }
-    if (target->kind == TARGET_CPUS) {
-        return recording->busy_ns;
-    }
-    bool only_targets = target->by_thread || target->kind == TARGET_CGROUP;
-    bool timed_twice = target->duplicates > stack_builder_samples(source->builder) / 100;
-    return only_targets && !timed_twice ? recording->running_ns : 0;
-}
-
-/* Each thread's timer starts from zero, so a thread that ends within one period is never sampled.
- */
-static bool misses_short_threads(const struct recording *recording, const struct profile *profile)
-{
-    uint64_t ran_ns = time_on_cpus(recording);
-    return event_is_clock(&recording->source.event->type) && recording->source.target->by_thread &&
-           profile->quality.lost == 0 && profile->quality.throttled == 0 &&
-           ran_ns > SECOND_NS / 10 && profile_total(profile).weight < ran_ns / 4 * 3;
-}
-
+/* The kernel's account, where that is of the same time as the samples; otherwise what the samples
+ * add up to, or 0. */
 static uint64_t cpu_time_of(const struct recording *recording, const struct profile *profile)
 {
-    const struct recording_source *source = &recording->source;
-    bool samples_idle_time =
-        source->target->kind == TARGET_CPUS && event_is_clock(&source->event->type);
-    if (samples_idle_time || event_is_wait(profile_event(profile))) {
+    const struct sampled_event *event = recording->source.event;
+    const struct coverage *coverage = &recording->coverage;
+    bool is_clock = event_is_clock(&event->type);
+    if (event_is_wait(&event->type) ||
+        (is_clock && recording->account.mode == SAMPLING_WHOLE_CPUS)) {
         return 0;
     }
-    bool samples_tell = event_is_clock(&source->event->type) && profile->quality.lost == 0 &&
-                        profile->quality.throttled == 0 &&
-                        !misses_short_threads(recording, profile);
-    return samples_tell ? profile_total(profile).weight : time_on_cpus(recording);
+    double privileged_ns = coverage->gaps_ns[GAP_PRIVILEGED];
+    if (!event->attr.exclude_kernel && !event->attr.exclude_user) {
+        return (uint64_t)(coverage->used_ns + privileged_ns);
+    }
+    /* The kernel splits its account into modes only roughly. */
+    double missing_ns = privileged_ns + coverage->gaps_ns[GAP_LOST] +
+                        coverage->gaps_ns[GAP_THROTTLED] + coverage->gaps_ns[GAP_SHORT_THREADS];
+    return is_clock ? profile_total(profile).weight + (uint64_t)missing_ns : 0;
 }
 
 static void note_changed_cpus(const struct cpu_rings *cpu_rings, struct profile *profile)
@@ -115,22 +118,60 @@ static void note_changed_cpus(const struct cpu_rings *cpu_rings, struct profile 
 
 static void note_unsampled_time(const struct recording *recording, struct profile *profile)
 {
-    if (misses_short_threads(recording, profile)) {
-        profile_note(profile,
-                     "The samples cover only %.0f%% of the target's CPU time: threads that end "
-                     "before their first sample are not seen. A higher -F, --cgroup or --all "
-                     "sees them.",
-                     100 * (double)profile_total(profile).weight / (double)recording->running_ns);
+    if (coverage_falls_short(&recording->coverage)) {
+        struct text note = {0};
+        coverage_describe(&recording->coverage, &note);
+        profile_note(profile, "%s", text_string(&note));
+        text_release(&note);
     }
     /* A CPU's event stays off after that CPU has been offline, and is multiplexed with the events
      * of other profilers. */
     double possible_ns = (double)recording->origin.duration_ns * recording->origin.whole_cpus;
-    double missing_ns = possible_ns - (double)recording->running_ns;
+    double missing_ns = possible_ns - (double)recording->account.running_ns;
     if (missing_ns > 0.05 * possible_ns && missing_ns > 0.1 * SECOND_NS) {
         profile_note(profile,
                      "Only %.0f%% of the CPUs' time was sampled: one went offline, or the counter "
                      "was shared with another profiler.",
-                     100 * (double)recording->running_ns / possible_ns);
+                     100 * (double)recording->account.running_ns / possible_ns);
+    }
+}
+
+static void note_lost_records(const struct recording *recording, struct profile *profile)
+{
+    uint64_t others = recording->account.lost_records - profile->quality.lost;
+    if (event_is_wait(profile_event(profile)) && recording->account.lost_records > 0) {
+        profile_note(profile, "Where records were lost, waits are missing or run together. A "
+                              "smaller --stack-size, or --unwind fp, loses fewer.");
+        return;
+    }
+    if (profile->quality.lost > 0) {
+        profile_note(profile, "Samples came faster than they were read. A lower -F, or a smaller "
+                              "--stack-size, loses fewer.");
+    }
+    if (profile->quality.lost > 0 &&
+        recording->account.live_threads + recording->account.exits >= CROWD_OF_THREADS &&
+        geteuid() != 0) {
+        profile_note(profile, "So many threads may have kept the profiler from a CPU. As root, it "
+                              "goes before them.");
+    }
+    if (others > profile->quality.lost / 20) {
+        profile_note(profile,
+                     "The kernel dropped about %s other records, such as those of new mappings and "
+                     "threads, so some names may be missing or out of date.",
+                     grouped(others).digits);
+    }
+}
+
+/* A recording ends with its command, even if that only started a daemon. */
+static void note_survivors(const struct survivors *survivors, struct profile *profile)
+{
+    if (survivors->count > 0) {
+        profile_note(profile,
+                     "The command exited while %zu of its child processes still ran, %s %s (pid "
+                     "%d). The recording ended there, and their later time is missing. Keep the "
+                     "command in the foreground, or use --pid or --cgroup.",
+                     survivors->count, survivors->count > 1 ? "such as" : "namely",
+                     survivors->first.name, survivors->first.pid);
     }
 }
 
@@ -153,14 +194,6 @@ static void add_notes(const struct recording_source *source, struct profile *pro
                      "%s cannot see code that runs with interrupts off: that time goes to the code "
                      "that turns them on again.",
                      source->event->type.name);
-    }
-    if (profile->quality.lost > 0) {
-        profile_note(profile, "%s",
-                     event_is_wait(profile_event(profile))
-                         ? "Where records were lost, waits are missing or run together. A smaller "
-                           "--stack-size, or --unwind fp, loses fewer."
-                         : "Samples came faster than they were read. A lower -F, or a smaller "
-                           "--stack-size, loses fewer.");
     }
     if (source->target->kind == TARGET_CPUS && !procfs_in_first_namespace("pid")) {
         profile_note(profile, "Threads outside this pid namespace have no names: they are under "
@@ -192,6 +225,8 @@ struct profile *recording_name(const struct recording *recording, struct error *
         facts_set(&profile->facts, fact->key, fact->value);
     }
     add_notes(source, profile);
+    note_lost_records(recording, profile);
     note_unsampled_time(recording, profile);
+    note_survivors(&recording->survivors, profile);
     return profile;
 }

@@ -2,6 +2,7 @@
  * are needed to judge it. */
 #pragma once
 
+#include "collector/coverage.h"
 #include "collector/perf/target.h"
 #include "collector/stacks/stack_builder.h"
 
@@ -18,11 +19,14 @@ struct recording {
     struct recording_source source;
     struct tally tally;
     struct origin origin;
-    uint64_t running_ns; /* of the events */
-    uint64_t busy_ns;    /* of the sampled CPUs */
+    struct time_account account;
+    struct coverage coverage;
+    struct survivors survivors;
     struct facts facts;
 };
 
-/* Fails if there are no samples, saying that the target was idle. */
+/* Whether the target and its descendants used next to no CPU time. */
+bool recording_was_idle(const struct recording *recording);
+/* Fails if there are no samples, and says why. */
 struct profile *recording_name(const struct recording *recording, struct error *err);
 void recording_free(struct recording *recording);

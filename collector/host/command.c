@@ -60,38 +60,44 @@ bool command_release(struct command *command, struct error *err)
                              "PATH needs its directory, as in ./server.");
 }
 
-static void reap(struct command *command, int flags)
+bool command_is_running(const struct command *command)
 {
-    int status = 0;
-    if (command->pid > 0 && TEMP_FAILURE_RETRY(waitpid(command->pid, &status, flags)) != 0) {
-        command->pid = 0;
-        command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    }
+    siginfo_t ended = {0};
+    return command->pid > 0 &&
+           waitid(P_PID, (id_t)command->pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           ended.si_pid == 0;
 }
 
-bool command_is_running(struct command *command)
+static void stop(const struct command *command)
 {
-    reap(command, WNOHANG);
-    return command->pid > 0;
+    kill(command->pid, SIGTERM);
+    uint64_t deadline = clock_now_ns() + GRACE_NS;
+    while (command_is_running(command) && clock_now_ns() < deadline) {
+        usleep(2000);
+    }
+    if (command_is_running(command)) {
+        kill(command->pid, SIGKILL);
+    }
 }
 
 int command_finish(struct command *command)
 {
-    if (command->pid > 0 && command->gate >= 0) {
+    if (command->pid <= 0) {
+        return command->status;
+    }
+    if (command->gate >= 0) {
         close(command->gate);
         command->gate = -1;
     }
-    if (command_is_running(command)) {
-        kill(command->pid, SIGTERM);
-        uint64_t deadline = clock_now_ns() + GRACE_NS;
-        while (command_is_running(command) && clock_now_ns() < deadline) {
-            usleep(2000);
-        }
-        if (command->pid > 0) {
-            kill(command->pid, SIGKILL);
-            reap(command, 0);
-        }
-        command->status = 0;
+    bool stopped = command_is_running(command);
+    if (stopped) {
+        stop(command);
+    }
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(command->pid, &status, 0));
+    command->pid = 0;
+    if (!stopped) {
+        command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     }
     return command->status;
 }

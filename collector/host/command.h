@@ -17,7 +17,8 @@ struct command {
 bool command_prepare(struct command *command, char *const *words, struct error *err);
 /* Lets it exec, and reports if it could not. */
 bool command_release(struct command *command, struct error *err);
-bool command_is_running(struct command *command);
+/* One that has ended stays a zombie until command_finish, so that its CPU time can be read. */
+bool command_is_running(const struct command *command);
 /* Ends it if it still runs: with SIGTERM, and after a while SIGKILL. Returns its status as a shell
  * gives it, or 0 if we ended it. */
 int command_finish(struct command *command);

@@ -75,6 +75,15 @@ struct counter_change counter_change_between(const struct host_counters *before,
     return change;
 }
 
+uint64_t counter_change_sum(const struct counter_change *change, enum cpu_counter counter)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < change->cpus.count; i++) {
+        sum += change->cpus.items[i].change.values[counter];
+    }
+    return sum;
+}
+
 void counter_change_release(struct counter_change *change)
 {
     free(change->cpus.items);

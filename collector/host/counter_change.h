@@ -20,6 +20,7 @@ struct counter_change {
 struct counter_change counter_change_between(const struct host_counters *before,
                                              const struct host_counters *after,
                                              const struct cpu_list *cpus);
+uint64_t counter_change_sum(const struct counter_change *change, enum cpu_counter counter);
 void counter_change_release(struct counter_change *change);
 
 /* 0 if the counter stepped back. */

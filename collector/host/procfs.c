@@ -1,6 +1,7 @@
 #include "collector/host/procfs.h"
 
 #include "collector/host/clock.h"
+#include "model/base/pair_set.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -66,11 +67,67 @@ void procfs_threads(pid_t pid, struct id_list *tids)
     list_numbered_entries(path, tids);
 }
 
-void procfs_children(pid_t pid, struct id_list *pids)
+void procfs_children_of_thread(pid_t pid, pid_t tid, struct id_list *pids)
 {
     char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, pid);
+    snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, tid);
+    size_t first = pids->ids.count;
     id_list_read(pids, path);
+    for (size_t i = first; i < pids->ids.count; i++) {
+        if (pids->ids.items[i] == getpid()) {
+            pids->ids.items[i] = pids->ids.items[--pids->ids.count];
+        }
+    }
+}
+
+/* For a kernel without CONFIG_PROC_CHILDREN. */
+static void search_for_children(pid_t pid, struct id_list *pids)
+{
+    struct id_list all = {0};
+    procfs_processes(&all);
+    for (size_t i = 0; i < all.ids.count; i++) {
+        struct process_usage usage;
+        if (all.ids.items[i] != getpid() && procfs_usage(all.ids.items[i], &usage) &&
+            usage.parent == pid) {
+            ARRAY_PUSH(pids->ids, all.ids.items[i]);
+        }
+    }
+    id_list_release(&all);
+}
+
+void procfs_children(pid_t pid, struct id_list *pids)
+{
+    if (access("/proc/thread-self/children", F_OK) != 0) {
+        search_for_children(pid, pids);
+        return;
+    }
+    struct id_list tids = {0};
+    procfs_threads(pid, &tids);
+    for (size_t i = 0; i < tids.ids.count; i++) {
+        procfs_children_of_thread(pid, tids.ids.items[i], pids);
+    }
+    id_list_release(&tids);
+}
+
+void procfs_add_descendants(struct id_list *pids)
+{
+    struct pair_set listed = {0};
+    struct id_list children = {0};
+    for (size_t i = 0; i < pids->ids.count; i++) {
+        pair_set_add(&listed, (uint32_t)pids->ids.items[i], 0);
+    }
+    for (size_t i = 0; i < pids->ids.count; i++) {
+        children.ids.count = 0;
+        procfs_children(pids->ids.items[i], &children);
+        for (size_t j = 0; j < children.ids.count; j++) {
+            size_t known = listed.pairs.count;
+            if (pair_set_add(&listed, (uint32_t)children.ids.items[j], 0) == known) {
+                ARRAY_PUSH(pids->ids, children.ids.items[j]);
+            }
+        }
+    }
+    id_list_release(&children);
+    pair_set_release(&listed);
 }
 
 static bool read_start(const char *path, char *contents, size_t size)
@@ -112,6 +169,47 @@ bool procfs_status(pid_t tid, struct thread_status *status)
         return false;
     }
     status->name[strlen(status->name) - (*status->name ? 1 : 0)] = '\0';
+    return true;
+}
+
+/* Columns of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    STAT_PARENT = 4,
+    STAT_FLAGS = 9,
+    STAT_USER = 14,
+    STAT_REAPED_USER = 16,
+    STAT_REAPED_SYSTEM = 17,
+    STAT_THREADS = 20,
+    STAT_BIRTH = 22,
+    FLAG_EXITING = 4, /* PF_EXITING */
+};
+
+bool procfs_usage(pid_t pid, struct process_usage *usage)
+{
+    char path[64];
+    char contents[1024];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    /* The name may hold anything, and ends at the last bracket. The state's letter follows. */
+    char *at = read_start(path, contents, sizeof contents) ? strrchr(contents, ')') : NULL;
+    clockid_t clock = 0;
+    if (!at || strlen(at) < strlen(") R") || clock_getcpuclockid(pid, &clock) != 0) {
+        return false;
+    }
+    at += strlen(") R");
+    uint64_t columns[STAT_BIRTH + 1] = {0};
+    for (int i = STAT_PARENT; i <= STAT_BIRTH; i++) {
+        columns[i] = strtoull(at, &at, 10);
+    }
+    uint64_t tick_ns = SECOND_NS / (uint64_t)sysconf(_SC_CLK_TCK);
+    *usage = (struct process_usage){
+        .parent = (pid_t)columns[STAT_PARENT],
+        .birth = columns[STAT_BIRTH],
+        .threads = columns[STAT_THREADS],
+        .exiting = columns[STAT_FLAGS] & FLAG_EXITING,
+        .own = {clock_read_ns(clock), columns[STAT_USER] * tick_ns},
+        .reaped = {(columns[STAT_REAPED_USER] + columns[STAT_REAPED_SYSTEM]) * tick_ns,
+                   columns[STAT_REAPED_USER] * tick_ns},
+    };
     return true;
 }
 
@@ -175,6 +273,18 @@ uint64_t procfs_own_status(const char *key, int base)
         return 0;
     }
     return strtoull(status_field(contents, key), NULL, base);
+}
+
+bool procfs_is_of_our_namespace(void)
+{
+    /* NSpid has our pid in the namespace of /proc, and then in each one below that. The /proc of
+     * a namespace that we are not in has no "self". */
+    char contents[8192];
+    if (!read_start("/proc/self/status", contents, sizeof contents)) {
+        return false;
+    }
+    const char *pids = status_field(contents, "NSpid");
+    return pids[strcspn(pids, "\t\n")] != '\t';
 }
 
 int64_t procfs_monotonic_offset_ns(void)

@@ -162,3 +162,15 @@ bool cpu_rings_wait(struct cpu_rings *cpu_rings, uint64_t timeout_ns)
     struct timespec timeout = {(time_t)(timeout_ns / SECOND_NS), (long)(timeout_ns % SECOND_NS)};
     return ppoll(cpu_rings->polls, cpu_rings->count, &timeout, NULL) >= 0 || errno != EINTR;
 }
+
+bool cpu_rings_are_filling(struct cpu_rings *cpu_rings)
+{
+    for (size_t i = 0; i < cpu_rings->count; i++) {
+        struct ring *ring = &cpu_rings->rings[i];
+        ring_refresh(ring);
+        if (ring->head - ring->tail >= ring->size / 4) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -37,3 +37,5 @@ bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct sampled_event *even
 
 /* Sleeps until a ring is a quarter full, or the time has passed. Returns false if a signal came. */
 bool cpu_rings_wait(struct cpu_rings *cpu_rings, uint64_t timeout_ns);
+/* Whether one is that full now. */
+bool cpu_rings_are_filling(struct cpu_rings *cpu_rings);

@@ -7,8 +7,16 @@
 
 void event_set_destruct(struct event_set *events)
 {
+    events->meanwhile = NULL;
     event_set_close(events, 0, events->attachments.count);
     free(events->attachments.items);
+}
+
+static void give_way(const struct event_set *events)
+{
+    if (events->meanwhile) {
+        events->meanwhile(events->context);
+    }
 }
 
 static int open_on_cpu(const struct event_set *events, const struct cpu_ring *cpu_ring, int target,
@@ -65,6 +73,7 @@ bool event_set_attach(struct event_set *events, int target, unsigned long flags)
     }
     ARRAY_PUSH(events->attachments, attachment);
     events->open_count++;
+    give_way(events);
     return true;
 }
 
@@ -77,6 +86,7 @@ void event_set_enable(const struct event_set *events, size_t first, size_t past,
                 ioctl(descriptors[i], enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
             }
         }
+        give_way(events);
     }
 }
 
@@ -91,6 +101,7 @@ static void add_totals(const struct event_set *events, const struct attachment *
         } values = {0};
         int descriptor = attachment->descriptors[i];
         if (descriptor >= 0 && read(descriptor, &values, sizeof values) > 0) {
+            totals->count += values.count;
             totals->running_ns += events->cpu_rings->list[i].sampled ? values.running_ns : 0;
             totals->lost += values.lost;
         }
@@ -106,6 +117,7 @@ void event_set_close(struct event_set *events, size_t first, size_t past)
             close_descriptors(attachment->descriptors, events->cpu_rings->count);
             attachment->descriptors = NULL;
             events->open_count--;
+            give_way(events);
         }
     }
 }
@@ -130,6 +142,7 @@ struct event_set_totals event_set_totals(const struct event_set *events)
     struct event_set_totals totals = events->closed;
     for (size_t at = 0; at < events->attachments.count; at++) {
         add_totals(events, &events->attachments.items[at], &totals);
+        give_way(events);
     }
     return totals;
 }

@@ -15,8 +15,9 @@ struct attachment {
 };
 
 struct event_set_totals {
+    uint64_t count;
     uint64_t running_ns;
-    uint64_t lost; /* 0 before Linux 6.0 */
+    uint64_t lost; /* records of every kind; 0 before Linux 6.0 */
 };
 
 struct event_set {
@@ -25,6 +26,10 @@ struct event_set {
     ARRAY(struct attachment) attachments;
     size_t open_count;
     struct event_set_totals closed;
+    /* If set, is called between attachments. Going through thousands takes longer than a ring
+     * lasts, so this is the chance to read the rings. It must not change the set. */
+    void (*meanwhile)(void *context);
+    void *context;
 };
 
 void event_set_destruct(struct event_set *events);

@@ -5,13 +5,13 @@
 #include "collector/host/procfs.h"
 #include "collector/perf/newer_abi.h"
 #include "collector/perf/open_errors.h"
+#include "collector/perf/period.h"
 #include "model/base/text.h"
 
 #include <errno.h>
 #include <string.h>
 #include <time.h>
 
-/* Not a round number, so that sampling does not fall in step with timers. */
 enum {
     DEFAULT_FREQUENCY = 999
 };
@@ -160,5 +160,6 @@ bool probe_event(struct sampled_event *event, const struct record_options *optio
     }
     add_newer_features(event, cpu);
     event->type.frequency = event->attr.freq ? frequency : 0;
+    period_fix(event, cpu);
     return true;
 }

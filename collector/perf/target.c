@@ -14,10 +14,6 @@ enum {
     MOST_SCANS = 8
 };
 
-/* A child inherits its parent's events early in fork, and the fork record is written late. So a
- * child that is reported this soon after we attached may have inherited none. */
-static const uint64_t FORK_IN_FLIGHT_NS = 10 * MILLISECOND_NS;
-
 /* Pids that cannot be sampled are warnings while one pid remains. When none does, the first of
  * those warnings becomes the error. */
 static bool warn_or_fail(const struct target *target, struct warnings *warnings, size_t first,
@@ -57,10 +53,34 @@ static bool find_pids(struct target *target, const struct record_options *option
     return warn_or_fail(target, warnings, first_warning, err);
 }
 
+/* A pid means another process there, or none. Other targets are told of by the kernel's records,
+ * and lack only what we would look up. */
+static bool check_procfs(struct target *target, struct warnings *warnings, struct error *err)
+{
+    target->has_procfs = procfs_is_of_our_namespace();
+    if (target->has_procfs) {
+        return true;
+    }
+    error_set(err, "/proc is that of another pid namespace, or is not mounted, so %s",
+              target->kind == TARGET_PIDS ? "processes cannot be found by their pids"
+                                          : "names may be missing or wrong");
+    error_remedy(err, "Give the profiler a /proc of its own: unshare --mount-proc profile ...\n"
+                      "With nsenter, enter the mount namespace too: --pid --mount");
+    if (target->kind == TARGET_PIDS) {
+        return false;
+    }
+    ARRAY_PUSH(warnings->list, *err);
+    return true;
+}
+
 bool target_construct(struct target *target, const struct record_options *options,
                       struct warnings *warnings, struct error *err)
 {
-    *target = (struct target){.kind = options->target, .cgroup = -1};
+    *target =
+        (struct target){.kind = options->target, .cgroup = -1, .with_children = options->children};
+    if (!check_procfs(target, warnings, err)) {
+        return false;
+    }
     if (target->kind == TARGET_PIDS) {
         return find_pids(target, options, warnings, err);
     }
@@ -93,6 +113,7 @@ void target_destruct(struct target *target)
     target_threads_release(&target->threads);
     id_list_release(&target->pids);
     id_list_release(&target->in_flight);
+    id_list_release(&target->departed);
     free(target->newest_on_cpu.items);
 }
 
@@ -104,10 +125,21 @@ bool target_plan(struct target *target, const struct cpu_rings *cpu_rings,
                open_error_privilege(
                    target->kind == TARGET_CPUS ? "sample whole CPUs" : "sample a cgroup", 0, err);
     }
+    if (target->kind == TARGET_COMMAND) {
+        return event_budget_choose(cpu_rings, 1, &target->by_thread, warnings, err);
+    }
+    struct id_list pids = {0};
     struct id_list tids = {0};
     for (size_t i = 0; i < target->pids.ids.count; i++) {
-        procfs_threads(target->pids.ids.items[i], &tids);
+        ARRAY_PUSH(pids.ids, target->pids.ids.items[i]);
     }
+    if (target->with_children) {
+        procfs_add_descendants(&pids);
+    }
+    for (size_t i = 0; i < pids.ids.count; i++) {
+        procfs_threads(pids.ids.items[i], &tids);
+    }
+    id_list_release(&pids);
     bool planned =
         event_budget_choose(cpu_rings, tids.ids.count, &target->by_thread, warnings, err);
     id_list_release(&tids);
@@ -144,27 +176,46 @@ static bool attach_process(struct target *target, pid_t pid, struct pair_set *se
     return failure == 0;
 }
 
+/* With --children, a process's children are listed after it is attached to, so that each of them
+ * either is listed or has inherited its events. */
 static bool attach_pids(struct target *target, struct warnings *warnings, struct error *err)
 {
     struct pair_set seen = {0};
+    struct id_list wanted = target->pids;
     size_t first_warning = warnings->list.count;
-    size_t asked = target->pids.ids.count;
+    size_t asked = wanted.ids.count;
     bool good = true;
-    target->pids.ids.count = 0;
-    for (size_t i = 0; good && i < asked; i++) {
-        pid_t pid = target->pids.ids.items[i];
+    target->pids = (struct id_list){0};
+    for (size_t i = 0; good && i < wanted.ids.count; i++) {
+        pid_t pid = wanted.ids.items[i];
         size_t first = target->events->attachments.count;
         if (attach_process(target, pid, &seen)) {
-            target->pids.ids.items[target->pids.ids.count++] = pid;
+            ARRAY_PUSH(target->pids.ids, pid);
+        } else if (errno == ESRCH && i >= asked) {
+            continue; /* a descendant that has ended, or was asked for too */
         } else if (errno == ESRCH || errno == EACCES || errno == EPERM) {
             leave_out(pid, warnings);
             event_set_close(target->events, first, target->events->attachments.count);
         } else {
             good = open_error_process(pid, err);
         }
+        if (target->with_children) {
+            procfs_children(pid, &wanted);
+        }
     }
+    id_list_release(&wanted);
     pair_set_release(&seen);
     return good && warn_or_fail(target, warnings, first_warning, err);
+}
+
+static bool attach_command(struct target *target, struct error *err)
+{
+    pid_t pid = target->command.pid;
+    target_threads_add(&target->threads, pid, pid);
+    target->events->attr.enable_on_exec = 1;
+    bool attached = !target->by_thread || event_set_attach(target->events, pid, 0);
+    target->events->attr.enable_on_exec = 0;
+    return attached || open_error_process(pid, err);
 }
 
 static bool attach_cpus(struct target *target)
@@ -178,11 +229,10 @@ bool target_attach(struct target *target, struct event_set *events, struct warni
                    struct error *err)
 {
     target->events = events;
-    events->attr.enable_on_exec = target->kind == TARGET_COMMAND;
-    if (target->pids.ids.count > 0 && !attach_pids(target, warnings, err)) {
+    if ((target->kind == TARGET_PIDS && !attach_pids(target, warnings, err)) ||
+        (target->kind == TARGET_COMMAND && !attach_command(target, err))) {
         return false;
     }
-    events->attr.enable_on_exec = 0;
     if (!target->by_thread && !attach_cpus(target)) {
         if (target->kind != TARGET_CGROUP || errno == EMFILE) {
             return open_error_everything(err);
@@ -216,14 +266,24 @@ static bool attach_live_threads(struct target *target)
         }
     }
     struct pair_set seen = {0};
-    bool attached =
-        event_budget_allows(target->events->cpu_rings, target->events->open_count + threads);
+    bool attached = target->has_procfs && event_budget_allows(target->events->cpu_rings,
+                                                              target->events->open_count + threads);
     for (size_t i = 0; attached && i < pids.ids.count; i++) {
         attached = attach_process(target, pids.ids.items[i], &seen) || errno == ESRCH;
     }
     pair_set_release(&seen);
     id_list_release(&pids);
     return attached;
+}
+
+/* The attachments from `first` on take the place of those before. */
+static void take_over(struct target *target, size_t first)
+{
+    struct event_set *events = target->events;
+    event_set_enable(events, first, events->attachments.count, true);
+    target->attached_ns = clock_now_ns();
+    event_set_enable(events, 0, first, false);
+    event_set_close(events, 0, first);
 }
 
 bool target_reattach(struct target *target)
@@ -234,70 +294,23 @@ bool target_reattach(struct target *target)
         event_set_close(events, first, events->attachments.count);
         return false;
     }
-    event_set_enable(events, first, events->attachments.count, true);
-    event_set_enable(events, 0, first, false);
-    event_set_close(events, 0, first);
-    target->attached_ns = clock_now_ns();
+    take_over(target, first);
     return true;
 }
 
-/* The newest attachment that has produced a record, for the record's thread or for its CPU. */
-static uint32_t *newest_attachment(struct target *target, const struct perf_record *record)
+bool target_switch_to_cpus(struct target *target)
 {
-    if (target->by_thread) {
-        return &target_threads_add(&target->threads, record->pid, record->tid)->attachment;
-    }
-    while (target->newest_on_cpu.count <= (size_t)record->cpu) {
-        ARRAY_PUSH(target->newest_on_cpu, 0);
-    }
-    return &target->newest_on_cpu.items[record->cpu];
-}
-
-static bool is_duplicate(struct target *target, const struct perf_record *record)
-{
-    uint32_t *newest = newest_attachment(target, record);
-    uint32_t attachment = (uint32_t)event_set_attachment_of(target->events, record->id);
-    *newest = attachment > *newest ? attachment : *newest;
-    target->duplicates += attachment != *newest;
-    return attachment != *newest;
-}
-
-/* Events of whole CPUs also report the processes that were not asked for. */
-static bool is_outsider(const struct target *target, pid_t pid)
-{
-    return target->kind == TARGET_PIDS && !target->by_thread &&
-           !target_threads_has_process(&target->threads, pid);
-}
-
-static void follow_threads(struct target *target, const struct perf_record *record)
-{
-    bool forks = record->kind == RECORD_FORK;
-    if (!is_outsider(target, forks ? record->parent.pid : record->pid)) {
-        target_threads_follow(&target->threads, record);
-    } else if (forks) {
-        target_threads_disown(&target->threads, record->tid);
-    }
-    if (target->by_thread && forks && record->time < target->attached_ns + FORK_IN_FLIGHT_NS &&
-        !id_list_has(&target->in_flight, record->tid)) {
-        ARRAY_PUSH(target->in_flight.ids, record->tid);
-    }
-}
-
-bool target_admits(struct target *target, const struct perf_record *record)
-{
-    if (record->kind != RECORD_SAMPLE && record->kind != RECORD_SWITCH) {
-        if (target->kind == TARGET_PIDS || target->kind == TARGET_COMMAND) {
-            follow_threads(target, record);
-        }
-        return true;
-    }
-    if (target->by_thread) {
-        target->verified_ns = record->time;
-    }
-    if (record->cpu >= 0 && is_duplicate(target, record)) {
+    struct event_set *events = target->events;
+    size_t first = events->attachments.count;
+    events->attr.exclude_idle = events->attr.type == PERF_TYPE_SOFTWARE;
+    if (!attach_cpus(target)) {
+        events->attr.exclude_idle = 0;
         return false;
     }
-    return record->kind == RECORD_SWITCH || !is_outsider(target, record->pid);
+    target->by_thread = false;
+    target->replaced = (uint32_t)first - 1;
+    take_over(target, first);
+    return true;
 }
 
 void target_catch_up(struct target *target, struct id_list *late_pids)
@@ -307,16 +320,59 @@ void target_catch_up(struct target *target, struct id_list *late_pids)
         pid_t tid = target->in_flight.ids.items[i];
         size_t next = events->attachments.count;
         const struct target_thread *thread = target_threads_find(&target->threads, tid);
-        if (thread && !thread->exited_ns &&
+        if (target->by_thread && thread && !thread->exited_ns &&
             event_budget_allows(events->cpu_rings, events->open_count + 1) &&
             event_set_attach(events, tid, 0)) {
             event_set_enable(events, next, next + 1, true);
-            if (thread->pid == tid) {
+            if (target_threads_has_process(&target->threads, tid)) {
                 ARRAY_PUSH(late_pids->ids, tid);
             }
         }
     }
     target->in_flight.ids.count = 0;
+}
+
+/* Attaches to a process, and to those of its descendants that no record has told of. */
+static void attach_family(struct target *target, pid_t pid, struct id_list *regained,
+                          struct id_list *denied)
+{
+    struct event_set *events = target->events;
+    struct pair_set seen = {0};
+    struct id_list family = {0};
+    ARRAY_PUSH(family.ids, pid);
+    for (size_t i = 0; i < family.ids.count; i++) {
+        pid_t member = family.ids.items[i];
+        if (i > 0 && target_threads_has_process(&target->threads, member)) {
+            continue;
+        }
+        size_t first = events->attachments.count;
+        if (attach_process(target, member, &seen)) {
+            event_set_enable(events, first, events->attachments.count, true);
+            ARRAY_PUSH(regained->ids, member);
+        } else if (errno != ESRCH) {
+            event_set_close(events, first, events->attachments.count);
+            ARRAY_PUSH(denied->ids, member);
+        }
+        procfs_children(member, &family);
+    }
+    id_list_release(&family);
+    pair_set_release(&seen);
+}
+
+void target_regain(struct target *target, struct id_list *regained, struct id_list *denied)
+{
+    for (size_t i = 0; target->has_procfs && i < target->departed.ids.count; i++) {
+        pid_t pid = target->departed.ids.items[i];
+        struct target_thread *leader = target_threads_find(&target->threads, pid);
+        struct process_usage usage;
+        /* After a long stall, the pid could be another process's. */
+        if (leader && leader->pid == pid && leader->exited_ns + 2 * SECOND_NS > clock_now_ns() &&
+            leader->exited_ns && procfs_usage(pid, &usage) && !usage.exiting) {
+            leader->exited_ns = 0;
+            attach_family(target, pid, regained, denied);
+        }
+    }
+    target->departed.ids.count = 0;
 }
 
 void target_list_processes(const struct target *target, struct id_list *pids)
@@ -360,4 +416,26 @@ bool target_is_alive(struct target *target, uint64_t now_ns)
         }
     }
     return false;
+}
+
+struct survivors target_survivors(const struct target *target)
+{
+    struct survivors survivors = {0};
+    if (target->kind != TARGET_COMMAND || !target->has_procfs ||
+        command_is_running(&target->command)) {
+        return survivors;
+    }
+    struct pair_set pids = {0};
+    for (size_t i = 0; i < target->threads.list.count; i++) {
+        const struct target_thread *thread = &target->threads.list.items[i];
+        if (target_thread_is_live(thread) && !has_died(thread->tid)) {
+            if (pids.pairs.count == 0) {
+                procfs_status(thread->pid, &survivors.first);
+            }
+            pair_set_add(&pids, (uint32_t)thread->pid, 0);
+        }
+    }
+    survivors.count = pids.pairs.count;
+    pair_set_release(&pids);
+    return survivors;
 }

@@ -15,13 +15,24 @@ struct target {
     struct command command;
     char *cgroup_directory;
     int cgroup;
-    bool by_thread; /* otherwise by CPU, which for pids means that we drop the others' samples */
-    uint64_t attached_ns;     /* when we last finished attaching */
-    struct id_list in_flight; /* threads whose fork may have overlapped that */
-    uint64_t duplicates;      /* records dropped because a newer attachment gives them too */
-    uint64_t verified_ns;     /* when a thread was last seen to be alive */
+    bool has_procfs;    /* /proc knows the processes by the pids that we do */
+    bool with_children; /* the descendants that already ran are among `pids` */
+    bool by_thread; /* otherwise by CPU, which for processes means that we drop others' samples */
+    uint32_t replaced;         /* the attachments up to this one have all been replaced */
+    uint64_t attached_ns;      /* when we last finished attaching */
+    struct id_list in_flight;  /* threads whose fork may have overlapped that */
+    struct id_list departed;   /* processes with an exit record, which may not have exited */
+    uint64_t duplicate_weight; /* of samples dropped because a newer attachment gives them too */
+    uint64_t forks;
+    uint64_t exits;       /* of its threads */
+    uint64_t verified_ns; /* when a thread was last seen to be alive */
     ARRAY(uint32_t) newest_on_cpu;
 };
+
+static inline bool target_is_processes(const struct target *target)
+{
+    return target->kind == TARGET_PIDS || target->kind == TARGET_COMMAND;
+}
 
 /* Checks the target, and for a command forks it. Destruct it even after a failure. */
 bool target_construct(struct target *target, const struct record_options *options,
@@ -39,14 +50,22 @@ bool target_start(struct target *target, struct error *err);
 /* Replaces every event by one with the event set's present attr, without a gap. On failure the old
  * ones stay. */
 bool target_reattach(struct target *target);
+/* Replaces the events of each thread by events of whole CPUs, without a gap. A thread's own events
+ * start their period afresh, whereas a CPU's also sample a thread that runs for less than one. On
+ * failure, as without privilege, the old ones stay. */
+bool target_switch_to_cpus(struct target *target);
 
 /* Call it with every record, in order. Returns false for one that a newer attachment gives too,
- * and for a sample of a process outside the target. */
+ * and for one of a process outside the target. */
 bool target_admits(struct target *target, const struct perf_record *record);
 /* Attaches to the threads that forked while we were attaching, and may have inherited no events.
  * Appends the new processes among them: their execs and mappings so far may have left no records.
  */
 void target_catch_up(struct target *target, struct id_list *late_pids);
+/* An exec that changes a process's privileges ends its events, with an exit record. Finds such
+ * processes, and attaches again. Appends them to `regained`, with the children that they have
+ * started since, or to `denied`. */
+void target_regain(struct target *target, struct id_list *regained, struct id_list *denied);
 
 /* Appends the processes that are in the target now. A command and a subset of the CPUs list none.
  */
@@ -55,3 +74,11 @@ void target_list_processes(const struct target *target, struct id_list *pids);
  * and checks /proc when nothing has shown the target alive for 250 ms. A second call with the same
  * `now_ns` repeats that check. */
 bool target_is_alive(struct target *target, uint64_t now_ns);
+
+struct survivors {
+    size_t count;
+    struct thread_status first;
+};
+
+/* The processes that run on, if the target is a command that has exited. */
+struct survivors target_survivors(const struct target *target);

@@ -153,6 +153,12 @@ def test_an_idle_target_is_an_error_that_names_its_children(start):
     assert f"--pid {child}" in said
 
 
+def test_threads_too_short_to_be_sampled_are_noted(unprivileged):
+    shutil.copy(fixture("brief"), ".")
+    said = run("-F", 400, "-e", "cpu-clock", "--", "./brief", 2500, prefix=USER).stderr
+    assert "threads that end before their first sample" in said
+
+
 def test_an_output_that_cannot_be_written_stops_the_command_from_running():
     said = refusal("-o", "missing/out.svg", "--", "touch", "ran")
     assert "missing" in said and not Path("ran").exists()

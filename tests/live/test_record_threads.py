@@ -70,10 +70,16 @@ def test_threads_times_cpus_past_16384_are_sampled_by_cpu(start):
 
 
 @needs_root
-def test_threads_too_short_to_be_sampled_are_noted():
-    script = '"$0" 0.1; for i in $(seq 500); do "$0" 0; done'
-    said = run("-F", 99, "-e", "cpu-clock", "--", "sh", "-c", script, fixture("split")).stderr
-    assert "threads that end before their first sample" in said
+@pytest.mark.alone("samples whole CPUs")
+@pytest.mark.parametrize("kind", [(), pytest.param(("fork",), marks=pytest.mark.slow("as threads"))])
+def test_with_privilege_brief_threads_are_sampled_and_no_other_process_is(start, kind):
+    start(fixture("split"), 60)
+    result = run("-e", "cpu-clock", "--", fixture("brief"), 1500, *kind)
+    stacks = fold("profile.svg")
+    assert {stack[0] for stack in stacks} <= {"brief", "[exited]"}
+    brief, lasting = share(stacks, "brief_work"), share(stacks, "lasting_work")
+    assert 100 * brief / (brief + lasting) == pytest.approx(float(result.stdout.split()[0]), abs=7)
+    assert "short-lived" not in result.stderr
 
 
 @pytest.mark.slow("400 threads work for 4 s")

@@ -11,7 +11,7 @@ enum {
 static bool admits(struct target *target, uint64_t event, pid_t tid, int cpu)
 {
     struct perf_record sample = {
-        .kind = RECORD_SAMPLE, .id = event, .pid = 1, .tid = tid, .cpu = cpu};
+        .kind = RECORD_SAMPLE, .id = event, .pid = 1, .tid = tid, .cpu = cpu, .sample.period = 7};
     return target_admits(target, &sample);
 }
 
@@ -29,7 +29,7 @@ static void check_replacement(bool by_thread)
     assert_false(admits(&target, OLD_EVENT, 1, 0));
     assert_int_equal(admits(&target, OLD_EVENT, 2, 0), by_thread);
     assert_int_equal(admits(&target, OLD_EVENT, 1, 255), !by_thread);
-    assert_int_equal(target.duplicates, 2);
+    assert_int_equal(target.duplicate_weight, 2 * 7);
     target_destruct(&target);
 }
 
@@ -45,11 +45,11 @@ static void a_cpu_counts_under_its_newest_event_alone(void **state)
     check_replacement(false);
 }
 
-static void fork_process(struct target *target, pid_t parent, pid_t child, uint64_t time)
+static bool fork_process(struct target *target, pid_t parent, pid_t child, uint64_t time)
 {
     struct perf_record record = {
         .kind = RECORD_FORK, .time = time, .pid = child, .tid = child, .parent = {parent, parent}};
-    assert_true(target_admits(target, &record));
+    return target_admits(target, &record);
 }
 
 static void exit_thread(struct target *target, pid_t pid, pid_t tid, uint64_t time)
@@ -70,15 +70,15 @@ static void on_whole_cpus_only_the_pids_and_their_children_count(void **state)
     struct event_set events = {0};
     struct target target = {.kind = TARGET_PIDS, .events = &events, .cgroup = -1};
     target_threads_add(&target.threads, 10, 10);
-    fork_process(&target, 10, 11, 1);
-    fork_process(&target, 20, 21, 2);
+    assert_true(fork_process(&target, 10, 11, 1));
+    assert_false(fork_process(&target, 20, 21, 2));
     assert_true(keeps_samples_of(&target, 10, 10));
     assert_true(keeps_samples_of(&target, 11, 11));
     assert_false(keeps_samples_of(&target, 20, 20));
     assert_false(keeps_samples_of(&target, 21, 21));
 
     exit_thread(&target, 11, 11, 3);
-    fork_process(&target, 20, 11, 4);
+    assert_false(fork_process(&target, 20, 11, 4));
     assert_false(keeps_samples_of(&target, 11, 11));
     target_destruct(&target);
 }
@@ -91,7 +91,7 @@ static void exited_threads_are_forgotten_but_not_the_leader_of_a_live_one(void *
     target_threads_add(&target.threads, 10, 11);
     exit_thread(&target, 10, 10, 1);
     for (pid_t pid = 100; pid < 50100; pid++) {
-        fork_process(&target, 10, pid, (uint64_t)pid * MILLISECOND_NS);
+        assert_true(fork_process(&target, 10, pid, (uint64_t)pid * MILLISECOND_NS));
         exit_thread(&target, pid, pid, (uint64_t)pid * MILLISECOND_NS);
     }
     assert_in_range(target.threads.list.count, 1000, 2100);

@@ -1,0 +1,85 @@
+/* The part of target.h that picks out a target's records, and follows its threads by them. */
+#include "collector/host/clock.h"
+#include "collector/perf/target.h"
+
+/* A child inherits its parent's events early in fork, and the fork record is written late. So a
+ * child that is reported this soon after we attached may have inherited none. */
+static const uint64_t FORK_IN_FLIGHT_NS = 10 * MILLISECOND_NS;
+
+/* The newest attachment that has produced a record, for the record's thread or for its CPU. */
+static uint32_t *newest_attachment(struct target *target, const struct perf_record *record)
+{
+    if (target->by_thread) {
+        return &target_threads_add(&target->threads, record->pid, record->tid)->attachment;
+    }
+    while (target->newest_on_cpu.count <= (size_t)record->cpu) {
+        ARRAY_PUSH(target->newest_on_cpu, 0);
+    }
+    return &target->newest_on_cpu.items[record->cpu];
+}
+
+static bool is_duplicate(struct target *target, const struct perf_record *record)
+{
+    uint32_t *newest = newest_attachment(target, record);
+    uint32_t attachment = (uint32_t)event_set_attachment_of(target->events, record->id);
+    attachment = attachment > target->replaced ? attachment : target->replaced;
+    *newest = attachment > *newest ? attachment : *newest;
+    if (attachment != *newest && record->kind == RECORD_SAMPLE) {
+        target->duplicate_weight += record->sample.period;
+    }
+    return attachment != *newest;
+}
+
+/* Events of whole CPUs also report the processes that were not asked for. */
+static bool is_outsider(const struct target *target, pid_t pid)
+{
+    return target_is_processes(target) && !target->by_thread &&
+           !target_threads_has_process(&target->threads, pid);
+}
+
+/* Returns false for the record of an outsider. */
+static bool follow_threads(struct target *target, const struct perf_record *record)
+{
+    bool forks = record->kind == RECORD_FORK;
+    if (is_outsider(target, forks ? record->parent.pid : record->pid)) {
+        if (forks) {
+            target_threads_disown(&target->threads, record->tid);
+        }
+        return false;
+    }
+    target_threads_follow(&target->threads, record);
+    if (target->by_thread && forks && record->time < target->attached_ns + FORK_IN_FLIGHT_NS &&
+        !id_list_has(&target->in_flight, record->tid)) {
+        ARRAY_PUSH(target->in_flight.ids, record->tid);
+    }
+    target->forks += forks;
+    if (record->kind == RECORD_EXIT) {
+        target->exits++;
+        if (record->tid == record->pid) {
+            ARRAY_PUSH(target->departed.ids, record->pid);
+        }
+    }
+    return true;
+}
+
+bool target_admits(struct target *target, const struct perf_record *record)
+{
+    switch (record->kind) {
+    case RECORD_MAP:
+    case RECORD_NAME:
+    case RECORD_FORK:
+    case RECORD_EXIT:
+        return !target_is_processes(target) || follow_threads(target, record);
+    case RECORD_SAMPLE:
+    case RECORD_SWITCH:
+        if (target->by_thread) {
+            target->verified_ns = record->time;
+        }
+        if (record->cpu >= 0 && is_duplicate(target, record)) {
+            return false;
+        }
+        return record->kind == RECORD_SWITCH || !is_outsider(target, record->pid);
+    default:
+        return true;
+    }
+}

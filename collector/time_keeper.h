@@ -1,0 +1,39 @@
+/* Keeps the kernel's account of a target's time while it is recorded, for coverage.h to judge. */
+#pragma once
+
+#include "collector/coverage.h"
+#include "collector/perf/target.h"
+
+/* All zeros has not started. */
+struct time_keeper {
+    struct target *target;
+    struct cpu_ledger ledger; /* empty unless the target is made of processes */
+    uint64_t start_ns;
+    uint64_t due_ns;       /* when the next reading is wanted */
+    uint64_t live_threads; /* these three are as of the last reading */
+    uint64_t forks;
+    uint64_t exits;
+    uint64_t regained;     /* the recorder adds to these two */
+    uint64_t lost_records; /* as the rings tell */
+    struct event_set_totals totals;
+    struct time_account at_cut; /* its counts are since the start */
+};
+
+void time_keeper_start(struct time_keeper *keeper, struct target *target);
+void time_keeper_release(struct time_keeper *keeper);
+
+/* Reads the ledger. Drain the rings first, so that the target's processes are known. */
+void time_keeper_read(struct time_keeper *keeper);
+/* The same, but what was used so far does not count. */
+void time_keeper_skip(struct time_keeper *keeper);
+/* Reads the ledger, and the events' totals for time_keeper_cut. */
+void time_keeper_read_all(struct time_keeper *keeper);
+/* The account since the last cut, but for `busy_ns`, `steal_ns` and `throttled`. */
+struct time_account time_keeper_cut(struct time_keeper *keeper);
+
+/* Whether the target has CROWD_OF_THREADS alive. */
+bool time_keeper_sees_crowd(const struct time_keeper *keeper);
+/* Whether short threads have cost so much since the last cut that whole CPUs should be sampled.
+ * `samples` is the number taken since then, each for about `period_ns`. */
+bool time_keeper_misses_threads(const struct time_keeper *keeper, uint64_t samples,
+                                uint64_t period_ns);
