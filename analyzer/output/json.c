@@ -1,8 +1,14 @@
 #include "analyzer/output/json.h"
 
-#include "analyzer/output/printable.h"
+#include "model/base/escape.h"
 
 #include <math.h>
+
+/* jansson escapes control characters itself, but needs valid UTF-8. */
+static const struct escape_rule JSON_RULES[] = {
+    {UNICODE_INVALID, UNICODE_INVALID, .style = ESCAPE_HEX_BYTES},
+    {0},
+};
 
 json_t *json_of_bytes(const char *string)
 {
@@ -10,15 +16,7 @@ json_t *json_of_bytes(const char *string)
         return json_null();
     }
     struct text valid = {0};
-    while (*string) {
-        size_t length = printable_character_length(string);
-        if (length == 0) {
-            text_add_format(&valid, "\\x%02x", (unsigned char)*string++);
-        } else {
-            text_add(&valid, string, length);
-            string += length;
-        }
-    }
+    escape_add(&valid, span_of(string), JSON_RULES);
     json_t *value = json_string_nocheck(text_string(&valid));
     text_release(&valid);
     return value;

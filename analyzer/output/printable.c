@@ -10,12 +10,6 @@ static const struct escape_rule PRINTABLE_RULES[] = {
     {0},
 };
 
-size_t printable_character_length(const char *bytes)
-{
-    struct character first = utf8_decode((struct span){bytes, strnlen(bytes, UNICODE_LONGEST)});
-    return first.code_point == UNICODE_INVALID ? 0 : first.length;
-}
-
 void printable_add(struct text *text, const char *string)
 {
     escape_add(text, span_of(string), PRINTABLE_RULES);

@@ -4,10 +4,6 @@
 
 #include "model/base/text.h"
 
-/* The length of the valid UTF-8 character that starts a string, which must not be empty; 0 if there
- * is none. */
-size_t printable_character_length(const char *bytes);
-
 /* Appends the string as UTF-8 that cannot move a cursor, end a line or reorder text. Control
  * characters and bytes that are not UTF-8 are spelled "\xNN". */
 void printable_add(struct text *text, const char *string);
