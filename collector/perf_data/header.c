@@ -160,6 +160,10 @@ static void take_event_names(struct perf_header *header, struct bytes *rest)
 bool perf_header_add_feature(struct perf_header *header, uint64_t feature, struct bytes contents,
                              struct error *err)
 {
+    /* perf leaves a part empty where it has nothing to say, as of the model of some CPUs. */
+    if (contents.start && contents.size == 0) {
+        return true;
+    }
     switch (feature) {
     case FEATURE_BUILD_IDS:
         while (contents.size > 0) {

@@ -67,7 +67,7 @@ static bool check_extent(const struct file *file, struct extent extent, const ch
 static uint8_t *read_extent(const struct file *file, struct extent extent, const char *what,
                             struct error *err)
 {
-    if (!check_extent(file, extent, what, err)) {
+    if (extent.size > 0 && !check_extent(file, extent, what, err)) {
         return NULL;
     }
     if (extent.size > SECTION_LIMIT) {

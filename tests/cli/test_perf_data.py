@@ -121,6 +121,14 @@ def test_a_first_event_without_samples_gives_way_to_the_next_and_the_others_are_
     assert "Choose another event with --event: branches" in run("fold", input=contents).stderr
 
 
+@pytest.mark.parametrize("part", [2, 4, 6, 8, 12])
+def test_an_empty_part_of_the_header_is_not_damage(part):
+    assert fold(input=piped(record(80, struct.pack("<Q", part)), START, sample(2))) == {FIRST: 1}
+    contents = bytearray(stored(START, sample(2)))
+    struct.pack_into("<Q", contents, 72, 1 << part)
+    assert fold(input=bytes(contents) + struct.pack("<QQ", len(contents) + 16, 0)) == {FIRST: 1}
+
+
 def test_lost_samples_are_counted_once():
     in_ring = side(2, struct.pack("<QQ", 1, 5), time=11)
     repeated_at_the_end = side(13, struct.pack("<Q", 5), time=0)
