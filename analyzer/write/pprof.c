@@ -162,9 +162,37 @@ static void write_sample(struct writer *writer, size_t number)
     writer->message.count = (size_t)(next - writer->message.items);
 }
 
+/* Row numbers in the order of a walk of the stack tree. A sample then differs little from the one
+ * before it, which is what the fastest compression needs. Free the result. */
+static uint32_t *order_rows(const struct profile *profile)
+{
+    const struct stack *stacks = profile->stacks.items;
+    /* By stack: first the count of rows at or above it, then the place of its next row. */
+    uint32_t *places = memory_new(profile->stacks.count, sizeof *places);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        places[profile->rows.items[i].stack]++;
+    }
+    for (size_t i = profile->stacks.count - 1; i > STACK_EMPTY; i--) {
+        places[stacks[i].parent] += places[i];
+    }
+    places[STACK_EMPTY] = 0;
+    for (size_t i = STACK_EMPTY + 1; i < profile->stacks.count; i++) {
+        uint32_t rows = places[i];
+        places[i] = places[stacks[i].parent];
+        places[stacks[i].parent] += rows;
+    }
+    uint32_t *order = memory_new(profile->rows.count, sizeof *order);
+    for (uint32_t i = 0; i < profile->rows.count; i++) {
+        order[places[profile->rows.items[i].stack]++] = i;
+    }
+    free(places);
+    return order;
+}
+
 static void write_samples(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
+    uint32_t *order = order_rows(profile);
     writer->encoded = memory_new(profile->stacks.count, sizeof *writer->encoded);
     for (size_t i = 1; i < profile->stacks.count; i++) {
         struct located_stack stack = writer->locations.stacks[i];
@@ -172,8 +200,9 @@ static void write_samples(struct writer *writer)
             writer->encoded[stack.caller].length + varint_length(stack.location);
     }
     for (size_t i = 0; i < profile->rows.count; i++) {
-        write_sample(writer, i);
+        write_sample(writer, order[i]);
     }
+    free(order);
     free(writer->encoded);
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void add_string(const struct profile *profile, uint32_t string, struct text *text)
 {
@@ -33,6 +34,26 @@ static void add_row(const struct profile *profile, size_t number, struct text *t
     }
 }
 
+static int by_text(const void *one, const void *other)
+{
+    return strcmp(text_string(one), text_string(other));
+}
+
+/* Sorted, since the order of rows means nothing. */
+static void add_rows(const struct profile *profile, struct text *text)
+{
+    struct text *rows = memory_new(profile->rows.count, sizeof *rows);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        add_row(profile, i, &rows[i]);
+    }
+    qsort(rows, profile->rows.count, sizeof *rows, by_text);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        text_add(text, rows[i].bytes, rows[i].length);
+        text_release(&rows[i]);
+    }
+    free(rows);
+}
+
 void profile_text_add(const struct profile *profile, struct text *text)
 {
     const struct origin *origin = &profile->origin;
@@ -55,7 +76,5 @@ void profile_text_add(const struct profile *profile, struct text *text)
     for (size_t i = 0; i < profile->notes.count; i++) {
         text_add_format(text, "note %s\n", profile->notes.items[i]);
     }
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        add_row(profile, i, text);
-    }
+    add_rows(profile, text);
 }
