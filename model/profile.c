@@ -1,5 +1,7 @@
 #include "model/profile.h"
 
+#include "model/base/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -119,6 +121,16 @@ uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
     return (uint32_t)profile->stacks.count - 1;
 }
 
+bool profile_check_size(const struct profile *profile, struct error *err)
+{
+    if (profile->stacks.count - 1 <= PROFILE_STACK_LIMIT) {
+        return true;
+    }
+    error_set(err, "the distinct stacks have more than the limit of %s frames in all",
+              grouped(PROFILE_STACK_LIMIT).digits);
+    return error_remedy(err, "Use a shorter recording or fewer inputs, or cut the stacks shorter.");
+}
+
 struct value profile_flagged(const struct profile *profile, enum row_flag flag)
 {
     struct value flagged = {0};
@@ -138,8 +150,23 @@ void profile_set_event(struct profile *profile, size_t number, struct event even
     profile->event_count += number == profile->event_count;
 }
 
+static void note_shared_losses(struct profile *profile)
+{
+    double taken = (double)profile->quality.lost;
+    for (size_t event = 0; event < profile->event_count; event++) {
+        taken += (double)profile->rows.columns[event].total.samples;
+    }
+    profile_note(profile, "Of the samples of all events together, %s were lost (%.1f%%)%s.",
+                 grouped(profile->quality.lost).digits, 100 * (double)profile->quality.lost / taken,
+                 profile->quality.throttled > 0 ? ", and sampling was throttled" : "");
+    profile->quality.knows_lost = false;
+}
+
 void profile_count_event(struct profile *profile, size_t number)
 {
+    if (number != 0 && profile->quality.knows_lost && profile->quality.lost > 0) {
+        note_shared_losses(profile);
+    }
     struct event event = profile->events[0];
     profile->events[0] = profile->events[number];
     profile->events[number] = event;

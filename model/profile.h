@@ -21,6 +21,12 @@ enum {
     STACK_EMPTY = 0, /* the root; it has no frame */
 };
 
+/* What a file may hold, and so what may be written. docs/formats.md states both. */
+enum {
+    PROFILE_DEPTH_LIMIT = 100000,   /* frames in a stack */
+    PROFILE_STACK_LIMIT = 32000000, /* frames in all stacks, with shared callers counted once */
+};
+
 enum answer {
     ANSWER_UNKNOWN,
     ANSWER_NO,
@@ -115,11 +121,14 @@ static inline struct value profile_total(const struct profile *profile)
     return profile->rows.columns[0].total;
 }
 
-/* row_table_add, for the counted event. */
+/* Fails if the profile has grown past PROFILE_STACK_LIMIT. */
+bool profile_check_size(const struct profile *profile, struct error *err);
+
+/* row_table_add for the counted event, and profile_check_size. */
 static inline bool profile_add(struct profile *profile, struct row row, struct value value,
                                struct error *err)
 {
-    return row_table_add(&profile->rows, row, 0, value, err);
+    return row_table_add(&profile->rows, row, 0, value, err) && profile_check_size(profile, err);
 }
 
 /* The counted event's value in the rows that have the flag. */
@@ -127,7 +136,8 @@ struct value profile_flagged(const struct profile *profile, enum row_flag flag);
 
 /* Describes one of the events, or the next new one. Copies its strings. */
 void profile_set_event(struct profile *profile, size_t number, struct event event);
-/* Makes this event the counted one. It changes places with the first. */
+/* Makes this event the counted one. It changes places with the first. Losses are counted for all
+ * events together, so any that there were move from the trust line to a note. */
 void profile_count_event(struct profile *profile, size_t number);
 /* Makes every weight its count of samples. */
 void profile_weigh_by_samples(struct profile *profile);
