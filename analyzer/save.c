@@ -2,6 +2,7 @@
 
 #include "analyzer/flame/svg.h"
 #include "analyzer/output/output_file.h"
+#include "analyzer/transform/depth_cut.h"
 #include "analyzer/write/folded.h"
 #include "analyzer/write/pprof.h"
 #include "model/base/span.h"
@@ -66,6 +67,8 @@ bool save_profile_as(const struct profile *profile, enum save_form form, const c
         return false;
     }
     FILE *stream = output_file_stream(file);
+    struct profile *cut = depth_cut(profile);
+    profile = cut ? cut : profile;
     if (form == SAVE_PPROF) {
         write_pprof(profile, stream);
     } else if (form == SAVE_FOLDED) {
@@ -73,6 +76,7 @@ bool save_profile_as(const struct profile *profile, enum save_form form, const c
     } else {
         svg_write(profile, &(struct svg_options){0}, stream);
     }
+    profile_free(cut);
     return output_file_commit(file, true, err);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/inputs.h"
 
 #include "analyzer/read/read.h"
+#include "analyzer/transform/depth_cut.h"
 #include "analyzer/transform/filter.h"
 #include "analyzer/transform/merge.h"
 #include "collector/perf_data/perf_data.h"
@@ -53,7 +54,11 @@ static struct profile *read_perf_data(struct input *input, const char *event, st
         profile_free(profile);
         return NULL;
     }
-    return profile;
+    struct profile *cut = profile ? depth_cut(profile) : NULL;
+    if (cut) {
+        profile_free(profile);
+    }
+    return cut ? cut : profile;
 }
 
 /* The collector reads perf.data, which has to be unwound and symbolized. The analyzer reads the
@@ -97,18 +102,15 @@ static struct profile *load_one(const struct load_settings *settings, const char
 static struct profile *load_several(const struct load_settings *settings, const char *const *paths,
                                     size_t count, struct error *err)
 {
-    struct merge_input *inputs = memory_new(count, sizeof *inputs);
-    bool loaded = true;
-    for (size_t i = 0; loaded && i < count; i++) {
-        inputs[i] = (struct merge_input){input_name(paths[i]), load_one(settings, paths[i], err)};
-        loaded = inputs[i].profile != NULL;
+    struct merger *merger = merger_new(settings->weighting == WEIGH_BY_SAMPLES);
+    bool added = true;
+    for (size_t i = 0; added && i < count; i++) {
+        struct profile *input = load_one(settings, paths[i], err);
+        added = input && merger_add(merger, input_name(paths[i]), input, err);
+        profile_free(input);
     }
-    bool any_events = settings->weighting == WEIGH_BY_SAMPLES;
-    struct profile *merged = loaded ? merge_profiles(inputs, count, any_events, err) : NULL;
-    for (size_t i = 0; i < count; i++) {
-        profile_free((struct profile *)inputs[i].profile);
-    }
-    free(inputs);
+    struct profile *merged = added ? merger_finish(merger) : NULL;
+    merger_free(merger);
     return merged;
 }
 

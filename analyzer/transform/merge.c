@@ -1,8 +1,22 @@
 #include "analyzer/transform/merge.h"
 
+#include "analyzer/transform/merged_notes.h"
 #include "analyzer/transform/row_copy.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+struct merger {
+    bool any_events;
+    struct profile *sum; /* its notes are those about the merge itself */
+    struct merged_notes notes;
+
+    /* What the inputs' events are checked against: the first that has a name, else the first. */
+    struct profile *reference; /* without rows */
+    char *reference_name;
+    const char *first_unit; /* kept in `reference` */
+    bool units_differ;
+};
 
 static bool names_event(const struct profile *profile)
 {
@@ -17,47 +31,58 @@ static const char *event_in_words(const struct profile *profile)
     return names_event(profile) ? profile_event(profile)->name : "an event that it does not name";
 }
 
-static bool reconcile_events(struct profile *merged, const struct merge_input *inputs, size_t count,
-                             bool any_events, struct error *err)
+/* `named` names its event, if either does. */
+static bool reconcile_pair(struct merger *merger, struct merge_input named,
+                           struct merge_input other, struct error *err)
 {
-    const struct merge_input *named = inputs;
-    while (named < inputs + count - 1 && !names_event(named->profile)) {
-        named++;
+    if (event_same(profile_event(named.profile), profile_event(other.profile))) {
+        return true;
     }
-    for (const struct merge_input *input = inputs; input < inputs + count; input++) {
-        if (event_same(profile_event(named->profile), profile_event(input->profile))) {
-            continue;
-        }
-        /* An input that names no event, such as folded stacks, is accepted beside any event but
-         * off-CPU time. */
-        bool differs = names_event(input->profile) || event_is_wait(profile_event(named->profile));
-        if (differs && !any_events) {
-            error_set(err, "cannot add up different events: %s has %s, and %s has %s", named->name,
-                      event_in_words(named->profile), input->name, event_in_words(input->profile));
-            return error_remedy(err, "Set them side by side with `profile report`, or add their "
-                                     "samples all the same with --weight samples.");
-        }
-        profile_note(merged, "Samples of %s were added to samples of %s.",
-                     event_in_words(named->profile), event_in_words(input->profile));
-        merged->events[0].name = "";
-        merged->events[0].kind = EVENT_UNKNOWN;
+    /* An input that names no event, such as folded stacks, is accepted beside any event but
+     * off-CPU time. */
+    bool differs = names_event(other.profile) || event_is_wait(profile_event(named.profile));
+    if (differs && !merger->any_events) {
+        error_set(err, "cannot add up different events: %s has %s, and %s has %s", named.name,
+                  event_in_words(named.profile), other.name, event_in_words(other.profile));
+        return error_remedy(err, "Set them side by side with `profile report`, or add their "
+                                 "samples all the same with --weight samples.");
     }
+    profile_note(merger->sum, "Samples of %s were added to samples of %s.",
+                 event_in_words(named.profile), event_in_words(other.profile));
+    merger->sum->events[0].name = "";
+    merger->sum->events[0].kind = EVENT_UNKNOWN;
     return true;
 }
 
-/* Weights of different units cannot be added. */
-static void reconcile_units(struct profile *merged, const struct merge_input *inputs, size_t count)
+static void set_reference(struct merger *merger, struct merge_input input)
 {
-    for (size_t i = 1; i < count; i++) {
-        const char *unit = profile_event(inputs[i].profile)->unit.name;
-        if (strcmp(unit, profile_event(merged)->unit.name) != 0) {
-            profile_note(merged,
-                         "The inputs have different units (%s, %s), so their samples were "
-                         "added, and not their weights.",
-                         profile_event(merged)->unit.name, unit);
-            merged->events[0].unit = unit_named("samples");
-            return;
-        }
+    profile_set_event(merger->reference, 0, *profile_event(input.profile));
+    free(merger->reference_name);
+    merger->reference_name = string_copy(input.name);
+}
+
+static bool reconcile_events(struct merger *merger, struct merge_input input, struct error *err)
+{
+    struct merge_input reference = {merger->reference_name, merger->reference};
+    if (names_event(merger->reference) || !names_event(input.profile)) {
+        return reconcile_pair(merger, reference, input, err);
+    }
+    bool reconciled = reconcile_pair(merger, input, reference, err);
+    set_reference(merger, input);
+    return reconciled;
+}
+
+/* Weights of different units cannot be added. */
+static void reconcile_units(struct merger *merger, const struct profile *input)
+{
+    const char *unit = profile_event(input)->unit.name;
+    if (!merger->units_differ && strcmp(unit, merger->first_unit) != 0) {
+        profile_note(merger->sum,
+                     "The inputs have different units (%s, %s), so their samples were "
+                     "added, and not their weights.",
+                     merger->first_unit, unit);
+        merger->sum->events[0].unit = unit_named("samples");
+        merger->units_differ = true;
     }
 }
 
@@ -130,75 +155,121 @@ static void keep_shared_facts(struct profile *merged, const struct profile *othe
     merged->facts.count = kept;
 }
 
-static bool all_have_times(const struct merge_input *inputs, size_t count)
+static bool has_times(const struct profile *profile)
 {
-    for (size_t i = 0; i < count; i++) {
-        const struct profile *profile = inputs[i].profile;
-        if (profile->rows.slice_ns == 0 || profile->origin.duration_ns == 0) {
-            return false;
-        }
-    }
-    return true;
+    return profile->rows.slice_ns > 0 && profile->origin.duration_ns > 0;
 }
 
 /* In time, the inputs follow each other, as the numbered profiles of one recording do. */
-static bool add_rows(struct profile *merged, const struct merge_input *inputs, size_t count,
+static bool add_rows(struct profile *sum, const struct profile *input, uint64_t start_ns,
                      struct error *err)
 {
-    bool timed = all_have_times(inputs, count);
-    merged->rows.slice_ns = 0;
-    for (size_t i = 0; timed && i < count; i++) {
-        uint64_t slice_ns = inputs[i].profile->rows.slice_ns;
-        merged->rows.slice_ns = slice_ns > merged->rows.slice_ns ? slice_ns : merged->rows.slice_ns;
+    bool timed = sum->rows.slice_ns > 0;
+    if (timed) {
+        /* Asking for the input's last slice makes ours as long as its own. */
+        row_table_slice(&sum->rows, (SLICE_LIMIT - 1) * input->rows.slice_ns);
     }
-    uint64_t start_ns = 0;
+    struct row_copier *copier = row_copier_new(sum, input);
     bool added = true;
-    for (const struct merge_input *input = inputs; added && input < inputs + count; input++) {
-        const struct profile *profile = input->profile;
-        struct row_copier *copier = row_copier_new(merged, profile);
-        for (size_t i = 0; added && i < profile->rows.count; i++) {
-            uint64_t elapsed_ns = start_ns + profile->rows.items[i].slice * profile->rows.slice_ns;
-            uint32_t slice = timed ? row_table_slice(&merged->rows, elapsed_ns) : 0;
-            added = row_copier_add(copier, i, slice, err) || error_prefix(err, "%s", input->name);
-        }
-        row_copier_free(copier);
-        start_ns += profile->origin.duration_ns;
+    for (size_t i = 0; added && i < input->rows.count; i++) {
+        uint64_t elapsed_ns = start_ns + input->rows.items[i].slice * input->rows.slice_ns;
+        uint32_t slice = timed ? row_table_slice(&sum->rows, elapsed_ns) : 0;
+        added = row_copier_add(copier, i, slice, err) && profile_check_size(sum, err);
     }
+    row_copier_free(copier);
     return added;
 }
 
-/* A note that is not true of every input names the one that it is about. */
-static void merge_notes(struct profile *merged, const struct merge_input *inputs, size_t count)
+/* Copies the sum, so that its rows lose the times, weights or events that it no longer has. */
+static bool recopy_sum(struct merger *merger, struct error *err)
 {
-    merged->notes.count = 0;
-    for (const struct merge_input *input = inputs; input < inputs + count; input++) {
-        for (size_t i = 0; i < input->profile->notes.count; i++) {
-            const char *note = input->profile->notes.items[i];
-            bool shared = true;
-            for (size_t other = 0; shared && other < count; other++) {
-                shared = profile_has_note(inputs[other].profile, note);
-            }
-            profile_note(merged, "%s%s%s", shared ? "" : input->name, shared ? "" : ": ", note);
-        }
+    struct profile *old = merger->sum;
+    merger->sum = profile_new_like(old);
+    bool copied = add_rows(merger->sum, old, 0, err);
+    profile_free(old);
+    return copied;
+}
+
+static void start_sum(struct merger *merger, struct merge_input first)
+{
+    merger->sum = profile_new_like(first.profile);
+    merger->sum->notes.count = 0;
+    merger->sum->rows.slice_ns = has_times(first.profile) ? first.profile->rows.slice_ns : 0;
+    merger->reference = profile_new();
+    set_reference(merger, first);
+    merger->first_unit = profile_event(merger->reference)->unit.name;
+}
+
+/* Leaves of the sum's description what is true of the input too. */
+static bool reconcile(struct merger *merger, struct merge_input input, struct error *err)
+{
+    struct profile *sum = merger->sum;
+    size_t event_count = sum->event_count;
+    bool units_differed = merger->units_differ;
+    bool loses_times = sum->rows.slice_ns > 0 && !has_times(input.profile);
+    merge_events(sum, input.profile);
+    merge_origin(&sum->origin, &input.profile->origin);
+    merge_quality(sum, &input.profile->quality);
+    keep_shared_facts(sum, input.profile);
+    if (!reconcile_events(merger, input, err)) {
+        return false;
     }
+    reconcile_units(merger, input.profile);
+    sum->rows.slice_ns = loses_times ? 0 : sum->rows.slice_ns;
+    bool rows_hold =
+        !loses_times && event_count == sum->event_count && units_differed == merger->units_differ;
+    return rows_hold || recopy_sum(merger, err);
+}
+
+struct merger *merger_new(bool any_events)
+{
+    struct merger *merger = memory_new(1, sizeof *merger);
+    merger->any_events = any_events;
+    return merger;
+}
+
+bool merger_add(struct merger *merger, const char *name, const struct profile *input,
+                struct error *err)
+{
+    uint64_t start_ns = merger->sum ? merger->sum->origin.duration_ns : 0;
+    if (!merger->sum) {
+        start_sum(merger, (struct merge_input){name, input});
+    } else if (!reconcile(merger, (struct merge_input){name, input}, err)) {
+        return false;
+    }
+    merged_notes_gather(&merger->notes, name, input);
+    return add_rows(merger->sum, input, start_ns, err) || error_prefix(err, "%s", name);
+}
+
+struct profile *merger_finish(struct merger *merger)
+{
+    struct profile *sum = merger->sum;
+    merger->sum = NULL;
+    merged_notes_tell(&merger->notes, sum);
+    return sum;
+}
+
+void merger_free(struct merger *merger)
+{
+    if (!merger) {
+        return;
+    }
+    profile_free(merger->sum);
+    profile_free(merger->reference);
+    merged_notes_release(&merger->notes);
+    free(merger->reference_name);
+    free(merger);
 }
 
 struct profile *merge_profiles(const struct merge_input *inputs, size_t count, bool any_events,
                                struct error *err)
 {
-    struct profile *merged = profile_new_like(inputs[0].profile);
-    merge_notes(merged, inputs, count);
-    for (size_t i = 1; i < count; i++) {
-        merge_events(merged, inputs[i].profile);
-        merge_origin(&merged->origin, &inputs[i].profile->origin);
-        merge_quality(merged, &inputs[i].profile->quality);
-        keep_shared_facts(merged, inputs[i].profile);
+    struct merger *merger = merger_new(any_events);
+    bool added = true;
+    for (size_t i = 0; added && i < count; i++) {
+        added = merger_add(merger, inputs[i].name, inputs[i].profile, err);
     }
-    bool reconciled = reconcile_events(merged, inputs, count, any_events, err);
-    reconcile_units(merged, inputs, count);
-    if (!reconciled || !add_rows(merged, inputs, count, err)) {
-        profile_free(merged);
-        return NULL;
-    }
+    struct profile *merged = added ? merger_finish(merger) : NULL;
+    merger_free(merger);
     return merged;
 }

@@ -39,7 +39,7 @@ static uint32_t copy_string(struct row_copier *copier, uint32_t string)
     return profile_intern(copier->to, stored.bytes, stored.length);
 }
 
-static uint32_t copy_frame(struct row_copier *copier, uint32_t number)
+uint32_t row_copier_frame(struct row_copier *copier, uint32_t number)
 {
     if (copier->frame_of[number] == 0) {
         struct frame frame = copier->from->frames.items[number];
@@ -62,7 +62,7 @@ static uint32_t copy_stack(struct row_copier *copier, uint32_t stack)
     uint32_t copy = copier->stack_of[stack];
     while (copier->pending.count > 0) {
         stack = copier->pending.items[--copier->pending.count];
-        copy = profile_stack(copier->to, copy, copy_frame(copier, stacks[stack].frame));
+        copy = profile_stack(copier->to, copy, row_copier_frame(copier, stacks[stack].frame));
         copier->stack_of[stack] = copy;
     }
     return copy;
@@ -86,6 +86,11 @@ bool row_copier_add(struct row_copier *copier, size_t number, uint32_t slice, st
     struct row row = copier->from->rows.items[number];
     row.stack = copy_stack(copier, row.stack);
     row.slice = slice;
+    return row_copier_add_as(copier, number, row, err);
+}
+
+bool row_copier_add_as(struct row_copier *copier, size_t number, struct row row, struct error *err)
+{
     bool added = true;
     for (size_t event = 0; added && event < copier->to->event_count; event++) {
         struct value value = row_table_value(&copier->from->rows, number, event);
