@@ -1,5 +1,6 @@
 #include "analyzer/flame/tree.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,12 @@ struct entry {
 };
 
 static const uint32_t NONE = 0; /* the first side's root, which is in no list */
+
+/* A box takes about BOX_BYTES of the file, and its name. A picture that is to have every box may
+ * have nearly as many as a reader accepts. */
+static const size_t BOX_BYTES = 170;
+static const size_t USUAL_BUDGET = (size_t)32 << 20;
+static const size_t WHOLE_BUDGET = (size_t)640 << 20;
 
 struct side {
     const struct profile *profile;
@@ -34,6 +41,8 @@ struct builder {
     uint32_t *child_of_symbol; /* one more than its place in `children`, or 0 */
     ARRAY(struct pending_box) children;
     ARRAY(struct pending_box) pending;
+    size_t bytes;        /* that the tree's boxes will take */
+    double width_by_row; /* a box is drawn if it has this much width for each row of its depth */
 };
 
 static const char *frame_name(const struct builder *builder, int side, uint32_t frame)
@@ -179,6 +188,40 @@ static void place_children(struct builder *builder, struct tree *tree)
     builder->children.count = 0;
 }
 
+static size_t box_bytes(const struct box *box)
+{
+    return BOX_BYTES + strlen(box->name);
+}
+
+/* Never more than its parent's, so a box that is kept has one to stand on. */
+static double width_by_row(const struct box *box)
+{
+    return box->width / box->depth;
+}
+
+/* Drops the boxes that are narrowest for their depth: the tops of towers, and hairlines. */
+static void keep_within_budget(struct builder *builder, struct tree *tree)
+{
+    struct box *boxes = tree->boxes.items;
+    while (builder->bytes > (builder->source->narrowest > 0 ? USUAL_BUDGET : WHOLE_BUDGET)) {
+        double least = 1;
+        for (size_t i = 1; i < tree->boxes.count; i++) {
+            least = fmin(least, width_by_row(&boxes[i]));
+        }
+        builder->width_by_row = least * 1.5;
+        size_t kept = 1;
+        for (size_t i = 1; i < tree->boxes.count; i++) {
+            if (width_by_row(&boxes[i]) >= builder->width_by_row) {
+                boxes[kept++] = boxes[i];
+            } else {
+                builder->bytes -= box_bytes(&boxes[i]);
+            }
+        }
+        tree->boxes.count = kept;
+        tree->omitted = true;
+    }
+}
+
 static void builder_start(struct builder *builder, const struct tree_source *source)
 {
     *builder = (struct builder){.source = source, .side_count = source->sides[1] ? 2 : 1};
@@ -222,12 +265,17 @@ void tree_build(struct tree *tree, const struct tree_source *source)
     place_children(&builder, tree);
     while (builder.pending.count > 0) {
         struct pending_box pending = builder.pending.items[--builder.pending.count];
+        if (width_by_row(&pending.box) < builder.width_by_row) {
+            continue;
+        }
         ARRAY_PUSH(tree->boxes, pending.box);
+        builder.bytes += box_bytes(&pending.box);
         for (uint32_t entry = pending.entries, next; entry != NONE; entry = next) {
             next = builder.entries[entry].next;
             advance(&builder, entry);
         }
         place_children(&builder, tree);
+        keep_within_budget(&builder, tree);
     }
     builder_release(&builder);
 }

@@ -32,9 +32,11 @@ struct tree_source {
 struct tree {
     /* Each box comes before its children, which are sorted by name. The first is "all". */
     ARRAY(struct box) boxes;
-    bool omitted; /* some were too narrow */
+    bool omitted; /* some were too narrow, or too deep */
 };
 
+/* The boxes take at most about 32 MiB of a file, or 640 MiB where `narrowest` is 0. Past that,
+ * those that are narrowest for their depth are left out. */
 void tree_build(struct tree *tree, const struct tree_source *source);
 /* Drops the boxes that are narrower, or deeper. */
 void tree_prune(struct tree *tree, double narrowest, uint32_t deepest);
