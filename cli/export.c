@@ -4,8 +4,11 @@
 #include "cli/inputs.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
+#include "model/base/span.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 static const struct flag flags[] = {
@@ -29,6 +32,27 @@ static bool check_output(const char *path, struct error *err)
     return output_file_check(path, err);
 }
 
+static bool is_letter(char byte)
+{
+    return isalpha((unsigned char)byte);
+}
+
+/* Whether the name, apart from a ".gz", has an extension that pprof files do not have. */
+static bool names_another_format(const char *path)
+{
+    static const char *const usual[] = {"pb", "pprof", "prof", "profile", "proto", "out", "bin"};
+    struct span name = span_of(path);
+    span_drop_suffix(&name, ".gz");
+    struct span extension = span_take_last(&name, is_letter);
+    for (size_t i = 0; i < COUNT_OF(usual); i++) {
+        if (extension.length == strlen(usual[i]) &&
+            strncasecmp(extension.bytes, usual[i], extension.length) == 0) {
+            return false;
+        }
+    }
+    return extension.length > 0 && span_ends(name, ".");
+}
+
 static int run(const struct arguments *arguments)
 {
     struct error err;
@@ -45,6 +69,11 @@ static int run(const struct arguments *arguments)
     }
     if (strcmp(path, "-") != 0) {
         terminal_say("Wrote %s", path);
+    }
+    if (names_another_format(path)) {
+        terminal_say("Warning: %s is gzipped pprof, which is not what its name suggests.", path);
+        terminal_say("  Name it FILE.pb.gz. For text use `profile fold`, and for JSON or CSV "
+                     "`profile report --format`.");
     }
     return EXIT_DONE;
 }
