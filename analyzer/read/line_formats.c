@@ -6,6 +6,8 @@
 #include "analyzer/read/perf_script/perf_script.h"
 #include "analyzer/read/perf_script/recognise.h"
 
+#include <inttypes.h>
+
 enum {
     HEAD_SIZE = 64 * 1024,
     LINES_EXAMINED = 50,
@@ -63,7 +65,7 @@ static struct votes count_votes(struct span head, char line_end)
     lines->line_end = line_end;
     struct votes votes = {0};
     for (struct span line; stream_line(lines, &line);) {
-        bool folded = folded_matches_line(line);
+        bool folded = folded_is_plausible(line);
         bool has_frames = folded && span_find(line, ";");
         struct span content = span_trim_start(line);
         if (content.length == 0 || (!folded && *content.bytes == '#')) {
@@ -141,7 +143,7 @@ static bool refuse(struct stream *stream, const struct votes *votes, struct erro
         error_set(err, "it has only comments and blank lines, so there are no samples");
     } else {
         while (stream_line(stream, &line) &&
-               (span_trim(line).length == 0 || *line.bytes == '#' || folded_matches_line(line))) {
+               (span_trim(line).length == 0 || *line.bytes == '#' || folded_is_plausible(line))) {
         }
         error_set(err, "line %zu: the format is not recognised: \"%.*s\"", (size_t)stream->line,
                   line.length < 60 ? (int)line.length : 60, line.bytes);
@@ -150,7 +152,7 @@ static bool refuse(struct stream *stream, const struct votes *votes, struct erro
                              "or pprof, plain or gzipped.");
 }
 
-bool line_formats_read(struct reading *reading, struct error *err)
+static bool read_by_votes(struct reading *reading, struct error *err)
 {
     struct votes votes;
     struct span head = read_head(reading->stream, &votes);
@@ -174,4 +176,19 @@ bool line_formats_read(struct reading *reading, struct error *err)
         return folded_read(reading, head, err);
     }
     return refuse(reading->stream, &votes, err);
+}
+
+bool line_formats_read(struct reading *reading, struct error *err)
+{
+    if (!read_by_votes(reading, err)) {
+        return false;
+    }
+    /* Every tool ends its last line, and what is left of a count or a name still looks like one. */
+    if (reading->stream->unterminated) {
+        profile_note(reading->profile,
+                     "The last line, %" PRIu64 ", has no newline, so the file may have been cut "
+                     "short. If so, that line is wrong and later samples are missing.",
+                     reading->stream->line);
+    }
+    return true;
 }

@@ -56,6 +56,15 @@ def test_every_verb_refuses_an_empty_file(verb):
     (b"Dear all,\nthe server was slow at 10\nand later.\n", 'line 1: .*not recognised: "Dear'),
     (b"Error 404 again: no such page\n", "line 1: .*not recognised"),
     (b"loop:\n\tadd r1, r2\n\tdec r3\n", "line 1: .*not recognised"),
+    (b"sample:\n" + b" " * 16 + b"50      page-faults      #   68.752 K/sec\n"
+     + b" " * 17 + b"0      cpu-migrations   #    0.000 /sec\n", "line 1: .*not recognised"),
+    (b"/dev/vda       104857600 20871524  79465664  21% /\n" * 3, "line 1: .*not recognised"),
+    (b"   TIMER:       1608       622\n  NET_RX:         40        12\n", "line 1: .*not recog"),
+    (b"Header:\n  ABI Version:                       0\nthe end\n", "line 1: .*not recognised"),
+    (b"rchar: 6976\nwchar: 0\n", "line 1: .*not recognised"),
+    (b'10.0.0.1 - - "GET /" 200 "Agent (X11; Linux)" 512\n' * 3, "line 1: .*not recognised"),
+    (b"  bash-1977  [000] d..2. 17284.993652: sched_switch: a=b\n", "line 1: .*not recognised"),
+    (pprof.field(1, pprof.field(1, pprof.field(2, b"loom"))), r"byte \d+: it is binary data"),
     (b"\x7fELF\x02\x01\x01" + bytes(99), "it is a program"),
     (b"\x28\xb5\x2f\xfd" + bytes(99), "it is compressed with zstd"),
     (b'{"traceEvents": []}\n', "it is JSON"),
@@ -131,6 +140,30 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_cpu_time(limit)
     make, cause = PAST_A_LIMIT[limit]
     cap = ("prlimit", f"--as={256 * MEBIBYTE}", "--cpu=20")
     assert re.match(cause, refusal(make(), prefix=cap))
+
+
+def towers(count):
+    """Stacks of the greatest depth, that share no frame."""
+    return b"".join(b"r%d" % i + b";f" * (DEPTH - 1) + b" 1\n" for i in range(count))
+
+
+@pytest.mark.unsanitized("ASan needs more address space than the cap")
+@pytest.mark.slow("builds 32 million frames")
+def test_stacks_are_refused_past_their_total_of_frames():
+    cap = ("prlimit", f"--as={1024 * MEBIBYTE}")
+    cause = refusal(gzip.compress(towers(1000), 1), prefix=cap)
+    assert cause.startswith("line 321: the distinct stacks have more than the limit of 32,000,000")
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-embed",)])
+def test_the_picture_of_many_deep_stacks_is_bounded_and_counts_every_sample(flags):
+    run("flame", *flags, "-o", "out.svg", input=towers(10))
+    assert Path("out.svg").stat().st_size < 40 * MEBIBYTE
+    result = run("fold", "out.svg")
+    if flags:
+        assert result.stderr.startswith("10 samples") and "lower bounds" in result.stderr
+    else:
+        assert result.stdout.encode() == towers(10)
 
 
 def test_an_external_entity_is_not_read():

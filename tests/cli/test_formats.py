@@ -72,6 +72,21 @@ def test_samples_are_whole_across_the_ends_of_buffers():
     assert f"line {3000 * len(text.splitlines()) + 1}," in result.stderr
 
 
+@pytest.mark.parametrize("text", [
+    "loom;spin 5\nloom;weave 91", "@[\n    weave+1\n]: 91",
+    "    weave\n    -      loom (731)\n        91", "loom 731 90.000100: cycles:\n\t1620 wea"])
+def test_a_last_line_without_its_newline_is_said_to_be_doubtful(text):
+    assert "may have been cut" in run("fold", input=text).stderr
+    assert "may have been cut" not in run("fold", input=text + "\n").stderr
+
+
+def test_a_listing_keeps_its_source_lines_apart_from_its_names():
+    path = FORMATS / "listing/bpftrace-source-places.in"
+    assert run_json("report", path, "--symbol", "weave")["profiles"][0]["symbols"][0][
+        "share"] == 100
+    assert "knot.h:9" in run("report", path, "--lines", "knot").stdout
+
+
 def test_event_chooses_among_several():
     path = FORMATS / "perf-script/two-events.in"
     assert fold(path, "--event", "instructions") == {("loom", "main", "spin"): 1}

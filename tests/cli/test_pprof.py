@@ -161,6 +161,45 @@ def test_a_later_format_version_is_refused_and_a_later_key_is_not():
     assert fold(input=stored(b"#flamerig.format=1", b"#flamerig.later=x")) == {("main",): 4}
 
 
+def two_measures(*values):
+    samples = [pprof.sample([i], *pair) for i, pair in enumerate(values, 1)]
+    return pprof.profile(*samples, pprof.location(1, 1), pprof.location(2, 2),
+                         names=[b"spin", b"weave"],
+                         types=[(b"made", b"bytes"), (b"kept", b"bytes")])
+
+
+def test_an_empty_default_type_gives_way_to_one_with_values():
+    message = two_measures((30, 0), (10, 0))
+    result = run("fold", "--weight", "period", input=message)
+    assert result.stdout == "spin 30\nweave 10\n"
+    assert "kept, has no values, so made counts" in result.stderr
+    assert "made, kept" in run("fold", "--event", "kept", input=message, status=2).stderr
+    assert fold("--weight", "period", input=two_measures((30, 0), (10, 4))) == {("weave",): 4}
+
+
+def test_negative_values_are_refused_with_the_event_that_works():
+    message = two_measures((30, 5), (10, -5))
+    assert "with --event made." in run("fold", input=message, status=2).stderr
+    assert fold("--event", "made", "--weight", "period", input=message) == {
+        ("spin",): 30, ("weave",): 10}
+    assert "--event" not in run("fold", input=two_measures((3, -5), (-1, 5)), status=2).stderr
+
+
+def test_losses_of_all_events_are_not_set_against_the_samples_of_a_further_one():
+    said = run("fold", STORED / "version-2.pb.gz", "--event", "page-faults").stderr
+    trust_line, notes = said.split("\n", 1)
+    assert "cannot tell how many are lost" in trust_line
+    assert "all events together, 3 were lost (2.6%)" in notes
+
+
+@pytest.mark.parametrize("name, warns", [
+    ("a.json", True), ("a.TXT", True), ("a.folded.gz", True),
+    ("a.pb.gz", False), ("a.pprof", False), ("cpu", False), ("run.2", False)])
+def test_export_warns_of_a_name_that_suggests_another_format(name, warns):
+    assert ("is gzipped pprof" in run("export", "-o", name, input="a;b 1\n").stderr) == warns
+    assert fold(name) == {("a", "b"): 1}
+
+
 def test_export_refuses_a_name_that_promises_another_format():
     assert "profile flame" in run("export", "-o", "a.svg", input="a 1\n", status=2).stderr
     assert "needs a file" in run("export", input="a 1\n", status=2).stderr

@@ -2,9 +2,11 @@
 
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
+#include "analyzer/read/input/plausible_name.h"
 #include "analyzer/read/input/skipped_lines.h"
-#include "analyzer/read/input/symbol_offset.h"
+#include "analyzer/read/input/traced_frame.h"
 #include "model/frame_label.h"
+#include "model/name.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -110,12 +112,30 @@ static bool is_not_semicolon(char byte)
     return byte != ';';
 }
 
+bool folded_is_plausible(struct span line)
+{
+    struct count count;
+    if (!folded_matches_line(line) || !take_count(&line, &count)) {
+        return false;
+    }
+    line = span_trim_start(line);
+    struct span root = span_take(&line, is_not_semicolon);
+    /* In prose, a blank follows every ";". */
+    for (; span_drop_prefix(&line, ";"); span_take(&line, is_not_semicolon)) {
+        if (!span_starts(line, " ")) {
+            return true;
+        }
+    }
+    return is_plausible_name(root);
+}
+
 static void count_offsets(struct span labels, struct shape *shape)
 {
     do {
         struct span label = span_take(&labels, is_not_semicolon);
         shape->frames++;
-        shape->offsets += drop_symbol_offset(&label);
+        struct traced_frame traced = traced_frame_parse(label);
+        shape->offsets += traced.has_offset || traced.inlined;
     } while (span_drop_prefix(&labels, ";"));
 }
 
@@ -143,6 +163,30 @@ static struct shape measure_shape(struct span head, char line_end)
     return shape;
 }
 
+/* A label that bpftrace or libbpf-tools printed as it prints a frame of a listing. */
+static struct frame parse_traced_label(struct profile *profile, struct span label)
+{
+    struct traced_frame traced = traced_frame_parse(label);
+    if (!traced.has_offset && !traced.inlined && traced.module.length == 0) {
+        return frame_label_parse(profile, label);
+    }
+    struct text unnamed = {0};
+    if (traced.symbol.length == 0) {
+        name_from_path(&unnamed, traced.module.bytes, traced.module.length);
+        traced.symbol = (struct span){unnamed.bytes, unnamed.length};
+    }
+    struct frame frame = frame_label_parse(profile, traced.symbol);
+    text_release(&unnamed);
+    frame.file = profile_intern(profile, traced.file.bytes, traced.file.length);
+    frame.line = traced.line;
+    frame.inlined |= traced.inlined;
+    if (traced.in_kernel) {
+        frame.kind = FRAME_KERNEL;
+        frame.module = profile_intern_string(profile, "[kernel]");
+    }
+    return frame;
+}
+
 static uint32_t frame_of_label(struct column *column, struct span label)
 {
     uint32_t string = profile_intern(column->profile, label.bytes, label.length);
@@ -150,10 +194,8 @@ static uint32_t frame_of_label(struct column *column, struct span label)
         ARRAY_PUSH(column->frame_of, 0);
     }
     if (column->frame_of.items[string] == 0) {
-        if (column->has_offsets) {
-            drop_symbol_offset(&label);
-        }
-        struct frame frame = frame_label_parse(column->profile, label);
+        struct frame frame = column->has_offsets ? parse_traced_label(column->profile, label)
+                                                 : frame_label_parse(column->profile, label);
         column->frame_of.items[string] = profile_frame(column->profile, frame) + 1;
     }
     return column->frame_of.items[string] - 1;
@@ -248,6 +290,20 @@ static bool round_fractions(struct column *column, struct error *err)
     return true;
 }
 
+/* Any list of names and numbers, such as /proc/vmstat, reads as stacks of one frame. */
+static void note_lack_of_callers(struct profile *profile)
+{
+    for (size_t i = STACK_EMPTY + 1; i < profile->stacks.count; i++) {
+        if (profile->stacks.items[i].parent != STACK_EMPTY) {
+            return;
+        }
+    }
+    if (profile->rows.count > 1) {
+        profile_note(profile, "No line has a caller, so this may not be a profile. Each line was "
+                              "read as one frame and its count.");
+    }
+}
+
 static bool finish_column(struct column *column, const struct skipped_lines *skipped,
                           struct error *err)
 {
@@ -259,6 +315,7 @@ static bool finish_column(struct column *column, const struct skipped_lines *ski
     }
     infer_quality(column->profile);
     infer_periods(column->profile);
+    note_lack_of_callers(column->profile);
     skipped_lines_note(skipped, column->profile);
     return true;
 }
@@ -287,6 +344,9 @@ static bool read_lines(struct stream *stream, struct column *before, struct colu
             continue;
         }
         labels = span_trim_start(labels);
+        /* Some tools end every frame with a ";", the last one too. */
+        while (span_drop_suffix(&labels, ";")) {
+        }
         if (!add_stack(before, labels, first, err) || !add_stack(after, labels, second, err)) {
             return error_prefix(err, "line %" PRIu64, stream->line);
         }

@@ -5,6 +5,8 @@
 
 /* Whether the line ends in a count and is not a comment. */
 bool folded_matches_line(struct span line);
+/* Whether it also has frames or a name before the count, unlike a line of a table or a log. */
+bool folded_is_plausible(struct span line);
 /* Whether the first line of `head` is a stack with its count. */
 bool folded_starts_with_stack(struct span head);
 /* `head` is the first whole lines, which show how many columns of counts there are. */

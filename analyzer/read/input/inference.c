@@ -11,14 +11,20 @@ enum {
     MOST_LIKELY_SAMPLES = 1000000000,
 };
 
+/* Ours, and what bcc and bpftrace put in place of frames that they could not get. */
+static const char *const MISSING_FRAMES[] = {MARKER_INCOMPLETE, "[Missed User Stack]",
+                                             "[Missed Kernel Stack]", "<unwind failure>"};
+
 static uint8_t flag_of(const struct profile *profile, const struct frame *frame)
 {
     const char *name = profile_string(profile, frame->name);
-    if (*name != '[' || frame->kind == FRAME_COMMAND) {
+    if ((*name != '[' && *name != '<') || frame->kind == FRAME_COMMAND) {
         return 0;
     }
-    if (strcmp(name, MARKER_INCOMPLETE) == 0) {
-        return ROW_INCOMPLETE;
+    for (size_t i = 0; i < COUNT_OF(MISSING_FRAMES); i++) {
+        if (strcmp(name, MISSING_FRAMES[i]) == 0) {
+            return ROW_INCOMPLETE;
+        }
     }
     return strcmp(name, NAME_UNKNOWN) == 0 ? ROW_UNKNOWN : 0;
 }

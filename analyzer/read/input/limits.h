@@ -1,12 +1,12 @@
 /* The limits on input. docs/formats.md states each of these. */
 #pragma once
 
-#include "model/base/error.h"
+#include "model/profile.h"
 
 enum {
     MEBIBYTE = 1024 * 1024,
 
-    LIMIT_DEPTH = 100000,         /* frames in a stack */
+    LIMIT_DEPTH = PROFILE_DEPTH_LIMIT,
     LIMIT_NAME = MEBIBYTE,        /* bytes in a frame's name */
     LIMIT_LINE = 32 * MEBIBYTE,   /* bytes in a line of text */
     LIMIT_PPROF = 512 * MEBIBYTE, /* bytes of pprof, inflated */

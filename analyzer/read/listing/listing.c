@@ -3,9 +3,9 @@
 #include "analyzer/read/input/event_choice.h"
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
+#include "analyzer/read/input/plausible_name.h"
 #include "analyzer/read/input/skipped_lines.h"
-#include "analyzer/read/input/symbol_offset.h"
-#include "analyzer/read/perf_script/frame_line.h"
+#include "analyzer/read/input/traced_frame.h"
 #include "model/frame_label.h"
 #include "model/name.h"
 
@@ -13,8 +13,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Neither tool says which stack is the kernel's, but its outermost frame starts like one of these.
- */
+/* Where a tool does not say which stack is the kernel's, its outermost frame starts like one of
+ * these. */
 static const char *const KERNEL_ENTRIES[] = {
     "entry_SYSCALL",
     "entry_SYSENTER",
@@ -90,11 +90,26 @@ static bool parse_task(struct span line, struct span *command)
     return is_task;
 }
 
+/* The same from bcc's stackcount: "    nginx [811]". Its Python may spell the name b'nginx'. */
+static bool parse_counted_task(struct span line, struct span *command)
+{
+    *command = line;
+    if (!span_drop_prefix(command, "    ") || !span_drop_suffix(command, "]") ||
+        span_take_last(command, is_digit).length == 0 || !span_drop_suffix(command, " [") ||
+        command->length == 0 || is_blank(*command->bytes)) {
+        return false;
+    }
+    if (span_ends(*command, "'") && span_drop_prefix(command, "b'")) {
+        span_drop_suffix(command, "'");
+    }
+    return command->length <= LONGEST_COMMAND;
+}
+
 bool listing_matches_line(struct span line)
 {
     struct span part;
     if (!take_map_start(&line, &part)) {
-        return parse_task(line, &part);
+        return parse_task(line, &part) || parse_counted_task(line, &part);
     }
     line = span_trim_end(line);
     return line.length == 0 || span_ends(line, ",") || take_map_end(&line, &part);
@@ -102,23 +117,26 @@ bool listing_matches_line(struct span line)
 
 static void add_frame(struct reader *reader, struct span text)
 {
-    struct frame_line line = {.symbol = text, .module = span_of("")};
-    /* In bpftrace's "perf" mode there is an address, and a module. */
-    if (!span_starts(text, "\t") || !frame_line_parse(&line, text) || line.symbol.length == 0) {
-        line.symbol = span_trim(text);
-    }
-    drop_symbol_offset(&line.symbol);
-    struct span address = line.symbol;
-    if (span_drop_prefix(&address, "0x") && span_all(address, is_hex_digit)) {
-        name_from_path(&reader->scratch, line.module.bytes, line.module.length);
+    struct profile *profile = reader->profile;
+    struct traced_frame traced = traced_frame_parse(text);
+    if (traced.symbol.length == 0) {
+        name_from_path(&reader->scratch, traced.module.bytes, traced.module.length);
     } else {
-        name_from_symbol(&reader->scratch, line.symbol.bytes, line.symbol.length);
+        name_from_symbol(&reader->scratch, traced.symbol.bytes, traced.symbol.length);
     }
     struct span name = {reader->scratch.bytes, reader->scratch.length};
-    ARRAY_PUSH(reader->frames, frame_label_parse(reader->profile, name));
+    struct frame frame = frame_label_parse(profile, name);
+    if (frame.module == 0) {
+        frame.module = profile_intern(profile, traced.module.bytes, traced.module.length);
+    }
+    frame.file = profile_intern(profile, traced.file.bytes, traced.file.length);
+    frame.line = traced.line;
+    frame.inlined |= traced.inlined;
+    frame.kind = traced.in_kernel ? FRAME_KERNEL : frame.kind;
+    ARRAY_PUSH(reader->frames, frame);
 }
 
-static bool is_kernel_entry(const struct reader *reader, const struct frame *frame)
+static bool is_surely_kernel(const struct reader *reader, const struct frame *frame)
 {
     struct span name = span_of(profile_string(reader->profile, frame->name));
     for (size_t i = 0; i < COUNT_OF(KERNEL_ENTRIES); i++) {
@@ -126,20 +144,39 @@ static bool is_kernel_entry(const struct reader *reader, const struct frame *fra
             return true;
         }
     }
-    return false;
+    return frame->kind == FRAME_KERNEL;
+}
+
+static void move_to_kernel(struct reader *reader, struct frame *frame)
+{
+    const char *module = frame->module ? profile_string(reader->profile, frame->module) : "kernel";
+    name_from_path(&reader->scratch, module, strlen(module));
+    frame->module = profile_intern(reader->profile, reader->scratch.bytes, reader->scratch.length);
+    frame->kind = FRAME_KERNEL;
+}
+
+/* The stack's frames before `kernel_end` are the kernel's. */
+static void end_stack_with_kernel(struct reader *reader, size_t kernel_end)
+{
+    struct frame *frames = reader->frames.items;
+    for (size_t i = reader->frames.count; i-- > reader->stack_start;) {
+        if (frames[i].inlined && frames[i].module == 0 && i + 1 < reader->frames.count) {
+            frames[i].module = frames[i + 1].module;
+        }
+        if (i < kernel_end) {
+            move_to_kernel(reader, &frames[i]);
+        }
+    }
+    reader->stack_start = reader->frames.count;
 }
 
 static void end_stack(struct reader *reader)
 {
     size_t end = reader->frames.count;
-    while (end > reader->stack_start && !is_kernel_entry(reader, &reader->frames.items[end - 1])) {
+    while (end > reader->stack_start && !is_surely_kernel(reader, &reader->frames.items[end - 1])) {
         end--;
     }
-    for (size_t i = reader->stack_start; i < end; i++) {
-        reader->frames.items[i].kind = FRAME_KERNEL;
-        reader->frames.items[i].module = profile_intern_string(reader->profile, "[kernel]");
-    }
-    reader->stack_start = reader->frames.count;
+    end_stack_with_kernel(reader, end);
 }
 
 static void add_key(struct reader *reader, struct span key)
@@ -246,14 +283,17 @@ static bool take_line(struct reader *reader, struct span line, uint64_t number, 
     }
     if (!reader->in_map && !is_blank(*line.bytes)) {
         if (!span_starts(line, "Attach") && !span_starts(line, "Sampling at") &&
-            !span_is(content, "^C")) {
+            !span_starts(line, "Detaching") && !span_is(content, "^C")) {
             skipped_lines_add(&reader->skipped, number, line);
         }
     } else if (!reader->in_map && span_all(content, is_digit)) {
         return add_entry(reader, content, err);
-    } else if (parse_task(line, &part)) {
+    } else if (parse_task(line, &part) || (!reader->in_map && parse_counted_task(line, &part))) {
         add_key(reader, part);
-    } else if (span_is(content, "--") || span_is(content, "-")) {
+    } else if (span_is(content, "--")) {
+        /* bcc's -d puts this after the kernel's frames. */
+        end_stack_with_kernel(reader, reader->frames.count);
+    } else if (span_is(content, "-")) {
         end_stack(reader);
     } else {
         add_frame(reader, line);

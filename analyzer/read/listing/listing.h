@@ -1,4 +1,5 @@
-/* Stacks listed a frame to a line, leaf first, each with a count: bpftrace's maps and bcc's tools.
+/* Stacks listed a frame to a line, leaf first, each with a count: bpftrace's maps, and the tools of
+ * bcc and libbpf-tools. input/traced_frame.h has the forms of a frame.
  *
  *     @[                        tcp_sendmsg
  *         tcp_sendmsg+39        --

@@ -319,8 +319,8 @@ static bool read_lines(struct reader *reader, struct error *err)
         if (!is_too_long && !take_line(reader, line, err)) {
             return false;
         }
-        /* The command is a frame too. */
-        if (is_too_long || call_chain_depth(reader->chain) >= LIMIT_DEPTH) {
+        /* The command is a frame too, and so is the marker of a cut stack. */
+        if (is_too_long || call_chain_depth(reader->chain) + reader->sample.cut >= LIMIT_DEPTH) {
             (is_too_long ? limit_refuse_name : limit_refuse_depth)(err);
             return error_prefix(err, "line %" PRIu64, reader->stream->line);
         }

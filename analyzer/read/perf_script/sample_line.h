@@ -4,11 +4,8 @@
  */
 #pragma once
 
+#include "analyzer/read/input/plausible_name.h"
 #include "model/base/span.h"
-
-enum {
-    LONGEST_COMMAND = 15
-};
 
 enum sample_field {
     HAS_COMMAND = 1,

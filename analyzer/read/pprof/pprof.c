@@ -3,19 +3,13 @@
 #include "analyzer/pprof/stored_form.h"
 #include "analyzer/read/input/inference.h"
 #include "analyzer/read/input/limits.h"
+#include "analyzer/read/pprof/columns.h"
 #include "analyzer/read/pprof/locations.h"
 
 #include <stdlib.h>
 
 enum {
-    NO_COLUMN = -1,
     NANOSECONDS_PER_SECOND = 1000000000,
-};
-
-/* One of the values that each sample has. */
-struct value_type {
-    const char *type;
-    const char *unit;
 };
 
 struct path_entry {
@@ -28,9 +22,7 @@ struct reader {
     struct pprof_frames frames;
     struct profile *profile;
     unsigned version; /* of our stored form; 0 for another tool's file */
-    ARRAY(struct value_type) types;
-    size_t weight_column;
-    ssize_t samples_column;
+    struct pprof_columns columns;
     /* The last sample's stack, from the root. The next one often shares most of it. */
     ARRAY(struct path_entry) path;
     uint64_t locations_named;
@@ -78,83 +70,38 @@ static bool read_types(struct reader *reader, struct error *err)
             !keep_string(reader, tables->sample_type[i]->unit, &value.unit, err)) {
             return false;
         }
-        ARRAY_PUSH(reader->types, value);
+        ARRAY_PUSH(reader->columns.types, value);
     }
-    return reader->types.count > 0 || pprof_damaged(err, "it has no sample types");
+    return reader->columns.types.count > 0 || pprof_damaged(err, "it has no sample types");
 }
 
-static ssize_t find_column(const struct reader *reader, const char *type)
-{
-    for (size_t i = 0; i < reader->types.count; i++) {
-        if (strcmp(reader->types.items[i].type, type) == 0) {
-            return (ssize_t)i;
-        }
-    }
-    return NO_COLUMN;
-}
-
-static const char *list_types(const struct reader *reader)
-{
-    struct text list = {0};
-    for (size_t i = 0; i < reader->types.count && list.length < sizeof(struct error); i++) {
-        text_add_format(&list, "%s%s", i > 0 ? ", " : "", reader->types.items[i].type);
-    }
-    const char *kept = profile_keep(reader->profile, text_string(&list));
-    text_release(&list);
-    return kept;
-}
-
-static bool is_count(const struct reader *reader, size_t column)
-{
-    return strcmp(reader->types.items[column].unit, "count") == 0;
-}
-
-/* As pprof does, takes the type that the file prefers, or else the last. Go puts a count before
- * each measure: samples before cpu, inuse_objects before inuse_space. */
 static bool choose_columns(struct reader *reader, const char *wanted, struct error *err)
 {
     const char *preferred = NULL;
-    if (!keep_string(reader, reader->file.tables->default_sample_type, &preferred, err)) {
-        return false;
-    }
-    ssize_t found = find_column(reader, wanted ? wanted : preferred);
-    if (found == NO_COLUMN && wanted) {
-        error_set(err, "it has no samples of the event \"%s\"", wanted);
-        return error_remedy(err, "Its sample types are %s.", list_types(reader));
-    }
-    size_t column = found == NO_COLUMN ? reader->types.count - 1 : (size_t)found;
-    reader->weight_column = column;
-    reader->samples_column = find_column(reader, "samples");
-    if (reader->samples_column == NO_COLUMN && is_count(reader, column)) {
-        reader->samples_column = (ssize_t)column;
-    } else if (reader->samples_column == NO_COLUMN && column > 0 && is_count(reader, column - 1)) {
-        reader->samples_column = (ssize_t)column - 1;
-    }
-    if (!wanted && reader->types.count > (reader->samples_column == (ssize_t)column ? 1U : 2U)) {
-        profile_note(reader->profile,
-                     "Of the sample types %s, only %s counts. Choose with --event.",
-                     list_types(reader), reader->types.items[column].type);
-    }
-    return true;
+    return keep_string(reader, reader->file.tables->default_sample_type, &preferred, err) &&
+           pprof_columns_choose(&reader->columns, &reader->file, wanted, preferred, reader->profile,
+                                err);
 }
 
 static void describe_foreign_origin(struct reader *reader)
 {
     struct origin *origin = &reader->profile->origin;
-    struct value_type weight = reader->types.items[reader->weight_column];
+    struct value_type weight = reader->columns.types.items[reader->columns.weight];
     int64_t period = reader->file.tables->period;
     struct event *event = &reader->profile->events[0];
     event->name = weight.type;
     event->kind = event_is_wait(event) ? event->kind : event_kind_named(weight.type);
-    event->unit = unit_named(is_count(reader, reader->weight_column) ? weight.type : weight.unit);
-    if (reader->samples_column == (ssize_t)reader->weight_column) {
+    event->unit =
+        unit_named(pprof_column_is_count(&reader->columns, reader->columns.weight) ? weight.type
+                                                                                   : weight.unit);
+    if (reader->columns.samples == (ssize_t)reader->columns.weight) {
         event->unit = unit_named("samples");
     }
     if (event->kind == EVENT_RUNTIME_CLOCK && event->unit.kind == UNIT_NANOSECONDS) {
         origin->cpu_time_ns = profile_total(reader->profile).weight;
         event->frequency = period > 0 ? (uint32_t)(NANOSECONDS_PER_SECOND / period) : 0;
     }
-    if (reader->samples_column == NO_COLUMN) {
+    if (reader->columns.samples == NO_COLUMN) {
         profile_note(reader->profile,
                      "The file does not count samples, so each of its records "
                      "stands for one. Shares go by %s.",
@@ -229,12 +176,11 @@ static bool read_value(const struct reader *reader, const Pprof__Sample *sample,
                        struct value *value, struct error *err)
 {
     const int64_t *columns = sample->value + VALUES_PER_EVENT * event;
-    int64_t weight = columns[reader->weight_column];
+    int64_t weight = columns[reader->columns.weight];
     int64_t samples =
-        reader->samples_column == NO_COLUMN ? weight != 0 : columns[reader->samples_column];
+        reader->columns.samples == NO_COLUMN ? weight != 0 : columns[reader->columns.samples];
     if (weight < 0 || samples < 0) {
-        error_set(err, "a value is negative, so this is the difference of two profiles");
-        return error_remedy(err, "Give the two profiles themselves to `profile diff`.");
+        return pprof_columns_refuse_negative(&reader->columns, &reader->file, err);
     }
     *value = (struct value){(uint64_t)samples, (uint64_t)weight};
     return true;
@@ -243,7 +189,7 @@ static bool read_value(const struct reader *reader, const Pprof__Sample *sample,
 static bool take_sample(void *context, const Pprof__Sample *sample, struct error *err)
 {
     struct reader *reader = context;
-    if (sample->n_value != reader->types.count) {
+    if (sample->n_value != reader->columns.types.count) {
         return pprof_damaged(err, "its values do not match the sample types");
     }
     struct row row = {.cpu = NO_CPU};
@@ -262,7 +208,7 @@ static bool take_sample(void *context, const Pprof__Sample *sample, struct error
             return false;
         }
     }
-    return true;
+    return profile_check_size(reader->profile, err);
 }
 
 static bool read_file(struct reader *reader, struct reading *reading, struct error *err)
@@ -291,11 +237,11 @@ bool pprof_recognise(struct span head)
 
 bool pprof_read(struct reading *reading, struct error *err)
 {
-    struct reader reader = {.profile = reading->profile, .samples_column = 0, .weight_column = 1};
+    struct reader reader = {.profile = reading->profile, .columns = {.samples = 0, .weight = 1}};
     bool done =
         pprof_file_load(&reader.file, reading->stream, err) && read_file(&reader, reading, err);
     free(reader.path.items);
-    free(reader.types.items);
+    free(reader.columns.types.items);
     pprof_frames_release(&reader.frames);
     pprof_file_release(&reader.file);
     return done;

@@ -65,6 +65,16 @@ static bool fits_a_profile(const struct field *field)
     return field->number <= HIGHEST_KNOWN_FIELD && (!needs_bytes || field->type == WIRE_BYTES);
 }
 
+/* A sample type holds only numbers. Other protocol buffers, such as OpenTelemetry's profiles, nest
+ * further messages in their first field. */
+static bool is_foreign_message(const struct field *field, struct span bytes)
+{
+    struct span content = {bytes.bytes + field->header_length, field->content_length};
+    struct field first;
+    return field->number == FIELD_PROFILE_SAMPLE_TYPE && parse_field(content, &first) &&
+           first.type == WIRE_BYTES;
+}
+
 /* The format has no magic number, but it starts with several small fields, and unlike text it is
  * full of small numbers. */
 bool pprof_file_starts(struct span head)
@@ -75,6 +85,9 @@ bool pprof_file_starts(struct span head)
         if (!parse_field(rest, &field) || !fits_a_profile(&field) ||
             field.content_length > rest.length - field.header_length) {
             break;
+        }
+        if (is_foreign_message(&field, rest)) {
+            return false;
         }
         rest = span_after(rest, field.header_length + field.content_length);
     }

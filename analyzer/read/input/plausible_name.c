@@ -1,0 +1,24 @@
+#include "analyzer/read/input/plausible_name.h"
+
+static bool is_before_arguments(char byte)
+{
+    return byte != '<' && byte != '(';
+}
+
+bool is_plausible_name(struct span text)
+{
+    if (span_find(text, "  ") || span_find(text, "\t") || span_ends(text, ":") ||
+        span_ends(text, ",") || span_ends(text, " =")) {
+        return false;
+    }
+    if (text.length <= LONGEST_COMMAND) {
+        return true;
+    }
+    for (struct span words = span_take(&text, is_before_arguments); words.length > 0;) {
+        struct span word = span_take_word(&words);
+        if (span_trim_start(words).length > 0 && is_digit(*word.bytes)) {
+            return false;
+        }
+    }
+    return true;
+}
