@@ -1,17 +1,15 @@
-/* `profile diff`: its flags, and the exit status of --fail-above. */
+/* `profile diff`: its flags, and the exit status of its gates. */
 #include "analyzer/diff/output.h"
 #include "analyzer/diff/rows.h"
-#include "analyzer/flame/diff_graph.h"
-#include "analyzer/output/output_file.h"
+#include "cli/graph_output.h"
 #include "cli/inputs.h"
 #include "cli/separate_inputs.h"
 #include "cli/terminal.h"
+#include "cli/time_gate.h"
 
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 enum {
     USUAL_TOP = 15,
@@ -51,33 +49,41 @@ static bool list_inputs(const struct arguments *arguments, struct diff *diff, st
                                        err);
 }
 
+/* Two numbers are the sides' sums, and otherwise there is one for each input. */
 static bool parse_requests(const struct arguments *arguments, struct diff *diff, struct error *err)
 {
     const char *typed = arguments_string(arguments, "requests", NULL);
-    size_t runs[] = {diff->before_count, diff->inputs.files.count - diff->before_count};
-    const char *next = typed;
-    for (int i = 0; typed && i < 2; i++) {
-        char *end = NULL;
-        double requests = strtod(next, &end);
-        if (!(requests > 0 && isfinite(requests)) || *end != (i == 0 ? ',' : '\0')) {
-            error_set(err, "--requests cannot be \"%s\"", typed);
-            return error_remedy(err, "Give how many requests were served while each side was "
-                                     "sampled, as in --requests 1200000,1350000.");
+    if (!typed) {
+        return true;
+    }
+    size_t inputs = diff->inputs.files.count;
+    double *numbers = memory_new(inputs, sizeof *numbers);
+    size_t count = 0;
+    bool good = true;
+    char *end = NULL;
+    for (const char *next = typed; good && next; next = *end == ',' ? end + 1 : NULL) {
+        double number = strtod(next, &end);
+        good = number > 0 && isfinite(number) && count < inputs;
+        if (good) {
+            numbers[count++] = number;
         }
-        diff->requests[i] = requests / (double)runs[i];
-        next = end + 1;
     }
-    return true;
-}
-
-static bool check_graph_path(const char *path, struct error *err)
-{
-    const char *extension = strrchr(path, '.');
-    if (!extension || strcasecmp(extension, ".svg") != 0) {
-        error_set(err, "cannot write %s: a differential graph is an .svg file", path);
-        return error_remedy(err, "To save the table, redirect standard output.");
+    good = good && *end == '\0' && (count == 2 || count == inputs);
+    size_t runs[] = {diff->before_count, inputs - diff->before_count};
+    for (size_t i = 0; good && i < count; i++) {
+        size_t side = count == inputs ? i >= diff->before_count : i;
+        diff->requests[side] += numbers[i] / (double)runs[side];
+        if (count == inputs) {
+            ARRAY_PUSH(diff->run_requests, numbers[i]);
+        }
     }
-    return output_file_check(path, err);
+    free(numbers);
+    if (!good) {
+        error_set(err, "--requests cannot be \"%s\"", typed);
+        error_remedy(err, "Give how many requests were served while each side was sampled, as in "
+                          "--requests 1200000,1350000.\nWith repeats, give a number for each.");
+    }
+    return good;
 }
 
 static bool parse_options(const struct arguments *arguments, struct diff *diff, enum format *chosen,
@@ -92,22 +98,13 @@ static bool parse_options(const struct arguments *arguments, struct diff *diff, 
     const char *graph = arguments_string(arguments, "output", NULL);
     bool good = arguments_integer(arguments, "top", 0, INT_MAX, &top, err) &&
                 arguments_real(arguments, "fail-above", 0, 100, limit, err) &&
-                (!graph || check_graph_path(graph, err));
+                (!graph || graph_output_check(graph, err));
     *chosen = (enum format)format;
     diff->top = (size_t)top;
     return good;
 }
 
-static bool draw(const struct diff *diff, const char *path, struct error *err)
-{
-    if (!diff_graph_save(diff, path, err)) {
-        return false;
-    }
-    terminal_say("Wrote %s", path);
-    return true;
-}
-
-static int apply_gate(const struct comparison *comparison, double limit)
+static int gate_on_shares(const struct comparison *comparison, double limit)
 {
     struct diff_rows grown = diff_rows_grown_above(comparison, limit);
     size_t count = grown.changes.count;
@@ -133,8 +130,33 @@ static bool check_gate(const struct comparison *comparison, double limit, struct
             return error_remedy(err, "Record both sides to .svg or .pb.gz with kernel stacks, or "
                                      "leave it out.");
         }
+        if (change->samples_before == 0 && change->samples_after == 0) {
+            terminal_say("Warning: --fail-above watches %s, which neither side has, so it passes.",
+                         change->name);
+        }
     }
     return true;
+}
+
+static int gate_on_time(const struct comparison *comparison, double limit)
+{
+    const struct time_basis *times = &comparison->times;
+    if (!isfinite(limit)) {
+        return EXIT_DONE;
+    }
+    if (comparison->asked.count > 0) {
+        return time_gate_on_names(comparison, limit);
+    }
+    return times->whole_obstacle ? time_gate_cannot_tell(times->whole_obstacle)
+                                 : time_gate_on_whole(&times->cpu, limit);
+}
+
+/* The worse of the two gates' statuses. */
+static int apply_gates(const struct comparison *comparison, double points, double percent)
+{
+    int of_shares = gate_on_shares(comparison, points);
+    int of_time = gate_on_time(comparison, percent);
+    return of_shares > of_time ? of_shares : of_time;
 }
 
 static int run(const struct arguments *arguments)
@@ -144,14 +166,17 @@ static int run(const struct arguments *arguments)
     struct printout out = {
         .stream = stdout, .colour = terminal_has_colour(stdout), .say = terminal_say};
     double limit = INFINITY;
+    double time_limit = INFINITY;
     bool good = parse_options(arguments, &diff, &out.format, &limit, &err) &&
+                time_gate_parse(arguments, &time_limit, &err) &&
                 separate_inputs_load(&diff.inputs, arguments, &err) && diff_compare(&diff, &err);
     if (good) {
         diff_write(&diff, &out);
         const char *graph = arguments_string(arguments, "output", NULL);
-        good = (!graph || draw(&diff, graph, &err)) && check_gate(diff.comparison, limit, &err);
+        good = (!graph || graph_output_draw(&diff, graph, &err)) &&
+               check_gate(diff.comparison, limit, &err);
     }
-    int status = good ? apply_gate(diff.comparison, limit) : terminal_fail(&err);
+    int status = good ? apply_gates(diff.comparison, limit, time_limit) : terminal_fail(&err);
     diff_release(&diff);
     return status;
 }
@@ -161,8 +186,10 @@ static const struct flag flags[] = {
     {"output", 'o', "FILE.svg", "also draw a differential flame graph"},
     {"fail-above", 0, "POINTS",
      "exit with 1 if a share grew significantly, by more percentage points than this"},
+    {"fail-slower", 0, "PERCENT",
+     "exit with 1 if CPU time grew significantly, by more than this; with 2 if it cannot tell"},
     {"requests", 0, "BEFORE,AFTER",
-     "how many requests each side served while sampled, to show CPU time for each"},
+     "how many requests each side, or each recording, served: compares CPU time for each"},
     {"symbol", 0, "NAME", "show, and gate on, only this function or @group; may be repeated"},
     {"match", 0, "REGEX", "the same for all the functions that match, as one row"},
     {"top", 0, "N", "the most rows of each verdict (15, but all in CSV and JSON); 0 shows all"},
@@ -173,16 +200,20 @@ static const struct flag flags[] = {
 const struct verb diff_verb = {
     .name = "diff",
     .usage = "BEFORE AFTER [-o FILE.svg] [--fail-above POINTS]\n"
-             "BEFORE... --versus AFTER... [-o FILE.svg] [--fail-above POINTS]",
+             "BEFORE... --versus AFTER... [-o FILE.svg] [--fail-slower PERCENT]",
     .summary = "Show what grew, shrank, appeared and vanished, and whether it is more than noise.",
     .details =
         "Shares add up to 100%, so when one shrinks the others grow, and get no slower. CPU time\n"
-        "for each request tells the two apart. Repeats give the most trustworthy verdicts.\n"
+        "for each request tells the two apart. Repeats give the most trustworthy verdicts, and\n"
+        "a verdict on time needs them. Recordings of a fixed duration (-d) compare CPU use for "
+        "each\n"
+        "second, unless --requests is given.\n"
         "\n"
         "  profile diff before.svg after.svg -o diff.svg\n"
         "  profile diff before.svg after.svg --requests 1200000,1350000\n"
         "  profile diff before.svg after.svg --symbol @softirq --symbol nf_hook_slow\n"
-        "  profile diff main-*.svg --versus branch-*.svg --fail-above 2\n",
+        "  profile diff main-*.svg --versus branch-*.svg --fail-above 2\n"
+        "  profile diff main-*.svg --versus branch-*.svg --fail-slower 5\n",
     .flags = flags,
     .shared_flags = input_flags,
     .run = run,

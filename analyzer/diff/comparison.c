@@ -76,8 +76,8 @@ static struct change *name_changes(const struct function_index *function_index,
     return changes;
 }
 
-static void measure_functions(const struct comparison_index *index, enum aggregate_rule rule,
-                              struct measured_side sides[2])
+static struct aggregate *aggregate_functions(const struct comparison_index *index,
+                                             enum aggregate_rule rule)
 {
     const struct function_index *function_index = &index->function_index;
     struct aggregate *aggregates = memory_new(function_index->profile_count, sizeof *aggregates);
@@ -85,7 +85,7 @@ static void measure_functions(const struct comparison_index *index, enum aggrega
         aggregates[i] = aggregate_make(index->profiles[i], function_index_keys(function_index, i),
                                        function_index->functions.count, rule);
     }
-    measure_sides(index, aggregates, sides);
+    return aggregates;
 }
 
 static void judge_changes(struct comparison_index *index, struct change *changes,
@@ -97,7 +97,7 @@ static void judge_changes(struct comparison_index *index, struct change *changes
         comparable[key] = !changes[key].unavailable;
     }
     struct measured_side selves[2];
-    measure_functions(index, AGGREGATE_ENDING, selves);
+    measure_sides(index, aggregate_functions(index, AGGREGATE_ENDING), selves);
     struct shift *total = judge_shifts(totals, comparable, count, &index->of_totals);
     struct shift *self = judge_shifts(selves, comparable, count, &index->of_selves);
     bool any_changed = false;
@@ -116,6 +116,50 @@ static void judge_changes(struct comparison_index *index, struct change *changes
     free(selves[0].functions);
     free(selves[1].functions);
     free(comparable);
+}
+
+static struct time_test *time_functions(const struct comparison *comparison,
+                                        enum aggregate_rule rule)
+{
+    struct aggregate *aggregates = aggregate_functions(comparison->index, rule);
+    struct time_test *tests = time_tests_make(&comparison->times, aggregates);
+    for (size_t i = 0; i < comparison->index->function_index.profile_count; i++) {
+        aggregate_release(&aggregates[i]);
+    }
+    free(aggregates);
+    return tests;
+}
+
+/* Total and self times are one family of tests. A test that repeats another is not counted in it,
+ * or a chain of callers would pass for many discoveries and lower the bar for the rest. */
+static void judge_times(struct comparison *comparison, struct change *changes)
+{
+    struct comparison_index *index = comparison->index;
+    size_t count = index->function_index.functions.count;
+    struct time_test *totals = time_functions(comparison, AGGREGATE_HOLDING);
+    struct time_test *selves = time_functions(comparison, AGGREGATE_ENDING);
+    struct evidence *family = memory_new(2 * count, sizeof *family);
+    size_t tested = 0;
+    for (size_t key = 0; key < count; key++) {
+        bool is_leaf = totals[key].shift.before_ns == selves[key].shift.before_ns &&
+                       totals[key].shift.after_ns == selves[key].shift.after_ns;
+        if (!changes[key].unavailable && selves[key].evidence.freedom > 0) {
+            family[tested++] = selves[key].evidence;
+        }
+        if (!changes[key].unavailable && totals[key].evidence.freedom > 0 && !is_leaf &&
+            !changes[key].is_wrapper) {
+            family[tested++] = totals[key].evidence;
+        }
+    }
+    index->of_times = time_thresholds(family, tested);
+    for (size_t key = 0; key < count; key++) {
+        bool comparable = !changes[key].unavailable;
+        changes[key].time = time_test_judge(&totals[key], comparable, &index->of_times);
+        changes[key].self_time = time_test_judge(&selves[key], comparable, &index->of_times);
+    }
+    free(family);
+    free(selves);
+    free(totals);
 }
 
 enum change_outcome change_outcome(const struct change *change)
@@ -187,7 +231,8 @@ static void list_changes(struct comparison *comparison, struct change *changes)
     }
 }
 
-struct comparison *compare_profiles(struct compare_side before, struct compare_side after)
+struct comparison *compare_runs(struct compare_side before, struct compare_side after,
+                                const struct run_design *design)
 {
     struct comparison *comparison = memory_new(1, sizeof *comparison);
     struct comparison_index *index = memory_new(1, sizeof *index);
@@ -202,16 +247,24 @@ struct comparison *compare_profiles(struct compare_side before, struct compare_s
     function_index_construct(&index->function_index, index->profiles, count);
 
     struct measured_side totals[2];
-    measure_functions(index, AGGREGATE_HOLDING, totals);
+    measure_sides(index, aggregate_functions(index, AGGREGATE_HOLDING), totals);
     describe_sides(index, totals, &comparison->before, &comparison->after);
     struct change *changes = name_changes(&index->function_index, totals);
     judge_changes(index, changes, totals);
+    bool timed = !comparison->before.time_unknown && !comparison->after.time_unknown;
+    comparison->times = time_basis_make(index->profiles, before.count, count, timed, design);
+    judge_times(comparison, changes);
     list_changes(comparison, changes);
     free(changes);
     free(totals[0].functions);
     free(totals[1].functions);
     comparison->warnings = warnings_find(index->profiles, before.count, count);
     return comparison;
+}
+
+struct comparison *compare_profiles(struct compare_side before, struct compare_side after)
+{
+    return compare_runs(before, after, &(struct run_design){0});
 }
 
 void comparison_free(struct comparison *comparison)
@@ -227,6 +280,7 @@ void comparison_free(struct comparison *comparison)
         free(comparison->asked.items[i].matched.names.items);
     }
     free(comparison->asked.items);
+    free(comparison->times.runs);
     warnings_release(&comparison->warnings);
     function_index_destruct(&comparison->index->function_index);
     free(comparison->index->of_function);

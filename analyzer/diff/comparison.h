@@ -20,6 +20,8 @@ struct change {
     uint64_t samples_after;
     struct shift total;
     struct shift self;
+    struct time_shift time;
+    struct time_shift self_time;
     const char *unavailable; /* why one side cannot show it; then it is never significant */
     bool is_wrapper;         /* it has no self time, and is the only caller of its only callee */
     uint32_t function;       /* its number in the function index; NO_KEY in `asked` */
@@ -40,6 +42,7 @@ double change_after(const struct change *change);
 struct comparison {
     struct compared_side before;
     struct compared_side after;
+    struct time_basis times;
     /* By outcome, and then the largest first. */
     ARRAY(struct change) changes;
     ARRAY(struct change) asked; /* by comparison_ask, in order */
@@ -48,6 +51,9 @@ struct comparison {
 };
 
 /* Each side has at least one profile. The profiles must outlive the result. */
+struct comparison *compare_runs(struct compare_side before, struct compare_side after,
+                                const struct run_design *design);
+/* The same, of independent runs whose requests are not known. */
 struct comparison *compare_profiles(struct compare_side before, struct compare_side after);
 void comparison_free(struct comparison *comparison);
 

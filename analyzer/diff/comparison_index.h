@@ -1,7 +1,7 @@
 /* What a comparison keeps, to look its changes up by name and to test further queries. */
 #pragma once
 
-#include "analyzer/diff/significance.h"
+#include "analyzer/diff/time_significance.h"
 #include "analyzer/query/function_index.h"
 
 struct comparison_index {
@@ -11,6 +11,7 @@ struct comparison_index {
     const struct change **of_function;
     struct thresholds of_totals;
     struct thresholds of_selves;
+    struct thresholds of_times;
 };
 
 /* Takes an aggregate for each profile. Releases each, and frees the array. */

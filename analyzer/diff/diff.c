@@ -3,13 +3,17 @@
 #include "analyzer/diff/named_changes.h"
 #include "analyzer/diff/rows.h"
 
+#include <stdlib.h>
+
 bool diff_compare(struct diff *diff, struct error *err)
 {
     const struct profile *const *profiles = input_set_profiles(&diff->inputs);
     size_t after_count = diff->inputs.profiles.count - diff->before_count;
+    struct run_design design = {
+        diff->paired, {diff->requests[0], diff->requests[1]}, diff->run_requests.items};
     diff->comparison =
-        compare_profiles((struct compare_side){profiles, diff->before_count},
-                         (struct compare_side){profiles + diff->before_count, after_count});
+        compare_runs((struct compare_side){profiles, diff->before_count},
+                     (struct compare_side){profiles + diff->before_count, after_count}, &design);
     for (size_t i = 0; i < diff->inputs.queries.count; i++) {
         if (!comparison_ask(diff->comparison, diff->inputs.queries.items[i], err)) {
             return false;
@@ -31,5 +35,6 @@ bool diff_compare(struct diff *diff, struct error *err)
 void diff_release(struct diff *diff)
 {
     comparison_free(diff->comparison);
+    free(diff->run_requests.items);
     input_set_release(&diff->inputs);
 }

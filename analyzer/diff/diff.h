@@ -8,8 +8,10 @@
 struct diff {
     struct input_set inputs; /* the runs before, then the runs after */
     size_t before_count;
-    size_t top;         /* the most rows of each outcome; 0 for all */
-    double requests[2]; /* served in a mean run of each side; 0 if not known */
+    size_t top;                 /* the most rows of each outcome; 0 for all */
+    double requests[2];         /* served in a mean run of each side; 0 if not known */
+    ARRAY(double) run_requests; /* and in each input, if that is known too */
+    bool paired;                /* the nth runs of the two sides were made together */
     struct comparison *comparison;
 };
 

@@ -1,5 +1,6 @@
 /* A comparison as JSON; table.h declares it. */
 #include "analyzer/output/json.h"
+#include "analyzer/diff/ratio_output.h"
 #include "analyzer/diff/table.h"
 
 #include <math.h>
@@ -30,6 +31,8 @@ static json_t *side_json(const struct compared_side *side, const struct event *e
     json_object_set_new(object, "variance", json_string(sources[side->noise]));
     json_object_set_new(object, "pieces", json_of_count(side->pieces));
     set_time(object, "", side->whole_time_ns > 0 ? side->cpu_time_ns / 1e3 : NAN, event, requests);
+    json_object_set_new(object, "unsampled_us",
+                        json_of_real(side->whole_time_ns > 0 ? side->unsampled_ns / 1e3 : NAN));
     if (!isnan(side->busy_percent)) {
         json_object_set_new(object, "busy", json_of_real(side->busy_percent));
     }
@@ -67,7 +70,24 @@ static json_t *change_json(const struct comparison *comparison, const struct dif
         set_time(object, "_after", diff_microseconds(&comparison->after, after, 0), layout->event,
                  layout->requests[1]);
     }
+    bool on_cpu = !event_is_wait(layout->event);
+    json_object_set_new(object, "cpu_change", json_of_real(on_cpu ? change->time.change : NAN));
+    json_object_set_new(object, "cpu_significant", json_boolean(change->time.significant));
+    json_object_set_new(object, "self_cpu_change",
+                        json_of_real(on_cpu ? change->self_time.change : NAN));
+    json_object_set_new(object, "self_cpu_significant",
+                        json_boolean(change->self_time.significant));
     return object;
+}
+
+json_t *diff_changes_json(const struct comparison *comparison, const struct diff_rows *rows,
+                          const struct diff_layout *layout)
+{
+    json_t *changes = json_array();
+    for (size_t i = 0; i < rows->changes.count; i++) {
+        json_array_append_new(changes, change_json(comparison, layout, rows->changes.items[i]));
+    }
+    return changes;
 }
 
 void diff_add_json(const struct comparison *comparison, const struct diff_rows *rows,
@@ -80,9 +100,11 @@ void diff_add_json(const struct comparison *comparison, const struct diff_rows *
     json_object_set_new(object, "warnings",
                         json_of_strings((const char *const *)comparison->warnings.items,
                                         comparison->warnings.count));
-    json_t *changes = json_array();
-    for (size_t i = 0; i < rows->changes.count; i++) {
-        json_array_append_new(changes, change_json(comparison, layout, rows->changes.items[i]));
+    json_t *cpu = ratio_json(&comparison->times.cpu);
+    if (json_is_object(cpu)) {
+        json_object_set_new(cpu, "per", json_string(layout->requests[0] > 0 ? "request" : "run"));
+        json_object_set_new(cpu, "equal_lengths", json_boolean(comparison->times.equal_lengths));
     }
-    json_object_set_new(object, "changes", changes);
+    json_object_set_new(object, "cpu", cpu);
+    json_object_set_new(object, "changes", diff_changes_json(comparison, rows, layout));
 }

@@ -4,10 +4,12 @@
 
 #include <stdlib.h>
 
-static void measure_selections(const struct comparison_index *index,
-                               const struct selection *selections, bool self,
-                               struct measured_side sides[2])
+/* Gives the judged change in their time. */
+static struct time_shift measure_selections(const struct comparison *comparison,
+                                            const struct selection *selections, bool self,
+                                            bool comparable, struct measured_side sides[2])
 {
+    const struct comparison_index *index = comparison->index;
     size_t count = index->function_index.profile_count;
     struct aggregate *aggregates = memory_new(count, sizeof *aggregates);
     for (size_t i = 0; i < count; i++) {
@@ -19,7 +21,11 @@ static void measure_selections(const struct comparison_index *index,
         }
         aggregates[i] = aggregate_make(profile, keys, 1, AGGREGATE_ENDING);
     }
+    struct time_test *test = time_tests_make(&comparison->times, aggregates);
+    struct time_shift time = time_test_judge(test, comparable, &index->of_times);
+    free(test);
     measure_sides(index, aggregates, sides);
+    return time;
 }
 
 bool comparison_ask(struct comparison *comparison, struct query query, struct error *err)
@@ -40,8 +46,9 @@ bool comparison_ask(struct comparison *comparison, struct query query, struct er
 
     struct measured_side totals[2];
     struct measured_side selves[2];
-    measure_selections(index, selections, false, totals);
-    measure_selections(index, selections, true, selves);
+    change.time = measure_selections(comparison, selections, false, !change.unavailable, totals);
+    change.self_time =
+        measure_selections(comparison, selections, true, !change.unavailable, selves);
     selections_free(selections, count);
     change.samples_before = totals[0].functions[0].samples;
     change.samples_after = totals[1].functions[0].samples;

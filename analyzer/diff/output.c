@@ -1,12 +1,11 @@
 #include "analyzer/diff/output.h"
 
 #include "analyzer/diff/table.h"
+#include "analyzer/diff/time_remarks.h"
 #include "analyzer/output/json.h"
-#include "analyzer/output/percent.h"
 #include "analyzer/output/profile_json.h"
 #include "analyzer/query/host_difference.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,32 +55,6 @@ json_t *diff_json(const struct diff *diff)
     json_object_set_new(json_object_get(object, "before"), "profiles", sides[0]);
     json_object_set_new(json_object_get(object, "after"), "profiles", sides[1]);
     return object;
-}
-
-static void write_times(const struct diff *diff, const struct printout *out)
-{
-    const struct comparison *comparison = diff->comparison;
-    const double *requests = diff->requests;
-    if (!isnan(comparison->before.busy_percent + comparison->after.busy_percent)) {
-        printout_remark(out, "The CPUs were busy in %s of the samples before, and %s after.",
-                        percent_text(comparison->before.busy_percent).digits,
-                        percent_text(comparison->after.busy_percent).digits);
-    }
-    if (!diff_knows_time(comparison) || comparison->before.cpu_time_ns == 0) {
-        return;
-    }
-    const char *kind = event_is_wait(profile_event(diff->inputs.profiles.items[0])) ? "Time off-CPU"
-                       : comparison->before.user_only ? "CPU time in user mode"
-                                                      : "CPU time";
-    bool each = requests[0] > 0;
-    double before = comparison->before.cpu_time_ns / (each ? 1e3 * requests[0] : 1e9);
-    double after = comparison->after.cpu_time_ns / (each ? 1e3 * requests[1] : 1e9);
-    int decimals = fmin(before, after) < 100 ? 3 : 1;
-    const char *unit = each ? "µs" : "s";
-    const char *scope = diff->inputs.profiles.count > 2 ? " of a mean run" : "";
-    printout_remark(out, "%s%s: %.*f %s before, %.*f %s after (%+.1f%%).", kind,
-                    each ? " for each request" : scope, decimals, before, unit, decimals, after,
-                    unit, 100 * (after / before - 1));
 }
 
 static void describe_noise(const struct comparison *comparison, struct text *text)
@@ -173,7 +146,7 @@ void diff_write(const struct diff *diff, const struct printout *out)
     for (size_t i = 0; i < diff->comparison->warnings.count; i++) {
         printout_warn(out, diff->comparison->warnings.items[i]);
     }
-    write_times(diff, out);
+    time_remarks_write(diff, out);
     struct diff_rows rows = diff_choose_rows(diff->comparison, diff->top);
     if (format == FORMAT_JSON) {
         json_write(diff_json(diff), out->stream);

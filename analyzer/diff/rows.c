@@ -13,6 +13,14 @@ double diff_microseconds(const struct compared_side *side, double percent, doubl
     return side->whole_time_ns / 1e3 * percent / 100 / (requests > 0 ? requests : 1);
 }
 
+const char *time_verdict(const struct time_shift *time)
+{
+    if (!time->significant) {
+        return isnan(time->p_value) ? "n/a" : "not significant";
+    }
+    return time->change > 0 ? "slower" : "faster";
+}
+
 const char *diff_verdict(const struct change *change)
 {
     switch (change_outcome(change)) {
@@ -28,13 +36,14 @@ const char *diff_verdict(const struct change *change)
 }
 
 /* Ranks the rows that are not significant. A row is worth showing if its function is large, if it
- * moved much, or if time moved between the function and its callees. */
+ * moved much, if time moved between the function and its callees, or if its own time changed. */
 static double interest(const struct change *change)
 {
     double moved = fabs(change->total.after - change->total.before);
     double size = fmax(change->total.before, change->total.after);
     double within = change->self.significant ? fabs(change->self.after - change->self.before) : 0;
-    return fmin(size, 100 - size) + 4 * moved + 20 * within;
+    double own = change->self_time.significant ? fmax(change->self.before, change->self.after) : 0;
+    return fmin(size, 100 - size) + 4 * moved + 20 * (within + own);
 }
 
 static int by_position(const void *one, const void *other)

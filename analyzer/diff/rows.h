@@ -12,6 +12,8 @@ struct diff_layout {
 bool diff_knows_time(const struct comparison *comparison);
 /* The microseconds that a share stands for: in a mean run, or for each of its `requests`. */
 double diff_microseconds(const struct compared_side *side, double percent, double requests);
+/* "slower", "faster", "not significant", or "n/a" if it was not tested. */
+const char *time_verdict(const struct time_shift *time);
 /* "grew", "appeared", "not significant"... */
 const char *diff_verdict(const struct change *change);
 

@@ -11,6 +11,9 @@ static struct compared_side describe_side(const struct profile *const *runs, siz
         struct run_time time = run_time_of(runs[i]);
         result.cpu_time_ns += time.cpu_ns / (double)count;
         result.whole_time_ns += time.whole_ns / (double)count;
+        result.unsampled_ns += time.unsampled_ns / (double)count;
+        double duration_ns = (double)runs[i]->origin.duration_ns;
+        result.duration_ns += duration_ns > 0 ? duration_ns / (double)count : NAN;
         result.busy_percent += time.counts_idle ? time.busy_percent / (double)count : NAN;
         result.time_unknown = time.unknown ? time.unknown : result.time_unknown;
         result.user_only |= time.user_only;
@@ -36,7 +39,7 @@ static void keep_comparable_times(const struct comparison_index *index,
     }
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         if (sides[i]->time_unknown) {
-            sides[i]->cpu_time_ns = sides[i]->whole_time_ns = 0;
+            sides[i]->cpu_time_ns = sides[i]->whole_time_ns = sides[i]->unsampled_ns = 0;
         }
     }
 }

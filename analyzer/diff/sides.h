@@ -10,8 +10,10 @@ struct compared_side {
     /* The mean of a run; 0 if any run does not know. Off-CPU, these are the time blocked. */
     double cpu_time_ns;
     double whole_time_ns; /* what a share of 100% stands for: idle time too, where it was sampled */
+    double unsampled_ns;  /* the part of cpu_time_ns that is in no share */
     const char *time_unknown; /* why they are 0, or NULL */
     bool user_only;           /* they leave out the kernel's time */
+    double duration_ns;       /* of a mean run; NAN if any run does not know */
     double busy_percent;      /* of the samples, where idle CPUs were sampled; otherwise NAN */
 };
 

@@ -8,8 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double FALSE_DISCOVERY_RATE = 0.05;
-
 /* A function whose samples are too few to give this p-value, were they all on one side, is not
  * tested, and so does not raise the bar for the others (Tarone's rule). */
 static const double LEAST_POSSIBLE = 0.01;

@@ -4,6 +4,8 @@
 #include "analyzer/diff/dispersion.h"
 #include "analyzer/diff/side_shares.h"
 
+#define FALSE_DISCOVERY_RATE 0.05
+
 /* What a change must pass. It is worked out from all the functions together. */
 struct thresholds {
     double level; /* the largest p-value that is significant */

@@ -1,5 +1,6 @@
 #include "analyzer/diff/table.h"
 
+#include "analyzer/diff/ratio_output.h"
 #include "analyzer/output/percent.h"
 #include "analyzer/output/row_names.h"
 
@@ -30,6 +31,9 @@ static void add_time_columns(struct diff_table *out)
     const char *unit = requests[0] > 0 ? "µs/request" : "ms";
     table_column(&out->table, ALIGN_RIGHT, "%s %s before", kind, unit);
     table_column(&out->table, ALIGN_RIGHT, "after");
+    if (!comparison->times.function_obstacle) {
+        table_column(&out->table, ALIGN_LEFT, "Verdict on time");
+    }
 }
 
 static void fill_times(struct diff_table *out, const struct change *change)
@@ -43,6 +47,12 @@ static void fill_times(struct diff_table *out, const struct change *change)
         } else {
             table_cell(&out->table, "%.*f", out->time_decimals, time / out->time_unit);
         }
+    }
+    if (change->time.significant) {
+        table_cell(&out->table, "%s, %s", time_verdict(&change->time),
+                   change_text(change->time.change, 1).digits);
+    } else if (!out->comparison->times.function_obstacle) {
+        table_cell(&out->table, "%s", time_verdict(&change->time));
     }
 }
 
@@ -80,7 +90,9 @@ static bool time_follows_share(const struct diff_table *out, const struct shift 
 static void fill_verdict(struct diff_table *out, const struct change *change)
 {
     bool grew = change->total.after > change->total.before;
-    bool timed = out->time_unit > 0 && out->layout->requests[0] > 0;
+    /* Where time has no verdict of its own, the share's says what the time for a request did. */
+    bool timed = out->time_unit > 0 && out->layout->requests[0] > 0 &&
+                 out->comparison->times.function_obstacle;
     if (change->self.significant && !change->total.significant) {
         table_cell(&out->table, "self %s",
                    change->self.after > change->self.before ? "grew" : "shrank");
@@ -146,6 +158,11 @@ static void lay_out_csv(struct diff_table *out, const struct diff_rows *rows)
         table_column(table, ALIGN_LEFT, "%s_us%s_%s", event_time_key(out->layout->event),
                      requests[0] > 0 ? "_per_request" : "", i == 0 ? "before" : "after");
     }
+    bool on_cpu = !isnan(out->comparison->times.cpu.change);
+    if (on_cpu) {
+        table_column(table, ALIGN_LEFT, "cpu_change");
+        table_column(table, ALIGN_LEFT, "cpu_significant");
+    }
     for (size_t i = 0; i < rows->changes.count; i++) {
         const struct change *change = rows->changes.items[i];
         double before = change_before(change);
@@ -165,6 +182,10 @@ static void lay_out_csv(struct diff_table *out, const struct diff_rows *rows)
         if (timed) {
             table_real(table, diff_microseconds(&out->comparison->before, before, requests[0]));
             table_real(table, diff_microseconds(&out->comparison->after, after, requests[1]));
+        }
+        if (on_cpu) {
+            table_real(table, isfinite(change->time.change) ? change->time.change : NAN);
+            table_cell(table, "%s", change->time.significant ? "true" : "false");
         }
     }
 }

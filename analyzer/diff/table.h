@@ -8,6 +8,9 @@
 
 void diff_write_table(const struct comparison *comparison, const struct diff_rows *rows,
                       const struct diff_layout *layout, enum format format, FILE *stream);
-/* Adds "before", "after", "warnings" and "changes" to the object. */
+/* The list that is "changes". A new reference. */
+json_t *diff_changes_json(const struct comparison *comparison, const struct diff_rows *rows,
+                          const struct diff_layout *layout);
+/* Adds "before", "after", "warnings", "cpu" and "changes" to the object. */
 void diff_add_json(const struct comparison *comparison, const struct diff_rows *rows,
                    const struct diff_layout *layout, json_t *object);

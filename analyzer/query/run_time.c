@@ -31,16 +31,17 @@ static double busy_proportion(const struct profile *profile)
     return (double)busy / fmax(1, (double)profile_total(profile).weight);
 }
 
-/* Sets the time that 100% stands for. Returns why that is not known, or NULL. */
-static const char *find_whole(const struct profile *profile, double busy, double *whole_ns)
+/* Sets the three times. Returns why they are not known, or NULL. */
+static const char *find_times(const struct profile *profile, double busy, struct run_time *time)
 {
-    const struct origin *origin = &profile->origin;
     const struct quality *quality = &profile->quality;
     const struct event *event = profile_event(profile);
     struct value total = profile_total(profile);
+    double counted_ns = (double)profile->origin.cpu_time_ns;
     if (event_is_wait(event)) {
         bool timed = event->unit.kind == UNIT_MICROSECONDS;
-        *whole_ns = timed ? 1e3 * (double)total.weight : 0;
+        time->whole_ns = timed ? 1e3 * (double)total.weight : 0;
+        time->cpu_ns = time->whole_ns * busy;
         return timed ? NULL : "its waits are counted, not timed";
     }
     if (!event_may_measure_time(event)) {
@@ -48,15 +49,21 @@ static const char *find_whole(const struct profile *profile, double busy, double
     }
     bool lossy =
         (double)quality->lost > NEGLIGIBLE_LOSS * (double)total.samples || quality->throttled > 0;
-    if (event_is_clock(event) && event->unit.kind == UNIT_NANOSECONDS && !lossy) {
-        /* The kernel's count is the larger where threads ended before their first sample. */
-        *whole_ns = fmax((double)total.weight, (double)origin->cpu_time_ns);
-    } else if (origin->cpu_time_ns > 0 && busy > 0) {
-        *whole_ns = (double)origin->cpu_time_ns / busy;
+    if (event_is_clock(event) && event->unit.kind == UNIT_NANOSECONDS &&
+        (!lossy || counted_ns > 0)) {
+        /* The kernel's count is the larger where samples were lost, or threads ended before their
+         * first. Nothing says that this time went where the rest did. */
+        time->whole_ns = (double)total.weight;
+        time->cpu_ns = fmax(time->whole_ns * busy, counted_ns);
+        time->unsampled_ns = time->cpu_ns - time->whole_ns * busy;
+    } else if (counted_ns > 0 && busy > 0) {
+        time->whole_ns = counted_ns / busy;
+        time->cpu_ns = counted_ns;
     }
-    if (*whole_ns > 0) {
+    if (time->whole_ns > 0) {
         return NULL;
     }
+    time->cpu_ns = time->unsampled_ns = 0;
     return lossy ? "it lost too many samples" : "it has counts and no times";
 }
 
@@ -71,8 +78,7 @@ struct run_time run_time_of(const struct profile *profile)
         .counts_idle = event->kind == EVENT_UNKNOWN || event_is_clock(event),
         .busy_percent = NAN,
     };
-    time.unknown = find_whole(profile, time.whole_cpus ? busy : 1, &time.whole_ns);
-    time.cpu_ns = time.whole_ns * (time.whole_cpus ? busy : 1);
+    time.unknown = find_times(profile, time.whole_cpus ? busy : 1, &time);
     double elapsed_ns = (double)origin->duration_ns * origin->whole_cpus;
     if (time.counts_idle) {
         time.busy_percent = 100 * busy;

@@ -9,6 +9,7 @@ struct run_time {
     /* What the targets used; off-CPU, how long they were blocked. 0 if not known. */
     double cpu_ns;
     double whole_ns;     /* what a share of 100% stands for: idle time too, where it was sampled */
+    double unsampled_ns; /* the part of cpu_ns that no sample saw, and that is in no share */
     const char *unknown; /* why the times are not known, or NULL */
     bool user_only;      /* the kernel's time is not in them */
 

@@ -119,6 +119,62 @@ struct mean_estimate statistics_mean(const double *values, size_t count)
     return (struct mean_estimate){mean, error, {mean - margin, mean + margin}, p_value};
 }
 
+/* Of the values' logarithms, less those of `divisors` unless that is NULL. */
+static struct mean_estimate mean_logarithm(const double *values, const double *divisors,
+                                           size_t count)
+{
+    double *logarithms = memory_new(count, sizeof *logarithms);
+    for (size_t i = 0; i < count; i++) {
+        logarithms[i] = log(divisors ? values[i] / divisors[i] : values[i]);
+    }
+    struct mean_estimate estimate = statistics_mean(logarithms, count);
+    free(logarithms);
+    return estimate;
+}
+
+/* All three are logarithms. */
+static struct ratio_estimate ratio_within(double before, double change, double margin)
+{
+    return (struct ratio_estimate){
+        .before = exp(before),
+        .after = exp(before + change),
+        .change = 100 * expm1(change),
+        .interval = {100 * expm1(change - margin), 100 * expm1(change + margin)},
+        .significant = fabs(change) > margin,
+    };
+}
+
+struct ratio_estimate ratio_of_pairs(const double *before, const double *after, size_t pairs)
+{
+    struct mean_estimate ratio = mean_logarithm(after, before, pairs);
+    return ratio_within(mean_logarithm(before, NULL, pairs).mean, ratio.mean,
+                        ratio.interval.high - ratio.mean);
+}
+
+struct ratio_estimate ratio_of_groups(const double *before, size_t before_count,
+                                      const double *after, size_t after_count, double resolution)
+{
+    struct mean_estimate groups[] = {mean_logarithm(before, NULL, before_count),
+                                     mean_logarithm(after, NULL, after_count)};
+    double counts[] = {(double)before_count, (double)after_count};
+    double change = groups[1].mean - groups[0].mean;
+    if (before_count < 2 && after_count < 2) {
+        return ratio_within(groups[0].mean, change, NAN);
+    }
+    double variance = 0;
+    double spread = 0;
+    for (int i = 0; i < 2; i++) {
+        int lender = counts[i] > 1 ? i : !i;
+        double deviation = groups[lender].standard_error * sqrt(counts[lender]);
+        double part = pow(fmax(deviation, fmax(resolution, 1e-9)), 2) / counts[i];
+        variance += part;
+        spread += part * part / (counts[lender] - 1);
+    }
+    double freedom =
+        fmin(counts[0], counts[1]) > 1 ? variance * variance / spread : counts[0] + counts[1] - 2;
+    return ratio_within(groups[0].mean, change, student_quantile(0.975, freedom) * sqrt(variance));
+}
+
 struct interval proportion_interval(double proportion, double trials)
 {
     if (!(trials > 0)) {

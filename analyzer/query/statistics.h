@@ -29,6 +29,23 @@ struct mean_estimate {
 /* With one value, all but the mean is NAN. */
 struct mean_estimate statistics_mean(const double *values, size_t count);
 
+/* How a positive quantity, such as a time, changed. It is judged in logarithms, since noise tends
+ * to multiply. With too few values for an interval, that is NAN and nothing is significant. */
+struct ratio_estimate {
+    double before; /* geometric means, so that `change` is their ratio */
+    double after;
+    double change; /* in percent, as the interval is */
+    struct interval interval;
+    bool significant;
+};
+
+/* From the ratio within each pair, which cancels the noise that its two values share. */
+struct ratio_estimate ratio_of_pairs(const double *before, const double *after, size_t pairs);
+/* Welch's interval. A group of one value is taken to vary as the other group does. No value is
+ * taken to be more precise than `resolution`, a proportion of it. */
+struct ratio_estimate ratio_of_groups(const double *before, size_t before_count,
+                                      const double *after, size_t after_count, double resolution);
+
 /* Wilson's interval for a proportion, from 0 to 1, that was seen in so many independent trials. */
 struct interval proportion_interval(double proportion, double trials);
 
