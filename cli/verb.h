@@ -5,7 +5,7 @@
 
 enum exit_status {
     EXIT_DONE = 0,
-    EXIT_THRESHOLD = 1, /* --fail-above was crossed */
+    EXIT_THRESHOLD = 1, /* --fail-above or --fail-slower was crossed */
     EXIT_ERROR = 2,
 };
 
@@ -37,6 +37,7 @@ extern const struct verb fold_verb;
 extern const struct verb export_verb;
 extern const struct verb report_verb;
 extern const struct verb diff_verb;
+extern const struct verb compare_verb;
 extern const struct verb doctor_verb;
 extern const struct verb softirqs_verb;
 extern const struct verb experiment_verb;

@@ -9,7 +9,8 @@ from support.product import PROFILE, ROOT, run
 
 pytestmark = pytest.mark.unsanitized("runs only --help")
 
-VERBS = ["flame", "fold", "export", "report", "diff", "doctor", "softirqs", "experiment"]
+VERBS = ["flame", "fold", "export", "report", "diff", "compare", "doctor", "softirqs",
+         "experiment"]
 COMPLETE = """
 source "$1"; shift
 compopt() { echo "<$2>"; }

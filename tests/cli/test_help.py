@@ -6,7 +6,8 @@ import pytest
 
 from support.product import run
 
-VERBS = ["flame", "fold", "export", "report", "diff", "doctor", "softirqs", "experiment"]
+VERBS = ["flame", "fold", "export", "report", "diff", "compare", "doctor", "softirqs",
+         "experiment"]
 
 
 def test_the_main_help_lists_every_verb():
