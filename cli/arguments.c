@@ -11,6 +11,15 @@ static bool suggest_help(const struct verb *verb, struct error *err)
     return error_remedy(err, "See: profile %s%s--help", verb->name, *verb->name ? " " : "");
 }
 
+/* One letter makes another word of a short name, as "wall" is of "all", so a short name must at
+ * least start alike. */
+static bool may_be_meant(const char *typed, const char *known)
+{
+    bool starts_alike = typed[0] == known[0];
+    return strstr(known, typed) == known ||
+           (edit_distance(typed, known) <= 2 && (starts_alike || strlen(known) > 4));
+}
+
 static bool refuse_flag(const struct verb *verb, const char *word, struct error *err)
 {
     char typed[64] = "";
@@ -20,7 +29,7 @@ static bool refuse_flag(const struct verb *verb, const char *word, struct error 
     error_set(err, "unknown option %s", word);
     for (int i = 0; verb_flag(verb, i); i++) {
         const char *known = verb_flag(verb, i)->name;
-        if (length > 2 && (edit_distance(typed, known) <= 2 || strstr(known, typed) == known)) {
+        if (length > 2 && may_be_meant(typed, known)) {
             return error_remedy(err, "Did you mean --%s?", known);
         }
     }

@@ -15,6 +15,9 @@ static int run(const struct arguments *arguments)
     }
     summary_print_trust(profile);
     bool by_weight = strcmp(arguments_string(arguments, "weight", ""), "period") == 0;
+    if (!by_weight) {
+        summary_print_folded_note(profile);
+    }
     folded_write(profile, by_weight ? FOLDED_WEIGHT : FOLDED_USUAL, stdout);
     profile_free(profile);
     return EXIT_DONE;

@@ -94,8 +94,9 @@ static bool is_standard_output(const char *path)
             named.st_dev == output.st_dev && named.st_ino == output.st_ino);
 }
 
-static int save_whole(struct recorder *recorder, const char *path)
+static int save_whole(struct recorder *recorder, struct record_output output)
 {
+    const char *path = output.path;
     struct error err;
     if (debuginfod_is_configured()) {
         terminal_say("Asking the servers of DEBUGINFOD_URLS for missing debug files");
@@ -104,8 +105,9 @@ static int save_whole(struct recorder *recorder, const char *path)
     if (!profile) {
         return terminal_fail(&err);
     }
-    bool saved = save_profile(profile, path, &err);
+    bool saved = record_output_save(output, profile, &err);
     summary_print_trust(profile);
+    record_output_print_note(output, profile);
     bool piped = is_standard_output(path);
     summary_print_hottest(profile, saved && !piped ? path : NULL, piped ? stderr : stdout);
     profile_free(profile);
@@ -139,7 +141,7 @@ static int record(const struct record_request *request)
     struct error err;
     struct series series = {0};
     if (!(request->every_ns ? series_construct(&series, request->output, &err)
-                            : save_check(request->output, &err))) {
+                            : save_check(request->output.path, &err))) {
         return terminal_fail(&err);
     }
     interruption_catch_unless_ignored();
@@ -179,6 +181,7 @@ static const struct flag flags[] = {
     {"event", 'e', "NAME", "any name that libpfm4 knows (cycles, or cpu-clock without a PMU)"},
     {"output", 'o', "FILE",
      ".svg, .folded or .pb.gz (profile.svg); an existing file is kept as FILE.old"},
+    {"weight", 0, "samples|period", "what a .folded output counts (samples; off-CPU, the time)"},
     {"unwind", 0, "dwarf|fp",
      "how to find user stacks: unwind tables (the default) or frame pointers"},
     {"off-cpu", 0, NULL, "record time spent blocked, in place of time on a CPU"},

@@ -1,5 +1,6 @@
 #include "cli/record_request.h"
 
+#include "analyzer/save.h"
 #include "collector/perf/copy_size.h"
 
 static const double LONGEST_SECONDS = 1e9;
@@ -102,12 +103,29 @@ static bool read_sampling(struct record_options *options, const struct arguments
     return true;
 }
 
+static bool read_output(struct record_output *output, const struct arguments *arguments,
+                        struct error *err)
+{
+    static const enum folded_count counts[] = {FOLDED_SAMPLES, FOLDED_WEIGHT, FOLDED_USUAL};
+    int choice = COUNT_OF(counts) - 1;
+    if (!arguments_choice(arguments, "weight", &choice, err)) {
+        return false;
+    }
+    output->path = arguments_string(arguments, "output", "profile.svg");
+    output->count = counts[choice];
+    if (output->count != FOLDED_USUAL && save_form_of(output->path) != SAVE_FOLDED) {
+        error_set(err, "--weight says what a .folded output counts, and %s is not one",
+                  output->path);
+        return error_remedy(err, "Leave it out: the other forms keep both samples and periods.");
+    }
+    return true;
+}
+
 bool record_request_parse(struct record_request *request, const struct arguments *arguments,
                           struct error *err)
 {
-    *request =
-        (struct record_request){.output = arguments_string(arguments, "output", "profile.svg")};
-    if (!read_target(request, arguments, err) ||
+    *request = (struct record_request){0};
+    if (!read_target(request, arguments, err) || !read_output(&request->output, arguments, err) ||
         !read_sampling(&request->options, arguments, err)) {
         return false;
     }

@@ -3,11 +3,12 @@
 
 #include "cli/arguments.h"
 #include "cli/pid_list.h"
+#include "cli/record_output.h"
 #include "collector/recorder.h"
 
 struct record_request {
     struct record_options options;
-    const char *output;
+    struct record_output output;
     uint64_t duration_ns; /* UINT64_MAX for no end */
     uint64_t every_ns;    /* 0 for one profile */
 

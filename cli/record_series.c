@@ -33,7 +33,7 @@ static char *numbered_path(const char *output, unsigned number)
 static char *next_path(struct series *series)
 {
     for (;; series->next_number++) {
-        char *path = numbered_path(series->output, series->next_number);
+        char *path = numbered_path(series->output.path, series->next_number);
         if (access(path, F_OK) != 0) {
             return path;
         }
@@ -41,11 +41,11 @@ static char *next_path(struct series *series)
     }
 }
 
-bool series_construct(struct series *series, const char *output, struct error *err)
+bool series_construct(struct series *series, struct record_output output, struct error *err)
 {
     *series = (struct series){.output = output, .next_number = 1};
-    if (save_form_of(output) == SAVE_UNKNOWN) {
-        error_set(err, "--every writes numbered files, and cannot name them after %s", output);
+    if (save_form_of(output.path) == SAVE_UNKNOWN) {
+        error_set(err, "--every writes numbered files, and cannot name them after %s", output.path);
         return error_remedy(err, "Give --output a name that ends in .svg, .folded or .pb.gz.");
     }
     char *path = next_path(series);
@@ -64,7 +64,7 @@ static void say_missing_time(const struct recording *recording)
     }
 }
 
-static enum outcome write_recording(const struct recording *recording, const char *path)
+static enum outcome write_recording(const struct recording *recording, struct record_output output)
 {
     struct error err;
     struct profile *profile = recording_name(recording, &err);
@@ -73,13 +73,14 @@ static enum outcome write_recording(const struct recording *recording, const cha
         say_missing_time(recording);
         return OUTCOME_IDLE;
     }
-    bool saved = save_profile(profile, path, &err);
+    bool saved = record_output_save(output, profile, &err);
     if (saved) {
         struct text trust = {0};
         trust_line(profile, &trust);
-        terminal_say("Wrote %s: %s", path, text_string(&trust));
+        terminal_say("Wrote %s: %s", output.path, text_string(&trust));
         text_release(&trust);
         say_missing_time(recording);
+        record_output_print_note(output, profile);
     } else {
         terminal_warn(&err);
     }
@@ -123,6 +124,7 @@ void series_write(struct series *series, struct recorder *recorder)
     series->was_busy |= !recording_was_idle(recording);
     series_wait(series);
     char *path = next_path(series);
+    struct record_output output = {path, series->output.count};
     pid_t child = fork();
     if (child == 0) {
         signal(SIGINT, SIG_IGN);
@@ -130,10 +132,10 @@ void series_write(struct series *series, struct recorder *recorder)
         if (getpriority(PRIO_PROCESS, 0) < 0) {
             setpriority(PRIO_PROCESS, 0, 0);
         }
-        _exit((int)write_recording(recording, path));
+        _exit((int)write_recording(recording, output));
     }
     if (child < 0) {
-        count_outcome(series, (int)write_recording(recording, path));
+        count_outcome(series, (int)write_recording(recording, output));
     } else {
         series->writer = child;
     }

@@ -2,10 +2,11 @@
  * read meanwhile and no samples fall between two. */
 #pragma once
 
+#include "cli/record_output.h"
 #include "collector/recorder.h"
 
 struct series {
-    const char *output; /* the number goes before its ending */
+    struct record_output output; /* the number goes before its path's ending */
     unsigned next_number;
     pid_t writer; /* 0 if none is at work */
     unsigned written;
@@ -14,7 +15,7 @@ struct series {
 };
 
 /* Numbers go on from the files of an earlier run. */
-bool series_construct(struct series *series, const char *output, struct error *err);
+bool series_construct(struct series *series, struct record_output output, struct error *err);
 /* Whether the last profile is still being written. */
 bool series_is_busy(struct series *series);
 /* Cuts the recording here, and starts writing that part. */

@@ -3,6 +3,7 @@
 #include "analyzer/doctor/doctor.h"
 #include "analyzer/output/trust.h"
 #include "analyzer/report/table.h"
+#include "analyzer/write/folded.h"
 #include "cli/terminal.h"
 
 enum {
@@ -18,6 +19,15 @@ void summary_print_trust(const struct profile *profile)
     for (size_t i = 0; i < profile->notes.count; i++) {
         terminal_say("  %s", profile->notes.items[i]);
     }
+}
+
+void summary_print_folded_note(const struct profile *profile)
+{
+    struct text note = {0};
+    if (folded_distorts(profile, &note)) {
+        terminal_say("  %s", text_string(&note));
+    }
+    text_release(&note);
 }
 
 void summary_print_hottest(const struct profile *profile, const char *path, FILE *stream)

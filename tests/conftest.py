@@ -1,11 +1,16 @@
 import os
+import shutil
 import signal
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
+from support import product
 from support.access import PARANOIA
 from support.experiments import run_short_ladder
+from support.recording import fixture
 
 pytest_plugins = ["support.markers", "support.retries"]
 
@@ -50,6 +55,20 @@ def start():
         if process.returncode is None:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+
+@pytest.fixture
+def unprivileged(monkeypatch):
+    """Moves to a directory that access.USER can reach, with the profiler and some fixtures."""
+    if os.geteuid() != 0 or PARANOIA != 2:
+        pytest.skip("needs root, to become another user, and kernel.perf_event_paranoid=2")
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o777)
+        for program in (product.PROFILE, *map(fixture, ("split", "crowd", "brief"))):
+            shutil.copy(program, directory)
+        monkeypatch.chdir(directory)
+        monkeypatch.setattr(product, "PROFILE", Path(directory, "profile"))
+        yield
 
 
 @pytest.fixture(scope="session")

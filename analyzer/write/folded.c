@@ -1,9 +1,11 @@
 #include "analyzer/write/folded.h"
 
+#include "analyzer/query/aggregate.h"
 #include "model/base/pair_set.h"
 #include "model/frame_label.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* Stacks that differ only in modules or source lines make one path, and so one line. */
@@ -101,8 +103,10 @@ static void gather_paths(const struct profile *profile, enum folded_count count,
     uint64_t *own = memory_new(profile->stacks.count, sizeof *own);
     for (size_t i = 0; i < profile->rows.count; i++) {
         struct value value = profile_value(profile, i);
-        own[profile->rows.items[i].stack] +=
-            count == FOLDED_WEIGHT ? value.weight : event_amount(profile_event(profile), value);
+        own[profile->rows.items[i].stack] += count == FOLDED_WEIGHT ? value.weight
+                                             : count == FOLDED_SAMPLES
+                                                 ? value.samples
+                                                 : event_amount(profile_event(profile), value);
     }
     /* A line needs a frame, so the empty stack gets one without a name. */
     uint32_t nameless = extend_path(paths, 0, string_set_add(&paths->labels, "", 0), ENDS_LINE);
@@ -237,4 +241,72 @@ void folded_write(const struct profile *profile, enum folded_count count, FILE *
     text_release(&paths.scratch);
     pair_set_release(&paths.steps);
     string_set_release(&paths.labels);
+}
+
+/* A function's share, in percent, counted both ways. */
+struct shift {
+    uint32_t name;
+    enum aggregate_rule rule;
+    double by_samples;
+    double by_weight;
+};
+
+static double points_of(struct shift shift)
+{
+    return fabs(shift.by_samples - shift.by_weight);
+}
+
+static struct shift largest_shift(const struct profile *profile, enum aggregate_rule rule)
+{
+    size_t names = profile->strings.strings.count;
+    uint32_t *keys = memory_new(profile->stacks.count, sizeof *keys);
+    keys[STACK_EMPTY] = NO_KEY;
+    for (uint32_t stack = 1; stack < profile->stacks.count; stack++) {
+        keys[stack] = profile_leaf(profile, stack)->name;
+    }
+    struct aggregate aggregate = aggregate_make(profile, keys, names, rule);
+    struct count *counts = aggregate_count(&aggregate, (struct aggregate_scope){0});
+    struct shift largest = {0};
+    for (uint32_t name = 0; name < names; name++) {
+        struct shift shift = {name, rule,
+                              100 * (double)counts[name].samples / (double)counts[names].samples,
+                              100 * count_proportion(counts[name], counts[names])};
+        largest = points_of(shift) > points_of(largest) ? shift : largest;
+    }
+    free(counts);
+    aggregate_release(&aggregate);
+    return largest;
+}
+
+static bool weighs_samples_alike(const struct profile *profile)
+{
+    struct value total = profile_total(profile);
+    for (size_t i = 0; total.samples > 0 && total.weight > 0 && i < profile->rows.count; i++) {
+        struct value value = profile_value(profile, i);
+        if (value.weight != value.samples * (total.weight / total.samples)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool folded_distorts(const struct profile *profile, struct text *note)
+{
+    if (event_is_wait(profile_event(profile)) || weighs_samples_alike(profile)) {
+        return false;
+    }
+    struct shift total = largest_shift(profile, AGGREGATE_HOLDING);
+    struct shift self = largest_shift(profile, AGGREGATE_ENDING);
+    struct shift shift = points_of(self) > points_of(total) ? self : total;
+    if (points_of(shift) < 1) {
+        return false;
+    }
+    text_add_format(note,
+                    "Folded counts are samples, and these samples' periods vary: %s%s has %.1f%% "
+                    "of the samples, but %.1f%% by period, as `report` counts. For those shares, "
+                    "add --weight period.",
+                    profile_string(profile, shift.name),
+                    shift.rule == AGGREGATE_ENDING ? " itself" : "", shift.by_samples,
+                    shift.by_weight);
+    return true;
 }

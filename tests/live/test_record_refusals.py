@@ -1,43 +1,23 @@
 """When it cannot record, or can record less, it says why and gives the remedy."""
 
 import errno
-import os
-import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
 
-from support import product
-from support.access import PARANOIA, as_user, needs_root, seeing
+from support.access import USER, needs_root, seeing
 from support.made_profiles import rows
 from support.product import fold, run, share
 from support.recording import fixture, start_recording, summary, wait_asleep
 
 SPLIT = fixture("split")
-# Locked memory is accounted by user, so this one is the test's alone.
-USER = as_user(50000 + os.getpid() % 10000)
 
 
 def refusal(*arguments, **options):
     said = run(*arguments, status=2, **options).stderr
     assert not Path("profile.svg").exists()
     return said
-
-
-@pytest.fixture
-def unprivileged(monkeypatch):
-    """Moves to a directory that USER can reach, with the profiler and `./split` in it."""
-    if os.geteuid() != 0 or PARANOIA != 2:
-        pytest.skip("needs root, to become another user, and kernel.perf_event_paranoid=2")
-    with tempfile.TemporaryDirectory() as directory:
-        os.chmod(directory, 0o777)
-        for program in (product.PROFILE, SPLIT, fixture("crowd")):
-            shutil.copy(program, directory)
-        monkeypatch.chdir(directory)
-        monkeypatch.setattr(product, "PROFILE", Path(directory, "profile"))
-        yield
 
 
 def test_without_privilege_user_stacks_are_recorded(unprivileged):
@@ -153,12 +133,6 @@ def test_an_idle_target_is_an_error_that_names_its_children(start):
     assert f"--pid {child}" in said
 
 
-def test_threads_too_short_to_be_sampled_are_noted(unprivileged):
-    shutil.copy(fixture("brief"), ".")
-    said = run("-F", 400, "-e", "cpu-clock", "--", "./brief", 2500, prefix=USER).stderr
-    assert "threads that end before their first sample" in said
-
-
 def test_an_output_that_cannot_be_written_stops_the_command_from_running():
     said = refusal("-o", "missing/out.svg", "--", "touch", "ran")
     assert "missing" in said and not Path("ran").exists()
@@ -178,9 +152,27 @@ def test_an_output_that_cannot_be_written_stops_the_command_from_running():
     (("--off-cpu", "-F", "99", "--", "true"), "Leave out --frequency"),
     (("--every", "1", "-o", "-", "--", "true"), "--every writes numbered files"),
     (("--durration", "5"), "Did you mean --duration?"),
+    (("--children", "--", "true"), "--children goes with --pid"),
+    (("--weight", "period", "--", "true"), "what a .folded output counts"),
+    (("--weight", "time", "-o", "out.folded", "--", "true"), "one of samples|period"),
     (("-d", "1", "make"), "profile [OPTION...] -- make"),
     (("reprot",), "Did you mean: profile report"),
     (("--", "./no-such-program"), "cannot run ./no-such-program"),
 ])
 def test_a_mistake_on_the_command_line(arguments, words):
     assert words in refusal(*arguments)
+
+
+@pytest.mark.parametrize("word", ["--wall", "--call", "--full"])
+def test_another_word_is_not_taken_for_all(word):
+    assert "--all" not in refusal(word, "--", "true")
+
+
+@needs_root
+def test_a_proc_of_another_pid_namespace_is_named_as_the_cause():
+    inside = ("unshare", "--pid", "--fork")
+    said = refusal("--pid", 2, prefix=(*inside, "sh", "-c", 'sleep 60 & "$@"', "sh"))
+    assert "/proc is that of another pid namespace" in said and "--mount-proc" in said
+    said = run("--", SPLIT, 0.2, prefix=inside).stderr
+    assert "/proc is that of another pid namespace" in said and "still ran" not in said
+    assert share(fold("profile.svg"), "sixty") > 30

@@ -15,6 +15,10 @@ def as_user(uid):
     return ("setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups")
 
 
+# Locked memory is accounted by user, so this one is this run's alone.
+USER = as_user(50000 + os.getpid() % 10000)
+
+
 def seeing(files):
     """A prefix under which each path of {path: contents} reads so, for that command alone.
 
