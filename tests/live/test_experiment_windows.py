@@ -10,7 +10,7 @@ from support import servers
 from support.experiments import PLANS, experiment, needs_networks, pretend, write_plan
 from support.product import FIXTURES, PROGRAMS, run
 
-COSTLY = f"exec {PROGRAMS}/costly_server {{port}}"
+COSTLY = f"PERIOD_MS=10 exec {PROGRAMS}/costly_server {{port}}"
 WINDOWS = "[experiment]\nnetwork = host\nmethod = windows\nconnections = 2\n"
 
 
