@@ -116,6 +116,7 @@ struct experiment *experiment_open(const struct experiment_request *request,
 {
     struct experiment *experiment = memory_new(1, sizeof *experiment);
     experiment->directory.lock = -1;
+    experiment->seed = (unsigned)clock_now_ns();
     if (!read_plan(experiment, request->plan, err) ||
         !try_knobs(experiment, request->dry, watcher, err) || !prepare(experiment, request, err)) {
         experiment_free(experiment);
@@ -195,8 +196,9 @@ static bool carry_out(struct experiment *experiment, const struct turn *turn,
                       const struct watcher *watcher, struct run_outcome *outcomes,
                       struct error *err)
 {
-    const struct run_order order = {experiment->ladder, turn, experiment->directory.path,
-                                    experiment->is_crowded, softirqs_count_apart()};
+    const struct run_order order = {experiment->ladder,         turn,
+                                    experiment->directory.path, experiment->seed,
+                                    experiment->is_crowded,     softirqs_count_apart()};
     bool good = run_turn(&order, watcher, outcomes, err);
     struct step_result *at_fault = turn->by_windows ? NULL : turn->participants.items[0].result;
     for (size_t i = 0; i < turn->participants.count; i++) {

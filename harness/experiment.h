@@ -19,6 +19,7 @@ struct experiment {
     struct results *results;
     struct schedule schedule;
     size_t turns_taken;
+    unsigned seed;
     bool is_crowded;      /* other programs use the server's CPUs */
     struct error untried; /* why a dry run could not try the knobs; otherwise empty */
 };

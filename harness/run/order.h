@@ -7,6 +7,7 @@ struct run_order {
     const struct ladder *ladder;
     const struct turn *turn;
     const char *directory;     /* absolute */
+    unsigned seed;             /* the same for all the turns of a sitting */
     bool is_crowded;           /* other programs use the server's CPUs */
     bool softirqs_count_apart; /* this kernel leaves softirq time out of a process's CPU time */
 };

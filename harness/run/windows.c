@@ -59,15 +59,30 @@ static bool open_contender(struct start *start, struct contender *contender, str
     return true;
 }
 
-/* In random order, since a server's place in memory gives it a bias of its own. Each stage is
- * built from the supervisor's first namespaces, so that none inherits another's mounts. */
+/* Where a server comes in the order of starting gives it a bias of its own. So the order is random,
+ * and each even start reverses that of the start before it, which cancels a steady bias. */
+static void choose_opening_order(struct start *start)
+{
+    const struct run_order *order = start->order;
+    size_t count = order->turn->participants.count;
+    srandom(order->seed + (unsigned)(order->turn->round + 1) / 2);
+    shuffle(start);
+    for (size_t i = 0; order->turn->round % 2 == 0 && i < count / 2; i++) {
+        size_t first = start->sequence[i];
+        start->sequence[i] = start->sequence[count - 1 - i];
+        start->sequence[count - 1 - i] = first;
+    }
+    srandom((unsigned)clock_now_ns());
+}
+
+/* Each stage is built from the supervisor's first namespaces, so none inherits another's mounts. */
 static bool open_all(struct start *start, struct run_outcome *outcomes, struct error *err)
 {
     const struct run_order *order = start->order;
     struct namespaces home = {open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC),
                               open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC)};
     bool good = true;
-    shuffle(start);
+    choose_opening_order(start);
     while (good && start->opened < order->turn->participants.count) {
         size_t number = start->sequence[start->opened];
         struct contender *contender = &start->contenders[start->opened++];
@@ -159,7 +174,6 @@ bool windows_run(const struct run_order *order, struct supervisor *supervisor,
         .contenders = memory_new(count, sizeof *start.contenders),
         .sequence = memory_new(count, sizeof *start.sequence),
     };
-    srandom((unsigned)clock_now_ns());
     bool good =
         open_all(&start, outcomes, err) && warm_up_all(&start, err) && visit_all(&start, err);
     good = close_all(&start, good ? err : NULL) && good;
