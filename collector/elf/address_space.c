@@ -1,30 +1,53 @@
 #include "collector/elf/address_space.h"
 
+#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
-static size_t first_ending_after(const struct address_space *space, uint64_t address)
+/* Ranges that overlap compare as equal. */
+static int compare_ranges(const void *left, const void *right)
 {
-    size_t low = 0;
-    size_t high = space->mappings.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (space->mappings.items[middle].end <= address) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    const struct mapping *one = left;
+    const struct mapping *other = right;
+    return (one->start >= other->end) - (one->end <= other->start);
+}
+
+static struct mapping *any_overlap(const struct address_space *space, uint64_t start, uint64_t end)
+{
+    struct mapping range = {.start = start, .end = end};
+    void *node = start < end ? tfind(&range, &space->tree, compare_ranges) : NULL;
+    return node ? *(struct mapping **)node : NULL;
 }
 
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address)
 {
-    size_t at = first_ending_after(space, address);
-    if (at == space->mappings.count || space->mappings.items[at].start > address) {
-        return NULL;
+    return any_overlap(space, address, address + 1);
+}
+
+const struct mapping *address_space_first(const struct address_space *space, uint64_t start,
+                                          uint64_t end)
+{
+    const struct mapping *first = NULL;
+    for (const struct mapping *lower; (lower = any_overlap(space, start, end));) {
+        first = lower;
+        end = lower->start;
     }
-    return &space->mappings.items[at];
+    return first;
+}
+
+struct mapping mapping_within(struct mapping mapping, uint64_t start, uint64_t end)
+{
+    mapping.start = mapping.start > start ? mapping.start : start;
+    mapping.end = mapping.end < end ? mapping.end : end;
+    return mapping;
+}
+
+static void insert(struct address_space *space, struct mapping mapping)
+{
+    struct mapping *copy = memory_new(1, sizeof *copy);
+    *copy = mapping;
+    if (!tsearch(copy, &space->tree, compare_ranges)) {
+        out_of_memory();
+    }
 }
 
 void address_space_map(struct address_space *space, struct mapping mapping)
@@ -32,40 +55,38 @@ void address_space_map(struct address_space *space, struct mapping mapping)
     if (mapping.start >= mapping.end) {
         return;
     }
-    ARRAY_RESERVE(space->mappings, space->mappings.count + 2);
-    struct mapping *items = space->mappings.items;
-    size_t first = first_ending_after(space, mapping.start);
-    size_t past = first;
-    while (past < space->mappings.count && items[past].start < mapping.end) {
-        past++;
+    for (struct mapping *old; (old = any_overlap(space, mapping.start, mapping.end));) {
+        struct mapping below = *old;
+        struct mapping above = *old;
+        tdelete(old, &space->tree, compare_ranges);
+        free(old);
+        if (below.start < mapping.start) {
+            below.end = mapping.start;
+            insert(space, below);
+        }
+        if (above.end > mapping.end) {
+            above.start = mapping.end;
+            insert(space, above);
+        }
     }
+    insert(space, mapping);
+}
 
-    struct mapping pieces[3];
-    size_t count = 0;
-    if (first < past && items[first].start < mapping.start) {
-        pieces[count] = items[first];
-        pieces[count++].end = mapping.start;
+static void copy_node(const void *node, VISIT visit, void *space)
+{
+    if (visit == postorder || visit == leaf) {
+        insert(space, **(struct mapping *const *)node);
     }
-    pieces[count++] = mapping;
-    if (first < past && items[past - 1].end > mapping.end) {
-        pieces[count] = items[past - 1];
-        pieces[count++].start = mapping.end;
-    }
-    memmove(items + first + count, items + past, (space->mappings.count - past) * sizeof *items);
-    memcpy(items + first, pieces, count * sizeof *items);
-    space->mappings.count += count - (past - first);
 }
 
 void address_space_copy(struct address_space *space, const struct address_space *source)
 {
-    space->mappings.count = 0;
-    for (size_t i = 0; i < source->mappings.count; i++) {
-        ARRAY_PUSH(space->mappings, source->mappings.items[i]);
-    }
+    address_space_release(space);
+    twalk_r(source->tree, copy_node, space);
 }
 
 void address_space_release(struct address_space *space)
 {
-    free(space->mappings.items);
-    *space = (struct address_space){0};
+    tdestroy(space->tree, free);
+    space->tree = NULL;
 }

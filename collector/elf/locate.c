@@ -6,10 +6,12 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
@@ -78,6 +80,15 @@ static bool may_be_mapped_file(int descriptor, enum route route, const struct ma
     return !found->rewritten;
 }
 
+static bool is_mapped_but_not_elf(int descriptor, enum route route, const struct mapped_file *file)
+{
+    char magic[SELFMAG];
+    struct stat status;
+    return file->build_id_size == 0 && pread(descriptor, magic, SELFMAG, 0) == SELFMAG &&
+           memcmp(magic, ELFMAG, SELFMAG) != 0 && fstat(descriptor, &status) == 0 &&
+           (route == BY_RECORDED_PATH || is_same_inode(descriptor, &status, file));
+}
+
 /* Closes the descriptor. The status is read after the file is mapped, so that it reflects any write
  * that the image contains. */
 static bool map_if_same(int descriptor, enum route route, const struct mapped_file *file,
@@ -91,6 +102,7 @@ static bool map_if_same(int descriptor, enum route route, const struct mapped_fi
                 image_keep_if_built_as(&found->image, &id) &&
                 fstat(descriptor, &found->status) == 0 &&
                 (id.size || may_be_mapped_file(descriptor, route, file, found));
+    found->not_elf |= !same && is_mapped_but_not_elf(descriptor, route, file);
     close(descriptor);
     if (!same) {
         image_release(&found->image);
@@ -168,11 +180,11 @@ bool locate_recorded(const struct roots *roots, const struct mapped_file *file,
            locate_in_perf_cache(&id, "elf", &found->image);
 }
 
-bool locate_vdso(const struct mapped_file *file, struct located_file *found)
+bool locate_vdso(const struct mapped_file *file, bool other_kernel, struct located_file *found)
 {
     struct build_id id = wanted_id(file);
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-    if (header && file->start > UINT32_MAX) {
+    if (header && file->start > UINT32_MAX && (id.size > 0 || !other_kernel)) {
         size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
         if (image_copy(&found->image, (struct bytes){(const uint8_t *)header, size}) &&
             image_keep_if_built_as(&found->image, &id)) {
@@ -180,4 +192,40 @@ bool locate_vdso(const struct mapped_file *file, struct located_file *found)
         }
     }
     return locate_in_perf_cache(&id, "vdso", &found->image);
+}
+
+static uint64_t read_entry_point(pid_t pid)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/auxv", pid);
+    FILE *vector = fopen(path, "re");
+    if (!vector) {
+        return 0;
+    }
+    uint64_t entry = 0;
+    for (Elf64_auxv_t item; fread(&item, sizeof item, 1, vector) == 1;) {
+        entry = item.a_type == AT_ENTRY ? item.a_un.a_val : entry;
+    }
+    fclose(vector);
+    return entry;
+}
+
+bool locate_entry_point(pid_t pid, char *path, struct mapped_file *file)
+{
+    char link[48];
+    snprintf(link, sizeof link, "/proc/%d/exe", pid);
+    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    struct stat status;
+    if (length <= 0 || stat(link, &status) != 0) {
+        return false;
+    }
+    path[length] = '\0';
+    uint64_t entry = read_entry_point(pid);
+    *file = (struct mapped_file){.pid = pid,
+                                 .start = entry,
+                                 .end = entry + 1,
+                                 .path = path,
+                                 .device = status.st_dev,
+                                 .inode = status.st_ino};
+    return entry != 0;
 }

@@ -34,7 +34,7 @@ bool module_is_anonymous(const struct module *module)
 
 uint64_t module_bias(struct module *module, uint64_t start, uint64_t offset)
 {
-    if (module->kind == MODULE_ANONYMOUS) {
+    if (module->process) {
         return 0;
     }
     if (module->kind == MODULE_KERNEL_PAGE) {
@@ -77,8 +77,8 @@ static size_t read_process(pid_t pid, uint64_t address, void *bytes, size_t size
 
 size_t module_read(struct module *module, uint64_t address, void *bytes, size_t size)
 {
-    if (module->live_pid) {
-        return read_process(module->live_pid, address, bytes, size);
+    if (module->process && module->process->live_pid) {
+        return read_process(module->process->live_pid, address, bytes, size);
     }
     struct bytes there = image_bytes_at(&module->file.image, address);
     if (!there.start) {

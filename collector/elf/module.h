@@ -14,7 +14,7 @@ enum module_source {
 
 enum module_kind {
     MODULE_FILE,
-    MODULE_ANONYMOUS,   /* all the code of one process that is in no file */
+    MODULE_ANONYMOUS,   /* code of one process that is in no file, or in one that is not ELF */
     MODULE_KERNEL_PAGE, /* the vDSO and its like */
 };
 
@@ -26,8 +26,12 @@ struct module {
     char *path;
     struct located_file file;
     bool deleted;
-    pid_t live_pid; /* of anonymous code, until its process ends */
-    pid_t last_pid; /* of the last live process that mapped it */
+    /* Code without ELF belongs to one process, whose perf map may name it. For such code, this is
+     * the module of the process's own anonymous code, which alone has `live_pid` and `jit`. */
+    struct module *process;
+    const struct module *inherited_from; /* the same code in the parent, if it came by a fork */
+    pid_t live_pid;                      /* until the process ends */
+    pid_t last_pid;                      /* of the last live process that mapped it */
     struct jit_process jit;
 
     bool tried_debug_file;
@@ -41,12 +45,12 @@ struct module {
 /* Counts from 0, in the order of opening. */
 uint32_t module_id(const struct module *module);
 const char *module_path(const struct module *module);
-/* Code in no file, such as a JIT compiler's. */
+/* Code in no ELF file, such as a JIT compiler's. */
 bool module_is_anonymous(const struct module *module);
 
 /* What to subtract from an address in a mapping to get the module's own address. That is the ELF
- * file's virtual address, the file offset where there is no ELF, or for anonymous code the address
- * itself. */
+ * file's virtual address, or for code that belongs to one process the address itself. For any other
+ * file without ELF, it is the offset. */
 uint64_t module_bias(struct module *module, uint64_t start, uint64_t offset);
 
 /* Copies code or data from the module's own address: from the file, or for anonymous code from the

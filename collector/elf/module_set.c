@@ -16,6 +16,7 @@ enum key_kind {
     KEY_MAPPING, /* what a record says of a file */
     KEY_FILE,    /* what stat says of it */
     KEY_PROCESS,
+    KEY_PROCESS_CODE, /* the ids of a process's anonymous module, and of another module */
 };
 
 /* How the kernel's names for memory without a file begin. */
@@ -25,6 +26,7 @@ static const char *const ANONYMOUS_PREFIXES[] = {
 
 struct module_set {
     enum module_source source;
+    bool other_kernel;
     ARRAY(struct module *) modules;
     struct pair_set keys;
     ARRAY(struct module *) keyed; /* by the number of a key; NULL once forgotten */
@@ -66,6 +68,11 @@ void module_set_free(struct module_set *set)
 struct module *module_set_get(const struct module_set *set, uint32_t id)
 {
     return set->modules.items[id];
+}
+
+void module_set_mark_other_kernel(struct module_set *set)
+{
+    set->other_kernel = true;
 }
 
 bool module_set_is_full(const struct module_set *set)
@@ -118,6 +125,7 @@ static struct module *open_anonymous(struct module_set *set, pid_t pid)
     }
     module = add_module(set, MODULE_ANONYMOUS, "[anonymous]");
     set_key(set, KEY_PROCESS, (uint64_t)pid, module);
+    module->process = module;
     module->jit = jit_process_assume(&set->roots, pid, set->start_time);
     if (set->source == MODULES_LIVE) {
         module->live_pid = pid;
@@ -127,6 +135,50 @@ static struct module *open_anonymous(struct module_set *set, pid_t pid)
         const char *ignored;
         module->jit.held = jit_map_open(&module->jit, &set->roots, &ignored);
         set->held_maps += module->jit.held >= 0;
+    }
+    return module;
+}
+
+/* The process's own module for the code of `origin`, which has no ELF. */
+static struct module *open_for_process(struct module_set *set, pid_t pid,
+                                       const struct module *origin)
+{
+    struct module *process = open_anonymous(set, pid);
+    uint64_t key = (uint64_t)process->id << 32 | origin->id;
+    struct module *module = find_by_key(set, KEY_PROCESS_CODE, key);
+    if (!module) {
+        module = add_module(set, origin->kind, origin->path);
+        module->process = process;
+        module->deleted = origin->deleted;
+        set_key(set, KEY_PROCESS_CODE, key, module);
+    }
+    return module;
+}
+
+struct module *module_set_inherit(struct module_set *set, pid_t pid, const struct module *code)
+{
+    struct module *module = open_for_process(set, pid, code);
+    module->inherited_from = code;
+    module->last_pid = set->source == MODULES_LIVE ? pid : 0;
+    return module;
+}
+
+/* A file that cannot be opened may still show its first bytes in the process. */
+static bool starts_unlike_elf(struct module *module, const struct mapped_file *file)
+{
+    char magic[SELFMAG];
+    return file->offset == 0 && module_read(module, file->start, magic, SELFMAG) == SELFMAG &&
+           memcmp(magic, ELFMAG, SELFMAG) != 0;
+}
+
+/* A file that we have no ELF for may hold generated code, which the process's perf map names. It is
+ * unwound as such only if it is known not to be ELF: a library need not keep frame pointers. */
+static struct module *open_without_elf(struct module_set *set, const struct mapped_file *file,
+                                       const struct module *shared)
+{
+    struct module *module = open_for_process(set, file->pid, shared);
+    if (shared->file.not_elf || starts_unlike_elf(module, file)) {
+        module->kind = MODULE_ANONYMOUS;
     }
     return module;
 }
@@ -155,7 +207,7 @@ static struct module *open_kernel_page(struct module_set *set, const struct mapp
         module = add_module(set, MODULE_KERNEL_PAGE, file->path);
         set_key(set, KEY_MAPPING, key, module);
         if (strcmp(file->path, "[vdso]") == 0) {
-            locate_vdso(file, &module->file);
+            locate_vdso(file, set->other_kernel, &module->file);
         }
     }
     return module;
@@ -217,6 +269,7 @@ static struct module *open_file(struct module_set *set, const struct mapped_file
     } else if (!module || (found.rewritten && !module->file.rewritten)) {
         module = add_module(set, MODULE_FILE, file->path);
         module->file.rewritten = found.rewritten;
+        module->file.not_elf = found.not_elf;
         module->deleted = deleted;
     }
     set_key(set, KEY_MAPPING, key, module);
@@ -252,7 +305,8 @@ static struct module *open_mapping(struct module_set *set, const struct mapped_f
     named.path = path;
     struct module *module = open_file(set, &named, deleted);
     free(path);
-    return module;
+    bool was_elf = module->file.image.start || module->file.rewritten || file->build_id_size > 0;
+    return was_elf || module->process ? module : open_without_elf(set, file, module);
 }
 
 struct module *module_set_open(struct module_set *set, const struct mapped_file *file)

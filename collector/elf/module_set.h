@@ -15,13 +15,18 @@ struct module_set;
 struct module_set *module_set_new(enum module_source source);
 void module_set_free(struct module_set *set);
 
-/* The module of a mapping: the same one for every mapping of one file, and one for all the
+/* The module of a mapping: the same one for every mapping of one ELF file, and one for all the
  * anonymous code of a process. Maps the file at once, since the process may soon be gone,
  * and reads it only when asked. Never NULL: a file that cannot be had is a module without ELF. */
 struct module *module_set_open(struct module_set *set, const struct mapped_file *file);
+/* The module for code that belonged to the parent of `pid`, and that `pid` got by a fork. */
+struct module *module_set_inherit(struct module_set *set, pid_t pid, const struct module *code);
 struct module *module_set_get(const struct module_set *set, uint32_t id);
 /* Call on exit and exec: anonymous code that is later mapped under this pid is another module. */
 void module_set_end_process(struct module_set *set, pid_t pid);
+
+/* Says that the processes ran under a kernel that may not be ours. */
+void module_set_mark_other_kernel(struct module_set *set);
 
 /* Whether HELD_FILE_LIMIT files are held, so that no further one is opened. */
 bool module_set_is_full(const struct module_set *set);

@@ -2,6 +2,7 @@
 
 #include "collector/host/clock.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,13 +15,21 @@ void process_table_construct(struct process_table *table, struct module_set *mod
     *table = (struct process_table){.modules = modules, .live = live};
 }
 
+static void unmap_all(struct process *process)
+{
+    address_space_release(&process->space);
+    moved_text_release(&process->moved_text);
+    process->generates_code = false;
+    process->has_parents_code = false;
+}
+
 static void leave_process(struct thread *thread)
 {
     if (thread->process && thread->exited_ns == 0) {
         thread->process->live_count--;
     }
     if (thread->process && --thread->process->thread_count == 0) {
-        address_space_release(&thread->process->space);
+        unmap_all(thread->process);
         free(thread->process);
     }
     thread->process = NULL;
@@ -118,9 +127,43 @@ static void map_file(void *context, const struct mapped_file *file)
 {
     const struct map_context *into = context;
     struct module *module = module_set_open(into->modules, file);
-    uint64_t bias = module_bias(module, file->start, file->offset);
-    address_space_map(&into->process->space,
-                      (struct mapping){file->start, file->end, bias, module});
+    struct mapping mapping = {file->start, file->end,
+                              module_bias(module, file->start, file->offset), module};
+    address_space_map(&into->process->space, mapping);
+    moved_text_follow(&into->process->moved_text, &into->process->space, mapping);
+    into->process->generates_code |= module->process != NULL;
+}
+
+/* A program that has moved all of its text has no executable mapping left that names it. */
+static void find_moved_program(struct module_set *modules, struct process *process)
+{
+    char path[PATH_MAX];
+    struct mapped_file file;
+    if (!locate_entry_point(process->pid, path, &file)) {
+        return;
+    }
+    struct module *module = module_set_open(modules, &file);
+    GElf_Ehdr header;
+    if (module_elf(module) && gelf_getehdr(module_elf(module), &header)) {
+        moved_text_follow(
+            &process->moved_text, &process->space,
+            (struct mapping){file.start, file.end, file.start - header.e_entry, module});
+    }
+}
+
+/* A child can compile into the memory that it inherited, so that memory gets modules of its own. */
+static void inherit_code(struct module_set *modules, struct process *process)
+{
+    process->has_parents_code = false;
+    const struct mapping *found;
+    for (uint64_t at = 0; (found = address_space_first(&process->space, at, UINT64_MAX));) {
+        struct mapping mapping = *found;
+        at = mapping.end;
+        if (mapping.module->process) {
+            mapping.module = module_set_inherit(modules, process->pid, mapping.module);
+            address_space_map(&process->space, mapping);
+        }
+    }
 }
 
 void thread_set_name(struct thread *thread, const char *name)
@@ -131,6 +174,10 @@ void thread_set_name(struct thread *thread, const char *name)
 void process_table_complete(struct process_table *table, struct thread *thread)
 {
     struct process *process = thread->process;
+    /* Not at the fork, since most children call exec before they are sampled. */
+    if (process->has_parents_code) {
+        inherit_code(table->modules, process);
+    }
     if (!table->live || thread->tid <= 0) {
         return;
     }
@@ -138,6 +185,9 @@ void process_table_complete(struct process_table *table, struct thread *thread)
         process->mapped = true;
         procfs_mappings(process->pid, thread->tid, map_file,
                         &(struct map_context){table->modules, process});
+        if (process->generates_code) {
+            find_moved_program(table->modules, process);
+        }
     }
     if (!thread->name[0]) {
         struct thread_status status;
@@ -163,6 +213,9 @@ static void follow_fork(struct process_table *table, const struct perf_record *r
     } else {
         child = start_process(table, record->pid);
         address_space_copy(&child->process->space, &parent->process->space);
+        moved_text_copy(&child->process->moved_text, &parent->process->moved_text);
+        child->process->generates_code = parent->process->generates_code;
+        child->process->has_parents_code = parent->process->generates_code;
         /* The mappings of a parent outside our pid namespace are not known. */
         child->process->mapped = parent->process->mapped;
     }
@@ -175,7 +228,7 @@ static void follow_name(struct process_table *table, const struct perf_record *r
     thread_set_name(thread, record->name.name);
     if (record->name.exec) {
         module_set_end_process(table->modules, record->pid);
-        thread->process->space.mappings.count = 0;
+        unmap_all(thread->process);
         thread->process->mapped = true;
         thread->just_executed = true;
         /* Another thread's exec ends the leader, and takes over its id. */

@@ -3,6 +3,7 @@
 
 #include "collector/elf/address_space.h"
 #include "collector/elf/module_set.h"
+#include "collector/elf/moved_text.h"
 #include "collector/host/procfs.h"
 #include "collector/perf/decode.h"
 #include "model/base/pair_set.h"
@@ -18,6 +19,9 @@ struct process {
     size_t thread_count; /* in the table */
     size_t live_count;   /* of those, the ones that have not exited */
     struct address_space space;
+    struct moved_text moved_text;
+    bool generates_code;   /* it has mapped code that has no ELF */
+    bool has_parents_code; /* such code is in `space` under its parent's modules */
 };
 
 struct thread {
@@ -51,7 +55,7 @@ void process_table_destruct(struct process_table *table);
 struct thread *process_table_find(const struct process_table *table, pid_t tid);
 /* Adds it if it is new. Valid until process_table_sweep. */
 struct thread *process_table_thread(struct process_table *table, pid_t pid, pid_t tid);
-/* Fills in, from /proc, the name and mappings that no record has given. */
+/* Call before using the thread's name or mappings. Fills in from /proc what no record has given. */
 void process_table_complete(struct process_table *table, struct thread *thread);
 
 void thread_set_name(struct thread *thread, const char *name);

@@ -1,6 +1,11 @@
 #include "collector/stacks/sample_stack.h"
 
+#include "model/base/span.h"
+
 #include <stdlib.h>
+
+/* How the names begin of the threads that the kernel runs in a process, and never in user mode. */
+static const char *const KERNEL_WORKERS[] = {"iou-wrk-", "iou-sqp-", "vhost-", "kvm-nx-lpage-re"};
 
 struct addresses {
     const uint64_t *first;
@@ -66,8 +71,21 @@ static void unwind_user(struct sample_stack *stack, struct unwinder *unwinder,
     } else {
         stack->end = unwinder_follow(unwinder, space, &copy, &stack->walk, &stack->user);
     }
+    if (sample->asked_for_stack && !has_registers(sample)) {
+        stack->end = UNWIND_NO_RULE; /* nothing shows that the program keeps frame pointers */
+    }
     bool unreadable = has_registers(sample) && sample->stack_size == 0;
     stack->stackless = sample->in_kernel && stack->end != UNWIND_COMPLETE && (unreadable || stale);
+}
+
+static bool has_user_side(const struct thread *thread)
+{
+    for (size_t i = 0; i < COUNT_OF(KERNEL_WORKERS); i++) {
+        if (span_starts(span_of(thread->name), KERNEL_WORKERS[i])) {
+            return false;
+        }
+    }
+    return !address_space_is_empty(&thread->process->space);
 }
 
 void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
@@ -85,11 +103,13 @@ void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
 
     if (has_registers(sample) || user.count > 0) {
         unwind_user(stack, unwinder, thread, sample, user);
+    } else if (sample->chain && !has_user_side(thread)) {
+        stack->end = UNWIND_COMPLETE;
     } else {
-        /* A kernel thread has no user frames. But they are missing if no call chains were
-         * recorded, or if a program's chain has a user part that is empty. */
-        bool left_out = !sample->chain || (user.first && thread->process->space.mappings.count > 0);
-        stack->end = left_out ? UNWIND_NO_RULE : UNWIND_COMPLETE;
+        /* The user frames were not recorded, or else the kernel had no user registers to give: an
+         * NMI came before the entry code had saved them, or the thread is exiting. */
+        stack->end = UNWIND_NO_RULE;
+        stack->stackless = sample->chain && !user.first;
     }
     /* The kernel stops at kernel.perf_event_max_stack, and what is missing is the outer part. */
     if (kernel.count == PERF_MAX_STACK_DEPTH) {

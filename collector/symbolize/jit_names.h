@@ -5,3 +5,6 @@
 
 /* Names each address after the last line that covers it, since runtimes use memory again. */
 void jit_names_find(int descriptor, struct lookup *lookup);
+/* For the map of a process's parent, which does not say what was written before the fork. Settles
+ * each unnamed address that the map covers, and names it if all those lines give one name. */
+void jit_names_find_inherited(int descriptor, struct lookup *lookup);

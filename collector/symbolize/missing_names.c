@@ -87,7 +87,7 @@ static void weigh_gaps(const struct profile *profile, struct gaps *gaps)
 
 static void explain_compiled_code(const struct module_names *names, struct text *reason)
 {
-    const struct module *module = names->module;
+    const struct module *module = names->module->process;
     size_t row = 0;
     while (!span_starts(span_of(module->jit.command), RUNTIMES[row].command)) {
         row++;
@@ -124,6 +124,9 @@ static void explain_file(const struct module_names *names, bool too_many_files, 
         text_add_string(reason, "its section headers are missing or damaged");
     } else if (module->file.image.start) {
         explain_stripped(module, reason);
+    } else if (module->kind == MODULE_KERNEL_PAGE) {
+        text_add_string(reason, "it may be another kernel's; read the file where it was recorded, "
+                                "or record to a file and bring it with `perf archive`");
     } else if (module->source == MODULES_RECORDED) {
         text_add_string(reason, "the build that was recorded is neither there nor in ~/.debug; "
                                 "bring it with `perf archive`");
@@ -171,12 +174,20 @@ static void note_heaviest(struct profile *profile, struct gaps *gaps, bool too_m
     }
 }
 
+/* Of the kernel's pages, only a recorded vDSO that we lack has a remedy. */
+static bool could_have_names(const struct module *module)
+{
+    return module->kind != MODULE_KERNEL_PAGE ||
+           (module->source == MODULES_RECORDED && !module->file.image.start &&
+            span_starts(span_of(module->path), "[vdso]"));
+}
+
 void missing_names_note(const struct module_names *modules, size_t count, bool too_many_files,
                         struct profile *profile)
 {
     struct gaps gaps = {0};
     for (size_t i = 0; i < count; i++) {
-        if (modules[i].unnamed_count > 0 && modules[i].module->kind != MODULE_KERNEL_PAGE) {
+        if (modules[i].unnamed_count > 0 && could_have_names(modules[i].module)) {
             add_gap(&gaps, &modules[i]);
         }
     }

@@ -177,10 +177,18 @@ static void name_from_files(struct module_names *names, struct debuginfod *debug
 
 static void name_from_map(struct module_names *names, struct lookup *lookup)
 {
-    int descriptor = jit_map_open(&names->module->jit, names->module->roots, &names->map_fault);
+    const struct module *code = names->module;
+    int descriptor = jit_map_open(&code->process->jit, code->roots, &names->map_fault);
     if (descriptor >= 0) {
         jit_names_find(descriptor, lookup);
         close(descriptor);
+    }
+    for (const char *ignored; (code = code->inherited_from);) {
+        descriptor = jit_map_open(&code->process->jit, code->roots, &ignored);
+        if (descriptor >= 0) {
+            jit_names_find_inherited(descriptor, lookup);
+            close(descriptor);
+        }
     }
 }
 
@@ -210,7 +218,9 @@ static void add_named(struct profile *profile, struct frame frame,
 static void add_unnamed(struct module_names *names, struct lookup *lookup, struct frame frame,
                         struct frame_list *list)
 {
-    const char *shown = module_is_anonymous(names->module) ? "" : names->module->path;
+    const char *shown = module_is_anonymous(names->module) && names->module->path[0] != '/'
+                            ? ""
+                            : names->module->path;
     name_from_path(&lookup->shown_name, shown, strlen(shown));
     frame.name = profile_intern_string(lookup->profile, text_string(&lookup->shown_name));
     names->unnamed_count++;
@@ -252,7 +262,7 @@ void symbolizer_name(struct symbolizer *symbolizer, uint32_t module_id, struct n
     if (module->last_pid) {
         roots_enter(module->roots, module->last_pid);
     }
-    if (module_is_anonymous(module)) {
+    if (module->process) {
         name_from_map(names, &lookup);
     } else {
         name_from_files(names, &symbolizer->debuginfod, &lookup);

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from support.access import needs_root
-from support.names import NAMES, SECONDS, build, needs_program, record, record_shell, tool
+from support.markers import slow_cases
+from support.names import (INLINED, NAMES, SECONDS, build, build_library, needs_program, profile,
+                           record, record_shell, start_working, tool)
 from support.product import run_json, share
 
 COMPILED = "Compiled:count down"
@@ -62,6 +64,36 @@ def test_a_map_that_cannot_be_trusted_is_a_counted_loss(record_with_map, script,
                      recording.said)
     summary = run_json("report", "names.pb.gz")["profiles"][0]
     assert summary["quality"]["unknown"] > 0.7 * summary["samples"]
+
+
+def assert_runs_first_code(recording):
+    assert share(recording.stacks, lambda stack: stack[-3:] == ("main", "run", "first code")) > 80
+    recording.assert_whole()
+
+
+@pytest.mark.parametrize("place", ["file", *slow_cases("more places for code", "unlinked")])
+def test_code_in_a_file_that_is_not_elf_is_named_and_unwound(record_with_map, place):
+    assert_runs_first_code(record_with_map(build("arena", "arena.c"), SECONDS, place))
+
+
+def test_a_forked_worker_has_its_own_names_and_those_that_it_inherited(record_with_map):
+    recording = record_with_map(build("arena", "arena.c"), SECONDS, "fork")
+    Path(Path("child-map").read_text()).unlink()
+    for name in "first code", "child's code", "second code":
+        assert share(recording.stacks, name) == pytest.approx(33, abs=8), recording.stacks
+    recording.assert_whole()
+
+
+def test_code_that_is_compiled_where_a_library_was_is_not_named_after_it(record_with_map):
+    build_library()
+    assert_runs_first_code(record_with_map(build("arena", "arena.c"), SECONDS, "unloaded"))
+
+
+def test_text_that_was_moved_to_anonymous_memory_keeps_its_names(start):
+    program = build("mover", "mover.c", "work.c", flags=("-D_GNU_SOURCE",))
+    record(program, SECONDS).assert_implies(*INLINED)
+    running = start_working(start, program, 60)
+    profile("--pid", running.pid, "-d", 0.5).assert_implies(*INLINED)
 
 
 def assert_recursion_is_named(recording, name, outer):

@@ -39,11 +39,32 @@ static void a_child_keeps_what_its_parent_replaces(void **state)
     address_space_release(&child);
 }
 
+/* Each mapping would move all the earlier ones in a sorted array. */
+static void mappings_at_falling_addresses_are_found_in_rising_order(void **state)
+{
+    (void)state;
+    enum {
+        COUNT = 100000
+    };
+    struct address_space space = {0};
+    for (uint64_t i = COUNT; i > 0; i--) {
+        address_space_map(&space, (struct mapping){.start = 4 * i, .end = 4 * i + 2, .bias = i});
+    }
+    uint64_t count = 0;
+    const struct mapping *found;
+    for (uint64_t at = 0; (found = address_space_first(&space, at, UINT64_MAX)); at = found->end) {
+        assert_int_equal(found->bias, ++count);
+    }
+    assert_int_equal(count, COUNT);
+    address_space_release(&space);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_address_belongs_to_its_latest_mapping),
         cmocka_unit_test(a_child_keeps_what_its_parent_replaces),
+        cmocka_unit_test(mappings_at_falling_addresses_are_found_in_rising_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -106,6 +106,27 @@ static void the_last_line_that_covers_an_address_names_it(void **state)
     }
 }
 
+static void a_parents_map_names_only_what_is_unnamed_and_has_had_one_name(void **state)
+{
+    (void)state;
+    static const char MAP[] = "10 10 parent's\n20 10 kept\n20 10 kept\n30 10 old\n30 20 new\n";
+    static const char *const EXPECTED[] = {"own", "kept", "", "new"};
+    const struct naming namings[] = {
+        {.address = 0x10}, {.address = 0x20}, {.address = 0x30}, {.address = 0x40}};
+    struct profile *profile = profile_new();
+    struct lookup lookup = lookup_start(namings, COUNT_OF(namings), profile);
+    lookup_set_function(&lookup, 0, "own");
+    int descriptor = memory_file_new(MAP, strlen(MAP)).descriptor;
+    jit_names_find_inherited(descriptor, &lookup);
+    for (size_t i = 0; i < COUNT_OF(namings); i++) {
+        assert_string_equal(profile_string(profile, lookup.answers[i].locations.items[0].name),
+                            EXPECTED[i]);
+    }
+    close(descriptor);
+    lookup_release(&lookup);
+    profile_free(profile);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +135,7 @@ int main(void)
         cmocka_unit_test(a_line_that_is_unfinished_damaged_or_endless_is_passed_over),
         cmocka_unit_test(of_a_map_beyond_the_limit_no_outdated_name_is_given),
         cmocka_unit_test(the_last_line_that_covers_an_address_names_it),
+        cmocka_unit_test(a_parents_map_names_only_what_is_unnamed_and_has_had_one_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

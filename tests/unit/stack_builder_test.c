@@ -125,6 +125,36 @@ static void a_thread_that_has_given_up_its_id_counts_for_its_process(void **stat
     assert_int_equal(samples_of(replay->profile, "[exited]"), 1);
 }
 
+static void start_program(struct replay *replay, pid_t pid, const char *command)
+{
+    add(replay, RECORD_NAME, pid, pid, (struct perf_record){.name = {command, false}});
+    struct mapped_file code = {.pid = pid, .start = 0x1000, .end = 0x2000, .path = "//anon"};
+    add(replay, RECORD_MAP, pid, pid, (struct perf_record){.map = code});
+}
+
+static void a_programs_sample_without_a_user_side_is_cut(void **state)
+{
+    struct replay *replay = *state;
+    start_program(replay, 7, "server");
+    sample(replay, 7, 7);
+    assert_int_equal(profile_flagged(finish(replay), ROW_INCOMPLETE).samples, 1);
+}
+
+static void kernel_threads_and_workers_and_an_exit_need_no_user_side(void **state)
+{
+    struct replay *replay = *state;
+    name(replay, 2, "kthreadd");
+    sample(replay, 2, 2);
+    start_program(replay, 7, "server");
+    add(replay, RECORD_NAME, 7, 8, (struct perf_record){.name = {"iou-wrk-7", false}});
+    sample(replay, 7, 8);
+    sample(replay, 7, 7);
+    add(replay, RECORD_EXIT, 7, 7, (struct perf_record){.parent = {5, 5}});
+    const struct profile *profile = finish(replay);
+    assert_int_equal(profile_total(profile).samples, 3);
+    assert_int_equal(profile_flagged(profile, ROW_INCOMPLETE).samples, 0);
+}
+
 static void processes_that_have_exited_are_forgotten(void **state)
 {
     struct replay *replay = *state;
@@ -147,6 +177,8 @@ int main(void)
         REPLAYED(losses_and_throttling_are_counted),
         REPLAYED(a_reused_pid_takes_the_name_of_its_new_parent),
         REPLAYED(a_thread_that_has_given_up_its_id_counts_for_its_process),
+        REPLAYED(a_programs_sample_without_a_user_side_is_cut),
+        REPLAYED(kernel_threads_and_workers_and_an_exit_need_no_user_side),
         REPLAYED(processes_that_have_exited_are_forgotten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
