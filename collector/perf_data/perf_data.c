@@ -25,6 +25,7 @@ struct replay {
     struct perf_header header;
     struct perf_layout layout;
     struct recorded_kernel kernel;
+    struct recorded_kernel late_kernel; /* described only after its symbols were needed */
     struct rounds rounds;
     struct stack_builder_options builder_options;
     struct stack_builder *builder;
@@ -86,6 +87,9 @@ static void receive(void *context, const struct held_record *held)
     if (!replay->builder) {
         replay->builder_options.kallsyms =
             recorded_kernel_symbols(&replay->kernel, &replay->header);
+        if (!recorded_kernel_is_our_build(&replay->kernel, &replay->header)) {
+            module_set_mark_other_kernel(replay->builder_options.modules);
+        }
         replay->builder = stack_builder_new(&replay->builder_options);
     }
     if (record.kind == RECORD_MAP && record.map.build_id_size == 0) {
@@ -184,9 +188,8 @@ static bool take_kernel_record(struct replay *replay, const struct perf_event_he
         wanted = header->type == PERF_RECORD_LOST || !replay->saw_lost || record.time != 0;
         replay->saw_lost |= header->type == PERF_RECORD_LOST;
     } else if ((header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2) &&
-               (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
-               !replay->builder) {
-        recorded_kernel_map(&replay->kernel, &record.map);
+               (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL) {
+        recorded_kernel_map(replay->builder ? &replay->late_kernel : &replay->kernel, &record.map);
     }
     if (wanted) {
         rounds_add(&replay->rounds, header, record.time, (uint32_t)number);
@@ -226,10 +229,15 @@ static bool take_records(struct replay *replay, int descriptor, struct error *er
     return good;
 }
 
+static bool has_samples(const struct replay *replay)
+{
+    return replay->has_chosen && replay->first_ns <= replay->last_ns;
+}
+
 static struct profile *finish(struct replay *replay, struct error *err)
 {
     const struct perf_header *header = &replay->header;
-    if (!replay->has_chosen || replay->first_ns > replay->last_ns) {
+    if (!has_samples(replay)) {
         error_set(err, "the perf.data holds no samples%s%s", replay->has_chosen ? " of " : "",
                   replay->chosen.text);
         if (replay->has_chosen &&
@@ -286,19 +294,29 @@ static void release(struct replay *replay)
     free(replay->chain.items);
 }
 
-/* `choice` is empty, or the event to count. If that has no samples, it becomes one that has. */
-static struct profile *read_once(int descriptor, const char *event, struct event_title *choice,
+/* What a pass over the file learns too late, and the next one starts with. */
+struct hindsight {
+    struct event_title event; /* one that has samples, if the event that was counted has none */
+    struct recorded_kernel kernel; /* --overwrite and --tail-synthesize describe it at the end */
+    bool needed;
+};
+
+/* NULL on failure, or if it sets `known->needed`. */
+static struct profile *read_once(int descriptor, const char *event, struct hindsight *known,
                                  struct error *err)
 {
-    struct replay replay = {.wanted = event, .chosen = *choice};
+    struct replay replay = {.wanted = event, .chosen = known->event, .kernel = known->kernel};
     begin_pass(&replay);
     struct profile *profile = NULL;
     if (perf_layout_read(descriptor, &replay.layout, &replay.header, err) &&
         take_records(&replay, descriptor, err)) {
-        profile = finish(&replay, err);
-        if (!profile && replay.has_chosen) {
-            event_choose(&replay.header, event, choice, err);
+        bool late = !known->needed && replay.kernel.end == 0 && replay.late_kernel.end != 0;
+        known->kernel = replay.late_kernel;
+        profile = late && has_samples(&replay) ? NULL : finish(&replay, err);
+        if (replay.has_chosen && !has_samples(&replay)) {
+            event_choose(&replay.header, event, &known->event, err);
         }
+        known->needed = known->event.text[0] || (late && has_samples(&replay));
     }
     release(&replay);
     return profile;
@@ -306,7 +324,7 @@ static struct profile *read_once(int descriptor, const char *event, struct event
 
 struct profile *perf_data_read(int descriptor, const char *event, struct error *err)
 {
-    struct event_title choice = {0};
-    struct profile *profile = read_once(descriptor, event, &choice, err);
-    return choice.text[0] ? read_once(descriptor, event, &choice, err) : profile;
+    struct hindsight known = {0};
+    struct profile *profile = read_once(descriptor, event, &known, err);
+    return known.needed ? read_once(descriptor, event, &known, err) : profile;
 }

@@ -36,16 +36,25 @@ static char *cached_path(const struct build_id *id)
                          chosen ? "" : "/.debug", build_id_text(id).digits);
 }
 
-static bool is_running(const struct recorded_kernel *kernel, const struct perf_header *header)
+bool recorded_kernel_is_our_build(const struct recorded_kernel *kernel,
+                                  const struct perf_header *header)
 {
     if (kernel->build_id.size > 0) {
         struct build_id running = running_kernel_build_id();
         return build_id_equal(&running, &kernel->build_id);
     }
-    /* A pipe has no build ids. So accept the same release at the same address. */
     struct utsname host;
     return uname(&host) == 0 && strcmp(host.release, header->kernel_release) == 0 &&
-           kallsyms_file_address("/proc/kallsyms", kernel->reference) == kernel->reference_address;
+           (!header->architecture[0] || strcmp(host.machine, header->architecture) == 0);
+}
+
+/* A pipe has no build ids. So accept the same release at the same address. */
+static bool is_running(const struct recorded_kernel *kernel, const struct perf_header *header)
+{
+    return recorded_kernel_is_our_build(kernel, header) &&
+           (kernel->build_id.size > 0 ||
+            kallsyms_file_address("/proc/kallsyms", kernel->reference) ==
+                kernel->reference_address);
 }
 
 struct kallsyms *recorded_kernel_symbols(struct recorded_kernel *kernel,

@@ -24,6 +24,10 @@ void recorded_kernel_map(struct recorded_kernel *kernel, const struct mapped_fil
  * matches. */
 struct kallsyms *recorded_kernel_symbols(struct recorded_kernel *kernel,
                                          const struct perf_header *header);
+/* Whether the recording has the running kernel's build id or, lacking one, its release. Call it
+ * after recorded_kernel_symbols. */
+bool recorded_kernel_is_our_build(const struct recorded_kernel *kernel,
+                                  const struct perf_header *header);
 /* Shifts a recorded address to where the symbols have the kernel. */
 uint64_t recorded_kernel_translate(const struct recorded_kernel *kernel, uint64_t address);
 /* Says why kernel frames lack names, if they do. */

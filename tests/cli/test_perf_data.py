@@ -1,5 +1,6 @@
 """perf.data files written by hand: what this machine's perf cannot make, and damage."""
 
+import os
 import random
 import struct
 import subprocess
@@ -166,6 +167,32 @@ def test_the_frames_of_another_kernel_get_no_names_from_ours():
     assert len(fold(input=contents)) == 1
     assert "the recording's kernel 0.0.1-other is not the running" in run(
         "fold", input=contents).stderr
+
+
+def test_a_kernel_that_is_described_after_its_samples_has_its_names():
+    with open("/proc/kallsyms") as symbols:
+        addresses = {line.split()[2]: int(line.split()[0], 16) for line in symbols}
+    text = addresses.get("_text")
+    if not text:
+        pytest.skip("the kernel's addresses are hidden")
+    contents = piped(feature(4, os.uname().release), name("job"),
+                     sample(10, address=addresses["vfs_read"]), END_OF_ROUND, END_OF_ROUND,
+                     mapping("[kernel.kallsyms]_text", text, text, time=0, misc=IN_KERNEL))
+    assert fold(input=contents) == {("job", "vfs_read_[k]"): 1}
+
+
+@pytest.mark.parametrize("ours", [True, False])
+def test_a_vdso_without_a_build_id_has_names_only_under_our_kernel(ours):
+    start = 0x7f0000000000
+    contents = piped(feature(4, os.uname().release if ours else "0.0.1-other"), name("job"),
+                     mapping("[vdso]", start),
+                     *(sample(10 + at, address=start + at) for at in range(0, 8192, 8)))
+    leaves = {stack[-1] for stack in fold(input=contents)}
+    if ours:
+        assert "__vdso_clock_gettime" in leaves
+    else:
+        assert leaves == {"[vdso]"}
+        assert "it may be another kernel's" in run("fold", input=contents).stderr
 
 
 @pytest.mark.parametrize("contents, cause", [

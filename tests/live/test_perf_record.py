@@ -87,6 +87,15 @@ def test_kernel_frames_have_the_counts_of_perf_script():
 
 
 @needs_root
+@pytest.mark.parametrize("option", ["--overwrite", "--tail-synthesize"])
+@variant
+def test_a_flight_recording_has_the_kernels_names(option):
+    record("-g", option, *IN_KERNEL)
+    ours = by_us()
+    assert ours["vfs_read"] > ours["all"] / 4
+
+
+@needs_root
 @variant
 def test_a_programs_kernel_frames_alone_are_no_whole_stack():
     record("-g", "--kernel-callchains", *IN_KERNEL)
