@@ -29,6 +29,7 @@ enum rule_kind {
 struct rule {
     enum rule_kind kind;
     bool inferred;      /* from the instructions, not from a table: check where it leads */
+    bool tentative;     /* inferred, though no path through the instructions reached a return */
     bool frame_pointer; /* the frame pointer is known to point at this frame's record */
     bool frameless;     /* it points at the caller's record, so frame pointers skip the caller */
     bool at_start;      /* the return address was planted: it follows no call */

@@ -13,8 +13,7 @@ bool pointer_chain_follow(struct rule_cache *cache, const struct address_space *
         if (site_ends_pointer_chain(cache->arch, site)) {
             return !has_gap;
         }
-        /* A rule inferred from generated code is not sure enough to call the chain incomplete. */
-        has_gap |= !site->generated && site->hides_caller;
+        has_gap |= site_surely_hides_caller(site);
     }
     return false;
 }

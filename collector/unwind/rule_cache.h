@@ -47,6 +47,13 @@ bool site_is_returned_to(const struct arch *arch, struct site *site);
 /* Whether a chain of frame pointers is whole when it comes to the site. */
 bool site_ends_pointer_chain(const struct arch *arch, struct site *site);
 
+/* As `hides_caller`, but not on a tentative rule for generated code: an interpreter's jump to its
+ * next instruction looks like a tail call. */
+static inline bool site_surely_hides_caller(const struct site *site)
+{
+    return site->hides_caller && !(site->generated && site->rule.tentative);
+}
+
 /* A signal handler and a coroutine return to the start of a function, which no call precedes. */
 static inline struct code_address site_code_address(const struct site *site)
 {

@@ -90,10 +90,15 @@ static struct unwind_step try_rule(struct walk_context *context, const struct ru
     return site && site_is_returned_to(context->arch, site) ? step : STEP_ENDS(UNWIND_NO_RULE);
 }
 
-/* Compilers that run in the process keep frame pointers, or can be told to. */
-static struct unwind_step step_generated(struct walk_context *context, struct rule inferred,
+/* Compilers that run in the process keep frame pointers, or can be told to. But where the
+ * instructions show a frame without one, the frame pointer would skip its caller. */
+static struct unwind_step step_generated(struct walk_context *context, const struct site *site,
                                          const struct walk *walk, struct walk *caller)
 {
+    struct rule inferred = site->rule; /* looking up the caller can move the site */
+    if (site_surely_hides_caller(site)) {
+        return try_rule(context, &inferred, walk, caller);
+    }
     struct rule by_pointer = context->arch->frame_pointer_rule();
     const struct rule *first = walk->loose_stack ? &by_pointer : &inferred;
     struct unwind_step step = try_rule(context, first, walk, caller);
@@ -127,7 +132,7 @@ static struct unwind_step step_from(struct walk_context *context, const struct s
         return step_libunwind(context, site, walk, caller);
     }
     if (site->generated && site->rule.kind <= RULE_COMPACT) {
-        return step_generated(context, site->rule, walk, caller);
+        return step_generated(context, site, walk, caller);
     }
     if (site->rule.inferred) {
         struct rule rule = site->rule; /* looking up the caller can move the site */
@@ -221,6 +226,26 @@ static enum unwind_end walk_copy(struct walk_context *context, struct walk *walk
     }
 }
 
+/* A function that calls on another stack finds its own frame by the frame pointer. If that frame is
+ * outside the copy, this moves the walk to it, where more memory can continue the walk. */
+static bool move_to_distant_frame(struct walk_context *context, struct walk *walk)
+{
+    const struct site *site = site_of(context, walk);
+    if (!site || site->rule.kind != RULE_COMPACT || site->rule.inferred || !site->rule.pushed ||
+        !context->arch->keeps_frame_pointer(&site->rule) ||
+        !register_is_known(&walk->registers, REGISTER_FRAME)) {
+        return false;
+    }
+    uint64_t *values = walk->registers.values;
+    uint64_t bottom =
+        values[REGISTER_FRAME] + (uint64_t)site->rule.cfa.offset - site->rule.pushed_size;
+    if (values[REGISTER_FRAME] - context->stack->address <= context->stack->size) {
+        return false;
+    }
+    values[REGISTER_STACK] = bottom;
+    return true;
+}
+
 enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
                               const struct stack_copy *stack, struct walk *walk,
                               struct call_chain *chain)
@@ -235,7 +260,8 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_sp
         kernel_fp_chain_continue(&unwinder->cache, space, stack, &sampled, walk, chain)) {
         return UNWIND_COMPLETE;
     }
-    return end;
+    return end != UNWIND_COMPLETE && move_to_distant_frame(&context, walk) ? UNWIND_OUT_OF_COPY
+                                                                           : end;
 }
 
 enum unwind_end unwinder_follow(struct unwinder *unwinder, const struct address_space *space,
@@ -265,6 +291,12 @@ enum unwind_end unwinder_follow(struct unwinder *unwinder, const struct address_
     }
     unwinder->hidden_callers += hides_caller;
     return UNWIND_COMPLETE;
+}
+
+bool unwinder_starts_thread(struct unwinder *unwinder, struct code_address caller)
+{
+    struct site *site = rule_cache_find(&unwinder->cache, caller.module, caller.address + 1, true);
+    return site_ends_pointer_chain(unwinder->cache.arch, site) && site->starts_thread;
 }
 
 uint64_t unwinder_hidden_callers(const struct unwinder *unwinder)

@@ -29,5 +29,7 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_sp
 enum unwind_end unwinder_follow(struct unwinder *unwinder, const struct address_space *space,
                                 const struct stack_copy *stack, struct walk *walk,
                                 struct call_chain *chain);
+/* Whether a caller's frame is the C library's call of `main`, or of a thread's function. */
+bool unwinder_starts_thread(struct unwinder *unwinder, struct code_address caller);
 /* How many whole stacks have lacked such a caller, for want of registers. */
 uint64_t unwinder_hidden_callers(const struct unwinder *unwinder);

@@ -56,6 +56,27 @@ def test_brief_handlers_on_an_alternate_stack_get_no_wrong_callers():
     assert share(stacks, lambda stack: is_whole(stack) and not BRIEF_HANDLERS.is_right(stack)) < 1
 
 
+def test_a_fiber_of_boost_context_is_whole_from_its_start():
+    stacks = record("--", STACKS / "bfd-pie", "fiber", 0.2)
+    assert share(stacks, lambda stack: stack[1:4] == ("start_fiber", "fiber_main", "spin")) > 90
+
+
+@pytest.mark.alone("stitching reads the live stack every few milliseconds")
+def test_a_call_on_another_stack_is_stitched_to_its_callers():
+    stacks = record("--", STACKS / "bfd-pie", "other-stack", 1)
+    calls = ["main", "run_other_stack", "called_on_stack", "fiber_main", "spin"]
+    assert share(stacks, lambda stack: is_whole(stack) and user_frames(stack)[-5:] == calls) > 80
+
+
+@pytest.mark.parametrize("unwind", ["dwarf", "fp"])
+def test_generated_code_without_a_frame_pointer_loses_no_caller_unmarked(unwind):
+    stacks = record("--unwind", unwind, "--", built("all-pointers"), "frameless", 0.3)
+    called = {stack: count for stack, count in stacks.items() if "called_with_buffer" in stack}
+    assert share(stacks, called.__contains__) > 80
+    assert share(called, lambda stack: is_whole(stack) and "run_frameless" not in stack) < 1
+    assert unwind == "fp" or share(called, is_whole) > 99
+
+
 def test_a_32_bit_program_has_its_function_and_is_marked_as_cut():
     try:
         stacks = record("-d", 0.3, "--", STACKS / "narrow")

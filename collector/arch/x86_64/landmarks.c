@@ -57,6 +57,9 @@ static const struct {
     /* glibc's makecontext: mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi */
     {LANDMARK_FIRST_RETURN, 1, PATTERN("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff")},
     {LANDMARK_FIRST_RETURN, 1, PATTERN("\xf3\x0f\x1e\xfa\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff")},
+    /* Boost's make_fcontext: jmp *%rbx; then xor %rdi,%rdi; call _exit; hlt */
+    {LANDMARK_FIRST_RETURN, 1 << 2, PATTERN("\xff\xe3\x48\x31\xff\xe8????\xf4")},
+    {LANDMARK_FIRST_RETURN, 1 << 2, PATTERN("\xff\xe3\xf3\x0f\x1e\xfa\x48\x31\xff\xe8????\xf4")},
 };
 
 static enum landmark find_landmark(const uint8_t *code)

@@ -315,6 +315,7 @@ struct rule prologue_rule(struct code_window *code, uint64_t address, bool at_ca
         rule = rule_from_prologue(code, address);
     }
     rule.inferred = true;
+    rule.tentative = !search.done;
     return rule;
 }
 
