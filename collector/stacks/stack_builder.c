@@ -50,6 +50,9 @@ static void forget_thread(void *context, const struct thread *thread)
     struct stack_builder *builder = context;
     stackless_decide(&builder->stackless, thread, false);
     page_toucher_forget(&builder->toucher, thread);
+    if (builder->stitcher) {
+        stitcher_forget(builder->stitcher, thread);
+    }
     if (builder->waits) {
         waits_discard(builder->waits, thread);
     }
@@ -69,7 +72,7 @@ struct stack_builder *stack_builder_new(const struct stack_builder_options *opti
     if (event_is_wait(&options->event)) {
         builder->waits = waits_new(sink);
     } else if (options->stitch) {
-        struct stitcher_source live = {live_stack_read, clock_read_ns};
+        struct stitcher_source live = {live_stack_read, thread_activity_read, clock_read_ns};
         builder->stitcher = stitcher_new(options->unwinder, live, sink);
     }
     return builder;
@@ -298,6 +301,8 @@ void stack_builder_cut(struct stack_builder *builder, uint64_t end_ns, struct ta
         stitcher_flush(builder->stitcher);
     }
     stackless_flush(&builder->stackless);
+    builder->tally.without_user_stack = builder->stackless.cut;
+    builder->stackless.cut = 0;
     if (builder->waits) {
         waits_carry_over(builder->waits, end_ns, &builder->tally.stacks, &next.stacks);
     }
@@ -315,12 +320,20 @@ static void explain_cuts(const struct tally *tally, struct profile *profile)
                      "%s, and their outer callers' shares are too low.",
                      grouped(without_rule).digits, MARKER_INCOMPLETE);
     }
-    if (cut - without_rule > profile_total(profile).samples / 100) {
+    cut -= without_rule;
+    uint64_t without_stack = tally->without_user_stack < cut ? tally->without_user_stack : cut;
+    if (without_stack > profile_total(profile).samples / 100) {
+        profile_note(profile,
+                     "%s samples in the kernel came without their user stack. They are under %s, "
+                     "and their user callers' shares are too low.",
+                     grouped(without_stack).digits, MARKER_INCOMPLETE);
+    }
+    if (cut - without_stack > profile_total(profile).samples / 100) {
         profile_note(
             profile,
             "%s stacks reach beyond what a sample could copy. They are under %s, and their "
             "outer callers' shares are too low.",
-            grouped(cut - without_rule).digits, MARKER_INCOMPLETE);
+            grouped(cut - without_stack).digits, MARKER_INCOMPLETE);
     }
 }
 

@@ -19,8 +19,9 @@ void stackless_hold(struct stackless *stackless, const struct thread *thread,
     ARRAY_PUSH(stackless->by_slot.items[thread->slot].samples, *sample);
 }
 
-static void deliver(const struct stackless *stackless, struct held_samples *held, bool whole)
+static void deliver(struct stackless *stackless, struct held_samples *held, bool whole)
 {
+    stackless->cut += whole ? 0 : held->samples.count;
     for (size_t i = 0; i < held->samples.count; i++) {
         held_sample_deliver(&held->samples.items[i], whole, &stackless->sink);
     }

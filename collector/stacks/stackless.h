@@ -14,6 +14,7 @@ struct held_samples {
 struct stackless {
     struct sample_sink sink;
     ARRAY(struct held_samples) by_slot;
+    uint64_t cut; /* counts the samples that were delivered as cut */
 };
 
 void stackless_release(struct stackless *stackless);

@@ -20,14 +20,16 @@ static const double LONGEST_PAUSE_NS = 16e6;
 static const double PAUSE_GROWTH = 1.007;
 
 static const double MOST_CHANGES = 0.15;
-/* A blip is a change on both sides of one read. The share of reads that are blips estimates the
- * share of time spent in visits too short to be seen, whose samples would get the wrong caller. */
+/* A blip is a read that differs from the next, and that the one before does not confirm. The share
+ * of reads that are blips estimates the share of time spent in visits too short to be seen, whose
+ * samples would get the wrong caller. */
 static const double MOST_BLIPS = 0.006;
 
 /* One read of the outer frames. */
 struct snapshot {
     uint64_t time; /* 0 before the first read */
     struct live_stack stack;
+    struct thread_activity activity;
     /* The last walk through it. Consecutive samples mostly share their seam. */
     bool walked;
     struct walk seam;
@@ -35,27 +37,52 @@ struct snapshot {
     struct call_chain outer;
 };
 
+/* What a thread's reads have shown. Older evidence is halved from time to time. */
+struct evidence {
+    double comparisons; /* of two reads with a cut sample between them */
+    double changes;
+    double blips;
+    double interruptions; /* would have been comparisons, but the thread slept */
+
+    /* Between the reads that were compared. */
+    double awake_ns;
+    double cpu_ns;
+    /* Between all reads, while the thread stayed awake. */
+    double samples;
+    double cut_samples;
+};
+
+/* What happened between two reads. */
+enum interval {
+    INTERVAL_QUIET,
+    INTERVAL_CHANGED,
+    INTERVAL_ASLEEP,
+};
+
 /* A thread whose outer frames are being read. */
 struct watch {
-    pid_t tid;
+    const struct thread *thread;
     uint64_t low; /* the part of the stack that is read */
     size_t size;
     uint64_t last_cut_ns;
+    struct walk last_seam;
+    bool under_start; /* the frame at the last seam is the thread's first function */
     double pause_ns;
     struct snapshot before;
     struct snapshot after;
 
     /* Between these two reads. */
+    bool closed; /* it has been added to the evidence */
     bool compared;
     bool changed;
+    uint32_t samples;
+    uint32_t cut_samples;
     uint64_t lowest_seam;
     uint64_t highest_sample;
     size_t first_fresh; /* in `held` */
 
-    bool changed_last_time;
-    double comparisons;
-    double changes;
-    double blips;
+    enum interval previous;
+    struct evidence evidence;
     ARRAY(struct held_sample) held;
 };
 
@@ -98,104 +125,11 @@ void stitcher_free(struct stitcher *stitcher)
 static struct watch *find_watch(struct stitcher *stitcher, pid_t tid)
 {
     for (size_t i = 0; i < stitcher->count; i++) {
-        if (stitcher->watches[i].tid == tid) {
+        if (stitcher->watches[i].thread->tid == tid) {
             return &stitcher->watches[i];
         }
     }
     return NULL;
-}
-
-static void decide_from(struct stitcher *stitcher, struct watch *watch, size_t first, bool whole)
-{
-    for (size_t i = first; i < watch->held.count; i++) {
-        held_sample_deliver(&watch->held.items[i], whole, &stitcher->sink);
-    }
-    watch->held.count = first;
-    watch->first_fresh = first;
-}
-
-static void decide_held(struct stitcher *stitcher, struct watch *watch)
-{
-    bool steady = watch->comparisons >= FEWEST_COMPARISONS &&
-                  watch->changes <= MOST_CHANGES * watch->comparisons &&
-                  watch->blips <= MOST_BLIPS * watch->comparisons;
-    decide_from(stitcher, watch, 0, steady);
-    if (watch->comparisons >= 4 * FEWEST_COMPARISONS) {
-        watch->comparisons /= 2;
-        watch->changes /= 2;
-        watch->blips /= 2;
-    }
-}
-
-static void close_comparison(struct stitcher *stitcher, struct watch *watch)
-{
-    if (watch->compared) {
-        bool changed = watch->changed || watch->highest_sample > watch->lowest_seam;
-        if (changed) {
-            decide_from(stitcher, watch, watch->first_fresh, false);
-        }
-        watch->comparisons++;
-        watch->changes += changed;
-        watch->blips += changed && watch->changed_last_time;
-        watch->changed_last_time = changed;
-        watch->pause_ns *= changed ? 0.5 : PAUSE_GROWTH;
-    }
-    watch->pause_ns = watch->pause_ns < SHORTEST_PAUSE_NS  ? SHORTEST_PAUSE_NS
-                      : watch->pause_ns > LONGEST_PAUSE_NS ? LONGEST_PAUSE_NS
-                                                           : watch->pause_ns;
-    watch->compared = false;
-    watch->changed = false;
-    watch->lowest_seam = UINT64_MAX;
-    watch->highest_sample = 0;
-    watch->first_fresh = watch->held.count;
-}
-
-static void read_into(const struct stitcher *stitcher, struct snapshot *snapshot,
-                      const struct watch *watch, uint64_t time)
-{
-    snapshot->time = time;
-    snapshot->walked = false;
-    stitcher->source.read_stack(&snapshot->stack, watch->tid, watch->low, watch->size);
-}
-
-static double wanted_pause_ns(const struct watch *watch)
-{
-    bool changes_too_often =
-        watch->comparisons >= 64 && watch->changes > 2 * MOST_CHANGES * watch->comparisons;
-    return changes_too_often ? LONGEST_PAUSE_NS : watch->pause_ns;
-}
-
-uint64_t stitcher_read(struct stitcher *stitcher, uint64_t now_ns)
-{
-    if (stitcher->count == 0) {
-        return UINT64_MAX;
-    }
-    uint64_t cpu_before = stitcher->source.read_clock(CLOCK_THREAD_CPUTIME_ID);
-    double pause_ns = LONGEST_PAUSE_NS;
-    for (size_t i = stitcher->count; i-- > 0;) {
-        struct watch *watch = &stitcher->watches[i];
-        close_comparison(stitcher, watch);
-        bool idle = watch->last_cut_ns + SECOND_NS < now_ns;
-        if (idle || watch->held.count >= HELD_LIMIT) {
-            decide_held(stitcher, watch);
-        }
-        if (idle) {
-            release_watch(watch);
-            *watch = stitcher->watches[--stitcher->count];
-            continue;
-        }
-        struct snapshot spare = watch->before;
-        watch->before = watch->after;
-        watch->after = spare;
-        read_into(stitcher, &watch->after, watch, now_ns);
-        pause_ns = wanted_pause_ns(watch) < pause_ns ? wanted_pause_ns(watch) : pause_ns;
-    }
-    /* Vary the pause, so that reads cannot fall in step with a periodic target. Keep it long
-     * enough that reading takes at most a tenth of a CPU. */
-    pause_ns *= 0.5 + (double)(hash_pair(stitcher->reads++, 1) % 1024) / 1024;
-    uint64_t affordable_ns =
-        10 * (stitcher->source.read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
-    return (uint64_t)pause_ns > affordable_ns ? (uint64_t)pause_ns : affordable_ns;
 }
 
 static uint64_t stack_pointer_of(const struct walk *walk)
@@ -234,6 +168,178 @@ static bool covers(const struct snapshot *snapshot, const struct walk *seam)
     return live_stack_from(&snapshot->stack, stack_pointer_of(seam)).size > 0;
 }
 
+static bool same_frames(const struct call_chain *one, const struct call_chain *other)
+{
+    return one->frames.count == other->frames.count &&
+           memcmp(one->frames.items, other->frames.items,
+                  one->frames.count * sizeof *one->frames.items) == 0;
+}
+
+static void decide_from(struct stitcher *stitcher, struct watch *watch, size_t first, bool whole)
+{
+    for (size_t i = first; i < watch->held.count; i++) {
+        held_sample_deliver(&watch->held.items[i], whole, &stitcher->sink);
+    }
+    watch->held.count = first;
+    watch->first_fresh = first;
+}
+
+/* How many of the comparisons can be expected to have found the thread running below the seam. */
+static double informed_comparisons(const struct evidence *evidence)
+{
+    if (evidence->awake_ns == 0 || evidence->samples == 0) {
+        return 0;
+    }
+    double running =
+        evidence->cpu_ns < evidence->awake_ns ? evidence->cpu_ns / evidence->awake_ns : 1;
+    return evidence->comparisons * running * (evidence->cut_samples / evidence->samples);
+}
+
+static void decide_held(struct stitcher *stitcher, struct watch *watch)
+{
+    struct evidence *evidence = &watch->evidence;
+    double informed = informed_comparisons(evidence);
+    bool steady = informed >= FEWEST_COMPARISONS &&
+                  evidence->changes <= MOST_CHANGES * evidence->comparisons &&
+                  evidence->blips <= MOST_BLIPS * informed;
+    decide_from(stitcher, watch, 0, steady);
+    if (informed >= 4 * FEWEST_COMPARISONS) {
+        *evidence = (struct evidence){.comparisons = evidence->comparisons / 2,
+                                      .changes = evidence->changes / 2,
+                                      .blips = evidence->blips / 2,
+                                      .interruptions = evidence->interruptions / 2,
+                                      .awake_ns = evidence->awake_ns / 2,
+                                      .cpu_ns = evidence->cpu_ns / 2,
+                                      .samples = evidence->samples / 2,
+                                      .cut_samples = evidence->cut_samples / 2};
+    }
+}
+
+static bool stayed_awake(const struct watch *watch)
+{
+    return watch->before.activity.runnable && watch->after.activity.runnable &&
+           watch->before.activity.sleeps == watch->after.activity.sleeps;
+}
+
+/* For two reads with no cut sample between them: whether they differ beyond the last seam. */
+static bool differ_at_last_seam(struct stitcher *stitcher, struct watch *watch)
+{
+    if (!covers(&watch->before, &watch->last_seam) || !covers(&watch->after, &watch->last_seam)) {
+        return false;
+    }
+    walk_through(stitcher, &watch->before, watch->thread, &watch->last_seam);
+    walk_through(stitcher, &watch->after, watch->thread, &watch->last_seam);
+    return !same_frames(&watch->before.outer, &watch->after.outer);
+}
+
+/* Adds what the last two reads, and the samples between them, have shown. */
+static void weigh_interval(struct stitcher *stitcher, struct watch *watch)
+{
+    struct evidence *evidence = &watch->evidence;
+    if (!stayed_awake(watch)) {
+        evidence->interruptions += watch->cut_samples > 0;
+        watch->pause_ns *= watch->cut_samples > 0 ? 0.5 : 1;
+        watch->previous = INTERVAL_ASLEEP;
+        return;
+    }
+    evidence->samples += watch->samples;
+    evidence->cut_samples += watch->cut_samples;
+    if (!watch->compared) {
+        evidence->blips +=
+            watch->previous == INTERVAL_CHANGED && differ_at_last_seam(stitcher, watch);
+        watch->previous = INTERVAL_QUIET;
+        return;
+    }
+    bool changed = watch->changed || watch->highest_sample > watch->lowest_seam;
+    if (changed) {
+        decide_from(stitcher, watch, watch->first_fresh, false);
+    }
+    evidence->comparisons++;
+    evidence->awake_ns += (double)(watch->after.time - watch->before.time);
+    evidence->cpu_ns += (double)(watch->after.activity.cpu_ns - watch->before.activity.cpu_ns);
+    evidence->changes += changed;
+    evidence->blips += changed && watch->previous != INTERVAL_QUIET;
+    watch->previous = changed ? INTERVAL_CHANGED : INTERVAL_QUIET;
+    watch->pause_ns *= changed ? 0.5 : PAUSE_GROWTH;
+}
+
+static void close_interval(struct stitcher *stitcher, struct watch *watch)
+{
+    if (watch->before.time != 0 && !watch->closed) {
+        weigh_interval(stitcher, watch);
+    } else {
+        decide_from(stitcher, watch, watch->first_fresh, false); /* a read was replaced */
+    }
+    watch->pause_ns = watch->pause_ns < SHORTEST_PAUSE_NS  ? SHORTEST_PAUSE_NS
+                      : watch->pause_ns > LONGEST_PAUSE_NS ? LONGEST_PAUSE_NS
+                                                           : watch->pause_ns;
+    watch->closed = true;
+    watch->compared = false;
+    watch->changed = false;
+    watch->samples = 0;
+    watch->cut_samples = 0;
+    watch->lowest_seam = UINT64_MAX;
+    watch->highest_sample = 0;
+    watch->first_fresh = watch->held.count;
+}
+
+static void end_watch(struct stitcher *stitcher, struct watch *watch)
+{
+    decide_held(stitcher, watch);
+    release_watch(watch);
+    *watch = stitcher->watches[--stitcher->count];
+}
+
+static void read_into(const struct stitcher *stitcher, struct snapshot *snapshot,
+                      const struct watch *watch, uint64_t time)
+{
+    snapshot->time = time;
+    snapshot->walked = false;
+    stitcher->source.read_stack(&snapshot->stack, watch->thread->tid, watch->low, watch->size);
+    snapshot->activity = stitcher->source.read_activity(watch->thread->tid);
+}
+
+static double wanted_pause_ns(const struct watch *watch)
+{
+    const struct evidence *evidence = &watch->evidence;
+    bool changes_too_often =
+        evidence->comparisons >= 64 && evidence->changes > 2 * MOST_CHANGES * evidence->comparisons;
+    bool sleeps_too_often = evidence->interruptions >= 64 + 10 * evidence->comparisons;
+    return changes_too_often || sleeps_too_often ? LONGEST_PAUSE_NS : watch->pause_ns;
+}
+
+uint64_t stitcher_read(struct stitcher *stitcher, uint64_t now_ns)
+{
+    if (stitcher->count == 0) {
+        return UINT64_MAX;
+    }
+    uint64_t cpu_before = stitcher->source.read_clock(CLOCK_THREAD_CPUTIME_ID);
+    double pause_ns = LONGEST_PAUSE_NS;
+    for (size_t i = stitcher->count; i-- > 0;) {
+        struct watch *watch = &stitcher->watches[i];
+        close_interval(stitcher, watch);
+        if (watch->last_cut_ns + SECOND_NS < now_ns) {
+            end_watch(stitcher, watch);
+            continue;
+        }
+        if (watch->held.count >= HELD_LIMIT) {
+            decide_held(stitcher, watch);
+        }
+        watch->closed = false;
+        struct snapshot spare = watch->before;
+        watch->before = watch->after;
+        watch->after = spare;
+        read_into(stitcher, &watch->after, watch, now_ns);
+        pause_ns = wanted_pause_ns(watch) < pause_ns ? wanted_pause_ns(watch) : pause_ns;
+    }
+    /* Vary the pause, so that reads cannot fall in step with a periodic target. Keep it long
+     * enough that reading takes at most a tenth of a CPU. */
+    pause_ns *= 0.5 + (double)(hash_pair(stitcher->reads++, 1) % 1024) / 1024;
+    uint64_t affordable_ns =
+        10 * (stitcher->source.read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+    return (uint64_t)pause_ns > affordable_ns ? (uint64_t)pause_ns : affordable_ns;
+}
+
 /* Whether the walk through it stopped only because we read too little. */
 static bool is_too_short(const struct snapshot *snapshot, const struct watch *watch)
 {
@@ -265,11 +371,11 @@ static void fit_read_range(struct stitcher *stitcher, struct watch *watch,
     watch->before.time = 0;
 }
 
-static bool same_frames(const struct call_chain *one, const struct call_chain *other)
+/* The frames that start a thread stay for its whole life, so nothing needs to confirm them. */
+static bool stands_under_start(struct stitcher *stitcher, const struct snapshot *snapshot)
 {
-    return one->frames.count == other->frames.count &&
-           memcmp(one->frames.items, other->frames.items,
-                  one->frames.count * sizeof *one->frames.items) == 0;
+    return snapshot->end == UNWIND_COMPLETE && snapshot->outer.frames.count > 1 &&
+           unwinder_starts_thread(stitcher->unwinder, snapshot->outer.frames.items[1]);
 }
 
 const struct call_chain *stitcher_continue(struct stitcher *stitcher, const struct thread *thread,
@@ -278,7 +384,7 @@ const struct call_chain *stitcher_continue(struct stitcher *stitcher, const stru
     struct watch *watch = find_watch(stitcher, thread->tid);
     if (!watch && stitcher->count < WATCH_LIMIT) {
         watch = &stitcher->watches[stitcher->count++];
-        *watch = (struct watch){.tid = thread->tid, .pause_ns = 2 * SHORTEST_PAUSE_NS};
+        *watch = (struct watch){.thread = thread, .pause_ns = 2 * SHORTEST_PAUSE_NS};
         watch->last_cut_ns = time;
         fit_read_range(stitcher, watch, thread, walk);
     }
@@ -286,6 +392,7 @@ const struct call_chain *stitcher_continue(struct stitcher *stitcher, const stru
         return NULL;
     }
     watch->last_cut_ns = time;
+    watch->cut_samples++;
     if (watch->before.time == 0 || time < watch->before.time) {
         return NULL;
     }
@@ -294,9 +401,14 @@ const struct call_chain *stitcher_continue(struct stitcher *stitcher, const stru
         fit_read_range(stitcher, watch, thread, walk);
         return NULL;
     }
-    if (!covers(&watch->before, walk)) {
+    watch->under_start = stands_under_start(stitcher, &watch->after);
+    if (watch->under_start) {
+        return &watch->after.outer;
+    }
+    if (!stayed_awake(watch) || !covers(&watch->before, walk)) {
         return NULL;
     }
+    watch->last_seam = *walk;
     walk_through(stitcher, &watch->before, thread, walk);
     watch->compared = true;
     if (stack_pointer_of(walk) < watch->lowest_seam) {
@@ -311,23 +423,39 @@ void stitcher_hold(struct stitcher *stitcher, const struct thread *thread,
                    const struct held_sample *sample)
 {
     struct watch *watch = find_watch(stitcher, thread->tid);
-    ARRAY_PUSH(watch->held, *sample);
+    if (watch->under_start) {
+        held_sample_deliver(sample, true, &stitcher->sink);
+    } else {
+        ARRAY_PUSH(watch->held, *sample);
+    }
 }
 
 void stitcher_observe(struct stitcher *stitcher, const struct thread *thread,
                       uint64_t stack_pointer)
 {
     struct watch *watch = find_watch(stitcher, thread->tid);
-    if (watch && stack_pointer - watch->low < watch->size &&
-        stack_pointer > watch->highest_sample) {
+    if (!watch) {
+        return;
+    }
+    watch->samples++;
+    if (stack_pointer - watch->low < watch->size && stack_pointer > watch->highest_sample) {
         watch->highest_sample = stack_pointer;
+    }
+}
+
+void stitcher_forget(struct stitcher *stitcher, const struct thread *thread)
+{
+    struct watch *watch = find_watch(stitcher, thread->tid);
+    if (watch) {
+        close_interval(stitcher, watch);
+        end_watch(stitcher, watch);
     }
 }
 
 void stitcher_flush(struct stitcher *stitcher)
 {
     for (size_t i = 0; i < stitcher->count; i++) {
-        close_comparison(stitcher, &stitcher->watches[i]);
+        close_interval(stitcher, &stitcher->watches[i]);
         decide_held(stitcher, &stitcher->watches[i]);
     }
 }

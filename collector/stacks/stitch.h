@@ -6,11 +6,17 @@
  * back, so samples are held until the thread has shown that its outer frames change rarely, and
  * hardly ever for a moment only.
  *
+ * Samples follow CPU time, and reads follow the clock. A read of a thread that sleeps, waits for a
+ * CPU or works further up its stack finds the same frames every time, dead or alive, whatever ran
+ * in between. So the thread must stay awake between the two reads, and reads count as evidence only
+ * in the share of the time that it runs below the seam.
+ *
  * The seam is the frame at which a sample's walk ran out of copy. */
 #pragma once
 
 #include "collector/stacks/live_stack.h"
 #include "collector/stacks/process.h"
+#include "collector/stacks/thread_activity.h"
 #include "collector/stacks/unwound_sample.h"
 #include "collector/unwind/unwinder.h"
 
@@ -18,9 +24,10 @@
 
 struct stitcher;
 
-/* How the stitcher reads memory and time: live_stack_read and clock_read_ns, or a test's script. */
+/* live_stack_read, thread_activity_read and clock_read_ns, or a test's script. */
 struct stitcher_source {
     void (*read_stack)(struct live_stack *stack, pid_t tid, uint64_t address, size_t size);
+    struct thread_activity (*read_activity)(pid_t tid);
     uint64_t (*read_clock)(clockid_t clock);
 };
 
@@ -44,5 +51,7 @@ void stitcher_hold(struct stitcher *stitcher, const struct thread *thread,
 void stitcher_observe(struct stitcher *stitcher, const struct thread *thread,
                       uint64_t stack_pointer);
 
+/* Call it before the thread is freed, or its id is reused. Decides its samples. */
+void stitcher_forget(struct stitcher *stitcher, const struct thread *thread);
 /* Decides every sample that is held. */
 void stitcher_flush(struct stitcher *stitcher);

@@ -16,6 +16,7 @@ struct tally {
     uint64_t throttled;
     uint64_t start_ns;
     uint64_t without_rule; /* incomplete samples that a larger stack copy would not have mended */
+    uint64_t without_user_stack; /* others, which came with no user registers or an empty copy */
 };
 
 void tally_release(struct tally *tally);

@@ -33,6 +33,21 @@ def test_callers_that_change_quickly_are_not_guessed(first, second):
     assert share(stacks, names_the_wrong_caller) < 1
 
 
+@pytest.mark.parametrize("sleeps", ["above", *slow_cases("a second place to sleep", "below")])
+def test_a_mostly_idle_thread_does_not_get_the_callers_that_it_sleeps_with(sleeps):
+    run("-F", 9999, "--", fixture("naps"), 1, sleeps)
+    stacks = fold("profile.svg")
+    assert share(stacks, "work_of_first") > 0 and share(stacks, "work_of_second") > 0
+    assert share(stacks, names_the_wrong_caller) == 0
+
+
+@pytest.mark.alone("stitching reads the live stack every few milliseconds")
+def test_a_mostly_idle_thread_with_a_large_frame_in_main_is_whole():
+    run("-F", 9999, "--", fixture("naps"), 1, "main")
+    working = {stack: count for stack, count in fold("profile.svg").items() if "burn" in stack}
+    assert share(working, lambda stack: stack[1] == "_start") > 80
+
+
 def test_without_stitching_a_cut_stack_is_marked_and_counted():
     said = run("--no-stitch", "--", fixture("outer"), 0.5).stderr
     stacks = fold("profile.svg")

@@ -5,6 +5,7 @@
 #include "collector/stacks/stitch.h"
 #include "tests/support/unit.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
@@ -32,6 +33,8 @@ static struct {
     struct stitcher *stitcher;
     uint64_t now_ns;
     char caller; /* 'a' or 'b', whose stack a read finds now; with '!' the read fails */
+    struct thread_activity activity;
+    uint64_t cpu_percent; /* of the time that passes */
     size_t samples;
     char outcomes[LONGEST_SCRIPT + 1]; /* by sample: its caller, '-' if cut, '?' while held */
 } script;
@@ -122,6 +125,12 @@ static void read_scripted_stack(struct live_stack *stack, pid_t tid, uint64_t ad
     }
 }
 
+static struct thread_activity read_scripted_activity(pid_t tid)
+{
+    assert_int_equal(tid, script.thread->tid);
+    return script.activity;
+}
+
 static uint64_t read_scripted_clock(clockid_t clock)
 {
     return clock == CLOCK_MONOTONIC ? script.now_ns : 0;
@@ -141,9 +150,12 @@ static int start_script(void **state)
     (void)state;
     script.now_ns = SECOND_NS;
     script.samples = 0;
+    script.activity = (struct thread_activity){.runnable = true};
+    script.cpu_percent = 100;
     memset(script.outcomes, 0, sizeof script.outcomes);
     script.stitcher = stitcher_new(
-        script.unwinder, (struct stitcher_source){read_scripted_stack, read_scripted_clock},
+        script.unwinder,
+        (struct stitcher_source){read_scripted_stack, read_scripted_activity, read_scripted_clock},
         (struct sample_sink){.count = note_outcome});
     return 0;
 }
@@ -175,13 +187,21 @@ static void add_sample(uint64_t time_ns)
     }
 }
 
-/* For each letter, 2 ms pass, a read finds that caller, and a sample from 1 ms earlier is added. */
+/* 2 ms pass, and a read finds that caller. A capital says that the thread slept in that time. */
+static void read_finds(char caller)
+{
+    script.caller = (char)tolower(caller);
+    script.now_ns += 2 * MILLISECOND_NS;
+    script.activity.cpu_ns += 2 * MILLISECOND_NS * script.cpu_percent / 100;
+    script.activity.sleeps += script.caller != caller;
+    stitcher_read(script.stitcher, script.now_ns);
+}
+
+/* For each letter, there is a read, and a sample from 1 ms before it. */
 static void play(const char *callers)
 {
     for (; *callers; callers++) {
-        script.caller = *callers;
-        script.now_ns += 2 * MILLISECOND_NS;
-        stitcher_read(script.stitcher, script.now_ns);
+        read_finds(*callers);
         add_sample(script.now_ns - MILLISECOND_NS);
     }
 }
@@ -256,11 +276,67 @@ static void samples_are_held_until_the_thread_has_had_none_for_a_second(void **s
 {
     (void)state;
     play("aaaaaaaaa");
+    script.activity.runnable = false;
     stitcher_read(script.stitcher, script.now_ns + SECOND_NS - MILLISECOND_NS);
     assert_string_equal(script.outcomes, "-????????");
     stitcher_read(script.stitcher, script.now_ns + SECOND_NS);
     assert_string_equal(script.outcomes, "-aaaaaaaa");
     assert_int_equal(stitcher_read(script.stitcher, script.now_ns + 2 * SECOND_NS), UINT64_MAX);
+}
+
+static void reads_of_a_sleeping_thread_stitch_nothing(void **state)
+{
+    (void)state;
+    script.activity.runnable = false;
+    assert_string_equal(outcomes_of("bbbbbbbbbbbb"), "------------");
+}
+
+static void a_sample_between_reads_that_a_sleep_parts_is_cut(void **state)
+{
+    (void)state;
+    assert_string_equal(outcomes_of("aaaaaaAAaaaaa"), "-aaaaa--aaaaa");
+}
+
+static void a_caller_that_only_the_read_after_a_sleep_finds_cuts_every_sample(void **state)
+{
+    (void)state;
+    assert_string_equal(outcomes_of("aaaaaaaaBaaaaaaaa"), "-----------------");
+}
+
+static void a_brief_caller_is_noticed_with_no_sample_after_its_read(void **state)
+{
+    (void)state;
+    play("aaaaaaaaaab");
+    read_finds('a');
+    assert_string_equal(outcomes_of("aaaaaaaaaa"), "---------------------");
+}
+
+static void reads_of_a_thread_that_mostly_waits_for_a_cpu_count_for_less(void **state)
+{
+    (void)state;
+    script.cpu_percent = 50;
+    assert_string_equal(outcomes_of("aaaaaaaaaaaaaaaa"), "----------------");
+    assert_string_equal(outcomes_of("aa") + 16, "aa");
+}
+
+static void reads_of_a_thread_that_mostly_works_above_the_seam_count_for_less(void **state)
+{
+    (void)state;
+    play("aaaaaaaaaaaa");
+    read_finds('a');
+    for (int i = 0; i < 12; i++) {
+        stitcher_observe(script.stitcher, script.thread, seam_address(&script.captures[0]) + 8);
+    }
+    assert_string_equal(outcomes_of(""), "------------");
+}
+
+static void a_thread_that_is_forgotten_has_its_samples_decided(void **state)
+{
+    (void)state;
+    play("aaaaaaaaa");
+    stitcher_forget(script.stitcher, script.thread);
+    assert_string_equal(script.outcomes, "-aaaaaaaa");
+    assert_int_equal(stitcher_read(script.stitcher, script.now_ns), UINT64_MAX);
 }
 
 #define SCRIPTED(test) cmocka_unit_test_setup_teardown(test, start_script, end_script)
@@ -278,6 +354,13 @@ int main(void)
         SCRIPTED(a_sample_from_before_the_earlier_read_is_cut),
         SCRIPTED(samples_on_both_sides_of_a_failed_read_are_cut),
         SCRIPTED(samples_are_held_until_the_thread_has_had_none_for_a_second),
+        SCRIPTED(reads_of_a_sleeping_thread_stitch_nothing),
+        SCRIPTED(a_sample_between_reads_that_a_sleep_parts_is_cut),
+        SCRIPTED(a_caller_that_only_the_read_after_a_sleep_finds_cuts_every_sample),
+        SCRIPTED(a_brief_caller_is_noticed_with_no_sample_after_its_read),
+        SCRIPTED(reads_of_a_thread_that_mostly_waits_for_a_cpu_count_for_less),
+        SCRIPTED(reads_of_a_thread_that_mostly_works_above_the_seam_count_for_less),
+        SCRIPTED(a_thread_that_is_forgotten_has_its_samples_decided),
     };
     return cmocka_run_group_tests(tests, capture_stacks, release_stacks);
 }
