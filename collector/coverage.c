@@ -11,8 +11,8 @@ static const double MOST_CPUS_VISITED = 16;
 static const char *const EXPLANATIONS[GAPS] = {
     [GAP_EARLIER_CHILDREN] =
         "is in child processes that were already running: add --children to sample them.",
-    [GAP_PRIVILEGED] = "came after the exec of a setuid, setgid or otherwise privileged program, "
-                       "at which the kernel ends the sampling: run as root.",
+    [GAP_PRIVILEGED] = "came after the exec of a setuid program, or another change of privilege, "
+                       "where the kernel does not let this user sample: run as root.",
     [GAP_LOST] = "is in lost samples.",
     [GAP_THROTTLED] = "is missing, probably because the kernel throttled the sampling: lower -F.",
     [GAP_SHORT_THREADS] =
@@ -26,9 +26,15 @@ static const char *const EXPLANATIONS[GAPS] = {
                        "--all sees more of it.",
     [GAP_SHARED_COUNTER] = "is missing, probably because the counter was shared with another "
                            "profiler, or was off while the kernel switched or ended threads.",
-    [GAP_DROPPED_TICKS] = "is missing, probably because the timer's ticks were dropped, by a "
+    [GAP_DROPPED_TICKS] = "is missing, probably because sampling ticks were dropped, by a "
                           "hypervisor or while interrupts were off.",
 };
+
+/* Whether it takes one of the processor's counters, of which there may be too few. */
+static bool needs_counter(const struct sampled_event *event)
+{
+    return event->attr.type != PERF_TYPE_SOFTWARE && event->attr.type != PERF_TYPE_TRACEPOINT;
+}
 
 /* The share of the targets' time that a clock can sample. */
 static double mode_share(const struct time_account *account, const struct sampled_event *event)
@@ -71,9 +77,12 @@ static uint64_t lost_samples(const struct time_account *account, const struct sa
     double share = mode_share(account, event);
     double taken = (double)samples.samples;
     double due = INFINITY;
-    if (account->count > 0 && !attr->freq) {
-        due = (double)account->count / (double)attr->sample_period;
-    } else if (event->type.frequency > 0 && used_ns > 0) {
+    if (account->count > 0) {
+        /* A period that varies may be as short as one event. */
+        double count = (double)account->count;
+        due = attr->freq ? taken + count - (double)samples.weight
+                         : count / (double)attr->sample_period;
+    } else if (!attr->freq && event->type.frequency > 0 && used_ns > 0) {
         due = used_ns / 1e9 * event->type.frequency;
     }
     due *= share > 0 ? share : 1;
@@ -90,7 +99,7 @@ static double time_covered(const struct time_account *account, const struct samp
         return coverage->used_ns;
     }
     double counting_ns = coverage->used_ns;
-    if (event->attr.type != PERF_TYPE_SOFTWARE && account->running_ns > 0) {
+    if (needs_counter(event) && account->running_ns > 0) {
         counting_ns = fmin(counting_ns, (double)account->running_ns);
     }
     if (account->count > 0) {
@@ -113,7 +122,8 @@ static double chance_ns(const struct time_account *account, const struct sampled
            3 * sqrt(variance);
 }
 
-/* The first cause that could account for half of `missing_ns`. */
+/* The first cause that could account for half of `missing_ns`; GAPS if none is missing after all.
+ */
 static enum gap likely_cause(const struct time_account *account, const struct sampled_event *event,
                              const struct coverage *coverage, double missing_ns, double period_ns)
 {
@@ -125,16 +135,21 @@ static enum gap likely_cause(const struct time_account *account, const struct sa
     if (by_thread && (double)account->exits * period_ns >= half) {
         return GAP_SHORT_THREADS;
     }
-    if (account->running_ns > 0 && coverage->used_ns - (double)account->running_ns >= half) {
-        return account->regained > 0          ? GAP_REGAINED
-               : event_is_clock(&event->type) ? GAP_EVENTS_OFF
-                                              : GAP_SHARED_COUNTER;
+    bool is_clock = event_is_clock(&event->type);
+    bool was_off =
+        account->running_ns > 0 && coverage->used_ns - (double)account->running_ns >= half;
+    if (was_off && (is_clock || needs_counter(event))) {
+        return account->regained > 0 ? GAP_REGAINED
+               : is_clock            ? GAP_EVENTS_OFF
+                                     : GAP_SHARED_COUNTER;
     }
-    if (!event_is_clock(&event->type)) {
-        return by_thread ? GAP_SHORT_THREADS : GAP_SHARED_COUNTER;
+    /* The periods of samples add up to the event's count only roughly, if they vary. */
+    if (event->attr.freq) {
+        return GAPS;
     }
     bool many_threads = by_thread && (double)account->live_threads * period_ns >= half;
-    return many_threads && (double)account->steal_ns < half ? GAP_SHORT_THREADS : GAP_DROPPED_TICKS;
+    bool was_stolen = is_clock && (double)account->steal_ns >= half;
+    return many_threads && !was_stolen ? GAP_SHORT_THREADS : GAP_DROPPED_TICKS;
 }
 
 struct coverage coverage_measure(const struct time_account *account,
@@ -143,7 +158,8 @@ struct coverage coverage_measure(const struct time_account *account,
     bool is_clock = event_is_clock(&event->type);
     double share = mode_share(account, event);
     double doubt_ns = 0;
-    struct coverage coverage = {.user_only = is_clock && event->attr.exclude_kernel};
+    struct coverage coverage = {.user_only = is_clock && event->attr.exclude_kernel,
+                                .whole_cpus = account->mode == SAMPLING_WHOLE_CPUS};
     coverage.used_ns = time_used(account, is_clock ? (double)samples.weight : 0, &doubt_ns);
     coverage.lost_samples = lost_samples(account, event, samples, coverage.used_ns);
     coverage.covered_ns = time_covered(account, event, samples, &coverage);
@@ -167,7 +183,9 @@ struct coverage coverage_measure(const struct time_account *account,
         /* The kernel's split into modes can be far off, and is no evidence by itself. */
         bool one_mode = is_clock && (event->attr.exclude_kernel || event->attr.exclude_user);
         bool is_evident = cause == GAP_SHORT_THREADS || cause == GAP_THROTTLED;
-        gaps[cause] = !one_mode || is_evident ? missing_ns : 0;
+        if (cause != GAPS && (!one_mode || is_evident)) {
+            gaps[cause] = missing_ns;
+        }
     }
     return coverage;
 }
@@ -192,11 +210,10 @@ void coverage_describe(const struct coverage *coverage, struct text *text)
 {
     double missing_ns = missing_time(coverage);
     double whole_ns = missing_ns + coverage->covered_ns;
-    text_add_format(text,
-                    "The samples cover only %.0f%% of the %.2f s of %s time that the target and "
-                    "its descendants used.",
+    text_add_format(text, "The samples cover only %.0f%% of the %.2f s of %s time that %s used.",
                     100 * coverage->covered_ns / whole_ns, whole_ns / 1e9,
-                    coverage->user_only ? "user CPU" : "CPU");
+                    coverage->user_only ? "user CPU" : "CPU",
+                    coverage->whole_cpus ? "all processes" : "the target and its descendants");
     for (int gap = 0; gap < GAPS; gap++) {
         if (coverage->gaps_ns[gap] >= fmin(missing_ns / GAPS, NOTABLE_SHARE * whole_ns)) {
             text_add_format(text, " %.2f s %s", coverage->gaps_ns[gap] / 1e9, EXPLANATIONS[gap]);

@@ -56,6 +56,7 @@ struct coverage {
     double gaps_ns[GAPS]; /* 0 for one that chance or rounding could explain */
     uint64_t lost_samples;
     bool user_only;
+    bool whole_cpus;
 };
 
 /* `samples` is the total of those that were kept. */

@@ -209,7 +209,7 @@ static bool begin(struct recorder *recorder, struct error *err)
     bool waits = event_is_wait(&recorder->event.type);
     recorder->events.context = recorder;
     recorder->events.meanwhile = waits ? NULL : drain_if_filling;
-    recorder->may_switch = recorder->target.by_thread && !waits && !recorder->event.attr.freq;
+    recorder->may_switch = recorder->target.by_thread && !waits;
     time_keeper_start(&recorder->time_keeper, &recorder->target);
     if (!target_start(&recorder->target, err)) {
         return false;

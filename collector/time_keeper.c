@@ -127,6 +127,12 @@ static struct time_account since_start(const struct time_keeper *keeper)
     for (int column = 0; column < LEDGER_COLUMNS; column++) {
         account.used[column] = keeper->ledger.used[column];
     }
+    /* With --children, the only ones that we left out are those that we may not sample. */
+    if (target->with_children) {
+        account.used[LEDGER_PRIVILEGED].total += account.used[LEDGER_EARLIER].total;
+        account.used[LEDGER_PRIVILEGED].user += account.used[LEDGER_EARLIER].user;
+        account.used[LEDGER_EARLIER] = (struct cpu_time){0};
+    }
     /* The ledger cannot tell on which CPUs the time was spent. */
     if (account.cpus < cpu_rings->count) {
         account.used[LEDGER_SAMPLED] = (struct cpu_time){0};

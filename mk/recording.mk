@@ -8,6 +8,7 @@ TEST_PROGRAMS += $(RECORDING_FIXTURES) build/fixtures/recording/split-fp
 RECORDING_COMPILE = $(CC) -D_GNU_SOURCE -I. -O2 -g -fno-stack-clash-protection -pthread
 RECORDING_LINK_deny := -lseccomp
 RECORDING_LINK_clock_for_cycles := -shared -fPIC -ldl
+RECORDING_LINK_small_rings := -shared -fPIC
 RECORDING_LINK_old_kernel := -shared -fPIC -ldl
 
 build/fixtures/recording/%: fixtures/recording/%.c fixtures/recording/work.h

@@ -33,7 +33,8 @@ void own_limits_go_real_time(struct own_limits *limits)
 void own_limits_restore_priority(struct own_limits *limits)
 {
     if (limits->is_real_time) {
-        sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+        /* Only CAP_SYS_NICE may clear the flag. */
+        sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
         limits->is_real_time = false;
     }
     setpriority(PRIO_PROCESS, 0, limits->niceness);

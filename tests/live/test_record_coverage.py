@@ -63,13 +63,19 @@ def test_a_child_that_outlives_the_command_is_noted():
     assert "The command exited while 1 of its child processes still ran" in said
 
 
-def test_an_ordinary_recording_raises_no_alarm():
-    said = run(*UNHURRIED, "--", "sh", "-c", '"$0" 0.2 & "$0" 0.3; wait', SPLIT).stderr
-    assert "short-lived" not in said and "still ran" not in said and "--children" not in said
+def test_an_ordinary_recording_raises_no_alarm(retry):
+    def host_dropped_ticks(said):
+        return "ticks were dropped" in said and "the host dropped ticks"
+
+    # Counting a child again once it is waited for would make half of the time seem missing.
+    script = '"$0" 0.2 & sh -c \'"$0" 0.2; true\' "$0"; wait; "$0" 0.1'
+    said = retry(lambda: run(*UNHURRIED, "--", "sh", "-c", script, SPLIT).stderr,
+                 host_dropped_ticks)
+    assert "cover only" not in said and "still ran" not in said
 
 
 def test_without_privilege_threads_too_short_to_be_sampled_are_noted(unprivileged):
-    said = run("-F", 400, "-e", "cpu-clock", "--", "./brief", 2500, prefix=USER).stderr
+    said = run("-F", 400, "-e", "cpu-clock", "--", "./brief", 2000, prefix=USER).stderr
     assert "threads that end before their first sample" in said
 
 

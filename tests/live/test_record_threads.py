@@ -8,7 +8,7 @@ import pytest
 
 from support.access import needs_root
 from support.product import fold, run, run_json, share
-from support.recording import finish, fixture, samples_were_lost, start_recording
+from support.recording import finish, fixture, samples_taken, samples_were_lost, start_recording
 
 alone = pytest.mark.alone("no sample may be lost")
 
@@ -71,14 +71,15 @@ def test_threads_times_cpus_past_16384_are_sampled_by_cpu(start):
 
 @needs_root
 @pytest.mark.alone("samples whole CPUs")
-@pytest.mark.parametrize("kind", [(), pytest.param(("fork",), marks=pytest.mark.slow("as threads"))])
-def test_with_privilege_brief_threads_are_sampled_and_no_other_process_is(start, kind):
+@pytest.mark.parametrize("kind", [(), pytest.param(("fork",), marks=pytest.mark.slow("alike"))])
+def test_with_privilege_brief_threads_are_sampled_and_no_others(start, kind):
     start(fixture("split"), 60)
     result = run("-e", "cpu-clock", "--", fixture("brief"), 1500, *kind)
     stacks = fold("profile.svg")
     assert {stack[0] for stack in stacks} <= {"brief", "[exited]"}
     brief, lasting = share(stacks, "brief_work"), share(stacks, "lasting_work")
-    assert 100 * brief / (brief + lasting) == pytest.approx(float(result.stdout.split()[0]), abs=7)
+    expected = float(result.stdout.split()[0])
+    assert 100 * brief / (brief + lasting) == pytest.approx(expected, abs=7)
     assert "short-lived" not in result.stderr
 
 
@@ -90,3 +91,26 @@ def test_threads_that_start_during_attachment_count_once_each(record_crowd):
     counts = samples_by_thread()
     assert len(counts) >= 400
     assert sum(count > 16 for count in counts) <= 4
+
+
+@needs_root
+@pytest.mark.unsanitized("ASan must be the first library")
+@pytest.mark.slow("attaches to 2,000 threads twice")
+@alone
+def test_resizing_the_stack_copy_loses_nothing_with_small_rings(start, retry):
+    crowd = start(fixture("crowd"), 2000, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    crowd.stdout.readline()
+    busy = start(fixture("split"), 600)
+    small = ("env", f"LD_PRELOAD={fixture('small_rings')}")
+    retry(lambda: run("--pid", busy.pid, crowd.pid, "-d", 1.5, "-e", "cpu-clock", prefix=small),
+          samples_were_lost)
+    assert share(fold("profile.svg"), "main") > 95
+
+
+@needs_root
+@pytest.mark.slow("2,000 threads work for 5 s")
+@alone
+def test_2000_runnable_threads_lose_nothing(retry):
+    retry(lambda: run("-e", "cpu-clock", "--", fixture("stampede"), 2000, 0.0025),
+          samples_were_lost)
+    assert samples_taken() > 4750
