@@ -56,7 +56,8 @@ struct arch {
 
     /* Code without an unwind table. A rule of RULE_NONE says that nothing is known. */
 
-    /* For what the C libraries write by hand: signal returns, clone, and the start of a thread. */
+    /* For what libraries write by hand: signal returns, clone, the start of a thread, and fibers.
+     */
     struct rule (*landmark_rule)(struct code_window *code, uint64_t address);
     /* Works a rule out from the instructions. Only with `look_back` may it read those before the
      * address. */

@@ -2,6 +2,7 @@
 
 #include "collector/arch/supported/supported.h"
 #include "collector/perf_data/event_choice.h"
+#include "collector/perf_data/late_records.h"
 #include "collector/perf_data/recorded_kernel.h"
 #include "collector/perf_data/rounds.h"
 #include "collector/perf_data/stream.h"
@@ -20,12 +21,20 @@ enum {
 /* Linux 6.19's mark for user frames that follow in a record of their own. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
+/* What the first pass over a file learns too late, and a second one starts with. */
+struct hindsight {
+    struct event_title event; /* one that has samples, if the event that was counted has none */
+    struct recorded_kernel kernel;
+    struct late_records records;
+    bool needed; /* set after the first pass */
+};
+
 struct replay {
     const char *wanted;
+    struct hindsight *hindsight;
     struct perf_header header;
     struct perf_layout layout;
     struct recorded_kernel kernel;
-    struct recorded_kernel late_kernel; /* described only after its symbols were needed */
     struct rounds rounds;
     struct stack_builder_options builder_options;
     struct stack_builder *builder;
@@ -81,6 +90,9 @@ static void receive(void *context, const struct held_record *held)
 {
     struct replay *replay = context;
     struct perf_record record;
+    if (held->event >= replay->header.events.count) {
+        return; /* a late record, of an event that a pipe has yet to describe */
+    }
     const struct recorded_event *event = &replay->header.events.items[held->event];
     decode_record(&event->attributes, held->header, &record);
     /* The builder needs the kernel's symbols, and the first records say which kernel it was. */
@@ -166,6 +178,15 @@ static bool start_unwinder(struct replay *replay, struct error *err)
     return replay->builder_options.unwinder != NULL;
 }
 
+static void take_kernel_map(struct replay *replay, const struct mapped_file *map)
+{
+    if (!replay->builder) {
+        recorded_kernel_map(&replay->kernel, map);
+    } else if (replay->kernel.end == 0) {
+        recorded_kernel_map(&replay->hindsight->kernel, map);
+    }
+}
+
 static bool take_kernel_record(struct replay *replay, const struct perf_event_header *header,
                                struct error *err)
 {
@@ -189,7 +210,11 @@ static bool take_kernel_record(struct replay *replay, const struct perf_event_he
         replay->saw_lost |= header->type == PERF_RECORD_LOST;
     } else if ((header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2) &&
                (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL) {
-        recorded_kernel_map(replay->builder ? &replay->late_kernel : &replay->kernel, &record.map);
+        take_kernel_map(replay, &record.map);
+    } else if (!replay->hindsight->needed && event->attributes.sample_id_all &&
+               event->attributes.sample_type & PERF_SAMPLE_TIME) {
+        late_records_observe(&replay->hindsight->records, header, &record, (uint32_t)number,
+                             replay->first_ns != UINT64_MAX);
     }
     if (wanted) {
         rounds_add(&replay->rounds, header, record.time, (uint32_t)number);
@@ -201,6 +226,9 @@ static bool take_record(struct replay *replay, const struct perf_event_header *h
                         struct error *err)
 {
     if (header->type < FIRST_RECORD_OF_PERF) {
+        if (!replay->builder_options.unwinder) {
+            late_records_replay(&replay->hindsight->records, &replay->rounds);
+        }
         return (replay->builder_options.unwinder || start_unwinder(replay, err)) &&
                take_kernel_record(replay, header, err);
     }
@@ -294,29 +322,25 @@ static void release(struct replay *replay)
     free(replay->chain.items);
 }
 
-/* What a pass over the file learns too late, and the next one starts with. */
-struct hindsight {
-    struct event_title event; /* one that has samples, if the event that was counted has none */
-    struct recorded_kernel kernel; /* --overwrite and --tail-synthesize describe it at the end */
-    bool needed;
-};
-
-/* NULL on failure, or if it sets `known->needed`. */
-static struct profile *read_once(int descriptor, const char *event, struct hindsight *known,
+/* In the first pass, gives NULL and sets `hindsight->needed` if a second pass would do better. */
+static struct profile *read_once(int descriptor, const char *event, struct hindsight *hindsight,
                                  struct error *err)
 {
-    struct replay replay = {.wanted = event, .chosen = known->event, .kernel = known->kernel};
+    struct replay replay = {.wanted = event,
+                            .hindsight = hindsight,
+                            .chosen = hindsight->event,
+                            .kernel = hindsight->kernel};
     begin_pass(&replay);
     struct profile *profile = NULL;
     if (perf_layout_read(descriptor, &replay.layout, &replay.header, err) &&
         take_records(&replay, descriptor, err)) {
-        bool late = !known->needed && replay.kernel.end == 0 && replay.late_kernel.end != 0;
-        known->kernel = replay.late_kernel;
-        profile = late && has_samples(&replay) ? NULL : finish(&replay, err);
+        bool late = !hindsight->needed && has_samples(&replay) &&
+                    (hindsight->kernel.end != 0 || hindsight->records.held.count > 0);
+        profile = late ? NULL : finish(&replay, err);
         if (replay.has_chosen && !has_samples(&replay)) {
-            event_choose(&replay.header, event, &known->event, err);
+            event_choose(&replay.header, event, &hindsight->event, err);
         }
-        known->needed = known->event.text[0] || (late && has_samples(&replay));
+        hindsight->needed = late || hindsight->event.text[0];
     }
     release(&replay);
     return profile;
@@ -324,7 +348,11 @@ static struct profile *read_once(int descriptor, const char *event, struct hinds
 
 struct profile *perf_data_read(int descriptor, const char *event, struct error *err)
 {
-    struct hindsight known = {0};
-    struct profile *profile = read_once(descriptor, event, &known, err);
-    return known.needed ? read_once(descriptor, event, &known, err) : profile;
+    struct hindsight hindsight = {0};
+    struct profile *profile = read_once(descriptor, event, &hindsight, err);
+    if (hindsight.needed) {
+        profile = read_once(descriptor, event, &hindsight, err);
+    }
+    late_records_release(&hindsight.records);
+    return profile;
 }

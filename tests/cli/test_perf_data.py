@@ -181,6 +181,15 @@ def test_a_kernel_that_is_described_after_its_samples_has_its_names():
     assert fold(input=contents) == {("job", "vfs_read_[k]"): 1}
 
 
+@pytest.mark.parametrize("executes", [False, True])
+def test_a_process_that_is_described_after_its_samples_has_its_files_unless_it_ran_exec(executes):
+    execution = side(3, struct.pack("<II", PID, PID) + padded("job"), 20, misc=IN_USER | 1 << 13)
+    contents = piped(sample(10), execution * executes, END_OF_ROUND, END_OF_ROUND,
+                     name("job", time=0), mapping("/absent/first", time=0))
+    assert fold(input=contents) == {
+        (f":{PID}", "[incomplete]", "[unknown]") if executes else FIRST: 1}
+
+
 @pytest.mark.parametrize("ours", [True, False])
 def test_a_vdso_without_a_build_id_has_names_only_under_our_kernel(ours):
     start = 0x7f0000000000

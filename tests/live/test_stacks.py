@@ -61,6 +61,15 @@ def test_a_fiber_of_boost_context_is_whole_from_its_start():
     assert share(stacks, lambda stack: stack[1:4] == ("start_fiber", "fiber_main", "spin")) > 90
 
 
+def test_a_switch_between_fibers_has_its_callers():
+    stacks = record("--", STACKS / "bfd-pie", "switches", 0.2)
+    switching = {stack: count for stack, count in stacks.items() if "switch_fiber" in stack}
+    assert share(stacks, switching.__contains__) > 30
+    assert {tuple(user_frames(stack)[-3:]) for stack in switching} == {
+        ("main", "run_switches", "switch_fiber")}
+    assert all(map(is_whole, switching))
+
+
 @pytest.mark.alone("stitching reads the live stack every few milliseconds")
 def test_a_call_on_another_stack_is_stitched_to_its_callers():
     stacks = record("--", STACKS / "bfd-pie", "other-stack", 1)

@@ -1,5 +1,6 @@
 #include "collector/arch/x86_64/landmarks.h"
 
+#include "collector/arch/x86_64/fiber_switch.h"
 #include "collector/arch/x86_64/frames.h"
 #include "collector/arch/x86_64/instruction.h"
 #include "collector/arch/x86_64/prologue_analysis.h"
@@ -110,6 +111,7 @@ struct rule x86_landmark_rule(struct code_window *code, uint64_t address)
         rule.at_start = !x86_follows_call(code, address);
         break;
     case LANDMARK_NONE:
+        rule = x86_fiber_switch_rule(code, address);
         break;
     }
     return rule;
