@@ -132,7 +132,7 @@ static enum gap likely_cause(const struct time_account *account, const struct sa
     if (account->throttled > 0) {
         return GAP_THROTTLED;
     }
-    if (by_thread && (double)account->exits * period_ns >= half) {
+    if ((double)account->exits * period_ns >= half) {
         return GAP_SHORT_THREADS;
     }
     bool is_clock = event_is_clock(&event->type);

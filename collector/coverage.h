@@ -31,7 +31,7 @@ struct time_account {
     uint64_t throttled;
 
     uint64_t live_threads;
-    uint64_t exits;
+    uint64_t exits;    /* of threads that had events of their own */
     uint64_t regained; /* processes that we had to attach to again after an exec */
 };
 

@@ -353,12 +353,7 @@ static void follow_privileged_execs(struct recorder *recorder)
         report_exec(recorder, regained.ids.items[i]);
     }
     keeper->regained += regained.ids.count;
-    if (denied.ids.count > 0) {
-        time_keeper_read(keeper);
-    }
-    for (size_t i = 0; i < denied.ids.count; i++) {
-        cpu_ledger_mark_privileged(&keeper->ledger, denied.ids.items[i]);
-    }
+    time_keeper_deny(keeper, &denied);
     id_list_release(&regained);
     id_list_release(&denied);
 }
@@ -383,7 +378,7 @@ static void keep_accounts(struct recorder *recorder)
     if (recorder->drained_ns >= recorder->cpu_history.due_ns) {
         cpu_history_add(&recorder->cpu_history, host_counters_read_times());
     }
-    if (recorder->drained_ns >= keeper->due_ns) {
+    if (time_keeper_is_due(keeper, recorder->drained_ns)) {
         time_keeper_read(keeper);
     }
     if (time_keeper_sees_crowd(keeper)) {

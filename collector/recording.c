@@ -93,7 +93,7 @@ static uint64_t cpu_time_of(const struct recording *recording, const struct prof
     }
     double privileged_ns = coverage->gaps_ns[GAP_PRIVILEGED];
     if (!event->attr.exclude_kernel && !event->attr.exclude_user) {
-        return (uint64_t)(coverage->used_ns + privileged_ns);
+        return (uint64_t)(coverage->used_ns + (is_clock ? privileged_ns : 0));
     }
     /* The kernel splits its account into modes only roughly. */
     double missing_ns = privileged_ns + coverage->gaps_ns[GAP_LOST] +

@@ -5,19 +5,19 @@
 
 /* What a process uses after the last reading before it vanishes may go uncounted. */
 static const uint64_t SHORTEST_PAUSE_NS = 50 * MILLISECOND_NS;
-static const uint64_t LONGEST_PAUSE_NS = SECOND_NS;
+static const uint64_t STEADY_PAUSE_NS = 2 * SECOND_NS;
+/* Sampling whole CPUs costs other processes too, so this much of short threads is let go. */
+static const uint64_t TOLERATED_NS = 16 * MILLISECOND_NS;
 
 enum {
     PAUSE_TO_COST = 500, /* so that a large family costs us at most 0.2% of a CPU */
-    /* Sampling whole CPUs costs other processes too, so a few short threads are let go. */
-    MANY_EXITS = 32,
+    FEWEST_EXITS = 8,
 };
 
 void time_keeper_start(struct time_keeper *keeper, struct target *target)
 {
     keeper->target = target;
-    keeper->start_ns = clock_now_ns();
-    keeper->due_ns = keeper->start_ns + SHORTEST_PAUSE_NS;
+    keeper->next_ns = clock_now_ns() + SHORTEST_PAUSE_NS;
     if (target_is_processes(target) && target->has_procfs) {
         cpu_ledger_start(&keeper->ledger, &target->pids);
     }
@@ -74,12 +74,29 @@ void time_keeper_read(struct time_keeper *keeper)
         adopt_unreported(keeper);
     }
     uint64_t least = PAUSE_TO_COST * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
-    uint64_t now = clock_now_ns();
-    /* The events time the sampled processes too, but nothing else tells of the others. */
-    uint64_t age = has_unsampled(&keeper->ledger) ? 0 : now - keeper->start_ns;
-    uint64_t pause = SHORTEST_PAUSE_NS + age / 4;
-    pause = pause < LONGEST_PAUSE_NS ? pause : LONGEST_PAUSE_NS;
-    keeper->due_ns = now + (pause > least ? pause : least);
+    keeper->next_ns = clock_now_ns() + (least > SHORTEST_PAUSE_NS ? least : SHORTEST_PAUSE_NS);
+    keeper->has_unsampled = has_unsampled(&keeper->ledger);
+}
+
+bool time_keeper_is_due(const struct time_keeper *keeper, uint64_t now_ns)
+{
+    /* A few steady threads are timed well enough by their own events. */
+    const struct target *target = keeper->target;
+    bool is_steady = target->by_thread && !keeper->has_unsampled &&
+                     target->forks == keeper->forks && !time_keeper_sees_crowd(keeper);
+    return target_is_processes(target) &&
+           now_ns >= keeper->next_ns + (is_steady ? STEADY_PAUSE_NS : 0);
+}
+
+void time_keeper_deny(struct time_keeper *keeper, const struct id_list *pids)
+{
+    if (pids->ids.count > 0) {
+        time_keeper_read(keeper);
+        keeper->has_unsampled = true;
+    }
+    for (size_t i = 0; i < pids->ids.count; i++) {
+        cpu_ledger_mark_privileged(&keeper->ledger, pids->ids.items[i]);
+    }
 }
 
 void time_keeper_skip(struct time_keeper *keeper)
@@ -121,7 +138,7 @@ static struct time_account since_start(const struct time_keeper *keeper)
          * loss. The events' own counts have it, from Linux 6.0. */
         .lost_records = totals->lost > keeper->lost_records ? totals->lost : keeper->lost_records,
         .live_threads = keeper->live_threads,
-        .exits = target->exits,
+        .exits = target->exits_by_thread,
         .regained = keeper->regained,
     };
     for (int column = 0; column < LEDGER_COLUMNS; column++) {
@@ -168,12 +185,13 @@ bool time_keeper_misses_threads(const struct time_keeper *keeper, uint64_t sampl
                                 uint64_t period_ns)
 {
     /* A thread leaves half a period unsampled, on average. */
-    uint64_t exits = keeper->target->exits - keeper->at_cut.exits;
-    if (exits >= MANY_EXITS && exits / 2 > samples / 100) {
+    uint64_t exits = keeper->target->exits_by_thread - keeper->at_cut.exits;
+    if (exits >= FEWEST_EXITS && exits * period_ns / 2 >= TOLERATED_NS &&
+        exits / 2 > samples / 100) {
         return true;
     }
     uint64_t used_ns =
         keeper->ledger.used[LEDGER_SAMPLED].total - keeper->at_cut.used[LEDGER_SAMPLED].total;
     return time_keeper_sees_crowd(keeper) &&
-           used_ns / period_ns > samples + samples / 50 + MANY_EXITS / 2;
+           used_ns > (samples + samples / 50) * period_ns + TOLERATED_NS;
 }

@@ -8,9 +8,9 @@
 struct time_keeper {
     struct target *target;
     struct cpu_ledger ledger; /* empty unless the target is made of processes */
-    uint64_t start_ns;
-    uint64_t due_ns;       /* when the next reading is wanted */
-    uint64_t live_threads; /* these three are as of the last reading */
+    uint64_t next_ns;         /* the earliest time for the next reading */
+    bool has_unsampled;
+    uint64_t live_threads; /* these three, and the one above, are as of the last reading */
     uint64_t forks;
     uint64_t exits;
     uint64_t regained;     /* the recorder adds to these two */
@@ -22,6 +22,9 @@ struct time_keeper {
 void time_keeper_start(struct time_keeper *keeper, struct target *target);
 void time_keeper_release(struct time_keeper *keeper);
 
+bool time_keeper_is_due(const struct time_keeper *keeper, uint64_t now_ns);
+/* From now on, we may not sample these processes. */
+void time_keeper_deny(struct time_keeper *keeper, const struct id_list *pids);
 /* Reads the ledger. Drain the rings first, so that the target's processes are known. */
 void time_keeper_read(struct time_keeper *keeper);
 /* The same, but what was used so far does not count. */

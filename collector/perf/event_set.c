@@ -122,6 +122,13 @@ void event_set_close(struct event_set *events, size_t first, size_t past)
     }
 }
 
+bool event_set_has_ended(const struct event_set *events, size_t attachment)
+{
+    const int *descriptors = events->attachments.items[attachment].descriptors;
+    struct pollfd first = {.fd = descriptors ? descriptors[0] : -1};
+    return poll(&first, 1, 0) > 0 && (first.revents & POLLHUP);
+}
+
 size_t event_set_attachment_of(const struct event_set *events, uint64_t id)
 {
     size_t low = 0;

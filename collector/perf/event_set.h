@@ -41,6 +41,8 @@ bool event_set_attach(struct event_set *events, int target, unsigned long flags)
 void event_set_enable(const struct event_set *events, size_t first, size_t past, bool enabled);
 void event_set_close(struct event_set *events, size_t first, size_t past);
 
+/* Whether the kernel has ended an open attachment, as it does when its thread exits. */
+bool event_set_has_ended(const struct event_set *events, size_t attachment);
 /* The number of the attachment that a record's event belongs to. */
 size_t event_set_attachment_of(const struct event_set *events, uint64_t id);
 /* Since the start, closed attachments included. */

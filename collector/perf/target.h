@@ -23,9 +23,11 @@ struct target {
     struct id_list in_flight;  /* threads whose fork may have overlapped that */
     struct id_list departed;   /* processes with an exit record, which may not have exited */
     uint64_t duplicate_weight; /* of samples dropped because a newer attachment gives them too */
-    uint64_t forks;
-    uint64_t exits;       /* of its threads */
-    uint64_t verified_ns; /* when a thread was last seen to be alive */
+    uint64_t forks;            /* these count its threads */
+    uint64_t exits;
+    uint64_t exits_by_thread; /* while `by_thread` */
+    bool has_reported;        /* some record has told of one of its threads */
+    uint64_t verified_ns;     /* when a thread was last seen to be alive */
     ARRAY(uint32_t) newest_on_cpu;
 };
 

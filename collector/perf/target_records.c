@@ -53,8 +53,10 @@ static bool follow_threads(struct target *target, const struct perf_record *reco
         ARRAY_PUSH(target->in_flight.ids, record->tid);
     }
     target->forks += forks;
+    target->has_reported = true;
     if (record->kind == RECORD_EXIT) {
         target->exits++;
+        target->exits_by_thread += target->by_thread;
         if (record->tid == record->pid) {
             ARRAY_PUSH(target->departed.ids, record->pid);
         }

@@ -111,6 +111,13 @@ def test_without_privilege_the_time_after_a_setuid_exec_is_noted(setuid_split, s
     assert seconds_missing(said, "came after the exec of a setuid") == pytest.approx(0.9, abs=0.25)
 
 
+def test_a_command_that_is_itself_setuid(setuid_split):
+    run(*UNHURRIED, "--", "./setuid", 0.39)
+    assert share(fold("profile.svg"), "main") > 95 and samples_taken() > 60
+    said = run(*UNHURRIED, "--", "./setuid", 0.39, prefix=USER, status=2).stderr
+    assert "came after the exec of a setuid" in said and "idle" not in said
+
+
 @needs_root
 def test_only_samples_count_as_lost(start):
     target = start(fixture("remaps"), 0.8, stdin=subprocess.PIPE)
