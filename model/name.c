@@ -242,3 +242,10 @@ void name_from_path(struct text *name, const char *path, size_t length)
     }
     replace_semicolons(name);
 }
+
+/* "_ZGV" also begins the vector variants of C functions, and "_R" the names of some C functions. */
+bool name_is_mangled(const char *name)
+{
+    return (strncmp(name, "_Z", 2) == 0 && strncmp(name, "_ZGV", 4) != 0) ||
+           strncmp(name, "_RN", 3) == 0 || strncmp(name, "_RI", 3) == 0;
+}

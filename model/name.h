@@ -13,3 +13,6 @@ size_t name_without_version(const char *symbol, size_t length);
 /* Replaces `name` with "[basename]", which stands for an address without a symbol in that file.
  * A path in brackets, such as "[vdso]", stays as it is; an empty one gives "[unknown]". */
 void name_from_path(struct text *name, const char *path, size_t length);
+
+/* Whether it is spelled as a mangled symbol of C++ or Rust. */
+bool name_is_mangled(const char *name);

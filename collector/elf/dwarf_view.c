@@ -2,6 +2,7 @@
 
 #include "model/base/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,19 +55,14 @@ static void start_skeleton(struct skeleton *skeleton, const GElf_Ehdr *original)
                                                    .sh_size = sizeof skeleton->names};
 }
 
-static bool add_section(struct dwarf_view *view, Elf *file, const struct wanted_section *wanted)
+static void add_section(struct dwarf_view *view, const char *name, struct section section)
 {
-    if (section_stored_bytes(section_find(file, wanted->name)).size == 0) {
-        return true;
-    }
-    struct section section = section_read(file, wanted->name);
     view->sections[view->count++] = section;
-    memcpy(view->skeleton.names[view->count], wanted->name, sizeof wanted->name);
+    snprintf(view->skeleton.names[view->count], sizeof WANTED[0].name, "%s", name);
     view->skeleton.sections[view->skeleton.header.e_shnum++] =
-        (Elf64_Shdr){.sh_name = (Elf64_Word)(view->count * sizeof wanted->name),
+        (Elf64_Shdr){.sh_name = (Elf64_Word)(view->count * sizeof WANTED[0].name),
                      .sh_type = SHT_PROGBITS,
                      .sh_size = 1};
-    return section.bytes.start != NULL;
 }
 
 static bool point_at(Elf_Data *data, struct bytes bytes)
@@ -93,7 +89,7 @@ static bool open_skeleton(struct dwarf_view *view)
     return view->dwarf != NULL;
 }
 
-struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose)
+static struct dwarf_view *start_view(Elf *file)
 {
     GElf_Ehdr header;
     if (!file || !gelf_getehdr(file, &header)) {
@@ -101,15 +97,45 @@ struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose)
     }
     struct dwarf_view *view = memory_new(1, sizeof *view);
     start_skeleton(&view->skeleton, &header);
-    bool sound = true;
-    for (size_t i = 0; sound && i < COUNT_OF(WANTED); i++) {
-        sound = WANTED[i].purpose != purpose || add_section(view, file, &WANTED[i]);
-    }
-    if (!sound || view->count == 0 || !open_skeleton(view)) {
+    return view;
+}
+
+static struct dwarf_view *finish_view(struct dwarf_view *view)
+{
+    if (!view || view->count == 0 || !open_skeleton(view)) {
         dwarf_view_free(view);
         return NULL;
     }
     return view;
+}
+
+struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose)
+{
+    struct dwarf_view *view = start_view(file);
+    for (size_t i = 0; view && i < COUNT_OF(WANTED); i++) {
+        const char *name = WANTED[i].name;
+        if (WANTED[i].purpose != purpose || !section_stored_bytes(section_find(file, name)).size) {
+            continue;
+        }
+        struct section section = section_read(file, name);
+        if (!section.bytes.start) {
+            dwarf_view_free(view);
+            return NULL;
+        }
+        add_section(view, name, section);
+    }
+    return finish_view(view);
+}
+
+struct dwarf_view *dwarf_view_of_parts(Elf *file, const struct dwarf_part *parts, size_t count)
+{
+    struct dwarf_view *view = start_view(file);
+    for (size_t i = 0; view && i < count; i++) {
+        if (parts[i].bytes.size > 0) {
+            add_section(view, parts[i].name, (struct section){.bytes = parts[i].bytes});
+        }
+    }
+    return finish_view(view);
 }
 
 void dwarf_view_free(struct dwarf_view *view)
@@ -128,4 +154,14 @@ void dwarf_view_free(struct dwarf_view *view)
 Dwarf *dwarf_view_dwarf(const struct dwarf_view *view)
 {
     return view ? view->dwarf : NULL;
+}
+
+struct bytes dwarf_view_bytes(const struct dwarf_view *view, const char *name)
+{
+    for (size_t i = 0; i < view->count; i++) {
+        if (strcmp(view->skeleton.names[1 + i], name) == 0) {
+            return view->sections[i].bytes;
+        }
+    }
+    return (struct bytes){0};
 }

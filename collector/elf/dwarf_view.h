@@ -15,7 +15,17 @@ enum dwarf_purpose {
 
 /* NULL if a section is damaged, or there is none. The file outlives the view. */
 struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose);
+
+struct dwarf_part {
+    const char *name; /* of a section that is read for naming */
+    struct bytes bytes;
+};
+
+/* A view of bytes that the caller has chosen, and which outlive it. No name occurs twice. */
+struct dwarf_view *dwarf_view_of_parts(Elf *file, const struct dwarf_part *parts, size_t count);
 void dwarf_view_free(struct dwarf_view *view);
 
 /* NULL for NULL. */
 Dwarf *dwarf_view_dwarf(const struct dwarf_view *view);
+/* None if the view lacks the section. */
+struct bytes dwarf_view_bytes(const struct dwarf_view *view, const char *name);

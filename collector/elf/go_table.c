@@ -12,6 +12,9 @@ enum {
     ENTRY_SIZE = 8, /* a function's offset in the text, and that of its record */
     FLAGS_OFFSET = 37,
     RECORD_SIZE = 40,
+    NAMES_WORD = 1, /* of `moduledata` */
+    LOWEST_CODE_WORD = 20,
+    TEXT_WORD = 22,
 };
 
 struct table_header {
@@ -25,30 +28,21 @@ struct table_header {
     uint64_t parts[5];
 };
 
-static struct bytes from(struct bytes bytes, uint64_t offset)
-{
-    return offset < bytes.size ? (struct bytes){bytes.start + offset, bytes.size - offset}
-                               : (struct bytes){0};
-}
-
-uint32_t go_table_word(struct bytes part, uint64_t offset)
-{
-    uint32_t word = 0;
-    part = from(part, offset);
-    if (part.size >= sizeof word) {
-        memcpy(&word, part.start, sizeof word);
-    }
-    return word;
-}
-
 const char *go_table_string(struct bytes part, uint64_t offset)
 {
-    part = from(part, offset);
+    part = bytes_from(part, offset);
     return part.start && memchr(part.start, '\0', part.size) ? (const char *)part.start : "";
 }
 
-static bool read_header(struct go_table *table, struct bytes bytes)
+static uint64_t address_of(Elf_Scn *section)
 {
+    GElf_Shdr header;
+    return section && gelf_getshdr(section, &header) ? header.sh_addr : 0;
+}
+
+static bool read_header(struct go_table *table, Elf_Scn *section, size_t offset)
+{
+    struct bytes bytes = bytes_from(section_stored_bytes(section), offset);
     struct table_header header;
     if (bytes.size < sizeof header) {
         return false;
@@ -63,11 +57,12 @@ static bool read_header(struct go_table *table, struct bytes bytes)
         .text_start = header.text_start,
         .instruction_unit = header.instruction_unit,
         .has_start_lines = header.magic == MAGIC_1_20,
-        .names = from(bytes, header.parts[0]),
-        .units = from(bytes, header.parts[1]),
-        .files = from(bytes, header.parts[2]),
-        .values = from(bytes, header.parts[3]),
-        .functions = from(bytes, header.parts[4]),
+        .names_address = address_of(section) + offset + header.parts[0],
+        .names = bytes_from(bytes, header.parts[0]),
+        .units = bytes_from(bytes, header.parts[1]),
+        .files = bytes_from(bytes, header.parts[2]),
+        .values = bytes_from(bytes, header.parts[3]),
+        .functions = bytes_from(bytes, header.parts[4]),
     };
     return table->function_count > 0 && table->function_count < table->functions.size / ENTRY_SIZE;
 }
@@ -78,55 +73,97 @@ static bool search_header(struct go_table *table, Elf *elf)
     if (!section_find(elf, ".go.buildinfo")) {
         return false;
     }
-    struct bytes merged = section_stored_bytes(section_find(elf, ".data.rel.ro"));
-    for (size_t offset = 0; offset < merged.size; offset += 8) {
-        if (read_header(table, from(merged, offset))) {
+    Elf_Scn *merged = section_find(elf, ".data.rel.ro");
+    size_t size = section_stored_bytes(merged).size;
+    for (size_t offset = 0; offset < size; offset += 8) {
+        if (read_header(table, merged, offset)) {
             return true;
         }
     }
     return false;
 }
 
-/* Where the header leaves the address out, it is that of the symbol runtime.text. Go's own linker,
- * unlike the system's, puts that first in its section. */
-static uint64_t find_text_start(Elf *elf)
+/* A word of the program's data, as the loader leaves it. In a position-independent program, lld
+ * stores an address only in its relocation. */
+static uint64_t loaded_word(Elf *elf, Elf_Scn *section, uint64_t offset)
 {
-    GElf_Shdr header;
-    Elf_Scn *symbols = section_find(elf, ".symtab");
-    Elf_Data *data = symbols && gelf_getshdr(symbols, &header) ? elf_getdata(symbols, NULL) : NULL;
-    GElf_Sym symbol;
-    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        if (name && strcmp(name, "runtime.text") == 0) {
-            return symbol.st_value;
+    uint64_t word = bytes_u64(section_stored_bytes(section), offset);
+    uint64_t address = address_of(section) + offset;
+    Elf_Data *relocations = word ? NULL : elf_getdata(section_find(elf, ".rela.dyn"), NULL);
+    GElf_Rela relocation;
+    for (int i = 0; relocations && gelf_getrela(relocations, i, &relocation); i++) {
+        if (relocation.r_offset == address) {
+            return (uint64_t)relocation.r_addend;
         }
     }
-    Elf_Scn *text = section_find(elf, ".eh_frame") ? NULL : section_find(elf, ".text");
-    return text && gelf_getshdr(text, &header) ? header.sh_addr : 0;
+    return word;
+}
+
+/* The offset in the section of the first word that the loader leaves as `value`, or 0. */
+static uint64_t find_loaded_word(Elf *elf, Elf_Scn *section, uint64_t value)
+{
+    struct bytes words = section_stored_bytes(section);
+    for (size_t offset = 0; offset < words.size; offset += sizeof value) {
+        if (bytes_u64(words, offset) == value) {
+            return offset;
+        }
+    }
+    uint64_t start = address_of(section);
+    Elf_Data *relocations = words.size ? elf_getdata(section_find(elf, ".rela.dyn"), NULL) : NULL;
+    GElf_Rela relocation;
+    for (int i = 0; relocations && gelf_getrela(relocations, i, &relocation); i++) {
+        if ((uint64_t)relocation.r_addend == value && relocation.r_offset - start < words.size) {
+            return relocation.r_offset - start;
+        }
+    }
+    return 0;
+}
+
+/* `moduledata` has no symbol in a stripped program, and is known by what it points to. */
+uint64_t go_table_module_word(const struct go_table *table, Elf *elf, size_t index)
+{
+    static const char *const section_names[] = {".go.module", ".noptrdata"};
+    for (size_t i = 0; i < COUNT_OF(section_names); i++) {
+        Elf_Scn *section = section_find(elf, section_names[i]);
+        uint64_t names = find_loaded_word(elf, section, table->names_address);
+        if (names) {
+            return loaded_word(elf, section, names + (index - NAMES_WORD) * sizeof names);
+        }
+    }
+    return 0;
+}
+
+/* From Go 1.26 the header leaves the address out. It is not that of .text, if the system's linker
+ * put C code first. The two words agree unless `moduledata` has a layout that we do not know. */
+static uint64_t find_text_start(const struct go_table *table, Elf *elf)
+{
+    uint64_t text = go_table_module_word(table, elf, TEXT_WORD);
+    uint64_t lowest = go_table_module_word(table, elf, LOWEST_CODE_WORD);
+    return lowest == text + bytes_u32(table->functions, 0) ? text : 0;
 }
 
 bool go_table_open(struct go_table *table, Elf *elf)
 {
-    if (!read_header(table, section_stored_bytes(section_find(elf, ".gopclntab"))) &&
-        !read_header(table, section_stored_bytes(section_find(elf, ".data.rel.ro.gopclntab"))) &&
+    if (!read_header(table, section_find(elf, ".gopclntab"), 0) &&
+        !read_header(table, section_find(elf, ".data.rel.ro.gopclntab"), 0) &&
         !search_header(table, elf)) {
         return false;
     }
     if (table->text_start == 0) {
-        table->text_start = find_text_start(elf);
+        table->text_start = find_text_start(table, elf);
     }
     return table->text_start != 0;
 }
 
 static uint64_t start_of(const struct go_table *table, uint64_t index)
 {
-    return table->text_start + go_table_word(table->functions, index * ENTRY_SIZE);
+    return table->text_start + bytes_u32(table->functions, index * ENTRY_SIZE);
 }
 
 bool go_table_function(const struct go_table *table, uint64_t index, struct go_function *function)
 {
     struct bytes record =
-        from(table->functions, go_table_word(table->functions, index * ENTRY_SIZE + 4));
+        bytes_from(table->functions, bytes_u32(table->functions, index * ENTRY_SIZE + 4));
     size_t added = table->has_start_lines ? 4 : 0;
     if (index >= table->function_count || record.size < RECORD_SIZE + added) {
         return false;
@@ -135,7 +172,7 @@ bool go_table_function(const struct go_table *table, uint64_t index, struct go_f
         .index = index,
         .start = start_of(table, index),
         .end = start_of(table, index + 1),
-        .name = go_table_string(table->names, go_table_word(record, 4)),
+        .name = go_table_string(table->names, bytes_u32(record, 4)),
         .record = record,
         .flags = record.start[FLAGS_OFFSET + added],
     };
@@ -163,7 +200,7 @@ static uint32_t take_varint(struct bytes *rest)
     uint32_t number = 0;
     for (unsigned shift = 0; shift < 32 && rest->size > 0; shift += 7) {
         uint8_t byte = rest->start[0];
-        *rest = from(*rest, 1);
+        *rest = bytes_from(*rest, 1);
         number |= (uint32_t)(byte & 0x7f) << shift;
         if (byte < 0x80) {
             break;
@@ -176,8 +213,8 @@ static uint32_t take_varint(struct bytes *rest)
 bool go_table_value(const struct go_table *table, const struct go_function *function, size_t field,
                     uint64_t address, int32_t *value)
 {
-    uint32_t offset = go_table_word(function->record, field);
-    struct bytes rest = offset ? from(table->values, offset) : (struct bytes){0};
+    uint32_t offset = bytes_u32(function->record, field);
+    struct bytes rest = offset ? bytes_from(table->values, offset) : (struct bytes){0};
     uint32_t current = UINT32_MAX;
     for (uint64_t end = function->start; rest.size > 0;) {
         uint32_t change = take_varint(&rest);

@@ -1,15 +1,12 @@
 /* An ELF file, mapped into our memory. It needs no descriptor, and outlives its name on disk. */
 #pragma once
 
+#include "collector/elf/bytes.h"
+
 #include <gelf.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-struct bytes {
-    const uint8_t *start; /* NULL where there are none */
-    size_t size;
-};
 
 struct build_id {
     uint8_t bytes[64];

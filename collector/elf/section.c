@@ -22,13 +22,13 @@ static bool is_named(const char *actual, const char *wanted)
            (strncmp(actual, ".zdebug", 7) == 0 && strcmp(actual + 2, wanted + 1) == 0);
 }
 
-Elf_Scn *section_find(Elf *elf, const char *name)
+static Elf_Scn *find_after(Elf *elf, Elf_Scn *section, const char *name)
 {
     size_t names = 0;
     if (!elf || elf_getshdrstrndx(elf, &names) != 0) {
         return NULL;
     }
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    while ((section = elf_nextscn(elf, section))) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS) {
             continue;
@@ -39,6 +39,11 @@ Elf_Scn *section_find(Elf *elf, const char *name)
         }
     }
     return NULL;
+}
+
+Elf_Scn *section_find(Elf *elf, const char *name)
+{
+    return find_after(elf, NULL, name);
 }
 
 struct bytes section_stored_bytes(Elf_Scn *section)
@@ -90,9 +95,8 @@ static struct section inflate(struct bytes stored, size_t header_size, uint32_t 
     return section;
 }
 
-struct section section_read(Elf *elf, const char *name)
+static struct section read_contents(Elf *elf, Elf_Scn *section)
 {
-    Elf_Scn *section = section_find(elf, name);
     struct bytes stored = section_stored_bytes(section);
     GElf_Shdr header;
     if (!stored.start || !gelf_getshdr(section, &header)) {
@@ -111,6 +115,20 @@ struct section section_read(Elf *elf, const char *name)
         return inflate(stored, OLD_HEADER_SIZE, ELFCOMPRESS_ZLIB, be64toh(size));
     }
     return (struct section){stored, false};
+}
+
+struct section section_read(Elf *elf, const char *name)
+{
+    return read_contents(elf, section_find(elf, name));
+}
+
+struct section section_read_last(Elf *elf, const char *name)
+{
+    Elf_Scn *last = NULL;
+    for (Elf_Scn *next; (next = find_after(elf, last, name));) {
+        last = next;
+    }
+    return read_contents(elf, last);
 }
 
 struct section section_read_xz(Elf *elf, const char *name)

@@ -20,6 +20,8 @@ struct bytes section_stored_bytes(Elf_Scn *section);
 
 /* None where it is missing or damaged. */
 struct section section_read(Elf *elf, const char *name);
+/* The same, of the last where several have the name. */
+struct section section_read_last(Elf *elf, const char *name);
 /* Of a section that is an xz stream, as MiniDebugInfo is. */
 struct section section_read_xz(Elf *elf, const char *name);
 void section_release(struct section *section);

@@ -5,5 +5,7 @@
 
 #include <elfutils/libdw.h>
 
-/* Appends its mangled name, or where it has none, its name within its namespaces and classes. */
-void dwarf_name_function(Dwarf_Die *function, struct text *name);
+/* NULL if it has none. */
+const char *dwarf_name_mangled(Dwarf_Die *function);
+/* Appends its name within its namespaces, classes and functions; nothing if it has no name. */
+void dwarf_name_in_scopes(Dwarf_Die *function, struct text *name);

@@ -1,17 +1,12 @@
 #include "collector/symbolize/go_names.h"
 
 #include "collector/elf/go_table.h"
-#include "collector/elf/section.h"
-
-#include <string.h>
 
 enum {
     VALUE_TABLE_COUNT = 28, /* offsets in a function's record */
     UNIT = 32,
     INLINE_INDEX_TABLE = 2, /* among its tables of values */
     INLINE_TREE_DATA = 3,   /* among its data */
-    NAMES_WORD = 1,         /* of the runtime's `moduledata` */
-    TEXT_WORD = 22,
     DEPTH_LIMIT = 128,
 };
 
@@ -27,40 +22,12 @@ static const struct layout {
     {.record_size = 44, .data_word = 40, .call_size = 16, .call_name = 4, .call_site = 8},
 };
 
-static const char *const MODULE_DATA_SECTIONS[] = {".go.module", ".noptrdata"};
-
 struct program {
     struct go_table table;
     const struct layout *layout;
     struct bytes data;
     struct lookup *lookup;
 };
-
-static uint64_t word_at(const uint8_t *words, size_t index)
-{
-    uint64_t word = 0;
-    memcpy(&word, words + index * sizeof word, sizeof word);
-    return word;
-}
-
-/* `moduledata` has no symbol in a stripped program, and is known by what it points to. */
-static struct bytes find_data(const struct program *program, struct image *image)
-{
-    size_t size = (program->layout->data_word + 1) * sizeof(uint64_t);
-    for (size_t i = 0; i < COUNT_OF(MODULE_DATA_SECTIONS); i++) {
-        struct bytes section =
-            section_stored_bytes(section_find(image_elf(image), MODULE_DATA_SECTIONS[i]));
-        for (size_t offset = 0; offset + size <= section.size; offset += sizeof(uint64_t)) {
-            const uint8_t *words = section.start + offset;
-            if (word_at(words, TEXT_WORD) == program->table.text_start &&
-                image_bytes_at(image, word_at(words, NAMES_WORD)).start ==
-                    program->table.names.start) {
-                return image_bytes_at(image, word_at(words, program->layout->data_word));
-            }
-        }
-    }
-    return (struct bytes){0};
-}
 
 static struct source_location location_at(const struct program *program,
                                           const struct go_function *function, uint64_t address,
@@ -72,8 +39,8 @@ static struct source_location location_at(const struct program *program,
     int32_t line = 0;
     if (go_table_value(table, function, GO_FILES, address, &file) && file >= 0 &&
         go_table_value(table, function, GO_LINES, address, &line) && line > 0) {
-        uint64_t slot = (uint64_t)go_table_word(function->record, UNIT) + (uint32_t)file;
-        const char *path = go_table_string(table->files, go_table_word(table->units, slot * 4));
+        uint64_t slot = (uint64_t)bytes_u32(function->record, UNIT) + (uint32_t)file;
+        const char *path = go_table_string(table->files, bytes_u32(table->units, slot * 4));
         location.file = profile_intern_string(program->lookup->profile, path);
         location.line = (uint32_t)line;
     }
@@ -85,7 +52,7 @@ static int32_t call_at(const struct program *program, const struct go_function *
                        uint64_t address)
 {
     int32_t call = -1;
-    if (go_table_word(function->record, VALUE_TABLE_COUNT) > INLINE_INDEX_TABLE) {
+    if (bytes_u32(function->record, VALUE_TABLE_COUNT) > INLINE_INDEX_TABLE) {
         size_t field = program->layout->record_size + INLINE_INDEX_TABLE * 4;
         go_table_value(&program->table, function, field, address, &call);
     }
@@ -102,14 +69,14 @@ static size_t list_locations(const struct program *program, const struct go_func
                              uint64_t address, struct source_location *locations)
 {
     const struct layout *layout = program->layout;
-    uint64_t tables = go_table_word(function->record, VALUE_TABLE_COUNT);
+    uint64_t tables = bytes_u32(function->record, VALUE_TABLE_COUNT);
     uint64_t tree =
-        go_table_word(function->record, layout->record_size + (tables + INLINE_TREE_DATA) * 4);
+        bytes_u32(function->record, layout->record_size + (tables + INLINE_TREE_DATA) * 4);
     size_t count = 0;
     for (int32_t call; (call = call_at(program, function, address)) >= 0;) {
         uint64_t entry = tree + (uint64_t)call * layout->call_size;
-        uint32_t name = go_table_word(program->data, entry + layout->call_name);
-        uint64_t site = function->start + go_table_word(program->data, entry + layout->call_site);
+        uint32_t name = bytes_u32(program->data, entry + layout->call_name);
+        uint64_t site = function->start + bytes_u32(program->data, entry + layout->call_site);
         if (count + 1 == DEPTH_LIMIT || !starts_name(&program->table, name) ||
             site >= function->end) {
             return 0;
@@ -129,7 +96,9 @@ void go_names_find(struct image *image, bool has_dwarf, struct lookup *lookup)
         return;
     }
     program.layout = &LAYOUTS[program.table.has_start_lines];
-    program.data = find_data(&program, image);
+    uint64_t data =
+        go_table_module_word(&program.table, image_elf(image), program.layout->data_word);
+    program.data = data ? image_bytes_at(image, data) : (struct bytes){0};
     for (size_t i = 0; i < lookup->count; i++) {
         struct go_function function;
         if (!go_table_find(&program.table, lookup->namings[i].address, &function)) {

@@ -15,13 +15,15 @@ enum {
 
 struct search {
     struct lookup *lookup;
+    struct split_dwarf *split;
     Dwarf_Off *units;       /* for each address; 0 for none */
     const void **innermost; /* for each address, the last entry found to hold it */
     struct pair_set named;  /* the entries whose names are in `names` */
     ARRAY(uint32_t) names;
     struct text scratch;
 
-    Dwarf_Die unit;
+    Dwarf_Die unit; /* of a split unit, its skeleton */
+    bool in_split;  /* the entries are those of a split unit */
     Dwarf_Off unit_offset;
     size_t unresolved; /* the unit's addresses whose function is not yet found */
     bool thorough;     /* looks for functions inside other functions and inside classes */
@@ -38,6 +40,21 @@ static uint32_t number_of(Dwarf_Die *entry, unsigned name)
     return (uint32_t)number;
 }
 
+/* Compilers add to their manglings faster than demanglers learn them. */
+static uint32_t intern_name(struct search *search, Dwarf_Die *function)
+{
+    const char *mangled = dwarf_name_mangled(function);
+    uint32_t name = mangled ? lookup_intern_readable_name(search->lookup, mangled) : 0;
+    if (name == 0) {
+        text_truncate(&search->scratch, 0);
+        dwarf_name_in_scopes(function, &search->scratch);
+        bool has_plain = search->scratch.length > 0 || !mangled;
+        name =
+            lookup_intern_name(search->lookup, has_plain ? text_string(&search->scratch) : mangled);
+    }
+    return name;
+}
+
 static uint32_t name_of(struct search *search, Dwarf_Die *function)
 {
     Dwarf_Attribute link;
@@ -45,12 +62,11 @@ static uint32_t name_of(struct search *search, Dwarf_Die *function)
     if (!dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &link), &origin)) {
         origin = *function;
     }
-    uint32_t id = pair_set_add(&search->named, (uintptr_t)origin.addr, 0);
+    /* One split unit can be read into the memory that another had. */
+    uint32_t id = pair_set_add(&search->named, (uintptr_t)origin.addr,
+                               search->in_split ? search->unit_offset : 0);
     if (id == search->names.count) {
-        text_truncate(&search->scratch, 0);
-        dwarf_name_function(&origin, &search->scratch);
-        ARRAY_PUSH(search->names,
-                   lookup_intern_name(search->lookup, text_string(&search->scratch)));
+        ARRAY_PUSH(search->names, intern_name(search, &origin));
     }
     return search->names.items[id];
 }
@@ -105,7 +121,8 @@ static bool add_to_addresses(struct search *search, Dwarf_Die *entry, const void
 {
     struct lookup *lookup = search->lookup;
     bool claimed = false;
-    for (struct code_range range = {0}; code_range_next(&range, entry);) {
+    for (struct code_range range = {.split = search->in_split ? search->split : NULL};
+         code_range_next(&range, entry);) {
         for (size_t i = naming_first_from(lookup->namings, lookup->count, range.start);
              i < lookup->count && lookup->namings[i].address < range.end; i++) {
             if (search->units[i] == search->unit_offset && search->innermost[i] == parent) {
@@ -198,20 +215,24 @@ static void search_unit(struct search *search, Dwarf *dwarf, const size_t *index
         search->damaged = true;
         return;
     }
+    Dwarf_Die split_unit;
+    search->in_split = split_dwarf_open_unit(search->split, &search->unit, &split_unit);
+    Dwarf_Die *top = search->in_split ? &split_unit : &search->unit;
     search->unresolved = count;
     for (int pass = 0; pass < 2 && search->unresolved > 0; pass++) {
         search->thorough = pass > 0;
-        search->last_function = search->unit.addr;
-        find_functions(search, &search->unit, 0);
+        search->last_function = top->addr;
+        find_functions(search, top, 0);
     }
     for (size_t i = 0; i < count; i++) {
         add_line(search, indexes[i]);
     }
 }
 
-bool inlines_find(Dwarf *dwarf, struct lookup *lookup)
+bool inlines_find(Dwarf *dwarf, struct split_dwarf *split, struct lookup *lookup)
 {
     struct search search = {.lookup = lookup,
+                            .split = split,
                             .units = memory_new(lookup->count, sizeof *search.units),
                             .innermost = memory_new(lookup->count, sizeof *search.innermost)};
     search.damaged = !unit_index_find(dwarf, lookup, search.units);

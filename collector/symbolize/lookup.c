@@ -26,11 +26,22 @@ void lookup_release(struct lookup *lookup)
     text_release(&lookup->shown_name);
 }
 
-uint32_t lookup_intern_name(struct lookup *lookup, const char *symbol)
+static const char *show_name(struct lookup *lookup, const char *symbol)
 {
     size_t length = name_without_version(symbol, strnlen(symbol, SYMBOL_LENGTH_LIMIT));
     name_from_symbol(&lookup->shown_name, symbol, length);
-    return profile_intern_string(lookup->profile, text_string(&lookup->shown_name));
+    return text_string(&lookup->shown_name);
+}
+
+uint32_t lookup_intern_name(struct lookup *lookup, const char *symbol)
+{
+    return profile_intern_string(lookup->profile, show_name(lookup, symbol));
+}
+
+uint32_t lookup_intern_readable_name(struct lookup *lookup, const char *symbol)
+{
+    const char *shown = show_name(lookup, symbol);
+    return name_is_mangled(shown) ? 0 : profile_intern_string(lookup->profile, shown);
 }
 
 void lookup_set_function(struct lookup *lookup, size_t index, const char *symbol)

@@ -14,7 +14,8 @@ struct source_location {
 /* The function that holds an address, then those inlined into it. Empty if nothing is known. */
 struct lookup_answer {
     ARRAY(struct source_location) locations;
-    bool settled; /* no other source need be asked */
+    uint32_t folded_with; /* the name of another function that has the same code, or 0 */
+    bool settled;         /* no other source need be asked */
 };
 
 struct lookup {
@@ -30,6 +31,8 @@ void lookup_release(struct lookup *lookup);
 
 /* The profile's number for the symbol's name, as it is shown. */
 uint32_t lookup_intern_name(struct lookup *lookup, const char *symbol);
+/* The same, but 0 if the demangler cannot read the symbol. */
+uint32_t lookup_intern_readable_name(struct lookup *lookup, const char *symbol);
 /* Names the function that holds an address, and keeps the rest of its answer. */
 void lookup_set_function(struct lookup *lookup, size_t index, const char *symbol);
 bool lookup_is_settled(const struct lookup *lookup);

@@ -28,10 +28,11 @@ static const struct {
 };
 
 /* The frames that stand for a module's unnamed addresses. The generated code of all processes
- * shares one gap, as do the builds that had one path. */
+ * shares one gap, as do the builds that had one path. Or the frames of a doubtful name. */
 struct gap {
-    const struct module_names *names; /* the one among those with the most unnamed addresses */
-    uint64_t weight;                  /* of the stacks that hold any of the frames */
+    const struct module_names *names;  /* the one among those with the most unnamed addresses */
+    const struct doubtful_name *doubt; /* or NULL */
+    uint64_t weight;                   /* of the stacks that hold any of the frames */
     size_t counted_stack;
 };
 
@@ -47,6 +48,16 @@ static void add_gap(struct gaps *gaps, const struct module_names *names)
         ARRAY_PUSH(gaps->list, (struct gap){.names = names});
     } else if (names->unnamed_count > gaps->list.items[id].names->unnamed_count) {
         gaps->list.items[id].names = names;
+    }
+}
+
+static void add_doubts(struct gaps *gaps, const struct module_names *names)
+{
+    for (size_t i = 0; i < names->doubtful.count; i++) {
+        const struct doubtful_name *doubt = &names->doubtful.items[i];
+        if (pair_set_add(&gaps->keys, doubt->frame.name, doubt->frame.module) == gaps->list.count) {
+            ARRAY_PUSH(gaps->list, (struct gap){.names = names, .doubt = doubt});
+        }
     }
 }
 
@@ -157,6 +168,24 @@ static void note_gap(struct profile *profile, const struct module_names *names, 
     text_release(&reason);
 }
 
+static void note_doubt(struct profile *profile, const struct gap *gap, double percent)
+{
+    const char *name = profile_string(profile, gap->doubt->frame.name);
+    if (gap->doubt->folded_with) {
+        profile_note(profile,
+                     "%.200s, in %.0f%% of the stacks, may be %.200s: their code is the same, and "
+                     "was merged. To tell them apart, build %s with -fno-ipa-icf (gcc) and link it "
+                     "with --icf=none.",
+                     name, percent, profile_string(profile, gap->doubt->folded_with),
+                     gap->names->module->path);
+    } else {
+        profile_note(
+            profile,
+            "%.200s, in %.0f%% of the stacks, cannot be demangled: for its name, build %s with -g.",
+            name, percent, gap->names->module->path);
+    }
+}
+
 static void note_heaviest(struct profile *profile, struct gaps *gaps, bool too_many_files)
 {
     for (int noted = 0; noted < NOTE_LIMIT; noted++) {
@@ -169,7 +198,11 @@ static void note_heaviest(struct profile *profile, struct gaps *gaps, bool too_m
         if (percent < LEAST_PERCENT) {
             return;
         }
-        note_gap(profile, heaviest->names, too_many_files, percent);
+        if (heaviest->doubt) {
+            note_doubt(profile, heaviest, percent);
+        } else {
+            note_gap(profile, heaviest->names, too_many_files, percent);
+        }
         heaviest->weight = 0;
     }
 }
@@ -182,6 +215,18 @@ static bool could_have_names(const struct module *module)
             span_starts(span_of(module->path), "[vdso]"));
 }
 
+/* Leaves `gaps` empty. */
+static void note_weighty(struct profile *profile, struct gaps *gaps, bool too_many_files)
+{
+    if (gaps->list.count > 0 && profile_total(profile).weight > 0) {
+        weigh_gaps(profile, gaps);
+        note_heaviest(profile, gaps, too_many_files);
+    }
+    pair_set_release(&gaps->keys);
+    free(gaps->list.items);
+    *gaps = (struct gaps){0};
+}
+
 void missing_names_note(const struct module_names *modules, size_t count, bool too_many_files,
                         struct profile *profile)
 {
@@ -191,10 +236,10 @@ void missing_names_note(const struct module_names *modules, size_t count, bool t
             add_gap(&gaps, &modules[i]);
         }
     }
-    if (gaps.list.count > 0 && profile_total(profile).weight > 0) {
-        weigh_gaps(profile, &gaps);
-        note_heaviest(profile, &gaps, too_many_files);
+    /* A name that is merely doubtful never takes the note of one that is missing. */
+    note_weighty(profile, &gaps, too_many_files);
+    for (size_t i = 0; i < count; i++) {
+        add_doubts(&gaps, &modules[i]);
     }
-    pair_set_release(&gaps.keys);
-    free(gaps.list.items);
+    note_weighty(profile, &gaps, too_many_files);
 }

@@ -1,4 +1,5 @@
-/* Notes which modules lack names and what to do about it, where enough samples are affected. */
+/* Notes which modules lack names, which names are doubtful, and what to do about it, where enough
+ * samples are affected. */
 #pragma once
 
 #include "collector/symbolize/module_names.h"

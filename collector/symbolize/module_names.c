@@ -1,6 +1,10 @@
 #include "collector/symbolize/module_names.h"
 
+#include "collector/symbolize/folded.h"
 #include "collector/symbolize/inlines.h"
+
+#include <limits.h>
+#include <stdlib.h>
 
 static Elf *dwarf_file(struct module *module)
 {
@@ -40,7 +44,22 @@ void module_names_open(struct module_names *names, struct debuginfod *debuginfod
     }
 }
 
-void module_names_find_inlines(struct module_names *names, struct lookup *lookup)
+static bool search_dwarf(struct module_names *names, const struct dwarf_view *view,
+                         const struct symbol *symbols, struct lookup *lookup)
+{
+    struct debug_search search = module_debug_search(names->module, names->module->path);
+    struct split_dwarf *split = split_dwarf_new(&search, view);
+    bool sound = inlines_find(dwarf_view_dwarf(view), split, lookup);
+    folded_settle(dwarf_view_dwarf(view), symbols, lookup);
+    const char *missing = split_dwarf_missing(split);
+    free(names->missing_split);
+    names->missing_split = missing ? string_format("%.*s", PATH_MAX, missing) : NULL;
+    split_dwarf_free(split);
+    return sound;
+}
+
+void module_names_find_inlines(struct module_names *names, const struct symbol *symbols,
+                               struct lookup *lookup)
 {
     struct module *module = names->module;
     if (!section_find(dwarf_file(module), ".debug_info")) {
@@ -52,13 +71,15 @@ void module_names_find_inlines(struct module_names *names, struct lookup *lookup
         dwarf_setalt(dwarf_view_dwarf(view), dwarf_view_dwarf(shared));
     }
     names->lacks_shared |= names->shared.start && !shared;
-    names->damaged = !view || !inlines_find(dwarf_view_dwarf(view), lookup);
+    names->damaged = !view || !search_dwarf(names, view, symbols, lookup);
     dwarf_view_free(view);
     dwarf_view_free(shared);
 }
 
 void module_names_release(struct module_names *names)
 {
+    free(names->missing_split);
+    free(names->doubtful.items);
     image_release(&names->mini);
     image_release(&names->shared);
 }

@@ -5,6 +5,13 @@
 #include "collector/elf/debuginfod.h"
 #include "collector/elf/module.h"
 #include "collector/symbolize/lookup.h"
+#include "collector/symbolize/symbol_table.h"
+
+/* A function that is shown mangled, or whose code is also another's. */
+struct doubtful_name {
+    struct frame frame;   /* one of the function's */
+    uint32_t folded_with; /* 0 if it is mangled */
+};
 
 /* Set `module`, and leave the rest zero. */
 struct module_names {
@@ -13,11 +20,13 @@ struct module_names {
     struct image mini;   /* MiniDebugInfo */
     struct image shared; /* what dwz moved out of the debug file */
     bool lacks_shared;
-    bool damaged; /* there is DWARF, and it cannot be read */
+    char *missing_split; /* a .dwo file that was needed and not found, or NULL */
+    bool damaged;        /* there is DWARF, and it cannot be read */
 
     /* How the last naming went. */
-    size_t unnamed_count;       /* of addresses */
-    struct frame unnamed_frame; /* one of theirs; all have its name and module */
+    size_t unnamed_count;                 /* of addresses */
+    struct frame unnamed_frame;           /* one of theirs; all have its name and module */
+    ARRAY(struct doubtful_name) doubtful; /* may repeat a name */
     bool overwritten;
     bool lacks_sections;
     const char *map_fault; /* NULL if the perf map of anonymous code was read */
@@ -25,6 +34,8 @@ struct module_names {
 
 /* May download. Afterwards module_debug_elf gives what was downloaded. */
 void module_names_open(struct module_names *names, struct debuginfod *debuginfod);
-/* As inlines_find, from the module's DWARF if it has any. The DWARF is freed before it returns. */
-void module_names_find_inlines(struct module_names *names, struct lookup *lookup);
+/* As inlines_find and folded_settle, from the module's DWARF if it has any. The DWARF is freed
+ * before it returns. */
+void module_names_find_inlines(struct module_names *names, const struct symbol *symbols,
+                               struct lookup *lookup);
 void module_names_release(struct module_names *names);

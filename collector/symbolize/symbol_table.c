@@ -2,6 +2,7 @@
 
 #include "collector/elf/section.h"
 #include "collector/symbolize/function_starts.h"
+#include "model/name.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -78,6 +79,37 @@ static bool is_better(const struct symbol *candidate, const struct symbol *best)
     return compare_aliases(candidate, best) < 0;
 }
 
+/* Whether they differ only in a suffix, or as C++'s variants of one constructor or destructor do:
+ * "C1" and "C2". */
+static bool are_variants(const char *first, const char *second)
+{
+    size_t length = strcspn(first, ".@");
+    if (length != strcspn(second, ".@")) {
+        return false;
+    }
+    for (size_t i = 0; i < length; i++) {
+        if (first[i] != second[i] &&
+            !(i > 0 && strchr("CD", first[i - 1]) && name_is_mangled(first))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void keep_better(struct symbol *best, struct symbol candidate)
+{
+    bool same_code = best->name && best->size && best->start == candidate.start;
+    bool differs = same_code && !are_variants(best->name, candidate.name);
+    if (is_better(&candidate, best)) {
+        if (same_code) {
+            candidate.other_name = differs ? best->name : best->other_name;
+        }
+        *best = candidate;
+    } else if (differs) {
+        best->other_name = candidate.name;
+    }
+}
+
 static bool is_in_code(Elf *elf, size_t section, uint64_t address)
 {
     GElf_Shdr header;
@@ -118,9 +150,7 @@ static void offer(struct search *search, const struct table *table, const GElf_S
     }
     for (size_t i = first;
          i < search->count && search->namings[i].address - symbol.start < symbol.size; i++) {
-        if (is_better(&symbol, &search->symbols[i])) {
-            search->symbols[i] = symbol;
-        }
+        keep_better(&search->symbols[i], symbol);
     }
 }
 

@@ -7,7 +7,8 @@
 
 /* All zeros is none. */
 struct symbol {
-    const char *name; /* in the ELF file's memory */
+    const char *name;       /* in the ELF file's memory */
+    const char *other_name; /* of another symbol for the same code, or NULL */
     uint64_t start;
     uint64_t size;
     uint8_t binding;

@@ -97,23 +97,31 @@ static void name_vdso_body(struct module_names *names, struct lookup *lookup, si
 }
 
 /* A symbol's name replaces DWARF's: it is the one that callers write, and tells clones apart. */
-static void name_functions(struct module_names *names, struct lookup *lookup)
+static void prefer_symbol(struct lookup *lookup, size_t index, const struct symbol *symbol)
 {
-    struct symbol *symbols = memory_new(lookup->count, sizeof *symbols);
-    search_tables(names, lookup->namings, lookup->count, symbols);
+    uint32_t name = symbol->size ? lookup_intern_readable_name(lookup, symbol->name) : 0;
+    if (name) {
+        lookup->answers[index].locations.items[0].name = name;
+    }
+}
+
+static void name_functions(struct module_names *names, const struct symbol *symbols,
+                           struct lookup *lookup)
+{
     for (size_t i = 0; i < lookup->count; i++) {
         if (lookup->answers[i].settled) {
             continue;
         }
-        if (symbols[i].name && (symbols[i].size || !lookup_is_named(lookup, i))) {
+        if (lookup_is_named(lookup, i)) {
+            prefer_symbol(lookup, i, &symbols[i]);
+        } else if (symbols[i].name) {
             lookup_set_function(lookup, i, symbols[i].name);
-        } else if (!lookup_is_named(lookup, i) && names->module->kind == MODULE_KERNEL_PAGE) {
+        } else if (names->module->kind == MODULE_KERNEL_PAGE) {
             name_vdso_body(names, lookup, i);
-        } else if (!lookup_is_named(lookup, i)) {
+        } else {
             name_stub(names, lookup, i);
         }
     }
-    free(symbols);
 }
 
 static bool is_intact(const struct module_names *names)
@@ -140,6 +148,12 @@ static void note_doubts(const struct module_names *names, struct profile *profil
                      "The debug information of %s refers to a dwz file that is missing or damaged: "
                      "some inlined functions are missing.",
                      names->module->path);
+    } else if (names->missing_split) {
+        profile_note(
+            profile,
+            "Inlined functions of %s are missing: its split debug information, such as %s, is "
+            "missing, damaged or of another build. Put its .dwo files, or %s.dwp, beside it.",
+            names->module->path, names->missing_split, basename(names->module->path));
     }
 }
 
@@ -147,8 +161,11 @@ static void name_from_tables(struct module_names *names, struct debuginfod *debu
                              struct lookup *lookup)
 {
     module_names_open(names, debuginfod);
-    module_names_find_inlines(names, lookup);
-    name_functions(names, lookup);
+    struct symbol *symbols = memory_new(lookup->count, sizeof *symbols);
+    search_tables(names, lookup->namings, lookup->count, symbols);
+    module_names_find_inlines(names, symbols, lookup);
+    name_functions(names, symbols, lookup);
+    free(symbols);
 }
 
 static void name_from_files(struct module_names *names, struct debuginfod *debuginfod,
@@ -214,6 +231,15 @@ static void add_named(struct profile *profile, struct frame frame,
     }
 }
 
+static void keep_if_doubtful(struct module_names *names, const struct profile *profile,
+                             struct frame frame, const struct lookup_answer *answer)
+{
+    frame.name = answer->locations.items[0].name;
+    if (answer->folded_with || name_is_mangled(profile_string(profile, frame.name))) {
+        ARRAY_PUSH(names->doubtful, (struct doubtful_name){frame, answer->folded_with});
+    }
+}
+
 /* An address without a name is shown by its module's. */
 static void add_unnamed(struct module_names *names, struct lookup *lookup, struct frame frame,
                         struct frame_list *list)
@@ -244,6 +270,7 @@ static void add_frames(struct module_names *names, struct lookup *lookup, struct
         namings[i].first_frame = list->frames.count;
         if (named) {
             add_named(lookup->profile, frame, &lookup->answers[i], list);
+            keep_if_doubtful(names, lookup->profile, frame, &lookup->answers[i]);
         } else {
             add_unnamed(names, lookup, frame, list);
         }
@@ -277,6 +304,7 @@ void symbolizer_note_missing(struct symbolizer *symbolizer, struct profile *prof
                        module_set_is_full(symbolizer->modules), profile);
     for (size_t i = 0; i < symbolizer->names.count; i++) {
         symbolizer->names.items[i].unnamed_count = 0;
+        symbolizer->names.items[i].doubtful.count = 0;
     }
     if (symbolizer->debuginfod.failure[0]) {
         profile_note(profile, "Debug files could not be fetched from DEBUGINFOD_URLS: %s.",

@@ -17,7 +17,10 @@ bool code_range_next(struct code_range *range, Dwarf_Die *entry)
 {
     do {
         range->position =
-            dwarf_ranges(entry, range->position, &range->base, &range->start, &range->end);
+            range->split
+                ? split_dwarf_ranges(range->split, entry, range->position, &range->base,
+                                     &range->start, &range->end)
+                : dwarf_ranges(entry, range->position, &range->base, &range->start, &range->end);
     } while (range->position > 0 && !is_kept(range->start, range->end));
     return range->position > 0;
 }

@@ -1,6 +1,7 @@
 /* Which of DWARF's compilation units holds which addresses. */
 #pragma once
 
+#include "collector/elf/split_dwarf.h"
 #include "collector/symbolize/lookup.h"
 
 #include <elfutils/libdw.h>
@@ -11,6 +12,7 @@ bool unit_index_find(Dwarf *dwarf, const struct lookup *lookup, Dwarf_Off *units
 
 /* One of the ranges of an entry's code. All zeros stands before the first. */
 struct code_range {
+    const struct split_dwarf *split; /* set it for an entry of its open unit */
     uint64_t start;
     uint64_t end;
     uint64_t base;

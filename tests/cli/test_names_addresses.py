@@ -9,17 +9,12 @@ from pathlib import Path
 import pytest
 
 from support import debug_server
-from support.names import (INLINED, NAMES, build, build_id, build_library, build_program, line_of,
-                           name_addresses, names_of, needs_program, overwrite, section,
+from support.names import (INLINED, NAMES, build, build_id, build_library, build_program, code_of,
+                           line_of, name_addresses, names_of, needs_program, overwrite, section,
                            split_debug, symbol, tool)
 from support.product import ROOT
 
 SHARED = ("-shared", "-nostdlib", "-g0")
-
-
-def code_of(file):
-    start, _, size = section(file, ".text")
-    return range(start, start + size)
 
 
 @pytest.mark.parametrize("compiler, flag", [("cc", "-gdwarf-4"), ("cc", "-gdwarf-5"),
@@ -32,7 +27,7 @@ def test_each_inlined_frame_has_the_file_and_line_of_its_call(compiler, flag):
     assert expected in name_addresses(program, code_of(program))[0]
 
 
-def test_split_dwarf_gives_lines_and_its_files_are_not_opened():
+def test_split_dwarf_whose_files_are_fifos_gives_lines_and_a_note():
     program = build_program("-gsplit-dwarf")
     parts = list(Path().glob("*.dwo"))
     assert parts
@@ -40,7 +35,8 @@ def test_split_dwarf_gives_lines_and_its_files_are_not_opened():
         part.unlink()
         os.mkfifo(part)
     expected = [("hidden_loop", str(NAMES / "work.c"), str(line_of("work.c", "the hot line")))]
-    assert expected in name_addresses(program, code_of(program))[0]
+    answers, notes = name_addresses(program, code_of(program))
+    assert expected in answers and "Inlined functions of" in notes
 
 
 def ask_addr2line(file, addresses):
@@ -116,6 +112,16 @@ def test_the_table_of_go_1_20_gives_inlined_calls_and_lines():
     program = build("go", "go_table.s", flags=("-static", "-nostdlib", "-g0", "-Wl,-e0,-s"))
     outer, inner = ("main.outer", "/src/main.go", "10"), ("main.inner", "/src/main.go", "20")
     assert name_addresses(program, code_of(program)[::16])[0] == [[outer], [outer, inner]]
+
+
+@pytest.mark.parametrize("linking", [
+    "-static", "-pie", pytest.param("-pie -fuse-ld=lld", marks=needs_program("ld.lld"))])
+def test_go_1_26_is_named_where_its_code_follows_c_code(linking):
+    program = build("go", "unsized.s", "go_table.s", flags=(
+        *linking.split(), "-nostdlib", "-g0", "-Wl,-e0,-s", "-Wa,--defsym,GO_1_26=1"))
+    answers = name_addresses(program, code_of(program)[-33::16])[0]
+    assert list(map(names_of, answers)) == [("[go]",), ("main.outer",),
+                                            ("main.outer", "main.inner")]
 
 
 def test_a_recorded_file_that_is_now_another_build_gives_no_names():

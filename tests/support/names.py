@@ -83,6 +83,11 @@ def section(file, name):
     return [int(number, 16) for number in found.groups()]
 
 
+def code_of(file):
+    start, _, size = section(file, ".text")
+    return range(start, start + size)
+
+
 def symbol(file, name):
     return int(re.search(rf"(?m)^(\w+) . {re.escape(name)}$", tool("nm", file))[1], 16)
 
