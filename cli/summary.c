@@ -2,6 +2,7 @@
 
 #include "analyzer/doctor/doctor.h"
 #include "analyzer/output/trust.h"
+#include "analyzer/report/interrupts.h"
 #include "analyzer/report/table.h"
 #include "analyzer/write/folded.h"
 #include "cli/terminal.h"
@@ -34,9 +35,16 @@ void summary_print_hottest(const struct profile *profile, const char *path, FILE
 {
     struct report report = {.profiles = &profile, .profile_count = 1, .top = HOTTEST_SHOWN};
     report_add_hottest(&report, report_usual_order(profile));
+    if (report_finds_well_known(&report)) {
+        report_add_well_known_apart(&report);
+        report_add_interrupts(&report);
+    }
     struct report_layout layout = {
         .row_heading = "Symbol", .has_self = true, .colour = terminal_has_colour(stream)};
     report_write_table(&report, &layout, FORMAT_TEXT, stream);
+    if (report.explains_interrupts) {
+        table_write_line(other_interrupt_explanation, FORMAT_TEXT, stream);
+    }
     report_release(&report);
     struct text finding = {0};
     if (doctor_top_finding(profile, &finding)) {

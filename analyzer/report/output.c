@@ -61,8 +61,23 @@ static bool add_parts(const struct report_request *request, const struct input_s
     return true;
 }
 
+static void add_well_known(const struct report_request *request, enum format format,
+                           struct report *report)
+{
+    if (format == FORMAT_TEXT && !report_has_kernel_frames(report)) {
+        return;
+    }
+    /* Scripts read the lines of --top, so those stay one unbroken table. */
+    if (format == FORMAT_TEXT && request->top == REPORT_DEFAULT) {
+        report_add_well_known_apart(report);
+    } else {
+        report_add_well_known(report);
+    }
+}
+
 static bool add_rows(const struct report_request *request, const struct input_set *inputs,
-                     struct report *report, struct report_layout *layout, struct error *err)
+                     enum format format, struct report *report, struct report_layout *layout,
+                     struct error *err)
 {
     if (request->subject) {
         const struct subject_view *view = &SUBJECT_VIEWS[request->view];
@@ -87,7 +102,10 @@ static bool add_rows(const struct report_request *request, const struct input_se
         report_add_hottest(report, order_of(request, report->profiles[0]));
     }
     if (inputs->queries.count == 0) {
-        report_add_well_known(report);
+        add_well_known(request, format, report);
+    }
+    if (format == FORMAT_TEXT || format == FORMAT_MARKDOWN) {
+        report_add_interrupts(report);
     }
     return true;
 }
@@ -139,7 +157,7 @@ bool report_write(const struct report_request *request, const struct input_set *
                                    .row_heading = "Symbol",
                                    .has_self = true,
                                    .colour = out->colour};
-    bool good = add_rows(request, inputs, &report, &layout, err);
+    bool good = add_rows(request, inputs, out->format, &report, &layout, err);
     if (good) {
         input_set_say_trust(inputs, out);
         write_rows(&report, &layout, request, inputs, out);

@@ -3,8 +3,10 @@
 #include "analyzer/diff/warnings.h"
 #include "analyzer/output/percent.h"
 #include "analyzer/query/run_time.h"
+#include "analyzer/report/interrupts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* " in LABEL" among several profiles. The caller frees it. */
 static char *in_label(const struct input_set *inputs, size_t profile)
@@ -87,6 +89,9 @@ void report_remarks_write(const struct remarks *remarks)
     if (remarks->subject) {
         remark_on_subject(remarks);
     }
+    if (report->explains_interrupts) {
+        printout_remark(remarks->out, "%s", other_interrupt_explanation);
+    }
     for (size_t i = 0; i < report->profile_count; i++) {
         char *where = in_label(remarks->inputs, i);
         remark_on_idle_time(remarks, i, where);
@@ -95,7 +100,9 @@ void report_remarks_write(const struct remarks *remarks)
     }
     for (size_t i = 0; i < report->rows.count; i++) {
         const struct report_row *row = &report->rows.items[i];
-        if (row->unmatched && (row->suggestion || !row->cells[0].share.unavailable)) {
+        bool is_explained = report->explains_interrupts && strcmp(row->name, DEVICE_INTERRUPT) == 0;
+        if (row->unmatched && !is_explained &&
+            (row->suggestion || !row->cells[0].share.unavailable)) {
             input_set_explain_absence(remarks->inputs, row->name, remarks->out);
         }
     }

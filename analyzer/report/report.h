@@ -16,6 +16,7 @@ struct report_row {
     char *name;
     char *part; /* the thread, CPU or module to which a symbol's row is confined, or NULL */
     bool kernel;
+    bool after_gap; /* in text, an empty line sets it and those after it apart */
     bool direct;    /* a caller or callee that is next to the function in most of its samples */
     bool unmatched; /* a name that was asked for, and is in no profile */
     const char *suggestion; /* what may then have been meant, or NULL */
@@ -32,7 +33,8 @@ struct report {
     ARRAY(struct report_row) rows;
     /* Of the function whose callers, callees or lines the rows are, in each profile; or NULL. */
     struct share *subject;
-    size_t left_out; /* the rows that a ranking dropped */
+    size_t left_out;          /* the rows that a ranking dropped */
+    bool explains_interrupts; /* see report_add_interrupts */
 };
 
 void report_release(struct report *report);
@@ -55,6 +57,15 @@ enum report_order report_usual_order(const struct profile *profile);
 void report_add_hottest(struct report *report, enum report_order order);
 /* ret_from_intr, nf_hook_slow and napi_busy_loop, unless they have rows already. */
 void report_add_well_known(struct report *report);
+/* The same three after a gap, even those that have rows already. */
+void report_add_well_known_apart(struct report *report);
+/* Whether a profile has samples in one of the three, or in another interrupt in place of the first.
+ */
+bool report_finds_well_known(const struct report *report);
+bool report_has_kernel_frames(const struct report *report);
+/* If ret_from_intr has a row, and is zero in a profile whose packets arrive by another interrupt,
+ * puts @interrupts after it and sets `explains_interrupts`. */
+void report_add_interrupts(struct report *report);
 bool report_add_query(struct report *report, struct query query, struct error *err);
 
 /* Each fails if no profile has the function. */

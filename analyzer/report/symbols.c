@@ -1,6 +1,7 @@
 /* The rows for the hottest functions, and for those asked for by name. */
 #include "analyzer/query/groups.h"
 #include "analyzer/query/near_name.h"
+#include "analyzer/report/interrupts.h"
 #include "analyzer/report/ranking.h"
 
 #include <math.h>
@@ -9,6 +10,8 @@
 
 /* Under ORDER_OVERVIEW, a self share below this part of the largest one counts as none. */
 static const double NEGLIGIBLE_SELF = 0.01;
+
+static const char *const WELL_KNOWN[] = {DEVICE_INTERRUPT, "nf_hook_slow", "napi_busy_loop"};
 
 enum report_order report_usual_order(const struct profile *profile)
 {
@@ -147,23 +150,103 @@ static bool marks_kernel(const struct report *report)
     return false;
 }
 
+static void add_kernel_row(struct report *report, const char *name)
+{
+    struct error never;
+    if (add_query_row(report, (struct query){.text = name}, &never)) {
+        report->rows.items[report->rows.count - 1].kernel = marks_kernel(report);
+    }
+}
+
 void report_add_well_known(struct report *report)
 {
-    static const char *const names[] = {"ret_from_intr", "nf_hook_slow", "napi_busy_loop"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const struct group *aliases = group_find(names[i]);
+    for (size_t i = 0; i < COUNT_OF(WELL_KNOWN); i++) {
+        const struct group *aliases = group_find(WELL_KNOWN[i]);
         bool present = false;
         for (size_t j = 0; j < report->rows.count; j++) {
             char **name = &report->rows.items[j].name;
-            if (strcmp(*name, names[i]) == 0 || (aliases && group_find(*name) == aliases)) {
+            if (strcmp(*name, WELL_KNOWN[i]) == 0 || (aliases && group_find(*name) == aliases)) {
                 free(*name);
-                *name = string_copy(names[i]);
+                *name = string_copy(WELL_KNOWN[i]);
                 present = true;
             }
         }
-        struct error never;
-        if (!present && add_query_row(report, (struct query){.text = names[i]}, &never)) {
-            report->rows.items[report->rows.count - 1].kernel = marks_kernel(report);
+        if (!present) {
+            add_kernel_row(report, WELL_KNOWN[i]);
         }
+    }
+}
+
+void report_add_well_known_apart(struct report *report)
+{
+    size_t first = report->rows.count;
+    for (size_t i = 0; i < COUNT_OF(WELL_KNOWN); i++) {
+        add_kernel_row(report, WELL_KNOWN[i]);
+    }
+    report->rows.items[first].after_gap = true;
+}
+
+static bool has_other_interrupt(const struct report *report)
+{
+    for (size_t i = 0; i < report->profile_count; i++) {
+        if (packets_arrive_by_other_interrupt(report->profiles[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool report_finds_well_known(const struct report *report)
+{
+    struct report known = {.profiles = report->profiles, .profile_count = report->profile_count};
+    report_add_well_known(&known);
+    bool found = false;
+    for (size_t i = 0; i < known.rows.count; i++) {
+        for (size_t j = 0; j < known.profile_count; j++) {
+            found |= known.rows.items[i].cells[j].share.samples > 0;
+        }
+    }
+    report_release(&known);
+    return found || has_other_interrupt(report);
+}
+
+bool report_has_kernel_frames(const struct report *report)
+{
+    for (size_t i = 0; i < report->profile_count; i++) {
+        const struct profile *profile = report->profiles[i];
+        for (size_t j = 0; j < profile->frames.count; j++) {
+            if (profile->frames.items[j].kind == FRAME_KERNEL) {
+                return true;
+            }
+        }
+        if (kernel_view(profile) == KERNEL_UNMARKED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The position after the last row of that name; 0 if there is none. */
+static size_t position_after(const struct report *report, const char *name)
+{
+    size_t position = report->rows.count;
+    while (position > 0 && strcmp(report->rows.items[position - 1].name, name) != 0) {
+        position--;
+    }
+    return position;
+}
+
+void report_add_interrupts(struct report *report)
+{
+    size_t position = position_after(report, DEVICE_INTERRUPT);
+    report->explains_interrupts = position > 0 && has_other_interrupt(report);
+    struct error never;
+    if (report->explains_interrupts && position_after(report, ALL_INTERRUPTS) == 0 &&
+        add_query_row(report, (struct query){.text = ALL_INTERRUPTS}, &never)) {
+        struct report_row *rows = report->rows.items;
+        struct report_row added = rows[report->rows.count - 1];
+        memmove(&rows[position + 1], &rows[position],
+                (report->rows.count - 1 - position) * sizeof *rows);
+        rows[position] = added;
     }
 }

@@ -146,6 +146,7 @@ static void lay_out_text(struct report_table *out)
         /* With one profile, the Direct column says this. */
         bool direct = row->direct && out->report->profile_count > 1;
         table_name_cell(&out->table, row->name, row->kernel, direct ? "direct" : NULL, &matched);
+        table_style_row(&out->table, STYLE_PLAIN, row->after_gap);
         free(matched.names.items);
     }
 }

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import re
+
 import pytest
 from pytest import approx
 
@@ -38,6 +40,45 @@ def test_the_studys_rows_follow_the_hottest_once_each():
     assert list(rows("in.folded")) == [f"f{number}" for number in range(29, 9, -1)] + STUDY
     names = [row["name"] for row in run_json("report", AFTER, "--top", 0)["profiles"][0]["symbols"]]
     assert [names.count(name) for name in STUDY] == [1, 1, 1]
+
+
+def last_words(text):
+    return [line.removesuffix(" [k]").split()[-1] for line in text.splitlines()]
+
+
+def test_in_text_the_studys_rows_stand_apart_and_leave_the_ranking_whole():
+    write_folded("in.folded", {"app;nf_hook_slow_[k]": 9, "app;work": 5})
+    ranking, apart = run("report", "in.folded").stdout.split("\n\n")
+    assert last_words(ranking) == ["Symbol", "nf_hook_slow", "work"]
+    assert last_words(apart) == STUDY
+
+
+@pytest.mark.parametrize("flags", [(), ("--top", 5)])
+def test_without_kernel_frames_text_leaves_the_studys_rows_out_and_json_keeps_them(flags):
+    write_folded("in.folded", {"app;work": 5})
+    assert last_words(run("report", "in.folded", *flags).stdout) == ["Symbol", "work"]
+    assert list(rows("in.folded", *flags))[-3:] == STUDY
+
+
+IPI = "asm_sysvec_call_function_single_[k]"
+
+
+@pytest.mark.parametrize("flags", [(), ("--symbol", "ret_from_intr"), ("--format", "markdown")])
+def test_interrupts_stand_beside_ret_from_intr_when_packets_arrive_by_another(flags):
+    write_folded("in.folded", {f"app;{IPI};net_rx_action_[k]": 30, "app;work": 70})
+    text = run("report", "in.folded", *flags).stdout
+    assert re.search(r"ret_from_intr.*\n.*(30.0%.*@interrupts|@interrupts.*30.0%)", text)
+    assert text.count("packets arrive by another interrupt") == 1
+    assert "@interrupts" not in rows("in.folded")
+
+
+@pytest.mark.parametrize("stacks", [
+    [f"app;{IPI};flush_tlb_func_[k]", "app;net_rx_action_[k]"],
+    [f"app;net_rx_action_[k];{IPI}"],
+    [f"app;{IPI};net_rx_action_[k]", "app;asm_common_interrupt_[k];net_rx_action_[k]"]])
+def test_no_other_interrupt_is_blamed_unless_it_alone_brings_packets(stacks):
+    write_folded("in.folded", dict.fromkeys(stacks, 10))
+    assert "@interrupts" not in run("report", "in.folded").stdout
 
 
 def test_rows_that_would_go_to_dust_go_to_the_callers():
