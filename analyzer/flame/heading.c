@@ -124,6 +124,13 @@ static void compose_legend(struct heading *heading, const struct picture *pictur
 void heading_compose(struct heading *heading, const struct picture *picture)
 {
     *heading = (struct heading){.width = picture->options.width};
+    if (picture->options.back_address) {
+        struct text label = {0};
+        markup_clean(&label, picture->options.back_label);
+        heading->back_address = picture->options.back_address;
+        heading->back_text = string_format("← %s", text_string(&label));
+        text_release(&label);
+    }
     compose_lines(heading, picture);
     compose_legend(heading, picture);
 }
@@ -138,9 +145,7 @@ static int lay_out_line(const struct heading *heading, const struct heading_line
     size_t columns = (size_t)((heading->width - 2 * PICTURE_MARGIN) / letter);
     struct text row = {0};
     for (const char *rest = line->text; *rest; rest += strspn(rest, " ")) {
-        size_t length = markup_fitting(rest, columns);
-        const char *space = rest[length] ? memrchr(rest, ' ', length + 1) : NULL;
-        length = space && space > rest ? (size_t)(space - rest) : length;
+        size_t length = markup_fitting_words(rest, columns);
         y += is_title ? TITLE_SIZE + 6 : TEXT_SIZE + 5;
         if (stream) {
             text_truncate(&row, 0);
@@ -191,9 +196,23 @@ static int lay_out_legend(const struct heading *heading, int y, FILE *stream)
     return y;
 }
 
+static int lay_out_link(const struct heading *heading, int y, FILE *stream)
+{
+    if (stream) {
+        fputs("<a href=\"", stream);
+        markup_write(heading->back_address, stream);
+        fputs("\">", stream);
+    }
+    y = lay_out_line(heading, &(struct heading_line){"back", heading->back_text}, y, stream);
+    if (stream) {
+        fputs("</a>\n", stream);
+    }
+    return y;
+}
+
 static int lay_out(const struct heading *heading, FILE *stream)
 {
-    int y = 6;
+    int y = heading->back_address ? lay_out_link(heading, 6, stream) : 6;
     for (size_t i = 0; i < heading->lines.count; i++) {
         y = lay_out_line(heading, &heading->lines.items[i], y, stream);
     }
@@ -219,4 +238,5 @@ void heading_release(struct heading *heading)
     }
     free(heading->lines.items);
     free(heading->legend.items);
+    free(heading->back_text);
 }

@@ -19,6 +19,8 @@ struct legend_entry {
 struct heading {
     ARRAY(struct heading_line) lines;
     ARRAY(struct legend_entry) legend;
+    const char *back_address; /* or NULL */
+    char *back_text;          /* clean */
     int width;
 };
 

@@ -108,3 +108,10 @@ size_t markup_fitting(const char *shown, size_t columns)
     }
     return (size_t)(end - shown);
 }
+
+size_t markup_fitting_words(const char *shown, size_t columns)
+{
+    size_t length = markup_fitting(shown, columns);
+    const char *space = shown[length] ? memrchr(shown, ' ', length + 1) : NULL;
+    return space && space > shown ? (size_t)(space - shown) : length;
+}

@@ -18,3 +18,5 @@ void markup_write_base64(const struct text *bytes, FILE *stream);
 size_t markup_columns(const char *shown, size_t length);
 /* The bytes of the longest start of clean text that fills no more than `columns`. */
 size_t markup_fitting(const char *shown, size_t columns);
+/* The same, but ending at a space where there is one. */
+size_t markup_fitting_words(const char *shown, size_t columns);

@@ -21,6 +21,9 @@ struct svg_options {
     const char *title;
     const char *subtitle;
     const char *note;
+    /* A link above the title, to the page that the graph belongs to; or NULL. */
+    const char *back_address;
+    const char *back_label;
     const char *count_name; /* what the counts are, in place of "samples" */
     const char *name_type;  /* what the boxes are, in place of "Function" */
     const char *font;

@@ -10,6 +10,12 @@ import { percent, points } from "./text.js";
 
 /** @param {import("./settings.js").Settings} settings */
 export function showHeading({ lines, legend, colours }) {
+  const back = document.querySelector("#heading a");
+  if (back) {
+    const link = html("a", "", back.textContent ?? "");
+    link.setAttribute("href", back.getAttribute("href") ?? "");
+    byId("masthead").append(link);
+  }
   // On the page a switch sets the widths, and says so itself.
   for (const { role, text } of lines.filter((line) => line.role !== "widths")) {
     const parent = role.endsWith("title") ? "masthead" : "lines";
