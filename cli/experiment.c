@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "collector/host/clock.h"
 #include "harness/report/dry_run.h"
+#include "harness/report/plain.h"
 #include "harness/report/tables.h"
 #include "harness/results/warnings.h"
 
@@ -134,25 +135,7 @@ static char *describe(const struct experiment *experiment)
 static void print_results(const struct results *results)
 {
     terminal_erase_progress();
-    struct table ladder = {0};
-    struct table shares = {0};
-    tables_ladder(&ladder, results, false);
-    tables_shares(&shares, results);
-    table_write(&ladder, FORMAT_TEXT, stdout);
-    if (results->complete && shares.columns.count > 1 &&
-        shares.cells.count > shares.columns.count) {
-        putchar('\n');
-        table_write(&shares, FORMAT_TEXT, stdout);
-    }
-    table_release(&ladder);
-    table_release(&shares);
-
-    struct sentences omissions = tables_omissions(results);
-    for (size_t i = 0; results->complete && i < omissions.list.count; i++) {
-        fputs(i == 0 ? "\n" : "", stdout);
-        table_write_line(omissions.list.items[i], FORMAT_TEXT, stdout);
-    }
-    sentences_release(&omissions);
+    plain_write(results, stdout);
     fflush(stdout);
     struct sentences warnings = warnings_of(results);
     for (size_t i = 0; results->complete && i < warnings.list.count; i++) {

@@ -1,6 +1,6 @@
 # The style that the experiment's page embeds, the plan's fuzz target, and a server of known cost.
 
-$(BUILD)/objects/harness/write/page.o: harness/report/page.css
+$(BUILD)/objects/harness/report/page.o: harness/report/page.css
 FUZZ_SEEDS_plan := fixtures/plans fixtures/experiment
 FUZZ_FLAGS_plan := -max_len=4096
 

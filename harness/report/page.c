@@ -3,7 +3,9 @@
 #include "analyzer/flame/markup.h"
 #include "harness/plan/ladder.h"
 #include "harness/report/chart.h"
+#include "harness/report/conclusion.h"
 #include "harness/report/tables.h"
+#include "harness/report/timeline_chart.h"
 #include "harness/results/warnings.h"
 
 #include <math.h>
@@ -27,18 +29,8 @@ static void write_element(const char *tag, const char *content, FILE *stream)
 /* Writes a cell's attributes. `row` points to the first cell of its row. */
 typedef void decorator(const struct table_cell *row, size_t column, FILE *stream);
 
-/* A significant change is coloured by whether it is for the better, and any other is faint. */
-static void mark_changes(const struct table_cell *row, size_t column, FILE *stream)
-{
-    const size_t gain = 2;
-    const size_t cpu_change = 5;
-    if (column == gain || column == cpu_change) {
-        bool is_better = row[column].text[0] == (column == gain ? '+' : '-');
-        bool is_significant = strcmp(row[column + 1].text, "yes") == 0;
-        fprintf(stream, " data-change=\"%s\"",
-                is_significant ? (is_better ? "better" : "worse") : "noise");
-    }
-}
+static const char *const CHANGE_CLASSES[] = {
+    [STYLE_FAINT] = "noise", [STYLE_COOL] = "better", [STYLE_WARM] = "worse"};
 
 /* By the square root, so that a share of one percent can be told from none. */
 static void shade_shares(const struct table_cell *row, size_t column, FILE *stream)
@@ -61,13 +53,21 @@ static void write_row(const struct table *table, const struct table_cell *row, d
         if (decorate && column > 0) {
             decorate(row, column, stream);
         }
+        bool is_change = column > 0 && row[column].style != STYLE_PLAIN;
+        if (is_change) {
+            fprintf(stream, " data-change=\"%s\"", CHANGE_CLASSES[row[column].style]);
+        }
         fputc('>', stream);
         if (row[column].link) {
             fputs("<a href=\"", stream);
             markup_write(row[column].link, stream);
             fputs("\">", stream);
         }
-        markup_write(row[column].text, stream);
+        if (is_change) {
+            chart_write_marked_change(row[column].text, stream);
+        } else {
+            markup_write(row[column].text, stream);
+        }
         fprintf(stream, "%s</%s>", row[column].link ? "</a>" : "", tag);
     }
     fputs("</tr>\n", stream);
@@ -146,9 +146,79 @@ static void write_head(const struct results *results, FILE *stream)
     write_element("title", results->title, stream);
     fprintf(stream, "<style>\n%s</style>\n</head>\n<body>\n", experiment_page_style);
     write_element("h1", results->title, stream);
+    struct sentences conclusion = conclusion_of(results);
+    fputs("<div id=\"conclusion\">\n", stream);
+    for (size_t i = 0; i < conclusion.list.count; i++) {
+        write_element("p", conclusion.list.items[i], stream);
+    }
+    fputs("</div>\n", stream);
+    sentences_release(&conclusion);
     char *conditions = tables_conditions(results);
     write_element("p", conditions, stream);
     free(conditions);
+}
+
+static void write_change_charts(const struct results *results, const char *heading,
+                                const char *explanation, baseline_of *baseline, FILE *stream)
+{
+    fputs("<section>\n", stream);
+    write_element("h2", heading, stream);
+    write_element("p", explanation, stream);
+    fputs("<div class=\"charts\">\n", stream);
+    for (size_t i = 0; i < MEASURES; i++) {
+        chart_write_changes(results, measures_by_weight(results)[i], baseline, stream);
+    }
+    fputs("</div></section>\n", stream);
+}
+
+static void write_median_charts(const struct results *results, FILE *stream)
+{
+    fprintf(stream,
+            "<section><h2>Medians</h2>\n<p>A bar is the median, a dot is a %s, and a line is the "
+            "95%% interval. An arrowhead marks one that runs off the chart.</p>\n"
+            "<div class=\"charts\">\n",
+            repeat_noun(results));
+    for (size_t i = 0; i < MEASURES; i++) {
+        chart_write_medians(results, measures_by_weight(results)[i], stream);
+    }
+    fputs("</div></section>\n", stream);
+}
+
+static void write_charts(const struct results *results, FILE *stream)
+{
+    size_t ran = steps_that_ran(results);
+    if (ran > 1) {
+        write_change_charts(results, "Against the step before",
+                            "A dot is the change, and a line its 95% interval; an arrowhead marks "
+                            "one that runs off the chart. Grey is within noise, or a gain that "
+                            "the load generator may have limited.",
+                            results_before, stream);
+    }
+    if (ran > 2) {
+        write_change_charts(results, "Against the first step",
+                            "Each step together with all those before it.", results_first, stream);
+    }
+    /* With windows, starts differ far more than steps do, so bars would hide what was compared. */
+    if (ran == 1 || (ran > 1 && !measured_by_windows(results))) {
+        write_median_charts(results, stream);
+    }
+    timeline_chart_write(results, stream);
+}
+
+static void write_part(const struct report_part *part, const struct results *results, FILE *stream)
+{
+    struct table table = {0};
+    if (!report_part_fill(part, &table, results)) {
+        return;
+    }
+    fputs("<section>\n", stream);
+    write_element("h2", part->heading, stream);
+    write_element("p", part->explanation, stream);
+    write_table(&table, NULL, part->fill == tables_shares ? shade_shares : NULL, stream);
+    if (part->remark && part->remark(results)) {
+        write_element("p", part->remark(results), stream);
+    }
+    fputs("</section>\n", stream);
 }
 
 void page_write(const struct results *results, FILE *stream)
@@ -157,26 +227,15 @@ void page_write(const struct results *results, FILE *stream)
     struct table ladder = {0};
     tables_ladder(&ladder, results, true);
     fputs("<section id=\"ladder\">\n", stream);
-    write_table(&ladder, results->steps.items, mark_changes, stream);
-    write_element("p", ladder_explanation, stream);
+    write_table(&ladder, results->steps.items, NULL, stream);
+    char *key = tables_ladder_key(results);
+    write_element("p", key, stream);
+    free(key);
     fputs("</section>\n", stream);
     write_list("warnings", "Warnings", warnings_of(results), stream);
-
-    fputs("<section class=\"charts\">\n", stream);
-    chart_write(results, FIGURE_RATE, "Requests a second (more is better)", stream);
-    chart_write(results, FIGURE_CPU, "CPU µs for each request (less is better)", stream);
-    fputs("</section>\n<p>A bar is the median, a dot is a run, and a line is the 95% interval."
-          "</p>\n",
-          stream);
-
+    write_charts(results, stream);
     for (const struct report_part *part = report_parts; part->heading; part++) {
-        struct table table = {0};
-        part->fill(&table, results);
-        fputs("<section>\n", stream);
-        write_element("h2", part->heading, stream);
-        write_element("p", part->explanation, stream);
-        write_table(&table, NULL, part->fill == tables_shares ? shade_shares : NULL, stream);
-        fputs("</section>\n", stream);
+        write_part(part, results, stream);
     }
     write_list("omissions", "Left out", tables_omissions(results), stream);
     fputs("<footer>Flamerig " FLAMERIG_VERSION " · <a href=\"results.json\">results.json</a> · "

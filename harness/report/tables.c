@@ -1,31 +1,12 @@
 #include "harness/report/tables.h"
 
 #include "analyzer/output/percent.h"
-#include "harness/results/summary.h"
+#include "analyzer/report/interrupts.h"
+#include "harness/report/change.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char ladder_explanation[] =
-    "Each step keeps those before it. Figures are medians of runs without the profiler, and each "
-    "change is against the previous step that ran.";
-
-const struct report_part report_parts[] = {
-    {"Symbol shares",
-     "From a profiled run of each step. When one share falls the others rise, "
-     "and get no slower.",
-     tables_shares},
-    {"Intervals",
-     "At 95%. \"Detectable\" is the smallest change that these runs could have shown "
-     "to be significant.",
-     tables_intervals},
-    {"Latency and kernel activity", "Rates are a second, on the server's CPUs.", tables_latency},
-    {"Runs", "Requests a second and CPU µs for each request, round by round.", tables_runs},
-    {"What each step changes", "Its own settings, and how far its profile can be trusted.",
-     tables_steps},
-    {0},
-};
 
 struct number_text figure_text(enum figure figure, double value)
 {
@@ -69,28 +50,61 @@ static void link_to(struct table *table, char *path)
 static void add_change(struct table *table, const struct step_result *before,
                        const struct step_result *result, enum figure figure)
 {
-    struct gain gain = summary_gain(before, result, figure);
-    const char *const verdicts[] = {
-        [ANSWER_UNKNOWN] = "n/a", [ANSWER_NO] = "no", [ANSWER_YES] = "yes"};
-    add_median(table, result, figure);
-    if (isnan(gain.percent)) {
-        table_cell(table, "%s", before ? "n/a" : "");
-    } else {
-        table_cell(table, "%+.1f%%", gain.percent);
+    static const enum table_style styles[] = {[VERDICT_NONE] = STYLE_FAINT,
+                                              [VERDICT_MOOT] = STYLE_FAINT,
+                                              [VERDICT_NOISE] = STYLE_FAINT,
+                                              [VERDICT_BETTER] = STYLE_COOL,
+                                              [VERDICT_WORSE] = STYLE_WARM};
+    struct change change = change_between(before, result, figure);
+    table_cell(table, "%s", before ? marked_change(&change).digits : "");
+    table->cells.items[table->cells.count - 1].style =
+        before ? styles[change.verdict] : STYLE_PLAIN;
+}
+
+/* With two steps, the first is the one before. */
+static bool compares_with_first(const struct results *results)
+{
+    return steps_that_ran(results) > 2;
+}
+
+/* Adds the headings where `result` is NULL, and else its figures. */
+static void add_measures(struct table *table, const struct results *results,
+                         const struct step_result *result)
+{
+    for (size_t i = 0; i < MEASURES; i++) {
+        const struct measure *measure = measures_by_column(results)[i];
+        bool has_total = measure == measures_by_weight(results)[0] && compares_with_first(results);
+        if (result) {
+            add_median(table, result, measure->figure);
+            add_change(table, results_before(results, result), result, measure->figure);
+        } else {
+            table_column(table, ALIGN_RIGHT, "%s", measure->heading);
+            table_column(table, ALIGN_RIGHT, measure->figure == FIGURE_RATE ? "Gain " : "Change ");
+        }
+        if (has_total && result) {
+            add_change(table, results_first(results, result), result, measure->figure);
+        } else if (has_total) {
+            table_column(table, ALIGN_RIGHT, "In all ");
+        }
     }
-    table_cell(table, "%s", before ? verdicts[gain.significant] : "");
+}
+
+char *tables_ladder_key(const struct results *results)
+{
+    bool windows = measured_by_windows(results);
+    return string_format(
+        "* is significant, and ? has no verdict. A change is against the step before%s. Figures "
+        "are "
+        "medians of %s.",
+        compares_with_first(results) ? ", and \"In all\" against the first" : "",
+        windows ? "starts; a change is the mean of paired starts, not the ratio of two medians"
+                : "runs");
 }
 
 void tables_ladder(struct table *table, const struct results *results, bool links)
 {
     table_column(table, ALIGN_LEFT, "Step");
-    table_column(table, ALIGN_RIGHT, "Requests/s");
-    table_column(table, ALIGN_RIGHT, "Gain");
-    table_column(table, ALIGN_LEFT, "Significant");
-    table_column(table, ALIGN_RIGHT, "CPU µs/request");
-    table_column(table, ALIGN_RIGHT, "Change");
-    table_column(table, ALIGN_LEFT, "Significant");
-    table_column(table, ALIGN_RIGHT, "p99");
+    add_measures(table, results, NULL);
     if (links) {
         table_column(table, ALIGN_LEFT, "Graph");
         table_column(table, ALIGN_LEFT, "Diff");
@@ -99,9 +113,7 @@ void tables_ladder(struct table *table, const struct results *results, bool link
         const struct step_result *result = &results->steps.items[i];
         table_cell(table, "%s", result->name);
         if (step_result_ran(result)) {
-            add_change(table, results_before(results, result), result, FIGURE_RATE);
-            add_change(table, results_before(results, result), result, FIGURE_CPU);
-            add_median(table, result, FIGURE_P99);
+            add_measures(table, results, result);
         } else {
             const char *word = result->measured.runs.count > 0 ? "disqualified" : "not run";
             table_cell(table, "%s",
@@ -135,37 +147,99 @@ static const struct step_result *next_row(struct table *table, const struct resu
     return NULL;
 }
 
+static bool watches(const struct results *results, const char *symbol)
+{
+    for (size_t i = 0; i < results->symbols.list.count; i++) {
+        if (strcmp(results->symbols.list.items[i], symbol) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *tables_shares_remark(const struct results *results)
+{
+    for (size_t i = 0; i < results->steps.count; i++) {
+        if (results->steps.items[i].has_other_interrupt && watches(results, DEVICE_INTERRUPT)) {
+            return other_interrupt_explanation;
+        }
+    }
+    return NULL;
+}
+
+static bool interrupts_follow(const struct results *results, size_t symbol)
+{
+    return strcmp(results->symbols.list.items[symbol], DEVICE_INTERRUPT) == 0 &&
+           tables_shares_remark(results) && !watches(results, ALL_INTERRUPTS);
+}
+
 void tables_shares(struct table *table, const struct results *results)
 {
     table_column(table, ALIGN_LEFT, "Step");
     for (size_t i = 0; i < results->symbols.list.count; i++) {
         table_column(table, ALIGN_RIGHT, "%s", results->symbols.list.items[i]);
+        if (interrupts_follow(results, i)) {
+            table_column(table, ALIGN_RIGHT, ALL_INTERRUPTS);
+        }
     }
     size_t position = 0;
     for (const struct step_result *result; (result = next_row(table, results, &position));) {
         for (size_t i = 0; i < results->symbols.list.count; i++) {
             table_cell(table, "%s", percent_text(result->shares ? result->shares[i] : NAN).digits);
+            if (interrupts_follow(results, i)) {
+                table_cell(table, "%s",
+                           percent_text(result->shares ? result->interrupts_share : NAN).digits);
+            }
         }
     }
 }
 
-static void add_intervals(struct table *table, const struct step_result *before,
-                          const struct step_result *result, enum figure figure)
+static void add_comparison(struct table *table, const struct step_result *before,
+                           const struct step_result *result, enum figure figure)
 {
-    struct interval interval = summary_estimate(result, figure).interval;
-    struct gain gain = summary_gain(before, result, figure);
-    if (isnan(interval.low)) {
+    struct gain gain = change_between(before, result, figure).gain;
+    add_change(table, before, result, figure);
+    if (isnan(gain.smallest)) {
+        table_cell(table, "n/a");
         table_cell(table, "n/a");
     } else {
-        table_cell(table, "%s to %s", figure_text(figure, interval.low).digits,
-                   figure_text(figure, interval.high).digits);
-    }
-    if (isnan(gain.smallest)) {
-        table_cell(table, "%s", before ? "n/a" : "");
-        table_cell(table, "%s", before ? "n/a" : "");
-    } else {
         table_cell(table, "%+.1f%% to %+.1f%%", gain.interval.low, gain.interval.high);
-        table_cell(table, "%.1f%%", gain.smallest);
+        table_cell(table, "%s", detectable_text(gain.smallest).digits);
+    }
+}
+
+static void add_comparisons(struct table *table, const struct results *results,
+                            baseline_of *baseline)
+{
+    const struct measure *const *measures = measures_by_weight(results);
+    table_column(table, ALIGN_LEFT, "Step");
+    for (size_t i = 0; i < MEASURES; i++) {
+        table_column(table, ALIGN_RIGHT, "%s ", measures[i]->heading);
+        table_column(table, ALIGN_RIGHT, "Interval");
+        table_column(table, ALIGN_RIGHT, "Detectable");
+    }
+    for (size_t i = 0; i < results->steps.count; i++) {
+        const struct step_result *result = &results->steps.items[i];
+        const struct step_result *before = baseline(results, result);
+        if (!before || !step_result_ran(result)) {
+            continue;
+        }
+        table_cell(table, "%s", result->name);
+        for (size_t j = 0; j < MEASURES; j++) {
+            add_comparison(table, before, result, measures[j]->figure);
+        }
+    }
+}
+
+static void tables_against_before(struct table *table, const struct results *results)
+{
+    add_comparisons(table, results, results_before);
+}
+
+static void tables_against_first(struct table *table, const struct results *results)
+{
+    if (compares_with_first(results)) {
+        add_comparisons(table, results, results_first);
     }
 }
 
@@ -177,19 +251,29 @@ static void add_columns(struct table *table, const char *const *headings, size_t
     }
 }
 
-void tables_intervals(struct table *table, const struct results *results)
+static void tables_medians(struct table *table, const struct results *results)
 {
-    const char *const headings[] = {"Requests/s",     "Gain",   "Detectable",
-                                    "CPU µs/request", "Change", "Detectable"};
-    add_columns(table, headings, COUNT_OF(headings));
+    const struct measure *const *measures = measures_by_column(results);
+    table_column(table, ALIGN_LEFT, "Step");
+    for (size_t i = 0; i < MEASURES; i++) {
+        table_column(table, ALIGN_RIGHT, "%s", measures[i]->heading);
+    }
     size_t position = 0;
     for (const struct step_result *result; (result = next_row(table, results, &position));) {
-        add_intervals(table, results_before(results, result), result, FIGURE_RATE);
-        add_intervals(table, results_before(results, result), result, FIGURE_CPU);
+        for (size_t i = 0; i < MEASURES; i++) {
+            enum figure figure = measures[i]->figure;
+            struct interval interval = summary_estimate(result, figure).interval;
+            if (isnan(interval.low)) {
+                table_cell(table, "n/a");
+            } else {
+                table_cell(table, "%s to %s", figure_text(figure, interval.low).digits,
+                           figure_text(figure, interval.high).digits);
+            }
+        }
     }
 }
 
-void tables_latency(struct table *table, const struct results *results)
+static void tables_latency(struct table *table, const struct results *results)
 {
     const char *const headings[] = {"p50",         "p90",        "p99",      "p99.99",
                                     "Maximum",     "Interrupts", "Softirqs", "Context switches",
@@ -216,11 +300,13 @@ static void add_each_run(struct table *table, const struct step_result *result, 
     text_release(&values);
 }
 
-void tables_runs(struct table *table, const struct results *results)
+static void tables_runs(struct table *table, const struct results *results)
 {
     table_column(table, ALIGN_LEFT, "Step");
-    table_column(table, ALIGN_LEFT, "Requests/s");
-    table_column(table, ALIGN_LEFT, "CPU µs/request");
+    /* The third measure is p99 in a closed loop, and the rate where that is fixed. */
+    const struct measure *const *measures = measures_by_column(results);
+    table_column(table, ALIGN_LEFT, "%s", measures[0]->heading);
+    table_column(table, ALIGN_LEFT, "%s", measures[1]->heading);
     table_column(table, ALIGN_RIGHT, "Errors");
     table_column(table, ALIGN_RIGHT, "Non-2xx");
     for (size_t i = 0; i < results->steps.count; i++) {
@@ -229,15 +315,15 @@ void tables_runs(struct table *table, const struct results *results)
             continue;
         }
         table_cell(table, "%s", result->name);
-        add_each_run(table, result, FIGURE_RATE);
-        add_each_run(table, result, FIGURE_CPU);
+        add_each_run(table, result, measures[0]->figure);
+        add_each_run(table, result, measures[1]->figure);
         for (enum figure figure = FIGURE_ERRORS; figure <= FIGURE_NON_2XX; figure++) {
             table_cell(table, "%s", figure_text(figure, summary_total(result, figure)).digits);
         }
     }
 }
 
-void tables_steps(struct table *table, const struct results *results)
+static void tables_steps(struct table *table, const struct results *results)
 {
     table_column(table, ALIGN_LEFT, "Step");
     table_column(table, ALIGN_LEFT, "Settings");
@@ -254,6 +340,38 @@ void tables_steps(struct table *table, const struct results *results)
     }
 }
 
+const struct report_part report_parts[] = {
+    {"Symbol shares",
+     "From a profiled run of each step. When one share falls the others rise, and get no slower.",
+     tables_shares, tables_shares_remark},
+    {"Intervals against the step before",
+     "At 95%. \"Detectable\" is the smallest change that would have been significant.",
+     .fill = tables_against_before},
+    {"Intervals against the first step", "Each step together with all those before it.",
+     .fill = tables_against_first},
+    {"Intervals of the medians",
+     "At 95%. They include drift that pairing cancels, so two can overlap though the change "
+     "between them is significant.",
+     .fill = tables_medians},
+    {"Latency and kernel activity", "Rates are a second, on the server's CPUs.",
+     .fill = tables_latency},
+    {"Each repeat", "In the order in which they were measured.", .fill = tables_runs},
+    {"What each step changes", "Its own settings, and how far its profile can be trusted.",
+     .fill = tables_steps},
+    {0},
+};
+
+bool report_part_fill(const struct report_part *part, struct table *table,
+                      const struct results *results)
+{
+    part->fill(table, results);
+    bool has_rows = table->columns.count > 1 && table->cells.count > table->columns.count;
+    if (!has_rows) {
+        table_release(table);
+    }
+    return has_rows;
+}
+
 static const char *condition(const struct results *results, const char *key)
 {
     const char *value = json_string_value(json_object_get(results->conditions, key));
@@ -264,7 +382,7 @@ char *tables_conditions(const struct results *results)
 {
     json_int_t repeats = json_integer_value(json_object_get(results->conditions, "repeats"));
     bool on_host = strcmp(condition(results, "network"), "host") == 0;
-    bool windows = strcmp(condition(results, "method"), "windows") == 0;
+    bool windows = measured_by_windows(results);
     return string_format("%lld %s%s of %lld s for each step%s, after %lld s of warm-up. Server on "
                          "CPU %s, load on CPU "
                          "%s, over %s. Linux %s, %s.",

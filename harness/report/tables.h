@@ -6,24 +6,28 @@
 
 /* Each fills an empty table, whose first column names the step. */
 
-/* With `links`, the last two columns lead to a step's graph and its diff. */
+/* With `links`, the last two columns lead to a step's graph and its diff. In any of the tables, a
+ * cell that holds a marked_change has a style: cool if better, warm if worse, and else faint. */
 void tables_ladder(struct table *table, const struct results *results, bool links);
+/* How to read the ladder. Free it. */
+char *tables_ladder_key(const struct results *results) NEVER_NULL;
 void tables_shares(struct table *table, const struct results *results);
-void tables_intervals(struct table *table, const struct results *results);
-void tables_latency(struct table *table, const struct results *results);
-void tables_runs(struct table *table, const struct results *results);
-void tables_steps(struct table *table, const struct results *results);
+/* A line to go under the shares, or NULL. */
+const char *tables_shares_remark(const struct results *results);
 
 /* The tables that follow the ladder. */
 struct report_part {
     const char *heading;
     const char *explanation;
     void (*fill)(struct table *table, const struct results *results);
+    const char *(*remark)(const struct results *results); /* or NULL */
 };
 
 /* Ends with a NULL heading. */
 extern const struct report_part report_parts[];
-extern const char ladder_explanation[];
+/* False, with the table left empty, if the part has nothing to show. */
+bool report_part_fill(const struct report_part *part, struct table *table,
+                      const struct results *results);
 
 /* The spellings of figures: "n/a" for NAN. */
 struct number_text figure_text(enum figure figure, double value);

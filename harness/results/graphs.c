@@ -6,9 +6,12 @@
 #include "analyzer/query/near_name.h"
 #include "analyzer/query/share.h"
 #include "analyzer/read/read.h"
+#include "analyzer/report/interrupts.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+static const struct svg_options LINKED = {.back_address = "../index.html", .back_label = "Results"};
 
 /* Frees `relative`. */
 static char *path_under(const char *directory, char *relative)
@@ -27,32 +30,56 @@ static struct profile *read_graph(const struct step_result *result, const char *
     return profile;
 }
 
-static void take_shares(struct step_result *result, const struct sentences *symbols,
-                        const char *directory)
+static double percent_of(const struct profile *profile, const char *symbol)
+{
+    struct error ignored;
+    struct share share;
+    if (!share_of(&share, profile, symbol, &ignored)) {
+        return NAN;
+    }
+    double percent = profile->origin.whole_cpus ? share.busy_percent : share.percent;
+    share_release(&share);
+    return percent;
+}
+
+static void take_figures(struct step_result *result, const struct sentences *symbols,
+                         const struct profile *profile)
+{
+    result->shares = memory_new(symbols->list.count, sizeof *result->shares);
+    for (size_t i = 0; i < symbols->list.count; i++) {
+        const char *symbol = symbols->list.items[i];
+        result->shares[i] = percent_of(profile, symbol);
+        bool is_absent = symbol[0] != '@' && !(result->shares[i] > 0);
+        const char *near = is_absent ? near_name(profile, symbol) : NULL;
+        sentences_add(&result->near_names, "%s", near ? near : "");
+    }
+    result->interrupts_share = percent_of(profile, ALL_INTERRUPTS);
+    result->has_other_interrupt = packets_arrive_by_other_interrupt(profile);
+    result->timeline = cpu_timeline_load(&profile->facts);
+    struct text trust = {0};
+    trust_line(profile, &trust);
+    result->trust = trust.bytes;
+}
+
+/* Takes the graph's figures, and draws it again with the link, which an older graph lacks too. */
+static bool adopt_graph(struct step_result *result, const struct sentences *symbols,
+                        const char *directory, struct error *err)
 {
     struct error ignored;
     struct profile *profile = read_graph(result, directory, &ignored);
     if (!profile) {
         result->has_graph = false;
-        return;
+        return true;
     }
-    result->shares = memory_new(symbols->list.count, sizeof *result->shares);
-    for (size_t i = 0; i < symbols->list.count; i++) {
-        const char *symbol = symbols->list.items[i];
-        struct share share;
-        result->shares[i] = NAN;
-        if (share_of(&share, profile, symbol, &ignored)) {
-            result->shares[i] = profile->origin.whole_cpus ? share.busy_percent : share.percent;
-            share_release(&share);
-        }
-        bool is_absent = symbol[0] != '@' && !(result->shares[i] > 0);
-        const char *near = is_absent ? near_name(profile, symbol) : NULL;
-        sentences_add(&result->near_names, "%s", near ? near : "");
+    take_figures(result, symbols, profile);
+    char *path = path_under(directory, step_result_graph_path(result));
+    struct output_file *file = output_file_open(path, err);
+    if (file) {
+        svg_write(profile, &LINKED, output_file_stream(file));
     }
-    struct text trust = {0};
-    trust_line(profile, &trust);
-    result->trust = trust.bytes;
+    free(path);
     profile_free(profile);
+    return file && output_file_commit(file, false, err);
 }
 
 static bool draw_diff(const struct step_result *before, const struct step_result *after,
@@ -64,8 +91,9 @@ static bool draw_diff(const struct step_result *before, const struct step_result
     struct output_file *file = later ? output_file_open(path, err) : NULL;
     if (file) {
         char *title = string_format("%s, against %s", after->name, before->name);
-        svg_write_diff(earlier, later, &(struct svg_options){.title = title},
-                       output_file_stream(file));
+        struct svg_options options = LINKED;
+        options.title = title;
+        svg_write_diff(earlier, later, &options, output_file_stream(file));
         free(title);
     }
     free(path);
@@ -78,8 +106,9 @@ bool graphs_refresh(struct results *results, const char *directory, struct error
 {
     for (size_t i = 0; i < results->steps.count; i++) {
         struct step_result *result = &results->steps.items[i];
-        if (result->has_graph && !result->shares) {
-            take_shares(result, &results->symbols, directory);
+        if (result->has_graph && !result->shares &&
+            !adopt_graph(result, &results->symbols, directory, err)) {
+            return false;
         }
         const struct step_result *before = results_before(results, result);
         if (!result->has_graph || !before || !before->has_graph) {

@@ -1,5 +1,5 @@
-/* What the steps' saved graphs yield: the symbols' shares, and each diff against the step before.
- */
+/* What the steps' saved graphs yield: the symbols' shares, the CPU timelines, and each diff against
+ * the step before. Graphs and diffs are drawn with a link back to index.html. */
 #pragma once
 
 #include "harness/results/results.h"

@@ -88,6 +88,7 @@ void step_result_release(struct step_result *result)
     free(result->trust);
     free(result->shares);
     sentences_release(&result->near_names);
+    cpu_timeline_release(&result->timeline);
     free(result->diff_against);
 }
 

@@ -73,5 +73,8 @@ def test_both_reports_link_each_graph_and_diff(short_ladder):
     report = (short_ladder.directory / "report.md").read_text()
     assert set(re.findall(r'href="(graphs/.*?)"', page)) == files
     assert set(re.findall(r"\]\((graphs/.*?)\)", report)) == files
-    assert page.count("<rect") == 2 * len(ran)
+    assert page.count('<line class="zero"') == 2 * 3 * (len(ran) - 1)
+    assert page.count('<li class="softirq">') == len(ran)
+    assert all('<a href="../index.html">' in (short_ladder.directory / name).read_text()
+               for name in files)
     assert "needs a reboot" in page and "needs a reboot" in report
