@@ -49,14 +49,14 @@ def last_words(text):
 def test_in_text_the_studys_rows_stand_apart_and_leave_the_ranking_whole():
     write_folded("in.folded", {"app;nf_hook_slow_[k]": 9, "app;work": 5})
     ranking, apart = run("report", "in.folded").stdout.split("\n\n")
-    assert last_words(ranking) == ["Symbol", "nf_hook_slow", "work"]
+    assert last_words(ranking) == ["Symbol", "nf_hook_slow", "work", "app"]
     assert last_words(apart) == STUDY
 
 
 @pytest.mark.parametrize("flags", [(), ("--top", 5)])
 def test_without_kernel_frames_text_leaves_the_studys_rows_out_and_json_keeps_them(flags):
     write_folded("in.folded", {"app;work": 5})
-    assert last_words(run("report", "in.folded", *flags).stdout) == ["Symbol", "work"]
+    assert last_words(run("report", "in.folded", *flags).stdout) == ["Symbol", "work", "app"]
     assert list(rows("in.folded", *flags))[-3:] == STUDY
 
 
