@@ -95,15 +95,15 @@ static void write_change(const struct step_result *result, const struct change *
         fprintf(stream, "<circle cx=\"%.1f%%\" cy=\"50%%\" r=\"3.5\"/>",
                 position(axis, change->gain.percent));
     }
-    fputs("</svg><b>", stream);
+    fputs("</svg><span class=\"value\">", stream);
     chart_write_marked_change(marked_change(change).digits, stream);
-    fputs("</b></div>\n", stream);
+    fputs("</span></div>\n", stream);
 }
 
 void chart_write_marked_change(const char *text, FILE *stream)
 {
     int length = (int)strlen(text) - 1;
-    fprintf(stream, "%.*s<i>%s</i>", length, text, text + length);
+    fprintf(stream, "%.*s<span class=\"mark\">%s</span>", length, text, text + length);
 }
 
 static void write_axis(struct axis axis, FILE *stream)
@@ -169,7 +169,8 @@ static void write_median(const struct step_result *result, enum figure figure, s
                     position(axis, run->figures[figure]));
         }
     }
-    fprintf(stream, "</svg><b>%s%s</b></div>\n", figure_text(figure, estimate.median).digits,
+    fprintf(stream, "</svg><span class=\"value\">%s%s</span></div>\n",
+            figure_text(figure, estimate.median).digits,
             figure == FIGURE_CPU && !isnan(estimate.median) ? " µs" : "");
 }
 

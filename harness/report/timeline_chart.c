@@ -64,8 +64,8 @@ static void write_step(const struct step_result *result, FILE *stream)
     fprintf(stream, "</svg><div class=\"axis\"><span>0</span><span>%.1f s</span></div><ul>",
             (double)whole.end_ms / 1000);
     for (size_t state = COUNT_OF(STATES); state-- > 0;) {
-        fprintf(stream, "<li class=\"%s\">%s <b>%.0f%%</b></li>", STATES[state], STATES[state],
-                percent_in(&whole, state));
+        fprintf(stream, "<li class=\"%s\">%s <span class=\"value\">%.0f%%</span></li>",
+                STATES[state], STATES[state], percent_in(&whole, state));
     }
     fputs("</ul></figure>\n", stream);
 }
