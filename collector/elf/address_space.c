@@ -2,6 +2,12 @@
 
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum {
+    RECENT_COUNT = 64,
+    RECENT_SHIFT = 16, /* addresses within 64 KiB share a slot */
+};
 
 /* Ranges that overlap compare as equal. */
 static int compare_ranges(const void *left, const void *right)
@@ -20,7 +26,14 @@ static struct mapping *any_overlap(const struct address_space *space, uint64_t s
 
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address)
 {
-    return any_overlap(space, address, address + 1);
+    if (!space->recent) {
+        return NULL;
+    }
+    const struct mapping **slot = &space->recent[(address >> RECENT_SHIFT) % RECENT_COUNT];
+    if (!*slot || address < (*slot)->start || address >= (*slot)->end) {
+        *slot = any_overlap(space, address, address + 1);
+    }
+    return *slot;
 }
 
 const struct mapping *address_space_first(const struct address_space *space, uint64_t start,
@@ -45,6 +58,9 @@ static void insert(struct address_space *space, struct mapping mapping)
 {
     struct mapping *copy = memory_new(1, sizeof *copy);
     *copy = mapping;
+    if (!space->recent) {
+        space->recent = memory_new(RECENT_COUNT, sizeof(struct mapping *));
+    }
     if (!tsearch(copy, &space->tree, compare_ranges)) {
         out_of_memory();
     }
@@ -60,6 +76,7 @@ void address_space_map(struct address_space *space, struct mapping mapping)
         struct mapping above = *old;
         tdelete(old, &space->tree, compare_ranges);
         free(old);
+        memset(space->recent, 0, RECENT_COUNT * sizeof(struct mapping *));
         if (below.start < mapping.start) {
             below.end = mapping.start;
             insert(space, below);
@@ -88,5 +105,6 @@ void address_space_copy(struct address_space *space, const struct address_space 
 void address_space_release(struct address_space *space)
 {
     tdestroy(space->tree, free);
-    space->tree = NULL;
+    free(space->recent);
+    *space = (struct address_space){0};
 }

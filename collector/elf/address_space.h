@@ -16,7 +16,8 @@ struct mapping mapping_within(struct mapping mapping, uint64_t start, uint64_t e
 
 /* Mappings without overlaps. All zeros is empty. */
 struct address_space {
-    void *tree; /* tsearch's */
+    void *tree;                    /* tsearch's */
+    const struct mapping **recent; /* what lookups found last, by a few bits of the address */
 };
 
 static inline bool address_space_is_empty(const struct address_space *space)

@@ -21,6 +21,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     jit_names_find(file.descriptor, &one);
     assert(one.answers[0].locations.items[0].name == all.answers[chosen].locations.items[0].name);
 
+    /* As a parent's map, it gives that name or none. */
+    struct lookup inherited = lookup_start(&namings[chosen], 1, profile);
+    lseek(file.descriptor, 0, SEEK_SET);
+    jit_names_find_inherited(file.descriptor, &inherited);
+    assert(!lookup_is_named(&inherited, 0) ||
+           inherited.answers[0].locations.items[0].name == one.answers[0].locations.items[0].name);
+
+    lookup_release(&inherited);
     lookup_release(&one);
     lookup_release(&all);
     profile_free(profile);
