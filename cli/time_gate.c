@@ -75,6 +75,10 @@ int time_gate_on_names(const struct comparison *comparison, double limit)
             terminal_say("The CPU time of %s grew (%s), which is above --fail-slower %g.",
                          change->name, change_text(change->time.change, 2).digits, limit);
             slower = true;
+        } else if (is_above(change->time.change, limit)) {
+            terminal_say("--fail-slower %g passes %s (%s), since noise could explain that. More "
+                         "runs would tell.",
+                         limit, change->name, change_text(change->time.change, 2).digits);
         }
     }
     if (blind) {

@@ -33,7 +33,7 @@ static bool have_equal_lengths(const struct profile *const *profiles, size_t cou
     return longest < EQUAL_LENGTH_RATIO * shortest;
 }
 
-static bool lost_too_many(const struct profile *const *runs, size_t count)
+bool runs_lost_too_many(const struct profile *const *runs, size_t count)
 {
     double excess = 0;
     for (size_t i = 0; i < count; i++) {
@@ -51,7 +51,7 @@ static struct ratio_estimate estimate_cpu(const struct time_basis *basis,
     double *after = before + basis->counts[0];
     double resolution = 0; /* a time that comes from samples is a whole number of them */
     for (size_t i = 0; i < count; i++) {
-        before[i] = run_time_of(profiles[i]).cpu_ns / 1e9 / basis->runs[i].requests;
+        before[i] = basis->runs[i].cpu_ns / 1e9 / basis->runs[i].requests;
         resolution += 1 / fmax(1, (double)profile_total(profiles[i]).samples) / (double)count;
     }
     struct ratio_estimate cpu = basis->paired ? ratio_of_pairs(before, after, basis->counts[0])
@@ -97,14 +97,16 @@ struct time_basis time_basis_make(const struct profile *const *profiles, size_t 
     if (timed) {
         basis.runs = memory_new(count, sizeof *basis.runs);
         for (size_t i = 0; i < count; i++) {
-            basis.runs[i].whole_ns = run_time_of(profiles[i]).whole_ns;
+            struct run_time time = run_time_of(profiles[i]);
+            basis.runs[i].cpu_ns = time.cpu_ns;
+            basis.runs[i].whole_ns = time.whole_ns;
             basis.runs[i].requests = design->run_requests ? design->run_requests[i]
                                                           : basis.mean_requests[i >= before_count];
         }
         judge_whole(&basis, profiles, design);
     }
-    bool lossy = lost_too_many(profiles, before_count) ||
-                 lost_too_many(profiles + before_count, count - before_count);
+    bool lossy = runs_lost_too_many(profiles, before_count) ||
+                 runs_lost_too_many(profiles + before_count, count - before_count);
     basis.function_obstacle = lossy && !basis.whole_obstacle ? &LOST_SAMPLES : basis.whole_obstacle;
     return basis;
 }

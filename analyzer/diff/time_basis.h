@@ -13,6 +13,7 @@ struct run_design {
 };
 
 struct timed_run {
+    double cpu_ns;
     double whole_ns; /* what a share of 100% stands for */
     double requests; /* 1 if not known */
 };
@@ -35,3 +36,6 @@ struct time_basis {
  * when done. */
 struct time_basis time_basis_make(const struct profile *const *profiles, size_t before_count,
                                   size_t count, bool timed, const struct run_design *design);
+
+/* Whether the runs lost over 1% of their samples, taken together. */
+bool runs_lost_too_many(const struct profile *const *runs, size_t count);

@@ -44,6 +44,7 @@ static json_t *verdict_json(const struct verdict *verdict, const char *conclusio
     json_object_set_new(object, "cpu", ratio_json(&verdict->cpu));
     json_object_set_new(object, "wall", ratio_json(&verdict->wall));
     json_object_set_new(object, "pairs", json_of_count(verdict->series->pairs.count));
+    json_object_set_new(object, "sampled_pairs", json_of_count(verdict->diff.before_count));
     json_object_set_new(object, "together", json_boolean(verdict->order->together));
     for (enum side side = SIDE_BEFORE; side < SIDES; side++) {
         json_object_set_new(object, side_name(side), side_json(verdict, side));
@@ -58,21 +59,31 @@ static json_t *verdict_json(const struct verdict *verdict, const char *conclusio
     return object;
 }
 
+/* Markdown will be read away from the terminal, so it gets the line too. */
+static void say_aside(const struct printout *out, const char *line)
+{
+    out->say("%s", line);
+    if (out->format == FORMAT_MARKDOWN) {
+        printout_remark(out, "%s", line);
+    }
+}
+
 /* The notes of a side's first run stand for those of the rest, which differ only in figures. */
 static void say_trust(const struct verdict *verdict, const struct printout *out)
 {
     struct profile *const *runs = verdict->diff.inputs.profiles.items;
     for (enum side side = SIDE_BEFORE; side < SIDES; side++) {
         struct text line = {0};
+        text_add_format(&line, "%s: ", side_name(side));
         trust_line(verdict->merged[side], &line);
-        out->say("%s: %s", side_name(side), text_string(&line));
+        say_aside(out, text_string(&line));
         text_release(&line);
     }
     for (enum side side = SIDE_BEFORE; side < SIDES; side++) {
         const struct profile *first = runs[side * verdict->diff.before_count];
         for (size_t i = 0; i < first->notes.count; i++) {
             if (side == SIDE_BEFORE || !profile_has_note(runs[0], first->notes.items[i])) {
-                out->say("%s", first->notes.items[i]);
+                say_aside(out, first->notes.items[i]);
             }
         }
     }
@@ -96,10 +107,13 @@ static void remark_on_functions(const struct verdict *verdict, const struct prin
         printout_remark(out,
                         "The self time of %s function%s changed significantly, at a false "
                         "discovery rate of 5%%.",
-                        grouped(significant).digits, significant == 1 ? "" : "s");
+                        significant > 0 ? grouped(significant).digits : "no",
+                        significant <= 1 ? "" : "s");
     }
     if (verdict->diff.before_count < verdict->series->pairs.count) {
-        printout_remark(out, "Functions are from the %zu pairs in which both runs gave samples.",
+        printout_remark(out,
+                        "Functions are from %zu of the pairs: in the rest, a run had no samples or "
+                        "lost over 1%% of them.",
                         verdict->diff.before_count);
     }
     time_remarks_write_unsampled(comparison, out);

@@ -1,5 +1,6 @@
 #include "harness/compare/pair.h"
 
+#include "analyzer/diff/time_basis.h"
 #include "analyzer/query/run_time.h"
 #include "collector/host/clock.h"
 #include "collector/recorder.h"
@@ -173,6 +174,16 @@ bool pair_run(const struct pair_order *order, struct pair *pair, struct sampling
     }
     return run_heat((struct heat){order, {first}, 1}, pair, trouble, err) &&
            run_heat((struct heat){order, {second}, 1}, pair, trouble, err);
+}
+
+bool pair_is_lossy(const struct pair *pair)
+{
+    bool lossy = false;
+    for (int side = 0; side < SIDES; side++) {
+        const struct profile *profile = pair->profiles[side];
+        lossy |= profile && runs_lost_too_many(&profile, 1);
+    }
+    return lossy;
 }
 
 void pair_release(struct pair *pair)

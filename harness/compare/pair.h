@@ -37,4 +37,7 @@ struct sampling_trouble {
 /* A command that cannot be sampled is still timed. Release the pair even after a failure. */
 bool pair_run(const struct pair_order *order, struct pair *pair, struct sampling_trouble *trouble,
               struct error *err);
+/* Whether a run lost so many samples that its functions seem faster than they were. */
+bool pair_is_lossy(const struct pair *pair);
+/* Frees the profiles, and leaves the costs. */
 void pair_release(struct pair *pair);

@@ -6,7 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const long HIGHEST_FREQUENCY = 4000;
+/* The highest rate of sampling, in Hz, and how far lost samples can lower it. */
+static const long USUAL_CEILING = 4000;
+static const long LOWEST_CEILING = 1000;
 
 struct session {
     const struct series_order *order;
@@ -47,10 +49,10 @@ static bool has_enough(const struct session *session)
 
 /* Each pair has a rate of its own, from the upper half of the range. At any one rate, a loop that
  * keeps step with the samples would distort its functions' times in every pair. */
-static uint32_t draw_frequency(unsigned *seed)
+static uint32_t draw_frequency(long ceiling, unsigned *seed)
 {
-    long cap = procfs_kernel_setting("perf_event_max_sample_rate", HIGHEST_FREQUENCY);
-    long highest = cap < HIGHEST_FREQUENCY ? cap : HIGHEST_FREQUENCY;
+    long cap = procfs_kernel_setting("perf_event_max_sample_rate", ceiling);
+    long highest = cap < ceiling ? cap : ceiling;
     return (uint32_t)(highest - rand_r(seed) % (highest / 2 + 1));
 }
 
@@ -59,6 +61,7 @@ bool pair_series_run(const struct series_order *order, struct pair_series *serie
 {
     struct session session = {order, series, clock_now_ns(), false};
     unsigned seed = (unsigned)session.start_ns;
+    long ceiling = USUAL_CEILING;
     struct pair_order next = {.commands = order->commands,
                               .together = order->together,
                               .carry_on = report_progress,
@@ -66,10 +69,13 @@ bool pair_series_run(const struct series_order *order, struct pair_series *serie
     while (!has_enough(&session)) {
         struct pair pair;
         bool refused = series->trouble.refused;
-        next.frequency = refused ? 0 : draw_frequency(&seed);
+        next.frequency = refused ? 0 : draw_frequency(ceiling, &seed);
         if (!pair_run(&next, &pair, &series->trouble, err)) {
             pair_release(&pair);
             return false;
+        }
+        if (pair_is_lossy(&pair) && ceiling > LOWEST_CEILING) {
+            ceiling /= 2;
         }
         /* If sampling was refused midway, only one of the two bore its cost. */
         if (session.warm && refused == series->trouble.refused) {

@@ -56,24 +56,37 @@ static void warn_of_runs(struct verdict *verdict)
     }
 }
 
+/* Frees the profiles of the pairs that cannot show functions: those in which a run gave no samples,
+ * and those that lost many, unless most pairs did. */
+static void discard_flawed_profiles(struct pair_series *series)
+{
+    size_t lossy = 0;
+    for (size_t i = 0; i < series->pairs.count; i++) {
+        lossy += pair_is_lossy(&series->pairs.items[i]);
+    }
+    for (size_t i = 0; i < series->pairs.count; i++) {
+        struct pair *pair = &series->pairs.items[i];
+        if (!pair->profiles[SIDE_BEFORE] || !pair->profiles[SIDE_AFTER] ||
+            (pair_is_lossy(pair) && 2 * lossy <= series->pairs.count)) {
+            pair_release(pair);
+        }
+    }
+}
+
 static void take_profiles(struct verdict *verdict)
 {
     struct pair_series *series = verdict->series;
     struct input_set *inputs = &verdict->diff.inputs;
+    discard_flawed_profiles(series);
     for (enum side side = SIDE_BEFORE; side < SIDES; side++) {
         for (size_t i = 0; i < series->pairs.count; i++) {
-            struct profile **profiles = series->pairs.items[i].profiles;
-            if (profiles[SIDE_BEFORE] && profiles[SIDE_AFTER]) {
-                ARRAY_PUSH(inputs->profiles, profiles[side]);
+            struct profile **profile = &series->pairs.items[i].profiles[side];
+            if (*profile) {
+                ARRAY_PUSH(inputs->profiles, *profile);
                 /* Not the command: graphs get shared, and arguments hold secrets. */
                 ARRAY_PUSH(inputs->files, side == SIDE_BEFORE ? "a run before" : "a run after");
+                *profile = NULL;
             }
-        }
-    }
-    for (size_t i = 0; i < series->pairs.count; i++) {
-        struct profile **profiles = series->pairs.items[i].profiles;
-        if (profiles[SIDE_BEFORE] && profiles[SIDE_AFTER]) {
-            profiles[SIDE_BEFORE] = profiles[SIDE_AFTER] = NULL;
         }
     }
     input_set_label_files(inputs);

@@ -14,7 +14,7 @@ struct verdict {
     struct ratio_estimate wall; /* all NAN for commands that ran together */
     struct warnings warnings;
 
-    /* Of the pairs in which both runs gave samples. With none, the rest is empty. */
+    /* Of the pairs in which both runs were sampled well. With none, the rest is empty. */
     struct diff diff;
     struct profile *merged[SIDES];
     /* Those asked for, or else all: first those whose self time changed significantly, and the

@@ -57,6 +57,8 @@ def test_noise_and_speed_ups_pass_the_gate():
     run("diff", *sides({"parse": 2000, "checksum": 1000}), "--fail-slower", 0)
     noisy = sides(EVENLY_SLOWER, speeds=(0.5, 1, 2))
     assert "is not ruled out" in run("diff", *noisy, "--fail-slower", 5).stderr
+    assert "passes parse (+20.00%)" in run("diff", *noisy, "--fail-slower", 5, "--symbol",
+                                           "parse").stderr
 
 
 def test_only_the_function_that_got_slower_has_more_time():

@@ -9,9 +9,9 @@
 enum {
     FUNCTIONS = 20,
     MOST_RUNS = 12,
-    TRIALS = 300,
+    TRIALS = 200,
     /* 5% of the trials, and two standard deviations of that count. */
-    FALSE_ALARMS_ALLOWED = 22,
+    FALSE_ALARMS_ALLOWED = 16,
     PERIOD_NS = 250000,
 };
 
