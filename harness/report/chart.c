@@ -158,7 +158,7 @@ static void write_median(const struct step_result *result, enum figure figure, s
     struct estimate estimate = summary_estimate(result, figure);
     open_row(result, "median", stream);
     if (!isnan(estimate.median)) {
-        fprintf(stream, "<rect y=\"20%%\" width=\"%.1f%%\" height=\"60%%\" rx=\"2\"/>",
+        fprintf(stream, "<rect y=\"50%%\" width=\"%.1f%%\" height=\"16\" rx=\"2\"/>",
                 position(axis, estimate.median));
     }
     write_interval(axis, estimate.interval, stream);

@@ -2,18 +2,28 @@
 
 #include "analyzer/flame/markup.h"
 
+#include <math.h>
+
+static const double TICK_MS = 10;
+
 /* From the bottom of a column up. Each name is also a class. */
 static const char *const STATES[] = {[CPU_USER] = "user",
                                      [CPU_SYSTEM] = "system",
                                      [CPU_SOFTIRQ] = "softirq",
                                      [CPU_IRQ] = "interrupt"};
 
-static double percent_in(const struct cpu_interval *interval, size_t state)
+static uint64_t all_ticks(const struct cpu_interval *interval)
 {
     uint64_t all = 0;
     for (size_t i = 0; i < CPU_STATES; i++) {
         all += interval->times[i];
     }
+    return all;
+}
+
+static double percent_in(const struct cpu_interval *interval, size_t state)
+{
+    uint64_t all = all_ticks(interval);
     return all > 0 ? 100 * (double)interval->times[state] / (double)all : 0;
 }
 
@@ -56,6 +66,8 @@ static void write_step(const struct step_result *result, FILE *stream)
     struct cpu_interval whole = whole_of(timeline);
     fputs("<figure><figcaption>", stream);
     markup_write(result->name, stream);
+    long cpus = lround(TICK_MS * (double)all_ticks(&whole) / (double)whole.end_ms);
+    fprintf(stream, " <small>%ld CPU%s</small>", cpus, cpus == 1 ? "" : "s");
     fputs("</figcaption><svg role=\"img\" aria-label=\"CPU time, second by second\">", stream);
     for (size_t i = 0; i < timeline->intervals.count; i++) {
         write_column(&timeline->intervals.items[i],
@@ -80,8 +92,9 @@ void timeline_chart_write(const struct results *results, FILE *stream)
         }
         if (!any) {
             fputs("<section id=\"timelines\"><h2>CPU time, second by second</h2>\n"
-                  "<p>All that ran on the CPUs of each step's profile, from /proc/stat. The full "
-                  "height is all of their time, and what is left empty was idle or stolen.</p>\n"
+                  "<p>All that ran on the CPUs that each step's profile sampled, from /proc/stat. "
+                  "That can include the load generator's CPUs, unless the plan has <code>profile = "
+                  "cpus</code>. What is left empty was idle or stolen.</p>\n"
                   "<div>\n",
                   stream);
         }

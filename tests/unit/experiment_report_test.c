@@ -216,6 +216,7 @@ static void a_timeline_is_drawn_for_the_steps_that_have_one(void **state)
     page = written(page_write, results);
     assert_non_null(strstr(page, "y=\"60.0%\" width=\"64.00%\" height=\"15.0%\"><title>0.0 to 1.0 "
                                  "s: softirq 15%"));
+    assert_non_null(strstr(page, "New <small>2 CPUs</small>"));
     assert_non_null(strstr(page, "1.0 to 1.5 s: interrupt 10%"));
     assert_non_null(strstr(page, "softirq <span class=\"value\">40%"));
     assert_int_equal(occurrences(page, "<li class=\"softirq\">"), 1);
