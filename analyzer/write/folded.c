@@ -59,7 +59,7 @@ static uint32_t escape_edges(struct paths *paths, uint32_t label, unsigned edges
     struct span rest = label_of(paths, label);
     struct text *escaped = &paths->scratch;
     text_truncate(escaped, 0);
-    if (rest.length == 0 && edges == (STARTS_LINE | ENDS_LINE)) {
+    if (rest.length == 0 && (edges & ENDS_LINE)) {
         text_add_string(escaped, NAME_UNKNOWN);
     } else if ((edges & STARTS_LINE) && misleads_at_start(rest, edges)) {
         text_add_format(escaped, "\\x%02x", (uint8_t)*rest.bytes);

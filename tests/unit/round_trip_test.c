@@ -3,7 +3,6 @@
 #include "analyzer/read/read.h"
 #include "analyzer/write/folded.h"
 #include "analyzer/write/pprof.h"
-#include "model/frame_label.h"
 #include "tests/support/profile_text.h"
 #include "tests/support/unit.h"
 
@@ -215,23 +214,6 @@ static void a_graph_keeps_everything_however_it_is_drawn(void **state)
     }
 }
 
-/* A leaf without a name is written as a final ";", which is read as no frame. */
-static void drop_nameless_leaves(struct profile *profile)
-{
-    struct text label = {0};
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        uint32_t *stack = &profile->rows.items[i].stack;
-        for (; *stack != STACK_EMPTY; *stack = profile->stacks.items[*stack].parent) {
-            text_truncate(&label, 0);
-            frame_label_add(profile, profile_leaf(profile, *stack), &label);
-            if (label.length > 0) {
-                break;
-            }
-        }
-    }
-    text_release(&label);
-}
-
 static void folded_stacks_keep_every_sample_and_read_as_they_were_written(void **state)
 {
     (void)state;
@@ -240,9 +222,7 @@ static void folded_stacks_keep_every_sample_and_read_as_they_were_written(void *
         struct text bytes = written(profile, NULL);
         struct profile *again = read_back(seed, bytes);
         assert_int_equal(profile_total(again).samples, profile_total(profile).samples);
-        text_release(&bytes);
-        drop_nameless_leaves(profile);
-        assert_same(seed, written(again, NULL), written(profile, NULL));
+        assert_same(seed, written(again, NULL), bytes);
         profile_free(again);
         profile_free(profile);
     }
