@@ -69,7 +69,7 @@ can_become_root() {
     return 1
 }
 
-# Each argument is a choice of packages. The tests start their own nginx and redis, so the system's
+# Each argument is a choice of packages. The tests start their own servers, so the system's
 # are neither started nor left enabled.
 install_packages() {
     local choices package packages=()
@@ -84,7 +84,7 @@ install_packages() {
         --no-install-recommends --no-remove -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 \
         "${packages[@]}" >/dev/null || return
     for package in "${packages[@]}"; do
-        if [[ $package =~ ^(nginx|redis-server)$ && -x /etc/init.d/$package ]]; then
+        if [[ $package =~ ^(nginx|haproxy|redis-server)$ && -x /etc/init.d/$package ]]; then
             as_root update-rc.d "$package" disable
         fi
     done
