@@ -94,6 +94,16 @@ static void count(void)
     host_counters_parse(counters, &files);
     device_list_parse(&counters->network, host_read(&files, "content"));
     host_counters_free(counters);
+
+    const char *content = host_read(&files, "content");
+    struct facts facts = {0};
+    facts_set(&facts, FACT_CPU_TIMELINE, content ? content : "");
+    struct cpu_timeline timeline = cpu_timeline_load(&facts);
+    for (size_t i = 1; i < timeline.intervals.count; i++) {
+        assert(timeline.intervals.items[i].end_ms > timeline.intervals.items[i - 1].end_ms);
+    }
+    cpu_timeline_release(&timeline);
+    facts_release(&facts);
     host_files_release(&files);
 }
 
