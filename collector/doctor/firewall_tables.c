@@ -19,17 +19,17 @@
 #define NFT_NAME "[a-zA-Z_.]*([a-zA-Z0-9_./-])"
 
 static const struct family {
-    int number;
     const char *name;
     const char *iptables_tables; /* the only ones that iptables, or its like, knows */
+    int number;
     enum doctor_fact iptables_fact;
 } FAMILIES[] = {
-    {NFPROTO_IPV4, "ip", IP_TABLES, DOCTOR_FIREWALL_IPTABLES},
-    {NFPROTO_IPV6, "ip6", IP_TABLES, DOCTOR_FIREWALL_IP6TABLES},
-    {NFPROTO_BRIDGE, "bridge", "@(filter|nat|broute)", DOCTOR_FIREWALL_EBTABLES},
-    {NFPROTO_ARP, "arp", "filter", DOCTOR_FIREWALL_ARPTABLES},
-    {NFPROTO_INET, "inet", NULL, NO_DOCTOR_FACT},
-    {NFPROTO_NETDEV, "netdev", NULL, NO_DOCTOR_FACT},
+    {"ip", IP_TABLES, NFPROTO_IPV4, DOCTOR_FIREWALL_IPTABLES},
+    {"ip6", IP_TABLES, NFPROTO_IPV6, DOCTOR_FIREWALL_IP6TABLES},
+    {"bridge", "@(filter|nat|broute)", NFPROTO_BRIDGE, DOCTOR_FIREWALL_EBTABLES},
+    {"arp", "filter", NFPROTO_ARP, DOCTOR_FIREWALL_ARPTABLES},
+    {"inet", NULL, NFPROTO_INET, NO_DOCTOR_FACT},
+    {"netdev", NULL, NFPROTO_NETDEV, NO_DOCTOR_FACT},
 };
 
 struct table {
