@@ -1,6 +1,8 @@
 #include "collector/symbolize/folded.h"
 
+#include "collector/elf/section.h"
 #include "collector/elf/split_dwarf.h"
+#include "model/base/span.h"
 #include "model/base/string_set.h"
 #include "model/name.h"
 
@@ -10,6 +12,7 @@
 
 /* The functions that the source defines outside any scope. Read when first needed. */
 struct definitions {
+    Elf *code;
     Dwarf *dwarf;
     bool read;
     bool partial; /* there are split units, whose files are not opened for this */
@@ -32,10 +35,20 @@ static void read_unit(struct definitions *definitions, Dwarf_Die *unit)
     }
 }
 
+/* glibc is linked without folding, and gives hundreds of functions an alias. To read all of its
+ * units would slow most recordings. */
+static bool is_glibc(Elf *code)
+{
+    struct bytes names = section_stored_bytes(section_find(code, ".dynstr"));
+    return names.start &&
+           span_find((struct span){(const char *)names.start, names.size}, "GLIBC_PRIVATE");
+}
+
 static bool may_be_defined(struct definitions *definitions, const char *name, size_t length)
 {
     Dwarf_Die entry;
     Dwarf_CU *unit = NULL;
+    definitions->read = definitions->read || is_glibc(definitions->code);
     while (!definitions->read &&
            dwarf_get_units(definitions->dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0) {
         definitions->partial |= split_dwarf_is_skeleton(&entry);
@@ -54,8 +67,7 @@ static bool is_reserved(const char *name)
     return name[0] == '_' && (name[1] == '_' || isupper((unsigned char)name[1]));
 }
 
-/* As "write" and "__libc_write". The C library has such aliases for most functions, and to read
- * all of its units would slow every recording. */
+/* As "write" and "__libc_write". Such a pair is not worth reading every unit for. */
 static bool are_library_aliases(const char *first, const char *second)
 {
     return is_reserved(first) ? is_reserved(second) || strstr(first, second)
@@ -78,9 +90,9 @@ static uint32_t name_if_distinct(struct definitions *definitions, struct lookup 
     return shown == function ? 0 : shown;
 }
 
-void folded_settle(Dwarf *dwarf, const struct symbol *symbols, struct lookup *lookup)
+void folded_settle(Elf *code, Dwarf *dwarf, const struct symbol *symbols, struct lookup *lookup)
 {
-    struct definitions definitions = {.dwarf = dwarf};
+    struct definitions definitions = {.code = code, .dwarf = dwarf};
     for (size_t i = 0; i < lookup->count; i++) {
         struct lookup_answer *answer = &lookup->answers[i];
         if (answer->settled || !symbols[i].other_name || !lookup_is_named(lookup, i)) {

@@ -8,5 +8,6 @@
 #include <elfutils/libdw.h>
 
 /* Call after inlines_find. Settles each answer in folded code, so that it keeps DWARF's name, and
- * sets its `folded_with`. `symbols` has one for each address. */
-void folded_settle(Dwarf *dwarf, const struct symbol *symbols, struct lookup *lookup);
+ * sets its `folded_with`. `symbols` has one for each address. `code` is the file that was mapped.
+ */
+void folded_settle(Elf *code, Dwarf *dwarf, const struct symbol *symbols, struct lookup *lookup);

@@ -50,7 +50,7 @@ static bool search_dwarf(struct module_names *names, const struct dwarf_view *vi
     struct debug_search search = module_debug_search(names->module, names->module->path);
     struct split_dwarf *split = split_dwarf_new(&search, view);
     bool sound = inlines_find(dwarf_view_dwarf(view), split, lookup);
-    folded_settle(dwarf_view_dwarf(view), symbols, lookup);
+    folded_settle(module_elf(names->module), dwarf_view_dwarf(view), symbols, lookup);
     const char *missing = split_dwarf_missing(split);
     free(names->missing_split);
     names->missing_split = missing ? string_format("%.*s", PATH_MAX, missing) : NULL;

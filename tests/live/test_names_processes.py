@@ -1,5 +1,6 @@
 """Names come from the very file that was mapped, whatever becomes of it and of its process."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 from support.access import needs_root
 from support.names import (FREQUENCY, INLINED, SECONDS, build, build_library, build_program,
                            build_with_library, frames_below, profile, record, record_shell,
-                           split_debug, start_working)
+                           split_debug, start_working, tool)
 from support.product import fold, run, share
 from support.recording import finish, start_recording
 from support.servers import wait_until
@@ -136,3 +137,20 @@ def test_a_debug_file_is_found_in_one_container_among_many(start):
             for _ in range(40)]
     pids = [process.pid for process in (busy, *idle)]
     profile("--pid", *pids, "-d", 1).assert_implies(*INLINED)
+
+
+@needs_root
+@pytest.mark.parametrize("kept", ["inside", "outside"])
+def test_split_dwarf_is_read_only_from_the_targets_root(start, kept):
+    os.mkdir("built")
+    build_program("-gsplit-dwarf", output="built/program")
+    os.rename("built", "original")
+    os.mkdir("built")
+    if kept == "outside":
+        tool("cp", "-r", "original/.", "built")
+    files = "*" if kept == "inside" else "program"
+    script = f"mount -t tmpfs none built; cp original/{files} built; exec built/program 100"
+    busy = start_working(start, "unshare", "--mount", "sh", "-ec", script)
+    recording = profile("--pid", busy.pid, "-d", SECONDS)
+    recording.assert_implies(*(INLINED if kept == "inside" else INLINED[:2]))
+    assert ("Inlined functions of" in recording.said) == (kept == "outside")
