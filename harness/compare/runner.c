@@ -1,7 +1,7 @@
 #include "harness/compare/runner.h"
 
 #include "collector/host/clock.h"
-#include "collector/host/procfs.h"
+#include "harness/run/process_tree.h"
 #include "model/base/text.h"
 
 #include <errno.h>
@@ -109,22 +109,6 @@ static void ask_to_end(pid_t group)
     }
 }
 
-/* A killed child's own children become the runner's, for the next round. */
-static void kill_descendants(void)
-{
-    for (bool killed = true; killed && has_live_children();) {
-        struct id_list children = {0};
-        procfs_children(getpid(), &children);
-        killed = false;
-        for (size_t i = 0; i < children.ids.count; i++) {
-            if (kill(children.ids.items[i], SIGKILL) == 0) {
-                killed |= waitpid(children.ids.items[i], NULL, __WALL) > 0;
-            }
-        }
-        id_list_release(&children);
-    }
-}
-
 static uint64_t nanoseconds_of(struct timeval time)
 {
     return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_usec * 1000;
@@ -145,7 +129,7 @@ static void run_command(const struct runner *runner, const char *command, const 
         ask_to_end(shell);
     }
     outcome->cost.left_processes = has_live_children();
-    kill_descendants();
+    process_tree_end(&(struct id_list){0});
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
     outcome->cost.user_ns = nanoseconds_of(usage.ru_utime);
