@@ -65,6 +65,35 @@ static void list_symbols(const struct picture *picture, int side, struct symbols
     free(sampled);
 }
 
+static int compare_entries(const void *one, const void *other)
+{
+    const char *keys[2];
+    for (int i = 0; i < 2; i++) {
+        const json_t *entry = *(json_t *const *)(i == 0 ? one : other);
+        keys[i] = json_string_value(json_is_array(entry) ? json_array_get(entry, 0) : entry);
+    }
+    return strcmp(keys[0], keys[1]);
+}
+
+/* Takes over an array of names, or of pairs that begin with one. The order of a profile's frames
+ * depends on its input, and a graph that is drawn again from itself must stay the same. */
+static json_t *sorted(json_t *array)
+{
+    size_t count = json_array_size(array);
+    json_t **entries = memory_new(count, sizeof(json_t *));
+    for (size_t i = 0; i < count; i++) {
+        entries[i] = json_array_get(array, i);
+    }
+    qsort(entries, count, sizeof(json_t *), compare_entries);
+    json_t *result = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_array_append(result, entries[i]);
+    }
+    free(entries);
+    json_decref(array);
+    return result;
+}
+
 static const char *why_unavailable(const struct group *group, const struct symbols *symbols,
                                    bool is_entered)
 {
@@ -91,10 +120,10 @@ static json_t *group_json(const struct group *group, const struct symbols *symbo
                                   key_json(symbol->drawn_name, symbol->kernel));
         }
     }
+    const char *unavailable = why_unavailable(group, symbols, json_array_size(enters) > 0);
     return json_pack("{ss ss ss so so sb ss}", "name", group->name, "meaning", group->meaning,
-                     "kind", kinds[group->kind], "enters", enters, "leaves", leaves, "canBeLeft",
-                     *group->until != NULL, "unavailable",
-                     why_unavailable(group, symbols, json_array_size(enters) > 0));
+                     "kind", kinds[group->kind], "enters", sorted(enters), "leaves", sorted(leaves),
+                     "canBeLeft", *group->until != NULL, "unavailable", unavailable);
 }
 
 static json_t *aliases_json(const struct group *group)
@@ -184,8 +213,8 @@ void symbol_json_add(json_t *settings, const struct picture *picture)
     }
     json_object_set_new(settings, "groups", known);
     json_object_set_new(settings, "aliases", aliases);
-    json_object_set_new(settings, "likelyKernel", likely_kernel_json(&symbols));
-    json_object_set_new(settings, "clones", clones_json(&symbols));
+    json_object_set_new(settings, "likelyKernel", sorted(likely_kernel_json(&symbols)));
+    json_object_set_new(settings, "clones", sorted(clones_json(&symbols)));
     json_object_set_new(settings, "diff", diff_colours_json(picture, &symbols));
     json_object_set_new(settings, "blindness", blindness);
     string_set_release(&symbols.drawn);

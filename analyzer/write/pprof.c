@@ -31,6 +31,7 @@ struct writer {
     uint32_t *string_of;        /* by the profile's number; 0 until used */
     uint32_t label_keys[LABEL_COUNT];
     ARRAY(int64_t) comments;
+    uint32_t *row_order;
     struct location_table locations;
     struct encoded_stack *encoded;
     ARRAY(uint8_t) message;
@@ -192,7 +193,6 @@ static uint32_t *order_rows(const struct profile *profile)
 static void write_samples(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    uint32_t *order = order_rows(profile);
     writer->encoded = memory_new(profile->stacks.count, sizeof *writer->encoded);
     for (size_t i = 1; i < profile->stacks.count; i++) {
         struct located_stack stack = writer->locations.stacks[i];
@@ -200,9 +200,8 @@ static void write_samples(struct writer *writer)
             writer->encoded[stack.caller].length + varint_length(stack.location);
     }
     for (size_t i = 0; i < profile->rows.count; i++) {
-        write_sample(writer, order[i]);
+        write_sample(writer, writer->row_order[i]);
     }
-    free(order);
     free(writer->encoded);
 }
 
@@ -377,7 +376,8 @@ static void add_gzipped(struct text *bytes, const uint8_t *message, size_t lengt
 
 void pprof_write(const struct profile *profile, struct text *bytes)
 {
-    struct writer writer = {.profile = profile, .locations = location_table_make(profile)};
+    struct writer writer = {.profile = profile, .row_order = order_rows(profile)};
+    writer.locations = location_table_make(profile, writer.row_order);
     writer.string_of = memory_new(profile->strings.strings.count, sizeof *writer.string_of);
     add_literal(&writer, "");
     for (int label = 0; label < LABEL_COUNT; label++) {
@@ -392,6 +392,7 @@ void pprof_write(const struct profile *profile, struct text *bytes)
     add_gzipped(bytes, writer.message.items, writer.message.count);
 
     location_table_release(&writer.locations);
+    free(writer.row_order);
     free(writer.message.items);
     free(writer.comments.items);
     free(writer.string_of);

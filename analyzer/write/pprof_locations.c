@@ -32,36 +32,27 @@ static void find_runs(const struct profile *profile, struct location_table *tabl
     free(lengths);
 }
 
-/* The stacks that are sampled, or that call one that is. */
-static bool *find_needed(const struct profile *profile, const struct location_table *table)
-{
-    bool *needed = memory_new(profile->stacks.count, sizeof *needed);
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        needed[profile->rows.items[i].stack] = true;
-    }
-    for (size_t i = profile->stacks.count - 1; i > STACK_EMPTY; i--) {
-        needed[table->stacks[i].caller] |= needed[i];
-    }
-    return needed;
-}
-
-struct location_table location_table_make(const struct profile *profile)
+struct location_table location_table_make(const struct profile *profile, const uint32_t *row_order)
 {
     struct location_table table = {.frame_count = (uint32_t)profile->frames.count};
     table.stacks = memory_new(profile->stacks.count, sizeof *table.stacks);
     find_runs(profile, &table);
-    bool *needed = find_needed(profile, &table);
+    bool *numbered = memory_new(profile->stacks.count, sizeof *numbered);
     uint32_t *ids = memory_new(table.frame_count + table.inlined.pairs.count, sizeof *ids);
-    for (size_t i = STACK_EMPTY + 1; i < profile->stacks.count; i++) {
-        uint32_t run = table.stacks[i].location;
-        if (needed[i] && ids[run] == 0) {
-            ARRAY_PUSH(table.runs, run);
-            ids[run] = ++table.count;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        for (uint32_t stack = profile->rows.items[row_order[i]].stack;
+             stack != STACK_EMPTY && !numbered[stack]; stack = table.stacks[stack].caller) {
+            uint32_t run = table.stacks[stack].location;
+            if (ids[run] == 0) {
+                ARRAY_PUSH(table.runs, run);
+                ids[run] = ++table.count;
+            }
+            table.stacks[stack].location = ids[run];
+            numbered[stack] = true;
         }
-        table.stacks[i].location = ids[run];
     }
     free(ids);
-    free(needed);
+    free(numbered);
     return table;
 }
 

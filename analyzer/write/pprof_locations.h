@@ -21,7 +21,9 @@ struct location_table {
     ARRAY(uint32_t) runs; /* by id, less one */
 };
 
-struct location_table location_table_make(const struct profile *profile);
+/* Ids follow the order in which the rows are written, so a file that is read and written again
+ * stays the same. */
+struct location_table location_table_make(const struct profile *profile, const uint32_t *row_order);
 void location_table_release(struct location_table *table);
 /* Fills in up to MOST_LOCATION_FRAMES frames, innermost first, and returns how many. */
 size_t location_table_frames(const struct location_table *table, uint32_t id, uint32_t *frames);
