@@ -93,8 +93,8 @@ void timeline_chart_write(const struct results *results, FILE *stream)
         if (!any) {
             fputs("<section id=\"timelines\"><h2>CPU time, second by second</h2>\n"
                   "<p>All that ran on the CPUs that each step's profile sampled, from /proc/stat. "
-                  "That can include the load generator's CPUs, unless the plan has <code>profile = "
-                  "cpus</code>. What is left empty was idle or stolen.</p>\n"
+                  "Those are the server's, unless it was free to run on others. What is left empty "
+                  "was idle or stolen.</p>\n"
                   "<div>\n",
                   stream);
         }
