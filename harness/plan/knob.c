@@ -68,7 +68,8 @@ const struct knob knobs[] = {
     {"seccomp", "docker|uncached", NEEDS_CHILD, ACTION_FILTER_CALLS,
      .by_hand = "docker run --security-opt seccomp=builtin IMAGE"},
 
-    {"netfilter", "off", NEEDS_VETH, .undoes = true, .by_hand = "nft flush ruleset"},
+    {"netfilter", "off", NEEDS_VETH, .undoes = true,
+     .by_hand = "profile doctor # prints how to save, remove and restore the rules"},
     {"netfilter", "docker", NEEDS_VETH, .server_side = DOCKER_RULES,
      .by_hand = "systemctl start docker"},
 
