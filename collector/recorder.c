@@ -1,6 +1,7 @@
 #include "collector/recorder.h"
 
 #include "collector/arch/supported/supported.h"
+#include "collector/coverage/time_meter.h"
 #include "collector/host/clock.h"
 #include "collector/host/counter_change.h"
 #include "collector/host/cpu_history.h"
@@ -14,7 +15,6 @@
 #include "collector/perf/target_title.h"
 #include "collector/recording.h"
 #include "collector/stacks/sample_stack.h"
-#include "collector/time_keeper.h"
 
 #include <stdlib.h>
 
@@ -42,7 +42,7 @@ struct recorder {
     uint64_t next_drain_ns;
     uint64_t last_mapping_ns;
     bool stopped;
-    struct time_keeper time_keeper;
+    struct time_meter time_meter;
     struct cpu_history cpu_history;
 
     /* As they stood at the last cut. */
@@ -118,7 +118,7 @@ static void take_record(void *context, const struct perf_record *record)
         record = &shifted;
     }
     if (record->kind == RECORD_LOST) {
-        recorder->time_keeper.lost_records += record->lost;
+        recorder->time_meter.lost_records += record->lost;
     }
     if (!target_admits(&recorder->target, record)) {
         return;
@@ -134,7 +134,7 @@ static void drain(struct recorder *recorder)
 {
     uint64_t now = clock_now_ns();
     uint64_t wanted_pause = stack_builder_begin_batch(recorder->builder, now);
-    recorder->time_keeper.lost_records += ring_merge_drain(
+    recorder->time_meter.lost_records += ring_merge_drain(
         recorder->cpu_rings.rings, recorder->cpu_rings.count, &recorder->events.attr,
         now - recorder->clock_offset_ns, take_record, recorder);
     recorder->drained_ns = now;
@@ -210,7 +210,7 @@ static bool begin(struct recorder *recorder, struct error *err)
     recorder->events.context = recorder;
     recorder->events.meanwhile = waits ? NULL : drain_if_filling;
     recorder->may_switch = recorder->target.by_thread && !waits;
-    time_keeper_start(&recorder->time_keeper, &recorder->target);
+    time_meter_start(&recorder->time_meter, &recorder->target);
     if (!target_start(&recorder->target, err)) {
         return false;
     }
@@ -218,7 +218,7 @@ static bool begin(struct recorder *recorder, struct error *err)
     recorder->events.meanwhile = drain_if_filling;
     /* Running processes count only from the moment at which all of their threads are sampled. */
     if (recorder->target.kind == TARGET_PIDS) {
-        time_keeper_skip(&recorder->time_keeper);
+        time_meter_skip(&recorder->time_meter);
     }
     return true;
 }
@@ -269,7 +269,7 @@ void recorder_free(struct recorder *recorder)
     kallsyms_free(recorder->kallsyms);
     host_counters_free(recorder->cut_counters);
     cpu_history_release(&recorder->cpu_history);
-    time_keeper_release(&recorder->time_keeper);
+    time_meter_release(&recorder->time_meter);
     text_release(&recorder->title);
     free(recorder->warnings.list.items);
     own_limits_restore(&recorder->own_limits);
@@ -342,7 +342,7 @@ static void report_exec(struct recorder *recorder, pid_t pid)
 
 static void follow_privileged_execs(struct recorder *recorder)
 {
-    struct time_keeper *keeper = &recorder->time_keeper;
+    struct time_meter *time_meter = &recorder->time_meter;
     struct id_list regained = {0};
     struct id_list denied = {0};
     /* No sample may be taken in before its exec. */
@@ -352,8 +352,8 @@ static void follow_privileged_execs(struct recorder *recorder)
     for (size_t i = 0; i < regained.ids.count; i++) {
         report_exec(recorder, regained.ids.items[i]);
     }
-    keeper->regained += regained.ids.count;
-    time_keeper_deny(keeper, &denied);
+    time_meter->regained += regained.ids.count;
+    time_meter_deny(time_meter, &denied);
     id_list_release(&regained);
     id_list_release(&denied);
 }
@@ -374,19 +374,19 @@ static bool has_left_children(struct recorder *recorder, uint64_t now_ns)
 
 static void keep_accounts(struct recorder *recorder)
 {
-    struct time_keeper *keeper = &recorder->time_keeper;
+    struct time_meter *time_meter = &recorder->time_meter;
     if (recorder->drained_ns >= recorder->cpu_history.due_ns) {
         cpu_history_add(&recorder->cpu_history, host_counters_read_times());
     }
-    if (time_keeper_is_due(keeper, recorder->drained_ns)) {
-        time_keeper_read(keeper);
+    if (time_meter_is_due(time_meter, recorder->drained_ns)) {
+        time_meter_read(time_meter);
     }
-    if (time_keeper_sees_crowd(keeper)) {
+    if (time_meter_sees_crowd(time_meter)) {
         own_limits_go_real_time(&recorder->own_limits);
     }
     if (recorder->may_switch &&
-        time_keeper_misses_threads(keeper, recorder_samples(recorder) - recorder->cut_samples,
-                                   period_off_beat_ns(recorder->event.type.frequency))) {
+        time_meter_misses_threads(time_meter, recorder_samples(recorder) - recorder->cut_samples,
+                                  period_off_beat_ns(recorder->event.type.frequency))) {
         recorder->may_switch = false;
         target_switch_to_cpus(&recorder->target);
     }
@@ -430,7 +430,7 @@ uint64_t recorder_samples(const struct recorder *recorder)
 static void close_interval(struct recorder *recorder)
 {
     drain(recorder);
-    time_keeper_read_all(&recorder->time_keeper);
+    time_meter_read_all(&recorder->time_meter);
     drain(recorder);
 }
 
@@ -489,7 +489,7 @@ struct recording *recorder_cut(struct recorder *recorder)
     recorder->cut_samples = recorder_samples(recorder);
 
     recording->survivors = target_survivors(&recorder->target);
-    recording->account = time_keeper_cut(&recorder->time_keeper);
+    recording->account = time_meter_cut(&recorder->time_meter);
     recording->account.throttled = recording->tally.throttled;
     cut_host_counters(recorder, recording);
     recording->coverage = coverage_measure(&recording->account, &recorder->event,

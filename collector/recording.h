@@ -2,7 +2,7 @@
  * are needed to judge it. */
 #pragma once
 
-#include "collector/coverage.h"
+#include "collector/coverage/coverage.h"
 #include "collector/perf/target.h"
 #include "collector/stacks/stack_builder.h"
 

@@ -1,5 +1,5 @@
 /* How much time is said to be missing, and what is blamed. */
-#include "collector/coverage.h"
+#include "collector/coverage/coverage.h"
 #include "collector/host/clock.h"
 #include "collector/perf/period.h"
 #include "tests/support/unit.h"

@@ -1,4 +1,4 @@
-#include "collector/coverage.h"
+#include "collector/coverage/coverage.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "collector/time_keeper.h"
+#include "collector/coverage/time_meter.h"
 
 #include "collector/host/clock.h"
 #include "collector/host/counter_change.h"
@@ -14,43 +14,43 @@ enum {
     FEWEST_EXITS = 8,
 };
 
-void time_keeper_start(struct time_keeper *keeper, struct target *target)
+void time_meter_start(struct time_meter *time_meter, struct target *target)
 {
-    keeper->target = target;
-    keeper->next_ns = clock_now_ns() + SHORTEST_PAUSE_NS;
+    time_meter->target = target;
+    time_meter->next_ns = clock_now_ns() + SHORTEST_PAUSE_NS;
     if (target_is_processes(target) && target->has_procfs) {
-        cpu_ledger_start(&keeper->ledger, &target->pids);
+        cpu_ledger_start(&time_meter->ledger, &target->pids);
     }
 }
 
-void time_keeper_release(struct time_keeper *keeper)
+void time_meter_release(struct time_meter *time_meter)
 {
-    cpu_ledger_release(&keeper->ledger);
+    cpu_ledger_release(&time_meter->ledger);
 }
 
-static void list_sampled_processes(struct time_keeper *keeper)
+static void list_sampled_processes(struct time_meter *time_meter)
 {
-    const struct target_threads *threads = &keeper->target->threads;
-    keeper->live_threads = 0;
-    keeper->forks = keeper->target->forks;
-    keeper->exits = keeper->target->exits;
+    const struct target_threads *threads = &time_meter->target->threads;
+    time_meter->live_threads = 0;
+    time_meter->forks = time_meter->target->forks;
+    time_meter->exits = time_meter->target->exits;
     for (size_t i = 0; i < threads->list.count; i++) {
         if (target_thread_is_live(&threads->list.items[i])) {
-            keeper->live_threads++;
-            if (keeper->target->has_procfs) {
-                cpu_ledger_add_sampled(&keeper->ledger, threads->list.items[i].pid);
+            time_meter->live_threads++;
+            if (time_meter->target->has_procfs) {
+                cpu_ledger_add_sampled(&time_meter->ledger, threads->list.items[i].pid);
             }
         }
     }
 }
 
 /* On whole CPUs, a process whose fork record was lost would pass for an outsider for ever. */
-static void adopt_unreported(const struct time_keeper *keeper)
+static void adopt_unreported(const struct time_meter *time_meter)
 {
-    for (size_t i = 0; i < keeper->ledger.entries.count; i++) {
-        const struct ledger_entry *entry = &keeper->ledger.entries.items[i];
+    for (size_t i = 0; i < time_meter->ledger.entries.count; i++) {
+        const struct ledger_entry *entry = &time_meter->ledger.entries.items[i];
         if (entry->column == LEDGER_SAMPLED && !entry->latest.exiting) {
-            target_threads_add(&keeper->target->threads, entry->pid, entry->pid);
+            target_threads_add(&time_meter->target->threads, entry->pid, entry->pid);
         }
     }
 }
@@ -65,52 +65,52 @@ static bool has_unsampled(const struct cpu_ledger *ledger)
     return false;
 }
 
-void time_keeper_read(struct time_keeper *keeper)
+void time_meter_read(struct time_meter *time_meter)
 {
     uint64_t cpu_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    list_sampled_processes(keeper);
-    cpu_ledger_read(&keeper->ledger);
-    if (!keeper->target->by_thread && keeper->lost_records > 0) {
-        adopt_unreported(keeper);
+    list_sampled_processes(time_meter);
+    cpu_ledger_read(&time_meter->ledger);
+    if (!time_meter->target->by_thread && time_meter->lost_records > 0) {
+        adopt_unreported(time_meter);
     }
     uint64_t least = PAUSE_TO_COST * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
-    keeper->next_ns = clock_now_ns() + (least > SHORTEST_PAUSE_NS ? least : SHORTEST_PAUSE_NS);
-    keeper->has_unsampled = has_unsampled(&keeper->ledger);
+    time_meter->next_ns = clock_now_ns() + (least > SHORTEST_PAUSE_NS ? least : SHORTEST_PAUSE_NS);
+    time_meter->has_unsampled = has_unsampled(&time_meter->ledger);
 }
 
-bool time_keeper_is_due(const struct time_keeper *keeper, uint64_t now_ns)
+bool time_meter_is_due(const struct time_meter *time_meter, uint64_t now_ns)
 {
     /* A few steady threads are timed well enough by their own events. */
-    const struct target *target = keeper->target;
-    bool is_steady = target->by_thread && !keeper->has_unsampled &&
-                     target->forks == keeper->forks && !time_keeper_sees_crowd(keeper);
+    const struct target *target = time_meter->target;
+    bool is_steady = target->by_thread && !time_meter->has_unsampled &&
+                     target->forks == time_meter->forks && !time_meter_sees_crowd(time_meter);
     return target_is_processes(target) &&
-           now_ns >= keeper->next_ns + (is_steady ? STEADY_PAUSE_NS : 0);
+           now_ns >= time_meter->next_ns + (is_steady ? STEADY_PAUSE_NS : 0);
 }
 
-void time_keeper_deny(struct time_keeper *keeper, const struct id_list *pids)
+void time_meter_deny(struct time_meter *time_meter, const struct id_list *pids)
 {
     if (pids->ids.count > 0) {
-        time_keeper_read(keeper);
-        keeper->has_unsampled = true;
+        time_meter_read(time_meter);
+        time_meter->has_unsampled = true;
     }
     for (size_t i = 0; i < pids->ids.count; i++) {
-        cpu_ledger_mark_privileged(&keeper->ledger, pids->ids.items[i]);
+        cpu_ledger_mark_privileged(&time_meter->ledger, pids->ids.items[i]);
     }
 }
 
-void time_keeper_skip(struct time_keeper *keeper)
+void time_meter_skip(struct time_meter *time_meter)
 {
-    time_keeper_read(keeper);
+    time_meter_read(time_meter);
     for (int column = 0; column < LEDGER_COLUMNS; column++) {
-        keeper->ledger.used[column] = (struct cpu_time){0};
+        time_meter->ledger.used[column] = (struct cpu_time){0};
     }
 }
 
-void time_keeper_read_all(struct time_keeper *keeper)
+void time_meter_read_all(struct time_meter *time_meter)
 {
-    time_keeper_read(keeper);
-    keeper->totals = event_set_totals(keeper->target->events);
+    time_meter_read(time_meter);
+    time_meter->totals = event_set_totals(time_meter->target->events);
 }
 
 static enum sampling_mode mode_of(const struct target *target)
@@ -121,11 +121,11 @@ static enum sampling_mode mode_of(const struct target *target)
     return target->kind == TARGET_CGROUP ? SAMPLING_CGROUP : SAMPLING_WHOLE_CPUS;
 }
 
-static struct time_account since_start(const struct time_keeper *keeper)
+static struct time_account since_start(const struct time_meter *time_meter)
 {
-    const struct target *target = keeper->target;
+    const struct target *target = time_meter->target;
     const struct cpu_rings *cpu_rings = target->events->cpu_rings;
-    const struct event_set_totals *totals = &keeper->totals;
+    const struct event_set_totals *totals = &time_meter->totals;
     /* A thread that has two attachments is counted and timed by both. */
     uint64_t count = counter_increase(target->duplicate_weight, totals->count);
     double once = totals->count > 0 ? (double)count / (double)totals->count : 1;
@@ -136,13 +136,14 @@ static struct time_account since_start(const struct time_keeper *keeper)
         .count = count,
         /* The kernel reports a loss with the next record that fits, so the rings miss the last
          * loss. The events' own counts have it, from Linux 6.0. */
-        .lost_records = totals->lost > keeper->lost_records ? totals->lost : keeper->lost_records,
-        .live_threads = keeper->live_threads,
+        .lost_records =
+            totals->lost > time_meter->lost_records ? totals->lost : time_meter->lost_records,
+        .live_threads = time_meter->live_threads,
         .exits = target->exits_by_thread,
-        .regained = keeper->regained,
+        .regained = time_meter->regained,
     };
     for (int column = 0; column < LEDGER_COLUMNS; column++) {
-        account.used[column] = keeper->ledger.used[column];
+        account.used[column] = time_meter->ledger.used[column];
     }
     /* With --children, the only ones that we left out are those that we may not sample. */
     if (target->with_children) {
@@ -157,10 +158,10 @@ static struct time_account since_start(const struct time_keeper *keeper)
     return account;
 }
 
-struct time_account time_keeper_cut(struct time_keeper *keeper)
+struct time_account time_meter_cut(struct time_meter *time_meter)
 {
-    struct time_account before = keeper->at_cut;
-    struct time_account account = keeper->at_cut = since_start(keeper);
+    struct time_account before = time_meter->at_cut;
+    struct time_account account = time_meter->at_cut = since_start(time_meter);
     for (int column = 0; column < LEDGER_COLUMNS; column++) {
         account.used[column].total -= before.used[column].total;
         account.used[column].user -= before.used[column].user;
@@ -174,24 +175,24 @@ struct time_account time_keeper_cut(struct time_keeper *keeper)
     return account;
 }
 
-bool time_keeper_sees_crowd(const struct time_keeper *keeper)
+bool time_meter_sees_crowd(const struct time_meter *time_meter)
 {
-    const struct target *target = keeper->target;
-    return keeper->live_threads + (target->forks - keeper->forks) >=
-           CROWD_OF_THREADS + (target->exits - keeper->exits);
+    const struct target *target = time_meter->target;
+    return time_meter->live_threads + (target->forks - time_meter->forks) >=
+           CROWD_OF_THREADS + (target->exits - time_meter->exits);
 }
 
-bool time_keeper_misses_threads(const struct time_keeper *keeper, uint64_t samples,
-                                uint64_t period_ns)
+bool time_meter_misses_threads(const struct time_meter *time_meter, uint64_t samples,
+                               uint64_t period_ns)
 {
     /* A thread leaves half a period unsampled, on average. */
-    uint64_t exits = keeper->target->exits_by_thread - keeper->at_cut.exits;
+    uint64_t exits = time_meter->target->exits_by_thread - time_meter->at_cut.exits;
     if (exits >= FEWEST_EXITS && exits * period_ns / 2 >= TOLERATED_NS &&
         exits / 2 > samples / 100) {
         return true;
     }
-    uint64_t used_ns =
-        keeper->ledger.used[LEDGER_SAMPLED].total - keeper->at_cut.used[LEDGER_SAMPLED].total;
-    return time_keeper_sees_crowd(keeper) &&
+    uint64_t used_ns = time_meter->ledger.used[LEDGER_SAMPLED].total -
+                       time_meter->at_cut.used[LEDGER_SAMPLED].total;
+    return time_meter_sees_crowd(time_meter) &&
            used_ns > (samples + samples / 50) * period_ns + TOLERATED_NS;
 }

@@ -1,11 +1,11 @@
 /* Keeps the kernel's account of a target's time while it is recorded, for coverage.h to judge. */
 #pragma once
 
-#include "collector/coverage.h"
+#include "collector/coverage/coverage.h"
 #include "collector/perf/target.h"
 
 /* All zeros has not started. */
-struct time_keeper {
+struct time_meter {
     struct target *target;
     struct cpu_ledger ledger; /* empty unless the target is made of processes */
     uint64_t next_ns;         /* the earliest time for the next reading */
@@ -19,24 +19,24 @@ struct time_keeper {
     struct time_account at_cut; /* its counts are since the start */
 };
 
-void time_keeper_start(struct time_keeper *keeper, struct target *target);
-void time_keeper_release(struct time_keeper *keeper);
+void time_meter_start(struct time_meter *time_meter, struct target *target);
+void time_meter_release(struct time_meter *time_meter);
 
-bool time_keeper_is_due(const struct time_keeper *keeper, uint64_t now_ns);
+bool time_meter_is_due(const struct time_meter *time_meter, uint64_t now_ns);
 /* From now on, we may not sample these processes. */
-void time_keeper_deny(struct time_keeper *keeper, const struct id_list *pids);
+void time_meter_deny(struct time_meter *time_meter, const struct id_list *pids);
 /* Reads the ledger. Drain the rings first, so that the target's processes are known. */
-void time_keeper_read(struct time_keeper *keeper);
+void time_meter_read(struct time_meter *time_meter);
 /* The same, but what was used so far does not count. */
-void time_keeper_skip(struct time_keeper *keeper);
-/* Reads the ledger, and the events' totals for time_keeper_cut. */
-void time_keeper_read_all(struct time_keeper *keeper);
+void time_meter_skip(struct time_meter *time_meter);
+/* Reads the ledger, and the events' totals for time_meter_cut. */
+void time_meter_read_all(struct time_meter *time_meter);
 /* The account since the last cut, but for `busy_ns`, `steal_ns` and `throttled`. */
-struct time_account time_keeper_cut(struct time_keeper *keeper);
+struct time_account time_meter_cut(struct time_meter *time_meter);
 
 /* Whether the target has CROWD_OF_THREADS alive. */
-bool time_keeper_sees_crowd(const struct time_keeper *keeper);
+bool time_meter_sees_crowd(const struct time_meter *time_meter);
 /* Whether short threads have cost so much since the last cut that whole CPUs should be sampled.
  * `samples` is the number taken since then, each for about `period_ns`. */
-bool time_keeper_misses_threads(const struct time_keeper *keeper, uint64_t samples,
-                                uint64_t period_ns);
+bool time_meter_misses_threads(const struct time_meter *time_meter, uint64_t samples,
+                               uint64_t period_ns);
