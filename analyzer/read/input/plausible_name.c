@@ -7,8 +7,10 @@ static bool is_before_arguments(char byte)
 
 bool is_plausible_name(struct span text)
 {
-    if (span_find(text, "  ") || span_find(text, "\t") || span_ends(text, ":") ||
-        span_ends(text, ",") || span_ends(text, " =")) {
+    /* A Java method that returns an object ends in ";", which folding turns into ":". */
+    bool is_label = span_ends(text, ":") && !span_find(text, ")L") && !span_find(text, ")[");
+    if (span_find(text, "  ") || span_find(text, "\t") || is_label || span_ends(text, ",") ||
+        span_ends(text, " =")) {
         return false;
     }
     if (text.length <= LONGEST_COMMAND) {
