@@ -5,6 +5,7 @@
 #include "collector/symbolize/naming.h"
 
 /* As kallsyms_file_name, with the same names. False if the file could name more: always before
- * Linux 5.13, without CAP_BPF and CAP_PERFMON, and under a seccomp filter. */
+ * Linux 5.13, without CAP_BPF and CAP_PERFMON, under a seccomp filter, and in a build without
+ * clang. */
 bool kallsyms_bpf_name(const struct naming *namings, size_t count, struct profile *profile,
                        struct frame *frames);
