@@ -5,6 +5,7 @@ Usage: check.py BUILD PROGRAM SANITIZED_BUILD SUITE...
     everyday    the unit tests, and the pytest tests that are not marked slow
     slow        the pytest tests that are marked slow
     sanitized   all of those again under ASan and UBSan, but for the ones marked unsanitized
+    guests      the tests of tests/guests, one guest at a time; guests-brief, those marked brief
 
 It expects all to be built. The goals of mk/check.mk do that.
 """
@@ -62,10 +63,11 @@ def run_unit_tests(build: Path, environment: Environment) -> Counts:
                 for source in sources), Counts())
 
 
-def run_pytest(results: Path, environment: Environment, *arguments: str) -> Counts:
+def run_pytest(results: Path, environment: Environment, *arguments: str,
+               directory: str = "tests") -> Counts:
     """A run that breaks off is one failure more."""
     results.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "pytest", "tests", f"--junitxml={results}", *arguments]
+    command = [sys.executable, "-m", "pytest", directory, f"--junitxml={results}", *arguments]
     status = subprocess.run(command, env=environment).returncode
     counts = Counts()
     for case in ElementTree.parse(results).iter("testcase") if results.exists() else ():
@@ -96,6 +98,11 @@ def run_tests(name: str, markers: str, build: Path, environment: Environment,
     return (counts or Counts(failed=1)) + (units.result() if units else Counts())
 
 
+def run_guests(build: Path, environment: Environment, markers: str) -> Counts:
+    counts = run_pytest(build / "guests.xml", environment, "-m", markers, directory="tests/guests")
+    return counts or Counts(failed=1)
+
+
 def product_environment(program: Path, build: Path) -> Environment:
     """A user's PATH on Debian lacks nft, nginx and others."""
     return {**os.environ, "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin",
@@ -124,6 +131,8 @@ def main(build: Path, program: Path, sanitized: Path, names: list[str]) -> int:
         "everyday": lambda: run_tests("everyday", "not slow", build, plain, with_unit_tests=True),
         "slow": lambda: run_tests("slow", "slow", build, plain, with_unit_tests=False),
         "sanitized": lambda: run_sanitized(sanitized),
+        "guests": lambda: run_guests(build, plain, ""),
+        "guests-brief": lambda: run_guests(build, plain, "brief"),
     }
     total = Counts()
     summary = []

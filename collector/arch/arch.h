@@ -33,6 +33,7 @@ struct arch {
     const struct register_numbers *registers; /* by our number */
     uint8_t register_count;
     uint8_t result_register; /* of a system call */
+    uint8_t link_register;   /* REGISTER_NONE where a call pushes its return address */
     uint32_t preserved;      /* across a call, besides the stack pointer */
     /* Those that take a walk from the sampled function to a frame pointer. */
     uint64_t frame_pointer_registers;

@@ -15,6 +15,7 @@ const struct arch ARCH_X86_64 = {
     .registers = X86_REGISTERS,
     .register_count = X86_REGISTER_COUNT,
     .result_register = X86_RAX,
+    .link_register = REGISTER_NONE,
     .preserved = X86_PRESERVED,
     .frame_pointer_registers = REGISTER_BIT(REGISTER_INSTRUCTION) | REGISTER_BIT(REGISTER_STACK) |
                                REGISTER_BIT(REGISTER_FRAME),
