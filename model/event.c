@@ -19,6 +19,7 @@ static const struct kind {
                       .names = {"cycles", "cpu-cycles", "ref-cycles", "cpu_cycles",
                                 "unhalted_core_cycles", "unhalted_reference_cycles"}},
     [EVENT_OFF_CPU] = {"off-cpu", .time = true, .wait = true},
+    [EVENT_WALL] = {"wall", .time = true, .wait = true},
     [EVENT_OTHER] = {"other"},
 };
 
@@ -92,6 +93,11 @@ bool event_is_wait(const struct event *event)
     return KINDS[event->kind].wait;
 }
 
+bool event_is_wall(const struct event *event)
+{
+    return event->kind == EVENT_WALL;
+}
+
 bool event_same(const struct event *one, const struct event *other)
 {
     if (event_is_wait(one) || event_is_wait(other)) {
@@ -109,10 +115,10 @@ uint64_t event_amount(const struct event *event, struct value value)
 
 const char *event_time_title(const struct event *event)
 {
-    return event_is_wait(event) ? "Off-CPU" : "CPU";
+    return event_is_wall(event) ? "Wall" : event_is_wait(event) ? "Off-CPU" : "CPU";
 }
 
 const char *event_time_key(const struct event *event)
 {
-    return event_is_wait(event) ? "off_cpu" : "cpu";
+    return event_is_wall(event) ? "wall" : event_is_wait(event) ? "off_cpu" : "cpu";
 }

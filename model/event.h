@@ -12,6 +12,7 @@ enum event_kind {
     EVENT_RUNTIME_CLOCK, /* a program's own CPU timer: kernel time goes to the calling code */
     EVENT_CYCLES,        /* CPU time, at a rate that varies */
     EVENT_OFF_CPU,       /* a sample is a wait, and its weight is how long that lasted */
+    EVENT_WALL,          /* waits and samples of CPU time together: see thread_state.h */
     EVENT_OTHER,         /* anything that is not time: page faults, cache misses, bytes */
 };
 
@@ -50,8 +51,10 @@ enum event_kind event_kind_of_word(const char *word);
 bool event_may_measure_time(const struct event *event);
 /* Samples come at even steps of CPU time. */
 bool event_is_clock(const struct event *event);
-/* Samples are waits, whose lengths differ by orders of magnitude. */
+/* Samples are or include waits, whose lengths differ by orders of magnitude. */
 bool event_is_wait(const struct event *event);
+/* Time on the CPU is counted beside the waits. */
+bool event_is_wall(const struct event *event);
 /* Whether the two events' samples can be added up. */
 bool event_same(const struct event *one, const struct event *other);
 

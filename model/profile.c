@@ -29,6 +29,7 @@ void profile_free(struct profile *profile)
     free(profile->first_frames.items);
     free(profile->stacks.items);
     row_table_release(&profile->rows);
+    time_log_release(&profile->log);
     hash_index_release(&profile->frame_index);
     hash_index_release(&profile->stack_index);
     free(profile);
@@ -173,6 +174,7 @@ void profile_count_event(struct profile *profile, size_t number)
     struct event_column column = profile->rows.columns[0];
     profile->rows.columns[0] = profile->rows.columns[number];
     profile->rows.columns[number] = column;
+    time_log_swap_events(&profile->log, 0, number);
 }
 
 void profile_weigh_by_samples(struct profile *profile)

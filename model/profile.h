@@ -9,6 +9,7 @@
 #include "model/facts.h"
 #include "model/frame.h"
 #include "model/row_table.h"
+#include "model/time_log.h"
 
 /* Stacks form a tree: a stack is a shorter one and one more frame. A parent's number is below its
  * children's, so one pass in either direction visits the tree in order. */
@@ -41,6 +42,8 @@ struct quality {
     uint32_t known_flags; /* the row flags that the input can tell */
     enum answer kernel;   /* kernel stacks were recorded */
     bool lower_bounds;    /* narrow frames were left out, so shares are at least what is shown */
+    /* Waits shorter than this were sampled, so their time is an estimate. 0 if all were counted. */
+    uint64_t estimated_below_ns;
 };
 
 /* How it was recorded. 0 and "" say that it is not known. */
@@ -49,6 +52,9 @@ struct origin {
     uint32_t whole_cpus; /* how many CPUs were sampled whole, idle time included */
     uint64_t start_unix_ns;
     uint64_t duration_ns;
+    /* Of a part that --time kept: how far into the recording it starts. Its slices and its log
+     * count from its own start, and users see times with this added. */
+    uint64_t offset_ns;
     uint64_t cpu_time_ns; /* that the targets used while sampled */
 };
 
@@ -65,6 +71,7 @@ struct profile {
     ARRAY(struct frame) frames;
     ARRAY(struct stack) stacks;
     struct row_table rows;
+    struct time_log log; /* empty where the input has no exact times */
 
     ARRAY(uint32_t) first_frames;  /* by name: its first frame plus one, or 0 */
     struct hash_index frame_index; /* the others */

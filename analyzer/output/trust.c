@@ -85,6 +85,21 @@ static void add_unknowns(const struct quality *quality, struct text *line)
     }
 }
 
+static void add_estimates(const struct profile *profile, struct text *line)
+{
+    if (profile->quality.estimated_below_ns > 0) {
+        text_add_format(line, "; waits under %g ms were sampled, so their time is an estimate",
+                        (double)profile->quality.estimated_below_ns / 1e6);
+    }
+    uint64_t threshold = profile->log.thresholds[0];
+    if (threshold > 0) {
+        text_add_string(line, "; the log of exact times was thinned out, but totals are exact");
+    }
+    if (threshold > 0 && event_is_wait(profile_event(profile))) {
+        text_add_format(line, " and it has every wait of %g ms or more", (double)threshold / 1e3);
+    }
+}
+
 void trust_line(const struct profile *profile, struct text *line)
 {
     static const char *const kernel_words[] = {
@@ -100,7 +115,8 @@ void trust_line(const struct profile *profile, struct text *line)
         add_events(profile, line);
     }
     if (event_is_wait(event)) {
-        text_add_format(line, ", %s %s off-CPU", grouped(total.weight).digits, event->unit.name);
+        text_add_format(line, ", %s %s %s", grouped(total.weight).digits, event->unit.name,
+                        event_is_wall(event) ? "of wall time" : "off-CPU");
     }
     text_add_string(line, ": ");
     if (profile->quality.knows_lost) {
@@ -112,4 +128,5 @@ void trust_line(const struct profile *profile, struct text *line)
     if (profile->quality.lower_bounds) {
         text_add_string(line, "; narrow frames were left out, so shares are lower bounds");
     }
+    add_estimates(profile, line);
 }

@@ -34,6 +34,7 @@ static const struct setting {
     {"title", SETTING_STRING, offsetof(struct profile, origin.title)},
     {"whole_cpus", SETTING_32, offsetof(struct profile, origin.whole_cpus)},
     {"cpu_time_ns", SETTING_64, offsetof(struct profile, origin.cpu_time_ns)},
+    {"offset_ns", SETTING_64, offsetof(struct profile, origin.offset_ns)},
     {"slice_ns", SETTING_64, offsetof(struct profile, rows.slice_ns)},
     {"knows_lost", SETTING_BOOL, offsetof(struct profile, quality.knows_lost)},
     {"lost", SETTING_64, offsetof(struct profile, quality.lost)},
@@ -41,6 +42,7 @@ static const struct setting {
     {"known_flags", SETTING_32, offsetof(struct profile, quality.known_flags)},
     {"kernel", SETTING_ANSWER, offsetof(struct profile, quality.kernel)},
     {"lower_bounds", SETTING_BOOL, offsetof(struct profile, quality.lower_bounds)},
+    {"estimated_below_ns", SETTING_64, offsetof(struct profile, quality.estimated_below_ns)},
 };
 
 static uint64_t get_number(const void *field, enum setting_type type)

@@ -123,6 +123,9 @@ static void merge_quality(struct profile *merged, const struct quality *other)
     quality->throttled += other->throttled;
     quality->known_flags &= other->known_flags;
     quality->lower_bounds |= other->lower_bounds;
+    if (other->estimated_below_ns > quality->estimated_below_ns) {
+        quality->estimated_below_ns = other->estimated_below_ns;
+    }
     if (quality->kernel != other->kernel) {
         if (quality->kernel != ANSWER_UNKNOWN && other->kernel != ANSWER_UNKNOWN) {
             profile_note(merged, "Only some of the inputs have kernel stacks.");

@@ -39,7 +39,7 @@ static void count_sample(void *context, const struct unwound_sample *sample)
 {
     struct stack_builder *builder = context;
     if (builder->waits) {
-        tally_add_wait(&builder->tally, sample);
+        tally_add_wait(&builder->tally, &(struct timed_wait){.sample = *sample});
     } else {
         tally_add_sample(&builder->tally, sample);
     }

@@ -30,6 +30,10 @@ static bool *find_used_stacks(const struct tally *tally)
     for (size_t i = 0; i < tally->rows.table.count; i++) {
         used[raw_rows_stack(&tally->rows, i).number] = true;
     }
+    for (size_t i = 0; i < tally->log.entries.count; i++) {
+        uint32_t waker = tally->log.entries.items[i].waker;
+        used[waker ? time_log_waker(&tally->log, waker).stack : 0] = true;
+    }
     for (uint32_t stack = raw_stacks_count(&tally->stacks); stack > 0; stack--) {
         used[leaf_of(tally, stack).callers.number] |= used[stack];
     }
@@ -126,6 +130,59 @@ static struct named_stack *name_stacks(const struct tally *tally, const bool *us
     return named;
 }
 
+static uint64_t divided(uint64_t weight, uint64_t divisor)
+{
+    return (weight + divisor / 2) / divisor;
+}
+
+static void name_rows(const struct row_table *rows, const struct named_stack *named,
+                      uint64_t divisor, struct profile *profile)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        struct row row = rows->items[i];
+        row.flags |= named[row.stack].unknown ? ROW_UNKNOWN : 0;
+        row.stack = named[row.stack].stack;
+        for (size_t event = 0; event < EVENT_LIMIT; event++) {
+            struct value value = row_table_value(rows, i, event);
+            if (value_is_zero(value)) {
+                continue;
+            }
+            value.weight = divided(value.weight, divisor);
+            struct error overflow;
+            if (!row_table_add(&profile->rows, row, event, value, &overflow)) {
+                profile->quality.lost += value.samples;
+            }
+        }
+    }
+}
+
+static void name_log(const struct time_log *raw, const struct named_stack *named, uint64_t divisor,
+                     struct profile *profile)
+{
+    struct time_log *log = &profile->log;
+    for (size_t event = 0; event < EVENT_LIMIT; event++) {
+        log->thresholds[event] = (raw->thresholds[event] + divisor - 1) / divisor;
+    }
+    ARRAY_RESERVE(log->entries, raw->entries.count);
+    for (size_t i = 0; i < raw->entries.count; i++) {
+        struct log_entry entry = raw->entries.items[i];
+        entry.flags |= named[entry.stack].unknown ? ROW_UNKNOWN : 0;
+        entry.stack = named[entry.stack].stack;
+        /* Its length was rounded already. Most waits weigh just that, which is cheap to store. */
+        bool weighs_its_length = entry.marks & ENTRY_WAIT &&
+                                 entry.weight + WAIT_TICK_NS > entry.duration_ns &&
+                                 entry.weight < entry.duration_ns + WAIT_TICK_NS;
+        entry.weight = divided(weighs_its_length ? entry.duration_ns : entry.weight, divisor);
+        if (entry.waker) {
+            struct waker waker = time_log_waker(raw, entry.waker);
+            waker.stack = named[waker.stack].stack;
+            entry.waker = time_log_add_waker(log, waker);
+        }
+        ARRAY_PUSH(log->entries, entry);
+    }
+    time_log_sort(log);
+}
+
 struct profile *tally_name(const struct tally *tally, struct symbolizer *symbolizer,
                            struct kallsyms *kallsyms, uint64_t divisor)
 {
@@ -139,18 +196,8 @@ struct profile *tally_name(const struct tally *tally, struct symbolizer *symboli
     collect_addresses(tally, used, &addresses);
     name_addresses(tally, &addresses, symbolizer, kallsyms, profile);
     struct named_stack *named = name_stacks(tally, used, &addresses, profile);
-    for (size_t i = 0; i < tally->rows.table.count; i++) {
-        struct row row = tally->rows.table.items[i];
-        struct named_stack stack = named[raw_rows_stack(&tally->rows, i).number];
-        row.flags |= stack.unknown ? ROW_UNKNOWN : 0;
-        row.stack = stack.stack;
-        struct value value = row_table_value(&tally->rows.table, i, 0);
-        value.weight = (value.weight + divisor / 2) / divisor;
-        struct error overflow;
-        if (!row_table_add(&profile->rows, row, 0, value, &overflow)) {
-            profile->quality.lost += value.samples;
-        }
-    }
+    name_rows(&tally->rows.table, named, divisor, profile);
+    name_log(&tally->log, named, divisor, profile);
     free(named);
     free(used);
     free(addresses.sorted.items);

@@ -12,6 +12,7 @@ struct unwound_sample {
     int32_t tid;
     int32_t cpu;
     uint32_t flags; /* of enum row_flag */
+    uint8_t event;  /* its column in the rows */
 };
 
 /* Where the parts that hold samples back deliver them. Only the stack builder counts. */
