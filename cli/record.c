@@ -185,6 +185,7 @@ static const struct flag flags[] = {
     {"unwind", 0, "dwarf|fp",
      "how to find user stacks: unwind tables (the default) or frame pointers"},
     {"off-cpu", 0, NULL, "record time spent blocked, in place of time on a CPU"},
+    {"native", 0, NULL, "leave out the frames of Python, Java and JavaScript"},
     {"every", 0, "S", "write a numbered profile each S seconds"},
     {"stack-size", 0, "BYTES", "stack copied with each sample (what the target needs)"},
     {"no-stitch", 0, NULL, "never continue a large stack from the live process"},

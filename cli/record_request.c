@@ -95,6 +95,7 @@ static bool read_sampling(struct record_options *options, const struct arguments
     options->frame_pointers = frame_pointers;
     options->event = arguments_string(arguments, "event", NULL);
     options->off_cpu = arguments_has(arguments, "off-cpu");
+    options->native = arguments_has(arguments, "native");
     options->no_stitch = arguments_has(arguments, "no-stitch");
     if (options->off_cpu && (options->event || frequency)) {
         error_set(err, "--off-cpu records every wait, so it has no event or frequency");

@@ -14,6 +14,7 @@
 #include "collector/perf/ring_merge.h"
 #include "collector/perf/target_title.h"
 #include "collector/recording.h"
+#include "collector/runtime/supported/supported.h"
 #include "collector/stacks/sample_stack.h"
 
 #include <stdlib.h>
@@ -34,6 +35,7 @@ struct recorder {
     struct module_set *modules;
     struct unwinder *unwinder;
     struct kallsyms *kallsyms;
+    struct runtimes runtimes;
     struct stack_builder *builder;
 
     uint64_t clock_offset_ns; /* from a record's time to our clock's, modulo 2^64 */
@@ -94,12 +96,16 @@ static bool open_stack_builder(struct recorder *recorder, struct error *err)
         return false;
     }
     recorder->modules = module_set_new(MODULES_LIVE);
+    recorder->runtimes = (struct runtimes){.table = SUPPORTED_RUNTIMES,
+                                           .arch = arch,
+                                           .copies_stacks = !recorder->options.frame_pointers};
     recorder->builder = stack_builder_new(&(struct stack_builder_options){
         .source = MODULES_LIVE,
         .modules = recorder->modules,
         .unwinder = recorder->unwinder,
         .kallsyms = recorder->kallsyms,
         .event = recorder->event.type,
+        .runtimes = recorder->options.native ? NULL : &recorder->runtimes,
         .stitch = !recorder->options.no_stitch && !recorder->options.frame_pointers,
     });
     return true;
@@ -264,6 +270,7 @@ void recorder_free(struct recorder *recorder)
     target_destruct(&recorder->target);
     cpu_rings_destruct(&recorder->cpu_rings);
     stack_builder_free(recorder->builder);
+    runtimes_release(&recorder->runtimes);
     unwinder_free(recorder->unwinder);
     module_set_free(recorder->modules);
     kallsyms_free(recorder->kallsyms);

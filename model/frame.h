@@ -11,6 +11,10 @@ enum __attribute__((packed)) frame_kind {
     FRAME_KERNEL,
     FRAME_COMMAND, /* the thread's name, at the root, where the input tells */
     FRAME_MARKER,  /* one of the MARKER_ names */
+    FRAME_PYTHON,
+    FRAME_JAVA,
+    FRAME_JAVASCRIPT,
+    FRAME_INTERPRETER, /* user code of a runtime itself, which only runs those frames */
     FRAME_KINDS
 };
 
@@ -35,6 +39,12 @@ struct frame {
      * module was loaded. 0 if unknown. */
     uint64_t address;
 };
+
+/* A function of Python, Java or JavaScript. */
+static inline bool frame_is_of_runtime(const struct frame *frame)
+{
+    return frame->kind >= FRAME_PYTHON && frame->kind <= FRAME_JAVASCRIPT;
+}
 
 /* The other kinds label a stack, and never run. */
 static inline bool frame_is_code(const struct frame *frame)

@@ -60,7 +60,8 @@ static uint32_t add_frame(struct function_index *function_index, const struct pr
     function->kernel |= frame->kind == FRAME_KERNEL;
     function->code |= frame_is_code(frame);
     function->own |=
-        frame->kind == FRAME_USER && !is_system_library(profile_string(profile, frame->module));
+        frame_is_of_runtime(frame) ||
+        (frame->kind == FRAME_USER && !is_system_library(profile_string(profile, frame->module)));
 
     /* A function with aliases is shown under the one that the profiles use. If they use several, it
      * is shown under the group's first. */

@@ -1,6 +1,7 @@
 #include "analyzer/query/selection.h"
 
 #include "analyzer/query/groups.h"
+#include "analyzer/query/runtime_match.h"
 #include "analyzer/query/sampled.h"
 #include "model/base/text.h"
 #include "model/frame_label.h"
@@ -130,6 +131,9 @@ static const char *match_name(const struct profile *profile, const char *typed,
         } else if (annotated && has_label(profile, i, typed)) {
             roles[i] = GROUP_ENTERS;
         }
+    }
+    if (!has_suffix && !aliases) {
+        runtime_match(profile, typed, roles);
     }
     bool of_kernel = has_suffix || group_knows_kernel_name(wanted);
     free(wanted);

@@ -28,4 +28,5 @@ struct record_options {
     bool frame_pointers;
     bool off_cpu; /* only chooses the event: from then on, ask event_is_wait */
     bool no_stitch;
+    bool native; /* without the frames of Python, Java and JavaScript */
 };

@@ -21,6 +21,9 @@ static void unmap_all(struct process *process)
     moved_text_release(&process->moved_text);
     process->generates_code = false;
     process->has_parents_code = false;
+    process_runtimes_free(process->runtimes);
+    process->runtimes = NULL;
+    process->has_parents_runtimes = false;
 }
 
 static void leave_process(struct thread *thread)
@@ -119,19 +122,30 @@ struct thread *process_table_thread(struct process_table *table, pid_t pid, pid_
 }
 
 struct map_context {
-    struct module_set *modules;
-    struct process *process;
+    const struct process_table *table;
+    const struct thread *thread;
 };
+
+static void notice_runtimes(const struct process_table *table, const struct thread *thread,
+                            const struct mapping *mapping)
+{
+    struct process *process = thread->process;
+    if (table->runtimes && thread->tid > 0) {
+        runtimes_notice(table->runtimes, &process->runtimes, process->pid, thread->tid, mapping);
+    }
+}
 
 static void map_file(void *context, const struct mapped_file *file)
 {
     const struct map_context *into = context;
-    struct module *module = module_set_open(into->modules, file);
+    struct process *process = into->thread->process;
+    struct module *module = module_set_open(into->table->modules, file);
     struct mapping mapping = {file->start, file->end,
                               module_bias(module, file->start, file->offset), module};
-    address_space_map(&into->process->space, mapping);
-    moved_text_follow(&into->process->moved_text, &into->process->space, mapping);
-    into->process->generates_code |= module->process != NULL;
+    address_space_map(&process->space, mapping);
+    moved_text_follow(&process->moved_text, &process->space, mapping);
+    process->generates_code |= module->process != NULL;
+    notice_runtimes(into->table, into->thread, &mapping);
 }
 
 /* A program that has moved all of its text has no executable mapping left that names it. */
@@ -166,6 +180,16 @@ static void inherit_code(struct module_set *modules, struct process *process)
     }
 }
 
+static void inherit_runtimes(const struct process_table *table, const struct thread *thread)
+{
+    const struct address_space *space = &thread->process->space;
+    thread->process->has_parents_runtimes = false;
+    for (const struct mapping *mapping = address_space_first(space, 0, UINT64_MAX); mapping;
+         mapping = address_space_first(space, mapping->end, UINT64_MAX)) {
+        notice_runtimes(table, thread, mapping);
+    }
+}
+
 void thread_set_name(struct thread *thread, const char *name)
 {
     snprintf(thread->name, sizeof thread->name, "%s", name);
@@ -178,13 +202,15 @@ void process_table_complete(struct process_table *table, struct thread *thread)
     if (process->has_parents_code) {
         inherit_code(table->modules, process);
     }
+    if (process->has_parents_runtimes) {
+        inherit_runtimes(table, thread);
+    }
     if (!table->live || thread->tid <= 0) {
         return;
     }
     if (!process->mapped) {
         process->mapped = true;
-        procfs_mappings(process->pid, thread->tid, map_file,
-                        &(struct map_context){table->modules, process});
+        procfs_mappings(process->pid, thread->tid, map_file, &(struct map_context){table, thread});
         if (process->generates_code) {
             find_moved_program(table->modules, process);
         }
@@ -216,6 +242,7 @@ static void follow_fork(struct process_table *table, const struct perf_record *r
         moved_text_copy(&child->process->moved_text, &parent->process->moved_text);
         child->process->generates_code = parent->process->generates_code;
         child->process->has_parents_code = parent->process->generates_code;
+        child->process->has_parents_runtimes = parent->process->runtimes != NULL;
         /* The mappings of a parent outside our pid namespace are not known. */
         child->process->mapped = parent->process->mapped;
     }
@@ -256,7 +283,7 @@ void process_table_follow(struct process_table *table, const struct perf_record 
     } else if (record->kind == RECORD_MAP) {
         struct thread *thread = process_table_thread(table, record->pid, record->tid);
         process_table_complete(table, thread);
-        map_file(&(struct map_context){table->modules, thread->process}, &record->map);
+        map_file(&(struct map_context){table, thread}, &record->map);
     } else if (record->kind == RECORD_EXIT) {
         follow_exit(table, record);
     }

@@ -6,6 +6,7 @@
 #include "collector/elf/moved_text.h"
 #include "collector/host/procfs.h"
 #include "collector/perf/decode.h"
+#include "collector/runtime/runtimes.h"
 #include "model/base/pair_set.h"
 
 /* The tid in the samples of an exiting thread, once the kernel has released its id. */
@@ -22,6 +23,8 @@ struct process {
     struct moved_text moved_text;
     bool generates_code;   /* it has mapped code that has no ELF */
     bool has_parents_code; /* such code is in `space` under its parent's modules */
+    struct process_runtimes *runtimes;
+    bool has_parents_runtimes; /* they are in `space`, and have not been opened */
 };
 
 struct thread {
@@ -37,6 +40,7 @@ struct thread {
 
 struct process_table {
     struct module_set *modules;
+    struct runtimes *runtimes; /* optional */
     bool live;
     struct pair_set tids; /* numbers the threads */
     ARRAY(struct thread *) threads;

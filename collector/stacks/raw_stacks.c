@@ -29,7 +29,11 @@ struct raw_stack raw_stacks_push_user(struct raw_stacks *stacks, struct raw_stac
     struct raw_stack stack = callers;
     for (size_t i = count; i-- > 0;) {
         if (frames[i].module) {
-            stack = raw_stacks_push(stacks, stack, module_id(frames[i].module), frames[i].address);
+            uint32_t mark = frames[i].interpreter ? RAW_INTERPRETER : 0;
+            stack = raw_stacks_push(stacks, stack, module_id(frames[i].module) | mark,
+                                    frames[i].address);
+        } else if (frames[i].named) {
+            stack = raw_stacks_push(stacks, stack, RAW_RUNTIME, frames[i].named);
         } else {
             stack = raw_stacks_push(stacks, stack, RAW_UNMAPPED, 0);
         }

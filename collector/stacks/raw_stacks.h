@@ -8,11 +8,15 @@
 
 /* Where a raw frame's address belongs. Values below these are module ids. */
 enum raw_frame_kind {
-    RAW_COMMAND = INT32_MAX - 4, /* this and the next have the number of a label for an address */
+    RAW_COMMAND = INT32_MAX - 5, /* this and the next have the number of a label for an address */
     RAW_MARKER,
     RAW_KERNEL,
     RAW_UNMAPPED,
+    RAW_RUNTIME, /* the address is the number of a runtime's frame */
 };
+
+/* Added to a module's id, for code that only runs a runtime's frames. */
+#define RAW_INTERPRETER (UINT32_C(1) << 31)
 
 /* A stack of one struct raw_stacks. A profile numbers its stacks differently. */
 struct raw_stack {

@@ -63,7 +63,8 @@ static void unwind_user(struct sample_stack *stack, struct unwinder *unwinder,
                               .bytes = sample->stack,
                               .size = sample->stack_size,
                               .returns = user.first,
-                              .return_count = user.count};
+                              .return_count = user.count,
+                              .guide = process_runtimes_guide(stack->runtimes)};
     if (sample->asked_for_stack && sample->register_abi == PERF_SAMPLE_REGS_ABI_64 &&
         sample->register_mask != arch_frame_pointer_mask(arch)) {
         stack->stack_pointer = copy.address;
@@ -97,8 +98,11 @@ void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
     if (sampled->count == 0) {
         *sampled = (struct addresses){&sample->address, 1};
     }
-    *stack = (struct sample_stack){
-        .kernel = kernel.first, .kernel_count = kernel.count, .user = stack->user};
+    *stack = (struct sample_stack){.kernel = kernel.first,
+                                   .kernel_count = kernel.count,
+                                   .user = stack->user,
+                                   .runtimes = thread->process->runtimes,
+                                   .stitched = stack->stitched};
     stack->user.frames.count = 0;
 
     if (has_registers(sample) || user.count > 0) {
@@ -119,18 +123,45 @@ void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
     }
 }
 
-struct raw_stack sample_stack_push(const struct sample_stack *stack, struct raw_stacks *stacks,
-                                   struct raw_stack callers, size_t user_count)
+static struct raw_stack push_chains(const struct sample_stack *stack, struct raw_stacks *stacks,
+                                    struct raw_stack callers, const struct call_chain *user)
 {
     struct raw_stack pushed =
-        raw_stacks_push_user(stacks, callers, stack->user.frames.items, user_count);
+        raw_stacks_push_user(stacks, callers, user->frames.items, user->frames.count);
     for (size_t i = stack->kernel_count; i-- > 0;) {
         pushed = raw_stacks_push(stacks, pushed, RAW_KERNEL, stack->kernel[i]);
     }
     return pushed;
 }
 
+struct raw_stack sample_stack_push(const struct sample_stack *stack, struct raw_stacks *stacks,
+                                   struct raw_stack callers, size_t user_count)
+{
+    if (user_count == 0) {
+        return push_chains(stack, stacks, callers, &(struct call_chain){0});
+    }
+    bool whole = stack->end == UNWIND_COMPLETE;
+    return push_chains(stack, stacks, callers,
+                       process_runtimes_interpret(stack->runtimes, &stack->user, whole, false));
+}
+
+struct raw_stack sample_stack_push_stitched(struct sample_stack *stack, struct raw_stacks *stacks,
+                                            struct raw_stack callers,
+                                            const struct call_chain *outer)
+{
+    struct call_chain *whole = &stack->stitched;
+    size_t inner = stack->user.last_step;
+    whole->frames.count = inner + outer->frames.count;
+    ARRAY_RESERVE(whole->frames, whole->frames.count);
+    memcpy(whole->frames.items, stack->user.frames.items, inner * sizeof(struct code_address));
+    memcpy(whole->frames.items + inner, outer->frames.items,
+           outer->frames.count * sizeof(struct code_address));
+    return push_chains(stack, stacks, callers,
+                       process_runtimes_interpret(stack->runtimes, whole, true, true));
+}
+
 void sample_stack_release(struct sample_stack *stack)
 {
     free(stack->user.frames.items);
+    free(stack->stitched.frames.items);
 }

@@ -20,11 +20,18 @@ struct sample_stack {
     struct walk walk;       /* where unwinding stopped */
     uint64_t stack_pointer; /* of the sample; 0 unless a copy of the stack was walked */
     bool stackless;         /* in the kernel, with no user stack to be seen */
+    struct process_runtimes *runtimes;
+    struct call_chain stitched;
 };
 
 void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
                          const struct thread *thread, const struct sample *sample);
-/* The stack in which `callers` calls the innermost `user_count` user frames, then the kernel's. */
+/* The stack in which `callers` calls the user frames, then the kernel's. `user_count` is their
+ * count, or 0 to leave them out. */
 struct raw_stack sample_stack_push(const struct sample_stack *stack, struct raw_stacks *stacks,
                                    struct raw_stack callers, size_t user_count);
+/* The same, where `outer` continues the user frames from the one in which the walk stopped. */
+struct raw_stack sample_stack_push_stitched(struct sample_stack *stack, struct raw_stacks *stacks,
+                                            struct raw_stack callers,
+                                            const struct call_chain *outer);
 void sample_stack_release(struct sample_stack *stack);

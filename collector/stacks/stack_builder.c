@@ -63,6 +63,7 @@ struct stack_builder *stack_builder_new(const struct stack_builder_options *opti
     struct stack_builder *builder = memory_new(1, sizeof *builder);
     builder->options = *options;
     process_table_construct(&builder->processes, options->modules, options->source == MODULES_LIVE);
+    builder->processes.runtimes = options->runtimes;
     builder->processes.forget = forget_thread;
     builder->processes.context = builder;
     builder->symbolizer = symbolizer_new(options->modules);
@@ -164,9 +165,7 @@ static bool hold_or_cut(struct stack_builder *builder, struct thread *thread,
         outer = stitcher_continue(builder->stitcher, thread, &stack->walk, sample->time_ns);
     }
     if (outer) {
-        struct raw_stack seam =
-            raw_stacks_push_user(stacks, command, outer->frames.items, outer->frames.count);
-        held.whole.stack = push_frames(builder, seam, depth - 1);
+        held.whole.stack = sample_stack_push_stitched(&builder->stack, stacks, command, outer);
         held.whole.flags = ROW_STITCHED;
         stitcher_hold(builder->stitcher, thread, &held);
         return true;
@@ -215,6 +214,7 @@ static void add_sample(struct stack_builder *builder, const struct perf_record *
     process_table_complete(&builder->processes, thread);
 
     struct sample_stack *stack = &builder->stack;
+    process_runtimes_begin(thread->process->runtimes, record->tid, record->cpu, record->time);
     sample_stack_unwind(stack, builder->options.unwinder, thread, &record->sample);
     if (!stack->stackless) {
         thread->just_executed = false;
@@ -227,6 +227,7 @@ static void add_sample(struct stack_builder *builder, const struct perf_record *
         }
     }
     route_sample(builder, thread, record);
+    process_runtimes_end(thread->process->runtimes);
 }
 
 static void follow_switch(struct stack_builder *builder, const struct perf_record *record)
@@ -306,6 +307,9 @@ void stack_builder_cut(struct stack_builder *builder, uint64_t end_ns, struct ta
     if (builder->waits) {
         waits_carry_over(builder->waits, end_ns, &builder->tally.stacks, &next.stacks);
     }
+    if (builder->options.runtimes) {
+        runtime_notes_move(&builder->options.runtimes->notes, &builder->tally.runtime_notes);
+    }
     *tally = builder->tally;
     builder->tally = next;
 }
@@ -342,10 +346,12 @@ struct profile *stack_builder_name(const struct stack_builder *builder, const st
     const struct stack_builder_options *options = &builder->options;
     struct profile *profile =
         tally_name(tally, builder->symbolizer, options->kallsyms,
+                   options->runtimes ? &options->runtimes->frames : NULL,
                    event_is_wait(&options->event) ? NANOSECONDS_A_MICROSECOND : 1);
     profile->quality.knows_lost = true;
     profile->quality.known_flags = ROW_INCOMPLETE | ROW_STITCHED | ROW_UNKNOWN;
     explain_cuts(tally, profile);
+    runtime_notes_write(&tally->runtime_notes, profile);
     symbolizer_note_missing(builder->symbolizer, profile);
     return profile;
 }
@@ -397,7 +403,10 @@ void stack_builder_reread_process(struct stack_builder *builder, pid_t pid)
 uint64_t stack_builder_begin_batch(struct stack_builder *builder, uint64_t now_ns)
 {
     process_table_sweep(&builder->processes, now_ns);
-    return builder->stitcher ? stitcher_read(builder->stitcher, now_ns) : UINT64_MAX;
+    struct runtimes *runtimes = builder->options.runtimes;
+    uint64_t for_runtimes = runtimes ? runtimes_begin_batch(runtimes) : UINT64_MAX;
+    uint64_t pause_ns = builder->stitcher ? stitcher_read(builder->stitcher, now_ns) : UINT64_MAX;
+    return pause_ns < for_runtimes ? pause_ns : for_runtimes;
 }
 
 uint64_t stack_builder_samples(const struct stack_builder *builder)

@@ -17,8 +17,9 @@ struct stack_builder_options {
     struct module_set *modules;
     struct unwinder *unwinder;
     struct kallsyms *kallsyms;
-    struct event event; /* only its kind is read; zero will do for one that is no wait */
-    bool stitch;        /* live only */
+    struct event event;        /* only its kind is read; zero will do for one that is no wait */
+    bool stitch;               /* live only */
+    struct runtimes *runtimes; /* live only, and optional */
 };
 
 struct stack_builder *stack_builder_new(const struct stack_builder_options *options);

@@ -156,6 +156,7 @@ static void walk_through(struct stitcher *stitcher, struct snapshot *snapshot,
     }
     struct walk walk = *seam;
     struct stack_copy copy = live_stack_from(&snapshot->stack, stack_pointer_of(seam));
+    copy.guide = process_runtimes_guide(thread->process->runtimes);
     snapshot->walked = true;
     snapshot->seam = *seam;
     snapshot->outer.frames.count = 0;

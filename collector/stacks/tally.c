@@ -8,6 +8,7 @@ void tally_release(struct tally *tally)
 {
     raw_stacks_release(&tally->stacks);
     row_table_release(&tally->rows.table);
+    runtime_notes_release(&tally->runtime_notes);
     time_log_release(&tally->log);
 }
 

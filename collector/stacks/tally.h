@@ -1,6 +1,7 @@
 /* Counts samples by raw stack while recording. tally_names.h makes a profile of the counts. */
 #pragma once
 
+#include "collector/runtime/runtime_notes.h"
 #include "collector/stacks/unwound_sample.h"
 #include "model/time_log.h"
 
@@ -20,6 +21,7 @@ struct tally {
     uint64_t start_ns;
     uint64_t without_rule; /* incomplete samples that a larger stack copy would not have mended */
     uint64_t without_user_stack; /* others, which came with no user registers or an empty copy */
+    struct runtime_notes runtime_notes;
 };
 
 /* The thread or interrupt that ended a wait. */

@@ -58,16 +58,21 @@ static void collect_addresses(const struct tally *tally, const bool *used,
     addresses->namings = memory_new(addresses->sorted.count, sizeof *addresses->namings);
     for (size_t i = 0; i < addresses->sorted.count; i++) {
         addresses->namings[i].address = addresses->sorted.items[i].second;
+        addresses->namings[i].interpreter = addresses->sorted.items[i].first & RAW_INTERPRETER;
     }
 }
 
-static void name_without_code(const struct tally *tally, uint32_t kind, struct naming *naming,
-                              struct profile *profile, struct frame_list *list)
+static void name_without_code(const struct tally *tally,
+                              const struct runtime_frames *runtime_frames, uint32_t kind,
+                              struct naming *naming, struct profile *profile,
+                              struct frame_list *list)
 {
     uint32_t frame = 0;
     if (kind == RAW_UNMAPPED) {
         frame = profile_named_frame(profile, NAME_UNKNOWN, FRAME_USER);
         naming->unknown = true;
+    } else if (kind == RAW_RUNTIME) {
+        frame = runtime_frames_name(runtime_frames, (uint32_t)naming->address, profile);
     } else {
         frame =
             profile_named_frame(profile, tally->stacks.labels.strings.items[naming->address].bytes,
@@ -80,7 +85,7 @@ static void name_without_code(const struct tally *tally, uint32_t kind, struct n
 
 static void name_addresses(const struct tally *tally, struct address_names *addresses,
                            struct symbolizer *symbolizer, struct kallsyms *kallsyms,
-                           struct profile *profile)
+                           const struct runtime_frames *runtime_frames, struct profile *profile)
 {
     for (size_t first = 0, past = 0; first < addresses->sorted.count; first = past) {
         uint32_t kind = (uint32_t)addresses->sorted.items[first].first;
@@ -90,11 +95,13 @@ static void name_addresses(const struct tally *tally, struct address_names *addr
         struct naming *namings = addresses->namings + first;
         if (kind == RAW_KERNEL) {
             kallsyms_name(kallsyms, namings, past - first, profile, &addresses->frames);
-        } else if (kind < RAW_COMMAND) {
-            symbolizer_name(symbolizer, kind, namings, past - first, profile, &addresses->frames);
+        } else if (kind < RAW_COMMAND || kind & RAW_INTERPRETER) {
+            symbolizer_name(symbolizer, kind & ~RAW_INTERPRETER, namings, past - first, profile,
+                            &addresses->frames);
         } else {
             for (size_t i = 0; i < past - first; i++) {
-                name_without_code(tally, kind, &namings[i], profile, &addresses->frames);
+                name_without_code(tally, runtime_frames, kind, &namings[i], profile,
+                                  &addresses->frames);
             }
         }
     }
@@ -184,7 +191,8 @@ static void name_log(const struct time_log *raw, const struct named_stack *named
 }
 
 struct profile *tally_name(const struct tally *tally, struct symbolizer *symbolizer,
-                           struct kallsyms *kallsyms, uint64_t divisor)
+                           struct kallsyms *kallsyms, const struct runtime_frames *runtime_frames,
+                           uint64_t divisor)
 {
     struct profile *profile = profile_new();
     profile->rows.slice_ns = tally->rows.table.slice_ns;
@@ -194,7 +202,7 @@ struct profile *tally_name(const struct tally *tally, struct symbolizer *symboli
     struct address_names addresses = {0};
     bool *used = find_used_stacks(tally);
     collect_addresses(tally, used, &addresses);
-    name_addresses(tally, &addresses, symbolizer, kallsyms, profile);
+    name_addresses(tally, &addresses, symbolizer, kallsyms, runtime_frames, profile);
     struct named_stack *named = name_stacks(tally, used, &addresses, profile);
     name_rows(&tally->rows.table, named, divisor, profile);
     name_log(&tally->log, named, divisor, profile);

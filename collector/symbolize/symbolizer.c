@@ -266,6 +266,7 @@ static void add_frames(struct module_names *names, struct lookup *lookup, struct
     }
     for (size_t i = 0; i < lookup->count; i++) {
         bool named = lookup_is_named(lookup, i);
+        frame.kind = namings[i].interpreter ? FRAME_INTERPRETER : FRAME_USER;
         frame.address = addressed ? namings[i].address : 0;
         namings[i].first_frame = list->frames.count;
         if (named) {

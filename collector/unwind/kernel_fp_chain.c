@@ -42,7 +42,7 @@ static bool add_hidden_caller(struct rule_cache *cache, const struct site *retur
                                      : (struct code_address){0};
     uint64_t start = tables_go_caller(rule_cache_tables(cache, module), returned_to->address,
                                       callee.module == module ? callee.address : 0);
-    ARRAY_PUSH(chain->frames, (struct code_address){module, start});
+    ARRAY_PUSH(chain->frames, (struct code_address){.module = module, .address = start});
     return true;
 }
 

@@ -58,5 +58,5 @@ static inline bool site_surely_hides_caller(const struct site *site)
 static inline struct code_address site_code_address(const struct site *site)
 {
     bool after_call = site->at_call && site->rule.kind != RULE_SIGNAL && !site->rule.at_start;
-    return (struct code_address){site->module, site->address - after_call};
+    return (struct code_address){.module = site->module, .address = site->address - after_call};
 }

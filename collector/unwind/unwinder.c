@@ -1,13 +1,15 @@
 #include "collector/unwind/unwinder.h"
 
 #include "collector/unwind/frame_pointers.h"
+#include "collector/unwind/guide.h"
 #include "collector/unwind/kernel_fp_chain.h"
 
 #include <stdlib.h>
 
 enum {
-    SIGNAL_LIMIT = 64,       /* handlers in one stack; more is a loop */
-    LARGEST_FRAME = 1 << 24, /* a frame pointer that is further away is some other value */
+    SIGNAL_LIMIT = 64,          /* handlers in one stack; more is a loop */
+    LARGEST_FRAME = 1 << 24,    /* a frame pointer that is further away is some other value */
+    GUIDED_FRAME_LIMIT = 50000, /* a frame of the machine can stand for many */
 };
 
 struct unwinder {
@@ -203,6 +205,7 @@ static enum unwind_end walk_copy(struct walk_context *context, struct walk *walk
 {
     struct site *site = site_of(context, walk);
     if (!site) {
+        chain->last_step = chain->frames.count;
         uint64_t address = walk->registers.values[REGISTER_INSTRUCTION] - walk->at_call;
         ARRAY_PUSH(chain->frames, (struct code_address){.address = address});
         return UNWIND_NO_RULE;
@@ -215,6 +218,7 @@ static enum unwind_end walk_copy(struct walk_context *context, struct walk *walk
         ARRAY_PUSH(chain->frames, site_code_address(site));
         struct unwind_step step = step_up(context, &site, frame, caller);
         if (!step.found) {
+            chain->last_step = chain->frames.count - 1;
             if (frame != walk) {
                 *walk = *frame;
             }
@@ -223,6 +227,71 @@ static enum unwind_end walk_copy(struct walk_context *context, struct walk *walk
         struct walk *callee = frame;
         frame = caller;
         caller = callee;
+    }
+}
+
+/* Takes the step that the guide leaves to the unwinder. */
+static struct unwind_step step_unguided(struct walk_context *context, struct guided_step *asked)
+{
+    struct site *site = site_of(context, asked->walk);
+    struct code_address code = asked->code;
+    /* Only the site knows whether a call precedes a return address. */
+    if (site && code.module == site->module && code.address == site->address - site->at_call) {
+        code.address = site_code_address(site).address;
+    }
+    ARRAY_PUSH(asked->chain->frames, code);
+    if (!site || !register_is_known(&asked->walk->registers, REGISTER_STACK)) {
+        return STEP_ENDS(UNWIND_NO_RULE);
+    }
+    struct unwind_step step = step_from(context, site, asked->walk, asked->caller);
+    memset(asked->caller->guide_state, 0, sizeof asked->caller->guide_state);
+    return step;
+}
+
+static struct unwind_step step_guided(struct walk_context *context, struct guided_step *asked)
+{
+    const struct guide *guide = &context->stack->guide;
+    enum guide_answer answer = guide->step(guide->context, asked);
+    struct unwind_step step = answer == GUIDE_PASSES  ? step_unguided(context, asked)
+                              : answer == GUIDE_STEPS ? STEP_FOUND
+                                                      : STEP_ENDS(asked->end);
+    return step.found ? check_progress(context, asked->walk, asked->caller) : step;
+}
+
+static struct code_address code_of(const struct walk_context *context, const struct walk *walk)
+{
+    const uint64_t *values = walk->registers.values;
+    uint64_t address = values[REGISTER_INSTRUCTION] - walk->at_call;
+    const struct mapping *mapping = address_space_find(context->space, address);
+    return (struct code_address){.module = mapping ? mapping->module : NULL,
+                                 .address = address - (mapping ? mapping->bias : 0),
+                                 .stack_pointer = values[REGISTER_STACK]};
+}
+
+static enum unwind_end walk_guided(struct walk_context *context, struct walk *walk,
+                                   struct call_chain *chain)
+{
+    struct walk caller = {0};
+    struct guided_step asked = {.space = context->space,
+                                .rules = &context->unwinder->cache,
+                                .stack = context->stack,
+                                .walk = walk,
+                                .code = code_of(context, walk),
+                                .chain = chain,
+                                .caller = &caller};
+    for (;;) {
+        chain->last_step = chain->frames.count;
+        caller = (struct walk){.at_call = true};
+        struct unwind_step step = step_guided(context, &asked);
+        if (!step.found) {
+            return step.end;
+        }
+        caller.registers.values[REGISTER_INSTRUCTION] &= context->arch->code_address_mask;
+        asked.code = code_of(context, &caller);
+        if (!asked.code.module || chain->frames.count > GUIDED_FRAME_LIMIT) {
+            return UNWIND_DAMAGED;
+        }
+        *walk = caller;
     }
 }
 
@@ -255,7 +324,7 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_sp
     struct registers sampled;
     registers_copy_for_call(&sampled, &walk->registers);
     rule_cache_tick(&unwinder->cache);
-    enum unwind_end end = walk_copy(&context, walk, chain);
+    enum unwind_end end = (stack->guide.step ? walk_guided : walk_copy)(&context, walk, chain);
     if (end != UNWIND_COMPLETE && stack->return_count > 1 &&
         kernel_fp_chain_continue(&unwinder->cache, space, stack, &sampled, walk, chain)) {
         return UNWIND_COMPLETE;
@@ -295,6 +364,9 @@ enum unwind_end unwinder_follow(struct unwinder *unwinder, const struct address_
 
 bool unwinder_starts_thread(struct unwinder *unwinder, struct code_address caller)
 {
+    if (!caller.module) {
+        return false;
+    }
     struct site *site = rule_cache_find(&unwinder->cache, caller.module, caller.address + 1, true);
     return site_ends_pointer_chain(unwinder->cache.arch, site) && site->starts_thread;
 }

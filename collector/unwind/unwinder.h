@@ -17,7 +17,7 @@ const struct arch *unwinder_arch(const struct unwinder *unwinder);
 void unwinder_become_reference(struct unwinder *unwinder);
 
 /* Appends the frame that the walk stands in, then its callers, and leaves the walk at the last.
- * To go on after UNWIND_OUT_OF_COPY, drop that last frame from the chain and call again with
+ * To go on after UNWIND_OUT_OF_COPY, shorten the chain to its `last_step` and call again with
  * a copy that starts at the walk's stack pointer. */
 enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
                               const struct stack_copy *stack, struct walk *walk,

@@ -12,6 +12,20 @@ enum unwind_end {
     UNWIND_DAMAGED,     /* the rules led somewhere that no frame can be */
 };
 
+enum guide_answer {
+    GUIDE_PASSES, /* the unwinder appends the frame's `code` and steps */
+    GUIDE_STEPS,  /* `caller` is filled in */
+    GUIDE_ENDS,   /* `end` says why. After UNWIND_OUT_OF_COPY, the frame may be asked for again. */
+};
+
+struct guided_step;
+
+/* A language's runtime, which is asked first about every frame: see guide.h. */
+struct guide {
+    enum guide_answer (*step)(void *context, struct guided_step *step); /* NULL for no guide */
+    void *context;
+};
+
 /* Memory of the target. */
 struct stack_copy {
     uint64_t address;
@@ -22,12 +36,17 @@ struct stack_copy {
      * pointers. Give it only with the sample's own registers. */
     const uint64_t *returns;
     size_t return_count;
+    struct guide guide; /* only unwinder_walk asks it */
 };
 
 /* An address inside an instruction: for a return address, one has been taken off. */
 struct code_address {
-    struct module *module; /* NULL outside every mapping */
+    struct module *module; /* NULL outside every mapping, and if it is `named` */
     uint64_t address;      /* the module's own */
+    /* The rest is 0 unless the process has a runtime. */
+    uint64_t stack_pointer; /* of the machine's frame; 0 if unknown */
+    uint32_t named;         /* the number of a runtime's frame */
+    uint32_t interpreter;   /* 1 for native code that only runs a runtime's frames */
 };
 
 /* A walk up one stack. It can be copied, and taken up again with more memory. */
@@ -35,9 +54,11 @@ struct walk {
     struct registers registers; /* of the last frame found */
     bool at_call;               /* its instruction pointer is a return address */
     bool loose_stack; /* its stack pointer follows from a callee's frame pointer, and may be off */
+    uint64_t guide_state[2]; /* what a guide left for itself; 0 after any other step */
 };
 
 /* Innermost first. */
 struct call_chain {
     ARRAY(struct code_address) frames;
+    size_t last_step; /* where the frames begin that the walk's last frame stands for */
 };

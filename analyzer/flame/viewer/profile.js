@@ -3,7 +3,9 @@
 import { hashText } from "./text.js";
 
 /** The values of `enum frame_kind`. */
-export const KIND = { user: 0, kernel: 1, command: 2, marker: 3 };
+export const KIND = {
+  user: 0, kernel: 1, command: 2, marker: 3, python: 4, java: 5, javascript: 6, interpreter: 7,
+};
 const LARGE_ROW_COUNT = 20000;
 
 /**

@@ -22,7 +22,8 @@ function groupRoles(profile, group) {
     const inKernel = group.kind === "kernel" ? ROLE.enters : ROLE.leaves;
     const elsewhere = group.kind === "kernel" ? ROLE.passes : ROLE.enters;
     return Uint8Array.from(profile.symbols, ({ kind }) =>
-      kind === KIND.kernel ? inKernel : kind === KIND.user ? elsewhere : ROLE.passes);
+      kind === KIND.kernel ? inKernel
+        : kind === KIND.command || kind === KIND.marker ? ROLE.passes : elsewhere);
   }
   const roles = new Uint8Array(profile.symbols.length);
   for (const role of /** @type {const} */ (["enters", "leaves"])) {

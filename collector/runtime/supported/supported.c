@@ -1,0 +1,12 @@
+#include "collector/runtime/supported/supported.h"
+
+static const struct runtime RUBY = {.name = "Ruby", .markers = {"ruby_run_node"}};
+static const struct runtime PHP = {.name = "PHP", .markers = {"zend_execute"}};
+static const struct runtime PERL = {.name = "Perl", .markers = {"perl_run"}};
+
+const struct runtime *const SUPPORTED_RUNTIMES[] = {
+    &RUBY,
+    &PHP,
+    &PERL,
+    NULL,
+};

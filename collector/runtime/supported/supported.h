@@ -1,0 +1,7 @@
+/* The runtimes that are recognised. */
+#pragma once
+
+#include "collector/runtime/runtime.h"
+
+/* Ends with NULL. */
+extern const struct runtime *const SUPPORTED_RUNTIMES[];
