@@ -4,11 +4,10 @@
 
 #include <string.h>
 
-void exports_visit(struct module *module, bool (*visit)(void *context, struct exported symbol),
-                   void *context)
+static void visit_table(Elf *elf, const char *table,
+                        bool (*visit)(void *context, struct exported symbol), void *context)
 {
-    Elf *elf = module_elf(module);
-    Elf_Scn *section = section_find(elf, ".dynsym");
+    Elf_Scn *section = section_find(elf, table);
     Elf_Data *entries = section ? elf_getdata(section, NULL) : NULL;
     GElf_Shdr header;
     if (!entries || !gelf_getshdr(section, &header)) {
@@ -22,6 +21,12 @@ void exports_visit(struct module *module, bool (*visit)(void *context, struct ex
             return;
         }
     }
+}
+
+void exports_visit(struct module *module, bool (*visit)(void *context, struct exported symbol),
+                   void *context)
+{
+    visit_table(module_elf(module), ".dynsym", visit, context);
 }
 
 static bool keep_if_wanted(void *context, struct exported symbol)
@@ -38,5 +43,14 @@ struct exported exports_find(struct module *module, const char *name)
 {
     struct exported wanted = {.name = name};
     exports_visit(module, keep_if_wanted, &wanted);
+    return wanted;
+}
+
+struct exported exports_find_any(struct module *module, const char *name)
+{
+    struct exported wanted = exports_find(module, name);
+    if (wanted.address == 0) {
+        visit_table(module_elf(module), ".symtab", keep_if_wanted, &wanted);
+    }
     return wanted;
 }

@@ -14,3 +14,5 @@ void exports_visit(struct module *module, bool (*visit)(void *context, struct ex
                    void *context);
 /* Its address is 0 if there is none of that name. Reads the whole table. */
 struct exported exports_find(struct module *module, const char *name);
+/* The same, or else one that is not exported, if the file is not stripped. */
+struct exported exports_find_any(struct module *module, const char *name);
