@@ -117,9 +117,12 @@ static size_t cpu_time_event(const struct profile *profile)
 static void describe_part(const struct filter *filter, const struct profile *whole,
                           struct profile *part)
 {
-    /* Otherwise a share of the part would be multiplied by the time of the whole. */
-    part->origin.cpu_time_ns =
-        (uint64_t)(whole->origin.cpu_time_ns * kept_of(whole, part, cpu_time_event(whole)));
+    /* A clock's samples tell the part's time, and nothing says that what no sample saw belongs to
+     * it. Other events have only their share of the whole's time to go by. */
+    const struct event *event = profile_event(whole);
+    bool times_itself = event_is_clock(event) && event->unit.kind == UNIT_NANOSECONDS;
+    long double kept = times_itself ? 0 : kept_of(whole, part, cpu_time_event(whole));
+    part->origin.cpu_time_ns = (uint64_t)(whole->origin.cpu_time_ns * kept);
     profile_note(part, "%s kept %s of %s samples (%.1Lf%%); shares are of those kept.",
                  filter->as_typed.bytes, grouped(profile_total(part).samples).digits,
                  grouped(profile_total(whole).samples).digits, 100 * kept_of(whole, part, 0));

@@ -131,6 +131,16 @@ def test_time_that_no_sample_saw_is_in_no_function(settings):
         "diff", *files).stdout
 
 
+@pytest.mark.parametrize("flags", [("--focus", "hot"), ("--ignore", "cold")])
+def test_a_filter_keeps_only_the_time_of_the_samples_that_it_keeps(flags):
+    used = {"hot": 400, "cold": 100}
+    files = recording("a", used), recording("b", used, cpu_time_ns=860 * MILLISECOND)
+    result = run_json("diff", *files, *flags)
+    assert (result["after"]["cpu_us"], result["cpu"]["change"]) == (400_000, 0)
+    lossy = recording("c", used, cpu_time_ns=860 * MILLISECOND, knows_lost=1, lost=360)
+    assert run_json("diff", files[0], lossy, *flags)["cpu"] is None
+
+
 def test_lost_samples_do_not_make_a_function_faster():
     after = [recording(f"lossy{n}", USUAL, speed / 2, knows_lost=1, lost=2000,
                        cpu_time_ns=round(4e9 * speed)) for n, speed in enumerate(SPEEDS)]
