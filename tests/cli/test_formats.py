@@ -87,6 +87,31 @@ def test_a_listing_keeps_its_source_lines_apart_from_its_names():
     assert "knot.h:9" in run("report", path, "--lines", "knot").stdout
 
 
+def waits_listed(**microseconds):
+    return "".join(f"\n    finish_task_switch.isra.0\n    __schedule\n    --\n    {name}\n"
+                   f"    -                loom (731)\n        {time}\n"
+                   for name, time in microseconds.items())
+
+
+def test_the_microseconds_of_offcputime_are_time_and_not_samples():
+    text = ("Tracing off-CPU time (us) of PID 731 by user + kernel stack for 4 secs.\n"
+            + waits_listed(nap=3_000_000, fetch=1_000_000))
+    assert "2 samples, 4,000,000 microseconds off-CPU" in run("report", input=text).stderr
+    nap = run_json("report", "--symbol", "nap", input=text)["profiles"][0]["symbols"][0]
+    assert nap["share"] == 75 and nap["low"] < 50
+    assert sorted(fold(input=text).values()) == [1_000_000, 3_000_000]
+
+
+@pytest.mark.parametrize("text, doubted", [
+    (waits_listed(nap=3001, fetch=1000), True),
+    ("loom;nap;schedule;__schedule 3001\nloom;fetch;schedule_[k] 1000\n", True),
+    ("loom;nap;schedule;__schedule 3001\nloom;spin 1000\n", False),
+    ("loom;schedule;spin 3001\n", False),
+])
+def test_counts_of_stacks_that_end_in_the_scheduler_are_doubted(text, doubted):
+    assert ("may be times off the CPU" in run("report", input=text).stderr) == doubted
+
+
 def test_event_chooses_among_several():
     path = FORMATS / "perf-script/two-events.in"
     assert fold(path, "--event", "instructions") == {("loom", "main", "spin"): 1}

@@ -315,6 +315,7 @@ static bool finish_column(struct column *column, const struct skipped_lines *ski
     }
     infer_quality(column->profile);
     infer_periods(column->profile);
+    infer_waits(column->profile);
     note_lack_of_callers(column->profile);
     skipped_lines_note(skipped, column->profile);
     return true;

@@ -1,5 +1,6 @@
 #include "analyzer/read/input/inference.h"
 
+#include "model/base/span.h"
 #include "model/base/text.h"
 
 #include <stdlib.h>
@@ -14,6 +15,9 @@ enum {
 /* Ours, and what bcc and bpftrace put in place of frames that they could not get. */
 static const char *const MISSING_FRAMES[] = {MARKER_INCOMPLETE, "[Missed User Stack]",
                                              "[Missed Kernel Stack]", "<unwind failure>"};
+
+/* No thread is on a CPU for so much of its time in the scheduler. */
+static const double LIKELY_WAITING_SHARE = 0.9;
 
 static uint8_t flag_of(const struct profile *profile, const struct frame *frame)
 {
@@ -88,5 +92,39 @@ void infer_periods(struct profile *profile)
     } else if (profile_total(profile).samples > MOST_LIKELY_SAMPLES) {
         profile_note(profile, "The counts are so large that they are probably periods and not "
                               "samples. If so, intervals and significance do not hold.");
+    }
+}
+
+static bool is_scheduler(const struct profile *profile, const struct frame *frame)
+{
+    struct span name = span_of(profile_string(profile, frame->name));
+    return span_is(name, "schedule")
+               ? frame->kind == FRAME_KERNEL
+               : span_is(name, "__schedule") || span_starts(name, "finish_task_switch");
+}
+
+void infer_waits(struct profile *profile)
+{
+    bool *switches = memory_new(profile->frames.count, sizeof *switches);
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        switches[i] = is_scheduler(profile, &profile->frames.items[i]);
+    }
+    bool *waits = memory_new(profile->stacks.count, sizeof *waits);
+    for (size_t i = 1; i < profile->stacks.count; i++) {
+        waits[i] =
+            waits[profile->stacks.items[i].parent] || switches[profile->stacks.items[i].frame];
+    }
+    double waiting = 0;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        waiting +=
+            waits[profile->rows.items[i].stack] ? (double)profile_value(profile, i).weight : 0;
+    }
+    free(waits);
+    free(switches);
+    if (!event_is_wait(profile_event(profile)) &&
+        waiting > LIKELY_WAITING_SHARE * (double)profile_total(profile).weight) {
+        profile_note(profile,
+                     "The stacks end in the scheduler, so the counts may be times off the "
+                     "CPU and not samples. If so, intervals and significance do not hold.");
     }
 }

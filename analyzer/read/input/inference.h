@@ -12,3 +12,6 @@ uint64_t common_factor_of_counts(const struct profile *profile);
 /* stackcollapse-perf.pl and inferno add up periods and call them samples. Adds a note where that
  * shows, since a million times too many samples make every difference look significant. */
 void infer_periods(struct profile *profile);
+/* offcputime and its like give microseconds where other tools give samples, and not always under a
+ * heading. Adds a note if the stacks are those of threads that left the CPU. */
+void infer_waits(struct profile *profile);

@@ -249,7 +249,8 @@ static bool add_entry(struct reader *reader, struct span digits, struct error *e
         }
     }
     clear_entry(reader);
-    return !counts || profile_add(profile, row, (struct value){samples, samples}, err);
+    struct value value = {event_is_wait(profile_event(profile)) ? 1 : samples, samples};
+    return !counts || profile_add(profile, row, value, err);
 }
 
 static bool take_map_line(struct reader *reader, struct span line, struct error *err)
@@ -258,6 +259,20 @@ static bool take_map_line(struct reader *reader, struct span line, struct error 
     bool ends = take_map_end(&line, &count);
     add_keys(reader, line);
     return !ends || add_entry(reader, count, err);
+}
+
+/* A line that is not indented. Returns whether it is one that the tools print beside the stacks. */
+static bool take_remark(struct profile *profile, struct span line)
+{
+    if (span_starts(line, "Tracing off-CPU time (us)") && profile->rows.count == 0) {
+        profile_set_event(profile, 0,
+                          (struct event){"off-cpu", EVENT_OFF_CPU, unit_named("microseconds"), 0});
+        profile_note(profile, "The listing gives each stack's time off the CPU, and not how often "
+                              "it waited. Each counts as one sample, so intervals are wide.");
+        return true;
+    }
+    return span_starts(line, "Attach") || span_starts(line, "Sampling at") ||
+           span_starts(line, "Detaching") || span_is(line, "^C");
 }
 
 static bool take_line(struct reader *reader, struct span line, uint64_t number, struct error *err)
@@ -282,8 +297,7 @@ static bool take_line(struct reader *reader, struct span line, uint64_t number, 
         return take_map_line(reader, content, err);
     }
     if (!reader->in_map && !is_blank(*line.bytes)) {
-        if (!span_starts(line, "Attach") && !span_starts(line, "Sampling at") &&
-            !span_starts(line, "Detaching") && !span_is(content, "^C")) {
+        if (!take_remark(reader->profile, content)) {
             skipped_lines_add(&reader->skipped, number, line);
         }
     } else if (!reader->in_map && span_all(content, is_digit)) {
@@ -312,6 +326,7 @@ static bool read_lines(struct reader *reader, struct stream *stream, struct erro
     }
     abandon_entry(reader);
     infer_quality(reader->profile);
+    infer_waits(reader->profile);
     skipped_lines_note(&reader->skipped, reader->profile);
     return event_choice_finish(&reader->maps, reader->profile, err);
 }
