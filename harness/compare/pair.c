@@ -106,13 +106,16 @@ static void drop_process(struct profile *profile, pid_t pid)
 }
 
 /* The samples of the command without its runner, and the kernel's account of its time. */
-static struct profile *take_profile(const struct run *run, const struct run_cost *cost)
+static struct profile *take_profile(const struct run *run, struct run_cost *cost)
 {
     struct error no_samples;
     recorder_stop(run->recorder);
     struct profile *profile = recorder_take(run->recorder, &no_samples);
     if (profile) {
+        double with_runner = fmax(1, (double)profile_total(profile).weight);
         drop_process(profile, run->pid);
+        cost->sampled_ns = (uint64_t)((double)profile->origin.cpu_time_ns *
+                                      (double)profile_total(profile).weight / with_runner);
     }
     if (!profile || profile_total(profile).samples == 0) {
         profile_free(profile);

@@ -18,6 +18,7 @@ struct run_cost {
     uint64_t user_ns;
     uint64_t system_ns;
     uint64_t wall_ns;
+    uint64_t sampled_ns; /* the CPU time by the recorder's own count, or 0 */
     bool left_processes; /* some still ran when the command ended, and count only up to then */
 };
 

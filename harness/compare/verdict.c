@@ -10,10 +10,31 @@
 /* Below this, starting the shell and the program is a large part of a run. */
 static const double BRIEF_SECONDS = 0.02;
 
+/* The recorder's count of a run's time may exceed the kernel's account by so much, by chance. */
+static const double CHANCE_EXCESS = 0.05;
+static const double CHANCE_EXCESS_SECONDS = 0.005;
+
 static double cpu_seconds(const struct run_cost *cost)
 {
     /* The kernel's account is in whole microseconds, and a ratio needs more than none. */
     return fmax(1e-6, (double)(cost->user_ns + cost->system_ns) / 1e9);
+}
+
+static double sampled_seconds(const struct run_cost *cost)
+{
+    return fmax(cpu_seconds(cost), (double)cost->sampled_ns / 1e9);
+}
+
+/* The kernel keeps no account of a child whose parent ignores SIGCHLD, but it is sampled. */
+static bool escapes_account(const struct pair_series *series, enum side side)
+{
+    size_t escapes = 0;
+    for (size_t i = 0; i < series->pairs.count; i++) {
+        const struct run_cost *cost = &series->pairs.items[i].costs[side];
+        escapes +=
+            sampled_seconds(cost) > (1 + CHANCE_EXCESS) * cpu_seconds(cost) + CHANCE_EXCESS_SECONDS;
+    }
+    return 2 * escapes > series->pairs.count;
 }
 
 static double wall_seconds(const struct run_cost *cost)
@@ -46,6 +67,13 @@ static void warn_of_runs(struct verdict *verdict)
             ARRAY_PUSH(verdict->warnings,
                        string_format("The command %s left processes running. They were killed when "
                                      "it ended, and count only until then: make it wait for them.",
+                                     side_name(side)));
+        }
+        if (escapes_account(series, side)) {
+            ARRAY_PUSH(verdict->warnings,
+                       string_format("The command %s used more CPU time than the kernel's account "
+                                     "has, probably in children of a process that ignores SIGCHLD. "
+                                     "So CPU time comes from the samples, and is less precise.",
                                      side_name(side)));
         }
     }
@@ -160,7 +188,9 @@ static bool compare_functions(struct verdict *verdict, struct error *err)
 
 bool verdict_reach(struct verdict *verdict, struct error *err)
 {
-    verdict->cpu = estimate(verdict->series, cpu_seconds);
+    bool escapes = escapes_account(verdict->series, SIDE_BEFORE) ||
+                   escapes_account(verdict->series, SIDE_AFTER);
+    verdict->cpu = estimate(verdict->series, escapes ? sampled_seconds : cpu_seconds);
     verdict->wall = verdict->order->together
                         ? (struct ratio_estimate){NAN, NAN, NAN, {NAN, NAN}, false}
                         : estimate(verdict->series, wall_seconds);

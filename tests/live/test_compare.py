@@ -108,6 +108,16 @@ def test_cpu_time_is_that_of_every_descendant_and_not_of_waiting():
     assert 0.1 <= result["cpu"]["after"] < 0.2
 
 
+@needs_root
+@pytest.mark.slow("a recorded comparison")
+def test_children_of_which_the_kernel_keeps_no_account_are_counted_by_their_samples():
+    unreaped = f"perl -e '$SIG{{CHLD}} = q(IGNORE); fork or exec @ARGV; wait' {STAGES}"
+    result = run_json("compare", "--repeats", 4, "--fail-slower", 50, f"{STAGES} 0.05",
+                      f"{unreaped} 0.2", status=1)
+    assert 0.15 < result["cpu"]["after"] < 0.3
+    assert any("after used more CPU time than the kernel's" in line for line in result["warnings"])
+
+
 def test_each_side_goes_first_once_in_two_pairs_in_an_order_left_to_chance():
     run("compare", "--repeats", 60, "printf a >>order", "printf b >>order", prefix=UNSAMPLED)
     order = Path("order").read_text()
