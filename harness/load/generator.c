@@ -11,6 +11,9 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+/* Answers that fall behind by less than this share of the time do so by chance. */
+static const double NEGLIGIBLE_LAG = 0.02;
+
 struct load_thread {
     struct generator *generator;
     struct worker *worker;
@@ -178,9 +181,11 @@ struct load_report generator_take_report(struct generator *generator)
 {
     struct load_report report = {0};
     struct latencies *latencies = memory_new(1, sizeof *latencies);
+    double answering_ns = 0;
     for (size_t i = 0; i < generator->threads.count; i++) {
         struct load_counts *counts = worker_counts(generator->threads.items[i]->worker);
         latencies_merge(latencies, &counts->latencies);
+        answering_ns += counts->answering_ns / (double)generator->threads.count;
         report.errors += (double)counts->errors;
         /* A bad answer disqualifies even outside the measured bursts. */
         report.non_2xx +=
@@ -195,7 +200,11 @@ struct load_report generator_take_report(struct generator *generator)
         *counts = (struct load_counts){0};
     }
     report.requests = (double)latencies->count;
-    report.requests_per_second = report.requests * 1e9 / fmax(1, (double)generator->measured_ns);
+    /* With a connection for each request, a short burst goes out on time however slow the server.
+     */
+    double elapsed_ns = fmax(1, (double)generator->measured_ns);
+    bool fell_behind = answering_ns > (1 + NEGLIGIBLE_LAG) * elapsed_ns;
+    report.requests_per_second = report.requests * 1e9 / (fell_behind ? answering_ns : elapsed_ns);
     for (int i = 0; i < PERCENTILES; i++) {
         report.latency_us[i] = latencies_percentile_ns(latencies, PERCENTILE_RANKS[i]) / 1e3;
     }

@@ -3,6 +3,7 @@
 #include "collector/host/clock.h"
 #include "harness/load/connection.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
@@ -32,6 +33,8 @@ struct worker {
     uint64_t paced_count; /* requests sent so far */
     uint64_t last_send_ns;
     uint64_t last_progress_ns;
+    double least_early_ns; /* the least latency in the first quarter of the schedule, or NAN */
+    double least_late_ns;  /* and in the last */
 };
 
 struct worker *worker_new(const struct load_target *target, size_t number)
@@ -98,6 +101,17 @@ static void send_request(struct worker *worker, struct connection *connection, u
     }
 }
 
+/* The least latency shows a queue, and is blind to a few slow answers. */
+static void watch_queue(struct worker *worker, uint64_t due_ns, uint64_t latency_ns)
+{
+    uint64_t quarter = 4 * (due_ns - worker->start_ns) / worker->burst.length_ns;
+    if (quarter == 0) {
+        worker->least_early_ns = fmin(worker->least_early_ns, (double)latency_ns);
+    } else if (quarter == 3) {
+        worker->least_late_ns = fmin(worker->least_late_ns, (double)latency_ns);
+    }
+}
+
 static void count_answer(struct worker *worker, struct connection *connection)
 {
     uint64_t now = clock_now_ns();
@@ -111,6 +125,7 @@ static void count_answer(struct worker *worker, struct connection *connection)
         latencies_add(&worker->counts.latencies, now - connection->due_ns);
     }
     if (worker->burst.paced) {
+        watch_queue(worker, connection->due_ns, now - connection->due_ns);
         size_t last = (worker->first_idle + worker->idle_count++) % worker->connection_count;
         worker->idle[last] = connection;
     } else if (now < worker->start_ns + worker->burst.length_ns) {
@@ -183,12 +198,25 @@ static void take_events(struct worker *worker)
     }
 }
 
+/* Requests that went out on time took the time that the schedule gave them. */
+static uint64_t end_paced_burst(struct worker *worker)
+{
+    double rate = worker->context.target->rate;
+    double scheduled_ns = ceil((double)worker->burst.length_ns * rate / 1e9) * 1e9 / rate;
+    double lag_ns = (worker->least_late_ns - worker->least_early_ns) * 4 / 3;
+    if (worker->burst.measured) {
+        worker->counts.answering_ns += scheduled_ns + (isnan(lag_ns) ? 0 : lag_ns);
+    }
+    return (uint64_t)fmax(scheduled_ns, (double)(worker->last_send_ns - worker->start_ns));
+}
+
 uint64_t worker_run(struct worker *worker, struct burst burst, const atomic_bool *cancelled)
 {
     burst.paced = burst.paced && worker->context.target->rate > 0;
     worker->burst = burst;
     worker->start_ns = worker->last_send_ns = worker->last_progress_ns = clock_now_ns();
     worker->paced_count = worker->first_idle = worker->idle_count = 0;
+    worker->least_early_ns = worker->least_late_ns = NAN;
     for (size_t i = 0; i < worker->connection_count; i++) {
         if (burst.paced) {
             worker->idle[worker->idle_count++] = &worker->connections[i];
@@ -199,10 +227,5 @@ uint64_t worker_run(struct worker *worker, struct burst burst, const atomic_bool
     while (!*cancelled && ((burst.paced && send_due_requests(worker)) || worker->busy_count > 0)) {
         take_events(worker);
     }
-    if (!burst.paced) {
-        return worker->last_progress_ns - worker->start_ns;
-    }
-    /* Requests that went out on time took the time that the schedule gave them. */
-    uint64_t sending_ns = worker->last_send_ns - worker->start_ns;
-    return sending_ns > burst.length_ns ? sending_ns : burst.length_ns;
+    return burst.paced ? end_paced_burst(worker) : worker->last_progress_ns - worker->start_ns;
 }

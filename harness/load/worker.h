@@ -22,6 +22,8 @@ struct load_counts {
     const char *first_failure;
     unsigned bad_status;        /* the last that was not 2xx */
     struct latencies latencies; /* of the measured requests, from when each was due */
+    /* At a fixed rate: the measured bursts' time, and that by which the answers fell behind. */
+    double answering_ns;
 };
 
 struct worker;

@@ -63,6 +63,14 @@ def test_a_rate_that_cannot_be_kept_is_not_reported_as_kept():
     assert "were not the plan's rate" in done.stderr
 
 
+@pytest.mark.slow("the server falls behind in every window")
+def test_a_rate_that_idle_connections_take_in_and_the_server_cannot_keep_is_not_reported_as_kept():
+    done = experiment(AWKWARD.replace("runs", "windows").replace("= 4", "= 100")
+                      + "url = /slow\nrate = 400\n[step A]\n")
+    assert done.steps["A"]["requests_per_second"] < 220
+    assert "were not the plan's rate" in done.stderr
+
+
 def test_load_requests_adds_up_every_count_that_a_load_prints():
     step = pretend(r"""
         repeats = 1
