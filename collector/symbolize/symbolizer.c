@@ -249,8 +249,11 @@ static void add_unnamed(struct module_names *names, struct lookup *lookup, struc
                             : names->module->path;
     name_from_path(&lookup->shown_name, shown, strlen(shown));
     frame.name = profile_intern_string(lookup->profile, text_string(&lookup->shown_name));
-    names->unnamed_count++;
-    names->unnamed_frame = frame;
+    /* At address 0 is no code, but a Go caller that the unwinder could not find. */
+    if (frame.address != 0 || !has_file_addresses(names)) {
+        names->unnamed_count++;
+        names->unnamed_frame = frame;
+    }
     ARRAY_PUSH(list->frames, profile_frame(lookup->profile, frame));
 }
 

@@ -27,6 +27,13 @@ def test_each_inlined_frame_has_the_file_and_line_of_its_call(compiler, flag):
     assert expected in name_addresses(program, code_of(program))[0]
 
 
+def test_the_stand_in_for_a_hidden_caller_does_not_make_a_program_stripped():
+    program = build_program()
+    answers, notes = name_addresses(program, [0])
+    assert answers[0][0][0] == "[program]" and "lacks names" not in notes
+    assert "lacks names" in name_addresses(program, [1])[1]
+
+
 def test_split_dwarf_whose_files_are_fifos_gives_lines_and_a_note():
     program = build_program("-gsplit-dwarf")
     parts = list(Path().glob("*.dwo"))
