@@ -54,6 +54,19 @@ static bool windows_miss_time(const struct step_result *before, const struct ste
                ENOUGH_IN_PROCESSES * summary_estimate(result, FIGURE_CPUS).median;
 }
 
+static bool loses_workers(const struct step_result *before, const struct step_result *result)
+{
+    (void)before;
+    for (size_t i = 0; i < result->measured.runs.count; i++) {
+        const struct run *run = &result->measured.runs.items[i];
+        if (run->by_process && run->figures[FIGURE_REQUESTS] > 0 &&
+            isnan(run->figures[FIGURE_PROCESS_CPU])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool works_in_background(const struct step_result *before, const struct step_result *result)
 {
     (void)before;
@@ -120,6 +133,9 @@ static const struct {
     {windows_miss_time,
      "over a fifth of the time on the server's CPUs was spent outside its processes",
      "CPU time leaves that out. It is other programs, or the kernel's work on packets."},
+    {loses_workers, "the server does not wait for its children, as when it ignores SIGCHLD",
+     "The kernel keeps no account of their time, so those runs have no CPU time. Use method = "
+     "runs, and give the server CPUs of its own."},
     {works_in_background, "the server had work to catch up on each time that it was resumed",
      "Windows count that work, but more often than it would come under a steady load. Check the "
      "result with method = runs."},

@@ -54,6 +54,16 @@ uint64_t process_cpu_ns(pid_t pid)
     return clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) + reaped_cpu_ns(pid) : 0;
 }
 
+bool process_ignores_children(pid_t pid)
+{
+    struct host_files files = {0};
+    char *status = host_read(&files, "proc/%d/status", pid);
+    const char *ignored = status ? host_field(status, "SigIgn") : NULL;
+    bool ignores = ignored && (strtoull(ignored, NULL, 16) >> (SIGCHLD - 1) & 1);
+    host_files_release(&files);
+    return ignores;
+}
+
 /* Of every thread, since runtimes such as Go's and Java's fork from any. */
 static void add_children(pid_t pid, struct id_list *children)
 {

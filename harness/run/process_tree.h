@@ -10,3 +10,5 @@ void process_tree_end(const struct id_list *spared);
 bool process_is_alive(pid_t pid);
 /* Its own CPU time, and that of the children that it has reaped; 0 once it is gone. */
 uint64_t process_cpu_ns(pid_t pid);
+/* Whether it ignores SIGCHLD. The kernel then keeps no account of its children's time. */
+bool process_ignores_children(pid_t pid);

@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,16 @@ def test_a_waiting_server_does_its_background_work_in_its_own_account():
     assert done.steps["Busy"]["background_cpu_percent"] > 2
     assert done.steps["Quiet"]["background_cpu_percent"] < 2
     assert 'In "Busy", the server had work to catch up on' in done.stderr
+
+
+@pytest.mark.slow("two more servers")
+def test_workers_that_are_replaced_count_if_they_are_waited_for_and_else_there_is_no_figure():
+    server = f"server = exec {sys.executable} {FIXTURES}/experiment/forking_server.py {{port}}"
+    done = experiment(f"{WINDOWS}repeats = 1\n[step Waits]\n{server} 20 wait\n"
+                      f"[step Ignores]\n{server} 1 ignore\n")
+    assert 1500 < done.steps["Waits"]["cpu_us_per_request"] < 3500
+    assert done.steps["Ignores"]["cpu_us_per_request"] is None
+    assert 'In "Ignores", the server does not wait for its children' in done.stderr
 
 
 @pytest.mark.slow("runs an experiment twice")
