@@ -14,6 +14,7 @@
 #include "collector/perf/ring_merge.h"
 #include "collector/perf/target_title.h"
 #include "collector/recording.h"
+#include "collector/runtime/python/capture.h"
 #include "collector/runtime/supported/supported.h"
 #include "collector/stacks/sample_stack.h"
 
@@ -36,6 +37,7 @@ struct recorder {
     struct unwinder *unwinder;
     struct kallsyms *kallsyms;
     struct runtimes runtimes;
+    struct python_capture *python;
     struct stack_builder *builder;
 
     uint64_t clock_offset_ns; /* from a record's time to our clock's, modulo 2^64 */
@@ -98,6 +100,7 @@ static bool open_stack_builder(struct recorder *recorder, struct error *err)
     recorder->modules = module_set_new(MODULES_LIVE);
     recorder->runtimes = (struct runtimes){.table = SUPPORTED_RUNTIMES,
                                            .arch = arch,
+                                           .python = recorder->python,
                                            .copies_stacks = !recorder->options.frame_pointers};
     recorder->builder = stack_builder_new(&(struct stack_builder_options){
         .source = MODULES_LIVE,
@@ -139,6 +142,7 @@ static void take_record(void *context, const struct perf_record *record)
 static void drain(struct recorder *recorder)
 {
     uint64_t now = clock_now_ns();
+    python_capture_begin_batch(recorder->python, recorder->drained_ns);
     uint64_t wanted_pause = stack_builder_begin_batch(recorder->builder, now);
     recorder->time_meter.lost_records += ring_merge_drain(
         recorder->cpu_rings.rings, recorder->cpu_rings.count, &recorder->events.attr,
@@ -229,6 +233,19 @@ static bool begin(struct recorder *recorder, struct error *err)
     return true;
 }
 
+/* Returns true if the open events must be replaced. */
+static bool equip_for_python(struct recorder *recorder)
+{
+    return python_capture_equip(recorder->python, &recorder->target, &recorder->events,
+                                &recorder->cpu_rings, &recorder->event.type);
+}
+
+static bool attach(struct recorder *recorder, struct error *err)
+{
+    equip_for_python(recorder);
+    return target_attach(&recorder->target, &recorder->events, &recorder->warnings, err);
+}
+
 static bool set_up(struct recorder *recorder, struct error *err)
 {
     const struct record_options *options = &recorder->options;
@@ -238,19 +255,19 @@ static bool set_up(struct recorder *recorder, struct error *err)
         return false;
     }
     own_limits_raise(&recorder->own_limits);
+    python_capture_prepare(recorder->python, &recorder->target, &recorder->options, warnings);
     return cpu_rings_construct(cpu_rings, options->cpus, err) &&
            probe_event(&recorder->event, options, cpu_rings->sampled.cpus.items[0],
                        recorder->kallsyms, warnings, err) &&
            target_plan(&recorder->target, cpu_rings, warnings, err) && open_rings(recorder, err) &&
-           open_stack_builder(recorder, err) &&
-           target_attach(&recorder->target, &recorder->events, warnings, err) &&
-           begin(recorder, err);
+           open_stack_builder(recorder, err) && attach(recorder, err) && begin(recorder, err);
 }
 
 struct recorder *recorder_start(const struct record_options *options, struct error *err)
 {
     struct recorder *recorder = memory_new(1, sizeof *recorder);
     recorder->options = *options;
+    recorder->python = python_capture_new();
     recorder->kallsyms = kallsyms_new("/proc/kallsyms");
     recorder->clock_offset_ns = (uint64_t)procfs_monotonic_offset_ns();
     recorder->own_limits = own_limits_read();
@@ -268,6 +285,7 @@ void recorder_free(struct recorder *recorder)
     }
     event_set_destruct(&recorder->events);
     target_destruct(&recorder->target);
+    python_capture_free(recorder->python);
     cpu_rings_destruct(&recorder->cpu_rings);
     stack_builder_free(recorder->builder);
     runtimes_release(&recorder->runtimes);
@@ -370,6 +388,9 @@ static void catch_up(struct recorder *recorder)
     drain(recorder);
     attach_late_threads(recorder);
     follow_privileged_execs(recorder);
+    if (equip_for_python(recorder)) {
+        target_reattach(&recorder->target);
+    }
 }
 
 /* A target that has just exited may have forked since the rings were last read. */

@@ -19,12 +19,21 @@ static void give_way(const struct event_set *events)
     }
 }
 
+/* An event that refuses it still gives its samples. */
+static void give_program(const struct event_set *events, int descriptor)
+{
+    if (events->program && descriptor >= 0) {
+        ioctl(descriptor, PERF_EVENT_IOC_SET_BPF, events->program);
+    }
+}
+
 static int open_on_cpu(const struct event_set *events, const struct cpu_ring *cpu_ring, int target,
                        unsigned long flags)
 {
     struct perf_event_attr attr = events->attr;
     attr.config = cpu_ring->config;
     attr.inherit = target != EVERY_THREAD && !(flags & PERF_FLAG_PID_CGROUP);
+    attr.wakeup_events = events->wakes_at_each_sample;
     if (!cpu_ring->sampled) {
         attr.type = PERF_TYPE_SOFTWARE;
         attr.config = PERF_COUNT_SW_DUMMY;
@@ -40,6 +49,7 @@ static int open_on_cpu(const struct event_set *events, const struct cpu_ring *cp
         errno = number;
         return -1;
     }
+    give_program(events, descriptor);
     return descriptor;
 }
 
@@ -87,6 +97,17 @@ void event_set_enable(const struct event_set *events, size_t first, size_t past,
             }
         }
         give_way(events);
+    }
+}
+
+void event_set_run_program(struct event_set *events, int program)
+{
+    events->program = program;
+    for (size_t at = 0; at < events->attachments.count; at++) {
+        const int *descriptors = events->attachments.items[at].descriptors;
+        for (size_t i = 0; descriptors && i < events->cpu_rings->count; i++) {
+            give_program(events, descriptors[i]);
+        }
     }
 }
 

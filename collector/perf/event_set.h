@@ -25,6 +25,8 @@ struct event_set {
     struct perf_event_attr attr; /* of attachments from now on */
     ARRAY(struct attachment) attachments;
     size_t open_count;
+    int program;               /* of BPF, which runs at each sample; 0 for none */
+    bool wakes_at_each_sample; /* whoever waits for the ring; of attachments from now on */
     struct event_set_totals closed;
     /* If set, is called between attachments. Going through thousands takes longer than a ring
      * lasts, so this is the chance to read the rings. It must not change the set. */
@@ -40,6 +42,10 @@ bool event_set_attach(struct event_set *events, int target, unsigned long flags)
 /* These act on the attachments from `first` to before `past`. */
 void event_set_enable(const struct event_set *events, size_t first, size_t past, bool enabled);
 void event_set_close(struct event_set *events, size_t first, size_t past);
+
+/* For the attachments that are open, and those to come. The events that threads have already
+ * inherited go on without it. */
+void event_set_run_program(struct event_set *events, int program);
 
 /* Whether the kernel has ended an open attachment, as it does when its thread exits. */
 bool event_set_has_ended(const struct event_set *events, size_t attachment);

@@ -11,6 +11,8 @@
 #include "collector/runtime/target_memory.h"
 #include "collector/unwind/guide.h"
 
+struct python_capture;
+
 /* One runtime in one process. It lasts from `open` to `close`. */
 struct runtime_target {
     const struct arch *arch;
@@ -20,6 +22,7 @@ struct runtime_target {
     struct target_memory *memory;
     struct runtime_frames *frames; /* of the whole recording */
     struct runtime_notes *notes;   /* reach the profile with the process's next sample */
+    struct python_capture *python; /* of the whole recording */
 };
 
 /* The user side of one sample. */

@@ -78,6 +78,12 @@ static uint32_t held_by(struct runtimes *runtimes, struct module *module)
     return *held & ~SEARCHED;
 }
 
+static ssize_t read_nothing(void *context, uint64_t address, void *bytes, size_t size)
+{
+    (void)context, (void)address, (void)bytes, (void)size;
+    return -1;
+}
+
 static void open_runtime(struct process_runtimes *process, struct found_runtime *found, pid_t tid)
 {
     const struct runtime *runtime = found->runtime;
@@ -96,6 +102,10 @@ static void open_runtime(struct process_runtimes *process, struct found_runtime 
     }
     if (!process->memory) {
         process->memory = target_memory_open(tid);
+    }
+    /* Frames that were captured with their sample outlast the process. */
+    if (!process->memory && runtime->interpret && (errno == ENOENT || errno == ESRCH)) {
+        process->memory = target_memory_new(read_nothing, NULL);
     }
     if (process->memory) {
         found->target.memory = process->memory;
@@ -140,6 +150,7 @@ void runtimes_notice(struct runtimes *runtimes, struct process_runtimes **proces
                                                     .module = mapping->module,
                                                     .bias = mapping->bias,
                                                     .frames = &runtimes->frames,
+                                                    .python = runtimes->python,
                                                     .notes = &(*process)->notes};
             open_runtime(*process, found, tid);
         }
@@ -224,6 +235,7 @@ const struct call_chain *process_runtimes_interpret(struct process_runtimes *pro
         sample.frame_count = chain->frames.count;
         struct call_chain *merged = &process->merged[chain == process->merged];
         merged->frames.count = 0;
+        merged->lacks_callers = false;
         if (found->runtime->interpret(found->state, &sample, merged)) {
             chain = merged;
         }

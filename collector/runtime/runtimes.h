@@ -4,11 +4,12 @@
 #include "collector/elf/address_space.h"
 #include "collector/runtime/runtime.h"
 
-/* Set the first three, and leave the rest zero. */
+/* Set the first four, and leave the rest zero. */
 struct runtimes {
     const struct runtime *const *table; /* of at most 31, and then NULL */
     const struct arch *arch;
     bool copies_stacks; /* otherwise samples have only the kernel's chain of frame pointers */
+    struct python_capture *python;
 
     struct runtime_frames frames;
     struct runtime_notes notes;

@@ -134,15 +134,26 @@ static struct raw_stack push_chains(const struct sample_stack *stack, struct raw
     return pushed;
 }
 
-struct raw_stack sample_stack_push(const struct sample_stack *stack, struct raw_stacks *stacks,
+static struct raw_stack push_interpreted(struct sample_stack *stack, struct raw_stacks *stacks,
+                                         struct raw_stack callers, const struct call_chain *user,
+                                         bool whole)
+{
+    bool again = user == &stack->stitched;
+    user = process_runtimes_interpret(stack->runtimes, user, whole, again);
+    stack->lacks_callers = whole && user->lacks_callers;
+    if (stack->lacks_callers) {
+        callers = raw_stacks_push_label(stacks, callers, RAW_MARKER, MARKER_INCOMPLETE);
+    }
+    return push_chains(stack, stacks, callers, user);
+}
+
+struct raw_stack sample_stack_push(struct sample_stack *stack, struct raw_stacks *stacks,
                                    struct raw_stack callers, size_t user_count)
 {
     if (user_count == 0) {
         return push_chains(stack, stacks, callers, &(struct call_chain){0});
     }
-    bool whole = stack->end == UNWIND_COMPLETE;
-    return push_chains(stack, stacks, callers,
-                       process_runtimes_interpret(stack->runtimes, &stack->user, whole, false));
+    return push_interpreted(stack, stacks, callers, &stack->user, stack->end == UNWIND_COMPLETE);
 }
 
 struct raw_stack sample_stack_push_stitched(struct sample_stack *stack, struct raw_stacks *stacks,
@@ -156,8 +167,7 @@ struct raw_stack sample_stack_push_stitched(struct sample_stack *stack, struct r
     memcpy(whole->frames.items, stack->user.frames.items, inner * sizeof(struct code_address));
     memcpy(whole->frames.items + inner, outer->frames.items,
            outer->frames.count * sizeof(struct code_address));
-    return push_chains(stack, stacks, callers,
-                       process_runtimes_interpret(stack->runtimes, whole, true, true));
+    return push_interpreted(stack, stacks, callers, whole, true);
 }
 
 void sample_stack_release(struct sample_stack *stack)

@@ -22,13 +22,14 @@ struct sample_stack {
     bool stackless;         /* in the kernel, with no user stack to be seen */
     struct process_runtimes *runtimes;
     struct call_chain stitched;
+    bool lacks_callers; /* the last whole stack that was pushed was cut by an interpreter */
 };
 
 void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
                          const struct thread *thread, const struct sample *sample);
 /* The stack in which `callers` calls the user frames, then the kernel's. `user_count` is their
  * count, or 0 to leave them out. */
-struct raw_stack sample_stack_push(const struct sample_stack *stack, struct raw_stacks *stacks,
+struct raw_stack sample_stack_push(struct sample_stack *stack, struct raw_stacks *stacks,
                                    struct raw_stack callers, size_t user_count);
 /* The same, where `outer` continues the user frames from the one in which the walk stopped. */
 struct raw_stack sample_stack_push_stitched(struct sample_stack *stack, struct raw_stacks *stacks,

@@ -166,7 +166,7 @@ static bool hold_or_cut(struct stack_builder *builder, struct thread *thread,
     }
     if (outer) {
         held.whole.stack = sample_stack_push_stitched(&builder->stack, stacks, command, outer);
-        held.whole.flags = ROW_STITCHED;
+        held.whole.flags = stack->lacks_callers ? ROW_INCOMPLETE : ROW_STITCHED;
         stitcher_hold(builder->stitcher, thread, &held);
         return true;
     }
@@ -190,6 +190,7 @@ static void route_sample(struct stack_builder *builder, struct thread *thread,
         sample.stack = push_frames(builder, command, 0);
     } else if (stack->end == UNWIND_COMPLETE) {
         sample.stack = push_frames(builder, command, stack->user.frames.count);
+        sample.flags |= stack->lacks_callers ? ROW_INCOMPLETE : 0;
     } else if (hold_or_cut(builder, thread, command, &sample)) {
         return;
     }

@@ -41,6 +41,18 @@ struct gaps {
     ARRAY(struct gap) list; /* by the number of a key */
 };
 
+/* Its unnamed code stands among the functions that it runs, which are what people look for. */
+static bool is_shown_as_interpreter(const struct profile *profile, const struct module_names *names)
+{
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const struct frame *frame = &profile->frames.items[i];
+        if (frame->kind == FRAME_INTERPRETER && frame->module == names->unnamed_frame.module) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_gap(struct gaps *gaps, const struct module_names *names)
 {
     uint32_t id = pair_set_add(&gaps->keys, names->unnamed_frame.name, names->unnamed_frame.module);
@@ -232,7 +244,8 @@ void missing_names_note(const struct module_names *modules, size_t count, bool t
 {
     struct gaps gaps = {0};
     for (size_t i = 0; i < count; i++) {
-        if (modules[i].unnamed_count > 0 && could_have_names(modules[i].module)) {
+        if (modules[i].unnamed_count > 0 && could_have_names(modules[i].module) &&
+            !is_shown_as_interpreter(profile, &modules[i])) {
             add_gap(&gaps, &modules[i]);
         }
     }

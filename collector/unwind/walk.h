@@ -60,5 +60,6 @@ struct walk {
 /* Innermost first. */
 struct call_chain {
     ARRAY(struct code_address) frames;
-    size_t last_step; /* where the frames begin that the walk's last frame stands for */
+    size_t last_step;   /* where the frames begin that the walk's last frame stands for */
+    bool lacks_callers; /* an interpreter had more frames than could be read */
 };

@@ -110,7 +110,7 @@ def test_redis_is_named_as_far_as_its_symbols_go(start):
 @pytest.mark.slow("the matrix of real programs")
 def test_the_python_of_the_system_is_named_as_far_as_its_symbols_go():
     python = Path(shutil.which("python3", path="/usr/bin") or pytest.skip("there is none"))
-    recording = record(python, NAMES / "fibonacci.py")
+    recording = profile("--native", "--", python, NAMES / "fibonacci.py")
     recording.assert_whole()
     assert share(recording.stacks, "_PyEval_EvalFrameDefault") > 70
     assert_advises(recording, python.resolve(), "python3-dbg")

@@ -1,12 +1,11 @@
 #include "collector/runtime/supported/supported.h"
 
+#include "collector/runtime/python/python.h"
+
 static const struct runtime RUBY = {.name = "Ruby", .markers = {"ruby_run_node"}};
 static const struct runtime PHP = {.name = "PHP", .markers = {"zend_execute"}};
 static const struct runtime PERL = {.name = "Perl", .markers = {"perl_run"}};
 
 const struct runtime *const SUPPORTED_RUNTIMES[] = {
-    &RUBY,
-    &PHP,
-    &PERL,
-    NULL,
+    &PYTHON_RUNTIME, &RUBY, &PHP, &PERL, NULL,
 };

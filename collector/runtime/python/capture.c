@@ -1,0 +1,225 @@
+#include "collector/runtime/python/capture.h"
+
+#include "collector/host/clock.h"
+#include "collector/runtime/python/kernel_reader.h"
+#include "collector/runtime/python/process_facts.h"
+#include "collector/runtime/python/stack_queue.h"
+#include "collector/runtime/python/woken_readers.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Each sample then costs the target two context switches and the reads. */
+    WOKEN_FREQUENCY = 499
+};
+
+/* By this time after a sample, its reader has finished with all but the deepest stacks. */
+static const uint64_t READ_WITHIN_NS = 400 * UINT64_C(1000);
+
+struct python_capture {
+    struct kernel_reader *kernel; /* at most one of these two */
+    struct woken_readers *woken;
+    bool chosen, equipped;
+    struct error without_bpf;
+    char *refusal; /* if there can be no reader */
+    uint64_t clock_offset_ns;
+    uint64_t collected_ns;
+
+    struct python_codes codes;
+    struct stack_queue stacks;
+    struct user_walk *of_sleepers;
+};
+
+struct python_capture *python_capture_new(void)
+{
+    struct python_capture *capture = memory_new(1, sizeof *capture);
+    capture->clock_offset_ns = (uint64_t)procfs_monotonic_offset_ns();
+    return capture;
+}
+
+void python_capture_free(struct python_capture *capture)
+{
+    if (!capture) {
+        return;
+    }
+    kernel_reader_free(capture->kernel);
+    woken_readers_free(capture->woken);
+    python_codes_release(&capture->codes);
+    stack_queue_release(&capture->stacks);
+    free(capture->of_sleepers);
+    free(capture->refusal);
+    free(capture);
+}
+
+static bool take_record(void *context, const void *record, size_t size)
+{
+    struct python_capture *capture = context;
+    if (*(const uint32_t *)record == PYTHON_RECORD_CODE) {
+        python_codes_add(&capture->codes, record, size);
+    } else {
+        stack_queue_add(&capture->stacks, record, size);
+    }
+    return true;
+}
+
+static void choose_reader(struct python_capture *capture)
+{
+    if (!capture->chosen) {
+        capture->chosen = true;
+        capture->kernel = kernel_reader_new(take_record, capture, &capture->without_bpf);
+        capture->woken = capture->kernel ? NULL : woken_readers_new();
+    }
+}
+
+static bool looks_like_python(const struct target *target, const struct record_options *options)
+{
+    if (target->kind == TARGET_COMMAND) {
+        return python_seems_run_by(options->command[0]);
+    }
+    for (size_t i = 0; i < target->pids.ids.count; i++) {
+        if (python_seems_mapped(target->pids.ids.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void python_capture_prepare(struct python_capture *capture, const struct target *target,
+                            struct record_options *options, struct warnings *warnings)
+{
+    if (options->native || !looks_like_python(target, options)) {
+        return;
+    }
+    choose_reader(capture);
+    if (capture->woken && !options->frequency && !options->event && !options->off_cpu &&
+        procfs_kernel_setting("perf_event_max_sample_rate", INT32_MAX) >= WOKEN_FREQUENCY) {
+        options->frequency = WOKEN_FREQUENCY;
+        struct error warning;
+        error_set(&warning, "sampling at %d Hz, since Python's frames cost more without BPF: %s",
+                  WOKEN_FREQUENCY, capture->without_bpf.cause);
+        error_remedy(&warning, "%s Or choose a rate with -F.", capture->without_bpf.remedy);
+        ARRAY_PUSH(warnings->list, warning);
+    }
+}
+
+/* A woken reader switches tasks, so it would add to the events that count such things. And among
+ * the waits of whole CPUs, each of its own would wake it again. */
+static bool can_wake_readers(const struct target *target, const struct event *event)
+{
+    return event_is_wait(event) ? target->by_thread : event->kind != EVENT_OTHER;
+}
+
+bool python_capture_equip(struct python_capture *capture, const struct target *target,
+                          struct event_set *events, struct cpu_rings *cpu_rings,
+                          const struct event *event)
+{
+    if (!capture->chosen || capture->equipped) {
+        return false;
+    }
+    capture->equipped = true;
+    if (capture->kernel) {
+        event_set_run_program(events, kernel_reader_program(capture->kernel));
+        return target->by_thread; /* events that were inherited have no program */
+    }
+    if (!can_wake_readers(target, event)) {
+        capture->refusal = string_format(
+            "samples lack their Python frames, because %s needs BPF for those, and %s. %s",
+            event->name, capture->without_bpf.cause, capture->without_bpf.remedy);
+        return false;
+    }
+    woken_readers_start(capture->woken, cpu_rings);
+    events->wakes_at_each_sample = true;
+    return true;
+}
+
+static void collect(struct python_capture *capture)
+{
+    capture->collected_ns = clock_now_ns();
+    if (capture->kernel) {
+        kernel_reader_collect(capture->kernel);
+    } else if (capture->woken) {
+        woken_readers_collect(capture->woken, take_record, capture);
+    }
+}
+
+void python_capture_begin_batch(struct python_capture *capture, uint64_t drained_ns)
+{
+    stack_queue_forget(&capture->stacks, drained_ns - capture->clock_offset_ns);
+    collect(capture);
+}
+
+void python_capture_watch(struct python_capture *capture, pid_t pid, pid_t tid,
+                          const struct python_process *process)
+{
+    struct python_key key;
+    if (!python_key_read(&key, pid, tid)) {
+        return;
+    }
+    choose_reader(capture);
+    if (capture->kernel) {
+        kernel_reader_watch(capture->kernel, key, process);
+    } else {
+        woken_readers_watch(capture->woken, key, process);
+    }
+}
+
+static const struct python_stack *read_sleeper(struct python_capture *capture,
+                                               const struct runtime_target *target,
+                                               const struct python_process *process, pid_t tid)
+{
+    if (!capture->of_sleepers) {
+        capture->of_sleepers = memory_new(1, sizeof *capture->of_sleepers);
+    }
+    struct user_walk *user = capture->of_sleepers;
+    user->memory = target->memory;
+    user->sink = take_record;
+    user->context = capture;
+    user->walk.process = *process;
+    user->walk.salt = hash_pair(process->runtime, (uint64_t)target->pid);
+    user->walk.tid = python_own_tid(target->pid, tid);
+    user->walk.epoch =
+        (uint32_t)((clock_now_ns() - capture->clock_offset_ns) >> PYTHON_EPOCH_SHIFT);
+    user->walk.hint = (struct python_hint){0};
+    user_walk_run(user);
+    return user->walk.tid ? &user->walk.stack : NULL;
+}
+
+const struct python_stack *python_capture_find(struct python_capture *capture,
+                                               const struct runtime_target *target,
+                                               const struct python_process *process,
+                                               const struct runtime_sample *sample)
+{
+    if (sample->cpu < 0) {
+        return read_sleeper(capture, target, process, sample->tid);
+    }
+    uint32_t cpu = (uint32_t)sample->cpu;
+    uint64_t time_ns = sample->time_ns - capture->clock_offset_ns;
+    uint64_t stack_pointer = sample->frames[0].stack_pointer;
+    uint64_t done_ns = sample->time_ns + READ_WITHIN_NS;
+    if (capture->collected_ns < done_ns) {
+        collect(capture);
+    }
+    const struct python_stack *stack =
+        stack_queue_find(&capture->stacks, cpu, time_ns, stack_pointer);
+    if (stack || capture->collected_ns >= done_ns) {
+        return stack;
+    }
+    /* The sample has only just come, and its reader may still be at work. */
+    struct timespec done = {(time_t)(done_ns / SECOND_NS), (long)(done_ns % SECOND_NS)};
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &done, NULL);
+    collect(capture);
+    return stack_queue_find(&capture->stacks, cpu, time_ns, stack_pointer);
+}
+
+struct python_codes *python_capture_codes(struct python_capture *capture)
+{
+    return &capture->codes;
+}
+
+const char *python_capture_excuse(const struct python_capture *capture)
+{
+    return capture->refusal
+               ? capture->refusal
+               : "samples have only their native stacks, because their Python frames came late or "
+                 "were changing. The shares of Python's functions are too low by that much.";
+}

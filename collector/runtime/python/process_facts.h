@@ -1,0 +1,17 @@
+/* What the readers of Python's frames need to know from /proc. */
+#pragma once
+
+#include "collector/bpf/python.h"
+
+#include <sys/types.h>
+
+bool python_key_read(struct python_key *key, pid_t pid, pid_t tid);
+/* The thread's id as it knows it itself, which differs from ours in a container. 0 if it is gone.
+ */
+uint32_t python_own_tid(pid_t pid, pid_t tid);
+
+/* Whether a file's name is like python3.12 or libpython3.12.so. */
+bool python_is_own_file(const char *path);
+/* These go by such names alone. They only tell whether to get ready before the first sample. */
+bool python_seems_mapped(pid_t pid);
+bool python_seems_run_by(const char *command);
