@@ -109,6 +109,9 @@ static void name_addresses(const struct tally *tally, struct address_names *addr
 
 struct named_stack {
     uint32_t stack;
+    /* Where a runtime's frame stands: on an interpreter's function itself, since what is inlined
+     * there is work for that frame, and not its caller. */
+    uint32_t for_runtime;
     bool unknown;
 };
 
@@ -127,9 +130,11 @@ static struct named_stack *name_stacks(const struct tally *tally, const bool *us
                                            sizeof key, compare_pairs);
         const struct naming *naming = &addresses->namings[found - addresses->sorted.items];
         struct named_stack result = named[leaf_of(tally, stack).callers.number];
+        result.stack = key.first == RAW_RUNTIME ? result.for_runtime : result.stack;
         for (size_t i = 0; i < naming->frame_count; i++) {
             uint32_t frame = addresses->frames.frames.items[naming->first_frame + i];
             result.stack = profile_stack(profile, result.stack, frame);
+            result.for_runtime = i == 0 || !naming->interpreter ? result.stack : result.for_runtime;
         }
         result.unknown |= naming->unknown;
         named[stack] = result;
