@@ -28,8 +28,8 @@ struct python_layout {
     uint16_t runtime_interpreters;
     uint16_t interpreter_next, interpreter_threads;
     uint16_t thread_next;
-    uint16_t thread_pthread; /* optional; with it, `thread_id` is in the C library's struct */
-    uint16_t thread_id;
+    uint16_t thread_id; /* optional */
+    uint16_t thread_pthread, pthread_id;
     uint16_t thread_cframe; /* optional */
     uint16_t current_frame; /* in the CFrame in 3.11 and 3.12, and otherwise in the thread */
     uint16_t cframe_previous;
@@ -122,6 +122,7 @@ struct python_walk {
     struct python_hint hint;
 
     uint64_t interpreter, thread; /* where the search for the thread's state goes on */
+    uint64_t state;               /* the one that is being walked */
     uint64_t frame, cframe;       /* where the walk of its frames goes on */
     uint64_t innermost;           /* the first frame */
     uint32_t searched, search_limit, described;

@@ -9,6 +9,7 @@ enum {
     PYTHON_STEP_LIMIT = 8192,
     PYTHON_SHORT_SEARCH = 8,        /* threads; the newest come first */
     PYTHON_DESCRIPTION_LIMIT = 256, /* in one walk */
+    PYTHON_STATE_SIZE = 512,        /* more than a thread's state takes in 3.10 and 3.11 */
     PYTHON_OWNED_BY_C_STACK = 3,    /* this owner and the later ones mark an entry frame */
     PYTHON_REFERENCE_TAGS = 3,      /* the low bits of a frame's reference to its code */
 };
@@ -175,7 +176,8 @@ WALK_FUNCTION void step_frames(struct python_walk *walk)
 {
     const struct python_layout *layout = &walk->process.layout;
     uint64_t frame = walk->frame;
-    uint64_t outer = walk->cframe ? word_at(walk, walk->cframe + layout->cframe_previous) : 0;
+    bool anchors = walk->cframe && walk->cframe - walk->state >= PYTHON_STATE_SIZE;
+    uint64_t outer = anchors ? word_at(walk, walk->cframe + layout->cframe_previous) : 0;
     bool ends_run = outer && layout->linkage == PYTHON_CFRAME_RUNS &&
                     frame == word_at(walk, outer + layout->current_frame);
     if (frame && !ends_run) {
@@ -196,15 +198,26 @@ WALK_FUNCTION void step_frames(struct python_walk *walk)
     }
 }
 
+/* A thread's state has no id in 3.10, and after a fork keeps the parent's for a while, or in 3.11
+ * for good. The kernel keeps the one in the C library's struct pthread right. */
+WALK_FUNCTION bool is_sampled_thread(struct python_walk *walk, uint64_t thread)
+{
+    const struct python_layout *layout = &walk->process.layout;
+    if (layout->thread_id && number_at(walk, thread + layout->thread_id, 4) == walk->tid) {
+        return true;
+    }
+    uint64_t pthread = word_at(walk, thread + layout->thread_pthread);
+    return number_at(walk, pthread + layout->pthread_id, 4) == walk->tid;
+}
+
 /* Starts on the frames of a thread's state, if it is the sampled thread's and has any. */
 WALK_FUNCTION bool enter_thread(struct python_walk *walk, uint64_t thread)
 {
     const struct python_layout *layout = &walk->process.layout;
-    uint64_t holder =
-        layout->thread_pthread ? word_at(walk, thread + layout->thread_pthread) : thread;
-    if (number_at(walk, holder + layout->thread_id, 4) == walk->tid) {
+    if (is_sampled_thread(walk, thread)) {
         uint64_t cframe = layout->thread_cframe ? word_at(walk, thread + layout->thread_cframe) : 0;
-        holder = cframe && layout->linkage != PYTHON_CALL_FOR_EACH ? cframe : thread;
+        uint64_t holder = cframe && layout->linkage != PYTHON_CALL_FOR_EACH ? cframe : thread;
+        walk->state = thread;
         walk->frame = word_at(walk, holder + layout->current_frame);
         walk->cframe = layout->linkage == PYTHON_ENTRY_FRAMES ? 0 : cframe;
         walk->walking = walk->frame != 0;

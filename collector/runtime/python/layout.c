@@ -22,15 +22,13 @@
  * that show whether the rest are as we know them. */
 struct published {
     uint16_t runtime_interpreters, interpreter_next, interpreter_threads;
-    uint16_t thread_id, current_frame, frame_owner;
+    uint16_t thread_pthread, thread_id, current_frame, frame_owner;
     uint16_t frame_instruction, code_instructions;
 };
 
-static const struct published PUBLISHED_3_13 = {40, 64, 72, 200, 184, 264, 248, 344};
-static const struct published PUBLISHED_3_14 = {40, 64, 72, 224, 208, 288, 272, 384};
+static const struct published PUBLISHED_3_13 = {40, 64, 72, 192, 200, 184, 264, 248, 344};
+static const struct published PUBLISHED_3_14 = {40, 64, 72, 216, 224, 208, 288, 272, 384};
 
-/* Before 3.12, a thread's state keeps its parent's id after a fork, or has none. The C library's
- * own record of the thread has the right one. */
 static const struct version {
     unsigned minor;
     bool free_threaded;
@@ -48,14 +46,16 @@ static const struct version {
     {11, false, NULL, {
         SINCE_3_10, SINCE_3_11, .linkage = PYTHON_CFRAME_RUNS,
         .runtime_interpreters = 40, .interpreter_next = 0, .interpreter_threads = 16,
-        .thread_pthread = 152, .thread_cframe = 56, .current_frame = 8, .cframe_previous = 16,
+        .thread_pthread = 152, .thread_id = 160,
+        .thread_cframe = 56, .current_frame = 8, .cframe_previous = 16,
         .frame_code = 32, .frame_previous = 48, .frame_instruction = 56,
         .code_first_line = 72, .code_first_traceable = 168, .code_instructions = 184,
         .text_ascii = 48, .text_compact = 72}},
     {12, false, NULL, {
         WITH_LOCK_SINCE_3_12,
         .runtime_interpreters = 40, .interpreter_next = 0, .interpreter_threads = 72,
-        .thread_id = 144, .thread_cframe = 56, .current_frame = 0, .frame_owner = 70,
+        .thread_pthread = 136, .thread_id = 144,
+        .thread_cframe = 56, .current_frame = 0, .frame_owner = 70,
         .code_first_traceable = 176, .code_instructions = 192}},
     {13, false, &PUBLISHED_3_13, {
         WITH_LOCK_SINCE_3_12, .code_first_traceable = 184, .code_instructions = 200}},
@@ -129,6 +129,7 @@ static bool take_published(struct python_layout *layout, const struct published 
         {&layout->runtime_interpreters, at->runtime_interpreters},
         {&layout->interpreter_next, at->interpreter_next},
         {&layout->interpreter_threads, at->interpreter_threads},
+        {&layout->thread_pthread, at->thread_pthread},
         {&layout->thread_id, at->thread_id},
         {&layout->current_frame, at->current_frame},
         {&layout->frame_owner, at->frame_owner},
@@ -144,8 +145,8 @@ static bool take_published(struct python_layout *layout, const struct published 
            first_value(module, runtime + at->code_instructions) == layout->code_instructions;
 }
 
-/* Only glibc gives its symbols versions. */
-static bool needs_versioned_symbols(Elf *elf)
+/* Its dynamic strings then name the versions of symbols that it needs. */
+static bool needs_glibc(Elf *elf)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -168,10 +169,7 @@ static bool fit_to_machine(struct python_layout *layout, Elf *elf)
     }
     for (size_t i = 0; i < COUNT_OF(PTHREAD_IDS); i++) {
         if (PTHREAD_IDS[i].machine == header.e_machine) {
-            if (layout->thread_pthread) {
-                layout->thread_id =
-                    needs_versioned_symbols(elf) ? PTHREAD_IDS[i].glibc : PTHREAD_IDS[i].musl;
-            }
+            layout->pthread_id = needs_glibc(elf) ? PTHREAD_IDS[i].glibc : PTHREAD_IDS[i].musl;
             return true;
         }
     }
