@@ -26,8 +26,8 @@ static void announce(const struct recorder *recorder, const struct record_reques
     if (event_is_wait(event)) {
         text_add_format(&line, "Recording the waits of %s", origin->title);
     } else {
-        text_add_format(&line, "Sampling %s with %s at %u Hz", origin->title, event->name,
-                        event->frequency);
+        text_add_format(&line, "Sampling %s with ", origin->title);
+        recorder_describe_events(recorder, &line);
     }
     if (request->duration_ns != UINT64_MAX) {
         text_add_format(&line, " for %.10g s", (double)request->duration_ns / 1e9);
@@ -178,7 +178,10 @@ static const struct flag flags[] = {
     {"duration", 'd', "S",
      "seconds to sample: 10 when attaching, the whole run of a command; 0 is until Ctrl-C"},
     {"frequency", 'F', "HZ", "samples a second on each CPU (999)"},
-    {"event", 'e', "NAME", "any name that libpfm4 knows (cycles, or cpu-clock without a PMU)"},
+    {"period", 'c', "N", "a sample every N events, in place of -F (1 for tracepoints and probes)"},
+    {"event", 'e', "NAME",
+     "what to sample (cycles, or cpu-clock without a PMU); may be repeated. Also "
+     "SUBSYSTEM:TRACEPOINT, uprobe:FILE:FUNCTION, rHEX and PMU/TERMS/"},
     {"output", 'o', "FILE",
      ".svg, .folded or .pb.gz (profile.svg); an existing file is kept as FILE.old"},
     {"weight", 0, "samples|period", "what a .folded output counts (samples; off-CPU, the time)"},

@@ -82,24 +82,23 @@ static bool read_target(struct record_request *request, const struct arguments *
 static bool read_sampling(struct record_options *options, const struct arguments *arguments,
                           struct error *err)
 {
-    long frequency = 0;
     long stack_size = 0;
     int frame_pointers = 0;
-    if (!arguments_integer(arguments, "frequency", 1, INT32_MAX, &frequency, err) ||
-        !arguments_integer(arguments, "stack-size", 64, LARGEST_COPY, &stack_size, err) ||
+    if (!arguments_integer(arguments, "stack-size", 64, LARGEST_COPY, &stack_size, err) ||
         !arguments_choice(arguments, "unwind", &frame_pointers, err)) {
         return false;
     }
-    options->frequency = (uint32_t)frequency;
     options->stack_size = (uint32_t)stack_size;
     options->frame_pointers = frame_pointers;
-    options->event = arguments_string(arguments, "event", NULL);
     options->off_cpu = arguments_has(arguments, "off-cpu");
     options->native = arguments_has(arguments, "native");
     options->no_stitch = arguments_has(arguments, "no-stitch");
-    if (options->off_cpu && (options->event || frequency)) {
+    if (options->off_cpu && (options->event_count || options->frequency || options->period)) {
         error_set(err, "--off-cpu records every wait, so it has no event or frequency");
-        return error_remedy(err, "Leave out --%s.", options->event ? "event" : "frequency");
+        return error_remedy(err, "Leave out --%s.",
+                            options->event_count ? "event"
+                            : options->period    ? "period"
+                                                 : "frequency");
     }
     return true;
 }
@@ -127,6 +126,7 @@ bool record_request_parse(struct record_request *request, const struct arguments
 {
     *request = (struct record_request){0};
     if (!read_target(request, arguments, err) || !read_output(&request->output, arguments, err) ||
+        !event_flags_read(&request->options, &request->events, arguments, err) ||
         !read_sampling(&request->options, arguments, err)) {
         return false;
     }
@@ -145,4 +145,5 @@ void record_request_release(struct record_request *request)
 {
     id_list_release(&request->pids);
     cpu_list_release(&request->cpus);
+    event_names_release(&request->events);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/arguments.h"
+#include "cli/event_flags.h"
 #include "cli/pid_list.h"
 #include "cli/record_output.h"
 #include "collector/recorder.h"
@@ -14,6 +15,7 @@ struct record_request {
 
     struct id_list pids;
     struct cpu_list cpus;
+    struct event_names events;
 };
 
 /* Release it even after a failure. */

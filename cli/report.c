@@ -59,6 +59,7 @@ static bool parse_request(const struct arguments *arguments, struct report_reque
             request->subject = arguments_string(arguments, VIEW_FLAGS[view], NULL);
         }
     }
+    request->one_event = arguments_has(arguments, "event");
     return check_one_table(arguments, err) && arguments_choice(arguments, "format", format, err) &&
            arguments_choice(arguments, "by", &request->part, err) &&
            arguments_choice(arguments, "sort", &request->order, err) &&
@@ -99,7 +100,7 @@ const struct verb report_verb = {
     .name = "report",
     .usage = "[INPUT...] [--symbol NAME]... [--match REGEX]... [--top N] [--by PART]\n"
              "[INPUT...] --callers NAME | --callees NAME | --lines NAME | --softirq",
-    .summary = "Show where the time went, with a column for each input.",
+    .summary = "Show where the time went, with a column for each input and event.",
     .details =
         "Total is the share of the samples that hold a function, and self the share that end in\n"
         "it. Groups: @softirq, @interrupts, @netfilter, @syscalls, @mitigations, @kernel, @user\n"

@@ -31,9 +31,23 @@ void summary_print_folded_note(const struct profile *profile)
     text_release(&note);
 }
 
+/* A lone clock's total is told by its samples, and that of waits by the trust line. */
+static void print_totals(const struct event_columns *columns, FILE *stream)
+{
+    if (columns->places.count > 1 ||
+        profile_event(columns->profiles.items[0])->unit.kind == UNIT_OTHER) {
+        struct text line = {0};
+        event_columns_add_totals(columns, 0, &line);
+        table_write_line(text_string(&line), FORMAT_TEXT, stream);
+        text_release(&line);
+    }
+}
+
 void summary_print_hottest(const struct profile *profile, const char *path, FILE *stream)
 {
-    struct report report = {.profiles = &profile, .profile_count = 1, .top = HOTTEST_SHOWN};
+    struct event_columns columns = event_columns_make(&profile, NULL, 1, true);
+    struct report report = report_of_columns(&columns);
+    report.top = HOTTEST_SHOWN;
     report_add_hottest(&report, report_usual_order(profile));
     if (report_finds_well_known(&report)) {
         report_add_well_known_apart(&report);
@@ -46,6 +60,8 @@ void summary_print_hottest(const struct profile *profile, const char *path, FILE
         table_write_line(other_interrupt_explanation, FORMAT_TEXT, stream);
     }
     report_release(&report);
+    print_totals(&columns, stream);
+    event_columns_release(&columns);
     struct text finding = {0};
     if (doctor_top_finding(profile, &finding)) {
         if (path) {

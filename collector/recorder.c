@@ -9,6 +9,8 @@
 #include "collector/host/meter.h"
 #include "collector/host/own_limits.h"
 #include "collector/perf/copy_size.h"
+#include "collector/perf/event_lookup.h"
+#include "collector/perf/event_rate.h"
 #include "collector/perf/period.h"
 #include "collector/perf/probe.h"
 #include "collector/perf/ring_merge.h"
@@ -25,7 +27,7 @@ struct recorder {
     struct origin origin;
     struct text title; /* of the origin */
     struct warnings warnings;
-    struct sampled_event event;
+    struct event_list sampled;
     struct cpu_rings cpu_rings;
     struct event_set events;
     struct target target;
@@ -65,28 +67,25 @@ static const uint64_t PAUSE_AMID_MAPPING_NS = 20 * MILLISECOND_NS;
 static const uint64_t LONGEST_PAUSE_NS = 100 * MILLISECOND_NS;
 
 enum {
-    SAMPLE_WITHOUT_COPY = 1024,   /* bytes, roughly */
-    SWITCHES_A_SECOND = 20 * 1000 /* on a busy CPU */
+    SAMPLE_WITHOUT_COPY = 1024 /* bytes, roughly */
 };
 
 static bool open_rings(struct recorder *recorder, struct error *err)
 {
     const struct record_options *options = &recorder->options;
-    struct perf_event_attr *attr = &recorder->event.attr;
     uint32_t usual_copy = options->frame_pointers ? FRAME_POINTER_COPY : LARGEST_COPY;
     uint32_t copy = options->stack_size ? options->stack_size : usual_copy;
-    uint64_t rate =
-        event_is_wait(&recorder->event.type) ? SWITCHES_A_SECOND : recorder->event.type.frequency;
-    uint64_t bytes_a_second = rate * (SAMPLE_WITHOUT_COPY + copy);
-    if (!cpu_rings_map(&recorder->cpu_rings, &recorder->event, bytes_a_second, &recorder->warnings,
-                       err)) {
+    if (!cpu_rings_map(&recorder->cpu_rings, &recorder->sampled, SAMPLE_WITHOUT_COPY + copy,
+                       &recorder->warnings, err)) {
         return false;
     }
     recorder->copy_size = copy_size_for_ring(recorder->cpu_rings.ring_size);
     recorder->resizes = !options->frame_pointers && !options->stack_size;
-    attr->sample_stack_user =
-        copy < recorder->copy_size.bytes ? copy & ~7U : recorder->copy_size.bytes;
-    recorder->events = (struct event_set){.cpu_rings = &recorder->cpu_rings, .attr = *attr};
+    recorder->events = (struct event_set){
+        .cpu_rings = &recorder->cpu_rings,
+        .sampled = &recorder->sampled,
+        .stack_copy = copy < recorder->copy_size.bytes ? copy & ~7U : recorder->copy_size.bytes,
+    };
     return true;
 }
 
@@ -107,25 +106,34 @@ static bool open_stack_builder(struct recorder *recorder, struct error *err)
         .modules = recorder->modules,
         .unwinder = recorder->unwinder,
         .kallsyms = recorder->kallsyms,
-        .event = recorder->event.type,
+        .event = *recorder_event(recorder),
         .runtimes = recorder->options.native ? NULL : &recorder->runtimes,
         .stitch = !recorder->options.no_stitch && !recorder->options.frame_pointers,
     });
     return true;
 }
 
-static void take_record(void *context, const struct perf_record *record)
+/* Adds what decoding cannot know: the time on our clock, and which of the events it is. */
+static struct perf_record completed(const struct recorder *recorder, struct perf_record record)
+{
+    record.time += recorder->clock_offset_ns;
+    if (record.kind == RECORD_MAP) {
+        record.map.time_ns = record.time;
+    }
+    if (record.kind == RECORD_SAMPLE || record.kind == RECORD_SWITCH) {
+        record.event = (uint8_t)event_set_event_of(&recorder->events, record.id);
+    }
+    if (record.kind == RECORD_SAMPLE) {
+        decode_apply_event(&record.sample, &recorder->sampled.items[record.event].attr);
+    }
+    return record;
+}
+
+static void take_record(void *context, const struct perf_record *decoded)
 {
     struct recorder *recorder = context;
-    struct perf_record shifted;
-    if (recorder->clock_offset_ns != 0) {
-        shifted = *record;
-        shifted.time += recorder->clock_offset_ns;
-        if (shifted.kind == RECORD_MAP) {
-            shifted.map.time_ns = shifted.time;
-        }
-        record = &shifted;
-    }
+    struct perf_record whole = completed(recorder, *decoded);
+    const struct perf_record *record = &whole;
     if (record->kind == RECORD_LOST) {
         recorder->time_meter.lost_records += record->lost;
     }
@@ -145,7 +153,7 @@ static void drain(struct recorder *recorder)
     python_capture_begin_batch(recorder->python, recorder->drained_ns);
     uint64_t wanted_pause = stack_builder_begin_batch(recorder->builder, now);
     recorder->time_meter.lost_records += ring_merge_drain(
-        recorder->cpu_rings.rings, recorder->cpu_rings.count, &recorder->events.attr,
+        recorder->cpu_rings.rings, recorder->cpu_rings.count, &recorder->sampled.items[0].attr,
         now - recorder->clock_offset_ns, take_record, recorder);
     recorder->drained_ns = now;
 
@@ -174,7 +182,7 @@ static void add_running_threads(struct recorder *recorder)
     bool by_pid = recorder->target.kind == TARGET_PIDS;
     struct id_list pids = {0};
     struct id_list tids = {0};
-    if (by_pid || event_is_wait(&recorder->event.type)) {
+    if (by_pid || event_is_wait(recorder_event(recorder))) {
         target_list_processes(&recorder->target, &pids);
     }
     for (size_t i = 0; i < pids.ids.count; i++) {
@@ -201,7 +209,8 @@ static struct host_counters *read_counters(const struct recorder *recorder)
 
 static bool begin(struct recorder *recorder, struct error *err)
 {
-    bool whole_cpus = recorder->target.kind == TARGET_CPUS && !event_is_wait(&recorder->event.type);
+    bool whole_cpus =
+        recorder->target.kind == TARGET_CPUS && !event_is_wait(recorder_event(recorder));
     target_title(&recorder->target, &recorder->title);
     recorder->cut_counters = read_counters(recorder);
     recorder->cpu_history =
@@ -216,10 +225,15 @@ static bool begin(struct recorder *recorder, struct error *err)
     recorder->drained_ns = recorder->start_ns;
     stack_builder_start_at(recorder->builder, recorder->start_ns);
     /* A wait that began before the start must be entered before any record of its thread. */
-    bool waits = event_is_wait(&recorder->event.type);
+    bool waits = event_is_wait(recorder_event(recorder));
     recorder->events.context = recorder;
     recorder->events.meanwhile = waits ? NULL : drain_if_filling;
-    recorder->may_switch = recorder->target.by_thread && !waits;
+    bool may_burst = event_rates_may_burst(&recorder->sampled);
+    recorder->may_switch =
+        recorder->target.by_thread && recorder_event(recorder)->frequency > 0 && !may_burst;
+    if (may_burst) {
+        own_limits_go_real_time(&recorder->own_limits);
+    }
     time_meter_start(&recorder->time_meter, &recorder->target);
     if (!target_start(&recorder->target, err)) {
         return false;
@@ -237,7 +251,7 @@ static bool begin(struct recorder *recorder, struct error *err)
 static bool equip_for_python(struct recorder *recorder)
 {
     return python_capture_equip(recorder->python, &recorder->target, &recorder->events,
-                                &recorder->cpu_rings, &recorder->event.type);
+                                &recorder->cpu_rings, recorder_event(recorder));
 }
 
 static bool attach(struct recorder *recorder, struct error *err)
@@ -257,8 +271,9 @@ static bool set_up(struct recorder *recorder, struct error *err)
     own_limits_raise(&recorder->own_limits);
     python_capture_prepare(recorder->python, &recorder->target, &recorder->options, warnings);
     return cpu_rings_construct(cpu_rings, options->cpus, err) &&
-           probe_event(&recorder->event, options, cpu_rings->sampled.cpus.items[0],
-                       recorder->kallsyms, warnings, err) &&
+           probe_events(&recorder->sampled, options, &cpu_rings->sampled, recorder->kallsyms,
+                        warnings, err) &&
+           cpu_rings_fit_events(cpu_rings, &recorder->sampled, warnings, err) &&
            target_plan(&recorder->target, cpu_rings, warnings, err) && open_rings(recorder, err) &&
            open_stack_builder(recorder, err) && attach(recorder, err) && begin(recorder, err);
 }
@@ -284,6 +299,7 @@ void recorder_free(struct recorder *recorder)
         return;
     }
     event_set_destruct(&recorder->events);
+    event_list_release(&recorder->sampled);
     target_destruct(&recorder->target);
     python_capture_free(recorder->python);
     cpu_rings_destruct(&recorder->cpu_rings);
@@ -303,7 +319,12 @@ void recorder_free(struct recorder *recorder)
 
 const struct event *recorder_event(const struct recorder *recorder)
 {
-    return &recorder->event.type;
+    return &recorder->sampled.items[0].type;
+}
+
+void recorder_describe_events(const struct recorder *recorder, struct text *text)
+{
+    event_rates_describe(&recorder->sampled, text);
 }
 
 const struct origin *recorder_origin(const struct recorder *recorder)
@@ -339,10 +360,10 @@ static void fit_stack_copy(struct recorder *recorder)
     if (wanted == size->bytes) {
         return;
     }
-    recorder->events.attr.sample_stack_user = wanted;
+    recorder->events.stack_copy = wanted;
     recorder->resizes = target_reattach(&recorder->target);
     size->bytes = recorder->resizes ? wanted : size->bytes;
-    recorder->events.attr.sample_stack_user = size->bytes;
+    recorder->events.stack_copy = size->bytes;
 }
 
 static void attach_late_threads(struct recorder *recorder)
@@ -413,8 +434,10 @@ static void keep_accounts(struct recorder *recorder)
         own_limits_go_real_time(&recorder->own_limits);
     }
     if (recorder->may_switch &&
-        time_meter_misses_threads(time_meter, recorder_samples(recorder) - recorder->cut_samples,
-                                  period_off_beat_ns(recorder->event.type.frequency))) {
+        time_meter_misses_threads(time_meter,
+                                  (recorder_samples(recorder) - recorder->cut_samples) /
+                                      recorder->sampled.count,
+                                  period_off_beat_ns(recorder_event(recorder)->frequency))) {
         recorder->may_switch = false;
         target_switch_to_cpus(&recorder->target);
     }
@@ -503,7 +526,8 @@ struct recording *recorder_cut(struct recorder *recorder)
     }
     struct recording *recording = memory_new(1, sizeof *recording);
     recording->source = (struct recording_source){
-        .event = &recorder->event,
+        .events = &recorder->sampled,
+        .event = &recorder->sampled.items[0],
         .target = &recorder->target,
         .cpu_rings = &recorder->cpu_rings,
         .warnings = &recorder->warnings,
@@ -520,9 +544,10 @@ struct recording *recorder_cut(struct recorder *recorder)
     recording->account = time_meter_cut(&recorder->time_meter);
     recording->account.throttled = recording->tally.throttled;
     cut_host_counters(recorder, recording);
-    recording->coverage = coverage_measure(&recording->account, &recorder->event,
+    recording->coverage = coverage_measure(&recording->account, recording->source.event,
                                            recording->tally.rows.table.columns[0].total);
-    recording->tally.lost = recording->coverage.lost_samples;
+    recording->tally.lost = recorder->sampled.count > 1 ? recording->account.lost_records
+                                                        : recording->coverage.lost_samples;
     return recording;
 }
 

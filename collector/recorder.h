@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/perf/record_options.h"
+#include "model/base/text.h"
 #include "model/profile.h"
 
 struct recorder;
@@ -13,6 +14,8 @@ void recorder_free(struct recorder *recorder);
 
 /* These are known from the start. */
 const struct event *recorder_event(const struct recorder *recorder);
+/* Appends words such as "cycles at 999 Hz and every sched:sched_switch". */
+void recorder_describe_events(const struct recorder *recorder, struct text *text);
 const struct origin *recorder_origin(const struct recorder *recorder);
 /* Something that the recording lacks, such as kernel stacks, with its remedy. NULL past the last
  * warning. Each is also a note of the profile. */

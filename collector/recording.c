@@ -1,9 +1,12 @@
 #include "collector/recording.h"
 
+#include "collector/coverage/event_counts.h"
 #include "collector/host/clock.h"
 #include "collector/host/online_cpus.h"
+#include "collector/perf/event_rate.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -44,6 +47,22 @@ bool recording_was_idle(const struct recording *recording)
            used_ns < 0.05 * (double)recording->origin.duration_ns;
 }
 
+static void explain_no_occurrences(const struct recording *recording, struct text *remedy,
+                                   struct error *err)
+{
+    const struct sampled_event *event = recording->source.event;
+    bool is_exact = event->attr.sample_period == 1;
+    error_set(err, "no samples in %.2f s: %s caused %s %s",
+              (double)recording->origin.duration_ns / 1e9, recording->origin.title,
+              is_exact ? "no" : "too few", event->type.name);
+    text_add_format(remedy, "Put it under load, or sample for longer%s.%s",
+                    is_exact ? "" : " or with a smaller --period",
+                    event->uprobe ? " A uprobe sees only calls into that very file, and none that "
+                                    "the compiler inlined."
+                                  : "");
+    suggest_children(recording->source.target, remedy);
+}
+
 static void explain_no_samples(const struct recording *recording, struct error *err)
 {
     const struct recording_source *source = &recording->source;
@@ -56,7 +75,9 @@ static void explain_no_samples(const struct recording *recording, struct error *
         return;
     }
     struct text remedy = {0};
-    if (coverage_falls_short(&recording->coverage)) {
+    if (event_is_counted(event) && !coverage_falls_short(&recording->coverage)) {
+        explain_no_occurrences(recording, &remedy, err);
+    } else if (coverage_falls_short(&recording->coverage)) {
         error_set(err, "no samples in %.2f s, though %s or its descendants were busy", seconds,
                   origin->title);
         coverage_describe(&recording->coverage, &remedy);
@@ -95,7 +116,12 @@ static uint64_t cpu_time_of(const struct recording *recording, const struct prof
     if (!event->attr.exclude_kernel && !event->attr.exclude_user) {
         return (uint64_t)(coverage->used_ns + (is_clock ? privileged_ns : 0));
     }
-    /* The kernel splits its account into modes only roughly. */
+    /* The kernel splits its account into modes only roughly, but cycles have no better measure. */
+    struct cpu_time used = recording->account.used[LEDGER_SAMPLED];
+    if (event->type.kind == EVENT_CYCLES && used.total > 0) {
+        double user = fmin(1, (double)used.user / (double)used.total);
+        return (uint64_t)(coverage->used_ns * (event->attr.exclude_kernel ? user : 1 - user));
+    }
     double missing_ns = privileged_ns + coverage->gaps_ns[GAP_LOST] +
                         coverage->gaps_ns[GAP_THROTTLED] + coverage->gaps_ns[GAP_SHORT_THREADS];
     return is_clock ? profile_total(profile).weight + (uint64_t)missing_ns : 0;
@@ -145,8 +171,11 @@ static void note_lost_records(const struct recording *recording, struct profile 
         return;
     }
     if (profile->quality.lost > 0) {
-        profile_note(profile, "Samples came faster than they were read. A lower -F, or a smaller "
-                              "--stack-size, loses fewer.");
+        profile_note(profile,
+                     "Samples came faster than they were read. A %s, or a smaller "
+                     "--stack-size, loses fewer.",
+                     event_rates_may_burst(recording->source.events) ? "larger --period"
+                                                                     : "lower -F");
     }
     if (profile->quality.lost > 0 &&
         recording->account.live_threads + recording->account.exits >= CROWD_OF_THREADS &&
@@ -216,8 +245,8 @@ struct profile *recording_name(const struct recording *recording, struct error *
     struct profile *profile = stack_builder_name(source->builder, &recording->tally);
     profile->origin = recording->origin;
     profile->origin.title = profile_keep(profile, recording->origin.title);
-    profile_set_event(profile, 0, source->event->type);
     profile->origin.cpu_time_ns = cpu_time_of(recording, profile);
+    event_counts_describe(source->events, &recording->account, profile);
     profile->quality.kernel =
         attr->exclude_kernel || attr->exclude_callchain_kernel ? ANSWER_NO : ANSWER_YES;
     for (size_t i = 0; i < recording->facts.count; i++) {

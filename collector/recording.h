@@ -8,7 +8,8 @@
 
 /* The parts of the recorder that naming reads. They are borrowed, so free the recording first. */
 struct recording_source {
-    const struct sampled_event *event;
+    const struct event_list *events;
+    const struct sampled_event *event; /* the first of them */
     const struct target *target;
     const struct cpu_rings *cpu_rings;
     const struct warnings *warnings;

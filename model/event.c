@@ -20,6 +20,9 @@ static const struct kind {
                                 "unhalted_core_cycles", "unhalted_reference_cycles"}},
     [EVENT_OFF_CPU] = {"off-cpu", .time = true, .wait = true},
     [EVENT_WALL] = {"wall", .time = true, .wait = true},
+    [EVENT_INSTRUCTIONS] = {"instructions",
+                            .names = {"instructions", "inst_retired", "inst_retired.any",
+                                      "instructions_retired", "retired_instructions"}},
     [EVENT_OTHER] = {"other"},
 };
 
@@ -96,6 +99,21 @@ bool event_is_wait(const struct event *event)
 bool event_is_wall(const struct event *event)
 {
     return event->kind == EVENT_WALL;
+}
+
+/* 1 for user mode, 2 for the kernel, and 3 for both. */
+static int modes_of(const struct event *event)
+{
+    struct span modifiers = event_name_parse(span_of(event->name)).modifiers;
+    int modes = (span_find(modifiers, "u") ? 1 : 0) | (span_find(modifiers, "k") ? 2 : 0);
+    return modes ? modes : 3;
+}
+
+bool event_gives_instructions_for(const struct event *instructions, const struct event *cycles)
+{
+    /* Reference cycles come at a fixed rate, whatever the core's speed. */
+    return instructions->kind == EVENT_INSTRUCTIONS && cycles->kind == EVENT_CYCLES &&
+           !strcasestr(cycles->name, "ref") && modes_of(instructions) == modes_of(cycles);
 }
 
 bool event_same(const struct event *one, const struct event *other)

@@ -13,6 +13,7 @@ enum event_kind {
     EVENT_CYCLES,        /* CPU time, at a rate that varies */
     EVENT_OFF_CPU,       /* a sample is a wait, and its weight is how long that lasted */
     EVENT_WALL,          /* waits and samples of CPU time together: see thread_state.h */
+    EVENT_INSTRUCTIONS,  /* those that the processor completed */
     EVENT_OTHER,         /* anything that is not time: page faults, cache misses, bytes */
 };
 
@@ -55,6 +56,8 @@ bool event_is_clock(const struct event *event);
 bool event_is_wait(const struct event *event);
 /* Time on the CPU is counted beside the waits. */
 bool event_is_wall(const struct event *event);
+/* Whether the one's count over the other's is instructions for each cycle, in the same modes. */
+bool event_gives_instructions_for(const struct event *instructions, const struct event *cycles);
 /* Whether the two events' samples can be added up. */
 bool event_same(const struct event *one, const struct event *other);
 

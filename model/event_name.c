@@ -32,6 +32,10 @@ static struct event_name split_modifiers(struct span spelling)
 
 struct event_name event_name_parse(struct span spelling)
 {
+    /* A function may be called "peek". */
+    if (span_starts(spelling, "uprobe:")) {
+        return (struct event_name){spelling, span_of("")};
+    }
     struct event_name name = split_modifiers(spelling);
     struct span inner = name.base;
     const char *slash = span_find(inner, "/");
@@ -42,6 +46,21 @@ struct event_name event_name_parse(struct span spelling)
     struct event_name within = split_modifiers(span_between(slash + 1, span_end(inner)));
     return (struct event_name){within.base,
                                name.modifiers.length > 0 ? name.modifiers : within.modifiers};
+}
+
+struct span event_name_take(struct span *list)
+{
+    /* A probe's path has any number of slashes, and its function may have template arguments. */
+    bool is_probe = span_starts(span_trim_start(*list), "uprobe:");
+    size_t length = 0;
+    for (int depth = 0; length < list->length && (depth > 0 || list->bytes[length] != ',');
+         length++) {
+        char byte = list->bytes[length];
+        depth = is_probe ? depth + (byte == '<') - (byte == '>') : depth ^ (byte == '/');
+    }
+    struct span name = {list->bytes, length};
+    *list = span_after(*list, length);
+    return name;
 }
 
 bool event_name_same(struct event_name one, struct event_name other)

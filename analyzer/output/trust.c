@@ -31,7 +31,9 @@ static void add_events(const struct profile *profile, struct text *line)
 static void add_lost(const struct profile *profile, struct text *line)
 {
     const struct quality *quality = &profile->quality;
-    text_add_format(line, "%s lost", grouped(quality->lost).digits);
+    /* The kernel does not say of which event a lost sample was. */
+    bool shared = profile->event_count > 1 && quality->lost > 0;
+    text_add_format(line, "%s%s lost", shared ? "at most " : "", grouped(quality->lost).digits);
     if (quality->lost > 0) {
         double lost = (double)quality->lost;
         double percent = 100 * lost / (lost + (double)profile_total(profile).samples);

@@ -79,12 +79,17 @@ static bool choose_event(struct profile *profile, const char *wanted, struct err
                      wanted);
         return true;
     }
+    size_t chosen = profile->event_count;
     for (size_t i = 0; i < profile->event_count; i++) {
-        if (event_name_matches(wanted, span_of(profile->events[i].name)) &&
-            profile->rows.columns[i].total.samples > 0) {
-            profile_count_event(profile, i);
-            return true;
+        const char *name = profile->events[i].name;
+        if (strcmp(name, wanted) == 0 ||
+            (chosen == profile->event_count && event_name_matches(wanted, span_of(name)))) {
+            chosen = i;
         }
+    }
+    if (chosen < profile->event_count && profile->rows.columns[chosen].total.samples > 0) {
+        profile_count_event(profile, chosen);
+        return true;
     }
     struct text names = {0};
     for (size_t i = 0; i < profile->event_count; i++) {

@@ -4,6 +4,8 @@
 #include "analyzer/output/profile_json.h"
 #include "analyzer/query/run_time.h"
 
+#include <stdlib.h>
+
 static void set_if_known(json_t *object, const char *key, double percent)
 {
     if (!isnan(percent)) {
@@ -43,20 +45,70 @@ static json_t *cell_json(const struct report_row *row, const struct report_cell 
     return object;
 }
 
+/* The cells of an input's events, from its first column on. */
+static void add_event_cells(json_t *symbol, const struct report *report,
+                            const struct report_row *row, size_t first, size_t past,
+                            const struct run_time *times)
+{
+    json_t *cells = json_array();
+    for (size_t i = first; i < past; i++) {
+        json_t *cell = cell_json(row, &row->cells[i], &times[i]);
+        set_if_given(cell, "event", profile_event(report->profiles[i])->name);
+        json_array_append_new(cells, cell);
+        if (report_has_ipc(report, i) && !json_object_get(symbol, "ipc")) {
+            json_object_set_new(symbol, "ipc", json_of_real(report_ipc(report, row, i)));
+        }
+    }
+    json_object_set_new(symbol, "events", cells);
+}
+
+static json_t *totals_json(const struct profile *profile)
+{
+    json_t *events = json_array();
+    for (size_t i = 0; i < profile->event_count; i++) {
+        struct value total = profile->rows.columns[i].total;
+        json_array_append_new(events, json_pack("{so so so so}", "event",
+                                                json_of_bytes(profile->events[i].name), "samples",
+                                                json_of_count(total.samples), "weight",
+                                                json_of_count(total.weight), "unit",
+                                                json_of_bytes(profile->events[i].unit.name)));
+    }
+    return events;
+}
+
+static json_t *input_json(const struct report *report, size_t first, size_t past, const char *file,
+                          const struct run_time *times)
+{
+    json_t *symbols = json_array();
+    for (size_t i = 0; i < report->rows.count; i++) {
+        const struct report_row *row = &report->rows.items[i];
+        json_t *symbol = cell_json(row, &row->cells[first], &times[first]);
+        if (past > first + 1) {
+            add_event_cells(symbol, report, row, first, past, times);
+        }
+        json_array_append_new(symbols, symbol);
+    }
+    json_t *input = profile_json(report->profiles[first], file);
+    set_if_known(input, "busy", times[first].busy_percent);
+    if (report->profiles[first]->event_count > 1) {
+        json_object_set_new(input, "events", totals_json(report->profiles[first]));
+    }
+    json_object_set_new(input, "symbols", symbols);
+    return input;
+}
+
 json_t *report_json(const struct report *report, const char *const *files)
 {
-    json_t *profiles = json_array();
-    for (size_t i = 0; i < report->profile_count; i++) {
-        struct run_time time = run_time_of(report->profiles[i]);
-        json_t *symbols = json_array();
-        for (size_t j = 0; j < report->rows.count; j++) {
-            const struct report_row *row = &report->rows.items[j];
-            json_array_append_new(symbols, cell_json(row, &row->cells[i], &time));
+    const struct event_column_place *places = report->columns->places.items;
+    struct run_time *times = memory_new(report->profile_count, sizeof *times);
+    json_t *inputs = json_array();
+    for (size_t first = 0, past = 0; first < report->profile_count; first = past) {
+        for (; past < report->profile_count && places[past].input == places[first].input; past++) {
+            times[past] = run_time_of(report->profiles[past]);
         }
-        json_t *profile = profile_json(report->profiles[i], files[i]);
-        set_if_known(profile, "busy", time.busy_percent);
-        json_object_set_new(profile, "symbols", symbols);
-        json_array_append_new(profiles, profile);
+        json_array_append_new(inputs,
+                              input_json(report, first, past, files[places[first].input], times));
     }
-    return json_pack("{so}", "profiles", profiles);
+    free(times);
+    return json_pack("{so}", "profiles", inputs);
 }

@@ -116,9 +116,9 @@ static void write_rows(const struct report *report, const struct report_layout *
 {
     if (out->format == FORMAT_JSON) {
         json_t *object = report_json(report, inputs->files.items);
-        for (size_t i = 0; request->view == VIEW_SOFTIRQ && i < report->profile_count; i++) {
+        for (size_t i = 0; request->view == VIEW_SOFTIRQ && i < inputs->profiles.count; i++) {
             json_object_set_new(json_array_get(json_object_get(object, "profiles"), i), "softirq",
-                                softirq_report_json(report->profiles[i]));
+                                softirq_report_json(inputs->profiles.items[i]));
         }
         json_write(object, out->stream);
     } else {
@@ -151,17 +151,18 @@ bool report_write(const struct report_request *request, const struct input_set *
         write_softirqs(inputs, out);
         return true;
     }
-    struct report report = {.profiles = input_set_profiles(inputs),
-                            .profile_count = inputs->profiles.count};
-    struct report_layout layout = {.labels = inputs->labels.items,
-                                   .row_heading = "Symbol",
-                                   .has_self = true,
-                                   .colour = out->colour};
+    struct event_columns columns =
+        event_columns_make(input_set_profiles(inputs), inputs->labels.items, inputs->profiles.count,
+                           !request->one_event);
+    struct report report = report_of_columns(&columns);
+    struct report_layout layout = {
+        .row_heading = "Symbol", .has_self = true, .colour = out->colour};
     bool good = add_rows(request, inputs, out->format, &report, &layout, err);
     if (good) {
         input_set_say_trust(inputs, out);
         write_rows(&report, &layout, request, inputs, out);
     }
     report_release(&report);
+    event_columns_release(&columns);
     return good;
 }

@@ -22,6 +22,7 @@ struct report_request {
     const char *subject; /* the function whose callers, callees or lines are shown; else NULL */
     int part;            /* an enum report_part */
     int order;           /* an enum report_order */
+    bool one_event;      /* only the counted event of each input gets a column */
     long top;            /* the most rows; 0 for all */
 };
 

@@ -7,6 +7,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct report report_of_columns(const struct event_columns *columns)
+{
+    return (struct report){columns->profiles.items, columns->profiles.count, .columns = columns};
+}
+
+bool report_has_ipc(const struct report *report, size_t column)
+{
+    return report->columns && event_columns_instructions_for(report->columns, column) != SIZE_MAX;
+}
+
+double report_ipc(const struct report *report, const struct report_row *row, size_t column)
+{
+    const struct share *cycles = &row->cells[column].share;
+    const struct share *instructions =
+        &row->cells[event_columns_instructions_for(report->columns, column)].share;
+    return instructions_per_cycle((struct value){instructions->samples, instructions->weight},
+                                  (struct value){cycles->samples, cycles->weight});
+}
+
 struct report_row *report_add_row(struct report *report, const char *name)
 {
     struct report_cell *cells = memory_new(report->profile_count, sizeof *cells);

@@ -9,10 +9,27 @@
 #include <string.h>
 
 /* " in LABEL" among several profiles. The caller frees it. */
-static char *in_label(const struct input_set *inputs, size_t profile)
+static char *in_label(const struct report *report, size_t column)
 {
-    return inputs->profiles.count > 1 ? string_format(" in %s", inputs->labels.items[profile])
-                                      : string_copy("");
+    const char *label = report->columns->labels.items[column];
+    return string_format("%s%s", *label ? " in " : "", label);
+}
+
+static void remark_on_totals(const struct remarks *remarks)
+{
+    const struct event_columns *columns = remarks->report->columns;
+    for (size_t i = 0; i < columns->places.count; i++) {
+        struct event_column_place place = columns->places.items[i];
+        if (place.event == 1) {
+            struct text line = {0};
+            if (columns->input_count > 1) {
+                text_add_format(&line, "%s. ", remarks->inputs->labels.items[place.input]);
+            }
+            event_columns_add_totals(columns, place.input, &line);
+            printout_remark(remarks->out, "%s", text_string(&line));
+            text_release(&line);
+        }
+    }
 }
 
 static void remark_on_subject(const struct remarks *remarks)
@@ -20,7 +37,7 @@ static void remark_on_subject(const struct remarks *remarks)
     const struct report *report = remarks->report;
     struct text shares = {0};
     for (size_t i = 0; i < report->profile_count; i++) {
-        char *where = in_label(remarks->inputs, i);
+        char *where = in_label(report, i);
         text_add_format(&shares, "%s%s%s", i > 0 ? ", " : "",
                         percent_text(report->subject[i].percent).digits, where);
         free(where);
@@ -50,8 +67,8 @@ static void remark_on_idle_time(const struct remarks *remarks, size_t index, con
 
 static void warn_of_different_events(const struct remarks *remarks)
 {
-    const struct profile *const *profiles = remarks->report->profiles;
-    for (size_t i = 1; i < remarks->report->profile_count; i++) {
+    const struct profile *const *profiles = input_set_profiles(remarks->inputs);
+    for (size_t i = 1; i < remarks->inputs->profiles.count; i++) {
         char *warning = warning_of_events(profiles[0], profiles[i]);
         if (warning) {
             printout_warn(remarks->out, warning);
@@ -89,11 +106,12 @@ void report_remarks_write(const struct remarks *remarks)
     if (remarks->subject) {
         remark_on_subject(remarks);
     }
+    remark_on_totals(remarks);
     if (report->explains_interrupts) {
         printout_remark(remarks->out, "%s", other_interrupt_explanation);
     }
     for (size_t i = 0; i < report->profile_count; i++) {
-        char *where = in_label(remarks->inputs, i);
+        char *where = in_label(report, i);
         remark_on_idle_time(remarks, i, where);
         remark_on_unavailable(remarks, i, where);
         free(where);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/query/share.h"
+#include "analyzer/report/event_columns.h"
 
 struct report_cell {
     struct share share;
@@ -23,11 +24,12 @@ struct report_row {
     struct report_cell *cells;
 };
 
-/* The profiles must outlive it. Set the first four fields, then add rows with the calls below. */
+/* The profiles must outlive it. Set the first five fields, then add rows with the calls below. */
 struct report {
     const struct profile *const *profiles;
     size_t profile_count;
-    size_t top;       /* the most rows that a ranking gives; 0 for all */
+    const struct event_columns *columns; /* that the profiles are; NULL if they are plain inputs */
+    size_t top;                          /* the most rows that a ranking gives; 0 for all */
     bool drops_minor; /* leaves out callers and callees with under 1% of the function */
 
     ARRAY(struct report_row) rows;
@@ -37,10 +39,17 @@ struct report {
     bool explains_interrupts; /* see report_add_interrupts */
 };
 
+/* A report with no rows yet. The columns must outlive it. */
+struct report report_of_columns(const struct event_columns *columns);
 void report_release(struct report *report);
 
 /* The names that a row stands for in any profile. Free `names.items` when done. */
 struct name_list report_row_matches(const struct report *report, const struct report_row *row);
+
+/* Whether a column is of cycles that have their instructions beside them. */
+bool report_has_ipc(const struct report *report, size_t column);
+/* For such a column, by the row's totals. NAN where the samples are too few. */
+double report_ipc(const struct report *report, const struct report_row *row, size_t column);
 
 enum report_order {
     ORDER_SELF,

@@ -20,6 +20,7 @@ enum figure_kind {
     FIGURE_PERCENT,
     FIGURE_INTERVAL,
     FIGURE_COUNT,
+    FIGURE_RATIO,
 };
 
 /* A column of one profile. */
@@ -32,15 +33,19 @@ struct figure {
     double percent;
     uint64_t count;
     const char *heading_end;
+    bool beside_events; /* also where the events of one input share the table */
 };
 
 static void add_heading(struct report_table *out, size_t profile, const struct figure *figure)
 {
     bool several = out->report->profile_count > 1;
-    const char *label = several ? out->layout->labels[profile] : "";
+    const char *label = out->report->columns->labels.items[profile];
     if (out->format == FORMAT_CSV) {
-        table_column(&out->table, ALIGN_RIGHT, "%s%s%s", label, several ? " " : "", figure->key);
-    } else if (several && strcmp(figure->key, "share") == 0) {
+        /* A single input's counted event has the same keys, whatever was recorded with it. */
+        bool plain = profile == 0 && out->report->columns->input_count == 1;
+        table_column(&out->table, ALIGN_RIGHT, "%s%s%s", plain ? "" : label, plain ? "" : " ",
+                     figure->key);
+    } else if (several && figure->key && strcmp(figure->key, "share") == 0) {
         table_column(&out->table, ALIGN_RIGHT, "%s%s", label,
                      event_is_wait(profile_event(out->report->profiles[profile])) ? " (off-CPU)"
                                                                                   : "");
@@ -55,7 +60,7 @@ static void add_value(struct report_table *out, const struct share *share,
 {
     struct table *table = &out->table;
     bool csv = out->format == FORMAT_CSV;
-    if (share->unavailable) {
+    if (share->unavailable || (figure->kind == FIGURE_RATIO && isnan(figure->percent))) {
         table_cell(table, "n/a");
     } else if (figure->kind == FIGURE_INTERVAL) {
         /* Rounded outwards, so that it is never narrower than it is. */
@@ -66,9 +71,21 @@ static void add_value(struct report_table *out, const struct share *share,
         table_cell(table, "%s", grouped(figure->count).digits);
     } else if (csv) {
         table_real(table, figure->percent);
+    } else if (figure->kind == FIGURE_RATIO) {
+        table_cell(table, "%.2f", figure->percent);
     } else {
         table_cell(table, "%s", percent_text(figure->percent).digits);
     }
+}
+
+/* For an event with a fixed period, unless the column of samples says the same. */
+static bool shows_count(const struct report_table *out, size_t column)
+{
+    const struct profile *profile = out->report->profiles[column];
+    const struct event *event = profile_event(profile);
+    struct value total = profile_total(profile);
+    return event->frequency == 0 && strcmp(event->unit.name, "events") == 0 &&
+           (out->report->profile_count > 1 || total.weight != total.samples);
 }
 
 /* Adds a profile's headings where `row` is NULL, and else its figures in that row. */
@@ -82,8 +99,9 @@ static void add_figures(struct report_table *out, size_t profile, const struct r
     bool csv = out->format == FORMAT_CSV;
     /* Self says nothing off-CPU, where every stack ends in the scheduler. */
     bool has_self = layout->has_self && (csv || !event_is_wait(event));
+    bool has_ipc = report_has_ipc(out->report, profile);
     const struct figure figures[] = {
-        {"Self", NULL, has_self, .percent = share->self_percent},
+        {"Self", NULL, has_self, .percent = share->self_percent, .beside_events = true},
         {"Direct", NULL, layout->has_direct, .percent = cell->direct_percent},
         {"Total", "share", true, true, .percent = share->percent},
         {"95% interval", NULL, true, .kind = FIGURE_INTERVAL},
@@ -98,12 +116,17 @@ static void add_figures(struct report_table *out, size_t profile, const struct r
          .heading_end = layout->within},
         {"Off-CPU ", NULL, event_is_wait(event) && event->unit.kind != UNIT_SAMPLES,
          .kind = FIGURE_COUNT, .count = share->weight, .heading_end = event->unit.name},
+        {"Count", NULL, shows_count(out, profile), .kind = FIGURE_COUNT, .count = share->weight,
+         .beside_events = true},
+        {"IPC", "ipc", has_ipc, true, FIGURE_RATIO,
+         .percent = has_ipc && row ? report_ipc(out->report, row, profile) : NAN},
         {"Samples", "samples", true, .kind = FIGURE_COUNT, .count = share->samples},
         {NULL, "self", has_self, .kind = FIGURE_COUNT, .count = share->self},
         {NULL, "weight", true, .kind = FIGURE_COUNT, .count = share->weight},
     };
     for (const struct figure *figure = figures; figure < figures + COUNT_OF(figures); figure++) {
-        bool fits = out->report->profile_count == 1 || figure->side_by_side;
+        bool fits = out->report->profile_count == 1 || figure->side_by_side ||
+                    (figure->beside_events && out->report->columns->input_count == 1);
         if (!figure->shown || !(csv ? figure->key != NULL : figure->heading && fits)) {
             continue;
         }

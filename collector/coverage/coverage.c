@@ -30,12 +30,6 @@ static const char *const EXPLANATIONS[GAPS] = {
                           "hypervisor or while interrupts were off.",
 };
 
-/* Whether it takes one of the processor's counters, of which there may be too few. */
-static bool needs_counter(const struct sampled_event *event)
-{
-    return event->attr.type != PERF_TYPE_SOFTWARE && event->attr.type != PERF_TYPE_TRACEPOINT;
-}
-
 /* The share of the targets' time that a clock can sample. */
 static double mode_share(const struct time_account *account, const struct sampled_event *event)
 {
@@ -95,11 +89,11 @@ static double time_covered(const struct time_account *account, const struct samp
     if (event_is_clock(&event->type)) {
         return (double)samples.weight;
     }
-    if (event_is_wait(&event->type)) {
+    if (event_is_wait(&event->type) || event_is_counted(event)) {
         return coverage->used_ns;
     }
     double counting_ns = coverage->used_ns;
-    if (needs_counter(event) && account->running_ns > 0) {
+    if (event_needs_counter(event) && account->running_ns > 0) {
         counting_ns = fmin(counting_ns, (double)account->running_ns);
     }
     if (account->count > 0) {
@@ -138,7 +132,7 @@ static enum gap likely_cause(const struct time_account *account, const struct sa
     bool is_clock = event_is_clock(&event->type);
     bool was_off =
         account->running_ns > 0 && coverage->used_ns - (double)account->running_ns >= half;
-    if (was_off && (is_clock || needs_counter(event))) {
+    if (was_off && (is_clock || event_needs_counter(event))) {
         return account->regained > 0 ? GAP_REGAINED
                : is_clock            ? GAP_EVENTS_OFF
                                      : GAP_SHARED_COUNTER;
@@ -170,11 +164,11 @@ struct coverage coverage_measure(const struct time_account *account,
     double *gaps = coverage.gaps_ns;
     gaps[GAP_EARLIER_CHILDREN] = (double)(coverage.user_only ? earlier.user : earlier.total);
     gaps[GAP_PRIVILEGED] = (double)(coverage.user_only ? privileged.user : privileged.total);
-    if (event_is_wait(&event->type) || isnan(share)) {
+    if (event_is_wait(&event->type) || event_is_counted(event) || isnan(share)) {
         return coverage;
     }
     double period_ns = samples.samples > 0 ? coverage.covered_ns / (double)samples.samples
-                                           : 1e9 / event->type.frequency;
+                                           : 1e9 / fmax(1, event->type.frequency);
     double missing_ns = fmax(0, coverage.sampled_ns - coverage.covered_ns);
     gaps[GAP_LOST] = fmin(missing_ns, (double)coverage.lost_samples * period_ns);
     missing_ns -= gaps[GAP_LOST];

@@ -24,10 +24,11 @@ struct time_account {
     uint64_t busy_ns;                     /* of the sampled CPUs, stolen time included */
     uint64_t steal_ns;
 
-    /* Of the events. The first two are 0 if others' time is in them. */
+    struct event_total events[EVENT_LIMIT];
+    /* Of the first event, but 0 if others' time is in them. */
     uint64_t running_ns;
     uint64_t count;
-    uint64_t lost_records;
+    uint64_t lost_records; /* these two are of all events */
     uint64_t throttled;
 
     uint64_t live_threads;

@@ -121,19 +121,22 @@ static enum sampling_mode mode_of(const struct target *target)
     return target->kind == TARGET_CGROUP ? SAMPLING_CGROUP : SAMPLING_WHOLE_CPUS;
 }
 
+/* A thread that has two attachments is counted and timed by both. */
+static struct event_total without_duplicates(struct event_total total, uint64_t duplicate_weight)
+{
+    uint64_t count = counter_increase(duplicate_weight, total.count);
+    double once = total.count > 0 ? (double)count / (double)total.count : 1;
+    return (struct event_total){count, (uint64_t)(once * (double)total.running_ns)};
+}
+
 static struct time_account since_start(const struct time_meter *time_meter)
 {
     const struct target *target = time_meter->target;
     const struct cpu_rings *cpu_rings = target->events->cpu_rings;
     const struct event_set_totals *totals = &time_meter->totals;
-    /* A thread that has two attachments is counted and timed by both. */
-    uint64_t count = counter_increase(target->duplicate_weight, totals->count);
-    double once = totals->count > 0 ? (double)count / (double)totals->count : 1;
     struct time_account account = {
         .mode = mode_of(target),
         .cpus = cpu_rings->sampled.cpus.count,
-        .running_ns = (uint64_t)(once * (double)totals->running_ns),
-        .count = count,
         /* The kernel reports a loss with the next record that fits, so the rings miss the last
          * loss. The events' own counts have it, from Linux 6.0. */
         .lost_records =
@@ -142,6 +145,9 @@ static struct time_account since_start(const struct time_meter *time_meter)
         .exits = target->exits_by_thread,
         .regained = time_meter->regained,
     };
+    for (size_t i = 0; i < EVENT_LIMIT; i++) {
+        account.events[i] = without_duplicates(totals->events[i], target->duplicate_weights[i]);
+    }
     for (int column = 0; column < LEDGER_COLUMNS; column++) {
         account.used[column] = time_meter->ledger.used[column];
     }
@@ -166,9 +172,14 @@ struct time_account time_meter_cut(struct time_meter *time_meter)
         account.used[column].total -= before.used[column].total;
         account.used[column].user -= before.used[column].user;
     }
+    for (size_t i = 0; i < EVENT_LIMIT; i++) {
+        struct event_total *total = &account.events[i];
+        total->count = counter_increase(before.events[i].count, total->count);
+        total->running_ns = counter_increase(before.events[i].running_ns, total->running_ns);
+    }
     bool with_others = account.mode == SAMPLING_FILTERED_CPUS;
-    account.running_ns = with_others ? 0 : counter_increase(before.running_ns, account.running_ns);
-    account.count = with_others ? 0 : counter_increase(before.count, account.count);
+    account.running_ns = with_others ? 0 : account.events[0].running_ns;
+    account.count = with_others ? 0 : account.events[0].count;
     account.lost_records -= before.lost_records;
     account.exits -= before.exits;
     account.regained -= before.regained;

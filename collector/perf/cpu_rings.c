@@ -3,7 +3,9 @@
 #include "collector/host/clock.h"
 #include "collector/host/online_cpus.h"
 #include "collector/host/perf_syscall.h"
+#include "collector/perf/event_rate.h"
 #include "collector/perf/open_errors.h"
+#include "collector/perf/pmu_event.h"
 #include "collector/perf/probe.h"
 
 #include <errno.h>
@@ -15,6 +17,10 @@ enum {
     SMALLEST_RING = 32 * KIB,
     USUAL_SMALLEST_RING = 512 * KIB,
     ALL_RINGS = 32 * KIB * KIB,
+    LARGEST_RING_FOR_BURSTS = 64 * KIB * KIB,
+    ALL_RINGS_FOR_BURSTS = KIB * KIB * KIB,
+    MEMORY_TO_RINGS = 16,
+    LATEST_WAKE_UP = 4 * KIB * KIB, /* bytes in a ring */
 };
 
 static void list_sampled(struct cpu_rings *cpu_rings)
@@ -40,7 +46,7 @@ bool cpu_rings_construct(struct cpu_rings *cpu_rings, const struct cpu_list *wan
         cpu_rings->polls = memory_new(cpu_rings->count, sizeof *cpu_rings->polls);
         for (size_t i = 0; i < cpu_rings->count; i++) {
             int cpu = online.cpus.items[i];
-            cpu_rings->list[i] = (struct cpu_ring){cpu, cpu_list_has(wanted, cpu), 0, -1};
+            cpu_rings->list[i] = (struct cpu_ring){cpu, cpu_list_has(wanted, cpu), .owner = -1};
         }
         list_sampled(cpu_rings);
     }
@@ -68,6 +74,11 @@ void cpu_rings_destruct(struct cpu_rings *cpu_rings)
     cpu_list_release(&cpu_rings->sampled);
 }
 
+static size_t wake_up_size(size_t ring_size)
+{
+    return ring_size / 4 < LATEST_WAKE_UP ? ring_size / 4 : LATEST_WAKE_UP;
+}
+
 /* Returns 0, or the errno of the failure. */
 static int map_rings(struct cpu_rings *cpu_rings)
 {
@@ -79,7 +90,7 @@ static int map_rings(struct cpu_rings *cpu_rings)
         }
         struct perf_event_attr owner = probe_dummy();
         owner.watermark = 1;
-        owner.wakeup_watermark = (uint32_t)size / 4;
+        owner.wakeup_watermark = (uint32_t)wake_up_size(size);
         cpu_ring->owner = perf_open(&owner, 0, cpu_ring->cpu, NO_GROUP, 0);
         if (cpu_ring->owner < 0 || !ring_map(&cpu_rings->rings[i], cpu_ring->owner, size)) {
             int number = errno;
@@ -92,15 +103,16 @@ static int map_rings(struct cpu_rings *cpu_rings)
 }
 
 /* On a hybrid processor, an event of one kind of core does not exist on the other kind. */
-static void leave_out_cpus_without(struct cpu_rings *cpu_rings, const struct sampled_event *event,
-                                   struct warnings *warnings)
+static void leave_out_cpus_without(struct cpu_rings *cpu_rings, const struct event_list *events,
+                                   size_t number, struct warnings *warnings)
 {
+    const struct sampled_event *event = &events->items[number];
     struct cpu_list lacking = {0};
     for (size_t i = 0; i < cpu_rings->count; i++) {
         struct cpu_ring *cpu_ring = &cpu_rings->list[i];
         struct perf_event_attr attr = event->attr;
-        attr.config = cpu_ring->config = event_config_on(event, cpu_ring->cpu);
-        if (cpu_ring->sampled && attr.type != PERF_TYPE_SOFTWARE &&
+        attr.config = cpu_ring->configs[number] = pmu_event_config_on(&event->attr, cpu_ring->cpu);
+        if (cpu_ring->sampled && event_needs_counter(event) &&
             !perf_can_open(&attr, 0, cpu_ring->cpu) && errno == ENOENT) {
             cpu_ring->sampled = false;
             ARRAY_PUSH(lacking.cpus, cpu_ring->cpu);
@@ -120,14 +132,40 @@ static void leave_out_cpus_without(struct cpu_rings *cpu_rings, const struct sam
     cpu_list_release(&lacking);
 }
 
-bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct sampled_event *event,
-                   uint64_t bytes_a_second, struct warnings *warnings, struct error *err)
+bool cpu_rings_fit_events(struct cpu_rings *cpu_rings, const struct event_list *events,
+                          struct warnings *warnings, struct error *err)
 {
-    leave_out_cpus_without(cpu_rings, event, warnings);
+    cpu_rings->events_each = events->count;
+    for (size_t i = 0; i < events->count; i++) {
+        leave_out_cpus_without(cpu_rings, events, i, warnings);
+    }
+    if (cpu_rings->sampled.cpus.count == 0) {
+        error_set(err, "no CPU has all of these events");
+        return error_remedy(err, "A generic event, such as cycles, counts on every kind of core.");
+    }
+    return true;
+}
+
+/* The most for one ring. Counts are to be exact, so events that come in bursts get more. */
+static size_t largest_ring(size_t rings, const struct event_list *events)
+{
+    size_t usual = ALL_RINGS / rings;
+    if (!event_rates_may_burst(events)) {
+        return usual;
+    }
+    size_t all = (size_t)sysconf(_SC_PHYS_PAGES) / MEMORY_TO_RINGS * (size_t)getpagesize();
+    size_t each = (all < ALL_RINGS_FOR_BURSTS ? all : ALL_RINGS_FOR_BURSTS) / rings;
+    return each > LARGEST_RING_FOR_BURSTS ? LARGEST_RING_FOR_BURSTS : each > usual ? each : usual;
+}
+
+bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct event_list *events, size_t sample_size,
+                   struct warnings *warnings, struct error *err)
+{
     /* Room for a tenth of a second of samples, so that none is lost while we wait for a CPU. */
+    uint64_t bytes_a_second = event_rates_expected(events) * sample_size;
+    size_t largest = largest_ring(cpu_rings->sampled.cpus.count, events);
     size_t wanted = USUAL_SMALLEST_RING;
-    while (wanted < bytes_a_second / 10 &&
-           2 * wanted * cpu_rings->sampled.cpus.count <= ALL_RINGS) {
+    while (wanted < bytes_a_second / 10 && 2 * wanted <= largest) {
         wanted *= 2;
     }
     size_t to_lock = (wanted + (size_t)getpagesize()) * cpu_rings->count;
@@ -168,7 +206,7 @@ bool cpu_rings_are_filling(struct cpu_rings *cpu_rings)
     for (size_t i = 0; i < cpu_rings->count; i++) {
         struct ring *ring = &cpu_rings->rings[i];
         ring_refresh(ring);
-        if (ring->head - ring->tail >= ring->size / 4) {
+        if (ring->head - ring->tail >= wake_up_size(ring->size)) {
             return true;
         }
     }

@@ -10,9 +10,9 @@
 
 struct cpu_ring {
     int cpu;
-    bool sampled;    /* otherwise its ring gets only mappings, forks and switches */
-    uint64_t config; /* of the event on this CPU */
-    int owner;       /* the ring's own event, which outlives every target */
+    bool sampled;                  /* otherwise its ring gets only mappings, forks and switches */
+    int owner;                     /* the ring's own event, which outlives every target */
+    uint64_t configs[EVENT_LIMIT]; /* of each event on this CPU */
 };
 
 /* All zeros is empty. */
@@ -22,7 +22,8 @@ struct cpu_rings {
     struct ring *rings;
     struct pollfd *polls;
     struct cpu_list sampled;
-    size_t ring_size; /* of a sampled CPU */
+    size_t ring_size;   /* of a sampled CPU */
+    size_t events_each; /* that an attachment opens on each CPU */
 };
 
 /* `wanted` is NULL for every CPU. */
@@ -30,12 +31,15 @@ bool cpu_rings_construct(struct cpu_rings *cpu_rings, const struct cpu_list *wan
                          struct error *err);
 void cpu_rings_destruct(struct cpu_rings *cpu_rings);
 
-/* Maps rings sized for `bytes_a_second` on each CPU, or smaller ones if we may not lock that much
- * memory. Stops sampling the CPUs that lack the event. */
-bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct sampled_event *event,
-                   uint64_t bytes_a_second, struct warnings *warnings, struct error *err);
+/* Stops sampling the CPUs that lack one of the events. Fails if none is left. */
+bool cpu_rings_fit_events(struct cpu_rings *cpu_rings, const struct event_list *events,
+                          struct warnings *warnings, struct error *err);
+/* Maps rings sized for the events' rates, or smaller ones if we may not lock that much memory. */
+bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct event_list *events, size_t sample_size,
+                   struct warnings *warnings, struct error *err);
 
-/* Sleeps until a ring is a quarter full, or the time has passed. Returns false if a signal came. */
+/* Sleeps until a ring is a quarter full or holds 4 MiB, or the time has passed. Returns false if a
+ * signal came. */
 bool cpu_rings_wait(struct cpu_rings *cpu_rings, uint64_t timeout_ns);
 /* Whether one is that full now. */
 bool cpu_rings_are_filling(struct cpu_rings *cpu_rings);

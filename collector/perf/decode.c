@@ -119,6 +119,12 @@ static void take_user_state(struct cursor *cursor, const struct perf_event_attr 
     }
 }
 
+void decode_apply_event(struct sample *sample, const struct perf_event_attr *event)
+{
+    sample->skidded = sample->in_kernel && event->exclude_kernel;
+    sample->precise = event->precise_ip > 0;
+}
+
 static void take_sample(struct cursor *cursor, const struct perf_event_attr *event, uint16_t misc,
                         struct perf_record *record)
 {
@@ -127,6 +133,8 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *eve
     unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
     record->kind = RECORD_SAMPLE;
     sample->in_kernel = mode == PERF_RECORD_MISC_KERNEL;
+    sample->in_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
+    decode_apply_event(sample, event);
 
     record->id = take_if(cursor, type & PERF_SAMPLE_IDENTIFIER, 0);
     sample->address = take_if(cursor, type & PERF_SAMPLE_IP, 0);

@@ -23,6 +23,9 @@ struct sample {
     uint64_t address;
     uint64_t period;
     bool in_kernel;
+    bool in_guest; /* in a virtual machine that the thread runs: `address` is the guest's */
+    bool skidded;  /* into the kernel, though the event counts in user mode only */
+    bool precise;  /* `address` is that of the event, and not of the interrupt that followed */
     const uint64_t *chain; /* innermost first, with PERF_CONTEXT_ marks; NULL if not recorded */
     size_t chain_length;
 
@@ -42,7 +45,8 @@ struct perf_record {
     uint64_t id;   /* of the event, or of the one that it was inherited from */
     pid_t pid;
     pid_t tid;
-    int32_t cpu; /* -1 if not recorded */
+    int32_t cpu;   /* -1 if not recorded */
+    uint8_t event; /* its number among several that are recorded; decoding leaves it 0 */
     union {
         struct sample sample;
         struct mapped_file map;
@@ -71,3 +75,5 @@ struct perf_record {
  * record whose contents do not fit that size. */
 bool decode_record(const struct perf_event_attr *event, const struct perf_event_header *header,
                    struct perf_record *record);
+/* For a sample that was decoded by the attr of another event with the same layout. */
+void decode_apply_event(struct sample *sample, const struct perf_event_attr *event);

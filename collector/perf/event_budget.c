@@ -13,7 +13,7 @@ enum {
 
 static size_t descriptors_for(const struct cpu_rings *cpu_rings, size_t attachments)
 {
-    return (attachments + 1) * cpu_rings->count + SPARE_DESCRIPTORS;
+    return (attachments * cpu_rings->events_each + 1) * cpu_rings->count + SPARE_DESCRIPTORS;
 }
 
 bool event_budget_allows(const struct cpu_rings *cpu_rings, size_t attachments)

@@ -1,4 +1,4 @@
-/* How many events we can afford: there is one for each attachment on each CPU. */
+/* How many events we can afford: each attachment has every event on each CPU. */
 #pragma once
 
 #include "collector/perf/cpu_rings.h"

@@ -27,11 +27,19 @@ static void give_program(const struct event_set *events, int descriptor)
     }
 }
 
-static int open_on_cpu(const struct event_set *events, const struct cpu_ring *cpu_ring, int target,
-                       unsigned long flags)
+static size_t descriptor_count(const struct event_set *events)
 {
-    struct perf_event_attr attr = events->attr;
-    attr.config = cpu_ring->config;
+    return events->sampled->count * events->cpu_rings->count;
+}
+
+static int open_on_cpu(const struct event_set *events, size_t event,
+                       const struct cpu_ring *cpu_ring, int target, unsigned long flags)
+{
+    struct perf_event_attr attr = events->sampled->items[event].attr;
+    attr.config = cpu_ring->configs[event];
+    attr.sample_stack_user = events->stack_copy;
+    attr.enable_on_exec = events->enable_on_exec;
+    attr.exclude_idle = events->exclude_idle && attr.type == PERF_TYPE_SOFTWARE;
     attr.inherit = target != EVERY_THREAD && !(flags & PERF_FLAG_PID_CGROUP);
     attr.wakeup_events = events->wakes_at_each_sample;
     if (!cpu_ring->sampled) {
@@ -66,19 +74,23 @@ static void close_descriptors(int *descriptors, size_t count)
 bool event_set_attach(struct event_set *events, int target, unsigned long flags)
 {
     const struct cpu_rings *cpu_rings = events->cpu_rings;
-    struct attachment attachment = {.descriptors = memory_new(cpu_rings->count, sizeof(int))};
-    for (size_t i = 0; i < cpu_rings->count; i++) {
-        int descriptor = open_on_cpu(events, &cpu_rings->list[i], target, flags);
+    struct attachment attachment = {.descriptors =
+                                        memory_new(descriptor_count(events), sizeof(int))};
+    for (size_t i = 0; i < descriptor_count(events); i++) {
+        size_t event = i / cpu_rings->count;
+        const struct cpu_ring *cpu_ring = &cpu_rings->list[i % cpu_rings->count];
+        bool wanted = cpu_ring->sampled || event == 0;
+        int descriptor = wanted ? open_on_cpu(events, event, cpu_ring, target, flags) : -1;
         /* ENODEV is a CPU that has gone offline. */
-        if (descriptor < 0 && errno != ENODEV) {
+        if (descriptor < 0 && wanted && errno != ENODEV) {
             int number = errno;
             close_descriptors(attachment.descriptors, i);
             errno = number;
             return false;
         }
         attachment.descriptors[i] = descriptor;
-        if (descriptor >= 0 && attachment.first_id == 0) {
-            ioctl(descriptor, PERF_EVENT_IOC_ID, &attachment.first_id);
+        if (descriptor >= 0 && attachment.first_ids[event] == 0) {
+            ioctl(descriptor, PERF_EVENT_IOC_ID, &attachment.first_ids[event]);
         }
     }
     ARRAY_PUSH(events->attachments, attachment);
@@ -91,7 +103,7 @@ void event_set_enable(const struct event_set *events, size_t first, size_t past,
 {
     for (size_t at = first; at < past; at++) {
         const int *descriptors = events->attachments.items[at].descriptors;
-        for (size_t i = 0; descriptors && i < events->cpu_rings->count; i++) {
+        for (size_t i = 0; descriptors && i < descriptor_count(events); i++) {
             if (descriptors[i] >= 0) {
                 ioctl(descriptors[i], enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
             }
@@ -105,7 +117,7 @@ void event_set_run_program(struct event_set *events, int program)
     events->program = program;
     for (size_t at = 0; at < events->attachments.count; at++) {
         const int *descriptors = events->attachments.items[at].descriptors;
-        for (size_t i = 0; descriptors && i < events->cpu_rings->count; i++) {
+        for (size_t i = 0; descriptors && i < descriptor_count(events); i++) {
             give_program(events, descriptors[i]);
         }
     }
@@ -114,7 +126,7 @@ void event_set_run_program(struct event_set *events, int program)
 static void add_totals(const struct event_set *events, const struct attachment *attachment,
                        struct event_set_totals *totals)
 {
-    for (size_t i = 0; attachment->descriptors && i < events->cpu_rings->count; i++) {
+    for (size_t i = 0; attachment->descriptors && i < descriptor_count(events); i++) {
         struct {
             uint64_t count;
             uint64_t running_ns;
@@ -122,8 +134,11 @@ static void add_totals(const struct event_set *events, const struct attachment *
         } values = {0};
         int descriptor = attachment->descriptors[i];
         if (descriptor >= 0 && read(descriptor, &values, sizeof values) > 0) {
-            totals->count += values.count;
-            totals->running_ns += events->cpu_rings->list[i].sampled ? values.running_ns : 0;
+            const struct cpu_rings *cpu_rings = events->cpu_rings;
+            struct event_total *total = &totals->events[i / cpu_rings->count];
+            total->count += values.count;
+            total->running_ns +=
+                cpu_rings->list[i % cpu_rings->count].sampled ? values.running_ns : 0;
             totals->lost += values.lost;
         }
     }
@@ -135,7 +150,7 @@ void event_set_close(struct event_set *events, size_t first, size_t past)
         struct attachment *attachment = &events->attachments.items[at];
         if (attachment->descriptors) {
             add_totals(events, attachment, &events->closed);
-            close_descriptors(attachment->descriptors, events->cpu_rings->count);
+            close_descriptors(attachment->descriptors, descriptor_count(events));
             attachment->descriptors = NULL;
             events->open_count--;
             give_way(events);
@@ -156,13 +171,26 @@ size_t event_set_attachment_of(const struct event_set *events, uint64_t id)
     size_t high = events->attachments.count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        if (events->attachments.items[middle].first_id <= id) {
+        if (events->attachments.items[middle].first_ids[0] <= id) {
             low = middle;
         } else {
             high = middle;
         }
     }
     return low;
+}
+
+size_t event_set_event_of(const struct event_set *events, uint64_t id)
+{
+    size_t event = events->sampled->count - 1;
+    if (event == 0) {
+        return 0;
+    }
+    const uint64_t *ids = events->attachments.items[event_set_attachment_of(events, id)].first_ids;
+    while (event > 0 && (ids[event] == 0 || ids[event] > id)) {
+        event--;
+    }
+    return event;
 }
 
 struct event_set_totals event_set_totals(const struct event_set *events)

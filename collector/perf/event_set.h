@@ -1,4 +1,4 @@
-/* The open events. An attachment is one event on each CPU: of a thread and all that it starts
+/* The open events. An attachment has every event on each CPU: of a thread and all that it starts
  * later, of a cgroup, or of the whole machine.
  *
  * A thread can briefly have two attachments: it may have inherited one just before we attached to
@@ -10,19 +10,23 @@
 #include "collector/perf/cpu_rings.h"
 
 struct attachment {
-    uint64_t first_id; /* the kernel numbers events in the order of opening, too */
-    int *descriptors;  /* one for each CPU ring, or -1; NULL once closed */
+    /* Of each event. The kernel numbers events in the order of opening, too. */
+    uint64_t first_ids[EVENT_LIMIT];
+    int *descriptors; /* by event and then by CPU ring, or -1; NULL once closed */
 };
 
 struct event_set_totals {
-    uint64_t count;
-    uint64_t running_ns;
+    struct event_total events[EVENT_LIMIT];
     uint64_t lost; /* records of every kind; 0 before Linux 6.0 */
 };
 
 struct event_set {
     const struct cpu_rings *cpu_rings;
-    struct perf_event_attr attr; /* of attachments from now on */
+    const struct event_list *sampled;
+    /* These three are of attachments from now on. */
+    uint32_t stack_copy;
+    bool enable_on_exec;
+    bool exclude_idle; /* where the event allows */
     ARRAY(struct attachment) attachments;
     size_t open_count;
     int program;               /* of BPF, which runs at each sample; 0 for none */
@@ -51,5 +55,7 @@ void event_set_run_program(struct event_set *events, int program);
 bool event_set_has_ended(const struct event_set *events, size_t attachment);
 /* The number of the attachment that a record's event belongs to. */
 size_t event_set_attachment_of(const struct event_set *events, uint64_t id);
+/* The number of that event in the list. */
+size_t event_set_event_of(const struct event_set *events, uint64_t id);
 /* Since the start, closed attachments included. */
 struct event_set_totals event_set_totals(const struct event_set *events);

@@ -1,5 +1,6 @@
 #include "collector/perf/open_errors.h"
 
+#include "collector/host/privilege.h"
 #include "collector/host/procfs.h"
 #include "model/base/text.h"
 
@@ -7,15 +8,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-#define CONTAINER_REMEDY                                                                           \
-    "Start the container with --cap-add PERFMON --cap-add SYS_PTRACE (SYS_ADMIN before Linux "     \
-    "5.8),\nor profile it from the host, by --pid or --cgroup."
-
-static long paranoia(void)
-{
-    return procfs_kernel_setting("perf_event_paranoid", 2);
-}
 
 static bool is_denial(int number)
 {
@@ -32,11 +24,11 @@ bool open_error_everything(struct error *err)
     if ((number == EPERM || number == ENOSYS) && procfs_own_status("Seccomp", 10) != 0) {
         error_set(err,
                   "cannot sample: a seccomp filter, as containers have, blocks perf_event_open");
-        return error_remedy(err, CONTAINER_REMEDY);
+        return error_remedy(err, PRIVILEGE_CONTAINER_REMEDY);
     }
     if (is_denial(number)) {
         errno = number;
-        return open_error_privilege("sample at all", 2, err);
+        return privilege_explain_denial("sample at all", 2, err);
     }
     error_set(err, "cannot sample: perf_event_open fails: %s", strerror(number));
     return error_remedy(err,
@@ -44,33 +36,26 @@ bool open_error_everything(struct error *err)
                         "such as gVisor and WSL 1 do not have it.");
 }
 
-bool open_error_privilege(const char *what, int needed, struct error *err)
-{
-    if (paranoia() <= needed) {
-        error_from_errno(err, "cannot %s: a security policy forbids it", what);
-        return error_remedy(err,
-                            "kernel.perf_event_paranoid allows it. Look for a denial by SELinux, "
-                            "AppArmor or kernel lockdown in: dmesg");
-    }
-    error_set(err, "cannot %s: kernel.perf_event_paranoid is %ld", what, paranoia());
-    if (geteuid() == 0) {
-        return error_remedy(err,
-                            "This root lacks CAP_PERFMON, as in a container.\n" CONTAINER_REMEDY);
-    }
-    return error_remedy(err,
-                        "Run as root or with CAP_PERFMON, or allow it for every user:\n"
-                        "sudo sysctl kernel.perf_event_paranoid=%d",
-                        needed);
-}
-
 bool open_error_event(const struct sampled_event *event, struct error *err)
 {
+    const char *name = event->type.name;
+    if (event->attr.type == PERF_TYPE_TRACEPOINT) {
+        error_from_errno(err, "cannot sample %s", name);
+        return error_remedy(
+            err, is_denial(errno) ? "Run as root. The kernel lets nobody sample a few tracepoints."
+                                  : "The kernel may say why in: dmesg");
+    }
+    if (event->attr.precise_ip > 0 && (errno == EOPNOTSUPP || errno == EINVAL)) {
+        error_set(err, "this machine cannot sample %s so precisely", name);
+        return error_remedy(err, "For the most precision that it has, if any, use :P.");
+    }
     if (errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV) {
-        error_set(err, "this machine cannot sample %s: it has no such counter", event->type.name);
+        error_set(err, "this machine cannot sample %s: it has no such counter", name);
         return error_remedy(err, "Virtual machines often have no PMU. Use: --event cpu-clock");
     }
-    error_from_errno(err, "cannot sample %s", event->type.name);
-    return error_remedy(err, "Try it without modifiers, or use: --event cpu-clock");
+    error_from_errno(err, "cannot sample %s", name);
+    return error_remedy(err, "%sTry it without modifiers, or use: --event cpu-clock",
+                        event->attr.type >= PERF_TYPE_MAX ? "Some PMUs can only count. " : "");
 }
 
 bool open_error_process(pid_t pid, struct error *err)

@@ -3,13 +3,12 @@
 #pragma once
 
 #include "collector/perf/event.h"
+#include "model/base/error.h"
 
 #include <sys/types.h>
 
 /* Not even our own user code may be sampled. */
 bool open_error_everything(struct error *err);
-/* `what` needs kernel.perf_event_paranoid to be at most `needed`, or privilege. */
-bool open_error_privilege(const char *what, int needed, struct error *err);
 bool open_error_event(const struct sampled_event *event, struct error *err);
 bool open_error_process(pid_t pid, struct error *err);
 bool open_error_descriptors(size_t needed, struct error *err);

@@ -1,4 +1,4 @@
-/* Chooses the event and its attributes, by trying on our own process what this kernel allows. */
+/* Chooses the events and their attributes, by trying on our own process what this kernel allows. */
 #pragma once
 
 #include "collector/perf/event.h"
@@ -9,7 +9,8 @@
 /* An event that counts nothing, disabled. */
 struct perf_event_attr probe_dummy(void);
 
-/* Chooses the event, and completes its attr but for the size of the stack copy. `cpu` is one
- * that will be sampled. */
-bool probe_event(struct sampled_event *event, const struct record_options *options, int cpu,
-                 struct kallsyms *kallsyms, struct warnings *warnings, struct error *err);
+/* Chooses the events, and completes their attrs but for the size of the stack copy. `cpus` will be
+ * sampled. Release the list even after a failure. */
+bool probe_events(struct event_list *events, const struct record_options *options,
+                  const struct cpu_list *cpus, struct kallsyms *kallsyms, struct warnings *warnings,
+                  struct error *err);

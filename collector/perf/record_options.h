@@ -22,8 +22,10 @@ struct record_options {
     const char *cgroup;
     char *const *command;
 
-    const char *event;
+    const char *const *events;
+    size_t event_count; /* at most EVENT_LIMIT */
     uint32_t frequency;
+    uint64_t period;     /* in place of a frequency */
     uint32_t stack_size; /* bytes of stack in each sample; by default, what the target needs */
     bool frame_pointers;
     bool off_cpu; /* only chooses the event: from then on, ask event_is_wait */

@@ -2,6 +2,7 @@
 
 #include "collector/host/cgroup.h"
 #include "collector/host/clock.h"
+#include "collector/host/privilege.h"
 #include "collector/perf/event_budget.h"
 #include "collector/perf/open_errors.h"
 
@@ -122,7 +123,7 @@ bool target_plan(struct target *target, const struct cpu_rings *cpu_rings,
 {
     if (target->kind == TARGET_CPUS || target->kind == TARGET_CGROUP) {
         return event_budget_may_sample_cpus(cpu_rings) ||
-               open_error_privilege(
+               privilege_explain_denial(
                    target->kind == TARGET_CPUS ? "sample whole CPUs" : "sample a cgroup", 0, err);
     }
     if (target->kind == TARGET_COMMAND) {
@@ -212,9 +213,9 @@ static bool attach_command(struct target *target, struct error *err)
 {
     pid_t pid = target->command.pid;
     target_threads_add(&target->threads, pid, pid);
-    target->events->attr.enable_on_exec = 1;
+    target->events->enable_on_exec = true;
     bool attached = !target->by_thread || event_set_attach(target->events, pid, 0);
-    target->events->attr.enable_on_exec = 0;
+    target->events->enable_on_exec = false;
     return attached || open_error_process(pid, err);
 }
 
@@ -302,9 +303,9 @@ bool target_switch_to_cpus(struct target *target)
 {
     struct event_set *events = target->events;
     size_t first = events->attachments.count;
-    events->attr.exclude_idle = events->attr.type == PERF_TYPE_SOFTWARE;
+    events->exclude_idle = true;
     if (!attach_cpus(target)) {
-        events->attr.exclude_idle = 0;
+        events->exclude_idle = false;
         return false;
     }
     target->by_thread = false;

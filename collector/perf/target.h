@@ -18,17 +18,18 @@ struct target {
     bool has_procfs;    /* /proc knows the processes by the pids that we do */
     bool with_children; /* the descendants that already ran are among `pids` */
     bool by_thread; /* otherwise by CPU, which for processes means that we drop others' samples */
-    uint32_t replaced;         /* the attachments up to this one have all been replaced */
-    uint64_t attached_ns;      /* when we last finished attaching */
-    struct id_list in_flight;  /* threads whose fork may have overlapped that */
-    struct id_list departed;   /* processes with an exit record, which may not have exited */
-    uint64_t duplicate_weight; /* of samples dropped because a newer attachment gives them too */
-    uint64_t forks;            /* these count its threads */
+    uint32_t replaced;        /* the attachments up to this one have all been replaced */
+    uint64_t attached_ns;     /* when we last finished attaching */
+    struct id_list in_flight; /* threads whose fork may have overlapped that */
+    struct id_list departed;  /* processes with an exit record, which may not have exited */
+    uint64_t forks;           /* these count its threads */
     uint64_t exits;
     uint64_t exits_by_thread; /* while `by_thread` */
     bool has_reported;        /* some record has told of one of its threads */
     uint64_t verified_ns;     /* when a thread was last seen to be alive */
-    ARRAY(uint32_t) newest_on_cpu;
+    ARRAY(struct newest_attachments) newest_on_cpu;
+    /* For each event, of the samples dropped because a newer attachment gives them too. */
+    uint64_t duplicate_weights[EVENT_LIMIT];
 };
 
 static inline bool target_is_processes(const struct target *target)
@@ -49,8 +50,8 @@ bool target_attach(struct target *target, struct event_set *events, struct warni
                    struct error *err);
 /* Enables them, and lets a command run. */
 bool target_start(struct target *target, struct error *err);
-/* Replaces every event by one with the event set's present attr, without a gap. On failure the old
- * ones stay. */
+/* Replaces every event by one with the event set's present settings, without a gap. On failure the
+ * old ones stay. */
 bool target_reattach(struct target *target);
 /* Replaces the events of each thread by events of whole CPUs, without a gap. A thread's own events
  * start their period afresh, whereas a CPU's also sample a thread that runs for less than one. On

@@ -6,28 +6,43 @@
  * child that is reported this soon after we attached may have inherited none. */
 static const uint64_t FORK_IN_FLIGHT_NS = 10 * MILLISECOND_NS;
 
-/* The newest attachment that has produced a record, for the record's thread or for its CPU. */
-static uint32_t *newest_attachment(struct target *target, const struct perf_record *record)
+/* Those of the record's thread, or of its CPU. */
+static struct newest_attachments *newest_of(struct target *target, const struct perf_record *record)
 {
     if (target->by_thread) {
-        return &target_threads_add(&target->threads, record->pid, record->tid)->attachment;
+        return &target_threads_add(&target->threads, record->pid, record->tid)->newest;
     }
     while (target->newest_on_cpu.count <= (size_t)record->cpu) {
-        ARRAY_PUSH(target->newest_on_cpu, 0);
+        ARRAY_PUSH(target->newest_on_cpu, (struct newest_attachments){0});
     }
     return &target->newest_on_cpu.items[record->cpu];
 }
 
+/* Since Linux 6.3, a software event such as a page fault is described once for all that sample it.
+ * So an older attachment's sample comes with the id and the time of the newer one's. */
+static bool is_echo(struct newest_attachments *newest, const struct perf_record *record)
+{
+    bool same =
+        record->time != 0 && record->time == newest->last_ns && record->id == newest->last_id;
+    newest->last_id = record->id;
+    newest->last_ns = record->time;
+    return same;
+}
+
 static bool is_duplicate(struct target *target, const struct perf_record *record)
 {
-    uint32_t *newest = newest_attachment(target, record);
+    struct newest_attachments *all = newest_of(target, record);
+    uint32_t *newest = &all->of_event[record->event];
     uint32_t attachment = (uint32_t)event_set_attachment_of(target->events, record->id);
+    bool is_sample = record->kind == RECORD_SAMPLE;
+    bool echo = is_sample && is_echo(all, record) && target->events->attachments.count > 1;
     attachment = attachment > target->replaced ? attachment : target->replaced;
     *newest = attachment > *newest ? attachment : *newest;
-    if (attachment != *newest && record->kind == RECORD_SAMPLE) {
-        target->duplicate_weight += record->sample.period;
+    bool duplicate = echo || attachment != *newest;
+    if (duplicate && is_sample) {
+        target->duplicate_weights[record->event] += record->sample.period;
     }
-    return attachment != *newest;
+    return duplicate;
 }
 
 /* Events of whole CPUs also report the processes that were not asked for. */

@@ -5,13 +5,21 @@
 #include "collector/perf/decode.h"
 #include "model/base/memory.h"
 #include "model/base/pair_set.h"
+#include "model/row_table.h"
+
+/* For each event, the newest attachment that has produced a record. */
+struct newest_attachments {
+    uint32_t of_event[EVENT_LIMIT];
+    uint64_t last_id; /* these two are of the last sample */
+    uint64_t last_ns;
+};
 
 struct target_thread {
     pid_t tid;
-    pid_t pid;           /* 0 once the id has passed to a thread outside the target */
-    uint32_t attachment; /* the newest from which it has produced a record */
-    bool has_threads;    /* of a leader, during a sweep: its process is still in the table */
-    uint64_t exited_ns;  /* 0 while it lives */
+    pid_t pid; /* 0 once the id has passed to a thread outside the target */
+    struct newest_attachments newest;
+    bool has_threads;   /* of a leader, during a sweep: its process is still in the table */
+    uint64_t exited_ns; /* 0 while it lives */
 };
 
 /* All zeros is empty. Pointers into it are valid until the next thread is added or swept. */

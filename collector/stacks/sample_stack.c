@@ -1,6 +1,7 @@
 #include "collector/stacks/sample_stack.h"
 
 #include "model/base/span.h"
+#include "model/frame.h"
 
 #include <stdlib.h>
 
@@ -55,6 +56,9 @@ static void unwind_user(struct sample_stack *stack, struct unwinder *unwinder,
 {
     const struct arch *arch = unwinder_arch(unwinder);
     stack->walk = first_frame(arch, sample, user);
+    if (stack->from_interrupt) {
+        stack->walk.registers.values[REGISTER_INSTRUCTION] = user.first[0];
+    }
     const struct address_space *space = &thread->process->space;
     const uint64_t *values = stack->walk.registers.values;
     /* Until exec returns, the registers are those of a program that is gone. */
@@ -95,11 +99,19 @@ void sample_stack_unwind(struct sample_stack *stack, struct unwinder *unwinder,
     struct addresses kernel = chain_part(sample, (uint64_t)PERF_CONTEXT_KERNEL);
     struct addresses user = chain_part(sample, (uint64_t)PERF_CONTEXT_USER);
     struct addresses *sampled = sample->in_kernel ? &kernel : &user;
-    if (sampled->count == 0) {
+    bool is_precise = sample->precise && !sample->in_kernel && !sample->in_guest &&
+                      has_registers(sample) && user.count > 0;
+    if (sampled->count == 0 && !sample->in_guest) {
         *sampled = (struct addresses){&sample->address, 1};
+    }
+    /* The event came in user code, and only its interrupt in the kernel. */
+    if (sample->skidded || is_precise) {
+        kernel.count = 0;
     }
     *stack = (struct sample_stack){.kernel = kernel.first,
                                    .kernel_count = kernel.count,
+                                   .in_guest = sample->in_guest,
+                                   .from_interrupt = is_precise,
                                    .user = stack->user,
                                    .runtimes = thread->process->runtimes,
                                    .stitched = stack->stitched};
@@ -131,7 +143,8 @@ static struct raw_stack push_chains(const struct sample_stack *stack, struct raw
     for (size_t i = stack->kernel_count; i-- > 0;) {
         pushed = raw_stacks_push(stacks, pushed, RAW_KERNEL, stack->kernel[i]);
     }
-    return pushed;
+    return stack->in_guest ? raw_stacks_push_label(stacks, pushed, RAW_MARKER, MARKER_GUEST)
+                           : pushed;
 }
 
 static struct raw_stack push_interpreted(struct sample_stack *stack, struct raw_stacks *stacks,

@@ -19,6 +19,8 @@ struct sample_stack {
     enum unwind_end end;
     struct walk walk;       /* where unwinding stopped */
     uint64_t stack_pointer; /* of the sample; 0 unless a copy of the stack was walked */
+    bool in_guest;          /* its stack ends in MARKER_GUEST */
+    bool from_interrupt;    /* it was unwound from there, and not from its precise instruction */
     bool stackless;         /* in the kernel, with no user stack to be seen */
     struct process_runtimes *runtimes;
     struct call_chain stitched;

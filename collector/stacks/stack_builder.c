@@ -2,6 +2,7 @@
 
 #include "collector/host/clock.h"
 #include "collector/stacks/page_toucher.h"
+#include "collector/stacks/precise_leaf.h"
 #include "collector/stacks/sample_stack.h"
 #include "collector/stacks/stackless.h"
 #include "collector/stacks/stitch.h"
@@ -23,6 +24,7 @@ struct stack_builder {
     struct symbolizer *symbolizer;
     struct sample_stack stack; /* of the sample in hand */
     struct page_toucher toucher;
+    struct precise_leaves precise_leaves;
     struct copy_use copy_use;
     uint64_t samples;
     uint64_t invalidated_ns; /* when lost records last made us reread the mappings */
@@ -92,6 +94,7 @@ void stack_builder_free(struct stack_builder *builder)
     tally_release(&builder->tally);
     sample_stack_release(&builder->stack);
     page_toucher_release(&builder->toucher);
+    precise_leaves_release(&builder->precise_leaves);
     free(builder);
 }
 
@@ -183,7 +186,8 @@ static void route_sample(struct stack_builder *builder, struct thread *thread,
                                     .weight = record->sample.period,
                                     .pid = record->pid,
                                     .tid = record->tid,
-                                    .cpu = record->cpu};
+                                    .cpu = record->cpu,
+                                    .event = record->event};
     struct raw_stack command = command_root(builder, thread, stack->user.frames.count > 0);
     bool exiting = thread->exited_ns || thread->tid == RELEASED_THREAD;
     if (stack->stackless && (thread->just_executed || exiting)) {
@@ -217,6 +221,7 @@ static void add_sample(struct stack_builder *builder, const struct perf_record *
     struct sample_stack *stack = &builder->stack;
     process_runtimes_begin(thread->process->runtimes, record->tid, record->cpu, record->time);
     sample_stack_unwind(stack, builder->options.unwinder, thread, &record->sample);
+    precise_leaf_restore(&builder->precise_leaves, &thread->process->space, &record->sample, stack);
     if (!stack->stackless) {
         thread->just_executed = false;
         stackless_decide(&builder->stackless, thread, false);

@@ -162,7 +162,7 @@ static void hidden_addresses_name_the_setting_and_no_function(void **state)
     struct kallsyms *kallsyms = kallsyms_new(file.path);
     struct error err;
     assert_false(kallsyms_check(kallsyms, &err));
-    assert_non_null(strstr(err.cause, "kptr_restrict"));
+    assert_non_null(strstr(err.cause, "shows no addresses"));
     assert_names(kallsyms, &(struct expectation){TEXT, NAME_UNKNOWN, "[kernel]"}, 1);
     kallsyms_free(kallsyms);
     close(file.descriptor);

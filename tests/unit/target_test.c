@@ -17,7 +17,7 @@ static bool admits(struct target *target, uint64_t event, pid_t tid, int cpu)
 
 static void check_replacement(bool by_thread)
 {
-    struct attachment attachments[] = {{.first_id = OLD_EVENT}, {.first_id = NEW_EVENT}};
+    struct attachment attachments[] = {{.first_ids = {OLD_EVENT}}, {.first_ids = {NEW_EVENT}}};
     struct event_set events = {.attachments = {.items = attachments, .count = 2}};
     struct target target = {.kind = by_thread ? TARGET_PIDS : TARGET_CPUS,
                             .events = &events,
@@ -29,7 +29,7 @@ static void check_replacement(bool by_thread)
     assert_false(admits(&target, OLD_EVENT, 1, 0));
     assert_int_equal(admits(&target, OLD_EVENT, 2, 0), by_thread);
     assert_int_equal(admits(&target, OLD_EVENT, 1, 255), !by_thread);
-    assert_int_equal(target.duplicate_weight, 2 * 7);
+    assert_int_equal(target.duplicate_weights[0], 2 * 7);
     target_destruct(&target);
 }
 

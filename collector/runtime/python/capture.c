@@ -91,7 +91,8 @@ void python_capture_prepare(struct python_capture *capture, const struct target 
         return;
     }
     choose_reader(capture);
-    if (capture->woken && !options->frequency && !options->event && !options->off_cpu &&
+    if (capture->woken && !options->frequency && !options->period && !options->event_count &&
+        !options->off_cpu &&
         procfs_kernel_setting("perf_event_max_sample_rate", INT32_MAX) >= WOKEN_FREQUENCY) {
         options->frequency = WOKEN_FREQUENCY;
         struct error warning;
@@ -106,7 +107,9 @@ void python_capture_prepare(struct python_capture *capture, const struct target 
  * the waits of whole CPUs, each of its own would wake it again. */
 static bool can_wake_readers(const struct target *target, const struct event *event)
 {
-    return event_is_wait(event) ? target->by_thread : event->kind != EVENT_OTHER;
+    return event_is_wait(event)
+               ? target->by_thread
+               : event_may_measure_time(event) || event->kind == EVENT_INSTRUCTIONS;
 }
 
 bool python_capture_equip(struct python_capture *capture, const struct target *target,

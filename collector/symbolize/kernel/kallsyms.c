@@ -1,5 +1,6 @@
 #include "collector/symbolize/kernel/kallsyms.h"
 
+#include "collector/host/privilege.h"
 #include "collector/symbolize/kernel/kallsyms_bpf.h"
 #include "collector/symbolize/kernel/kallsyms_file.h"
 #include "collector/symbolize/kernel/kernel_symbol.h"
@@ -64,13 +65,7 @@ bool kallsyms_check(struct kallsyms *kallsyms, struct error *err)
     }
     bool shown = kallsyms_file_shows_addresses(descriptor);
     close(descriptor);
-    if (!shown) {
-        error_set(err, "%s shows no addresses: kernel.kptr_restrict hides them", kallsyms->path);
-        return error_remedy(err, "To name kernel functions, run as root (or with CAP_SYSLOG) after "
-                                 "`sysctl kernel.kptr_restrict=1`, or as anyone after `sysctl "
-                                 "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`.");
-    }
-    return true;
+    return shown || privilege_explain_hidden_addresses(kallsyms->path, err);
 }
 
 void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, uint32_t length, const char *name)
