@@ -104,16 +104,18 @@ static double time_covered(const struct time_account *account, const struct samp
 }
 
 /* How much may be missing by chance: a period is cut short on each CPU that a thread visits, and
- * where not every period of the targets gives a sample, their number varies. */
+ * where not every period of the targets gives a sample, their number varies. That is no excuse if
+ * so many threads ended that the periods which they cut short account for all that is missing. */
 static double chance_ns(const struct time_account *account, const struct sampled_event *event,
-                        const struct coverage *coverage, double period_ns)
+                        const struct coverage *coverage, double missing_ns, double period_ns)
 {
     double share = mode_share(account, event);
     bool varies = account->mode == SAMPLING_FILTERED_CPUS || event->attr.freq;
     double variance = coverage->sampled_ns * period_ns * (varies ? 1 : 1 - share) +
                       coverage->used_ns * TICK_NS * share * (1 - share);
+    bool exits_explain = !varies && (double)account->exits * period_ns >= missing_ns;
     return NOTABLE_NS + period_ns * fmin((double)account->cpus, MOST_CPUS_VISITED) +
-           3 * sqrt(variance);
+           (exits_explain ? 0 : 3 * sqrt(variance));
 }
 
 /* The first cause that could account for half of `missing_ns`; GAPS if none is missing after all.
@@ -172,7 +174,7 @@ struct coverage coverage_measure(const struct time_account *account,
     double missing_ns = fmax(0, coverage.sampled_ns - coverage.covered_ns);
     gaps[GAP_LOST] = fmin(missing_ns, (double)coverage.lost_samples * period_ns);
     missing_ns -= gaps[GAP_LOST];
-    if (missing_ns > doubt_ns + chance_ns(account, event, &coverage, period_ns)) {
+    if (missing_ns > doubt_ns + chance_ns(account, event, &coverage, missing_ns, period_ns)) {
         enum gap cause = likely_cause(account, event, &coverage, missing_ns, period_ns);
         /* The kernel's split into modes can be far off, and is no evidence by itself. */
         bool one_mode = is_clock && (event->attr.exclude_kernel || event->attr.exclude_user);

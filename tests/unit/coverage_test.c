@@ -85,6 +85,7 @@ static void user_samples_are_set_against_user_time(void **state)
     assert_whole(measure(account, event, 5000));
     account.exits = 6000;
     assert_whole(measure(account, event, 5900));
+    assert_gap(measure(account, event, 5700), GAP_SHORT_THREADS, 300);
     assert_gap(measure(account, event, 5000), GAP_SHORT_THREADS, 1000);
 }
 
