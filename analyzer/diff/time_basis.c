@@ -18,9 +18,14 @@ static const struct error ONE_RUN = {
 static const struct error SUMMED_REQUESTS = {
     "each side's sum of requests does not show how much its runs differ",
     "Give --requests a number for each recording, in their order."};
+static const struct error COPIED_RUN = {
+    "a side has the same recording twice, so its runs seem to differ less than they do",
+    "Give each recording once, in one format."};
 static const struct error LOST_SAMPLES = {
     "over 1% of a side's samples were lost, and are missing from its functions' times",
     "Record again with a lower -F, or a smaller --stack-size."};
+static const struct error MOSTLY_UNSEEN = {"no sample saw most of a side's CPU time",
+                                           "Record again as that side's notes advise, or as root."};
 
 static bool have_equal_lengths(const struct profile *const *profiles, size_t count)
 {
@@ -41,6 +46,20 @@ bool runs_lost_too_many(const struct profile *const *runs, size_t count)
             (double)runs[i]->quality.lost - TOLERABLE_LOSS * (double)profile_total(runs[i]).samples;
     }
     return excess > 0;
+}
+
+static bool has_copy(const struct profile *const *runs, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t start_ns = runs[i]->origin.start_unix_ns;
+        for (size_t j = 0; start_ns > 0 && j < i; j++) {
+            if (runs[j]->origin.start_unix_ns == start_ns &&
+                profile_total(runs[j]).weight == profile_total(runs[i]).weight) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 static struct ratio_estimate estimate_cpu(const struct time_basis *basis,
@@ -75,9 +94,37 @@ static void judge_whole(struct time_basis *basis, const struct profile *const *p
     } else if (basis->equal_lengths && design->mean_requests[0] > 0 && !design->run_requests) {
         /* A saturated server uses the same time in each run: all its noise is in the requests. */
         basis->whole_obstacle = &SUMMED_REQUESTS;
+    } else if (has_copy(profiles, basis->counts[0]) ||
+               has_copy(profiles + basis->counts[0], basis->counts[1])) {
+        basis->whole_obstacle = &COPIED_RUN;
+    }
+    if (basis->whole_obstacle) {
         basis->cpu.interval = (struct interval){NAN, NAN};
         basis->cpu.significant = false;
     }
+}
+
+static bool is_mostly_unseen(const struct timed_run *runs, size_t count)
+{
+    double excess_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        excess_ns += runs[i].unsampled_ns - runs[i].cpu_ns / 2;
+    }
+    return excess_ns > 0;
+}
+
+/* For runs whose whole times can be judged. */
+static const struct error *find_function_obstacle(const struct time_basis *basis,
+                                                  const struct profile *const *profiles)
+{
+    size_t split = basis->counts[0];
+    if (runs_lost_too_many(profiles, split) ||
+        runs_lost_too_many(profiles + split, basis->counts[1])) {
+        return &LOST_SAMPLES;
+    }
+    bool unseen = is_mostly_unseen(basis->runs, split) ||
+                  is_mostly_unseen(basis->runs + split, basis->counts[1]);
+    return unseen ? &MOSTLY_UNSEEN : NULL;
 }
 
 struct time_basis time_basis_make(const struct profile *const *profiles, size_t before_count,
@@ -99,14 +146,14 @@ struct time_basis time_basis_make(const struct profile *const *profiles, size_t 
         for (size_t i = 0; i < count; i++) {
             struct run_time time = run_time_of(profiles[i]);
             basis.runs[i].cpu_ns = time.cpu_ns;
+            basis.runs[i].unsampled_ns = time.unsampled_ns;
             basis.runs[i].whole_ns = time.whole_ns;
             basis.runs[i].requests = design->run_requests ? design->run_requests[i]
                                                           : basis.mean_requests[i >= before_count];
         }
         judge_whole(&basis, profiles, design);
     }
-    bool lossy = runs_lost_too_many(profiles, before_count) ||
-                 runs_lost_too_many(profiles + before_count, count - before_count);
-    basis.function_obstacle = lossy && !basis.whole_obstacle ? &LOST_SAMPLES : basis.whole_obstacle;
+    basis.function_obstacle =
+        basis.whole_obstacle ? basis.whole_obstacle : find_function_obstacle(&basis, profiles);
     return basis;
 }

@@ -14,8 +14,9 @@ struct run_design {
 
 struct timed_run {
     double cpu_ns;
-    double whole_ns; /* what a share of 100% stands for */
-    double requests; /* 1 if not known */
+    double unsampled_ns; /* of that */
+    double whole_ns;     /* what a share of 100% stands for */
+    double requests;     /* 1 if not known */
 };
 
 struct time_basis {

@@ -10,6 +10,9 @@ enum {
     FEWEST_SAMPLES = 8
 };
 
+/* By so much, the share of the time that no sample saw differs between sides by chance. */
+static const double CHANCE_UNSAMPLED_GAP = 0.02;
+
 /* One function on one side. Times are for each request, but for `run_ns`. */
 struct arm {
     double runs;
@@ -19,6 +22,8 @@ struct arm {
     double variance; /* of one run's time; NAN with one run */
     double share;
     double sample_time; /* what one of its samples stands for */
+    double cpu_time;    /* of the whole side, */
+    double unsampled;   /* and the part of that which no sample saw */
 };
 
 /* Also sets the function's time in each of the runs. */
@@ -36,6 +41,8 @@ static struct arm measure_arm(const struct timed_run *runs, struct count *const 
         arm.run_ns += share * runs[i].whole_ns / arm.runs;
         arm.mean += times[i] / arm.runs;
         arm.share += share / arm.runs;
+        arm.cpu_time += runs[i].cpu_ns / runs[i].requests / arm.runs;
+        arm.unsampled += runs[i].unsampled_ns / runs[i].requests / arm.runs;
         arm.sample_time += whole_time / fmax(1, count_effective_samples(part, whole)) / arm.runs;
     }
     for (size_t i = 0; i < run_count; i++) {
@@ -69,6 +76,15 @@ static double seen_variance(const struct time_basis *basis, const struct arm arm
     return arms[0].variance * parts[0] + arms[1].variance * parts[1];
 }
 
+/* How much of the change may be time that was not saved, but went unseen. */
+static double unseen_change(const struct arm arms[2])
+{
+    const struct arm *less = &arms[arms[1].mean < arms[0].mean];
+    const struct arm *more = &arms[less == arms];
+    double gap = less->unsampled / less->cpu_time - more->unsampled / more->cpu_time;
+    return gap > CHANCE_UNSAMPLED_GAP ? gap * less->cpu_time : 0;
+}
+
 static struct evidence weigh_arms(const struct time_basis *basis, const struct arm arms[2],
                                   const double *times)
 {
@@ -83,8 +99,8 @@ static struct evidence weigh_arms(const struct time_basis *basis, const struct a
         sampling += sample_time * fmax(pooled * (1 - arms[i].share), rounding) / arms[i].runs;
         half_step += sample_time / arms[i].runs / 2;
     }
-    struct evidence evidence = {.z = fmax(0, fabs(arms[1].mean - arms[0].mean) - half_step) /
-                                     sqrt(sampling)};
+    double change = fabs(arms[1].mean - arms[0].mean) - unseen_change(arms);
+    struct evidence evidence = {.z = fmax(0, change - half_step) / sqrt(sampling)};
     evidence.dispersion = seen_variance(basis, arms, times, &evidence.freedom) / sampling;
     return evidence;
 }

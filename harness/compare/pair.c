@@ -112,18 +112,20 @@ static struct profile *take_profile(const struct run *run, struct run_cost *cost
     recorder_stop(run->recorder);
     struct profile *profile = recorder_take(run->recorder, &no_samples);
     if (profile) {
+        double whole_ns = run_time_of(profile).whole_ns;
         double with_runner = fmax(1, (double)profile_total(profile).weight);
         drop_process(profile, run->pid);
-        cost->sampled_ns = (uint64_t)((double)profile->origin.cpu_time_ns *
-                                      (double)profile_total(profile).weight / with_runner);
+        double runner_ns = whole_ns * (1 - (double)profile_total(profile).weight / with_runner);
+        cost->sampled_ns = (uint64_t)fmax(0, (double)profile->origin.cpu_time_ns - runner_ns);
     }
     if (!profile || profile_total(profile).samples == 0) {
         profile_free(profile);
         return NULL;
     }
-    /* Cycles are turned into time by this figure, so it must be of the modes that they count. */
-    bool user_cycles = !event_is_clock(profile_event(profile)) && run_time_of(profile).user_only;
-    profile->origin.cpu_time_ns = cost->user_ns + (user_cycles ? 0 : cost->system_ns);
+    /* Samples are set against this figure, so it must be of the modes that they count. */
+    uint64_t user_ns = event_is_clock(profile_event(profile)) ? cost->sampled_ns : cost->user_ns;
+    profile->origin.cpu_time_ns =
+        run_time_of(profile).user_only ? user_ns : cost->user_ns + cost->system_ns;
     profile->origin.duration_ns = cost->wall_ns;
     profile->origin.title = side_name(run->side);
     return profile;

@@ -8,7 +8,7 @@ import statistics
 import pytest
 from pytest import approx
 
-from support.made_profiles import Sample, changes, line_with, write_folded, write_stored
+from support.made_profiles import Sample, changes, line_with, message, write_folded, write_stored
 from support.product import run, run_json
 
 MILLISECOND = 10**6
@@ -101,6 +101,20 @@ def test_one_recording_a_side_cannot_tell():
     assert "one run of each side" in run("diff", *files, "--fail-slower", 5, status=2).stderr
 
 
+def test_a_recording_that_is_given_twice_is_no_repeat():
+    def started(path, second, milliseconds=USUAL):
+        with open(recording(path, milliseconds), "ab") as file:
+            file.write(message((9, second * 10**9)))
+        return path
+
+    after = "--versus", started("b1", 3, EVENLY_SLOWER), started("b2", 4, EVENLY_SLOWER)
+    gate = "--fail-slower", 5
+    run("diff", started("a1", 1), started("a2", 2), *after, *gate, status=1)
+    copied = "diff", "a1", started("copy", 1), *after
+    assert "the same recording twice" in run(*copied, *gate, status=2).stderr
+    assert run_json(*copied)["cpu"]["significant"] is False
+
+
 def test_a_single_run_is_judged_by_the_noise_of_the_other_side():
     before = sides(USUAL)[:6]
     run("diff", *before, recording("slow", USUAL, 1.2), "--fail-slower", 1, status=1)
@@ -139,6 +153,22 @@ def test_a_filter_keeps_only_the_time_of_the_samples_that_it_keeps(flags):
     assert (result["after"]["cpu_us"], result["cpu"]["change"]) == (400_000, 0)
     lossy = recording("c", used, cpu_time_ns=860 * MILLISECOND, knows_lost=1, lost=360)
     assert run_json("diff", files[0], lossy, *flags)["cpu"] is None
+
+
+@pytest.mark.parametrize("used, faster", [(4000, False), (3400, True)])
+def test_a_function_whose_time_went_unseen_is_not_faster(used, faster):
+    after = [recording(f"c{n}", {"parse": 3000, "checksum": 400}, speed,
+                       cpu_time_ns=round(used * speed * MILLISECOND))
+             for n, speed in enumerate(SPEEDS)]
+    assert changes(*sides(USUAL)[:6], *after)["checksum"]["cpu_significant"] == faster
+
+
+def test_functions_get_no_verdict_where_most_of_the_time_went_unseen():
+    after = [recording(f"c{n}", USUAL, speed / 4, cpu_time_ns=round(3e9 * speed))
+             for n, speed in enumerate(SPEEDS)]
+    gate = "diff", *sides(USUAL)[:6], *after, "--fail-slower", 5
+    run(*gate)
+    assert "no sample saw most" in run(*gate, "--symbol=parse", status=2).stderr
 
 
 def test_lost_samples_do_not_make_a_function_faster():
