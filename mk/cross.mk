@@ -10,6 +10,6 @@ cross_target = $(lastword $(subst -, ,$@))
 $(CROSS_GOALS):
 	@$(PACKAGES) install build $(cross_target) $(filter deb,$(@:-$(cross_target)=))
 	@root=$$(scripts/guests/root.sh $(cross_target)) && \
-	$(MAKE) PACKAGES_READY=yes BUILD=$(BUILD)/$(cross_target) \
+	$(MAKE) PACKAGES_READY=yes CROSS=$(cross_target) BUILD=$(BUILD)/$(cross_target) \
 		PROGRAM=$(BUILD)/$(cross_target)/profile AR=$(CROSS_PREFIX_$(cross_target))ar \
 		CC="$(CROSS_PREFIX_$(cross_target))gcc --sysroot=$$root" $(@:-$(cross_target)=)

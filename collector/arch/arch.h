@@ -60,15 +60,18 @@ struct arch {
     /* For what libraries write by hand: signal returns, clone, the start of a thread, and fibers.
      */
     struct rule (*landmark_rule)(struct code_window *code, uint64_t address);
-    /* Works a rule out from the instructions. Only with `look_back` may it read those before the
-     * address. */
+    /* Works a rule out from the instructions. Only with `look_back` may it search those before
+     * the address for the function's start. */
     struct rule (*infer_rule)(struct code_window *code, uint64_t address, bool at_call,
                               bool look_back);
+    /* The last instruction to change the register, in the straight run that leads to the address;
+     * or 0. NULL where instructions cannot be read backwards. */
+    uint64_t (*last_change)(struct code_window *code, uint64_t address, uint8_t number);
     /* Whether the address is in the code at an ELF file's entry point, and that code takes over the
      * stack that the kernel made. A shared library's entry point can be any function. */
     bool (*in_process_entry)(struct code_window *code, uint64_t entry, uint64_t address);
     /* Whether the function has recorded, on its way to the address, where glibc's pthread_exit is
-     * to jump. */
+     * to jump. NULL where that looks like any other store. */
     bool (*follows_exit_jump_setup)(struct code_window *code, uint64_t address);
     /* The function to which the code at a return address passes the result at once, or 0. */
     uint64_t (*result_receiver)(struct code_window *code, uint64_t return_address);

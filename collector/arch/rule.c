@@ -10,6 +10,22 @@ bool rule_add_location(struct rule *rule, uint8_t target, struct value_location 
     return true;
 }
 
+const struct value_location *rule_location(const struct rule *rule, uint8_t target)
+{
+    for (size_t i = 0; i < rule->location_count; i++) {
+        if (rule->locations[i].target == target) {
+            return &rule->locations[i];
+        }
+    }
+    return NULL;
+}
+
+bool rule_returns_by_register(const struct rule *rule)
+{
+    const struct value_location *location = rule_location(rule, REGISTER_INSTRUCTION);
+    return rule->kind == RULE_COMPACT && location && !location->loaded;
+}
+
 void rule_find_pushed(struct rule *rule)
 {
     uint32_t pushed = 0;

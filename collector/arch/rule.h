@@ -33,6 +33,7 @@ struct rule {
     bool frame_pointer; /* the frame pointer is known to point at this frame's record */
     bool frameless;     /* it points at the caller's record, so frame pointers skip the caller */
     bool at_start;      /* the return address was planted: it follows no call */
+    bool interrupts;    /* the caller made no call, but stands at any of its instructions */
     uint8_t location_count;
     uint32_t kept; /* the registers that still hold the caller's values */
     /* If every location is a word saved below the CFA: which registers, and within how many bytes
@@ -47,5 +48,9 @@ struct rule {
 /* Says where the caller's register `target` is. False, leaving the rule as it was, if the rule is
  * full or a caller cannot know that register. */
 bool rule_add_location(struct rule *rule, uint8_t target, struct value_location location);
+/* Where the caller's register `target` is, or NULL if the rule does not say. */
+const struct value_location *rule_location(const struct rule *rule, uint8_t target);
+/* Whether the return address is still in a register, where a call left it. */
+bool rule_returns_by_register(const struct rule *rule);
 /* Sets `pushed`, for a rule that is finished. */
 void rule_find_pushed(struct rule *rule);

@@ -32,6 +32,18 @@ bool module_is_anonymous(const struct module *module)
     return module->kind == MODULE_ANONYMOUS;
 }
 
+/* A mapping starts at a page of the kernel that made it, which need not be ours. No page is larger
+ * than the segment's alignment, or than Arm's largest. */
+static uint64_t first_mappable_offset(const GElf_Phdr *segment)
+{
+    enum {
+        SMALLEST_PAGE = 4096,
+        LARGEST_PAGE = 65536
+    };
+    uint64_t page = segment->p_align < LARGEST_PAGE ? segment->p_align : LARGEST_PAGE;
+    return segment->p_offset - segment->p_offset % (page < SMALLEST_PAGE ? SMALLEST_PAGE : page);
+}
+
 uint64_t module_bias(struct module *module, uint64_t start, uint64_t offset)
 {
     if (module->process) {
@@ -46,11 +58,10 @@ uint64_t module_bias(struct module *module, uint64_t start, uint64_t offset)
         return start - offset;
     }
     /* Segments can share a page of the file, as lld's do; the executable one is what was mapped. */
-    uint64_t page_mask = (uint64_t)getpagesize() - 1;
     uint64_t shift = 0;
     GElf_Phdr segment;
     for (size_t i = 0; i < count && gelf_getphdr(elf, (int)i, &segment); i++) {
-        if (segment.p_type == PT_LOAD && offset >= (segment.p_offset & ~page_mask) &&
+        if (segment.p_type == PT_LOAD && offset >= first_mappable_offset(&segment) &&
             offset < segment.p_offset + segment.p_filesz) {
             shift = segment.p_vaddr - segment.p_offset;
             if (segment.p_flags & PF_X) {

@@ -168,18 +168,19 @@ bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct event_list *events,
     while (wanted < bytes_a_second / 10 && 2 * wanted <= largest) {
         wanted *= 2;
     }
-    size_t to_lock = (wanted + (size_t)getpagesize()) * cpu_rings->count;
+    size_t page = (size_t)getpagesize();
+    size_t to_lock = (wanted + page) * cpu_rings->count;
     cpu_rings->ring_size = wanted;
     for (int number; (number = map_rings(cpu_rings)) != 0; cpu_rings->ring_size /= 2) {
         if (number != EPERM && number != ENOMEM) {
             errno = number;
             return open_error_everything(err);
         }
-        if (cpu_rings->ring_size == SMALLEST_RING) {
+        if (cpu_rings->ring_size == SMALLEST_RING || cpu_rings->ring_size == page) {
             error_set(err,
-                      "cannot lock even %d KiB for each CPU's samples: this user's "
+                      "cannot lock even %zu KiB for each CPU's samples: this user's "
                       "locked memory is used up",
-                      SMALLEST_RING / KIB);
+                      cpu_rings->ring_size / KIB);
             return open_error_locked_memory(to_lock, err);
         }
     }

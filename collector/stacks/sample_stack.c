@@ -40,6 +40,12 @@ static struct walk first_frame(const struct arch *arch, const struct sample *sam
 {
     struct walk walk = {.registers.known = 1U << REGISTER_INSTRUCTION};
     if (!has_registers(sample)) {
+        /* `perf record -g` takes the link register, where there is one. */
+        if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64) {
+            arch_read_registers(arch, &walk.registers, sample->register_mask, sample->registers);
+            walk.registers.known &= REGISTER_BIT(arch->link_register);
+            walk.registers.known |= REGISTER_BIT(REGISTER_INSTRUCTION);
+        }
         walk.registers.values[REGISTER_INSTRUCTION] = user.first[0];
         return walk;
     }

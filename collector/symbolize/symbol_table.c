@@ -124,8 +124,10 @@ static bool is_function(const struct table *table, const GElf_Sym *entry)
         entry->st_name >= table->strings.size) {
         return false;
     }
+    /* On Arm, $x and $d only mark where code and data begin. */
+    bool is_label = type == STT_NOTYPE && table->strings.start[entry->st_name] != '$';
     return type == STT_FUNC || type == STT_GNU_IFUNC ||
-           (type == STT_NOTYPE && GELF_ST_VISIBILITY(entry->st_other) == STV_DEFAULT &&
+           (is_label && GELF_ST_VISIBILITY(entry->st_other) == STV_DEFAULT &&
             is_in_code(table->elf, entry->st_shndx, entry->st_value));
 }
 

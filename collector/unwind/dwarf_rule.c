@@ -196,10 +196,8 @@ static enum rule_kind read_cfa(const struct arch *arch, Dwarf_Frame *frame, uint
  * if there is one. */
 static enum rule_kind read_unsaved_return(const struct arch *arch, struct rule *rule)
 {
-    uint8_t link = arch_register_of_dwarf(arch, arch->registers[REGISTER_INSTRUCTION].dwarf);
-    bool found =
-        link != REGISTER_INSTRUCTION &&
-        rule_add_location(rule, REGISTER_INSTRUCTION, (struct value_location){.base = link});
+    struct value_location link = {.base = arch->link_register};
+    bool found = link.base != REGISTER_NONE && rule_add_location(rule, REGISTER_INSTRUCTION, link);
     return found ? RULE_COMPACT : RULE_NONE;
 }
 

@@ -1,7 +1,7 @@
 #include "collector/unwind/kernel_fp_chain.h"
 
-size_t kernel_fp_chain_position(const struct stack_copy *stack, const struct registers *sampled,
-                                const struct walk *walk)
+static size_t position_by_records(const struct stack_copy *stack, const struct registers *sampled,
+                                  const struct walk *walk)
 {
     if (!((sampled->known & walk->registers.known) >> REGISTER_FRAME & 1)) {
         return 0;
@@ -18,10 +18,45 @@ size_t kernel_fp_chain_position(const struct stack_copy *stack, const struct reg
     return 0;
 }
 
+/* Go on Arm keeps a frame's record just below the stack pointer, so the first lies outside the copy
+ * and the records cannot be followed. The walk's return addresses must then be the kernel's, but
+ * for the one that the link register gave, and must include the last. */
+static size_t position_by_returns(const struct address_space *space, const struct stack_copy *stack,
+                                  const struct registers *sampled, const struct call_chain *chain)
+{
+    if (!register_is_known(sampled, REGISTER_FRAME) ||
+        sampled->values[REGISTER_FRAME] != stack->address - ARCH_WORD) {
+        return 0;
+    }
+    size_t position = 1;
+    for (size_t i = 1; i < chain->frames.count && position < stack->return_count; i++) {
+        struct code_address frame = chain->frames.items[i];
+        uint64_t inside = stack->returns[position] - 1;
+        const struct mapping *mapping = address_space_find(space, inside);
+        if (mapping && mapping->module == frame.module && inside - mapping->bias == frame.address) {
+            position++;
+        } else if (i > 1 || i + 1 == chain->frames.count) {
+            return 0;
+        }
+    }
+    return position > 1 && position < stack->return_count ? position : 0;
+}
+
+size_t kernel_fp_chain_position(const struct address_space *space, const struct stack_copy *stack,
+                                const struct registers *sampled, const struct walk *walk,
+                                const struct call_chain *chain)
+{
+    size_t position = position_by_records(stack, sampled, walk);
+    return position ? position : position_by_returns(space, stack, sampled, chain);
+}
+
 /* Go's rules do not tell where in a prologue the frame pointer is set, but its value does. */
 static bool points_at_own_record(const struct arch *arch, const struct rule *rule,
                                  const struct registers *registers)
 {
+    if (!register_is_known(registers, REGISTER_FRAME)) {
+        return rule->frame_pointer; /* the position came from the return addresses */
+    }
     uint64_t cfa = registers->values[rule->cfa.base] + (uint64_t)rule->cfa.offset;
     return rule->frame_pointer &&
            arch->record_address(rule, cfa) == registers->values[REGISTER_FRAME];
@@ -72,7 +107,7 @@ bool kernel_fp_chain_continue(struct rule_cache *cache, const struct address_spa
                               const struct walk *walk, struct call_chain *chain)
 {
     const struct registers *registers = &walk->registers;
-    size_t position = kernel_fp_chain_position(stack, sampled, walk);
+    size_t position = kernel_fp_chain_position(space, stack, sampled, walk, chain);
     const struct site *site = rule_cache_find_mapped(
         cache, space, registers->values[REGISTER_INSTRUCTION], walk->at_call);
     bool hidden = site && site->rule.frameless;

@@ -118,12 +118,17 @@ bool site_is_returned_to(const struct arch *arch, struct site *site)
     return site->returned_to;
 }
 
-bool site_ends_pointer_chain(const struct arch *arch, struct site *site)
+bool site_starts_thread(const struct arch *arch, struct site *site)
 {
     if (!site->start_checked) {
-        site->starts_thread = site->at_call && !site->rule.frame_pointer &&
-                              starts_thread(arch, site->module, site->address);
+        site->starts_thread = site->at_call && starts_thread(arch, site->module, site->address);
         site->start_checked = true;
     }
-    return site->starts_thread || site->rule.kind == RULE_OUTERMOST;
+    return site->starts_thread;
+}
+
+bool site_ends_pointer_chain(const struct arch *arch, struct site *site)
+{
+    return site->rule.kind == RULE_OUTERMOST ||
+           (!site->rule.frame_pointer && site_starts_thread(arch, site));
 }

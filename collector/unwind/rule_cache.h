@@ -44,6 +44,8 @@ struct tables *rule_cache_tables(struct rule_cache *cache, struct module *module
 
 /* Whether a function can return to the site. */
 bool site_is_returned_to(const struct arch *arch, struct site *site);
+/* Whether the site is the C library's call of `main`, or of a thread's function. */
+bool site_starts_thread(const struct arch *arch, struct site *site);
 /* Whether a chain of frame pointers is whole when it comes to the site. */
 bool site_ends_pointer_chain(const struct arch *arch, struct site *site);
 

@@ -30,7 +30,7 @@ struct unwind_step step_by_rule(const struct rule *rule, const struct stack_copy
     cfa += (uint64_t)rule->cfa_addend;
 
     registers_copy_for_call(&caller->registers, own);
-    caller->at_call = true;
+    caller->at_call = !rule->interrupts;
     caller->loose_stack = false;
     caller->registers.values[REGISTER_STACK] = cfa;
     uint64_t known = (own->known & rule->kept) | REGISTER_BIT(REGISTER_STACK);
@@ -47,13 +47,14 @@ struct unwind_step step_by_rule(const struct rule *rule, const struct stack_copy
         value += (uint64_t)location->offset;
         /* Compilers leave a rule standing after the pop that restored its register. It then points
          * below the frame, or above it if it counts from the restored frame pointer. Either way the
-         * register already holds the caller's value. */
+         * register already holds the caller's value. But Go on Arm saves one below the stack
+         * pointer on purpose, where no copy reaches. */
         bool above = location->base == REGISTER_FRAME && value >= cfa;
         if (location->loaded && (above || !stack_read(stack, value, &value))) {
             if (!above && value >= own->values[REGISTER_STACK]) {
                 return STEP_ENDS(UNWIND_OUT_OF_COPY);
             }
-            if (location->target != REGISTER_INSTRUCTION) {
+            if (location->target != REGISTER_INSTRUCTION && location->base != REGISTER_STACK) {
                 known |= own->known & REGISTER_BIT(location->target);
             }
             continue;

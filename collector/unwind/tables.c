@@ -79,6 +79,37 @@ uint64_t tables_go_caller(struct tables *tables, uint64_t return_address, uint64
     return go_closure_parent(&tables->go, closure);
 }
 
+/* Before version 15, LLVM describes an Arm prologue only at its end, and an epilogue not at all.
+ * That shows as an instruction which changes the register of the CFA, while the rule stays. */
+static bool lags_behind(const struct arch *arch, Dwarf_CFI *table, struct code_window *code,
+                        uint64_t address, struct value_location cfa)
+{
+    bool can_tell = arch->last_change && (cfa.base == REGISTER_STACK || cfa.base == REGISTER_FRAME);
+    uint64_t change = can_tell ? arch->last_change(code, address, cfa.base) : 0;
+    struct rule before;
+    return change != 0 && dwarf_rule_find(arch, table, change, &before) &&
+           before.cfa.base == cfa.base && before.cfa.offset == cfa.offset;
+}
+
+/* A table's rule, unless the instructions show that it does not hold. */
+static bool find_in_table(const struct arch *arch, Dwarf_CFI *table, struct code_window *code,
+                          uint64_t address, bool at_call, struct rule *rule)
+{
+    if (!dwarf_rule_find(arch, table, address - at_call, rule)) {
+        return false;
+    }
+    /* An empty table says this too, and assembly has those. */
+    bool by_default = rule_returns_by_register(rule) && arch->link_register != REGISTER_NONE;
+    struct rule landmark = by_default ? arch->landmark_rule(code, address) : (struct rule){0};
+    if (landmark.kind != RULE_NONE) {
+        *rule = landmark;
+    } else if (!at_call && rule->kind == RULE_COMPACT &&
+               lags_behind(arch, table, code, address, rule->cfa)) {
+        *rule = arch->infer_rule(code, address, false, true);
+    }
+    return true;
+}
+
 struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_call)
 {
     struct rule rule = {0};
@@ -86,10 +117,10 @@ struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_ca
         return rule;
     }
     uint64_t inside = address - at_call;
-    if (dwarf_rule_find(tables->arch, tables->eh_frame, inside, &rule)) {
+    struct code_window code = {.module = tables->module};
+    if (find_in_table(tables->arch, tables->eh_frame, &code, address, at_call, &rule)) {
         return rule;
     }
-    struct code_window code = {.module = tables->module};
     rule = tables->arch->landmark_rule(&code, address);
     if (rule.kind != RULE_NONE ||
         go_rule_find(tables->arch, &tables->go, &code, address, at_call, &rule)) {
@@ -100,7 +131,7 @@ struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_ca
         return (struct rule){.kind = RULE_OUTERMOST};
     }
     /* libunwind reads no .debug_frame. */
-    if (dwarf_rule_find(tables->arch, debug_frame(tables), inside, &rule) &&
+    if (find_in_table(tables->arch, debug_frame(tables), &code, address, at_call, &rule) &&
         rule.kind != RULE_LIBUNWIND) {
         return rule;
     }

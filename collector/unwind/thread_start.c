@@ -28,7 +28,7 @@ bool starts_thread(const struct arch *arch, struct module *module, uint64_t retu
     if (!module_elf(module) || arch->direct_callee(&code, return_address) != 0) {
         return false;
     }
-    if (arch->follows_exit_jump_setup(&code, return_address)) {
+    if (arch->follows_exit_jump_setup && arch->follows_exit_jump_setup(&code, return_address)) {
         return true;
     }
     uint64_t receiver = arch->result_receiver(&code, return_address);

@@ -3,6 +3,7 @@
 #include "collector/unwind/frame_pointers.h"
 #include "collector/unwind/guide.h"
 #include "collector/unwind/kernel_fp_chain.h"
+#include "collector/unwind/link_register.h"
 
 #include <stdlib.h>
 
@@ -68,7 +69,8 @@ static struct site *site_of(struct walk_context *context, const struct walk *wal
 
 static struct site *site_of_caller(struct walk_context *context, struct walk *caller)
 {
-    caller->registers.values[REGISTER_INSTRUCTION] &= context->arch->code_address_mask;
+    uint64_t *address = &caller->registers.values[REGISTER_INSTRUCTION];
+    *address = strip_signature(context->arch, context->space, *address);
     return site_of(context, caller);
 }
 
@@ -86,6 +88,9 @@ static struct unwind_step try_rule(struct walk_context *context, const struct ru
     struct unwind_step step = step_by_rule(rule, context->stack, walk, caller);
     if (!step.found) {
         return step.end == UNWIND_OUT_OF_COPY ? step : STEP_ENDS(UNWIND_NO_RULE);
+    }
+    if (is_last_record(context->arch, rule, walk, caller)) {
+        return STEP_ENDS(UNWIND_COMPLETE);
     }
     struct site *site = site_of_caller(context, caller);
     caller->loose_stack = rule->frame_pointer;
@@ -135,6 +140,10 @@ static struct unwind_step step_from(struct walk_context *context, const struct s
     }
     if (site->generated && site->rule.kind <= RULE_COMPACT) {
         return step_generated(context, site, walk, caller);
+    }
+    struct walk exact;
+    if (walk->loose_stack && find_stack_by_record(context->arch, &site->rule, walk, &exact)) {
+        walk = &exact;
     }
     if (site->rule.inferred) {
         struct rule rule = site->rule; /* looking up the caller can move the site */
@@ -197,7 +206,11 @@ static struct unwind_step step_up(struct walk_context *context, struct site **si
         return step;
     }
     *site = site_of_caller(context, caller);
-    return *site ? STEP_FOUND : STEP_ENDS(UNWIND_DAMAGED);
+    if (*site) {
+        return STEP_FOUND;
+    }
+    bool last = is_last_record(context->arch, &site_of(context, walk)->rule, walk, caller);
+    return STEP_ENDS(last ? UNWIND_COMPLETE : UNWIND_DAMAGED);
 }
 
 static enum unwind_end walk_copy(struct walk_context *context, struct walk *walk,
@@ -286,7 +299,8 @@ static enum unwind_end walk_guided(struct walk_context *context, struct walk *wa
         if (!step.found) {
             return step.end;
         }
-        caller.registers.values[REGISTER_INSTRUCTION] &= context->arch->code_address_mask;
+        uint64_t *address = &caller.registers.values[REGISTER_INSTRUCTION];
+        *address = strip_signature(context->arch, context->space, *address);
         asked.code = code_of(context, &caller);
         if (!asked.code.module || chain->frames.count > GUIDED_FRAME_LIMIT) {
             return UNWIND_DAMAGED;
@@ -349,8 +363,16 @@ enum unwind_end unwinder_follow(struct unwinder *unwinder, const struct address_
         return UNWIND_COMPLETE;
     }
     bool has_registers = register_is_known(&sampled, REGISTER_STACK);
-    size_t position = has_registers ? kernel_fp_chain_position(stack, &sampled, walk) : 1;
+    size_t position =
+        has_registers ? kernel_fp_chain_position(space, stack, &sampled, walk, chain) : 1;
     const struct site *site = site_of(&context, walk);
+    if (!has_registers && site && take_link_register(context.arch, &site->rule, walk)) {
+        site = site_of_caller(&context, walk);
+        if (!site || site->hides_caller) {
+            return UNWIND_NO_RULE;
+        }
+        ARRAY_PUSH(chain->frames, site_code_address(site));
+    }
     bool hides_caller = site && site->hides_caller;
     if (position == 0 || position >= stack->return_count ||
         !pointer_chain_follow(&unwinder->cache, space, stack->returns + position,
@@ -368,7 +390,7 @@ bool unwinder_starts_thread(struct unwinder *unwinder, struct code_address calle
         return false;
     }
     struct site *site = rule_cache_find(&unwinder->cache, caller.module, caller.address + 1, true);
-    return site_ends_pointer_chain(unwinder->cache.arch, site) && site->starts_thread;
+    return site_starts_thread(unwinder->cache.arch, site);
 }
 
 uint64_t unwinder_hidden_callers(const struct unwinder *unwinder)

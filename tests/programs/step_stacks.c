@@ -2,12 +2,11 @@
  * Runs a program an instruction at a time, noting each call, and unwinds it at every instruction.
  * Samples hardly ever land on some of them. Prints a line for each that it judges: `whole`, `cut`
  * or `wrong`, then the file and the address in it. */
-#include "collector/arch/x86_64/instruction.h"
-#include "collector/arch/x86_64/registers.h"
-#include "collector/arch/x86_64/x86_64.h"
+#include "collector/arch/supported/supported.h"
 #include "collector/stacks/live_stack.h"
 #include "collector/stacks/process.h"
 #include "collector/unwind/unwinder.h"
+#include "tests/programs/stepped_thread.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -15,18 +14,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     COPY_SIZE = 64 * 1024,
-    BREAKPOINT = 0xcc,
 };
 
 struct call {
     uint64_t returns_to;
-    uint64_t slot; /* it is over once the stack pointer is above this */
+    uint64_t stack; /* the caller's stack pointer */
 };
 
 struct tracer {
@@ -39,22 +36,27 @@ struct tracer {
     struct call_chain chain;
 };
 
-static void follow_calls(struct tracer *tracer, const struct user_regs_struct *before,
-                         const struct user_regs_struct *now, bool signalled)
+/* A call is over when control comes to its return address, or longjmp has left its frame. */
+static void follow_calls(struct tracer *tracer, const struct registers *before,
+                         const struct registers *now, bool signalled)
 {
-    while (tracer->calls.count > 0 &&
-           tracer->calls.items[tracer->calls.count - 1].slot < now->rsp) {
-        tracer->calls.count--;
+    const struct arch *arch = arch_of_host();
+    uint64_t from = before->values[REGISTER_INSTRUCTION];
+    uint64_t to = now->values[REGISTER_INSTRUCTION];
+    uint64_t stack = now->values[REGISTER_STACK];
+    for (; tracer->calls.count > 0; tracer->calls.count--) {
+        struct call last = tracer->calls.items[tracer->calls.count - 1];
+        if (stack < last.stack ||
+            (stack == last.stack && !arch->pushed_by_call && to != last.returns_to)) {
+            break;
+        }
     }
-    if (!signalled && now->rsp != before->rsp - ARCH_WORD) {
-        return;
-    }
-    uint64_t top = (uint64_t)ptrace(PTRACE_PEEKDATA, tracer->thread->tid, now->rsp, NULL);
+    uint64_t link = new_return_address(tracer->thread->tid, before, now, signalled);
     if (signalled) {
-        ARRAY_PUSH(tracer->calls, (struct call){before->rip, now->rsp + ARCH_WORD});
+        ARRAY_PUSH(tracer->calls, (struct call){from, stack + arch->pushed_by_call + ARCH_WORD});
     }
-    if (signalled || (top - before->rip <= X86_LONGEST_INSTRUCTION && top != now->rip)) {
-        ARRAY_PUSH(tracer->calls, (struct call){top, now->rsp});
+    if (signalled || (link != 0 && link - from <= LONGEST_CALL && link != to)) {
+        ARRAY_PUSH(tracer->calls, (struct call){link, stack + arch->pushed_by_call});
     }
 }
 
@@ -77,40 +79,17 @@ static const char *verdict(const struct tracer *tracer, enum unwind_end end)
     return end == UNWIND_COMPLETE ? "whole" : "cut";
 }
 
-static struct registers registers_of(const struct user_regs_struct *now)
+static void judge(struct tracer *tracer, const struct registers *now)
 {
-    return (struct registers){.known = arch_all_registers(&ARCH_X86_64),
-                              .values = {
-                                  [REGISTER_INSTRUCTION] = now->rip,
-                                  [REGISTER_STACK] = now->rsp,
-                                  [REGISTER_FRAME] = now->rbp,
-                                  [X86_RBX] = now->rbx,
-                                  [X86_R12] = now->r12,
-                                  [X86_R13] = now->r13,
-                                  [X86_R14] = now->r14,
-                                  [X86_R15] = now->r15,
-                                  [X86_RAX] = now->rax,
-                                  [X86_RDX] = now->rdx,
-                                  [X86_RCX] = now->rcx,
-                                  [X86_RSI] = now->rsi,
-                                  [X86_RDI] = now->rdi,
-                                  [X86_R8] = now->r8,
-                                  [X86_R9] = now->r9,
-                                  [X86_R10] = now->r10,
-                                  [X86_R11] = now->r11,
-                              }};
-}
-
-static void judge(struct tracer *tracer, const struct user_regs_struct *now)
-{
+    uint64_t stack = now->values[REGISTER_STACK];
     size_t judged = tracer->judged.pairs.count;
-    if (pair_set_add(&tracer->judged, now->rip, now->rsp) != judged) {
+    if (pair_set_add(&tracer->judged, now->values[REGISTER_INSTRUCTION], stack) != judged) {
         return;
     }
-    struct walk walk = {.registers = registers_of(now)};
+    struct walk walk = {.registers = *now};
     process_table_complete(&tracer->processes, tracer->thread);
-    live_stack_read(&tracer->memory, tracer->thread->tid, now->rsp, COPY_SIZE);
-    struct stack_copy copy = live_stack_from(&tracer->memory, now->rsp);
+    live_stack_read(&tracer->memory, tracer->thread->tid, stack, COPY_SIZE);
+    struct stack_copy copy = live_stack_from(&tracer->memory, stack);
     tracer->chain.frames.count = 0;
     enum unwind_end end = unwinder_walk(tracer->unwinder, &tracer->thread->process->space, &copy,
                                         &walk, &tracer->chain);
@@ -136,20 +115,19 @@ static void run_to_entry(pid_t pid)
     ptrace(PTRACE_CONT, pid, NULL, NULL);
     waitpid(pid, NULL, 0);
     ptrace(PTRACE_POKETEXT, pid, entry.a_un.a_val, code);
-    ptrace(PTRACE_POKEUSER, pid, offsetof(struct user, regs.rip), entry.a_un.a_val);
+    return_to_breakpoint(pid);
     ptrace(PTRACE_SINGLESTEP, pid, NULL, NULL);
 }
 
 /* Returns the program's wait status. */
 static int trace(struct tracer *tracer, pid_t pid)
 {
-    struct user_regs_struct before = {0};
+    struct registers before = {0};
     int status = 0;
     int delivered = 0;
     while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status)) {
-        struct user_regs_struct now;
-        ptrace(PTRACE_GETREGS, pid, NULL, &now);
-        if ((int64_t)now.orig_rax >= 0) { /* a system call may have mapped something */
+        struct registers now = read_registers(pid);
+        if (follows_system_call(pid, &now)) { /* a system call may have mapped something */
             process_table_invalidate_mappings(&tracer->processes);
         }
         follow_calls(tracer, &before, &now, delivered != 0);
@@ -172,7 +150,7 @@ int main(int count, char **words)
     }
     struct error err;
     struct module_set *modules = module_set_new(MODULES_LIVE);
-    struct tracer tracer = {.unwinder = unwinder_new(&ARCH_X86_64, &err)};
+    struct tracer tracer = {.unwinder = unwinder_new(arch_of_host(), &err)};
     process_table_construct(&tracer.processes, modules, true);
     tracer.thread = process_table_thread(&tracer.processes, pid, pid);
     run_to_entry(pid);

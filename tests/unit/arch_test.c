@@ -159,6 +159,7 @@ static void a_leaf_returns_through_the_link_register_if_there_is_one(void **stat
     numbers[link].dwarf = numbers[REGISTER_INSTRUCTION].dwarf;
     struct arch linking = ARCH_X86_64;
     linking.registers = numbers;
+    linking.link_register = link;
     struct rule rule = rule_at(&linking, leaves_return_address_in_place);
     assert_int_equal(rule.kind, RULE_COMPACT);
 

@@ -1,5 +1,6 @@
 #include "collector/arch/supported/supported.h"
 
+#include "collector/arch/aarch64/aarch64.h"
 #include "collector/arch/x86_64/x86_64.h"
 #include "model/base/memory.h"
 
@@ -9,6 +10,7 @@
 /* To add a processor, give it a folder beside x86_64/ and a row here. */
 static const struct arch *const SUPPORTED[] = {
     &ARCH_X86_64,
+    &ARCH_AARCH64,
 };
 
 const struct arch *arch_named(const char *name)
