@@ -15,7 +15,8 @@ home=$cache/kernel-$suite-$flavour
 unpack() {
     dpkg-deb --fsys-tarfile ./*.deb | tar -x --no-same-owner --transform='s,^\./usr/lib,./lib,' \
         --exclude=./usr/share --exclude='*/kernel/sound' --exclude='*/kernel/drivers/[!nv]*' \
-        --exclude='*/kernel/drivers/net/*/*' --exclude='*/linux-image-*'
+        --exclude='*/kernel/drivers/net/[!e]*/*' --exclude='*/net/ethernet/[!i]*' \
+        --exclude='*/linux-image-*'
 }
 
 fetch() {
