@@ -1,7 +1,7 @@
 /* Finds whether the kernel audits system calls: by asking it, or else from auditd and the boot
  * options. */
 #include "collector/doctor/inspectors.h"
-#include "collector/doctor/netlink.h"
+#include "collector/host/netlink.h"
 
 #include <errno.h>
 #include <linux/audit.h>

@@ -3,7 +3,7 @@
  * So a table that holds any must be saved by iptables, and nft can save every other. */
 #include "collector/doctor/firewall_tables.h"
 
-#include "collector/doctor/netlink.h"
+#include "collector/host/netlink.h"
 #include "model/base/memory.h"
 #include "model/base/text.h"
 

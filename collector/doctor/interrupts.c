@@ -1,73 +1,13 @@
 /* Finds which CPUs take the interrupts of network receive queues, and whether irqbalance runs. */
 #include "collector/doctor/inspectors.h"
 
+#include "collector/host/queue_interrupts.h"
 #include "model/cpu_list.h"
 #include "model/row_table.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* The names that drivers give a receive queue's interrupt, besides the device's own name. */
-static const char *const queue_names[] = {
-    "*-txrx-*",      "*-tx-rx-*",    "*-rxtx-*",
-    "*-rx-[0-9]*",   "*-q[0-9]*-rx", "virtio*-input.[0-9]*",
-    "mlx*comp*",     "mlx4-*",       "*-fp-[0-9]*",
-    "gve-ntfy-blk*", "mana_q*",      "eth[0-9]*",
-};
-
-/* A device's interrupts that carry no incoming packets. */
-static const char *const other_names[] = {"*-tx", "*-tx-[0-9]*", "*mgmnt*", "*:misc", "*async*"};
-
-static bool matches_any(const char *const *patterns, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool is_receive_queue(const char *name, const struct host_names *devices)
-{
-    if (matches_any(other_names, COUNT_OF(other_names), name)) {
-        return false;
-    }
-    for (size_t i = 0; i < devices->names.count; i++) {
-        size_t length = strlen(devices->names.items[i]);
-        if (strncmp(name, devices->names.items[i], length) == 0 &&
-            !isalnum((unsigned char)name[length])) {
-            return true;
-        }
-    }
-    return matches_any(queue_names, COUNT_OF(queue_names), name);
-}
-
-struct queue_interrupts {
-    ARRAY(long) numbers;
-};
-
-static bool list_queues(struct inspection *inspection, struct queue_interrupts *queues)
-{
-    struct host_names devices = host_list(&inspection->files, "sys/class/net");
-    char *text = host_read(&inspection->files, "proc/interrupts");
-    bool is_table = text && strstr(text, "CPU");
-    for (char *line; is_table && (line = host_next_line(&text));) {
-        char *end = NULL;
-        long number = strtol(line, &end, 10);
-        const char *name = line + strlen(line);
-        while (name > line && !isblank((unsigned char)name[-1])) {
-            name--;
-        }
-        if (end > line && *end == ':' && is_receive_queue(name, &devices)) {
-            ARRAY_PUSH(queues->numbers, number);
-        }
-    }
-    host_names_release(&devices);
-    return is_table;
-}
 
 /* A mask is hexadecimal, in groups of 32 bits with commas between. */
 static void parse_mask(struct cpu_list *cpus, const char *mask)
@@ -113,7 +53,7 @@ static void set_first(struct inspection *inspection, long number)
     }
 }
 
-static void inspect_affinities(struct inspection *inspection, const struct queue_interrupts *queues)
+static void inspect_affinities(struct inspection *inspection, const struct interrupt_list *queues)
 {
     struct listing unpinned = {0};
     size_t unread = 0;
@@ -157,13 +97,13 @@ void inspect_interrupts(struct inspection *inspection)
         doctor_set_needs_root(inspection->facts, CHECK_IRQ_AFFINITY, "whether irqbalance runs");
     }
     struct queue_interrupts queues = {0};
-    if (!list_queues(inspection, &queues)) {
+    if (!queue_interrupts_read(&queues, &inspection->files)) {
         inspection_explain_failed_read(inspection, CHECK_IRQ_AFFINITY);
-    } else if (queues.numbers.count == 0) {
+    } else if (queues.receive.numbers.count == 0) {
         doctor_set_obstacle(inspection->facts, CHECK_IRQ_AFFINITY,
                             "no line of /proc/interrupts is named like a network device's queue");
     } else {
-        inspect_affinities(inspection, &queues);
+        inspect_affinities(inspection, &queues.receive);
     }
-    free(queues.numbers.items);
+    queue_interrupts_release(&queues);
 }

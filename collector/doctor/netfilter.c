@@ -2,7 +2,7 @@
  * those cannot be listed, tracked connections and loaded modules. */
 #include "collector/doctor/firewall_tables.h"
 #include "collector/doctor/inspectors.h"
-#include "collector/doctor/netlink.h"
+#include "collector/host/netlink.h"
 #include "model/profile.h"
 
 #include <errno.h>

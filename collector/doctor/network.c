@@ -1,6 +1,6 @@
 /* Inspects a network namespace: busy polling, qdiscs, congestion control, RPS and XPS. */
 #include "collector/doctor/inspectors.h"
-#include "collector/doctor/netlink.h"
+#include "collector/host/netlink.h"
 #include "collector/host/private_mount.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "collector/doctor/netlink.h"
+#include "collector/host/netlink.h"
 
 #include <errno.h>
 #include <stdbool.h>
