@@ -69,6 +69,7 @@ static bool profile_run(struct load *load, struct error *err)
         .target = whole_cpus ? TARGET_CPUS : TARGET_PIDS,
         .pids = stage->subject.pids.ids.items,
         .pid_count = whole_cpus ? 0 : stage->subject.pids.ids.count,
+        .children = !whole_cpus, /* a server may fork its workers after it begins to listen */
         /* Narrowed where that loses nothing, so that the host's counters are of these CPUs. */
         .cpus = whole_cpus || subject_is_confined(&stage->subject, &ladder->server_cpus)
                     ? &ladder->server_cpus
