@@ -10,6 +10,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct progress {
     const struct experiment *experiment; /* NULL until the runs begin */
@@ -201,12 +202,24 @@ static int run_dry(const struct experiment *experiment, const char *directory)
     return EXIT_DONE;
 }
 
+static void tell(const char *lines)
+{
+    for (; *lines; lines += strspn(lines, "\n")) {
+        int length = (int)strcspn(lines, "\n");
+        terminal_say("%.*s", length, lines);
+        lines += length;
+    }
+}
+
 static bool parse_request(const struct arguments *arguments, struct experiment_request *request,
                           struct error *err)
 {
-    *request = (struct experiment_request){.directory = arguments_string(arguments, "output", NULL),
-                                           .resume = arguments_has(arguments, "resume"),
-                                           .dry = arguments_has(arguments, "dry-run")};
+    *request =
+        (struct experiment_request){.directory = arguments_string(arguments, "output", NULL),
+                                    .resume = arguments_has(arguments, "resume"),
+                                    .dry = arguments_has(arguments, "dry-run"),
+                                    .apply_to_host = arguments_has(arguments, "apply-to-host"),
+                                    .tell = tell};
     size_t plans = 0;
     for (size_t i = 0; i < arguments->given.count; i++) {
         if (argument_is(&arguments->given.items[i], NULL)) {
@@ -246,12 +259,14 @@ static const struct flag flags[] = {
     {"output", 'o', "DIR", "where the results, the report and the graphs go"},
     {"dry-run", 0, NULL, "check the plan, and print what would be done"},
     {"resume", 0, NULL, "keep the runs that DIR has, and add those that it lacks"},
+    {"apply-to-host", 0, NULL,
+     "with network = host, change the plan's device and sysctls for each run, and restore them"},
     {0},
 };
 
 const struct verb experiment_verb = {
     .name = "experiment",
-    .usage = "PLAN -o DIR [--dry-run] [--resume]",
+    .usage = "PLAN -o DIR [--dry-run] [--resume] [--apply-to-host]",
     .summary = "Run a tuning ladder: apply each step, load the server, profile it and compare",
     .details =
         "A plan is an INI file, in which each step adds to those before it:\n"
@@ -264,13 +279,13 @@ const struct verb experiment_verb = {
         "  netfilter = off\n"
         "\n"
         "Keys of [experiment]: title, method, duration, warmup, repeats, symbols, network,\n"
-        "  address, server_cpus, load_cpus, profile, frequency, timeout.\n"
+        "  address, device, server_cpus, load_cpus, profile, frequency, timeout.\n"
         "Keys of any section: server, server_args, load, load_requests, url, port, rate,\n"
         "  connections, threads, headers, setup, teardown, ready, stop, pid_command, cgroup,\n"
         "  sysctl.NAME.\n"
         "Knobs: io, concurrency, workers, build, seccomp, netfilter, pin, steer, xps, gro,\n"
-        "  busy_poll, packet_socket, qdisc, congestion_control; and, to be done by hand,\n"
-        "  mitigations, audit, irq_affinity, moderation.\n"
+        "  busy_poll, packet_socket, qdisc, congestion_control; with --apply-to-host,\n"
+        "  irq_affinity and moderation; and, to be done by hand, mitigations and audit.\n"
         "In commands, {address}, {port}, {url}, {duration} and {step_dir} are filled in.\n"
         "\n"
         "method = windows runs the steps' servers at once and loads them in turn, a few\n"

@@ -1,6 +1,7 @@
 #include "harness/directory.h"
 
 #include "analyzer/output/output_file.h"
+#include "harness/host/file_lock.h"
 #include "harness/load/wrk.h"
 #include "harness/plan/recipe.h"
 #include "harness/report/markdown.h"
@@ -11,14 +12,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    LOCK_TRIES = 50,
-    LOCK_RETRY_MICROSECONDS = 100000,
-};
 
 typedef void writer(const struct results *results, FILE *stream);
 
@@ -73,13 +68,9 @@ bool directory_open(struct directory *directory, const char *path, struct error 
         error_from_errno(err, "cannot keep the results in %s", path);
         return error_remedy(err, "Name a directory with -o.");
     }
-    /* The supervisor of a run that was just killed may still be cleaning up. */
-    for (int tries = 0; flock(directory->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
-        if (++tries == LOCK_TRIES) {
-            error_set(err, "another experiment is running in %s", path);
-            return error_remedy(err, "Wait for it to end, or choose another directory.");
-        }
-        usleep(LOCK_RETRY_MICROSECONDS);
+    if (!file_lock_await(directory->lock)) {
+        error_set(err, "another experiment is running in %s", path);
+        return error_remedy(err, "Wait for it to end, or choose another directory.");
     }
     return true;
 }

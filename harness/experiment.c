@@ -4,6 +4,8 @@
 #include "collector/host/files.h"
 #include "collector/host/identity.h"
 #include "collector/host/meter.h"
+#include "harness/host/changes.h"
+#include "harness/host/device.h"
 #include "harness/load/affinity.h"
 #include "harness/plan/ladder_setup.h"
 #include "harness/results/graphs.h"
@@ -21,20 +23,54 @@ static const int IDLE_CHECKS = 3;
 static const uint64_t IDLE_CHECK_NS = 150 * MILLISECOND_NS;
 static const double NOTABLE_BUSY_PERCENT = 25;
 
-static bool read_plan(struct experiment *experiment, const char *path, struct error *err)
+static bool read_plan(struct experiment *experiment, const struct experiment_request *request,
+                      struct error *err)
 {
     struct cpu_list allowed = {0};
     allowed_cpus(0, &allowed);
-    experiment->plan = plan_read(path, err);
-    experiment->ladder = experiment->plan ? ladder_new(experiment->plan, &allowed, err) : NULL;
+    experiment->plan = plan_read(request->plan, err);
+    experiment->ladder = experiment->plan
+                             ? ladder_new(experiment->plan, &allowed, request->apply_to_host, err)
+                             : NULL;
     cpu_list_release(&allowed);
     return experiment->ladder != NULL;
+}
+
+/* Steps whose servers run at once cannot each have the host set their own way. */
+static bool check_method(const struct ladder *ladder, struct error *err)
+{
+    if (ladder->method == METHOD_WINDOWS && ladder_changes_host(ladder)) {
+        error_set(err, "method = windows runs all steps at once, so they cannot change the host");
+        return error_remedy(
+            err, "Use method = runs, in a new directory if this one began with windows.");
+    }
+    return true;
+}
+
+static bool take_host(struct experiment *experiment, const struct experiment_request *request,
+                      struct error *err)
+{
+    const struct ladder *ladder = experiment->ladder;
+    if (!ladder_changes_host(ladder)) {
+        return true;
+    }
+    const char *device = ladder_value(ladder, "device");
+    if (!check_method(ladder, err) || (device && !device_check(device, err)) ||
+        !(request->dry || journal_open(&experiment->journal, err))) {
+        return false;
+    }
+    struct text changes = {0};
+    host_changes_describe(ladder, &changes);
+    request->tell(text_string(&changes));
+    text_release(&changes);
+    return true;
 }
 
 static bool try_knobs(struct experiment *experiment, bool dry, const struct watcher *watcher,
                       struct error *err)
 {
-    enum preflight_outcome outcome = preflight_run(experiment->ladder, watcher, err);
+    enum preflight_outcome outcome =
+        preflight_run(experiment->ladder, &experiment->journal, watcher, err);
     if (outcome == PREFLIGHT_IMPOSSIBLE && dry) {
         experiment->untried = *err;
         return true;
@@ -97,7 +133,8 @@ static bool prepare(struct experiment *experiment, const struct experiment_reque
         return false;
     }
     results_keep_method(experiment->results, experiment->ladder);
-    if (!results_reconcile(experiment->results, experiment->ladder, err)) {
+    if (!check_method(experiment->ladder, err) ||
+        !results_reconcile(experiment->results, experiment->ladder, err)) {
         return false;
     }
     if (!request->dry && !(directory_prepare(&experiment->directory, experiment->results, err) &&
@@ -117,7 +154,9 @@ struct experiment *experiment_open(const struct experiment_request *request,
     struct experiment *experiment = memory_new(1, sizeof *experiment);
     experiment->directory.lock = -1;
     experiment->seed = (unsigned)clock_now_ns();
-    if (!read_plan(experiment, request->plan, err) ||
+    experiment->journal = JOURNAL_CLOSED;
+    if (!(request->dry || journal_recover(request->tell, err)) ||
+        !read_plan(experiment, request, err) || !take_host(experiment, request, err) ||
         !try_knobs(experiment, request->dry, watcher, err) || !prepare(experiment, request, err)) {
         experiment_free(experiment);
         return NULL;
@@ -132,6 +171,7 @@ void experiment_free(struct experiment *experiment)
     }
     schedule_release(&experiment->schedule);
     results_free(experiment->results);
+    journal_close(&experiment->journal);
     directory_close(&experiment->directory);
     ladder_free(experiment->ladder);
     plan_free(experiment->plan);
@@ -198,7 +238,8 @@ static bool carry_out(struct experiment *experiment, const struct turn *turn,
 {
     const struct run_order order = {experiment->ladder,         turn,
                                     experiment->directory.path, experiment->seed,
-                                    experiment->is_crowded,     softirqs_count_apart()};
+                                    experiment->is_crowded,     softirqs_count_apart(),
+                                    &experiment->journal};
     bool good = run_turn(&order, watcher, outcomes, err);
     struct step_result *at_fault = turn->by_windows ? NULL : turn->participants.items[0].result;
     for (size_t i = 0; i < turn->participants.count; i++) {

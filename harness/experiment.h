@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/directory.h"
+#include "harness/host/journal.h"
 #include "harness/results/schedule.h"
 #include "harness/run/supervisor.h"
 
@@ -10,12 +11,15 @@ struct experiment_request {
     const char *directory; /* may be NULL in a dry run */
     bool resume;
     bool dry; /* nothing is written, and none of the plan's commands runs */
+    bool apply_to_host;
+    void (*tell)(const char *lines); /* what is about to be done to the host */
 };
 
 struct experiment {
     struct plan *plan;
     struct ladder *ladder;
     struct directory directory;
+    struct journal journal;
     struct results *results;
     struct schedule schedule;
     size_t turns_taken;

@@ -7,6 +7,8 @@
 #include "harness/plan/value.h"
 #include "model/cpu_list.h"
 
+#include <ctype.h>
+#include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +27,7 @@ static const struct key keys[] = {
     {"profile", KEY_CHOICE, KEY_WHOLE_PLAN, "server", .choices = "server|cpus"},
     {"network", KEY_CHOICE, KEY_WHOLE_PLAN, "veth", .choices = "veth|host"},
     {"address", KEY_ADDRESS, .flags = KEY_WHOLE_PLAN},
+    {"device", KEY_DEVICE, .flags = KEY_WHOLE_PLAN},
     {"server_cpus", KEY_CPUS, .flags = KEY_WHOLE_PLAN},
     {"load_cpus", KEY_CPUS, .flags = KEY_WHOLE_PLAN},
     {"timeout", KEY_SECONDS, KEY_WHOLE_PLAN | KEY_NO_EFFECT, "30", .lowest = 1, .highest = 86400},
@@ -118,6 +121,15 @@ static bool check_cpus(const char *value, struct error *err)
     return valid;
 }
 
+static bool check_device(const char *name, struct error *err)
+{
+    if (strlen(name) < IF_NAMESIZE && isalnum((unsigned char)*name) && !strpbrk(name, "/: \t\n")) {
+        return true;
+    }
+    error_set(err, "\"%s\" is not the name of a network device", name);
+    return error_remedy(err, "For the names: ip link");
+}
+
 static bool check_sysctl(const char *key, struct error *err)
 {
     const char *name = key + strlen(SYSCTL_PREFIX);
@@ -166,6 +178,8 @@ bool key_check(const char *name, const char *value, struct error *err)
         return check_cpus(value, err);
     case KEY_ADDRESS:
         return address_check(value, err);
+    case KEY_DEVICE:
+        return check_device(value, err);
     case KEY_URL:
         return url_check(value, err);
     case KEY_HEADERS:
@@ -181,4 +195,13 @@ bool key_check(const char *name, const char *value, struct error *err)
     default:
         return true;
     }
+}
+
+char *sysctl_path(const char *name)
+{
+    char *path = string_format("/proc/sys/%s", name);
+    for (char *dot = path; (dot = strchr(dot, '.'));) {
+        *dot = '/';
+    }
+    return path;
 }

@@ -13,6 +13,7 @@ enum key_kind {
     KEY_CHOICE,
     KEY_CPUS,
     KEY_ADDRESS,
+    KEY_DEVICE,
     KEY_URL,
     KEY_TEXT,
     KEY_SYMBOLS,
@@ -47,3 +48,5 @@ bool key_unknown(const char *name, struct error *err);
 /* Whether `;` and `#` in its value are part of the value. */
 bool key_is_verbatim(const struct key *key);
 bool key_check(const char *name, const char *value, struct error *err);
+/* The file of the sysctl that has this dotted name. Free it. */
+char *sysctl_path(const char *name);

@@ -77,42 +77,44 @@ const struct knob knobs[] = {
     {"pin", "on", .needs = NEEDS_OWN_SERVER | NEEDS_TWO_CPUS},
     {"steer", "off", .needs = NEEDS_OWN_SERVER, .undoes = true},
     {"steer", "on", NEEDS_OWN_SERVER | NEEDS_TWO_CPUS, .switches = "--steer"},
-    {"xps", "off", NEEDS_VETH, .undoes = true,
+    {"xps", "off", NEEDS_VETH, .on_host = HOST_XPS, .undoes = true,
      .by_hand = "echo 0 | tee /sys/class/net/DEVICE/queues/tx-*/xps_cpus"},
-    {"xps", "on", NEEDS_VETH | NEEDS_TWO_CPUS,
+    {"xps", "on", NEEDS_VETH | NEEDS_TWO_CPUS, .on_host = HOST_XPS,
      .server_side = "queue=0; for mask in $(echo {server_masks}); do "
                     "echo $mask > " SERVER_SYSFS "/queues/tx-$queue/xps_cpus || exit; "
                     "queue=$((queue + 1)); done",
      .by_hand = "echo CPU_MASK > /sys/class/net/DEVICE/queues/tx-QUEUE/xps_cpus"},
-    {"irq_affinity", "on", .why_by_hand = "it needs a real NIC, and is a host-wide setting",
+    {"irq_affinity", "on", .on_host = HOST_IRQ_AFFINITY,
+     .why_by_hand = "it needs a real NIC, and is a host-wide setting",
      .by_hand = "systemctl stop irqbalance; echo CPU > /proc/irq/IRQ/smp_affinity_list"},
 
-    {"moderation", "adaptive", .why_by_hand = "it needs a real NIC",
+    {"moderation", "adaptive", .on_host = HOST_MODERATION, .why_by_hand = "it needs a real NIC",
      .by_hand = "ethtool -C DEVICE adaptive-rx on"},
-    {"moderation", "static", .why_by_hand = "it needs a real NIC",
+    {"moderation", "static", .on_host = HOST_MODERATION, .why_by_hand = "it needs a real NIC",
      .by_hand = "ethtool -C DEVICE adaptive-rx off rx-usecs 300"},
 
-    {"gro", "off", NEEDS_VETH | NEEDS_NO_POLLING, .undoes = true,
+    {"gro", "off", NEEDS_VETH | NEEDS_NO_POLLING, .on_host = HOST_GRO, .undoes = true,
      .by_hand = "ethtool -K DEVICE gro off"},
-    {"gro", "on", NEEDS_VETH, .server_side = GRO_ON, .load_side = TSO_OFF,
+    {"gro", "on", NEEDS_VETH, .on_host = HOST_GRO, .server_side = GRO_ON, .load_side = TSO_OFF,
      .by_hand = "ethtool -K DEVICE gro on"},
-    {"busy_poll", "off", .needs = 0, .undoes = true},
+    {"busy_poll", "off", .on_host = HOST_BUSY_POLL, .undoes = true},
     {"busy_poll", ANY_NUMBER, NEEDS_BUSY_POLL | NEEDS_CHILD, ACTION_BUSY_POLL,
-     .switches = "--busy-poll {value}",
-     .server_side = GRO_ON " && echo 2 > " SERVER_SYSFS "/napi_defer_hard_irqs"
-                           " && echo 200000 > " SERVER_SYSFS "/gro_flush_timeout",
+     .on_host = HOST_BUSY_POLL, .switches = "--busy-poll {value}",
+     .server_side =
+         GRO_ON " && echo " DEFERRED_INTERRUPTS " > " SERVER_SYSFS "/napi_defer_hard_irqs"
+                " && echo " DEFERRAL_NS " > " SERVER_SYSFS "/gro_flush_timeout",
      .load_side = TSO_OFF, .by_hand = "sysctl net.core.busy_poll={value}"},
 
     {"packet_socket", "on", NEEDS_VETH, ACTION_PACKET_SOCKET, .by_hand = "ss --packet --processes"},
     {"packet_socket", "off", NEEDS_VETH, .undoes = true, .by_hand = "ss --packet --processes"},
 
-    {"qdisc", "noqueue", NEEDS_VETH, .undoes = true, .server_side = SET_QDISC(SERVER_DEVICE),
-     .by_hand = SET_QDISC("DEVICE")},
-    {"qdisc", ANY_NAME, NEEDS_VETH, .server_side = SET_QDISC(SERVER_DEVICE),
+    {"qdisc", "noqueue", NEEDS_VETH, .on_host = HOST_QDISC, .undoes = true,
+     .server_side = SET_QDISC(SERVER_DEVICE), .by_hand = SET_QDISC("DEVICE")},
+    {"qdisc", ANY_NAME, NEEDS_VETH, .on_host = HOST_QDISC, .server_side = SET_QDISC(SERVER_DEVICE),
      .by_hand = SET_QDISC("DEVICE")},
 
     /* By route, since a namespace's sysctl takes only the algorithms that the host allows. */
-    {"congestion_control", ANY_NAME, NEEDS_VETH,
+    {"congestion_control", ANY_NAME, NEEDS_VETH, .on_host = HOST_CONGESTION_CONTROL,
      .server_side = "ip route replace default dev " SERVER_DEVICE " congctl {value}",
      .by_hand = "sysctl net.ipv4.tcp_congestion_control={value}"},
     {NULL},

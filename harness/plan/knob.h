@@ -12,6 +12,10 @@
 #define SERVER_DEVICE "server0"
 #define LOAD_DEVICE "load0"
 
+/* While a server polls, the device's napi_defer_hard_irqs and gro_flush_timeout. */
+#define DEFERRED_INTERRUPTS "2"
+#define DEFERRAL_NS "200000"
+
 /* What a row needs in order to act. */
 enum knob_need {
     NEEDS_OWN_SERVER = 1,
@@ -32,6 +36,19 @@ enum knob_action {
     ACTION_CHOOSE_BUILD,  /* runs the build of our server that the value names */
 };
 
+/* What a row changes under --apply-to-host. harness/host/changes.c knows how, and how to undo it.
+ */
+enum host_setting {
+    HOST_NONE,
+    HOST_XPS,
+    HOST_IRQ_AFFINITY,
+    HOST_MODERATION,
+    HOST_GRO,
+    HOST_BUSY_POLL,
+    HOST_QDISC,
+    HOST_CONGESTION_CONTROL,
+};
+
 /* Commands may hold {value}, and {server_masks}: a CPU mask for each server CPU. */
 struct knob {
     const char *name;
@@ -42,7 +59,8 @@ struct knob {
     const char *switches;    /* for our own server */
     const char *server_side; /* a command for the server's namespace */
     const char *load_side;
-    const char *why_by_hand; /* for a row that we never apply */
+    enum host_setting on_host;
+    const char *why_by_hand; /* for a row that cannot act on a veth */
     const char *by_hand;     /* the command for doing it where we cannot */
 };
 

@@ -44,6 +44,26 @@ bool ladder_shares_cpus(const struct ladder *ladder)
     return share_a_cpu(&ladder->server_cpus, &ladder->load_cpus);
 }
 
+bool ladder_applies_to_host(const struct ladder *ladder, const struct setting *setting)
+{
+    const struct knob *knob = knob_find(setting->key, setting->value);
+    return ladder->may_change_host &&
+           (knob ? knob->on_host != HOST_NONE : key_find(setting->key)->kind == KEY_SYSCTL);
+}
+
+bool ladder_changes_host(const struct ladder *ladder)
+{
+    for (size_t i = 0; i < ladder->steps.count; i++) {
+        const struct plan_step *step = &ladder->steps.items[i];
+        for (size_t j = 0; j < step->settings.count; j++) {
+            if (ladder_applies_to_host(ladder, step->settings.items[j])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool step_uses_our_server(const struct ladder *ladder, const struct plan_step *step)
 {
     bool may_run_already = ladder->on_host || step_value(step, "setup");
@@ -114,6 +134,14 @@ static const char *obstacle(const struct ladder *ladder, const struct plan_step 
     const struct knob *knob = knob_find(setting->key, setting->value);
     bool ours = step_uses_our_server(ladder, step);
     bool polling = step_action(step, ACTION_BUSY_POLL) != NULL;
+    bool lacks_cpus = (knob->needs & NEEDS_TWO_CPUS) && ladder->server_cpus.cpus.count < 2;
+    if (ladder_applies_to_host(ladder, setting) && !lacks_cpus) {
+        return lack_of(ladder, setting);
+    }
+    if (ladder->on_host && !ladder->may_change_host && knob->on_host != HOST_NONE &&
+        (knob->why_by_hand || (knob->needs & NEEDS_VETH))) {
+        return "with network = host it would change the host, which takes --apply-to-host";
+    }
     if (knob->why_by_hand) {
         return knob->why_by_hand;
     }
@@ -123,11 +151,11 @@ static const char *obstacle(const struct ladder *ladder, const struct plan_step 
     if ((knob->needs & NEEDS_CHILD) && !ours && step_finds_server(step)) {
         return "the server is not our child";
     }
+    if (lacks_cpus) {
+        return "it needs two or more server CPUs";
+    }
     if ((knob->needs & NEEDS_VETH) && ladder->on_host) {
         return "with network = host it would change the host";
-    }
-    if ((knob->needs & NEEDS_TWO_CPUS) && ladder->server_cpus.cpus.count < 2) {
-        return "it needs two or more server CPUs";
     }
     if ((knob->needs & NEEDS_NO_POLLING) && polling) {
         return "busy polling on a veth needs GRO";

@@ -12,6 +12,7 @@ enum method {
 struct ladder {
     const struct plan *plan;
     bool on_host;
+    bool may_change_host; /* by --apply-to-host */
     enum method method;
     bool keeps_wrk; /* a step without a load or a rate gets wrk, and not our generator */
     long duration;
@@ -34,6 +35,9 @@ const char *ladder_value(const struct ladder *ladder, const char *key);
 void ladder_set_method(struct ladder *ladder, enum method method);
 const char *method_name(enum method method);
 bool ladder_shares_cpus(const struct ladder *ladder);
+/* Whether the setting acts by changing the host, and in no other way. */
+bool ladder_applies_to_host(const struct ladder *ladder, const struct setting *setting);
+bool ladder_changes_host(const struct ladder *ladder);
 bool step_uses_our_server(const struct ladder *ladder, const struct plan_step *step);
 /* Otherwise its load is a command: its own, or wrk. */
 bool step_uses_our_load(const struct ladder *ladder, const struct plan_step *step);

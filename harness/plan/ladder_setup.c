@@ -122,9 +122,26 @@ static bool check_network(const struct ladder *ladder, const struct setting *set
         return error_remedy(err, "Leave the address to us, as in url = /json or url = "
                                  "http://{address}:{port}/json, or set network = host.");
     }
-    if (ladder->on_host && key_find(setting->key)->kind == KEY_SYSCTL) {
+    if (ladder->on_host && !ladder->may_change_host && key_find(setting->key)->kind == KEY_SYSCTL) {
         error_set(err, "with network = host, %s would change the whole host", setting->key);
-        return error_remedy(err, "Set it by hand, then add a step and run with --resume.");
+        return error_remedy(err, "Allow that with --apply-to-host. Or set it by hand, then add a "
+                                 "step and run with --resume.");
+    }
+    const struct knob *knob = knob_find(setting->key, setting->value);
+    if (knob && knob->on_host != HOST_CONGESTION_CONTROL &&
+        ladder_applies_to_host(ladder, setting) && !ladder_value(ladder, "device")) {
+        error_set(err, "%s acts on a network device, and the plan names none", setting->key);
+        return error_remedy(err, "Name it in [experiment], as in device = eth0.");
+    }
+    return true;
+}
+
+static bool check_host(const struct ladder *ladder, struct error *err)
+{
+    if (ladder->may_change_host && !ladder->on_host) {
+        error_set(err, "--apply-to-host is for a plan that uses the host's network");
+        return error_remedy(
+            err, "Set network = host and a device in [experiment], or leave the flag out.");
     }
     return true;
 }
@@ -180,7 +197,8 @@ static bool can_run_beside_others(const struct ladder *ladder, const struct plan
 static void choose_method(struct ladder *ladder)
 {
     const char *asked = ladder_value(ladder, "method");
-    bool can_share = true;
+    bool changes_host = ladder_changes_host(ladder);
+    bool can_share = !changes_host;
     bool has_rate = false;
     for (size_t i = 0; i < ladder->steps.count; i++) {
         can_share = can_share && can_run_beside_others(ladder, &ladder->steps.items[i]);
@@ -188,17 +206,19 @@ static void choose_method(struct ladder *ladder)
     }
     bool windows = asked ? strcmp(asked, method_name(METHOD_WINDOWS)) == 0 : can_share;
     ladder_set_method(ladder, windows ? METHOD_WINDOWS : METHOD_RUNS);
-    ladder->keeps_wrk = !asked && !windows && !has_rate;
+    ladder->keeps_wrk = !asked && !windows && !has_rate && !changes_host;
 }
 
 struct ladder *ladder_new(const struct plan *plan, const struct cpu_list *allowed,
-                          struct error *err)
+                          bool may_change_host, struct error *err)
 {
     struct ladder *ladder = memory_new(1, sizeof *ladder);
     ladder->plan = plan;
     ladder->on_host = strcmp(ladder_value(ladder, "network"), "host") == 0;
+    ladder->may_change_host = may_change_host;
     ladder->timeout = strtol(ladder_value(ladder, "timeout"), NULL, 10);
-    bool good = divide_cpus(ladder, allowed, err) && read_section(ladder, &plan->experiment, err);
+    bool good = check_host(ladder, err) && divide_cpus(ladder, allowed, err) &&
+                read_section(ladder, &plan->experiment, err);
     for (size_t i = 0; good && i < plan->steps.count; i++) {
         good = read_section(ladder, &plan->steps.items[i], err);
     }

@@ -5,4 +5,4 @@
 
 /* `allowed` are the CPUs that we may use. The plan outlives the ladder. */
 struct ladder *ladder_new(const struct plan *plan, const struct cpu_list *allowed,
-                          struct error *err);
+                          bool may_change_host, struct error *err);

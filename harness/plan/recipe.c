@@ -135,11 +135,11 @@ static void add_knobs(struct recipe *recipe, const struct ladder *ladder,
         if (!value || knob_find(knob->name, value) != knob) {
             continue;
         }
-        if (knob->switches) {
+        struct setting setting = {(char *)knob->name, (char *)value, 0};
+        if (knob->switches && !ladder_applies_to_host(ladder, &setting)) {
             text_add_char(switches, ' ');
             command_fill(switches, knob->switches, (struct placeholder[]){{"value", value}, {0}});
         }
-        struct setting setting = {(char *)knob->name, (char *)value, 0};
         for (enum side side = SIDE_SERVER; side <= SIDE_LOAD; side++) {
             char *command = recipe_knob_command(ladder, &setting, side);
             if (command) {

@@ -44,7 +44,8 @@ static void write_commandless_settings(FILE *stream, const struct ladder *ladder
         const struct knob *knob = knob_find(setting->key, setting->value);
         bool in_command = step_uses_our_server(ladder, step) && knob &&
                           (knob->switches || knob->action == ACTION_CHOOSE_BUILD);
-        if (is_sysctl || (knob && knob->action != ACTION_NONE && !in_command)) {
+        if (is_sysctl || ladder_applies_to_host(ladder, setting) ||
+            (knob && knob->action != ACTION_NONE && !in_command)) {
             char *line = string_format(
                 "%s = %s", setting->key + (is_sysctl ? strlen(SYSCTL_PREFIX) : 0), setting->value);
             write_entry(stream, is_sysctl ? "sysctl" : "knob", line);

@@ -118,10 +118,7 @@ bool network_build(struct network *network, const struct ladder *ladder, struct 
 bool network_set_sysctl(const struct setting *setting, struct error *err)
 {
     const char *name = setting->key + strlen(SYSCTL_PREFIX);
-    char *path = string_format("/proc/sys/%s", name);
-    for (char *dot = path; (dot = strchr(dot, '.'));) {
-        *dot = '/';
-    }
+    char *path = sysctl_path(name);
     struct stat status;
     bool is_own = stat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & S_IWUSR);
     bool set = is_own && write_file(path, setting->value);

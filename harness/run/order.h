@@ -1,6 +1,7 @@
 /* What a supervisor is asked to do, and what it reports. */
 #pragma once
 
+#include "harness/host/journal.h"
 #include "harness/results/schedule.h"
 
 struct run_order {
@@ -10,6 +11,7 @@ struct run_order {
     unsigned seed;             /* the same for all the turns of a sitting */
     bool is_crowded;           /* other programs use the server's CPUs */
     bool softirqs_count_apart; /* this kernel leaves softirq time out of a process's CPU time */
+    const struct journal *journal;
 };
 
 /* There is one for each of the turn's participants. */

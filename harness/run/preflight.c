@@ -1,5 +1,6 @@
 #include "harness/run/preflight.h"
 
+#include "harness/host/changes.h"
 #include "harness/plan/key.h"
 #include "harness/plan/knob.h"
 #include "harness/plan/url.h"
@@ -12,6 +13,7 @@
 
 struct preflight {
     const struct ladder *ladder;
+    const struct journal *journal;
     ARRAY(const struct setting *) settings; /* the knobs, and then the sysctls */
 };
 
@@ -84,6 +86,18 @@ static bool try_knob(const struct ladder *ladder, const struct setting *setting,
     return works && (knob->action != ACTION_PACKET_SOCKET || network_open_packet_socket(err));
 }
 
+static bool try_on_host(const struct preflight *preflight, const struct setting *setting,
+                        struct error *err)
+{
+    if (journal_is_open(preflight->journal)) {
+        return journal_apply(preflight->journal, preflight->ladder, setting, err);
+    }
+    struct host_changes changes = {0};
+    bool possible = host_changes_add(&changes, preflight->ladder, setting, err);
+    host_changes_release(&changes);
+    return possible;
+}
+
 static bool work(struct supervisor *supervisor, const void *order, void *report, struct error *err)
 {
     const struct preflight *preflight = order;
@@ -95,29 +109,35 @@ static bool work(struct supervisor *supervisor, const void *order, void *report,
     findings->has_network = good;
     for (size_t i = 0; good && i < preflight->settings.count; i++) {
         const struct setting *setting = preflight->settings.items[i];
-        if (key_find(setting->key)->kind == KEY_SYSCTL) {
-            good = network_set_sysctl(setting, err) || plan_blame(ladder->plan, setting->line, err);
-        } else if (!try_knob(ladder, setting, &network, &shell, err)) {
+        bool on_host = ladder_applies_to_host(ladder, setting);
+        bool is_sysctl = key_find(setting->key)->kind == KEY_SYSCTL;
+        bool works = on_host     ? try_on_host(preflight, setting, err)
+                     : is_sysctl ? network_set_sysctl(setting, err)
+                                 : try_knob(ladder, setting, &network, &shell, err);
+        if (!works && !is_sysctl) {
             snprintf(findings->lacks[i], sizeof findings->lacks[i], "%.255s", err->cause);
-            good = shell_pause(&shell, 0, err);
         }
+        good = journal_restore(preflight->journal, err) &&
+               (works || !is_sysctl || plan_blame(ladder->plan, setting->line, err)) &&
+               shell_pause(&shell, 0, err);
     }
     shell_release(&shell);
     return good;
 }
 
-enum preflight_outcome preflight_run(struct ladder *ladder, const struct watcher *watcher,
-                                     struct error *err)
+enum preflight_outcome preflight_run(struct ladder *ladder, const struct journal *journal,
+                                     const struct watcher *watcher, struct error *err)
 {
-    struct preflight preflight = {.ladder = ladder};
+    struct preflight preflight = {.ladder = ladder, .journal = journal};
     collect(&preflight, KEY_KNOB);
     collect(&preflight, KEY_SYSCTL);
     struct findings *findings = NULL;
     size_t size = sizeof *findings + preflight.settings.count * sizeof findings->lacks[0];
     findings = memory_new(1, size);
     enum preflight_outcome outcome = PREFLIGHT_PASSED;
-    if (!supervisor_run(&(struct supervisor_task){work, &preflight, findings, size}, watcher,
-                        err)) {
+    bool ran =
+        supervisor_run(&(struct supervisor_task){work, &preflight, findings, size}, watcher, err);
+    if (!journal_restore(journal, err) || !ran) {
         outcome = findings->has_network ? PREFLIGHT_REFUSED : PREFLIGHT_IMPOSSIBLE;
     }
     for (size_t i = 0; i < preflight.settings.count; i++) {

@@ -2,6 +2,7 @@
  * own commands runs. */
 #pragma once
 
+#include "harness/host/journal.h"
 #include "harness/plan/ladder.h"
 #include "harness/run/supervisor.h"
 
@@ -11,5 +12,7 @@ enum preflight_outcome {
     PREFLIGHT_REFUSED,    /* the plan has a mistake */
 };
 
-enum preflight_outcome preflight_run(struct ladder *ladder, const struct watcher *watcher,
-                                     struct error *err);
+/* A change to the host is made and undone at once; without an open journal it is only worked out.
+ */
+enum preflight_outcome preflight_run(struct ladder *ladder, const struct journal *journal,
+                                     const struct watcher *watcher, struct error *err);

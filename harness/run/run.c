@@ -33,5 +33,7 @@ bool run_turn(const struct run_order *order, const struct watcher *watcher,
               struct run_outcome *outcomes, struct error *err)
 {
     size_t size = order->turn->participants.count * sizeof *outcomes;
-    return supervisor_run(&(struct supervisor_task){work, order, outcomes, size}, watcher, err);
+    bool ran = supervisor_run(&(struct supervisor_task){work, order, outcomes, size}, watcher, err);
+    /* The supervisor has done this already, unless it was killed. */
+    return journal_restore(order->journal, err) && ran;
 }

@@ -9,9 +9,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static bool change_host(struct stage *stage, struct error *err)
+{
+    const struct run_order *order = stage->order;
+    const struct plan_step *step = stage->participant->step;
+    bool good = true;
+    for (size_t i = 0; good && i < step->settings.count; i++) {
+        good = journal_apply(order->journal, order->ladder, step->settings.items[i], err);
+    }
+    return good;
+}
+
 static bool turn_knobs(struct stage *stage, struct error *err)
 {
     const struct plan_step *step = stage->participant->step;
+    if (stage->order->ladder->may_change_host) {
+        return change_host(stage, err);
+    }
     for (enum side side = SIDE_SERVER; side <= SIDE_LOAD; side++) {
         const struct command_list *list = &stage->recipe.knobs[side];
         for (size_t i = 0; i < list->commands.count; i++) {
@@ -104,9 +118,10 @@ bool stage_find_server(struct stage *stage, struct error *err)
 {
     const struct plan_step *step = stage->participant->step;
     const char *microseconds = step_action(step, ACTION_BUSY_POLL);
-    /* Our own server takes a switch for busy polling. */
+    /* Our own server takes a switch for busy polling, and the host has a sysctl. */
     return subject_find(&stage->subject, err) &&
-           (!microseconds || step_uses_our_server(stage->order->ladder, step) ||
+           (!microseconds || stage->order->ladder->may_change_host ||
+            step_uses_our_server(stage->order->ladder, step) ||
             busy_poll_impose(&stage->subject.pids, strtol(microseconds, NULL, 10), err));
 }
 
@@ -152,8 +167,9 @@ bool stage_close(struct stage *stage, struct error *err)
             stage->outcome->cleanup_error = fault;
         }
     }
-    bool saved = save_log(stage, err);
+    bool restored = journal_restore(stage->order->journal, err);
+    bool saved = save_log(stage, restored ? err : &fault);
     recipe_release(&stage->recipe);
     shell_release(&stage->shell);
-    return saved;
+    return restored && saved;
 }

@@ -24,5 +24,6 @@ bool stage_open(struct stage *stage, struct stage *previous, struct supervisor *
                 struct error *err);
 /* Call once the server has answered a request, by when it has its workers. */
 bool stage_find_server(struct stage *stage, struct error *err);
-/* Stops the server, runs the teardown and saves the log. Fails only if it cannot do the last. */
+/* Stops the server, runs the teardown, restores the host and saves the log. Fails only if it cannot
+ * do one of the last two. */
 bool stage_close(struct stage *stage, struct error *err);

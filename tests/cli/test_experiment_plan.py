@@ -42,6 +42,7 @@ def refusal(settings, step=""):
     ("repeats =", "has no value"),
     ("port = 65536", "to 65535"),
     ("network = bridge", "veth|host"),
+    ("device = ../eth0", "not the name of a network device"),
     ("just some words", "is not a setting"),
     ("[stpe B]", "unknown section"),
     ("[step B", "does not end with ]"),
@@ -214,3 +215,14 @@ def test_a_knob_that_the_kernel_lacks_is_skipped_and_so_is_its_undoing():
     steps = steps_of(dry_run("[step A]\n[step B]\nqdisc = absent\n[step C]\nqdisc = noqueue\n"))
     assert steps["B"].startswith(" skipped") and "this machine cannot do it (" in steps["B"]
     assert steps["C"].startswith(" skipped") and "could not be set up" in steps["C"]
+
+
+@pytest.mark.parametrize("plan, words", [
+    ("[step A]\ngro = off", "Set network = host"),
+    ("network = host\n[step A]\ngro = off", "as in device = eth0"),
+    ("network = host\ndevice = nowhere0\n[step A]\ngro = off", "no network device nowhere0"),
+    ("network = host\ndevice = lo\nmethod = windows\n[step A]\ngro = off", "Use method = runs"),
+])
+def test_applying_to_the_host_needs_its_network_a_device_and_runs(plan, words):
+    path = write_plan(f"[experiment]\n{plan}\n")
+    assert words in run("experiment", path, "--dry-run", "--apply-to-host", status=2).stderr

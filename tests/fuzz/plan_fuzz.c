@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct cpu_list allowed = {0};
     cpu_list_parse(&allowed, "0-3,40", &err);
     struct plan *plan = plan_parse("fuzz.ini", (const char *)data, size, &err);
-    struct ladder *ladder = plan ? ladder_new(plan, &allowed, &err) : NULL;
+    struct ladder *ladder = plan ? ladder_new(plan, &allowed, size % 2, &err) : NULL;
     assert(ladder || err.cause[0]);
     for (size_t i = 0; ladder && i < ladder->steps.count; i++) {
         struct recipe recipe;

@@ -59,7 +59,7 @@ static void cpus_are_halved_whatever_their_numbers(void **state)
     assert_true(cpu_list_parse(&allowed, "2,5,8-10", &err));
     const char *text = "[step Locality]\nxps = on\nsteer = on\n";
     struct plan *plan = plan_parse("plan.ini", text, strlen(text), &err);
-    struct ladder *ladder = ladder_new(plan, &allowed, &err);
+    struct ladder *ladder = ladder_new(plan, &allowed, false, &err);
     assert_int_equal(ladder->server_cpus.cpus.count, 2);
     assert_int_equal(ladder->load_cpus.cpus.items[0], 8);
     assert_int_equal(ladder->steps.items[0].omitted.list.count, 0);

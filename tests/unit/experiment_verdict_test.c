@@ -65,7 +65,7 @@ static struct tally simulate(int repeats, struct machine machine)
     char *text =
         string_format("[experiment]\nmethod = runs\nrepeats = %d\n[step A]\n[step B]\n", repeats);
     struct plan *plan = plan_parse("plan.ini", text, strlen(text), &err);
-    struct ladder *ladder = ladder_new(plan, &cpus, &err);
+    struct ladder *ladder = ladder_new(plan, &cpus, false, &err);
     struct results *results = results_new();
     assert_true(results_reconcile(results, ladder, &err));
     struct schedule schedule = schedule_make(ladder, results);
