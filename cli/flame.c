@@ -1,4 +1,5 @@
 /* `profile flame`: its flags, and where the graph goes. */
+#include "analyzer/flame/chart.h"
 #include "analyzer/flame/palette.h"
 #include "analyzer/flame/svg.h"
 #include "analyzer/output/output_file.h"
@@ -22,6 +23,7 @@ static const struct flag flags[] = {
     {"fonttype", 0, "NAME", "of the labels; a fixed-width font"},
     {"reverse", 0, NULL, "put the sampled functions at the root, and their callers beyond"},
     {"inverted", 0, NULL, "draw an icicle, with the root at the top"},
+    {"flamechart", 0, NULL, "keep the order of time, or of the lines, and merge only neighbours"},
     {"no-embed", 0, NULL, "leave the profile out, and keep only what is drawn"},
     {"countname", 0, "TEXT", "what the counts are; samples"},
     {"nametype", 0, "TEXT", "what the boxes are; Function"},
@@ -106,6 +108,7 @@ static bool read_options(const struct arguments *arguments, struct svg_options *
         .font = arguments_string(arguments, "fonttype", NULL),
         .reversed = arguments_has(arguments, "reverse"),
         .inverted = arguments_has(arguments, "inverted"),
+        .chart = arguments_has(arguments, "flamechart"),
         .no_embed = arguments_has(arguments, "no-embed"),
         .negate = arguments_has(arguments, "negate"),
     };
@@ -170,7 +173,8 @@ static int run(const struct arguments *arguments)
         return terminal_fail(&err);
     }
     struct profile *before = NULL;
-    struct profile *after = inputs_load_columns(arguments, &before, &err);
+    struct profile *after = options.chart ? inputs_load_in_order(arguments, &err)
+                                          : inputs_load_columns(arguments, &before, &err);
     if (!after) {
         return terminal_fail(&err);
     }
@@ -178,6 +182,9 @@ static int run(const struct arguments *arguments)
         summary_print_trust(before);
     }
     summary_print_trust(after);
+    if (options.chart && chart_caveat(after)) {
+        terminal_say("  %s", chart_caveat(after));
+    }
     bool saved = save(before, after, &options, path, &err);
     profile_free(before);
     profile_free(after);

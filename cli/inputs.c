@@ -4,6 +4,7 @@
 #include "analyzer/transform/depth_cut.h"
 #include "analyzer/transform/filter.h"
 #include "analyzer/transform/merge.h"
+#include "analyzer/transform/time_range.h"
 #include "collector/perf_data/perf_data.h"
 
 #include <stdlib.h>
@@ -14,6 +15,9 @@ const struct flag input_flags[] = {
     {"weight", 0, "samples|period", "count each sample as one, or as its event's period"},
     {"focus", 0, "REGEX", "keep only the samples that have a matching frame"},
     {"ignore", 0, "REGEX", "drop the samples that have a matching frame"},
+    {"time", 0, "FROM-TO", "keep only these seconds from the start, such as 2.35-2.41"},
+    {"thread", 0, "NAME|TID",
+     "keep only this thread, or those that a pattern such as 'io-*' names"},
     {0},
 };
 
@@ -28,6 +32,7 @@ struct load_settings {
     struct read_options options;
     int weighting;
     struct filter *filter;
+    struct time_range *range; /* NULL without --time */
 };
 
 static bool parse_flags(const struct arguments *arguments, struct load_settings *settings,
@@ -41,6 +46,12 @@ static bool parse_flags(const struct arguments *arguments, struct load_settings 
             valid = filter_add(settings->filter, FILTER_FOCUS, argument->value, err);
         } else if (argument_is(argument, "ignore")) {
             valid = filter_add(settings->filter, FILTER_IGNORE, argument->value, err);
+        } else if (argument_is(argument, "thread")) {
+            filter_add_thread(settings->filter, argument->value);
+            settings->options.stacks_only = false;
+        } else if (argument_is(argument, "time")) {
+            valid = time_range_parse(settings->range, argument->value, err);
+            settings->options.stacks_only = false;
         }
     }
     return valid;
@@ -99,35 +110,60 @@ static struct profile *load_one(const struct load_settings *settings, const char
     return profile;
 }
 
-static struct profile *load_several(const struct load_settings *settings, const char *const *paths,
-                                    size_t count, struct error *err)
+/* Leaves NULL if the input lies outside --time. Inputs follow each other in time: `next_ns` is
+ * where this one starts, or 0 for the first, and becomes where it ends. */
+static bool load_in_range(const struct load_settings *settings, const char *path, uint64_t *next_ns,
+                          struct profile **profile, struct error *err)
 {
-    struct merger *merger = merger_new(settings->weighting == WEIGH_BY_SAMPLES);
-    bool added = true;
-    for (size_t i = 0; added && i < count; i++) {
-        struct profile *input = load_one(settings, paths[i], err);
-        added = input && merger_add(merger, input_name(paths[i]), input, err);
-        profile_free(input);
+    *profile = load_one(settings, path, err);
+    if (!*profile || !settings->range) {
+        return *profile != NULL;
     }
-    struct profile *merged = added ? merger_finish(merger) : NULL;
-    merger_free(merger);
-    return merged;
-}
-
-/* If no samples are left in either profile, frees both and fails. */
-static bool apply_filter(const struct filter *filter, struct profile **profile,
-                         struct profile **before, struct error *err)
-{
-    filter_apply(filter, profile);
-    if (*before) {
-        filter_apply(filter, before);
-    }
-    if (profile_total(*profile).samples > 0 || (*before && profile_total(*before).samples > 0)) {
+    struct origin *origin = &(*profile)->origin;
+    origin->offset_ns = *next_ns ? *next_ns : origin->offset_ns;
+    *next_ns = (origin->offset_ns + origin->duration_ns) / SAMPLE_TICK_NS * SAMPLE_TICK_NS;
+    if (time_range_apply(settings->range, profile, err)) {
         return true;
     }
     profile_free(*profile);
-    profile_free(*before);
-    *profile = *before = NULL;
+    *profile = NULL;
+    return error_prefix(err, "%s", input_name(path));
+}
+
+/* Each input is cut to --time before it is added, while its log is still whole. */
+static bool load_several(const struct load_settings *settings, const char *const *paths,
+                         size_t count, struct profile **merged, struct error *err)
+{
+    struct merger *merger = merger_new(settings->weighting == WEIGH_BY_SAMPLES);
+    uint64_t next_ns = 0;
+    bool added = true;
+    for (size_t i = 0; added && i < count; i++) {
+        struct profile *input = NULL;
+        added = load_in_range(settings, paths[i], &next_ns, &input, err) &&
+                (!input || merger_add(merger, input_name(paths[i]), input, err));
+        profile_free(input);
+    }
+    *merged = added ? merger_finish(merger) : NULL;
+    merger_free(merger);
+    return added;
+}
+
+/* Fails if no samples are left in either profile. */
+static bool narrow(const struct load_settings *settings, struct profile **profile,
+                   struct profile **before, struct error *err)
+{
+    if ((settings->range && !time_range_finish(settings->range, *profile, err)) ||
+        (!*before && !filter_check_threads(settings->filter, *profile, err))) {
+        return false;
+    }
+    filter_apply(settings->filter, profile);
+    if (*before) {
+        filter_apply(settings->filter, before);
+    }
+    if (!value_is_zero(profile_total(*profile)) ||
+        (*before && profile_total(*before).samples > 0)) {
+        return true;
+    }
     error_set(err, "no samples are left after --focus and --ignore");
     return error_remedy(err, "Each takes a regular expression, which may match any frame of a "
                              "stack. `profile report` shows the names.");
@@ -139,18 +175,24 @@ static struct profile *load(const struct arguments *arguments, const char *const
     struct profile **before = options.before;
     struct profile *first_column = NULL;
     options.before = before && count == 1 ? &first_column : NULL;
+    struct time_range range;
     struct load_settings settings = {
         .options = options,
         .weighting = WEIGH_BY_DEFAULT,
         .filter = filter_new(),
+        .range = arguments_has(arguments, "time") ? &range : NULL,
     };
     struct profile *profile = NULL;
-    if (parse_flags(arguments, &settings, err)) {
-        profile = count == 1 ? load_one(&settings, paths[0], err)
-                             : load_several(&settings, paths, count, err);
+    bool loaded = parse_flags(arguments, &settings, err) &&
+                  (count == 1 ? load_in_range(&settings, paths[0], &(uint64_t){0}, &profile, err)
+                              : load_several(&settings, paths, count, &profile, err));
+    if (loaded && !narrow(&settings, &profile, &first_column, err)) {
+        loaded = count == 1 && error_prefix(err, "%s", input_name(paths[0]));
     }
-    if (profile && !apply_filter(settings.filter, &profile, &first_column, err) && count == 1) {
-        error_prefix(err, "%s", input_name(paths[0]));
+    if (!loaded) {
+        profile_free(profile);
+        profile_free(first_column);
+        profile = first_column = NULL;
     }
     if (before) {
         *before = first_column;
@@ -189,6 +231,11 @@ struct profile *inputs_load_merged(const struct arguments *arguments, struct err
 struct profile *inputs_load_stacks(const struct arguments *arguments, struct error *err)
 {
     return load_operands(arguments, (struct read_options){.stacks_only = true}, err);
+}
+
+struct profile *inputs_load_in_order(const struct arguments *arguments, struct error *err)
+{
+    return load_operands(arguments, (struct read_options){.keeps_lines = true}, err);
 }
 
 struct profile *inputs_load_columns(const struct arguments *arguments, struct profile **before,

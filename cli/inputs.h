@@ -1,4 +1,4 @@
-/* Loads the inputs of every verb that reads, applying --event, --weight, --focus and --ignore.
+/* Loads the inputs of every verb that reads, applying `input_flags`.
  * Nothing is printed: what the user should know is in the profile's notes. */
 #pragma once
 
@@ -13,6 +13,8 @@ struct profile *inputs_load(const struct arguments *arguments, const char *path,
 struct profile *inputs_load_merged(const struct arguments *arguments, struct error *err);
 /* The same for a verb that has no use for threads, CPUs and times, which may then be missing. */
 struct profile *inputs_load_stacks(const struct arguments *arguments, struct error *err);
+/* The same for a verb that needs the order of folded stacks' lines. */
+struct profile *inputs_load_in_order(const struct arguments *arguments, struct error *err);
 /* As inputs_load_merged, but a lone input may be folded stacks with two columns. `before` is then
  * the first, and the result the second; one of them may be empty. Otherwise `before` is NULL. */
 struct profile *inputs_load_columns(const struct arguments *arguments, struct profile **before,

@@ -30,6 +30,7 @@ void profile_free(struct profile *profile)
     free(profile->stacks.items);
     row_table_release(&profile->rows);
     time_log_release(&profile->log);
+    free(profile->lines.items);
     hash_index_release(&profile->frame_index);
     hash_index_release(&profile->stack_index);
     free(profile);

@@ -18,6 +18,11 @@ struct stack {
     uint32_t frame;
 };
 
+struct stack_value {
+    uint32_t stack;
+    struct value value;
+};
+
 enum {
     STACK_EMPTY = 0, /* the root; it has no frame */
 };
@@ -72,6 +77,8 @@ struct profile {
     ARRAY(struct stack) stacks;
     struct row_table rows;
     struct time_log log; /* empty where the input has no exact times */
+    /* Of folded stacks, if the reader was asked to keep it: each line, in the order read. */
+    ARRAY(struct stack_value) lines;
 
     ARRAY(uint32_t) first_frames;  /* by name: its first frame plus one, or 0 */
     struct hash_index frame_index; /* the others */
@@ -126,6 +133,15 @@ static inline struct value profile_value(const struct profile *profile, size_t r
 static inline struct value profile_total(const struct profile *profile)
 {
     return profile->rows.columns[0].total;
+}
+
+/* What an entry of its log adds to its row. */
+static inline struct value profile_entry_value(const struct profile *profile,
+                                               const struct log_entry *entry)
+{
+    uint64_t samples = !(entry->marks & ENTRY_CONTINUES);
+    bool weighs_samples = profile->events[entry->event].unit.kind == UNIT_SAMPLES;
+    return (struct value){samples, weighs_samples ? samples : entry->weight};
 }
 
 /* Fails if the profile has grown past PROFILE_STACK_LIMIT. */

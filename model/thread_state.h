@@ -4,12 +4,16 @@
 
 #include "model/profile.h"
 
-/* Repeated as STATE in the viewer's profile.js. */
+/* Repeated as STATE in the viewer's states.js. */
 enum thread_state {
     STATE_RUNNING,
     STATE_RUNNABLE, /* it wanted a CPU, and had none */
     STATE_BLOCKED,
     STATE_COUNT,
+};
+
+struct state_weights {
+    uint64_t weights[STATE_COUNT];
 };
 
 /* "running", "runnable" or "blocked". */

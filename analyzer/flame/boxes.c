@@ -38,6 +38,8 @@ uint32_t *boxes_paint(struct picture *picture)
         const struct box *box = &picture->tree.boxes.items[i];
         if (picture->diff_colours) {
             colours[i] = diff_colours_of_box(picture->diff_colours, box, picture->options.negate);
+        } else if (picture->by_state && box->depth > 0) {
+            colours[i] = state_colour(&box->states);
         } else if (box->kind == FRAME_COMMAND) {
             colours[i] = COLOUR_COMMAND;
         } else if (box->kind == FRAME_MARKER) {
@@ -70,7 +72,9 @@ static void write_data(const struct box_writer *writer, const struct box *box)
     } else if (box->inlined) {
         fputs(" data-kind=\"inlined\"", writer->stream);
     }
-    if (!writer->picture->options.no_embed) {
+    if (writer->picture->options.chart) {
+        fprintf(writer->stream, " data-start=\"%" PRIu64 "\"", box->weight_before);
+    } else if (!writer->picture->options.no_embed) {
         return;
     }
     if (box->kind == FRAME_USER && box->module[0] == '[') {
@@ -200,7 +204,7 @@ void boxes_write(const struct picture *picture, const uint32_t *colours, int top
         write_box(&writer, &picture->tree.boxes.items[i], colours[i]);
     }
     fputs("</g>\n", stream);
-    if (picture->tree.omitted) {
+    if (picture->tree.omitted && !options->chart) {
         write_remnants(&writer);
     }
     text_release(&writer.name);

@@ -1,5 +1,6 @@
 #include "analyzer/flame/heading.h"
 
+#include "analyzer/flame/chart.h"
 #include "analyzer/flame/diff_colours.h"
 #include "analyzer/flame/markup.h"
 #include "analyzer/output/trust.h"
@@ -74,6 +75,9 @@ static void compose_lines(struct heading *heading, const struct picture *picture
         add_line(heading, "widths", "",
                  "A box's width is the mean of its two shares, so code that is gone still shows.");
     }
+    if (picture->options.chart) {
+        add_line(heading, "note", "", chart_caveat(picture_profile(picture)));
+    }
     add_line(heading, "note", "", picture->options.note);
 }
 
@@ -84,6 +88,16 @@ static const char *shade_label(const struct painter *painter, const char *legend
         return "Kernel, judging by names";
     }
     return painter->likely_kernel && strcmp(legend, LEGEND_USER) == 0 ? "Other" : legend;
+}
+
+static void add_state_legend(struct heading *heading)
+{
+    static const char *const labels[STATE_COUNT] = {"Running", "Runnable", "Blocked"};
+    for (int state = 0; state < STATE_COUNT; state++) {
+        ARRAY_PUSH(heading->legend,
+                   {labels[state], .ramp = {STATE_COLOURS[state], STATE_COLOURS[state]}});
+    }
+    ARRAY_PUSH(heading->legend, {"Mixed", .ramp = {COLOUR_COMMAND, COLOUR_COMMAND}});
 }
 
 static void compose_legend(struct heading *heading, const struct picture *picture)
@@ -110,7 +124,9 @@ static void compose_legend(struct heading *heading, const struct picture *pictur
                                          .ramp = *palette->shades[i].ramp});
         }
     }
-    if (has_marker && !picture->diff_colours) {
+    if (picture->by_state) {
+        add_state_legend(heading);
+    } else if (has_marker && !picture->diff_colours) {
         ARRAY_PUSH(heading->legend, {"Marker, not code", .ramp = {COLOUR_MARKER, COLOUR_MARKER}});
     }
     if (has_vanished) {

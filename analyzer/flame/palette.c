@@ -93,6 +93,21 @@ uint32_t ramp_colour(const struct ramp *ramp, unsigned step)
     return colour;
 }
 
+const uint32_t STATE_COLOURS[STATE_COUNT] = {
+    [STATE_RUNNING] = 0x52c7a0, [STATE_RUNNABLE] = 0xf4b73c, [STATE_BLOCKED] = 0x84b2f4};
+
+uint32_t state_colour(const struct state_weights *states)
+{
+    int most = 0;
+    double total = 0;
+    for (int state = 0; state < STATE_COUNT; state++) {
+        most = states->weights[state] > states->weights[most] ? state : most;
+        total += (double)states->weights[state];
+    }
+    double lead = total > 0 ? (3 * (double)states->weights[most] - total) / (2 * total) : 0;
+    return ramp_colour(&(struct ramp){COLOUR_COMMAND, STATE_COLOURS[most]}, (unsigned)(255 * lead));
+}
+
 void painter_start(struct painter *painter, const struct palette *palette,
                    const struct profile *profile)
 {

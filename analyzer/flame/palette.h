@@ -53,6 +53,12 @@ extern const struct ramp RAMP_SHRANK;
 /* `step` is from 0 to 255. */
 uint32_t ramp_colour(const struct ramp *ramp, unsigned step);
 
+/* Green, amber and blue of a set that stays apart in every kind of colour blindness. */
+extern const uint32_t STATE_COLOURS[STATE_COUNT];
+/* That of the state that has most of the time, fading to COLOUR_COMMAND as its share falls to a
+ * third. */
+uint32_t state_colour(const struct state_weights *states);
+
 /* A palette, ready to colour the boxes of one profile. */
 struct painter {
     const struct palette *palette;

@@ -16,6 +16,7 @@ struct picture {
     const struct profile *sides[SIDE_LIMIT];
     int side_count;
     const struct diff_colours *diff_colours; /* NULL unless the graph is differential */
+    bool by_state; /* boxes are coloured by what their threads did, and not by the palette */
     struct tree tree;
     struct painter painter;
 };

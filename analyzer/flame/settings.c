@@ -41,6 +41,10 @@ static void set_look(json_t *settings, const struct svg_options *options)
     json_object_set_new(settings, "colours",
                         json_pack("{si si si}", "command", COLOUR_COMMAND, "marker", COLOUR_MARKER,
                                   "noise", COLOUR_NOISE));
+    json_object_set_new(settings, "stateColours",
+                        json_pack("[iii]", STATE_COLOURS[STATE_RUNNING],
+                                  STATE_COLOURS[STATE_RUNNABLE], STATE_COLOURS[STATE_BLOCKED]));
+    json_object_set_new(settings, "chart", json_boolean(options->chart));
     json_object_set_new(settings, "countName", text_json(options->count_name));
     json_object_set_new(settings, "nameType", text_json(options->name_type));
     json_object_set_new(settings, "font", text_json(options->font));
@@ -59,11 +63,16 @@ static void set_look(json_t *settings, const struct svg_options *options)
 static void set_origin(json_t *settings, const struct picture *picture)
 {
     const struct profile *profile = picture_profile(picture);
-    bool timed = !picture->diff_colours && !picture->options.no_embed;
-    bool partial = picture->options.no_embed && picture->tree.omitted;
+    bool from_boxes = picture->options.no_embed || picture->options.chart;
+    bool timed = !picture->diff_colours && !from_boxes;
+    bool partial = from_boxes && picture->tree.omitted;
     partial |= picture->sides[0]->quality.lower_bounds || profile->quality.lower_bounds;
     json_object_set_new(settings, "unit", text_json(profile_event(profile)->unit.name));
     json_object_set_new(settings, "offCpu", json_boolean(event_is_wait(profile_event(profile))));
+    json_object_set_new(settings, "wall", json_boolean(event_is_wall(profile_event(profile))));
+    json_object_set_new(settings, "byState", json_boolean(picture->by_state));
+    json_object_set_new(settings, "offsetSeconds",
+                        json_real((double)profile->origin.offset_ns / 1e9));
     json_object_set_new(settings, "partial", json_boolean(partial));
     json_object_set_new(settings, "seconds", json_real((double)profile->origin.duration_ns / 1e9));
     json_object_set_new(settings, "sliceSeconds",

@@ -2,6 +2,7 @@
 
 #include "analyzer/flame/assets.h"
 #include "analyzer/flame/boxes.h"
+#include "analyzer/flame/chart.h"
 #include "analyzer/flame/diff_colours.h"
 #include "analyzer/flame/heading.h"
 #include "analyzer/flame/markup.h"
@@ -30,6 +31,12 @@ static const char *default_title(const struct picture *picture)
     if (*profile->origin.title) {
         return profile->origin.title;
     }
+    if (picture->options.chart) {
+        return "Flame Chart";
+    }
+    if (event_is_wall(profile_event(profile))) {
+        return "Wall-time flame graph";
+    }
     return event_is_wait(profile_event(profile)) ? "Off-CPU flame graph" : "Flame graph";
 }
 
@@ -42,6 +49,8 @@ static void fill_defaults(struct picture *picture)
     options->count_name = options->count_name ? options->count_name : count_name;
     options->name_type = options->name_type ? options->name_type : "Function";
     options->background = options->background ? options->background : "#ffffff";
+    picture->by_state = !options->palette && !picture->diff_colours &&
+                        event_is_wall(profile_event(picture_profile(picture)));
     options->palette = options->palette ? options->palette : &palettes[0];
     options->width = options->width ? options->width : SVG_DEFAULT_WIDTH;
     options->font_size = options->font_size > 0 ? options->font_size : 11;
@@ -61,11 +70,17 @@ static void build_tree(struct picture *picture)
         .sides = {picture->sides[0], picture->sides[1]},
         .first_names = picture->diff_colours ? picture->diff_colours->before_names : NULL,
         .reversed = options->reversed,
+        .with_states = picture->by_state,
         .narrowest = USUAL_MINIMUM * pixel,
     };
     if (options->minimum_unit != SVG_MINIMUM_AUTOMATIC) {
         bool in_pixels = options->minimum_unit == SVG_MINIMUM_PIXELS;
         source.narrowest = options->minimum * (in_pixels ? pixel : 0.01);
+    }
+    /* A chart's page is made from its boxes, so it keeps them all. */
+    if (options->chart) {
+        chart_build(&picture->tree, &source);
+        return;
     }
     tree_build(&picture->tree, &source);
     if (options->minimum_unit != SVG_MINIMUM_AUTOMATIC || options->no_embed) {

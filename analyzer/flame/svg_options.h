@@ -36,6 +36,7 @@ struct svg_options {
     double minimum;
     bool reversed; /* callees at the root */
     bool inverted; /* an icicle */
+    bool chart;    /* left to right is time; not for a differential graph */
     bool no_embed;
     bool negate; /* swaps the colours of a differential graph */
     /* Of the repeats that the two sides were merged from; NULL compares the sides. */

@@ -37,6 +37,7 @@ struct builder {
     struct side sides[SIDE_LIMIT];
     int side_count;
     struct entry *entries;
+    struct state_weights *states; /* beside each entry's count; NULL unless they are asked for */
     struct string_set names;
     uint32_t *child_of_symbol; /* one more than its place in `children`, or 0 */
     ARRAY(struct pending_box) children;
@@ -75,6 +76,13 @@ static void number_symbols(struct builder *builder, int side)
     builder->sides[side].symbols = symbols;
 }
 
+static void add_states(struct state_weights *sum, const struct state_weights *more)
+{
+    for (int state = 0; state < STATE_COUNT; state++) {
+        sum->weights[state] += more->weights[state];
+    }
+}
+
 static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
 {
     int side = builder->side_count > 1 && entry >= builder->sides[1].first_entry;
@@ -93,6 +101,9 @@ static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
     struct pending_box *child = &builder->children.items[builder->child_of_symbol[symbol] - 1];
     child->box.inlined &= profile->frames.items[frame].inlined;
     value_add(&child->box.sides[side], builder->entries[entry].count);
+    if (builder->states) {
+        add_states(&child->box.states, &builder->states[entry]);
+    }
     builder->entries[entry].next = child->entries;
     child->entries = entry;
 }
@@ -111,6 +122,19 @@ static void advance(struct builder *builder, uint32_t entry)
     } else if (cursor != STACK_EMPTY) {
         builder->entries[entry].cursor = side->profile->stacks.items[cursor].parent;
         add_child(builder, entry, cursor);
+    }
+}
+
+static void weigh_states(struct builder *builder, const struct profile *profile)
+{
+    builder->states = memory_new(profile->stacks.count, sizeof *builder->states);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        uint32_t stack = profile->rows.items[i].stack;
+        builder->states[stack].weights[stack_state(profile, stack)] +=
+            profile_value(profile, i).weight;
+    }
+    for (size_t i = profile->stacks.count - 1; !builder->source->reversed && i > STACK_EMPTY; i--) {
+        add_states(&builder->states[profile->stacks.items[i].parent], &builder->states[i]);
     }
 }
 
@@ -244,6 +268,7 @@ static void builder_release(struct builder *builder)
         free(builder->sides[side].symbols);
     }
     free(builder->entries);
+    free(builder->states);
     string_set_release(&builder->names);
     free(builder->child_of_symbol);
     free(builder->children.items);
@@ -255,6 +280,9 @@ void tree_build(struct tree *tree, const struct tree_source *source)
     *tree = (struct tree){0};
     struct builder builder;
     builder_start(&builder, source);
+    if (source->with_states) {
+        weigh_states(&builder, source->sides[0]);
+    }
     struct box root = {.name = "all", .module = "", .kind = FRAME_COMMAND, .width = 1};
     for (int side = 0; side < builder.side_count; side++) {
         const struct profile *profile = source->sides[side];

@@ -2,7 +2,7 @@
  * that are wide enough are ever built, so the cost follows the picture and not the profile. */
 #pragma once
 
-#include "model/profile.h"
+#include "model/thread_state.h"
 
 enum {
     SIDE_LIMIT = 2 /* before and after */
@@ -19,6 +19,8 @@ struct box {
     double width; /* its share; of two profiles the mean, so that what either lacks still shows */
     double children_width; /* with those that are too narrow; they stand from `start` on */
     struct value sides[SIDE_LIMIT];
+    struct state_weights states; /* only if the source asks for them */
+    uint64_t weight_before;      /* in a chart: all that stands to its left */
 };
 
 struct tree_source {
@@ -26,6 +28,7 @@ struct tree_source {
     /* For each frame of the first side, the name to draw it under; NULL keeps every name. */
     const char *const *first_names;
     bool reversed;    /* the sampled functions are at the root, and their callers beyond */
+    bool with_states; /* of one side */
     double narrowest; /* from 0 to 1 */
 };
 

@@ -19,6 +19,10 @@ enum {
 
     VALUES_PER_EVENT = 2, /* samples, then weight */
     MOST_LOCATION_FRAMES = 32,
+
+    /* In the log's column `kind`, above the marks. Idling is marked for the page, and not read. */
+    KIND_IDLE = 16,
+    KIND_EVENT_SHIFT = 5,
 };
 
 /* Protocol Buffers' wire types, and the fields that are written or found without protobuf-c. */
@@ -52,6 +56,25 @@ enum row_label {
 };
 
 extern const char *const ROW_LABEL_KEYS[LABEL_COUNT];
+
+/* The log stores how each entry differs from what those before it lead one to expect. All zeros is
+ * the start. */
+struct log_cursor {
+    uint64_t end_ns;
+    uint64_t sample_weight;
+};
+
+static inline uint64_t log_cursor_weight(const struct log_cursor *cursor,
+                                         const struct log_entry *entry)
+{
+    return entry->marks & ENTRY_WAIT ? entry->duration_ns / 1000 : cursor->sample_weight;
+}
+
+static inline void log_cursor_pass(struct log_cursor *cursor, const struct log_entry *entry)
+{
+    cursor->end_ns = log_entry_end(entry);
+    cursor->sample_weight = entry->marks & ENTRY_WAIT ? cursor->sample_weight : entry->weight;
+}
 
 /* Calls `add` with each comment that stands for an event, the origin, the quality, a fact or a
  * note. */

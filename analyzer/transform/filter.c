@@ -1,17 +1,30 @@
 #include "analyzer/transform/filter.h"
 
 #include "analyzer/transform/row_copy.h"
+#include "model/base/pair_set.h"
 #include "model/frame_label.h"
+#include "model/thread_state.h"
 
+#include <fnmatch.h>
 #include <regex.h>
 #include <stdlib.h>
+
+enum {
+    MOST_LISTED = 12 /* threads, in a message */
+};
 
 struct rule {
     enum filter_action action;
     regex_t *expression;
 };
 
+struct wanted_thread {
+    const char *name;
+    uint64_t tid; /* 0 unless the name is a number */
+};
+
 struct filter {
+    ARRAY(struct wanted_thread) threads;
     ARRAY(struct rule) rules;
     bool focuses;
     struct text as_typed;
@@ -32,6 +45,7 @@ void filter_free(struct filter *filter)
         free(filter->rules.items[i].expression);
     }
     free(filter->rules.items);
+    free(filter->threads.items);
     text_release(&filter->as_typed);
     free(filter);
 }
@@ -50,10 +64,19 @@ bool filter_add(struct filter *filter, enum filter_action action, const char *pa
         return error_remedy(err,
                             "Put a backslash before each of ( ) [ { * + ? that is part of a name.");
     }
-    text_add_format(&filter->as_typed, "%s%s '%s'", filter->rules.count ? " " : "", flag, pattern);
+    text_add_format(&filter->as_typed, "%s%s '%s'", filter->as_typed.length ? " " : "", flag,
+                    pattern);
     ARRAY_PUSH(filter->rules, {action, expression});
     filter->focuses |= action == FILTER_FOCUS;
     return true;
+}
+
+void filter_add_thread(struct filter *filter, const char *thread)
+{
+    uint64_t tid = 0;
+    ARRAY_PUSH(filter->threads, {thread, span_to_number(span_of(thread), &tid) ? tid : 0});
+    text_add_format(&filter->as_typed, "%s--thread '%s'", filter->as_typed.length ? " " : "",
+                    thread);
 }
 
 /* A bit for each action that one of the frame's spellings calls for. */
@@ -96,57 +119,126 @@ static uint8_t *match_stacks(const struct filter *filter, const struct profile *
     return of_stack;
 }
 
-/* From 0 to 1: how much of an event's weight is left. */
-static long double kept_of(const struct profile *whole, const struct profile *part, size_t event)
+struct choice {
+    const struct filter *filter;
+    uint8_t *actions; /* by stack */
+    bool *named;      /* by stack: its root has the name of a chosen thread */
+};
+
+/* The kernel keeps 15 bytes of a name. */
+static bool names_thread(const char *wanted, const char *name)
 {
-    uint64_t weight = whole->rows.columns[event].total.weight;
-    return weight ? (long double)part->rows.columns[event].total.weight / weight : 0;
+    return strcmp(wanted, name) == 0 || fnmatch(wanted, name, 0) == 0 ||
+           (strlen(name) == 15 && strncmp(wanted, name, 15) == 0);
 }
 
-/* The first event that measures CPU time, or else the counted one. */
-static size_t cpu_time_event(const struct profile *profile)
+/* Folded stacks do not mark the command, but it is their root too. */
+static bool *match_roots(const struct filter *filter, const struct profile *profile)
 {
-    for (size_t i = 0; i < profile->event_count; i++) {
-        if (event_is_clock(&profile->events[i]) || profile->events[i].kind == EVENT_CYCLES) {
-            return i;
+    bool *named = memory_new(profile->stacks.count, sizeof *named);
+    for (uint32_t i = STACK_EMPTY + 1; i < profile->stacks.count; i++) {
+        uint32_t parent = profile->stacks.items[i].parent;
+        named[i] = named[parent];
+        for (size_t j = 0; parent == STACK_EMPTY && j < filter->threads.count; j++) {
+            named[i] |= names_thread(filter->threads.items[j].name,
+                                     profile_string(profile, profile_leaf(profile, i)->name));
         }
     }
-    return 0;
+    return named;
 }
 
-static void describe_part(const struct filter *filter, const struct profile *whole,
-                          struct profile *part)
+static bool is_chosen(const struct choice *choice, uint32_t stack, int32_t tid)
 {
-    /* A clock's samples tell the part's time, and nothing says that what no sample saw belongs to
-     * it. Other events have only their share of the whole's time to go by. */
-    const struct event *event = profile_event(whole);
-    bool times_itself = event_is_clock(event) && event->unit.kind == UNIT_NANOSECONDS;
-    long double kept = times_itself ? 0 : kept_of(whole, part, cpu_time_event(whole));
-    part->origin.cpu_time_ns = (uint64_t)(whole->origin.cpu_time_ns * kept);
-    profile_note(part, "%s kept %s of %s samples (%.1Lf%%); shares are of those kept.",
-                 filter->as_typed.bytes, grouped(profile_total(part).samples).digits,
-                 grouped(profile_total(whole).samples).digits, 100 * kept_of(whole, part, 0));
+    const struct filter *filter = choice->filter;
+    bool of_thread = filter->threads.count == 0 || choice->named[stack];
+    for (size_t i = 0; !of_thread && tid > 0 && i < filter->threads.count; i++) {
+        of_thread = filter->threads.items[i].tid == (uint64_t)tid;
+    }
+    return of_thread && choice->actions[stack] == (filter->focuses ? 1U << FILTER_FOCUS : 0);
+}
+
+static void copy_chosen(const struct choice *choice, const struct profile *whole,
+                        struct profile *part)
+{
+    struct row_copier *copier = row_copier_new(part, whole);
+    for (size_t i = 0; i < whole->rows.count; i++) {
+        const struct row *row = &whole->rows.items[i];
+        struct error cannot_overflow;
+        if (is_chosen(choice, row->stack, row->tid)) {
+            row_copier_add(copier, i, row->slice, &cannot_overflow);
+        }
+    }
+    for (size_t i = 0; i < whole->log.entries.count; i++) {
+        const struct log_entry *entry = &whole->log.entries.items[i];
+        if (is_chosen(choice, entry->stack, entry->tid)) {
+            row_copier_log(copier, *entry);
+        }
+    }
+    for (size_t i = 0; i < whole->lines.count; i++) {
+        if (is_chosen(choice, whole->lines.items[i].stack, 0)) {
+            row_copier_line(copier, whole->lines.items[i]);
+        }
+    }
+    row_copier_free(copier);
 }
 
 void filter_apply(const struct filter *filter, struct profile **profile)
 {
-    if (filter->rules.count == 0) {
+    if (filter->as_typed.length == 0) {
         return;
     }
     struct profile *whole = *profile;
     struct profile *part = profile_new_like(whole);
-    uint8_t *actions = match_stacks(filter, whole);
-    uint8_t wanted = filter->focuses ? 1U << FILTER_FOCUS : 0;
-    struct row_copier *copier = row_copier_new(part, whole);
-    for (size_t i = 0; i < whole->rows.count; i++) {
-        struct error cannot_overflow;
-        if (actions[whole->rows.items[i].stack] == wanted) {
-            row_copier_add(copier, i, whole->rows.items[i].slice, &cannot_overflow);
-        }
-    }
-    row_copier_free(copier);
-    free(actions);
-    describe_part(filter, whole, part);
+    struct choice choice = {filter, match_stacks(filter, whole), match_roots(filter, whole)};
+    copy_chosen(&choice, whole, part);
+    free(choice.actions);
+    free(choice.named);
+
+    struct value all = profile_total(whole);
+    profile_scale_cpu_time(part, whole);
+    profile_note(part, "%s kept %s of %s samples (%.1Lf%%); shares are of those kept.",
+                 filter->as_typed.bytes, grouped(profile_total(part).samples).digits,
+                 grouped(all.samples).digits,
+                 all.weight ? 100 * ((long double)profile_total(part).weight / all.weight) : 0);
     profile_free(whole);
     *profile = part;
+}
+
+static void list_threads(const struct profile *profile, struct text *list)
+{
+    struct pair_set seen = {0};
+    for (size_t i = 0; i < profile->rows.count && seen.pairs.count <= MOST_LISTED; i++) {
+        const struct row *row = &profile->rows.items[i];
+        const char *name = stack_command(profile, row->stack);
+        size_t count = seen.pairs.count;
+        if (*name && pair_set_add(&seen, (uintptr_t)name, (uint32_t)row->tid) == count) {
+            text_add_format(list, count < MOST_LISTED ? "%s%s (%d)" : "%s...", count ? ", " : "",
+                            name, row->tid);
+        }
+    }
+    pair_set_release(&seen);
+}
+
+bool filter_check_threads(const struct filter *filter, const struct profile *profile,
+                          struct error *err)
+{
+    const struct filter of_threads = {.threads = filter->threads};
+    struct choice choice = {&of_threads, memory_new(profile->stacks.count, sizeof(uint8_t)),
+                            match_roots(filter, profile)};
+    bool found = filter->threads.count == 0;
+    for (size_t i = 0; !found && i < profile->rows.count; i++) {
+        found = is_chosen(&choice, profile->rows.items[i].stack, profile->rows.items[i].tid);
+    }
+    free(choice.actions);
+    free(choice.named);
+    if (found) {
+        return true;
+    }
+    struct text list = {0};
+    list_threads(profile, &list);
+    error_set(err, "no samples are of --thread %s", filter->threads.items[0].name);
+    error_remedy(err, "Give a thread's id, its name, or a pattern such as 'worker-*'. %s%s",
+                 list.length ? "There are " : "The input names no threads.", text_string(&list));
+    text_release(&list);
+    return false;
 }

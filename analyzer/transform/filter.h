@@ -1,4 +1,4 @@
-/* Keeps a part of a profile's samples, chosen by the names in their stacks. */
+/* Keeps a part of a profile's samples, chosen by their threads and the names in their stacks. */
 #pragma once
 
 #include "model/profile.h"
@@ -16,6 +16,13 @@ void filter_free(struct filter *filter);
 bool filter_add(struct filter *filter, enum filter_action action, const char *pattern,
                 struct error *err);
 
+/* Keeps only the threads that are added. `thread` is an id, a name or a shell pattern, and must
+ * outlive the filter. */
+void filter_add_thread(struct filter *filter, const char *thread);
+/* Fails, naming the threads that there are, if the profile has none of those that were added. */
+bool filter_check_threads(const struct filter *filter, const struct profile *profile,
+                          struct error *err);
+
 /* Replaces the profile with what is kept, which may be nothing, and a note that says how much.
- * Does nothing if no pattern was added. */
+ * Does nothing if nothing was added. */
 void filter_apply(const struct filter *filter, struct profile **profile);

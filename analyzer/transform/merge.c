@@ -16,6 +16,7 @@ struct merger {
     char *reference_name;
     const char *first_unit; /* kept in `reference` */
     bool units_differ;
+    bool lacks_log; /* one of the inputs did, so the sum has none */
 };
 
 static bool names_event(const struct profile *profile)
@@ -26,7 +27,7 @@ static bool names_event(const struct profile *profile)
 static const char *event_in_words(const struct profile *profile)
 {
     if (event_is_wait(profile_event(profile))) {
-        return "time off the CPU";
+        return event_is_wall(profile_event(profile)) ? "wall time" : "time off the CPU";
     }
     return names_event(profile) ? profile_event(profile)->name : "an event that it does not name";
 }
@@ -165,7 +166,7 @@ static bool has_times(const struct profile *profile)
 
 /* In time, the inputs follow each other, as the numbered profiles of one recording do. */
 static bool add_rows(struct profile *sum, const struct profile *input, uint64_t start_ns,
-                     struct error *err)
+                     bool with_log, struct error *err)
 {
     bool timed = sum->rows.slice_ns > 0;
     if (timed) {
@@ -179,6 +180,14 @@ static bool add_rows(struct profile *sum, const struct profile *input, uint64_t 
         uint32_t slice = timed ? row_table_slice(&sum->rows, elapsed_ns) : 0;
         added = row_copier_add(copier, i, slice, err) && profile_check_size(sum, err);
     }
+    for (size_t i = 0; timed && with_log && i < input->log.entries.count; i++) {
+        struct log_entry entry = input->log.entries.items[i];
+        entry.time_ns += start_ns / SAMPLE_TICK_NS * SAMPLE_TICK_NS;
+        row_copier_log(copier, entry);
+    }
+    for (size_t i = 0; i < input->lines.count; i++) {
+        row_copier_line(copier, input->lines.items[i]);
+    }
     row_copier_free(copier);
     return added;
 }
@@ -188,7 +197,7 @@ static bool recopy_sum(struct merger *merger, struct error *err)
 {
     struct profile *old = merger->sum;
     merger->sum = profile_new_like(old);
-    bool copied = add_rows(merger->sum, old, 0, err);
+    bool copied = add_rows(merger->sum, old, 0, true, err);
     profile_free(old);
     return copied;
 }
@@ -241,13 +250,22 @@ bool merger_add(struct merger *merger, const char *name, const struct profile *i
         return false;
     }
     merged_notes_gather(&merger->notes, name, input);
-    return add_rows(merger->sum, input, start_ns, err) || error_prefix(err, "%s", name);
+    if (input->rows.count > 0 && input->log.entries.count == 0) {
+        merger->lacks_log = true;
+        time_log_release(&merger->sum->log);
+    }
+    return add_rows(merger->sum, input, start_ns, !merger->lacks_log, err) ||
+           error_prefix(err, "%s", name);
 }
 
 struct profile *merger_finish(struct merger *merger)
 {
     struct profile *sum = merger->sum;
     merger->sum = NULL;
+    if (!sum) {
+        return NULL;
+    }
+    time_log_sort(&sum->log);
     merged_notes_tell(&merger->notes, sum);
     return sum;
 }

@@ -13,7 +13,7 @@ struct merger *merger_new(bool any_events) NEVER_NULL;
 /* `name` is for messages. After a failure the merger can only be freed. */
 bool merger_add(struct merger *merger, const char *name, const struct profile *input,
                 struct error *err);
-/* Hands over the sum, of one input or more. The merger can then only be freed. */
+/* Hands over the sum, or NULL if nothing was added. The merger can then only be freed. */
 struct profile *merger_finish(struct merger *merger);
 void merger_free(struct merger *merger);
 

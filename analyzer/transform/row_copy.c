@@ -1,7 +1,9 @@
 #include "analyzer/transform/row_copy.h"
 
 #include "model/base/span.h"
+#include "model/thread_state.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct row_copier {
@@ -52,7 +54,7 @@ uint32_t row_copier_frame(struct row_copier *copier, uint32_t number)
     return copier->frame_of[number] - 1;
 }
 
-static uint32_t copy_stack(struct row_copier *copier, uint32_t stack)
+uint32_t row_copier_stack(struct row_copier *copier, uint32_t stack)
 {
     const struct stack *stacks = copier->from->stacks.items;
     for (; stack != STACK_EMPTY && copier->stack_of[stack] == STACK_EMPTY;
@@ -84,7 +86,7 @@ bool row_copier_add(struct row_copier *copier, size_t number, uint32_t slice, st
         return true;
     }
     struct row row = copier->from->rows.items[number];
-    row.stack = copy_stack(copier, row.stack);
+    row.stack = row_copier_stack(copier, row.stack);
     row.slice = slice;
     return row_copier_add_as(copier, number, row, err);
 }
@@ -100,6 +102,69 @@ bool row_copier_add_as(struct row_copier *copier, size_t number, struct row row,
         added = row_table_add(&copier->to->rows, row, event, value, err);
     }
     return added;
+}
+
+void row_copier_log(struct row_copier *copier, struct log_entry entry)
+{
+    const struct time_log *from = &copier->from->log;
+    struct time_log *to = &copier->to->log;
+    if (entry.event >= copier->to->event_count) {
+        return;
+    }
+    entry.stack = row_copier_stack(copier, entry.stack);
+    if (entry.waker != 0) {
+        struct waker waker = time_log_waker(from, entry.waker);
+        waker.stack = row_copier_stack(copier, waker.stack);
+        entry.waker = time_log_add_waker(to, waker);
+    }
+    time_log_raise_threshold(to, entry.event, from->thresholds[entry.event]);
+    time_log_add(to, entry, from->thresholds[entry.event]);
+}
+
+void row_copier_line(struct row_copier *copier, struct stack_value line)
+{
+    ARRAY_PUSH(copier->to->lines, {row_copier_stack(copier, line.stack), line.value});
+}
+
+/* The first event that measures CPU time, or else the counted one. */
+static size_t cpu_time_event(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->event_count; i++) {
+        if (event_is_clock(&profile->events[i]) || profile->events[i].kind == EVENT_CYCLES) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+/* Wall time's waits used no CPU. */
+static long double weight_on_cpu(const struct profile *profile, size_t event)
+{
+    if (!event_is_wall(&profile->events[event])) {
+        return profile->rows.columns[event].total.weight;
+    }
+    uint64_t weight = 0;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        if (stack_state(profile, profile->rows.items[i].stack) == STATE_RUNNING) {
+            weight += row_table_value(&profile->rows, i, event).weight;
+        }
+    }
+    return weight;
+}
+
+void profile_scale_cpu_time(struct profile *part, const struct profile *whole)
+{
+    /* A clock's samples tell the part's time, and nothing says that what no sample saw belongs to
+     * it. Other events have only their share of the whole's time to go by. */
+    const struct event *counted = profile_event(whole);
+    if (event_is_clock(counted) && counted->unit.kind == UNIT_NANOSECONDS) {
+        part->origin.cpu_time_ns = 0;
+        return;
+    }
+    size_t event = cpu_time_event(whole);
+    long double all = weight_on_cpu(whole, event);
+    long double share = all > 0 ? fminl(1, weight_on_cpu(part, event) / all) : 0;
+    part->origin.cpu_time_ns = (uint64_t)(whole->origin.cpu_time_ns * share);
 }
 
 struct profile *profile_new_like(const struct profile *other)

@@ -2,6 +2,7 @@
 
 #include "analyzer/pprof/stored_form.h"
 #include "analyzer/write/pprof_locations.h"
+#include "analyzer/write/pprof_log.h"
 #include "model/base/pair_set.h"
 
 #include <libdeflate.h>
@@ -301,7 +302,7 @@ static Pprof__ValueType weight_type(struct writer *writer, const struct event *e
         return value_type(writer, "weight", "count");
     }
     if (event_is_wait(event)) {
-        return value_type(writer, "off-cpu", event->unit.name);
+        return value_type(writer, event_kind_word(event->kind), event->unit.name);
     }
     if (event->unit.kind == UNIT_NANOSECONDS &&
         (event->kind == EVENT_UNKNOWN || event_is_clock(event))) {
@@ -352,6 +353,15 @@ static void write_header(struct writer *writer)
     write_part(writer, &header);
 }
 
+static void write_log(struct writer *writer, uint64_t slice_ns)
+{
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.time_log =
+        pprof_log_make(writer->profile, writer->row_order, &writer->locations, slice_ns);
+    write_part(writer, &part);
+    pprof__time_log__free_unpacked(part.time_log, NULL);
+}
+
 static void write_strings(struct writer *writer)
 {
     Pprof__Profile part = PPROF__PROFILE__INIT;
@@ -374,7 +384,8 @@ static void add_gzipped(struct text *bytes, const uint8_t *message, size_t lengt
     libdeflate_free_compressor(compressor);
 }
 
-void pprof_write(const struct profile *profile, struct text *bytes)
+/* `slice_ns` is for the log. */
+static void write_message(const struct profile *profile, uint64_t slice_ns, struct text *bytes)
 {
     struct writer writer = {.profile = profile, .row_order = order_rows(profile)};
     writer.locations = location_table_make(profile, writer.row_order);
@@ -387,6 +398,9 @@ void pprof_write(const struct profile *profile, struct text *bytes)
     write_header(&writer);
     write_samples(&writer);
     write_locations(&writer);
+    if (profile->log.entries.count > 0) {
+        write_log(&writer, slice_ns);
+    }
     /* Last, since a file that is cut short then lacks strings that it names, and is refused. */
     write_strings(&writer);
     add_gzipped(bytes, writer.message.items, writer.message.count);
@@ -398,4 +412,16 @@ void pprof_write(const struct profile *profile, struct text *bytes)
     free(writer.string_of);
     free(writer.strings.items);
     string_set_release(&writer.literals);
+}
+
+void pprof_write(const struct profile *profile, struct text *bytes)
+{
+    struct profile joined = *profile; /* borrows all but its rows */
+    joined.rows = (struct row_table){0};
+    if (pprof_log_join_slices(profile, &joined.rows)) {
+        write_message(&joined, profile->rows.slice_ns, bytes);
+    } else {
+        write_message(profile, 0, bytes);
+    }
+    row_table_release(&joined.rows);
 }

@@ -32,27 +32,46 @@ static void find_runs(const struct profile *profile, struct location_table *tabl
     free(lengths);
 }
 
+struct numbering {
+    bool *numbered; /* by stack */
+    uint32_t *ids;  /* by run */
+};
+
+static void number_locations(struct location_table *table, struct numbering numbering,
+                             uint32_t stack)
+{
+    for (; stack != STACK_EMPTY && !numbering.numbered[stack];
+         stack = table->stacks[stack].caller) {
+        uint32_t run = table->stacks[stack].location;
+        if (numbering.ids[run] == 0) {
+            ARRAY_PUSH(table->runs, run);
+            numbering.ids[run] = ++table->count;
+        }
+        table->stacks[stack].location = numbering.ids[run];
+        numbering.numbered[stack] = true;
+    }
+}
+
 struct location_table location_table_make(const struct profile *profile, const uint32_t *row_order)
 {
     struct location_table table = {.frame_count = (uint32_t)profile->frames.count};
     table.stacks = memory_new(profile->stacks.count, sizeof *table.stacks);
     find_runs(profile, &table);
-    bool *numbered = memory_new(profile->stacks.count, sizeof *numbered);
-    uint32_t *ids = memory_new(table.frame_count + table.inlined.pairs.count, sizeof *ids);
+    struct numbering numbering = {
+        .numbered = memory_new(profile->stacks.count, sizeof(bool)),
+        .ids = memory_new(table.frame_count + table.inlined.pairs.count, sizeof(uint32_t)),
+    };
     for (size_t i = 0; i < profile->rows.count; i++) {
-        for (uint32_t stack = profile->rows.items[row_order[i]].stack;
-             stack != STACK_EMPTY && !numbered[stack]; stack = table.stacks[stack].caller) {
-            uint32_t run = table.stacks[stack].location;
-            if (ids[run] == 0) {
-                ARRAY_PUSH(table.runs, run);
-                ids[run] = ++table.count;
-            }
-            table.stacks[stack].location = ids[run];
-            numbered[stack] = true;
+        number_locations(&table, numbering, profile->rows.items[row_order[i]].stack);
+    }
+    for (size_t i = 0; i < profile->log.entries.count; i++) {
+        uint32_t waker = profile->log.entries.items[i].waker;
+        if (waker != 0) {
+            number_locations(&table, numbering, time_log_waker(&profile->log, waker).stack);
         }
     }
-    free(ids);
-    free(numbered);
+    free(numbering.ids);
+    free(numbering.numbered);
     return table;
 }
 

@@ -156,12 +156,10 @@ static void name_rows(const struct row_table *rows, const struct named_stack *na
         row.stack = named[row.stack].stack;
         for (size_t event = 0; event < EVENT_LIMIT; event++) {
             struct value value = row_table_value(rows, i, event);
-            if (value_is_zero(value)) {
-                continue;
-            }
             value.weight = divided(value.weight, divisor);
             struct error overflow;
-            if (!row_table_add(&profile->rows, row, event, value, &overflow)) {
+            if (!value_is_zero(value) &&
+                !row_table_add(&profile->rows, row, event, value, &overflow)) {
                 profile->quality.lost += value.samples;
             }
         }

@@ -14,6 +14,37 @@ static void add_string(const struct profile *profile, uint32_t string, struct te
     text_add_char(text, '|');
 }
 
+static void add_stack(const struct profile *profile, uint32_t stack, struct text *text)
+{
+    for (uint32_t at = stack; at != STACK_EMPTY; at = profile->stacks.items[at].parent) {
+        const struct frame *frame = profile_leaf(profile, at);
+        add_string(profile, frame->name, text);
+        add_string(profile, frame->module, text);
+        add_string(profile, frame->build_id, text);
+        add_string(profile, frame->file, text);
+        text_add_format(text, "%u %d %d %" PRIx64 "\n", frame->line, (int)frame->kind,
+                        frame->inlined, frame->address);
+    }
+}
+
+static void add_log(const struct profile *profile, struct text *text)
+{
+    const struct time_log *log = &profile->log;
+    for (size_t i = 0; i < log->entries.count; i++) {
+        const struct log_entry *entry = &log->entries.items[i];
+        text_add_format(text, "entry %" PRIu64 " %" PRIu64 " %" PRIu64 " %d %d %d %u %u %u %g\n",
+                        entry->time_ns, entry->duration_ns, entry->weight, entry->pid, entry->tid,
+                        entry->cpu, entry->flags, entry->event, entry->marks,
+                        time_log_multiple(log, entry));
+        add_stack(profile, entry->stack, text);
+        if (entry->waker != 0) {
+            struct waker waker = time_log_waker(log, entry->waker);
+            text_add_format(text, "waker %d %d %u\n", waker.pid, waker.tid, waker.flags);
+            add_stack(profile, waker.stack, text);
+        }
+    }
+}
+
 static void add_row(const struct profile *profile, size_t number, struct text *text)
 {
     const struct row *row = &profile->rows.items[number];
@@ -23,15 +54,7 @@ static void add_row(const struct profile *profile, size_t number, struct text *t
         struct value value = row_table_value(&profile->rows, number, event);
         text_add_format(text, "value %" PRIu64 " %" PRIu64 "\n", value.samples, value.weight);
     }
-    for (uint32_t at = row->stack; at != STACK_EMPTY; at = profile->stacks.items[at].parent) {
-        const struct frame *frame = profile_leaf(profile, at);
-        add_string(profile, frame->name, text);
-        add_string(profile, frame->module, text);
-        add_string(profile, frame->build_id, text);
-        add_string(profile, frame->file, text);
-        text_add_format(text, "%u %d %d %" PRIx64 "\n", frame->line, (int)frame->kind,
-                        frame->inlined, frame->address);
-    }
+    add_stack(profile, row->stack, text);
 }
 
 static int by_text(const void *one, const void *other)
@@ -77,4 +100,5 @@ void profile_text_add(const struct profile *profile, struct text *text)
         text_add_format(text, "note %s\n", profile->notes.items[i]);
     }
     add_rows(profile, text);
+    add_log(profile, text);
 }

@@ -14,7 +14,7 @@ const SECONDS_IN = new Map([["nanoseconds", 1e-9], ["microseconds", 1e-6], ["mil
  */
 export function amount(settings, samples, weight) {
   if (settings.offCpu) {
-    return `${weightText(settings, weight)} off-CPU`;
+    return `${weightText(settings, weight)}${settings.wall ? "" : " off-CPU"}`;
   }
   const single = samples === 1 && settings.countName === "samples";
   return `${grouped(samples)} ${single ? "sample" : settings.countName}`;

@@ -1,6 +1,7 @@
 /** The colours of boxes, from the tables of analyzer/flame/palette.c. */
 
 import { KIND } from "./profile.js";
+import { stateWeights } from "./states.js";
 
 /** @typedef {import("./settings.js").Ramp} Ramp */
 /** @typedef {import("./profile.js").NamedSymbol} NamedSymbol */
@@ -64,7 +65,11 @@ export class Painter {
    * @param {import("./tree.js").Tree} tree
    * @param {import("./tree.js").TreeNode} node
    */
-  colour(tree, { symbol, frame, first, second }) {
+  colour(tree, node) {
+    const { symbol, frame, first, second } = node;
+    if (this.settings.byState && symbol) {
+      return this.stateColour(stateWeights(tree, node, this.settings));
+    }
     if (this.settings.diff) {
       return this.changeColour(this.settings.diff, symbol, tree.shares([first, second]));
     }
@@ -72,11 +77,26 @@ export class Painter {
   }
 
   /**
+   * That of the state that has most of the time, fading to grey as its share falls to a third.
+   * @param {number[]} weights by state
+   */
+  stateColour(weights) {
+    const { colours, stateColours } = this.settings;
+    const [most, total] = [Math.max(...weights), weights[0] + weights[1] + weights[2]];
+    const lead = total > 0 ? (3 * most - total) / (2 * total) : 0;
+    return rampColour({ from: colours.command, to: stateColours[weights.indexOf(most)] },
+      Math.floor(255 * lead));
+  }
+
+  /**
    * @param {NamedSymbol} symbol
    * @param {number[]} shares before and after
    */
   symbolColour(symbol, shares) {
-    const { diff } = this.settings;
+    const { diff, byState, colours } = this.settings;
+    if (byState) {
+      return hex(colours.command);
+    }
     return diff ? this.changeColour(diff, symbol, shares) :
       this.frameColour(symbol.frame, symbol);
   }

@@ -59,6 +59,10 @@ export class Layout {
     let remnant = null;
     for (const node of this.tree.childrenOf(parent.node)) {
       const width = node.first * this.scales[0] + node.second * this.scales[1];
+      if (node.gap > 0) {
+        x += node.gap * this.scales[0];
+        remnant = null;
+      }
       if (width >= this.narrowest && width > 0) {
         row.push({ node, x, width });
         remnant = null;

@@ -11,8 +11,8 @@ import { readSettings } from "./settings.js";
 async function openPage() {
   const settings = readSettings();
   const stored = document.querySelectorAll("metadata profile, metadata before, metadata after");
-  const sides = stored.length > 0 ? await Promise.all(Array.from(stored, readEmbedded)) :
-    rebuildSides(byId("frames"), settings);
+  const sides = stored.length > 0 && !settings.chart ?
+    await Promise.all(Array.from(stored, readEmbedded)) : rebuildSides(byId("frames"), settings);
   const profile = new Profile(sides, new Map(settings.diff?.renamed));
   profile.joinClones(settings.clones);
 

@@ -1,11 +1,15 @@
 /** Reads the embedded profile: gzipped pprof, in the layout that docs/formats.md gives. */
 
+import { TimeLog } from "./log.js";
 import { KIND, emptyColumns } from "./profile.js";
 import { clean } from "./text.js";
 
 /** @typedef {import("./profile.js").Side} Side */
 
-const FIELD = { sample: 2, mapping: 3, location: 4, function: 5, string: 6 };
+const FIELD = { sample: 2, mapping: 3, location: 4, function: 5, string: 6, log: 100 };
+/** The repeated numbers of a TimeLog message, by their field numbers. */
+const LOG_COLUMNS = new Map([[3, "threshold"], [5, "sample"], [6, "gap"], [7, "duration"],
+  [8, "weight"], [9, "kind"], [10, "wokenBy"]]);
 const LENGTH_DELIMITED = 2;
 /** What a mapping's file offset holds. */
 const OFFSET = { kindMask: 255, inlined: 256 };
@@ -52,6 +56,15 @@ class Wire {
       fields[this.number() >> 3] = this.number();
     }
     return fields;
+  }
+
+  /** A packed field. */
+  numbers() {
+    const numbers = [];
+    for (const end = this.end(); this.at < end;) {
+      numbers.push(this.number());
+    }
+    return numbers;
   }
 
   /** @returns {Location} */
@@ -103,6 +116,7 @@ function readTables(wire) {
   const stringBounds = [];
   /** @type {number[]} */
   const samples = [];
+  let log = 0;
   const byField = new Map([
     [FIELD.mapping, tables.mappings],
     [FIELD.function, tables.functions],
@@ -124,11 +138,13 @@ function readTables(wire) {
         samples.push(start);
       } else if (tag >> 3 === FIELD.string) {
         stringBounds.push(wire.at, end);
+      } else if (tag >> 3 === FIELD.log) {
+        log = start;
       }
       wire.at = end;
     }
   }
-  return { ...tables, locations, strings: readStrings(wire.bytes, stringBounds), samples };
+  return { ...tables, locations, strings: readStrings(wire.bytes, stringBounds), samples, log };
 }
 
 /**
@@ -204,6 +220,49 @@ class Path {
 }
 
 /**
+ * @param {Wire} wire
+ * @param {ReturnType<typeof readFrames>} locations
+ */
+function readWaker(wire, locations) {
+  const path = new Path(locations, 0);
+  const fields = [0, 0, 0, 0, 0];
+  for (const end = wire.end(); wire.at < end;) {
+    const field = wire.number() >> 3;
+    if (field === 1) {
+      path.readStack(wire);
+    } else {
+      fields[field] = wire.number();
+    }
+  }
+  const [, , pid, tid, flags] = fields;
+  return { frames: Array.from(path.frames.subarray(0, path.length)), pid, tid, flags };
+}
+
+/**
+ * @param {Wire} wire
+ * @param {ReturnType<typeof readFrames>} locations
+ * @returns {import("./log.js").StoredLog}
+ */
+function readLog(wire, locations) {
+  /** @type {Record<string, number[]>} */
+  const columns = Object.fromEntries(Array.from(LOG_COLUMNS.values(), (name) => [name, []]));
+  const scalars = [0, 0, 0];
+  const wakers = [];
+  for (const end = wire.end(); wire.at < end;) {
+    const field = wire.number() >> 3;
+    const column = LOG_COLUMNS.get(field);
+    if (column) {
+      columns[column] = wire.numbers();
+    } else if (field === 4) {
+      wakers.push(readWaker(wire, locations));
+    } else {
+      scalars[field] = wire.number();
+    }
+  }
+  return { tickNs: scalars[1], sliceNs: scalars[2], wakers, columns };
+}
+
+/**
  * @param {Uint8Array} bytes
  * @returns {Side}
  */
@@ -215,6 +274,7 @@ function readPprof(bytes) {
   const path = new Path(locations, bytes.length);
   const starts = [0];
   const label = [0, 0, 0, 0, 0];
+  const rowOfSample = [];
   for (const offset of tables.samples) {
     const row = columns.samples.push(0) - 1;
     columns.weight.push(0);
@@ -242,13 +302,18 @@ function readPprof(bytes) {
     }
     if (columns.samples[row] > 0 || columns.weight[row] > 0) {
       starts.push(path.length);
+      rowOfSample.push(row);
     } else {
       // Only the profile's other events have samples in this row.
       Object.values(columns).forEach((column) => column.pop());
       path.length = starts[row];
+      rowOfSample.push(-1);
     }
   }
-  return { frames: locations.frames, path: path.frames.subarray(0, path.length), starts, columns };
+  wire.at = tables.log;
+  const log = tables.log ? new TimeLog(readLog(wire, locations), rowOfSample) : null;
+  const { frames } = locations;
+  return { frames, path: path.frames.subarray(0, path.length), starts, columns, log };
 }
 
 /**

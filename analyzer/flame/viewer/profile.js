@@ -26,6 +26,7 @@ const LARGE_ROW_COUNT = 20000;
  * @property {Int32Array} path
  * @property {number[]} starts
  * @property {Columns} columns
+ * @property {import("./log.js").TimeLog | null} log
  */
 
 /** @typedef {Record<"samples" | "weight" | "tid" | "cpu" | "slice", number[]>} Columns */
@@ -100,6 +101,9 @@ export class Profile {
     this.rowCount = this.samples.length;
     this.isLarge = this.rowCount > LARGE_ROW_COUNT;
     this.weighted = this.weight.some((weight, row) => weight !== this.samples[row]);
+    /** Also where a choice of time has left the rows less. */
+    this.wholeWeight = this.weight.reduce((sum, weight) => sum + weight, 0);
+    this.log = sides.length === 1 && sides[0].log?.count ? sides[0].log : null;
 
     this.starts = new Int32Array(this.rowCount + 1);
     /** Frames, and beside them their symbols. */

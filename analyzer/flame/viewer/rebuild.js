@@ -9,6 +9,8 @@ import { KIND, emptyColumns } from "./profile.js";
  * @typedef {object} DrawnBox
  * @property {Frame} frame
  * @property {number} parent
+ * @property {number} start in a chart, the weight to its left
+ * @property {number} end
  * @property {number[]} samples by side; at first with its children's, and in the end without
  * @property {number[]} weight
  */
@@ -37,6 +39,8 @@ function readBox(element, countName) {
       file: "",
       line: 0,
     },
+    start: Number(element.getAttribute("data-start")),
+    end: Number(element.getAttribute("data-start")) + bySide("data-weight")[0],
     samples: bySide("data-samples"),
     weight: bySide("data-weight"),
   };
@@ -67,17 +71,44 @@ function readBoxes(group, settings) {
 }
 
 /**
+ * In a chart, a box's own time lies in the gaps between its children. Gives each gap's box, and its
+ * part of that box's own time, from left to right.
+ * @param {DrawnBox[]} boxes
+ */
+function gapsInOrder(boxes) {
+  /** @type {[number, number][]} */
+  const gaps = [];
+  let [open, reached] = [0, 0];
+  /** @param {number} to */
+  const addGap = (to) => {
+    if (to > reached) {
+      gaps.push([open, (to - reached) / boxes[open].weight[0]]);
+      reached = to;
+    }
+  };
+  for (let index = 1; index <= boxes.length; index++) {
+    for (; open !== (boxes[index]?.parent ?? -1); open = boxes[open].parent) {
+      addGap(boxes[open].end);
+    }
+    addGap(boxes[index]?.start ?? 0);
+    open = index;
+  }
+  return gaps;
+}
+
+/**
  * @param {DrawnBox[]} boxes
  * @param {number} side
- * @param {boolean} reversed
+ * @param {import("./settings.js").Settings} settings
  * @returns {Side}
  */
-function sideOf(boxes, side, reversed) {
+function sideOf(boxes, side, { reversed, chart }) {
   const columns = emptyColumns();
   const starts = [0];
   /** @type {number[]} */
   const path = [];
-  boxes.forEach((box, index) => {
+  (chart ? gapsInOrder(boxes) : boxes.map((_, index) => [index, 1])).forEach(([index, part]) => {
+    const box = boxes[index];
     if (box.samples[side] <= 0 && box.weight[side] <= 0) {
       return;
     }
@@ -88,13 +119,14 @@ function sideOf(boxes, side, reversed) {
     path.push(0);
     (reversed ? stack : stack.reverse()).forEach((frame) => path.push(frame));
     starts.push(path.length);
-    columns.samples.push(box.samples[side]);
-    columns.weight.push(box.weight[side]);
+    columns.samples.push(box.samples[side] * part);
+    columns.weight.push(box.weight[side] * part);
     columns.tid.push(0);
     columns.cpu.push(-1);
     columns.slice.push(0);
   });
-  return { frames: boxes.map((box) => box.frame), path: new Int32Array(path), starts, columns };
+  const frames = boxes.map((box) => box.frame);
+  return { frames, path: new Int32Array(path), starts, columns, log: null };
 }
 
 /**
@@ -104,5 +136,5 @@ function sideOf(boxes, side, reversed) {
 export function rebuildSides(group, settings) {
   const boxes = readBoxes(group, settings);
   boxes[0].frame.kind = KIND.command;
-  return boxes[0].samples.map((_, side) => sideOf(boxes, side, settings.reversed));
+  return boxes[0].samples.map((_, side) => sideOf(boxes, side, settings));
 }

@@ -2,8 +2,8 @@
 
 import { Painter } from "./colour.js";
 import { Search } from "./search.js";
-import { slicesOf } from "./strip.js";
 import { Threads } from "./threads.js";
+import { profileDuring } from "./time_choice.js";
 import { Tree } from "./tree.js";
 
 /** @typedef {import("./address.js").View} View */
@@ -28,7 +28,7 @@ export class Scene {
 
   /** A graph without its profile has lost the ends of its stacks if it left frames out. */
   get reversible() {
-    return !this.settings.partial;
+    return !this.settings.partial && !this.settings.chart;
   }
 
   /**
@@ -50,7 +50,9 @@ export class Scene {
   }
 
   newTree() {
-    return new Tree(this.threads, this.view, slicesOf(this.view.time, this.settings.sliceSeconds));
+    const { threads, view, settings } = this;
+    const profile = profileDuring(threads.profile, view.time, settings);
+    return new Tree(threads, view, profile, settings.chart);
   }
 
   newSearch() {

@@ -47,7 +47,12 @@ import { byId } from "./elements.js";
  * @property {number} minimumShare
  * @property {number} sliceSeconds 0 where samples have no times
  * @property {number} seconds
- * @property {boolean} offCpu
+ * @property {number} offsetSeconds how far into its recording the profile starts
+ * @property {boolean} offCpu the weights are, or include, waits
+ * @property {boolean} wall and time on the CPU too
+ * @property {boolean} byState boxes are coloured by what their threads did
+ * @property {number[]} stateColours by STATE
+ * @property {boolean} chart left to right is time
  * @property {boolean} reversed
  * @property {boolean} inverted
  * @property {boolean} partial narrow frames are missing, so what is found is a lower bound

@@ -94,8 +94,8 @@ function chosenText({ tree, view, focus, settings }) {
   if (root.to === 0) {
     return "No samples in this choice of time, thread and CPU";
   }
-  if (root.to < profile.rowCount) {
-    const whole = profile.weight.reduce((sum, weight) => sum + weight);
+  if (root.to < profile.rowCount || view.time) {
+    const whole = profile.wholeWeight;
     const chosen = amount(settings, tree.sum(root, profile.samples)[0], root.first);
     parts.push(`Shares are of the chosen ${chosen}, ${percent(root.first / whole)} of all`);
   }

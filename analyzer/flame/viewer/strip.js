@@ -2,24 +2,11 @@
 
 import { byId, html } from "./elements.js";
 import { duration } from "./text.js";
+import { timesOf, viewTime } from "./time_choice.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 
 const MOST_BARS = 1024;
-
-/**
- * The slices that a view's time covers: the first, and the first beyond.
- * @param {string} time
- * @param {number} sliceSeconds
- * @returns {[number, number]}
- */
-export function slicesOf(time, sliceSeconds) {
-  if (!time || !sliceSeconds) {
-    return [0, Infinity];
-  }
-  const [from, to] = time.split("-").map((seconds) => Number(seconds) / sliceSeconds);
-  return [Math.floor(from + 1e-6), Math.ceil(to - 1e-6)];
-}
 
 export class Strip {
   /**
@@ -28,8 +15,13 @@ export class Strip {
    * @param {(change: {time: string}) => void} go
    */
   constructor(settings, profile, go) {
+    this.settings = settings;
+    this.profile = profile;
     this.sliceSeconds = settings.sliceSeconds;
-    const used = profile.slice.reduce((most, slice) => Math.max(most, slice), 0) + 1;
+    let used = 1;
+    this.eachPiece((_, slice) => {
+      used = Math.max(used, slice + 1);
+    });
     const recorded = settings.seconds / settings.sliceSeconds;
     /** In slices. A recording ends within its last, which would look like a lull at full width. */
     this.length = recorded > used - 1 && recorded < MOST_BARS ? recorded : used;
@@ -43,8 +35,22 @@ export class Strip {
     this.element.append(...this.bars);
     this.time = "";
     byId("strip").hidden = this.count < 2;
+    byId("axis").firstElementChild?.replaceChildren(this.timeAt(0));
     byId("strip-end").textContent = this.timeAt(this.count);
     this.listen(go);
+  }
+
+  /** @param {(row: number, slice: number, weight: number) => void} visit */
+  eachPiece(visit) {
+    const { log, slice, weight, weighted } = this.profile;
+    if (log?.holdsSlices) {
+      const length = Math.round(this.sliceSeconds * 1e6);
+      for (let i = 0; i < log.count; i++) {
+        visit(log.row[i], Math.floor(log.start[i] / length), weighted ? log.weight[i] : 1);
+      }
+    } else {
+      slice.forEach((at, row) => visit(row, at, weight[row]));
+    }
   }
 
   /**
@@ -57,7 +63,7 @@ export class Strip {
 
   /** @param {number} slice */
   timeAt(slice) {
-    return duration(Math.min(slice, this.length) * this.sliceSeconds);
+    return duration(this.settings.offsetSeconds + Math.min(slice, this.length) * this.sliceSeconds);
   }
 
   /** @param {(change: {time: string}) => void} go */
@@ -85,22 +91,29 @@ export class Strip {
     this.element.addEventListener("pointerup", (event) => {
       if (anchor >= 0) {
         const [from, to] = dragged(event);
-        const time = [from, to].map((slice) => Number((slice * this.sliceSeconds).toFixed(9)));
+        const times = [from, to].map((slice) => slice * this.sliceSeconds * 1e6);
         // A click clears a choice; where there is none, it chooses one slice.
         const clears = to - from === this.count || (to - from === 1 && this.time !== "");
-        go({ time: clears ? "" : time.join("-") });
+        go({ time: clears ? "" : viewTime(times, this.settings) });
       }
     });
     this.element.addEventListener("lostpointercapture", () => {
       anchor = -1;
-      this.choose(slicesOf(this.time, this.sliceSeconds));
+      this.chooseTime();
     });
+  }
+
+  /** Without a log, the graph shows whole slices. */
+  chooseTime() {
+    const [from, to] = timesOf(this.time, this.settings)
+      .map((time) => time / Math.round(this.sliceSeconds * 1e6));
+    this.choose(this.profile.log ? [from, to] : [Math.floor(from), Math.ceil(to)]);
   }
 
   /** @param {[number, number]} slices */
   choose([from, to]) {
     this.bars.forEach((bar, slice) => {
-      bar.className = to === Infinity ? "" : slice >= from && slice < to ? "chosen" : "outside";
+      bar.className = to === Infinity ? "" : slice + 1 > from && slice < to ? "chosen" : "outside";
     });
     byId("strip-hint").textContent = to === Infinity ? "Drag to see only those seconds" :
       `${this.timeAt(from)} to ${this.timeAt(to)}`;
@@ -111,13 +124,16 @@ export class Strip {
     if (this.count < 2) {
       return;
     }
-    const { slice, weight } = tree.profile;
     const totals = new Float64Array(this.count);
     const matched = new Float64Array(this.count);
-    for (const row of tree.anyTime) {
-      totals[slice[row]] += weight[row];
-      matched[slice[row]] += search.holds[row] * weight[row];
-    }
+    const chosen = new Uint8Array(this.profile.rowCount);
+    tree.anyTime.forEach((row) => {
+      chosen[row] = 1;
+    });
+    this.eachPiece((row, slice, weight) => {
+      totals[slice] += chosen[row] * weight;
+      matched[slice] += chosen[row] * search.holds[row] * weight;
+    });
     const tallest = Math.max(...totals) || 1;
     this.bars.forEach((bar, i) => {
       const total = /** @type {HTMLElement} */ (bar.firstChild);
@@ -128,6 +144,6 @@ export class Strip {
         `${(100 * matched[i]) / (totals[i] || 1)}%`;
     });
     this.time = view.time;
-    this.choose(slicesOf(view.time, this.sliceSeconds));
+    this.chooseTime();
   }
 }

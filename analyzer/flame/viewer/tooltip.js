@@ -3,6 +3,7 @@
 import { amount, weightText } from "./amounts.js";
 import { byId, html } from "./elements.js";
 import { KIND } from "./profile.js";
+import { STATE_WORDS, stateWeights } from "./states.js";
 import { grouped, percent, points } from "./text.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
@@ -12,6 +13,8 @@ import { grouped, percent, points } from "./text.js";
 const MARKER_MEANINGS = new Map([
   ["[incomplete]", "These stacks were cut short: their outer callers are not known."],
   ["[preempted]", "The thread could have run, and waited for a CPU."],
+  ["[runnable]", "The thread had been woken, and waited for a CPU."],
+  ["[blocked]", "The thread was asleep until something woke it."],
   ["[already blocked]", "The wait began before the recording did."],
   ["[not drawn]", "The graph that this was read from left these frames out."],
   ["[unknown]", "An address in no known file."],
@@ -90,6 +93,10 @@ function plainFigures(scene, node) {
     row(settings.partial ? "Self, at most" : "Self",
       selfSum(tree, node, samples)[0], selfSum(tree, node, weight)[0]),
   ];
+  (settings.wall ? stateWeights(tree, node, settings) : []).forEach((part, state) => {
+    rows.push(figureRow(STATE_WORDS[state], percent(part / (tree.root.first || 1)),
+      weightText(settings, part)));
+  });
   const busy = scene.busyShare(node);
   if (busy >= 0) {
     rows.push(figureRow("Of busy time", percent(busy)));

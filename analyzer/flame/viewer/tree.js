@@ -24,6 +24,8 @@ export class TreeNode {
     /** The weights of the first side and of the second. */
     this.first = 0;
     this.second = 0;
+    /** In a chart: its parent's own weight between it and the child before it. */
+    this.gap = 0;
     /** In every one of its rows. */
     this.inlined = parent !== null;
     /** @type {TreeNode[] | null} */
@@ -55,11 +57,12 @@ export class Tree {
   /**
    * @param {import("./threads.js").Threads} threads
    * @param {View} view
-   * @param {[number, number]} slices the first that counts, and the first that no longer does
+   * @param {Profile} profile with only the weights of the view's time
+   * @param {boolean} inOrder a flame chart: the rows keep their order, and only neighbours merge
    */
-  constructor(threads, view, slices) {
-    const { profile } = threads;
+  constructor(threads, view, profile, inOrder) {
     this.profile = profile;
+    this.inOrder = inOrder;
     this.reversed = view.root === "callees";
     /** By row: where its frames start in the profile's path. */
     this.firsts = new Int32Array(profile.rowCount);
@@ -77,7 +80,7 @@ export class Tree {
     }
     this.anyTime = anyTime.subarray(0, count);
     this.order = view.time === "" ? this.anyTime.slice() : this.anyTime.filter(
-      (row) => profile.slice[row] >= slices[0] && profile.slice[row] < slices[1]);
+      (row) => profile.samples[row] > 0 || profile.weight[row] > 0);
     this.root = new TreeNode(null, null, null);
     this.root.to = this.order.length;
     [this.root.first, this.root.second] = this.sum(this.root, profile.weight);
@@ -131,8 +134,35 @@ export class Tree {
 
   /** @param {TreeNode} node */
   childrenOf(node) {
-    node.children ??= this.split(node);
+    node.children ??= this.inOrder ? this.splitInOrder(node) : this.split(node);
     return node.children;
+  }
+
+  /**
+   * Each run of rows that go on to the same symbol is a child.
+   * @param {TreeNode} node
+   */
+  splitInOrder(node) {
+    const { path, symbolPath, symbols, frames, weight } = this.profile;
+    /** @type {TreeNode[]} */
+    const children = [];
+    for (let i = node.from, gap = 0; i < node.to; i++) {
+      const position = this.position(this.order[i], node.depth + 1);
+      if (position < 0) {
+        gap += weight[this.order[i]];
+        continue;
+      }
+      let child = children.at(-1);
+      if (child?.to !== i || child.symbol?.id !== symbolPath[position]) {
+        child = new TreeNode(node, symbols[symbolPath[position]], frames[path[position]]);
+        [child.from, child.gap, gap] = [i, gap, 0];
+        children.push(child);
+      }
+      child.to = i + 1;
+      child.first += weight[this.order[i]];
+      child.inlined &&= frames[path[position]].inlined;
+    }
+    return children;
   }
 
   /**
@@ -209,9 +239,23 @@ export class Tree {
     if (symbols.length === 0) {
       return "";
     }
-    const id = `${node.depth}-${symbols.reduceRight(extendHash, 0).toString(36)}`;
+    const place = this.inOrder ? node.from : symbols.reduceRight(extendHash, 0);
+    const id = `${node.depth}-${place.toString(36)}`;
     this.nodesById.set(id, node);
     return id;
+  }
+
+  /**
+   * @param {number} depth
+   * @param {number} place of one of the node's rows
+   */
+  findInOrder(depth, place) {
+    /** @type {TreeNode | undefined} */
+    let node = this.root;
+    while (node && node.depth < depth) {
+      node = this.childrenOf(node).find(({ from, to }) => place >= from && place < to);
+    }
+    return node;
   }
 
   /**
@@ -224,6 +268,9 @@ export class Tree {
     }
     const depth = parseInt(id, 10);
     const wanted = parseInt(id.split("-")[1], 36);
+    if (this.inOrder) {
+      return this.findInOrder(depth, wanted);
+    }
     /** @type {(row: number, at: number) => NamedSymbol} */
     const symbolAt = (row, at) =>
       this.profile.symbols[this.profile.symbolPath[this.position(row, at)]];

@@ -39,6 +39,7 @@ struct path_entry {
 struct column {
     struct profile *profile;
     bool has_offsets;
+    bool keeps_lines;
     ARRAY(uint32_t) frame_of;  /* by a label's string number; the frame plus one, or 0 */
     ARRAY(uint64_t) fractions; /* by stack, in millionths; empty while all counts are whole */
 
@@ -264,6 +265,10 @@ static bool add_stack(struct column *column, struct span labels, struct count co
         }
         column->fractions.items[row.stack] += count.millionths;
     }
+    if (column->keeps_lines) {
+        ARRAY_PUSH(column->profile->lines,
+                   {row.stack, {count.whole, count.whole * MILLION + count.millionths}});
+    }
     return profile_add(column->profile, row, (struct value){count.whole, count.whole}, err);
 }
 
@@ -312,6 +317,10 @@ static bool finish_column(struct column *column, const struct skipped_lines *ski
     }
     if (column->fractions.count > 0 && !round_fractions(column, err)) {
         return false;
+    }
+    for (size_t i = 0; column->fractions.count == 0 && i < column->profile->lines.count; i++) {
+        struct value *value = &column->profile->lines.items[i].value;
+        value->weight = value->samples; /* not in millionths after all */
     }
     infer_quality(column->profile);
     infer_periods(column->profile);
@@ -379,7 +388,9 @@ bool folded_read(struct reading *reading, struct span head, struct error *err)
     /* stackcollapse-bpftrace.pl leaves "+39" on every name. On only a few, it is part of them. */
     bool has_offsets = shape.offsets > 1 && shape.offsets * 2 >= shape.frames;
     struct column before = {.profile = reading->before, .has_offsets = has_offsets};
-    struct column after = {.profile = reading->profile, .has_offsets = has_offsets};
+    struct column after = {.profile = reading->profile,
+                           .has_offsets = has_offsets,
+                           .keeps_lines = reading->options->keeps_lines};
     bool done = read_lines(reading->stream, &before, &after, err);
     release_column(&before);
     release_column(&after);

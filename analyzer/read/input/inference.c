@@ -44,6 +44,9 @@ static void flag_rows(struct profile *profile, const uint8_t *frame_flags)
     for (size_t i = 0; i < profile->rows.count; i++) {
         profile->rows.items[i].flags |= stack_flags[profile->rows.items[i].stack];
     }
+    for (size_t i = 0; i < profile->log.entries.count; i++) {
+        profile->log.entries.items[i].flags |= stack_flags[profile->log.entries.items[i].stack];
+    }
     free(stack_flags);
 }
 

@@ -13,6 +13,7 @@ struct read_options {
     const char *event; /* which of several events counts; NULL for the first */
 
     bool stacks_only; /* threads, CPUs and times may be left out, which saves memory */
+    bool keeps_lines; /* of folded stacks, in the profile's `lines` */
 
     /* Where to put the first column of differential folded stacks; the result is then the second.
      * It is left alone for other inputs. If this is NULL, such an input is refused. */

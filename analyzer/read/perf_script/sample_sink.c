@@ -31,6 +31,18 @@ static uint64_t note_time(struct sample_sink *sink, uint64_t time_ns)
     return time_ns > sink->first_ns ? time_ns - sink->first_ns : 0;
 }
 
+static void log_sample(struct profile *profile, struct row row, uint64_t elapsed_ns,
+                       uint64_t weight)
+{
+    struct log_entry entry = {.time_ns = elapsed_ns / SAMPLE_TICK_NS * SAMPLE_TICK_NS,
+                              .weight = weight,
+                              .stack = row.stack,
+                              .pid = row.pid,
+                              .tid = row.tid,
+                              .cpu = row.cpu};
+    time_log_add(&profile->log, entry, 0);
+}
+
 bool sample_sink_add(struct sample_sink *sink, const struct open_sample *sample,
                      struct call_chain *chain, struct error *err)
 {
@@ -46,6 +58,9 @@ bool sample_sink_add(struct sample_sink *sink, const struct open_sample *sample,
         row.tid = line->tid;
         row.cpu = line->cpu;
         row.slice = line->fields & HAS_TIME ? row_table_slice(&sink->profile->rows, elapsed_ns) : 0;
+    }
+    if (!sink->stacks_only && line->fields & HAS_TIME) {
+        log_sample(sink->profile, row, elapsed_ns, value.weight);
     }
     sink->with_periods += (line->fields & HAS_PERIOD) != 0;
     sink->idle_weight += (line->fields & HAS_THREAD) && line->tid == 0 ? value.weight : 0;
@@ -91,6 +106,7 @@ bool sample_sink_finish(struct sample_sink *sink, const struct call_chain *chain
         profile_weigh_by_samples(profile);
         profile_note(profile, "Not every sample has a period, so each counts as one.");
     }
+    time_log_sort(&profile->log);
     infer_quality(profile);
     /* Without modules, an address in a stripped file looks like one in no file. */
     profile->quality.known_flags = call_chain_saw_modules(chain) ? ROW_UNKNOWN : 0;

@@ -5,6 +5,7 @@
 #include "analyzer/read/input/limits.h"
 #include "analyzer/read/pprof/columns.h"
 #include "analyzer/read/pprof/locations.h"
+#include "analyzer/read/pprof/time_log.h"
 
 #include <stdlib.h>
 
@@ -27,6 +28,8 @@ struct reader {
     ARRAY(struct path_entry) path;
     uint64_t locations_named;
     uint64_t frames_named;
+    const Pprof__TimeLog *log; /* NULL unless the file is ours and has one */
+    struct log_context log_context;
 };
 
 static bool keep_string(struct reader *reader, int64_t index, const char **kept, struct error *err)
@@ -110,14 +113,14 @@ static void describe_foreign_origin(struct reader *reader)
     infer_quality(reader->profile);
 }
 
-static bool find_stack(struct reader *reader, const Pprof__Sample *sample, uint32_t *stack,
-                       struct error *err)
+static bool find_stack(struct reader *reader, const uint64_t *locations, size_t location_count,
+                       uint32_t *stack, struct error *err)
 {
     size_t depth = 0;
     *stack = STACK_EMPTY;
-    for (size_t i = sample->n_location_id; i-- > 0;) {
+    for (size_t i = location_count; i-- > 0;) {
         size_t count = 0;
-        const uint32_t *frames = pprof_frames_of(&reader->frames, sample->location_id[i], &count);
+        const uint32_t *frames = pprof_frames_of(&reader->frames, locations[i], &count);
         if (!frames) {
             return pprof_damaged(err, "it names a location that it lacks");
         }
@@ -202,13 +205,31 @@ static bool take_sample(void *context, const Pprof__Sample *sample, struct error
         if (value.samples == 0 && value.weight == 0) {
             continue;
         }
-        has_row = has_row || (find_stack(reader, sample, &row.stack, err) &&
+        has_row = has_row || (find_stack(reader, sample->location_id, sample->n_location_id,
+                                         &row.stack, err) &&
                               (!reader->version || read_labels(reader, sample, &row, err)));
         if (!has_row || !row_table_add(&reader->profile->rows, row, event, value, err)) {
             return false;
         }
     }
+    if (reader->log) {
+        ARRAY_PUSH(reader->log_context.samples, row);
+    }
     return profile_check_size(reader->profile, err);
+}
+
+static bool read_log(struct reader *reader, struct error *err)
+{
+    for (size_t i = 0; i < reader->log->n_waker; i++) {
+        const Pprof__Waker *waker = reader->log->waker[i];
+        uint32_t stack = STACK_EMPTY;
+        if (!find_stack(reader, waker->location_id, waker->n_location_id, &stack, err) ||
+            !profile_check_size(reader->profile, err)) {
+            return false;
+        }
+        ARRAY_PUSH(reader->log_context.waker_stacks, stack);
+    }
+    return pprof_read_log(reader->log, &reader->log_context, reader->profile, err);
 }
 
 static bool read_file(struct reader *reader, struct reading *reading, struct error *err)
@@ -217,9 +238,11 @@ static bool read_file(struct reader *reader, struct reading *reading, struct err
         return false;
     }
     reading->chose_event = !reader->version;
+    reader->log = reader->version ? reader->file.tables->time_log : NULL;
     if ((!reader->version && !choose_columns(reader, reading->options->event, err)) ||
         !pprof_frames_load(&reader->frames, &reader->file, reader->version, reader->profile, err) ||
-        !pprof_file_each_sample(&reader->file, take_sample, reader, err)) {
+        !pprof_file_each_sample(&reader->file, take_sample, reader, err) ||
+        (reader->log && !read_log(reader, err))) {
         return false;
     }
     reader->profile->origin.start_unix_ns = (uint64_t)reader->file.tables->time_nanos;
@@ -241,6 +264,8 @@ bool pprof_read(struct reading *reading, struct error *err)
     bool done =
         pprof_file_load(&reader.file, reading->stream, err) && read_file(&reader, reading, err);
     free(reader.path.items);
+    free(reader.log_context.samples.items);
+    free(reader.log_context.waker_stacks.items);
     free(reader.columns.types.items);
     pprof_frames_release(&reader.frames);
     pprof_file_release(&reader.file);
