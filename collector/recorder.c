@@ -251,7 +251,7 @@ static bool begin(struct recorder *recorder, struct error *err)
 static bool equip_for_python(struct recorder *recorder)
 {
     return python_capture_equip(recorder->python, &recorder->target, &recorder->events,
-                                &recorder->cpu_rings, recorder_event(recorder));
+                                &recorder->cpu_rings);
 }
 
 static bool attach(struct recorder *recorder, struct error *err)

@@ -155,3 +155,23 @@ int python_at_event(void *context)
 {
     return capture();
 }
+
+SEC("tracepoint")
+int python_at_tracepoint(void *context)
+{
+    return capture();
+}
+
+/* For uprobes, and as a tail call of a kprobe's program. */
+SEC("kprobe")
+int python_at_probe(void *context)
+{
+    return capture();
+}
+
+/* As a tail call. */
+SEC("raw_tp")
+int python_at_raw_tracepoint(void *context)
+{
+    return capture();
+}

@@ -20,10 +20,10 @@ static void give_way(const struct event_set *events)
 }
 
 /* An event that refuses it still gives its samples. */
-static void give_program(const struct event_set *events, int descriptor)
+static void give_program(const struct event_set *events, size_t event, int descriptor)
 {
-    if (events->program && descriptor >= 0) {
-        ioctl(descriptor, PERF_EVENT_IOC_SET_BPF, events->program);
+    if (events->programs[event] && descriptor >= 0) {
+        ioctl(descriptor, PERF_EVENT_IOC_SET_BPF, events->programs[event]);
     }
 }
 
@@ -42,6 +42,7 @@ static int open_on_cpu(const struct event_set *events, size_t event,
     attr.exclude_idle = events->exclude_idle && attr.type == PERF_TYPE_SOFTWARE;
     attr.inherit = target != EVERY_THREAD && !(flags & PERF_FLAG_PID_CGROUP);
     attr.wakeup_events = events->wakes_at_each_sample;
+    attr.context_switch |= events->wakes_at_each_sample && event == 0;
     if (!cpu_ring->sampled) {
         attr.type = PERF_TYPE_SOFTWARE;
         attr.config = PERF_COUNT_SW_DUMMY;
@@ -57,7 +58,7 @@ static int open_on_cpu(const struct event_set *events, size_t event,
         errno = number;
         return -1;
     }
-    give_program(events, descriptor);
+    give_program(events, event, descriptor);
     return descriptor;
 }
 
@@ -112,14 +113,18 @@ void event_set_enable(const struct event_set *events, size_t first, size_t past,
     }
 }
 
-void event_set_run_program(struct event_set *events, int program)
+static void give_programs_through(const struct event_set *events, size_t attachment)
 {
-    events->program = program;
+    const int *descriptors = events->attachments.items[attachment].descriptors;
+    for (size_t i = 0; descriptors && i < descriptor_count(events); i++) {
+        give_program(events, i / events->cpu_rings->count, descriptors[i]);
+    }
+}
+
+void event_set_give_programs(const struct event_set *events)
+{
     for (size_t at = 0; at < events->attachments.count; at++) {
-        const int *descriptors = events->attachments.items[at].descriptors;
-        for (size_t i = 0; descriptors && i < descriptor_count(events); i++) {
-            give_program(events, descriptors[i]);
-        }
+        give_programs_through(events, at);
     }
 }
 
@@ -153,6 +158,8 @@ void event_set_close(struct event_set *events, size_t first, size_t past)
             close_descriptors(attachment->descriptors, descriptor_count(events));
             attachment->descriptors = NULL;
             events->open_count--;
+            /* A tracepoint has a program once, and loses it with the event that gave it. */
+            give_programs_through(events, events->attachments.count - 1);
             give_way(events);
         }
     }

@@ -29,8 +29,8 @@ struct event_set {
     bool exclude_idle; /* where the event allows */
     ARRAY(struct attachment) attachments;
     size_t open_count;
-    int program;               /* of BPF, which runs at each sample; 0 for none */
-    bool wakes_at_each_sample; /* whoever waits for the ring; of attachments from now on */
+    int programs[EVENT_LIMIT]; /* of BPF, which run at each sample of an event; 0 for none */
+    bool wakes_at_each_sample; /* and records switches, for a reader that waits on each ring */
     struct event_set_totals closed;
     /* If set, is called between attachments. Going through thousands takes longer than a ring
      * lasts, so this is the chance to read the rings. It must not change the set. */
@@ -47,9 +47,9 @@ bool event_set_attach(struct event_set *events, int target, unsigned long flags)
 void event_set_enable(const struct event_set *events, size_t first, size_t past, bool enabled);
 void event_set_close(struct event_set *events, size_t first, size_t past);
 
-/* For the attachments that are open, and those to come. The events that threads have already
- * inherited go on without it. */
-void event_set_run_program(struct event_set *events, int program);
+/* Call it after setting `programs`, for the attachments that are open. The events that threads have
+ * already inherited go on without them. */
+void event_set_give_programs(const struct event_set *events);
 
 /* Whether the kernel has ended an open attachment, as it does when its thread exits. */
 bool event_set_has_ended(const struct event_set *events, size_t attachment);

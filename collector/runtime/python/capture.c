@@ -13,13 +13,17 @@ enum {
     WOKEN_FREQUENCY = 499
 };
 
-/* By this time after a sample, its reader has finished with all but the deepest stacks. */
-static const uint64_t READ_WITHIN_NS = 400 * UINT64_C(1000);
+/* By this time after a sample, its reader has nearly always finished. */
+enum {
+    BPF_WITHIN_NS = 400 * 1000,
+    WOKEN_WITHIN_NS = 5 * 1000 * 1000, /* on a busy CPU, another task may run first */
+};
 
 struct python_capture {
     struct kernel_reader *kernel; /* at most one of these two */
     struct woken_readers *woken;
     bool chosen, equipped;
+    bool traces; /* samples may come from tracepoints or probes */
     struct error without_bpf;
     char *refusal; /* if there can be no reader */
     uint64_t clock_offset_ns;
@@ -66,7 +70,8 @@ static void choose_reader(struct python_capture *capture)
 {
     if (!capture->chosen) {
         capture->chosen = true;
-        capture->kernel = kernel_reader_new(take_record, capture, &capture->without_bpf);
+        capture->kernel =
+            kernel_reader_new(capture->traces, take_record, capture, &capture->without_bpf);
         capture->woken = capture->kernel ? NULL : woken_readers_new();
     }
 }
@@ -74,19 +79,27 @@ static void choose_reader(struct python_capture *capture)
 static bool looks_like_python(const struct target *target, const struct record_options *options)
 {
     if (target->kind == TARGET_COMMAND) {
-        return python_seems_run_by(options->command[0]);
+        return python_seems_run_by(options->command);
     }
+    struct id_list pids = {0};
     for (size_t i = 0; i < target->pids.ids.count; i++) {
-        if (python_seems_mapped(target->pids.ids.items[i])) {
-            return true;
-        }
+        ARRAY_PUSH(pids.ids, target->pids.ids.items[i]);
     }
-    return false;
+    if (options->children) {
+        procfs_add_descendants(&pids);
+    }
+    bool found = false;
+    for (size_t i = 0; !found && i < pids.ids.count; i++) {
+        found = python_seems_mapped(pids.ids.items[i]);
+    }
+    id_list_release(&pids);
+    return found;
 }
 
 void python_capture_prepare(struct python_capture *capture, const struct target *target,
                             struct record_options *options, struct warnings *warnings)
 {
+    capture->traces = options->event_count > 0 || options->off_cpu;
     if (options->native || !looks_like_python(target, options)) {
         return;
     }
@@ -105,26 +118,44 @@ void python_capture_prepare(struct python_capture *capture, const struct target 
 
 /* A woken reader switches tasks, so it would add to the events that count such things. And among
  * the waits of whole CPUs, each of its own would wake it again. */
-static bool can_wake_readers(const struct target *target, const struct event *event)
+static const struct event *find_event_that_needs_bpf(const struct target *target,
+                                                     const struct event_list *events)
 {
-    return event_is_wait(event)
-               ? target->by_thread
-               : event_may_measure_time(event) || event->kind == EVENT_INSTRUCTIONS;
+    for (size_t i = 0; i < events->count; i++) {
+        const struct event *event = &events->items[i].type;
+        if (event_is_wait(event) ? !target->by_thread : event_is_counted(&events->items[i])) {
+            return event;
+        }
+    }
+    return NULL;
+}
+
+static void give_programs(const struct kernel_reader *kernel, struct event_set *events)
+{
+    for (size_t i = 0; i < events->sampled->count; i++) {
+        const struct sampled_event *event = &events->sampled->items[i];
+        enum bpf_prog_type type = event->attr.type == PERF_TYPE_TRACEPOINT
+                                      ? BPF_PROG_TYPE_TRACEPOINT
+                                      : BPF_PROG_TYPE_PERF_EVENT;
+        events->programs[i] =
+            kernel_reader_program(kernel, event->uprobe ? BPF_PROG_TYPE_KPROBE : type);
+    }
+    event_set_give_programs(events);
 }
 
 bool python_capture_equip(struct python_capture *capture, const struct target *target,
-                          struct event_set *events, struct cpu_rings *cpu_rings,
-                          const struct event *event)
+                          struct event_set *events, struct cpu_rings *cpu_rings)
 {
     if (!capture->chosen || capture->equipped) {
         return false;
     }
     capture->equipped = true;
     if (capture->kernel) {
-        event_set_run_program(events, kernel_reader_program(capture->kernel));
+        give_programs(capture->kernel, events);
         return target->by_thread; /* events that were inherited have no program */
     }
-    if (!can_wake_readers(target, event)) {
+    const struct event *event = find_event_that_needs_bpf(target, events->sampled);
+    if (event) {
         capture->refusal = string_format(
             "samples lack their Python frames, because %s needs BPF for those, and %s. %s",
             event->name, capture->without_bpf.cause, capture->without_bpf.remedy);
@@ -198,20 +229,22 @@ const struct python_stack *python_capture_find(struct python_capture *capture,
     uint32_t cpu = (uint32_t)sample->cpu;
     uint64_t time_ns = sample->time_ns - capture->clock_offset_ns;
     uint64_t stack_pointer = sample->frames[0].stack_pointer;
-    uint64_t done_ns = sample->time_ns + READ_WITHIN_NS;
-    if (capture->collected_ns < done_ns) {
-        collect(capture);
+    uint64_t latest_ns = sample->time_ns + (capture->woken ? WOKEN_WITHIN_NS : BPF_WITHIN_NS);
+    /* The reader of a sample that has only just come may still be at work. */
+    for (;;) {
+        bool done =
+            capture->collected_ns >= latest_ns ||
+            (capture->woken && woken_readers_are_done(capture->woken, sample->cpu, time_ns));
+        if (capture->collected_ns < latest_ns) {
+            collect(capture);
+        }
+        const struct python_stack *stack =
+            stack_queue_find(&capture->stacks, cpu, time_ns, stack_pointer);
+        if (stack || done) {
+            return stack;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = BPF_WITHIN_NS / 2}, NULL);
     }
-    const struct python_stack *stack =
-        stack_queue_find(&capture->stacks, cpu, time_ns, stack_pointer);
-    if (stack || capture->collected_ns >= done_ns) {
-        return stack;
-    }
-    /* The sample has only just come, and its reader may still be at work. */
-    struct timespec done = {(time_t)(done_ns / SECOND_NS), (long)(done_ns % SECOND_NS)};
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &done, NULL);
-    collect(capture);
-    return stack_queue_find(&capture->stacks, cpu, time_ns, stack_pointer);
 }
 
 struct python_codes *python_capture_codes(struct python_capture *capture)

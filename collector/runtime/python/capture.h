@@ -20,8 +20,7 @@ void python_capture_prepare(struct python_capture *capture, const struct target 
 /* Makes the events call the reader, once one is chosen. Call it before the events are opened, and
  * after each drain. Returns true if the events that are open must be replaced. */
 bool python_capture_equip(struct python_capture *capture, const struct target *target,
-                          struct event_set *events, struct cpu_rings *cpu_rings,
-                          const struct event *event);
+                          struct event_set *events, struct cpu_rings *cpu_rings);
 /* Call before each drain, with the time up to which the last one went. */
 void python_capture_begin_batch(struct python_capture *capture, uint64_t drained_ns);
 

@@ -44,8 +44,14 @@ static void size_maps(struct bpf_object *object)
                              (uint32_t)libbpf_num_possible_cpus());
 }
 
-static bool load(struct kernel_reader *reader, struct error *err)
+static bool load(struct kernel_reader *reader, bool traces, struct error *err)
 {
+    struct bpf_program *program = NULL;
+    bpf_object__for_each_program(program, loader_object(reader->loader))
+    {
+        bpf_program__set_autoload(program,
+                                  traces || bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT);
+    }
     size_maps(loader_object(reader->loader));
     if (!loader_load(reader->loader, err)) {
         return false;
@@ -55,12 +61,13 @@ static bool load(struct kernel_reader *reader, struct error *err)
     return reader->ring || error_from_errno(err, "its ring cannot be mapped");
 }
 
-struct kernel_reader *kernel_reader_new(python_record_sink *sink, void *context, struct error *err)
+struct kernel_reader *kernel_reader_new(bool traces, python_record_sink *sink, void *context,
+                                        struct error *err)
 {
     struct kernel_reader *reader = memory_new(1, sizeof *reader);
     *reader = (struct kernel_reader){
         .loader = loader_open(OBJECT, sizeof OBJECT, err), .sink = sink, .context = context};
-    if (!reader->loader || !load(reader, err)) {
+    if (!reader->loader || !load(reader, traces, err)) {
         kernel_reader_free(reader);
         return NULL;
     }
@@ -76,9 +83,24 @@ void kernel_reader_free(struct kernel_reader *reader)
     }
 }
 
-int kernel_reader_program(const struct kernel_reader *reader)
+int kernel_reader_program(const struct kernel_reader *reader, enum bpf_prog_type type)
 {
-    return loader_program(reader->loader, "python_at_event");
+    struct bpf_program *program = NULL;
+    bpf_object__for_each_program(program, loader_object(reader->loader))
+    {
+        if (bpf_program__type(program) == type && bpf_program__autoload(program)) {
+            return bpf_program__fd(program);
+        }
+    }
+    return 0;
+}
+
+void kernel_reader_follow(const struct kernel_reader *reader, int program_array,
+                          enum bpf_prog_type type)
+{
+    uint32_t slot = 0;
+    int program = kernel_reader_program(reader, type);
+    bpf_map_update_elem(program_array, &slot, &program, BPF_ANY);
 }
 
 void kernel_reader_watch(struct kernel_reader *reader, struct python_key key,

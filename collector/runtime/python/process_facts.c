@@ -13,6 +13,7 @@ enum {
     STAT_STATE = 3,
     STAT_START_CODE = 26,
     STAT_START_STACK = 28,
+    STAT_CPU = 39,
 };
 
 /* All of a thread's file, or NULL. Free it. */
@@ -33,20 +34,34 @@ static char *read_thread_file(pid_t pid, pid_t tid, const char *name)
     return contents;
 }
 
-bool python_key_read(struct python_key *key, pid_t pid, pid_t tid)
+/* Leaves 0 for a column that is no number, or is missing. */
+static bool read_stat(pid_t pid, pid_t tid, uint64_t columns[STAT_CPU + 1])
 {
     char *contents = read_thread_file(pid, tid, "stat");
     const char *name_end = contents ? strrchr(contents, ')') : NULL;
     struct span rest = span_of(name_end ? name_end + 1 : "");
-    *key = (struct python_key){0};
-    for (int column = STAT_STATE; column <= STAT_START_STACK; column++) {
-        struct span word = span_take_word(&rest);
-        if (column == STAT_START_CODE || column == STAT_START_STACK) {
-            span_to_number(word, column == STAT_START_CODE ? &key->start_code : &key->start_stack);
+    for (int column = STAT_STATE; column <= STAT_CPU; column++) {
+        if (!span_to_number(span_take_word(&rest), &columns[column])) {
+            columns[column] = 0;
         }
     }
+    bool found = name_end != NULL;
     free(contents);
+    return found;
+}
+
+bool python_key_read(struct python_key *key, pid_t pid, pid_t tid)
+{
+    uint64_t columns[STAT_CPU + 1];
+    read_stat(pid, tid, columns);
+    *key = (struct python_key){columns[STAT_START_CODE], columns[STAT_START_STACK]};
     return key->start_stack != 0;
+}
+
+int python_cpu_of(pid_t pid, pid_t tid)
+{
+    uint64_t columns[STAT_CPU + 1];
+    return read_stat(pid, tid, columns) ? (int)columns[STAT_CPU] : -1;
 }
 
 uint32_t python_own_tid(pid_t pid, pid_t tid)
@@ -62,11 +77,21 @@ uint32_t python_own_tid(pid_t pid, pid_t tid)
     return (uint32_t)own;
 }
 
+static bool is_not_slash(char byte)
+{
+    return byte != '/';
+}
+
+static bool is_own_name(struct span path)
+{
+    struct span name = span_take_last(&path, is_not_slash);
+    span_drop_prefix(&name, "lib");
+    return span_drop_prefix(&name, "python") && (name.length == 0 || is_digit(*name.bytes));
+}
+
 bool python_is_own_file(const char *path)
 {
-    struct span name = span_of(basename(path));
-    span_drop_prefix(&name, "lib");
-    return span_starts(name, "python");
+    return is_own_name(span_of(path));
 }
 
 static void look_at_mapping(void *context, const struct mapped_file *file)
@@ -92,18 +117,30 @@ static bool is_python_script(const char *path)
     return has_line && span_starts(span_of(line), "#!") && strstr(line, "python");
 }
 
-bool python_seems_run_by(const char *command)
+static bool runs_python_script(const char *program)
 {
-    if (python_is_own_file(command) || strchr(command, '/')) {
-        return python_is_own_file(command) ||
-               (access(command, X_OK) == 0 && is_python_script(command));
+    if (strchr(program, '/')) {
+        return access(program, X_OK) == 0 && is_python_script(program);
     }
     for (const char *at = getenv("PATH"); at; at = strchr(at, ':') ? strchr(at, ':') + 1 : NULL) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s/%s", (int)strcspn(at, ":"), at, command);
+        snprintf(path, sizeof path, "%.*s/%s", (int)strcspn(at, ":"), at, program);
         if (access(path, X_OK) == 0) {
             return is_python_script(path);
         }
     }
     return false;
+}
+
+/* The interpreter may come after env, sudo or taskset, or within the argument of a shell. */
+bool python_seems_run_by(char *const *command)
+{
+    for (char *const *argument = command; *argument; argument++) {
+        for (struct span rest = span_of(*argument), word; (word = span_take_word(&rest)).length;) {
+            if (is_own_name(word) || span_ends(word, ".py")) {
+                return true;
+            }
+        }
+    }
+    return runs_python_script(command[0]);
 }

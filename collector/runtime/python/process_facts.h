@@ -6,6 +6,8 @@
 #include <sys/types.h>
 
 bool python_key_read(struct python_key *key, pid_t pid, pid_t tid);
+/* Where the thread ran last, or is queued. -1 if it is gone. */
+int python_cpu_of(pid_t pid, pid_t tid);
 /* The thread's id as it knows it itself, which differs from ours in a container. 0 if it is gone.
  */
 uint32_t python_own_tid(pid_t pid, pid_t tid);
@@ -14,4 +16,4 @@ uint32_t python_own_tid(pid_t pid, pid_t tid);
 bool python_is_own_file(const char *path);
 /* These go by such names alone. They only tell whether to get ready before the first sample. */
 bool python_seems_mapped(pid_t pid);
-bool python_seems_run_by(const char *command);
+bool python_seems_run_by(char *const *command);

@@ -3,6 +3,7 @@
 #include "collector/host/clock.h"
 #include "collector/host/procfs.h"
 #include "collector/runtime/python/process_facts.h"
+#include "collector/runtime/python/stopped_threads.h"
 #include "model/base/pair_set.h"
 
 #include <pthread.h>
@@ -38,8 +39,8 @@ struct reader {
     pthread_t thread;
     int cpu;
     int owner; /* of the ring */
-    const struct ring *ring;
-    uint64_t scanned; /* how far in the ring */
+    struct stopped_threads threads;
+    uint64_t done_ns; /* it has dealt with the samples up to here */
     pid_t tid;        /* whose memory is being read */
     uint64_t captures;
     struct user_walk user;
@@ -61,67 +62,27 @@ struct woken_readers {
     uint64_t generation; /* counts their changes */
 };
 
-/* How each of our samples begins. */
-struct sample_start {
-    struct perf_event_header header;
-    uint64_t id, address;
-    pid_t pid, tid;
-    uint64_t time_ns;
-};
-
-/* The last samples in a ring, which are all of one thread. */
-struct fresh_samples {
-    pid_t pid, tid;
-    uint64_t first_ns, last_ns;
-};
-
-static struct fresh_samples scan_ring(struct reader *reader, uint64_t now_ns)
-{
-    const struct ring *ring = reader->ring;
-    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    uint64_t tail = __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE);
-    if (head - tail >= ring->size / 4) {
-        eventfd_write(reader->all->filling, 1);
-    }
-    struct fresh_samples fresh = {0};
-    /* What the recorder has read stays in the ring until the kernel comes round again. */
-    uint64_t at = head - reader->scanned < ring->size / 2 ? reader->scanned : tail;
-    for (struct sample_start sample; at < head; at += sample.header.size) {
-        for (size_t i = 0; i < sizeof sample; i += sizeof(uint64_t)) {
-            memcpy((char *)&sample + i, ring->data + ((at + i) & (ring->size - 1)), 8);
-        }
-        if (sample.header.size == 0 || sample.header.size % 8 != 0) {
-            break;
-        }
-        if (sample.header.type == PERF_RECORD_SAMPLE &&
-            sample.time_ns + WOKEN_IN_TIME_NS >= now_ns) {
-            uint64_t first_ns = sample.tid == fresh.tid ? fresh.first_ns : sample.time_ns;
-            fresh = (struct fresh_samples){sample.pid, sample.tid, first_ns, sample.time_ns};
-        }
-    }
-    reader->scanned = head;
-    return fresh;
-}
-
-static struct known_thread *look_up(struct reader *reader, struct fresh_samples fresh)
+static struct known_thread *look_up(struct reader *reader, struct stopped_thread thread)
 {
     struct woken_readers *all = reader->all;
-    struct known_thread *known = &reader->known[fresh.tid % THREAD_SLOTS];
+    struct known_thread *known = &reader->known[thread.tid % THREAD_SLOTS];
     uint64_t generation = __atomic_load_n(&all->generation, __ATOMIC_RELAXED);
-    if (known->tid == fresh.tid && known->generation == generation &&
-        known->read_ns + SECOND_NS > fresh.last_ns) {
+    if (known->tid == thread.tid && known->generation == generation &&
+        known->read_ns + SECOND_NS > thread.last_ns) {
         return known;
     }
-    *known = (struct known_thread){
-        .tid = fresh.tid, .generation = generation, .read_ns = fresh.last_ns, .hint = known->hint};
+    *known = (struct known_thread){.tid = thread.tid,
+                                   .generation = generation,
+                                   .read_ns = thread.last_ns,
+                                   .hint = known->hint};
     uint32_t number = 0;
-    python_key_read(&known->key, fresh.pid, fresh.tid);
+    python_key_read(&known->key, thread.pid, thread.tid);
     pthread_mutex_lock(&all->lock);
     if (pair_set_find(&all->keys, known->key.start_code, known->key.start_stack, &number)) {
         known->process = all->processes.items[number];
     }
     pthread_mutex_unlock(&all->lock);
-    known->own_tid = known->process.runtime ? python_own_tid(fresh.pid, fresh.tid) : 0;
+    known->own_tid = known->process.runtime ? python_own_tid(thread.pid, thread.tid) : 0;
     return known;
 }
 
@@ -149,22 +110,24 @@ static bool keep_record(void *context, const void *record, size_t size)
     return has_room;
 }
 
-static void read_frames(struct reader *reader, struct fresh_samples fresh)
+static void read_frames(struct reader *reader, struct stopped_thread thread, uint64_t now_ns)
 {
-    struct known_thread *known = look_up(reader, fresh);
-    if (!known->own_tid) {
+    struct known_thread *known = look_up(reader, thread);
+    /* If another task got the CPU before us, the thread may have gone to run elsewhere. */
+    bool has_waited = now_ns > thread.last_ns + STOPS_WITHIN_NS;
+    if (!known->own_tid || (has_waited && python_cpu_of(thread.pid, thread.tid) != reader->cpu)) {
         return;
     }
     struct python_walk *walk = &reader->user.walk;
     walk->process = known->process;
-    walk->salt = hash_pair(known->key.start_stack, (uint64_t)fresh.pid);
+    walk->salt = hash_pair(known->key.start_stack, (uint64_t)thread.pid);
     walk->tid = known->own_tid;
-    walk->epoch = (uint32_t)(fresh.last_ns >> PYTHON_EPOCH_SHIFT);
+    walk->epoch = (uint32_t)(thread.last_ns >> PYTHON_EPOCH_SHIFT);
     walk->hint = known->hint;
     walk->stack.cpu = (uint32_t)reader->cpu;
-    walk->stack.begin_ns = fresh.first_ns;
-    walk->stack.end_ns = fresh.last_ns;
-    reader->tid = fresh.tid;
+    walk->stack.begin_ns = thread.first_ns;
+    walk->stack.end_ns = thread.last_ns;
+    reader->tid = thread.tid;
     target_memory_begin(reader->user.memory, ++reader->captures);
     keep_record(reader, &walk->stack, user_walk_run(&reader->user));
     known->hint = walk->hint;
@@ -206,10 +169,16 @@ static void *run_reader(void *context)
     bool on_its_cpu = move_to_cpu(reader->cpu); /* a cpuset may forbid it */
     get_ahead_of_the_target();
     while (poll(polls, COUNT_OF(polls), -1) < 0 || !polls[1].revents) {
-        struct fresh_samples fresh =
-            scan_ring(reader, clock_now_ns() - reader->all->clock_offset_ns);
-        if (on_its_cpu && fresh.tid > 0) {
-            read_frames(reader, fresh);
+        uint64_t now_ns = clock_now_ns() - reader->all->clock_offset_ns;
+        stopped_threads_scan(&reader->threads);
+        for (size_t i = 0; on_its_cpu && i < reader->threads.count; i++) {
+            read_frames(reader, reader->threads.items[i], now_ns);
+        }
+        __atomic_store_n(&reader->done_ns, now_ns, __ATOMIC_RELEASE);
+        const struct ring *ring = reader->threads.ring;
+        uint64_t tail = __atomic_load_n(&ring->control->data_tail, __ATOMIC_RELAXED);
+        if (reader->threads.scanned >= tail + ring->size / 4) {
+            eventfd_write(reader->all->filling, 1);
         }
     }
     return NULL;
@@ -229,7 +198,7 @@ static void start_reader(struct woken_readers *readers, size_t ring)
     reader->all = readers;
     reader->cpu = cpu_rings->list[ring].cpu;
     reader->owner = cpu_rings->list[ring].owner;
-    reader->ring = &cpu_rings->rings[ring];
+    reader->threads.ring = &cpu_rings->rings[ring];
     reader->user.memory = target_memory_new(read_memory, reader);
     reader->user.sink = keep_record;
     reader->user.context = reader;
@@ -302,6 +271,16 @@ void woken_readers_watch(struct woken_readers *readers, struct python_key key,
         __atomic_add_fetch(&readers->generation, 1, __ATOMIC_RELAXED);
     }
     pthread_mutex_unlock(&readers->lock);
+}
+
+bool woken_readers_are_done(const struct woken_readers *readers, int cpu, uint64_t time_ns)
+{
+    for (size_t i = 0; i < readers->list.count; i++) {
+        if (readers->list.items[i]->cpu == cpu) {
+            return __atomic_load_n(&readers->list.items[i]->done_ns, __ATOMIC_ACQUIRE) >= time_ns;
+        }
+    }
+    return true;
 }
 
 void woken_readers_collect(struct woken_readers *readers, python_record_sink *sink, void *context)
