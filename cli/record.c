@@ -24,7 +24,8 @@ static void announce(const struct recorder *recorder, const struct record_reques
     const struct event *event = recorder_event(recorder);
     struct text line = {0};
     if (event_is_wait(event)) {
-        text_add_format(&line, "Recording the waits of %s", origin->title);
+        text_add_format(&line, "Recording the %s of %s",
+                        event_is_wall(event) ? "wall time" : "waits", origin->title);
     } else {
         text_add_format(&line, "Sampling %s with ", origin->title);
         recorder_describe_events(recorder, &line);
@@ -188,6 +189,8 @@ static const struct flag flags[] = {
     {"unwind", 0, "dwarf|fp",
      "how to find user stacks: unwind tables (the default) or frame pointers"},
     {"off-cpu", 0, NULL, "record time spent blocked, in place of time on a CPU"},
+    {"wall", 0, NULL, "record time on and off the CPU, in one profile"},
+    {"wakers", 0, NULL, "with --wall or --off-cpu, also who ended each long wait"},
     {"native", 0, NULL, "leave out the frames of Python, Java and JavaScript"},
     {"every", 0, "S", "write a numbered profile each S seconds"},
     {"stack-size", 0, "BYTES", "stack copied with each sample (what the target needs)"},

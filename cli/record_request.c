@@ -79,6 +79,32 @@ static bool read_target(struct record_request *request, const struct arguments *
     return true;
 }
 
+static bool read_waits(struct record_options *options, const struct arguments *arguments,
+                       struct error *err)
+{
+    options->off_cpu = arguments_has(arguments, "off-cpu");
+    options->wall = arguments_has(arguments, "wall");
+    options->wakers = arguments_has(arguments, "wakers");
+    const char *counting = options->event_count ? "event" : options->period ? "period" : NULL;
+    if (options->wall && options->off_cpu) {
+        error_set(err, "--wall includes the time off the CPU");
+        return error_remedy(err, "Leave out --off-cpu, or --wall.");
+    }
+    if (options->off_cpu && (counting || options->frequency)) {
+        error_set(err, "--off-cpu records waits, so it has no event or frequency");
+        return error_remedy(err, "Leave out --%s.", counting ? counting : "frequency");
+    }
+    if (options->wall && counting) {
+        error_set(err, "--wall adds up times, so it samples by the clock");
+        return error_remedy(err, "Leave out --%s. --frequency sets the rate on the CPU.", counting);
+    }
+    if (options->wakers && !options->wall && !options->off_cpu) {
+        error_set(err, "--wakers tells who ended a wait, and no waits are being recorded");
+        return error_remedy(err, "Add --wall or --off-cpu.");
+    }
+    return true;
+}
+
 static bool read_sampling(struct record_options *options, const struct arguments *arguments,
                           struct error *err)
 {
@@ -90,17 +116,9 @@ static bool read_sampling(struct record_options *options, const struct arguments
     }
     options->stack_size = (uint32_t)stack_size;
     options->frame_pointers = frame_pointers;
-    options->off_cpu = arguments_has(arguments, "off-cpu");
     options->native = arguments_has(arguments, "native");
     options->no_stitch = arguments_has(arguments, "no-stitch");
-    if (options->off_cpu && (options->event_count || options->frequency || options->period)) {
-        error_set(err, "--off-cpu records every wait, so it has no event or frequency");
-        return error_remedy(err, "Leave out --%s.",
-                            options->event_count ? "event"
-                            : options->period    ? "period"
-                                                 : "frequency");
-    }
-    return true;
+    return read_waits(options, arguments, err);
 }
 
 static bool read_output(struct record_output *output, const struct arguments *arguments,

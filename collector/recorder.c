@@ -19,6 +19,7 @@
 #include "collector/runtime/python/capture.h"
 #include "collector/runtime/supported/supported.h"
 #include "collector/stacks/sample_stack.h"
+#include "collector/waits/wait_recorder.h"
 
 #include <stdlib.h>
 
@@ -41,6 +42,7 @@ struct recorder {
     struct runtimes runtimes;
     struct python_capture *python;
     struct stack_builder *builder;
+    struct wait_recorder *waits; /* NULL unless waits are recorded */
 
     uint64_t clock_offset_ns; /* from a record's time to our clock's, modulo 2^64 */
     uint64_t start_ns;
@@ -108,7 +110,8 @@ static bool open_stack_builder(struct recorder *recorder, struct error *err)
         .kallsyms = recorder->kallsyms,
         .event = *recorder_event(recorder),
         .runtimes = recorder->options.native ? NULL : &recorder->runtimes,
-        .stitch = !recorder->options.no_stitch && !recorder->options.frame_pointers,
+        .stitch = !recorder->options.no_stitch && !recorder->options.frame_pointers &&
+                  !recorder->options.off_cpu,
     });
     return true;
 }
@@ -137,13 +140,18 @@ static void take_record(void *context, const struct perf_record *decoded)
     if (record->kind == RECORD_LOST) {
         recorder->time_meter.lost_records += record->lost;
     }
-    if (!target_admits(&recorder->target, record)) {
+    if ((recorder->waits && wait_recorder_take_report(recorder->waits, record)) ||
+        !target_admits(&recorder->target, record)) {
         return;
     }
     if (record->kind == RECORD_MAP) {
         recorder->last_mapping_ns = record->time;
     }
-    stack_builder_add(recorder->builder, record);
+    if (recorder->waits) {
+        wait_recorder_add(recorder->waits, record);
+    } else {
+        stack_builder_add(recorder->builder, record);
+    }
 }
 
 /* Takes in every record up to now. */
@@ -182,7 +190,7 @@ static void add_running_threads(struct recorder *recorder)
     bool by_pid = recorder->target.kind == TARGET_PIDS;
     struct id_list pids = {0};
     struct id_list tids = {0};
-    if (by_pid || event_is_wait(recorder_event(recorder))) {
+    if (by_pid || recorder->waits) {
         target_list_processes(&recorder->target, &pids);
     }
     for (size_t i = 0; i < pids.ids.count; i++) {
@@ -192,6 +200,9 @@ static void add_running_threads(struct recorder *recorder)
         struct thread_status status;
         if (procfs_status(tids.ids.items[i], &status) && status.state != 'Z') {
             stack_builder_add_thread(recorder->builder, tids.ids.items[i], &status, by_pid);
+            if (recorder->waits) {
+                wait_recorder_add_thread(recorder->waits, tids.ids.items[i], &status);
+            }
         }
         if (recorder->events.meanwhile) {
             drain_if_filling(recorder);
@@ -215,6 +226,10 @@ static bool begin(struct recorder *recorder, struct error *err)
     recorder->cut_counters = read_counters(recorder);
     recorder->cpu_history =
         cpu_history_start(&recorder->cpu_rings.sampled, host_counters_read_times());
+    if (recorder->waits && !wait_recorder_start(recorder->waits, recorder->builder,
+                                                recorder->events.stack_copy, err)) {
+        return false;
+    }
     recorder->origin = (struct origin){
         .title = text_string(&recorder->title),
         .whole_cpus = whole_cpus ? (uint32_t)recorder->cpu_rings.sampled.cpus.count : 0,
@@ -224,13 +239,13 @@ static bool begin(struct recorder *recorder, struct error *err)
     recorder->cut_ns = recorder->start_ns;
     recorder->drained_ns = recorder->start_ns;
     stack_builder_start_at(recorder->builder, recorder->start_ns);
-    /* A wait that began before the start must be entered before any record of its thread. */
-    bool waits = event_is_wait(recorder_event(recorder));
+    /* Without BPF, a wait that began earlier must be entered before any record of its thread. */
+    bool enters_waits = recorder->waits && !wait_recorder_probe(recorder->waits);
     recorder->events.context = recorder;
-    recorder->events.meanwhile = waits ? NULL : drain_if_filling;
+    recorder->events.meanwhile = enters_waits ? NULL : drain_if_filling;
     bool may_burst = event_rates_may_burst(&recorder->sampled);
-    recorder->may_switch =
-        recorder->target.by_thread && recorder_event(recorder)->frequency > 0 && !may_burst;
+    recorder->may_switch = recorder->target.by_thread && recorder_event(recorder)->frequency > 0 &&
+                           !may_burst && !recorder->waits;
     if (may_burst) {
         own_limits_go_real_time(&recorder->own_limits);
     }
@@ -260,6 +275,20 @@ static bool attach(struct recorder *recorder, struct error *err)
     return target_attach(&recorder->target, &recorder->events, &recorder->warnings, err);
 }
 
+static bool choose_events(struct recorder *recorder, struct error *err)
+{
+    const struct record_options *options = &recorder->options;
+    if (!probe_events(&recorder->sampled, options, &recorder->cpu_rings.sampled, recorder->kallsyms,
+                      &recorder->warnings, err)) {
+        return false;
+    }
+    if (options->off_cpu || options->wall) {
+        recorder->waits = wait_recorder_new(options, &recorder->warnings, &recorder->sampled,
+                                            &recorder->target, &recorder->cpu_rings);
+    }
+    return true;
+}
+
 static bool set_up(struct recorder *recorder, struct error *err)
 {
     const struct record_options *options = &recorder->options;
@@ -270,9 +299,7 @@ static bool set_up(struct recorder *recorder, struct error *err)
     }
     own_limits_raise(&recorder->own_limits);
     python_capture_prepare(recorder->python, &recorder->target, &recorder->options, warnings);
-    return cpu_rings_construct(cpu_rings, options->cpus, err) &&
-           probe_events(&recorder->sampled, options, &cpu_rings->sampled, recorder->kallsyms,
-                        warnings, err) &&
+    return cpu_rings_construct(cpu_rings, options->cpus, err) && choose_events(recorder, err) &&
            cpu_rings_fit_events(cpu_rings, &recorder->sampled, warnings, err) &&
            target_plan(&recorder->target, cpu_rings, warnings, err) && open_rings(recorder, err) &&
            open_stack_builder(recorder, err) && attach(recorder, err) && begin(recorder, err);
@@ -298,6 +325,7 @@ void recorder_free(struct recorder *recorder)
     if (!recorder) {
         return;
     }
+    wait_recorder_free(recorder->waits);
     event_set_destruct(&recorder->events);
     event_list_release(&recorder->sampled);
     target_destruct(&recorder->target);
@@ -361,7 +389,8 @@ static void fit_stack_copy(struct recorder *recorder)
         return;
     }
     recorder->events.stack_copy = wanted;
-    recorder->resizes = target_reattach(&recorder->target);
+    recorder->resizes = (!recorder->waits || wait_recorder_resize(recorder->waits, wanted)) &&
+                        target_reattach(&recorder->target);
     size->bytes = recorder->resizes ? wanted : size->bytes;
     recorder->events.stack_copy = size->bytes;
 }
@@ -409,6 +438,9 @@ static void catch_up(struct recorder *recorder)
     drain(recorder);
     attach_late_threads(recorder);
     follow_privileged_execs(recorder);
+    if (recorder->waits) {
+        wait_recorder_catch_up(recorder->waits);
+    }
     if (equip_for_python(recorder)) {
         target_reattach(&recorder->target);
     }
@@ -482,6 +514,9 @@ static void close_interval(struct recorder *recorder)
 {
     drain(recorder);
     time_meter_read_all(&recorder->time_meter);
+    if (recorder->waits) {
+        wait_recorder_survey(recorder->waits);
+    }
     drain(recorder);
 }
 
@@ -494,6 +529,9 @@ void recorder_stop(struct recorder *recorder)
      * seem to last until a later drain. */
     close_interval(recorder);
     recorder->stopped = true;
+    if (recorder->waits) {
+        wait_recorder_stop(recorder->waits);
+    }
     event_set_enable(&recorder->events, 0, recorder->events.attachments.count, false);
     own_limits_restore_priority(&recorder->own_limits);
 }
@@ -536,7 +574,12 @@ struct recording *recorder_cut(struct recorder *recorder)
     recording->origin = recorder->origin;
     recording->origin.start_unix_ns += recorder->cut_ns - recorder->start_ns;
     recording->origin.duration_ns = recorder->drained_ns - recorder->cut_ns;
-    stack_builder_cut(recorder->builder, recorder->drained_ns, &recording->tally);
+    if (recorder->waits) {
+        recording->waits =
+            wait_recorder_cut(recorder->waits, recorder->drained_ns, &recording->tally);
+    } else {
+        stack_builder_cut(recorder->builder, recorder->drained_ns, &recording->tally);
+    }
     recorder->cut_ns = recorder->drained_ns;
     recorder->cut_samples = recorder_samples(recorder);
 
@@ -546,8 +589,9 @@ struct recording *recorder_cut(struct recorder *recorder)
     cut_host_counters(recorder, recording);
     recording->coverage = coverage_measure(&recording->account, recording->source.event,
                                            recording->tally.rows.table.columns[0].total);
-    recording->tally.lost = recorder->sampled.count > 1 ? recording->account.lost_records
-                                                        : recording->coverage.lost_samples;
+    recording->tally.lost = recorder->sampled.count > 1 || recorder->waits
+                                ? recording->account.lost_records
+                                : recording->coverage.lost_samples;
     return recording;
 }
 

@@ -69,6 +69,10 @@ static void explain_no_samples(const struct recording *recording, struct error *
     const struct sampled_event *event = source->event;
     const struct origin *origin = &recording->origin;
     double seconds = (double)origin->duration_ns / 1e9;
+    if (event_is_wall(&event->type)) {
+        error_set(err, "no samples: %s had no thread in %.2f s", origin->title, seconds);
+        return;
+    }
     if (event_is_wait(&event->type)) {
         error_set(err, "no samples: %s never left the CPU in %.2f s", origin->title, seconds);
         error_remedy(err, "Record without --off-cpu to see what it runs.");
@@ -246,7 +250,12 @@ struct profile *recording_name(const struct recording *recording, struct error *
     profile->origin = recording->origin;
     profile->origin.title = profile_keep(profile, recording->origin.title);
     profile->origin.cpu_time_ns = cpu_time_of(recording, profile);
-    event_counts_describe(source->events, &recording->account, profile);
+    if (event_is_wait(&source->event->type)) {
+        profile_set_event(profile, 0, source->event->type);
+        wait_account_describe(&recording->waits, profile);
+    } else {
+        event_counts_describe(source->events, &recording->account, profile);
+    }
     profile->quality.kernel =
         attr->exclude_kernel || attr->exclude_callchain_kernel ? ANSWER_NO : ANSWER_YES;
     for (size_t i = 0; i < recording->facts.count; i++) {

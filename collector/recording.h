@@ -5,6 +5,7 @@
 #include "collector/coverage/coverage.h"
 #include "collector/perf/target.h"
 #include "collector/stacks/stack_builder.h"
+#include "collector/waits/wait_account.h"
 
 /* The parts of the recorder that naming reads. They are borrowed, so free the recording first. */
 struct recording_source {
@@ -22,6 +23,7 @@ struct recording {
     struct origin origin;
     struct time_account account;
     struct coverage coverage;
+    struct wait_account waits;
     struct survivors survivors;
     struct facts facts;
 };

@@ -21,10 +21,11 @@ enum __attribute__((packed)) frame_kind {
 #define MARKER_INCOMPLETE "[incomplete]" /* follows the command of a cut stack */
 #define MARKER_PREEMPTED "[preempted]"   /* off-CPU: ends the stack of a runnable thread */
 #define MARKER_ALREADY_BLOCKED "[already blocked]" /* off-CPU: the wait began before sampling */
-#define MARKER_BLOCKED "[blocked]"   /* wall time: ends the stack of a sleeping thread */
-#define MARKER_RUNNABLE "[runnable]" /* wall time: it was woken, and has no CPU yet */
-#define MARKER_GUEST "[guest]"       /* ends the stack of a thread that runs a virtual machine */
-#define NAME_UNKNOWN "[unknown]"     /* an address in no known file */
+#define MARKER_BLOCKED "[blocked]"     /* wall time: ends the stack of a sleeping thread */
+#define MARKER_RUNNABLE "[runnable]"   /* wall time: it was woken, and has no CPU yet */
+#define MARKER_UNSAMPLED "[unsampled]" /* wall time: it ran, and no sample shows where */
+#define MARKER_GUEST "[guest]"         /* ends the stack of a thread that runs a virtual machine */
+#define NAME_UNKNOWN "[unknown]"       /* an address in no known file */
 
 /* Strings are numbers from profile_intern; 0 is the empty string. Two frames are the same symbol
  * when their names are equal and both or neither are FRAME_KERNEL. */

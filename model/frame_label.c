@@ -13,7 +13,7 @@ static const struct {
 
 static const char *const MARKERS[] = {MARKER_INCOMPLETE, MARKER_PREEMPTED, MARKER_ALREADY_BLOCKED,
                                       MARKER_BLOCKED,    MARKER_RUNNABLE,  MARKER_NOT_DRAWN,
-                                      MARKER_GUEST};
+                                      MARKER_GUEST,      MARKER_UNSAMPLED};
 
 static bool is_plain(char byte)
 {

@@ -87,11 +87,13 @@ static void skip_counter_values(struct cursor *cursor, uint64_t format)
     take(cursor, counters, 8 * (1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST))));
 }
 
-static void skip_raw_and_branches(struct cursor *cursor, const struct perf_event_attr *event)
+static void take_raw_and_branches(struct cursor *cursor, const struct perf_event_attr *event,
+                                  struct sample *sample)
 {
     if (event->sample_type & PERF_SAMPLE_RAW) {
         /* The kernel pads this, with its length, to eight bytes. */
-        take(cursor, take_32(cursor), 1);
+        sample->raw_size = take_32(cursor);
+        sample->raw = take(cursor, sample->raw_size, 1);
         cursor->overrun |= (uintptr_t)cursor->next % 8 != 0;
     }
     if (event->sample_type & PERF_SAMPLE_BRANCH_STACK) {
@@ -153,7 +155,7 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *eve
         sample->chain_length = take_64(cursor);
         sample->chain = take(cursor, sample->chain_length, 8);
     }
-    skip_raw_and_branches(cursor, event);
+    take_raw_and_branches(cursor, event, sample);
     take_user_state(cursor, event, sample);
 }
 

@@ -28,6 +28,8 @@ struct sample {
     bool precise;  /* `address` is that of the event, and not of the interrupt that followed */
     const uint64_t *chain; /* innermost first, with PERF_CONTEXT_ marks; NULL if not recorded */
     size_t chain_length;
+    const uint8_t *raw; /* what a tracepoint or a BPF program wrote; not aligned */
+    size_t raw_size;
 
     bool asked_for_stack;  /* the event takes the user registers and a copy of the stack */
     uint64_t register_abi; /* PERF_SAMPLE_REGS_ABI_NONE in a thread without a user side */

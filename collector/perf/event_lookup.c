@@ -258,9 +258,12 @@ static bool check_is_new(const struct event_list *events, size_t number, struct 
 bool event_list_choose(struct event_list *events, const struct record_options *options,
                        struct error *err)
 {
+    if (options->wall) {
+        events->items[events->count++] = event_cpu_clock();
+    }
     if (options->event_count == 0) {
         events->items[events->count++] =
-            options->off_cpu ? event_context_switches() : event_cycles();
+            options->off_cpu || options->wall ? event_context_switches() : event_cycles();
     }
     for (size_t i = 0; i < options->event_count; i++) {
         if (!look_up(&events->items[events->count++], options->events[i], err) ||

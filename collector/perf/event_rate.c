@@ -109,8 +109,9 @@ uint64_t event_rates_expected(const struct event_list *events)
         uint64_t occurrences = event_is_wait(&event->type)  ? SWITCHES_A_SECOND
                                : event_needs_counter(event) ? COUNTS_A_SECOND
                                                             : KERNEL_EVENTS_A_SECOND;
-        rate +=
-            event->type.frequency ? event->type.frequency : occurrences / event->attr.sample_period;
+        rate += event_is_wait(&event->type) ? occurrences
+                : event->type.frequency     ? event->type.frequency
+                                            : occurrences / event->attr.sample_period;
     }
     return rate;
 }

@@ -28,7 +28,9 @@ struct record_options {
     uint64_t period;     /* in place of a frequency */
     uint32_t stack_size; /* bytes of stack in each sample; by default, what the target needs */
     bool frame_pointers;
-    bool off_cpu; /* only chooses the event: from then on, ask event_is_wait */
+    bool off_cpu; /* these two only choose the events: from then on, ask event_is_wait */
+    bool wall;
+    bool wakers;
     bool no_stitch;
     bool native; /* without the frames of Python, Java and JavaScript */
 };

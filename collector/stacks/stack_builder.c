@@ -7,7 +7,6 @@
 #include "collector/stacks/stackless.h"
 #include "collector/stacks/stitch.h"
 #include "collector/stacks/tally_names.h"
-#include "collector/stacks/waits.h"
 #include "model/base/text.h"
 
 #include <stdio.h>
@@ -32,19 +31,14 @@ struct stack_builder {
     /* These hold samples back, and deliver them to count_sample. */
     struct stackless stackless;
     struct stitcher *stitcher; /* NULL without stitching */
-    struct waits *waits;       /* NULL unless the event is a wait */
 };
 
-/* Every sample and every wait is counted here, once its stack and its weight are final. Those that
- * were held back come late, so times are not in order. A wait that spans a cut comes in parts. */
+/* Every sample is counted here, once its stack is final. Those that were held back come late, so
+ * times are not in order. */
 static void count_sample(void *context, const struct unwound_sample *sample)
 {
     struct stack_builder *builder = context;
-    if (builder->waits) {
-        tally_add_wait(&builder->tally, &(struct timed_wait){.sample = *sample});
-    } else {
-        tally_add_sample(&builder->tally, sample);
-    }
+    tally_add_sample(&builder->tally, sample);
 }
 
 static void forget_thread(void *context, const struct thread *thread)
@@ -54,9 +48,6 @@ static void forget_thread(void *context, const struct thread *thread)
     page_toucher_forget(&builder->toucher, thread);
     if (builder->stitcher) {
         stitcher_forget(builder->stitcher, thread);
-    }
-    if (builder->waits) {
-        waits_discard(builder->waits, thread);
     }
 }
 
@@ -72,9 +63,8 @@ struct stack_builder *stack_builder_new(const struct stack_builder_options *opti
 
     struct sample_sink sink = {count_sample, builder};
     builder->stackless.sink = sink;
-    if (event_is_wait(&options->event)) {
-        builder->waits = waits_new(sink);
-    } else if (options->stitch) {
+    builder->tally.wall = event_is_wall(&options->event);
+    if (options->stitch) {
         struct stitcher_source live = {live_stack_read, thread_activity_read, clock_read_ns};
         builder->stitcher = stitcher_new(options->unwinder, live, sink);
     }
@@ -87,7 +77,6 @@ void stack_builder_free(struct stack_builder *builder)
         return;
     }
     stitcher_free(builder->stitcher);
-    waits_free(builder->waits);
     stackless_release(&builder->stackless);
     symbolizer_free(builder->symbolizer);
     process_table_destruct(&builder->processes);
@@ -148,7 +137,7 @@ static struct raw_stack push_frames(struct stack_builder *builder, struct raw_st
 /* For a sample whose unwinding stopped early. Hands it to whoever may yet make it whole, and
  * returns true; or else gives it its cut stack. */
 static bool hold_or_cut(struct stack_builder *builder, struct thread *thread,
-                        struct raw_stack command, struct unwound_sample *sample)
+                        struct raw_stack command, bool may_hold, struct unwound_sample *sample)
 {
     const struct sample_stack *stack = &builder->stack;
     struct raw_stacks *stacks = &builder->tally.stacks;
@@ -156,7 +145,7 @@ static bool hold_or_cut(struct stack_builder *builder, struct thread *thread,
     struct raw_stack marker = raw_stacks_push_label(stacks, command, RAW_MARKER, MARKER_INCOMPLETE);
     struct held_sample held = {.whole = *sample, .cut_stack = push_frames(builder, marker, depth)};
 
-    if (stack->stackless && !builder->waits) {
+    if (stack->stackless && may_hold) {
         held.whole.stack = push_frames(builder, command, 0);
         stackless_hold(&builder->stackless, thread, &held);
         return true;
@@ -164,7 +153,7 @@ static bool hold_or_cut(struct stack_builder *builder, struct thread *thread,
     const struct call_chain *outer = NULL;
     if (stack->end != UNWIND_OUT_OF_COPY) {
         builder->tally.without_rule++;
-    } else if (builder->stitcher && depth > 0) {
+    } else if (may_hold && builder->stitcher && depth > 0) {
         outer = stitcher_continue(builder->stitcher, thread, &stack->walk, sample->time_ns);
     }
     if (outer) {
@@ -177,9 +166,10 @@ static bool hold_or_cut(struct stack_builder *builder, struct thread *thread,
     return false;
 }
 
-/* Gives the sample in hand its raw stack, and counts it or has it held back. */
-static void route_sample(struct stack_builder *builder, struct thread *thread,
-                         const struct perf_record *record)
+/* Gives the sample in hand its raw stack, and returns false if it is held back. */
+static bool route_sample(struct stack_builder *builder, struct thread *thread,
+                         const struct perf_record *record, bool may_hold,
+                         struct unwound_sample *routed)
 {
     const struct sample_stack *stack = &builder->stack;
     struct unwound_sample sample = {.time_ns = record->time,
@@ -195,23 +185,17 @@ static void route_sample(struct stack_builder *builder, struct thread *thread,
     } else if (stack->end == UNWIND_COMPLETE) {
         sample.stack = push_frames(builder, command, stack->user.frames.count);
         sample.flags |= stack->lacks_callers ? ROW_INCOMPLETE : 0;
-    } else if (hold_or_cut(builder, thread, command, &sample)) {
-        return;
+    } else if (hold_or_cut(builder, thread, command, may_hold, &sample)) {
+        return false;
     }
-    if (builder->waits) {
-        waits_begin(builder->waits, thread, &sample);
-    } else {
-        count_sample(builder, &sample);
-    }
+    *routed = sample;
+    return true;
 }
 
-static void add_sample(struct stack_builder *builder, const struct perf_record *record)
+static bool unwind_sample(struct stack_builder *builder, const struct perf_record *record,
+                          bool may_hold, struct unwound_sample *sample)
 {
     struct thread *thread = process_table_thread(&builder->processes, record->pid, record->tid);
-    bool never_wakes = builder->waits && (record->tid <= 0 || thread->exited_ns);
-    if (never_wakes) {
-        return;
-    }
     if (builder->tally.start_ns == 0) {
         builder->tally.start_ns = record->time;
     }
@@ -226,24 +210,32 @@ static void add_sample(struct stack_builder *builder, const struct perf_record *
         thread->just_executed = false;
         stackless_decide(&builder->stackless, thread, false);
     }
-    if (stack->stack_pointer != 0) {
+    if (stack->stack_pointer != 0 && (may_hold || record->cpu != NO_CPU)) {
         learn_from_copy(builder, thread, record);
         if (builder->stitcher) {
             stitcher_observe(builder->stitcher, thread, stack->stack_pointer);
         }
     }
-    route_sample(builder, thread, record);
+    bool is_final = route_sample(builder, thread, record, may_hold, sample);
     process_runtimes_end(thread->process->runtimes);
+    return is_final;
 }
 
-static void follow_switch(struct stack_builder *builder, const struct perf_record *record)
+static void add_sample(struct stack_builder *builder, const struct perf_record *record)
 {
-    struct thread *thread = process_table_find(&builder->processes, record->tid);
-    if (thread && !record->switched.out) {
-        waits_end(builder->waits, thread, record->time);
-    } else if (thread && record->switched.preempted) {
-        waits_mark_preempted(builder->waits, thread, &builder->tally.stacks);
+    struct unwound_sample sample;
+    if (unwind_sample(builder, record, true, &sample)) {
+        count_sample(builder, &sample);
     }
+}
+
+enum unwind_end stack_builder_unwind(struct stack_builder *builder,
+                                     const struct perf_record *record,
+                                     struct unwound_sample *sample)
+{
+    unwind_sample(builder, record, false, sample);
+    sample->event = 0;
+    return builder->stack.end;
 }
 
 static void follow_process(struct stack_builder *builder, const struct perf_record *record)
@@ -253,9 +245,6 @@ static void follow_process(struct stack_builder *builder, const struct perf_reco
         bool leaves_program =
             record->kind == RECORD_EXIT || (record->kind == RECORD_NAME && record->name.exec);
         stackless_decide(&builder->stackless, thread, leaves_program);
-        if (builder->waits && leaves_program) {
-            waits_discard(builder->waits, thread);
-        }
     }
     process_table_follow(&builder->processes, record);
 }
@@ -275,11 +264,6 @@ void stack_builder_add(struct stack_builder *builder, const struct perf_record *
     case RECORD_SAMPLE:
         add_sample(builder, record);
         break;
-    case RECORD_SWITCH:
-        if (builder->waits) {
-            follow_switch(builder, record);
-        }
-        break;
     case RECORD_MAP:
     case RECORD_NAME:
     case RECORD_FORK:
@@ -296,6 +280,7 @@ void stack_builder_add(struct stack_builder *builder, const struct perf_record *
         kallsyms_add(builder->options.kallsyms, record->kernel_symbol.address,
                      record->kernel_symbol.length, record->kernel_symbol.name);
         break;
+    case RECORD_SWITCH:
     case RECORD_OTHER:
         break;
     }
@@ -303,16 +288,13 @@ void stack_builder_add(struct stack_builder *builder, const struct perf_record *
 
 void stack_builder_cut(struct stack_builder *builder, uint64_t end_ns, struct tally *tally)
 {
-    struct tally next = {.start_ns = end_ns};
+    struct tally next = {.start_ns = end_ns, .wall = builder->tally.wall};
     if (builder->stitcher) {
         stitcher_flush(builder->stitcher);
     }
     stackless_flush(&builder->stackless);
     builder->tally.without_user_stack = builder->stackless.cut;
     builder->stackless.cut = 0;
-    if (builder->waits) {
-        waits_carry_over(builder->waits, end_ns, &builder->tally.stacks, &next.stacks);
-    }
     if (builder->options.runtimes) {
         runtime_notes_move(&builder->options.runtimes->notes, &builder->tally.runtime_notes);
     }
@@ -389,14 +371,21 @@ void stack_builder_add_thread(struct stack_builder *builder, pid_t tid,
     if (read_mappings) {
         process_table_complete(&builder->processes, thread);
     }
-    if (builder->waits && status->state != 'R') {
-        struct unwound_sample wait = {
-            .time_ns = builder->tally.start_ns, .pid = status->pid, .tid = tid, .cpu = NO_CPU};
-        wait.stack =
-            raw_stacks_push_label(&builder->tally.stacks, command_root(builder, thread, false),
-                                  RAW_MARKER, MARKER_ALREADY_BLOCKED);
-        waits_begin(builder->waits, thread, &wait);
-    }
+}
+
+struct tally *stack_builder_tally(struct stack_builder *builder)
+{
+    return &builder->tally;
+}
+
+const struct thread *stack_builder_thread(struct stack_builder *builder, pid_t pid, pid_t tid)
+{
+    return process_table_thread(&builder->processes, pid, tid);
+}
+
+struct raw_stack stack_builder_root(struct stack_builder *builder, pid_t pid, pid_t tid)
+{
+    return command_root(builder, stack_builder_thread(builder, pid, tid), false);
 }
 
 void stack_builder_reread_process(struct stack_builder *builder, pid_t pid)

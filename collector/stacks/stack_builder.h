@@ -29,8 +29,8 @@ void stack_builder_free(struct stack_builder *builder);
 void stack_builder_add(struct stack_builder *builder, const struct perf_record *record);
 
 /* The profile since the start, or since the last call, with its rows, notes and quality. The
- * caller fills in the origin and `quality.kernel`. Weights are periods, or off-CPU microseconds
- * up to `end_ns`. */
+ * caller fills in the origin and `quality.kernel`. Weights are periods, or for waits
+ * microseconds. */
 struct profile *stack_builder_take(struct stack_builder *builder, uint64_t end_ns);
 
 /* The rest is for live recordings. */
@@ -42,8 +42,7 @@ struct profile *stack_builder_name(const struct stack_builder *builder, const st
 /* Without this, time starts at the first sample. */
 void stack_builder_start_at(struct stack_builder *builder, uint64_t start_ns);
 const struct process_table *stack_builder_processes(const struct stack_builder *builder);
-/* Adds a thread that existed before the start. If it is asleep and the event is a wait, its wait
- * counts from the start. */
+/* Adds a thread that existed before the start. */
 void stack_builder_add_thread(struct stack_builder *builder, pid_t tid,
                               const struct thread_status *status, bool read_mappings);
 /* The process ran for a while without events: its name and mappings are read from /proc again. */
@@ -53,3 +52,16 @@ void stack_builder_reread_process(struct stack_builder *builder, pid_t pid);
 uint64_t stack_builder_begin_batch(struct stack_builder *builder, uint64_t now_ns);
 uint64_t stack_builder_samples(const struct stack_builder *builder);
 struct copy_use stack_builder_copy_use(const struct stack_builder *builder);
+
+/* These are for waits, which their recorder counts by itself. Raw stacks last until the next cut.
+ */
+struct tally *stack_builder_tally(struct stack_builder *builder);
+/* Adds the thread if it is new. */
+const struct thread *stack_builder_thread(struct stack_builder *builder, pid_t pid, pid_t tid);
+/* The stack of one frame, the thread's name. */
+struct raw_stack stack_builder_root(struct stack_builder *builder, pid_t pid, pid_t tid);
+/* Gives a sample its stack, whole or cut, and does not count it. One of NO_CPU was not taken by the
+ * kernel, but made from a sleeping thread. */
+enum unwind_end stack_builder_unwind(struct stack_builder *builder,
+                                     const struct perf_record *record,
+                                     struct unwound_sample *sample);

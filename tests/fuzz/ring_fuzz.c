@@ -2,7 +2,7 @@
  * are decoded, merged and built into stacks as a recording's are. */
 #include "collector/arch/x86_64/x86_64.h"
 #include "collector/perf/ring_merge.h"
-#include "collector/stacks/stack_builder.h"
+#include "collector/waits/switch_waits.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -31,7 +31,16 @@ static void add_record(void *context, const struct perf_record *record)
     if (record->kind == RECORD_MAP) {
         harmless.map.path = strlen(record->map.path) % 2 ? "//anon" : "/nonexistent/library.so";
     }
-    stack_builder_add(context, &harmless);
+    struct thread_times *times = context;
+    bool waits = stack_builder_tally(times->builder)->wall;
+    if (waits && record->kind == RECORD_SAMPLE) {
+        switch_waits_begin(times, &harmless);
+        return;
+    }
+    if (waits) {
+        switch_waits_follow(times, &harmless);
+    }
+    stack_builder_add(times->builder, &harmless);
 }
 
 static void replay(struct ring *ring, const struct layout *layout)
@@ -49,12 +58,17 @@ static void replay(struct ring *ring, const struct layout *layout)
         .modules = module_set_new(MODULES_RECORDED),
         .unwinder = unwinder_new(&ARCH_X86_64, &err),
         .kallsyms = kallsyms_new("/dev/null"),
-        .event.kind = layout->off_cpu & 1 ? EVENT_OFF_CPU : EVENT_CLOCK,
+        .event.kind = layout->off_cpu & 1 ? EVENT_WALL : EVENT_CLOCK,
     };
     struct stack_builder *builder = stack_builder_new(&options);
-    ring_merge_drain(ring, 1, &event, UINT64_MAX, add_record, builder);
+    struct thread_times times = {.builder = builder};
+    ring_merge_drain(ring, 1, &event, UINT64_MAX, add_record, &times);
     assert(ring->tail <= ring->head);
-    profile_free(stack_builder_take(builder, 1000000000));
+    struct tally tally;
+    thread_times_cut(&times, 1000000000, &tally);
+    profile_free(stack_builder_name(builder, &tally));
+    tally_release(&tally);
+    thread_times_release(&times);
     stack_builder_free(builder);
     unwinder_free(options.unwinder);
     module_set_free(options.modules);

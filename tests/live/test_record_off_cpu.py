@@ -8,12 +8,9 @@ import pytest
 from support.access import needs_root
 from support.product import fold, run, share
 from support.recording import fixture, summary, wait_asleep
+from support.waits import microseconds
 
 pytestmark = needs_root
-
-
-def microseconds(stacks, *names):
-    return sum(count for stack, count in stacks.items() if set(names) <= set(stack))
 
 
 def test_sleeps_of_70_and_30_are_measured_so():
@@ -36,13 +33,12 @@ def test_a_wait_still_open_at_the_end_counts():
     assert 500_000 < microseconds(fold("profile.svg"), "do_nanosleep_[k]") < 1_500_000
 
 
-def test_a_thread_asleep_throughout_is_already_blocked(start):
+def test_a_thread_asleep_throughout_shows_where(start):
     target = start(fixture("waits"), 60)
     wait_asleep(target.pid, threads=2)
     run("--off-cpu", "--pid", target.pid, "-d", 0.6)
     stacks = fold("profile.svg")
-    assert [stack for stack in stacks if stack[0] == "hibernator"] == [
-        ("hibernator", "[already blocked]")]
+    assert ["hibernate" in stack for stack in stacks if stack[0] == "hibernator"] == [True]
     assert share(stacks, "hibernator") == pytest.approx(50, abs=10)
 
 

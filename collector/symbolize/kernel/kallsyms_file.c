@@ -82,6 +82,23 @@ uint64_t kallsyms_file_address(const char *path, const char *symbol)
     return found ? line.address : 0;
 }
 
+void kallsyms_file_visit(const char *path,
+                         void (*visit)(void *context, const char *name, uint64_t address),
+                         void *context)
+{
+    struct line_reader reader = {.descriptor = open(path, O_RDONLY | O_CLOEXEC),
+                                 .remaining = UINT64_MAX};
+    if (reader.descriptor < 0) {
+        return;
+    }
+    for (struct line line; next_line(&reader, &line) && !line.module;) {
+        if (line.is_code && !kernel_symbol_is_padding(line.name)) {
+            visit(context, line.name, line.address);
+        }
+    }
+    close(reader.descriptor);
+}
+
 static bool is_better(const struct line *line, const struct candidate *best)
 {
     if (line->address != best->start) {

@@ -13,3 +13,8 @@ uint64_t kallsyms_file_address(const char *path, const char *symbol);
 /* Sets `frames[i]` for `namings[i]`, where it has no name yet and the file has one. */
 void kallsyms_file_name(int descriptor, const struct naming *namings, size_t count,
                         struct profile *profile, struct frame *frames);
+
+/* Visits the kernel's own code symbols, in the order of their addresses, which may be hidden. */
+void kallsyms_file_visit(const char *path,
+                         void (*visit)(void *context, const char *name, uint64_t address),
+                         void *context);
