@@ -20,9 +20,9 @@ COMPILED = "Compiled:count down"
 @pytest.fixture
 def record_with_map():
     """Records a command that keeps its pid, after a script in which $map is the path of its map."""
-    def record_command(*command, before=":", **options):
+    def record_command(*command, before=":", flags=(), **options):
         script = f'map=/tmp/perf-$$.map; echo $map >map-path; rm -f $map; {before}; exec "$@"'
-        return record("sh", "-ec", script, "sh", *command, **options)
+        return profile(*flags, "--", "sh", "-ec", script, "sh", *command, **options)
 
     yield record_command
     if Path("map-path").exists():
@@ -108,7 +108,7 @@ def assert_recursion_is_named(recording, name, outer):
 @needs_program("node")
 def test_node_names_its_functions(record_with_map):
     script = shutil.copy(NAMES / "fibonacci.js", ".")
-    recording = record_with_map("node", "--perf-basic-prof", script)
+    recording = record_with_map("node", "--perf-basic-prof", script, flags=["--native"])
     assert_recursion_is_named(recording, r":\*?fibonacci .*fibonacci\.js:2", "node::Start")
 
 
@@ -116,7 +116,8 @@ def test_node_names_its_functions(record_with_map):
 @pytest.mark.slow("the matrix of runtimes")
 def test_node_without_a_map_is_told_its_flag(record_with_map):
     script = shutil.copy(NAMES / "fibonacci.js", ".")
-    assert "start node with --perf-basic-prof" in record_with_map("node", script).said
+    recording = record_with_map("node", script, flags=["--native"])
+    assert "start node with --perf-basic-prof" in recording.said
 
 
 @needs_program("node")
@@ -124,7 +125,8 @@ def test_node_without_a_map_is_told_its_flag(record_with_map):
 def test_the_note_is_about_the_process_that_lacks_the_most_names(record_with_map):
     script = shutil.copy(NAMES / "fibonacci.js", ".")
     build("compiler", "compiler.c")
-    recording = record_with_map("sh", "-ec", f"node {script}; ./compiler 0.05 none")
+    recording = record_with_map("sh", "-ec", f"node {script}; ./compiler 0.05 none",
+                                flags=["--native"])
     assert "start node with --perf-basic-prof" in recording.said
 
 

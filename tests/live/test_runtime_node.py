@@ -1,0 +1,177 @@
+"""The JavaScript of a running node, which was started with no flag for our sake."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.access import needs_root
+from support.markers import slow_cases
+from support.node import CALLS, SHARES, VERSIONS, judge, node_of, stacks_of, version_of
+from support.product import FIXTURES, fold, run, share
+from support.recording import summary
+
+pytestmark = needs_root
+
+FREQUENCY = 4999
+OTHERS = slow_cases("the node on the PATH stands for the other versions", *VERSIONS)
+TIERS = {"interpreted": ["--no-opt", "--no-sparkplug", "--no-maglev"],
+         "baseline": ["--no-opt", "--always-sparkplug", "--no-maglev"]}
+
+
+def installed(version="path"):
+    node = node_of(version)
+    if not node:
+        pytest.skip(f"node {version} is not installed: scripts/runtimes.sh installs it")
+    if version_of(node).split(".")[0] not in VERSIONS:
+        pytest.skip(f"{node} is not of a version that we know")
+    return node
+
+
+@pytest.fixture
+def running(start):
+    """Starts node, and returns its pid once its script is warm."""
+    def start_node(*command):
+        process = start(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        assert process.stdout.readline() == b"ready\n"
+        return process.pid
+
+    return start_node
+
+
+def record(pid, *flags, samples=1000):
+    """Records for as long as it takes to get that many samples, however busy the machine is."""
+    seconds = 1.2 * samples / FREQUENCY
+    while seconds < 60:
+        run("--pid", pid, "-F", FREQUENCY, "-d", f"{seconds:.2f}", "-o", "node.pb.gz", *flags)
+        taken = summary("node.pb.gz")["samples"]
+        if taken >= samples:
+            return fold("node.pb.gz")
+        seconds *= min(1.4 * samples / max(taken, 1), 8)
+    raise AssertionError("node hardly ran")
+
+
+def assert_right(script, **options):
+    verdict = judge(stacks_of("node.pb.gz"), script, **options)
+    assert verdict.right >= 97 and verdict.wrong < 0.5, verdict
+
+
+def assert_sixty_thirty_ten(stacks):
+    served = {stack: count for stack, count in stacks.items() if "Shop.serve" in stack}
+    shares = [share(served, name) for name in ("sixty", "thirty", "ten")]
+    assert shares == pytest.approx([60, 30, 10], abs=3)
+
+
+@pytest.mark.parametrize("version", ["path", *OTHERS])
+def test_shares_of_60_30_and_10_read_so_through_inlined_functions(running, version):
+    stacks = record(running(installed(version), SHARES), samples=4500)
+    assert_sixty_thirty_ten(stacks)
+    assert_right(SHARES)
+    assert share(stacks, "mix") > 5
+
+
+@pytest.mark.parametrize("version", ["path", *OTHERS])
+def test_short_calls_keep_their_callers_among_builtins(running, version):
+    stacks = record(running(installed(version), CALLS), samples=1500)
+    assert_right(CALLS)
+    assert any(re.search(r";sorting;Builtins_ArrayPrototypeSort;.*;ascending\b", ";".join(stack))
+               for stack in stacks)
+    assert any(re.search(r";parsing;.*JsonParse", ";".join(stack)) for stack in stacks)
+    assert share(stacks, "<regular expression>") > 0
+
+
+@pytest.mark.slow("the tiers that a warm program leaves")
+@pytest.mark.parametrize("tier", TIERS)
+@pytest.mark.parametrize("version", ["path", VERSIONS[-1]])
+def test_a_caller_stands_at_the_line_of_its_call(running, version, tier):
+    record(running(installed(version), *TIERS[tier], CALLS))
+    assert_right(CALLS, exact_lines=True)
+
+
+@pytest.mark.slow("one more kind of thread")
+def test_a_worker_thread_has_its_own_functions(running):
+    stacks = record(running(installed(), SHARES, "worker"))
+    assert_right(SHARES)
+    assert share(stacks, lambda stack: "crunch" in stack and
+                 any(name.startswith("node::worker::Worker") for name in stack)) > 90
+
+
+def test_off_cpu_time_is_charged_to_the_function_that_waits():
+    run("--off-cpu", "-o", "waits.pb.gz", "--", installed(), FIXTURES / "runtimes/naps.js")
+    stacks = {stack: count for stack, count in fold("waits.pb.gz").items() if "nap" in stack}
+    assert share(stacks, lambda stack: stack[stack.index("nap") - 1] == "longNap") > 55
+    assert share(stacks, lambda stack: stack[stack.index("nap") - 1] == "shortNap") > 15
+    assert sum(stacks.values()) > 250_000
+
+
+@pytest.mark.slow("one more kind of source")
+def test_names_and_lines_survive_modules_wide_text_and_windows_line_ends(running):
+    lines = ["import fs from 'fs';", "// \u2028// \U0001f525", "async function 計算() {",
+             "  fs.writeSync(1, 'ready\\n'); for (;;) { await [1].map(() => spin()); }", "}",
+             "function spin() { let sum = 0; while (sum < 1e5) sum++; }", "計算();"]
+    Path("wide.mjs").write_text("\r\n".join(lines), encoding="utf-8")
+    record(running(installed(), "wide.mjs"), samples=300)
+    frames = {frame for stack in stacks_of("node.pb.gz") for frame in stack}
+    file = str(Path("wide.mjs").resolve())
+    assert {("計算", file, 5), ("<anonymous wide.mjs:5>", file, 5), ("spin", file, 7)} <= frames
+
+
+@pytest.mark.slow("one more kind of stack")
+def test_a_stack_deeper_than_the_copy_is_whole(running):
+    Path("deep.js").write_text("""
+        function spin() { require('fs').writeSync(1, 'ready\\n'); for (;;); }
+        function descend(depth) { return depth ? descend(depth - 1) + 1 : spin(); }
+        descend(1500);""")
+    stacks = record(running(installed(), "deep.js"))
+    whole = {stack: count for stack, count in stacks.items()
+             if "spin" in stack and "[incomplete]" not in stack}
+    assert {stack.count("descend") for stack in whole} == {1501}
+    assert sum(whole.values()) > 0.5 * sum(stacks.values())
+
+
+@pytest.mark.slow("makes and drops thousands of functions")
+def test_code_that_is_replaced_does_not_keep_its_old_name(running):
+    stacks = record(running(installed(), "--expose-gc", FIXTURES / "runtimes/churn.js"),
+                    samples=3000)
+    pairs = [(caller, callee, count) for stack, count in stacks.items()
+             for caller, callee in zip(stack, stack[1:]) if callee.startswith("inner")]
+    assert len(pairs) > 20
+    wrong = sum(count for caller, callee, count in pairs
+                if caller != callee.replace("inner", "outer"))
+    assert wrong < 0.005 * sum(count for _, _, count in pairs)
+
+
+@pytest.mark.slow("the other runtimes' tests have --native too")
+def test_native_leaves_javascript_out(running):
+    stacks = record(running(installed(), SHARES), "--native", samples=100)
+    assert share(stacks, "crunch") == 0 and share(stacks, "[unknown]") > 50
+
+
+def copy_of_node():
+    """Returns the command, and the copy of the file that holds V8."""
+    node = Path(installed()).resolve()
+    linked = re.search(r"=> (\S+/libnode\.so\S*)", subprocess.check_output(["ldd", node], text=True))
+    copy = Path(shutil.copy(linked[1] if linked else node, ".")).resolve()
+    return ["env", f"LD_PRELOAD={copy}", node] if linked else [copy], copy
+
+
+@pytest.mark.slow("copies and strips node")
+def test_a_stripped_node_has_the_names_of_its_builtins(running):
+    command, copy = copy_of_node()
+    subprocess.run(["strip", copy], check=True)
+    stacks = record(running(*command, CALLS))
+    assert_right(CALLS)
+    assert any(re.search(r";sorting;Builtins_ArrayPrototypeSort;.*;ascending\b", ";".join(stack))
+               for stack in stacks)
+
+
+def test_an_unknown_version_gets_its_native_stacks_and_a_note(running):
+    Path("future.c").write_text("""
+        #include <unistd.h>
+        int v8dbg_SmiTag = 0, _ZN2v88internal7Version6major_E = 99;
+        int main(void) { write(1, "ready\\n", 6); for (;;); }""")
+    subprocess.run(["cc", "-rdynamic", "-o", "future", "future.c"], check=True)
+    assert share(record(running("./future"), samples=100), "main") > 90
+    assert "V8 99.0 is not a version that we know" in run("report", "node.pb.gz").stderr

@@ -1,0 +1,112 @@
+"""Finds the versions of node that are installed, and judges profiles of the JavaScript fixtures."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections import Counter, namedtuple
+from pathlib import Path
+
+from release.pprof_samples import read_samples
+from support.product import FIXTURES, ROOT
+
+RUNTIMES = Path(os.environ.get("FLAMERIG_RUNTIMES", ROOT / "build/runtimes"))
+VERSIONS = ("18", "20", "22", "24", "25", "26")
+SHARES = FIXTURES / "runtimes/shares.js"
+CALLS = FIXTURES / "runtimes/calls.js"
+
+# Who calls each function of the fixtures, model-labelled from their source.
+CALLERS = {
+    SHARES: {"Shop.serve": {"main"}, "crunch": {"sixty", "thirty", "ten"}, "mix": {"crunch"},
+             **dict.fromkeys(("sixty", "thirty", "ten"), {"Shop.serve"}),
+             "Shop": {"main"}, "main": {"<anonymous shares.js:1>"}},
+    CALLS: {**dict.fromkeys(("mapping", "sorting", "capturing", "recursing", "generating",
+                             "loading", "constructing", "matching", "parsing"), {"round"}),
+            "withExtraArguments": {"mapping"}, "tiny": {"withExtraArguments"},
+            "ascending": {"sorting"}, "shortLived": {"capturing"}, "even": {"recursing", "odd"},
+            "odd": {"even"}, "counting": {"generating"}, "adding": {"loading"},
+            "sizeOf": {"adding"}, "Größe": {"constructing"}, "reviver": {"parsing"},
+            "<regular expression>": {"matching"}, "round": {"main"},
+            "main": {"<anonymous calls.js:1>"}},
+}
+
+Frame = namedtuple("Frame", "name file line")
+Verdict = namedtuple("Verdict", "samples right wrong faults")
+
+
+def node_of(version):
+    """The path of that version, or of the node on the PATH for "path"; None if there is none."""
+    return shutil.which("node" if version == "path" else RUNTIMES / f"node-{version}/bin/node")
+
+
+def version_of(node):
+    return subprocess.run([node, "-p", "process.versions.node"], stdout=subprocess.PIPE, text=True,
+                          check=True).stdout.strip()
+
+
+def stacks_of(path):
+    """{frames from the root: samples} of a pprof file."""
+    stacks = Counter()
+    for sample in read_samples(Path(path).read_bytes().decode(errors="surrogateescape")):
+        text, samples, _ = sample.rsplit(" ", 2)
+        parts = [re.fullmatch(r"(.*) (\S*):(\d+) .*", part) for part in text.split(";")]
+        frames = [Frame(part[1], part[2], int(part[3])) for part in parts if part]
+        stacks[tuple(reversed(frames))] += int(samples)
+    return stacks
+
+
+def is_whole(stack):
+    return all(frame.name != "[incomplete]" for frame in stack)
+
+
+def own_name(name):
+    return name.split(".")[-1]
+
+
+def lines_of(name, source):
+    """The numbers of the lines that a function of a fixture spans."""
+    own = own_name(name)
+    first = next(number for number, line in enumerate(source, 1)
+                 if re.search(rf"(function\*?|class) {own}\b|\.{own} = function", line))
+    if not source[first - 1].endswith("{"):
+        return range(first, first + 1)
+    end = re.match(" *", source[first - 1])[0] + "}"
+    return range(first, next(number for number, line in enumerate(source, 1)
+                             if number > first and line.startswith(end)) + 1)
+
+
+def fault_of(stack, script, exact_lines=False):
+    """What is wrong with a whole stack of a fixture's main thread or worker, or None."""
+    source = script.read_text().split("\n")
+    callers = CALLERS[script]
+    own = [frame for frame in stack
+           if frame.file.endswith(script.name) or frame.name == "<regular expression>"]
+    if not own or "[unknown]" in (frame.name for frame in stack):
+        return "it has an unknown frame, or none of the script's"
+    if own[0].name not in callers["main"]:
+        return f"it starts at {own[0].name}"
+    for caller, callee in zip(own, own[1:]):
+        if caller.name not in callers.get(callee.name, ()):
+            return f"{caller.name} calls {callee.name}"
+        # A function that is leaving its frame has no line.
+        if callee.line and callee.line not in lines_of(callee.name, source):
+            return f"{callee.name} is at line {callee.line}"
+        if exact_lines and callee.file and own_name(callee.name) not in source[caller.line - 1]:
+            return f"{caller.name} calls {callee.name} at line {caller.line}"
+    return None
+
+
+def judge(stacks, script, exact_lines=False):
+    """Percentages of the samples of the thread that runs the script: those that are whole and
+    hold the callers that its source implies, and those that are whole and do not. Each frame's
+    line must be in its function, and with `exact_lines` it must be that of the call."""
+    # V8's other threads compile and collect. Their stacks are whole without entering JavaScript.
+    ours = {stack: samples for stack, samples in stacks.items()
+            if not is_whole(stack) or any(frame.name == "Builtins_JSEntry" or
+                                          frame.file.endswith(script.name) for frame in stack)}
+    faults = Counter()
+    for stack in filter(is_whole, ours):
+        faults[fault_of(stack, script, exact_lines)] += ours[stack]
+    total = sum(ours.values())
+    right = faults.pop(None, 0)
+    return Verdict(total, 100 * right / total, 100 * sum(faults.values()) / total, faults)
