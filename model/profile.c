@@ -152,23 +152,8 @@ void profile_set_event(struct profile *profile, size_t number, struct event even
     profile->event_count += number == profile->event_count;
 }
 
-static void note_shared_losses(struct profile *profile)
-{
-    double taken = (double)profile->quality.lost;
-    for (size_t event = 0; event < profile->event_count; event++) {
-        taken += (double)profile->rows.columns[event].total.samples;
-    }
-    profile_note(profile, "Of the samples of all events together, %s were lost (%.1f%%)%s.",
-                 grouped(profile->quality.lost).digits, 100 * (double)profile->quality.lost / taken,
-                 profile->quality.throttled > 0 ? ", and sampling was throttled" : "");
-    profile->quality.knows_lost = false;
-}
-
 void profile_count_event(struct profile *profile, size_t number)
 {
-    if (number != 0 && profile->quality.knows_lost && profile->quality.lost > 0) {
-        note_shared_losses(profile);
-    }
     struct event event = profile->events[0];
     profile->events[0] = profile->events[number];
     profile->events[number] = event;

@@ -41,8 +41,8 @@ enum answer {
 
 /* How far to trust the profile. All zeros says that nothing is known. */
 struct quality {
-    bool knows_lost; /* `lost` and `throttled` were counted */
-    uint64_t lost;
+    bool knows_lost;      /* `lost` and `throttled` were counted */
+    uint64_t lost;        /* of all events together */
     uint64_t throttled;   /* times that the kernel paused sampling */
     uint32_t known_flags; /* the row flags that the input can tell */
     enum answer kernel;   /* kernel stacks were recorded */
@@ -159,8 +159,7 @@ struct value profile_flagged(const struct profile *profile, enum row_flag flag);
 
 /* Describes one of the events, or the next new one. Copies its strings. */
 void profile_set_event(struct profile *profile, size_t number, struct event event);
-/* Makes this event the counted one. It changes places with the first. Losses are counted for all
- * events together, so any that there were move from the trust line to a note. */
+/* Makes this event the counted one. It changes places with the first. */
 void profile_count_event(struct profile *profile, size_t number);
 /* Makes every weight its count of samples. */
 void profile_weigh_by_samples(struct profile *profile);

@@ -10,16 +10,33 @@
     "jump does not prove it safe. Do not use it there in production unless the provider vouches "  \
     "for it."
 
+#define NO_KERNEL_STACKS                                                                           \
+    "Without kernel stacks a profile misses system calls, interrupts and every cost named here."
+#define OPEN_KERNEL_COMMAND "sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0"
+#define OPEN_KERNEL_UNDO                                                                           \
+    "<<sudo sysctl kernel.perf_event_paranoid={$PERF_PARANOID} "                                   \
+    "kernel.kptr_restrict={$KPTR_RESTRICT}>>"
+#define OPEN_KERNEL_RISK                                                                           \
+    "A security decision: every user could then see kernel addresses, which helps an attack on "   \
+    "the kernel."
+
 const struct remedy remedy_perf_access = {
-    .cost = "Without kernel stacks a profile misses system calls, interrupts and every cost named "
-            "here.",
-    .action = "Run profile as root or with CAP_PERFMON, or open the kernel to every user's "
-              "profiles.",
-    .command = "sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0",
-    .undo = "<<sudo sysctl kernel.perf_event_paranoid={$PERF_PARANOID} "
-            "kernel.kptr_restrict={$KPTR_RESTRICT}>>",
-    .risk = "A security decision: every user could then see kernel addresses, which helps an "
-            "attack on the kernel.",
+    .cost = NO_KERNEL_STACKS,
+    .action = "Run profile as root or with CAP_PERFMON and CAP_SYSLOG, or open the kernel to every "
+              "user's profiles.",
+    .command = OPEN_KERNEL_COMMAND,
+    .undo = OPEN_KERNEL_UNDO,
+    .risk = OPEN_KERNEL_RISK,
+};
+
+const struct remedy remedy_perf_for_root_only = {
+    .cost = NO_KERNEL_STACKS,
+    .action =
+        "Above 2, Debian's and Ubuntu's kernels want CAP_SYS_ADMIN, and CAP_PERFMON is enough "
+        "only at 2 or less. Run profile as root, or open the kernel to every user's profiles.",
+    .command = OPEN_KERNEL_COMMAND,
+    .undo = OPEN_KERNEL_UNDO,
+    .risk = OPEN_KERNEL_RISK,
 };
 
 const struct remedy remedy_perf_blocked = {
@@ -37,12 +54,29 @@ const struct remedy remedy_perf_absent = {
     .risk = "A security decision: outside its sandbox, the program can reach the host's kernel.",
 };
 
-const struct remedy remedy_kernel_names = {
+const struct remedy remedy_kernel_names_for_nobody = {
     .cost = "Kernel frames have no names.",
-    .action = "Run as root or with CAP_SYSLOG. If kernel.kptr_restrict is 2, lower it.",
+    .action = "At 2, kernel.kptr_restrict hides them from root too. Lower it, and run as root or "
+              "with CAP_SYSLOG.",
     .command = "sudo sysctl kernel.kptr_restrict=1",
     .undo = "<<sudo sysctl kernel.kptr_restrict={$KPTR_RESTRICT}>>",
     .risk = "A security decision: kernel addresses help an attack on the kernel.",
+};
+
+const struct remedy remedy_kernel_names_restricted = {
+    .cost = "Kernel frames have no names.",
+    .action = "Run as root or with CAP_SYSLOG, or show the addresses to every user.",
+    .command = "sudo sysctl kernel.kptr_restrict=0",
+    .undo = "<<sudo sysctl kernel.kptr_restrict={$KPTR_RESTRICT}>>",
+    .risk = OPEN_KERNEL_RISK,
+};
+
+const struct remedy remedy_kernel_names = {
+    .cost = "Kernel frames have no names.",
+    .action = "Run as root or with CAP_SYSLOG, or show the addresses to every user.",
+    .command = OPEN_KERNEL_COMMAND,
+    .undo = OPEN_KERNEL_UNDO,
+    .risk = OPEN_KERNEL_RISK,
 };
 
 #define CLOCK_FILES "/sys/devices/system/clocksource/clocksource0"

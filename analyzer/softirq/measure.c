@@ -1,6 +1,7 @@
 #include "analyzer/softirq/measure.h"
 
 #include "analyzer/query/aggregate.h"
+#include "analyzer/query/selection.h"
 #include "analyzer/softirq/accounting_gap.h"
 #include "analyzer/softirq/traffic.h"
 #include "analyzer/softirq/vectors.h"
@@ -21,6 +22,7 @@ struct cpu_totals {
     bool has_counters;
     struct cpu_counters counters;
     struct count whole;
+    uint64_t busy_weight; /* without that of the idle loop */
     struct count softirqs;
     struct count vectors[NO_VECTOR + 1]; /* the last: in a softirq, but in no handler */
     struct count *polls;
@@ -43,9 +45,11 @@ static struct cpu_totals *totals_of(struct cpu_table *table, int cpu)
     return &table->cpus.items[position];
 }
 
-static void add_row(struct cpu_totals *totals, struct softirq_context context, struct count count)
+static void add_row(struct cpu_totals *totals, struct softirq_context context, struct count count,
+                    bool idle)
 {
     count_add(&totals->whole, count);
+    totals->busy_weight += idle ? 0 : count.weight;
     if (context.in_softirq) {
         count_add(&totals->softirqs, count);
     }
@@ -78,14 +82,18 @@ static struct cpu_table sum_by_cpu(const struct profile *profile,
 {
     struct cpu_table table = {.poll_count = stacks->polls.strings.count};
     totals_of(&table, NO_CPU);
+    bool *idle = selection_idle(profile);
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
-        add_row(&table.cpus.items[0], stacks->contexts[row->stack], count_of_row(profile, i));
+        bool is_idle = idle && idle[row->stack];
+        add_row(&table.cpus.items[0], stacks->contexts[row->stack], count_of_row(profile, i),
+                is_idle);
         if (row->cpu >= 0) {
             add_row(totals_of(&table, row->cpu), stacks->contexts[row->stack],
-                    count_of_row(profile, i));
+                    count_of_row(profile, i), is_idle);
         }
     }
+    free(idle);
     for (size_t i = 0; i < profile->facts.count; i++) {
         struct cpu_counters counters;
         uint32_t position = 0;
@@ -102,8 +110,8 @@ static struct cpu_table sum_by_cpu(const struct profile *profile,
     return table;
 }
 
-/* The time that one unit of weight stands for, or NAN. Cycles stop while a CPU idles, so for cycles
- * it is the busy time divided by the weight. */
+/* The time that one unit of weight stands for, or NAN. For cycles it is the busy time divided by
+ * the busy weight: they stop while a CPU sleeps, but not while its idle loop polls. */
 static double weight_ns(const struct profile *profile, const struct cpu_totals *totals)
 {
     const struct origin *origin = &profile->origin;
@@ -131,7 +139,7 @@ static double weight_ns(const struct profile *profile, const struct cpu_totals *
     const uint64_t *values = totals->counters.values;
     double idle_ns = (double)(values[COUNTER_IDLE] + values[COUNTER_IOWAIT]) * 1e7;
     double busy_ns = fmax(0, (double)origin->duration_ns * (double)totals->cpu_count - idle_ns);
-    return totals->whole.weight > 0 ? busy_ns / (double)totals->whole.weight : 0;
+    return totals->busy_weight > 0 ? busy_ns / (double)totals->busy_weight : 0;
 }
 
 static struct softirq_line make_line(const struct softirq_breakdown *breakdown,

@@ -21,6 +21,15 @@ static bool can_open(uint32_t type, bool kernel, bool whole_cpu)
     return perf_can_open(&event, whole_cpu ? EVERY_THREAD : 0, whole_cpu ? sched_getcpu() : -1);
 }
 
+/* The rules tell these three apart. */
+static const char *error_name(int number)
+{
+    return number == EACCES   ? "EACCES"
+           : number == EPERM  ? "EPERM"
+           : number == ENOSYS ? "ENOSYS"
+                              : strerror(number);
+}
+
 static enum perf_scope find_scope(struct inspection *inspection)
 {
     if (can_open(PERF_TYPE_SOFTWARE, true, true)) {
@@ -32,8 +41,7 @@ static enum perf_scope find_scope(struct inspection *inspection)
     if (can_open(PERF_TYPE_SOFTWARE, false, false)) {
         return SCOPE_USER;
     }
-    const char *name = strerrorname_np(errno);
-    doctor_fact_set(inspection->facts, DOCTOR_PERF_ERROR, name ? name : "an unknown error");
+    doctor_fact_set(inspection->facts, DOCTOR_PERF_ERROR, error_name(errno));
     return SCOPE_NONE;
 }
 

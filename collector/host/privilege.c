@@ -19,6 +19,13 @@ static long paranoia(void)
     return procfs_kernel_setting("perf_event_paranoid", USER_STACKS_ONLY);
 }
 
+/* What a user without CAP_SYSLOG also needs, to name the kernel's functions. */
+static const char *setting_for_names(int needed)
+{
+    bool hidden = procfs_kernel_setting("kptr_restrict", 0) > 0;
+    return needed < USER_STACKS_ONLY && hidden ? " kernel.kptr_restrict=0" : "";
+}
+
 static bool advise_above_mainline(int needed, struct error *err)
 {
     if (privilege_has(CAPABILITY_PERFMON)) {
@@ -26,12 +33,12 @@ static bool advise_above_mainline(int needed, struct error *err)
                                  "that you have is enough:\n"
                                  "sudo sysctl kernel.perf_event_paranoid=2");
     }
-    return error_remedy(
-        err,
-        "Above 2, Debian's and Ubuntu's kernels want CAP_SYS_ADMIN%s. %s, or "
-        "allow it for every user:\nsudo sysctl kernel.perf_event_paranoid=%d",
-        geteuid() == 0 ? ", which this root lacks" : "",
-        geteuid() == 0 ? "Start the container with --cap-add SYS_ADMIN" : "Run as root", needed);
+    const char *how =
+        geteuid() == 0 ? "Start the container with --cap-add SYS_ADMIN" : "Run as root";
+    return error_remedy(err,
+                        "Above 2, Debian's and Ubuntu's kernels want CAP_SYS_ADMIN. %s, or allow "
+                        "it for every user:\nsudo sysctl kernel.perf_event_paranoid=%d%s",
+                        how, needed, setting_for_names(needed));
 }
 
 bool privilege_explain_denial(const char *what, int needed, struct error *err)
@@ -58,11 +65,10 @@ bool privilege_explain_denial(const char *what, int needed, struct error *err)
         return error_remedy(
             err, "This root lacks CAP_PERFMON, as in a container.\n" PRIVILEGE_CONTAINER_REMEDY);
     }
-    return error_remedy(
-        err,
-        "Run as root or with CAP_PERFMON and CAP_SYSLOG, or allow it for every "
-        "user:\nsudo sysctl kernel.perf_event_paranoid=%d%s",
-        needed, procfs_kernel_setting("kptr_restrict", 0) > 0 ? " kernel.kptr_restrict=0" : "");
+    return error_remedy(err,
+                        "Run as root or with CAP_PERFMON and CAP_SYSLOG, or allow it for every "
+                        "user:\nsudo sysctl kernel.perf_event_paranoid=%d%s",
+                        needed, setting_for_names(needed));
 }
 
 /* The kernel shows them to CAP_SYSLOG while kptr_restrict is below 2, and to everyone while it is 0

@@ -3,6 +3,7 @@
 #include "collector/host/clock.h"
 #include "collector/host/online_cpus.h"
 #include "collector/host/perf_syscall.h"
+#include "collector/host/privilege.h"
 #include "collector/host/tracepoint.h"
 #include "collector/perf/ring.h"
 
@@ -121,10 +122,13 @@ static int open_event(const struct tracepoint *tracepoint, int cpu, int leader)
 
 static bool fail_to_open(int cpu, struct error *err)
 {
+    if (errno == EACCES || errno == EPERM) {
+        return privilege_explain_denial("trace softirqs", -1, err);
+    }
     bool too_many = errno == EMFILE;
     error_from_errno(err, "cannot trace the softirqs of CPU %d", cpu);
     return error_remedy(err, too_many ? "Raise ulimit -n: each CPU takes two descriptors."
-                                      : "Run as root or with CAP_PERFMON.");
+                                      : "The kernel may say why in: dmesg");
 }
 
 static bool add_cpu(struct softirq_trace *trace, int number, size_t ring_size, struct error *err)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.doctor import doctor, with_status
+from support.made_profiles import Sample, write_stored
 from support.product import run, run_json
 
 
@@ -148,6 +149,16 @@ def test_the_softirq_tables_hold_the_same_figures():
     assert "| NET_RX | net_rx_action | 231 | 23.1% |" in " ".join(markdown.split())
     row = list(csv.DictReader(io.StringIO(table)))[2]
     assert (row["function"], row["share"], row["runs"]) == ("net_rx_action", "23.10", "")
+
+
+def test_cycles_of_an_idle_loop_do_not_dilute_softirq_time():
+    """The CPU was busy for 0.4 s of its second, and half of its busy cycles were in a softirq."""
+    stacks = {("app", "main"): 200, ("swapper", "do_idle_[k]", "poll_idle_[k]"): 600,
+              ("swapper", "do_idle_[k]", "__do_softirq_[k]"): 200}
+    write_stored("in.pb", [Sample(stack, count, count=count) for stack, count in stacks.items()],
+                 "cycles", "cycles", whole_cpus=1, **{"fact.counters.cpu0": "user=40 idle=60"})
+    softirqs = run_json("report", "--softirq", "in.pb")["profiles"][0]["softirq"]["rows"][0]
+    assert softirqs["time_share"] == pytest.approx(20)
 
 
 def test_softirqs_are_not_zero_in_a_profile_without_kernel_stacks():

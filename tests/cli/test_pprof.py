@@ -185,11 +185,9 @@ def test_negative_values_are_refused_with_the_event_that_works():
     assert "--event" not in run("fold", input=two_measures((3, -5), (-1, 5)), status=2).stderr
 
 
-def test_losses_of_all_events_are_not_set_against_the_samples_of_a_further_one():
-    said = run("fold", STORED / "version-2.pb.gz", "--event", "page-faults").stderr
-    trust_line, notes = said.split("\n", 1)
-    assert "cannot tell how many are lost" in trust_line
-    assert "all events together, 3 were lost (2.6%)" in notes
+@pytest.mark.parametrize("event", ["cpu-clock", "page-faults"])
+def test_the_losses_of_all_events_are_an_upper_bound_for_each(event):
+    assert "at most 3 lost" in run("fold", STORED / "version-2.pb.gz", "--event", event).stderr
 
 
 @pytest.mark.parametrize("name, warns", [

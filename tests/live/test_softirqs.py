@@ -105,7 +105,7 @@ def test_a_refusal_names_its_remedy():
     assert "report FILE --softirq" in run("softirqs", "profile.svg", status=2).stderr
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) >= 0:
         powerless = ("setpriv", "--bounding-set", "-all")
-        assert "Run as root" in run("softirqs", status=2, prefix=powerless).stderr
+        assert "CAP_" in run("softirqs", status=2, prefix=powerless).stderr
 
 
 def test_a_recording_sets_its_samples_beside_the_kernels_counters():
