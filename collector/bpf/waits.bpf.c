@@ -12,8 +12,8 @@ enum {
 struct cpu_state {
     uint64_t next_exact_ns; /* these two are rations */
     uint64_t next_frames_ns;
-    uint64_t pending; /* `resuming` is yet to be sent */
-    uint64_t resumer; /* the thread that it is about */
+    uint64_t switched_to; /* the thread, until it has resumed */
+    uint64_t pending;     /* `resuming` is yet to be sent */
     struct wait_message resuming;
     struct wait_message waking;
 };
@@ -98,11 +98,13 @@ static inline void leave_cpu(void *context, struct cpu_state *cpu, struct follow
                              uint64_t flags, uint64_t now_ns)
 {
     struct thread_clock *clock = &thread->clock;
-    if (cpu_counts()) {
+    uint64_t telling = WAIT_OFF_CPU | WAIT_BEGAN_EARLIER | WAIT_UNCOUNTED;
+    if ((clock->flags & telling) == WAIT_OFF_CPU) { /* the end of its last wait was not seen */
+        __sync_fetch_and_add(&control.lost_ns, now_ns - clock->since_ns);
+    } else if (cpu_counts()) {
         clock->ran_ns += now_ns - clock->since_ns;
-    } else {
-        flags |= WAIT_UNCOUNTED;
     }
+    flags |= cpu_counts() ? 0 : WAIT_UNCOUNTED;
     if (flags == WAIT_OFF_CPU && take_ration(&cpu->next_frames_ns, now_ns, control.long_ns / 2)) {
         bpf_get_stack(context, thread->innermost, sizeof thread->innermost, 0);
         flags |= WAIT_HAS_FRAMES;
@@ -157,19 +159,23 @@ int flamerig_switch(uint64_t *arguments)
     struct task_struct *next = (void *)arguments[2];
     struct followed *leaving = follow(previous, 0);
     struct followed *coming = follow(next, WAIT_UNCOUNTED);
-    /* The compiler would test the two pointers by one OR, which the verifier forbids. */
-    uint64_t leaves = leaving != NULL;
-    __asm__ volatile("" : "+r"(leaves));
-    struct cpu_state *cpu = leaves || coming ? this_cpu() : NULL;
+    struct cpu_state *cpu = this_cpu();
     if (!cpu) {
         return 0;
     }
-    uint64_t now_ns = bpf_ktime_get_ns();
     /* The kernel passes over a kprobe that interrupts other BPF work. */
     if (cpu->pending) {
         cpu->pending = false;
         __sync_fetch_and_add(&control.lost_ns, cpu->resuming.weight_ns);
     }
+    cpu->switched_to = (uint64_t)next;
+    /* The compiler would test the two pointers by one OR, which the verifier forbids. */
+    uint64_t leaves = leaving != NULL;
+    __asm__ volatile("" : "+r"(leaves));
+    if (!leaves && !coming) {
+        return 0;
+    }
+    uint64_t now_ns = bpf_ktime_get_ns();
     unsigned state = previous->__state;
     bool preempted = (bool)arguments[0] || state == 0;
     if (leaving && !preempted && state & TASK_DEAD) {
@@ -180,17 +186,26 @@ int flamerig_switch(uint64_t *arguments)
         leave_cpu(arguments, cpu, leaving, flags, now_ns);
     }
     if (coming) {
-        cpu->resumer = (uint64_t)next;
         get_cpu(cpu, next, coming, now_ns);
     }
     return 0;
 }
 
-/* Runs in the thread that flamerig_switch has just seen get the CPU. */
+/* Runs in the thread that has just got the CPU. Some kernels do not call flamerig_switch for every
+ * switch, and then the wait ends here. */
 static __always_inline int resume(void *context)
 {
     struct cpu_state *cpu = this_cpu();
-    if (!cpu || !cpu->pending || cpu->resumer != bpf_get_current_task()) {
+    if (!cpu) {
+        return 0;
+    }
+    struct task_struct *task = (void *)bpf_get_current_task();
+    struct followed *unseen = cpu->switched_to != (uint64_t)task ? find(task) : NULL;
+    if (unseen && unseen->clock.flags & WAIT_OFF_CPU) {
+        get_cpu(cpu, task, unseen, bpf_ktime_get_ns());
+    }
+    cpu->switched_to = 0;
+    if (!cpu->pending) {
         return 0;
     }
     cpu->pending = false;

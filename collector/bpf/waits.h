@@ -43,7 +43,7 @@ struct waits_control {
     uint64_t enrolling; /* the map of processes has entries */
     /* The programs write these, and the profiler clears them. */
     uint64_t estimated_below_ns; /* the largest `long_ns` under which waits were sampled */
-    uint64_t lost_ns;            /* in waits that found no room in the ring */
+    uint64_t lost_ns;            /* in waits that could not be reported */
     uint64_t unfollowed;         /* times that there was no room for a thread */
 };
 
