@@ -16,6 +16,10 @@ const unsigned char ASSET_EARLY_SCRIPT[] = {
 #include <viewer/early.js.bytes>
 };
 
-const unsigned char ASSET_SCRIPT[] = {
-#include <viewer/script.js.bytes>
+const unsigned char ASSET_UNPACKING_SCRIPT[] = {
+#include <viewer/unpack.js.bytes>
+};
+
+const unsigned char ASSET_PACKED_SCRIPT[] = {
+#include <viewer/script.base64.bytes>
 };

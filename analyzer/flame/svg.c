@@ -151,8 +151,8 @@ static void write_document(struct picture *picture, FILE *stream)
     settings_write(picture, &heading, stream);
     fprintf(stream, "<style xmlns=\"http://www.w3.org/1999/xhtml\"><![CDATA[\n%s]]></style>\n",
             ASSET_PAGE_STYLE);
-    fprintf(stream, "%s</defs>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", ASSET_PAGE,
-            ASSET_SCRIPT);
+    fprintf(stream, "%s<desc id=\"packed-script\">%s</desc>\n", ASSET_PAGE, ASSET_PACKED_SCRIPT);
+    fprintf(stream, "</defs>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", ASSET_UNPACKING_SCRIPT);
 
     heading_release(&heading);
     free(colours);

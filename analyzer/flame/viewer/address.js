@@ -12,6 +12,8 @@
  * @property {string} thread a thread's id, or ""
  * @property {string} cpu
  * @property {string} time seconds, as "FROM-TO", or ""
+ * @property {string} times "strip", "timeline" or "heat"
+ * @property {string} chart the id of the thread whose flame chart the timeline shows, or ""
  * @property {string} widths "both", "before" or "after"
  * @property {string} table "show", "hide", or "" to let the window's width decide
  * @property {string} sort a column of the table, with "-" before it for the other direction
@@ -26,6 +28,8 @@ const ALLOWED = {
   thread: /^\d+$/,
   cpu: /^\d+$/,
   time: /^\d+(\.\d+)?-\d+(\.\d+)?$/,
+  times: /^(strip|timeline|heat)$/,
+  chart: /^\d+$/,
   widths: /^(both|before|after)$/,
   table: /^(show|hide)$/,
 };
@@ -45,6 +49,8 @@ export function defaultView(settings) {
     thread: "",
     cpu: "",
     time: "",
+    times: settings.offCpu ? "timeline" : "strip",
+    chart: "",
     widths: "both",
     table: "",
     sort: "",

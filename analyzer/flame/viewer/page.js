@@ -7,8 +7,8 @@ import { Graph } from "./graph.js";
 import { Layout } from "./layout.js";
 import { Scene } from "./scene.js";
 import { showHeading, showStatus } from "./status.js";
-import { Strip } from "./strip.js";
 import { Table } from "./table.js";
+import { TimePanel } from "./time_panel.js";
 import { Tooltip } from "./tooltip.js";
 
 /** @typedef {import("./layout.js").Box} Box */
@@ -27,7 +27,7 @@ export class Page {
     /** @type {import("./controls.js").Go} */
     const go = (change, replace) => this.go(change, replace);
     this.graph = new Graph(this.scene.painter);
-    this.strip = new Strip(settings, profile, go);
+    this.timePanel = new TimePanel(this.scene, go);
     this.table = new Table(go, (symbol) => this.graph.mark(symbol));
     this.tooltip = new Tooltip();
     /** @type {Box | undefined} under the pointer, or reached with the arrows */
@@ -110,6 +110,7 @@ export class Page {
     this.point(undefined);
     showControls(view);
     showStatus(scene);
+    this.timePanel.show(scene);
 
     const width = graph.scroller.clientWidth;
     const laidOut = [width, view.widths, view.shape].join();
@@ -122,7 +123,6 @@ export class Page {
     if (graph.search !== scene.search) {
       graph.showMatches(scene.search);
     }
-    this.strip.show(scene);
     if (showsTable && tree.profile.isLarge) {
       this.showTableLater();
     } else if (showsTable) {

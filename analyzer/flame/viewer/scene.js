@@ -31,6 +31,10 @@ export class Scene {
     return !this.settings.partial && !this.settings.chart;
   }
 
+  get hasLog() {
+    return this.threads.profile.log !== null && this.settings.sliceSeconds > 0;
+  }
+
   /**
    * A link made for another graph may ask for what this one cannot do.
    * @param {View} view
@@ -45,6 +49,7 @@ export class Scene {
       thread: threads.length < 2 ? "" : view.thread,
       cpu: cpus.length < 2 ? "" : view.cpu,
       time: this.settings.sliceSeconds ? view.time : "",
+      times: this.hasLog ? view.times : "strip",
       widths: this.settings.diff ? view.widths : "both",
     };
   }

@@ -34,7 +34,6 @@ export class Strip {
     });
     this.element.append(...this.bars);
     this.time = "";
-    byId("strip").hidden = this.count < 2;
     byId("axis").firstElementChild?.replaceChildren(this.timeAt(0));
     byId("strip-end").textContent = this.timeAt(this.count);
     this.listen(go);
