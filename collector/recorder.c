@@ -271,6 +271,13 @@ static bool equip_for_python(struct recorder *recorder)
 
 static bool attach(struct recorder *recorder, struct error *err)
 {
+    const struct wait_probe *probe = recorder->waits ? wait_recorder_probe(recorder->waits) : NULL;
+    if (probe) {
+        struct wait_probe_hook wait = wait_probe_after_wait(probe);
+        struct wait_probe_hook waking = wait_probe_after_waking(probe);
+        python_capture_follow(recorder->python, wait.program_array, wait.type);
+        python_capture_follow(recorder->python, waking.program_array, waking.type);
+    }
     equip_for_python(recorder);
     return target_attach(&recorder->target, &recorder->events, &recorder->warnings, err);
 }

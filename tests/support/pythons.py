@@ -1,7 +1,7 @@
-"""Finds the versions of Python that are installed, and judges profiles of fixtures/runtimes/shop.py.
-"""
+"""Finds the versions of Python that are installed, and judges profiles of shop.py."""
 
 import ast
+import contextlib
 import functools
 import os
 import re
@@ -10,6 +10,7 @@ from collections import Counter, namedtuple
 from pathlib import Path
 
 from release.pprof_samples import read_samples
+from support import servers
 from support.product import FIXTURES, ROOT
 
 RUNTIMES = Path(os.environ.get("FLAMERIG_RUNTIMES", ROOT / "build/runtimes"))
@@ -34,7 +35,7 @@ CHAINS = {
     "deep": [f"{MAIN} deep{' descend' * 501} spin"],
     "wide_names": [f"{MAIN} wide_names größe 価格 𠮷 spin"],
     "naps": [f"{MAIN} naps short_nap", f"{MAIN} naps long_nap"],
-    "threads": ["<module> main threads", "repeat even spin", "repeat odd spin"],
+    "threads": ["<module> main threads", "in_thread repeat even spin", "in_thread repeat odd spin"],
     "forks": [f"{MAIN} forks in_child spin"],
 }
 CALLED_ONLY_BY = {"crc32_z": "checksum", "getrandom": "draw"}
@@ -66,6 +67,17 @@ def start_shop(start, python, kind, prefix=(), script=SHOP):
     with process.stdout:
         assert process.stdout.readline() == b"ready\n"
     return process
+
+
+@contextlib.contextmanager
+def loaded_service(python, prefix=(), load_prefix=()):
+    """Yields the process of service.py, under wrk."""
+    port = servers.free_port()
+    with servers.process_group(*prefix, python, FIXTURES / "runtimes/service.py", port,
+                               stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as service:
+        assert service.stdout.readline() == "ready\n"
+        with servers.load(f"http://127.0.0.1:{port}/", 3600, 4, prefix=load_prefix):
+            yield service
 
 
 def stacks_of(path):
@@ -116,6 +128,10 @@ def fault_of(stack, kind):
     for frame in stack:
         if frame.name in CALLED_ONLY_BY and names[-1:] != [CALLED_ONLY_BY[frame.name]]:
             return f"{frame.name} is not called by {CALLED_ONLY_BY[frame.name]}"
+    for caller, name in zip(own, names[1:]):
+        call = SOURCE.split("\n")[caller.line - 1]
+        if caller.file.endswith(".py") and not re.search(rf"{name}|work\(|asyncio|exec|made", call):
+            return f"{caller.name} calls {name} at line {caller.line}"
     return next(filter(None, map(fault_of_place, own, names)), None)
 
 

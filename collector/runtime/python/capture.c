@@ -1,7 +1,9 @@
 #include "collector/runtime/python/capture.h"
 
+#include "collector/elf/module_set.h"
 #include "collector/host/clock.h"
 #include "collector/runtime/python/kernel_reader.h"
+#include "collector/runtime/python/layout.h"
 #include "collector/runtime/python/process_facts.h"
 #include "collector/runtime/python/stack_queue.h"
 #include "collector/runtime/python/woken_readers.h"
@@ -19,11 +21,17 @@ enum {
     WOKEN_WITHIN_NS = 5 * 1000 * 1000, /* on a busy CPU, another task may run first */
 };
 
+struct tail_call {
+    int program_array;
+    enum bpf_prog_type type;
+};
+
 struct python_capture {
     struct kernel_reader *kernel; /* at most one of these two */
     struct woken_readers *woken;
     bool chosen, equipped;
     bool traces; /* samples may come from tracepoints or probes */
+    ARRAY(struct tail_call) tail_calls;
     struct error without_bpf;
     char *refusal; /* if there can be no reader */
     uint64_t clock_offset_ns;
@@ -51,6 +59,7 @@ void python_capture_free(struct python_capture *capture)
     python_codes_release(&capture->codes);
     stack_queue_release(&capture->stacks);
     free(capture->of_sleepers);
+    free(capture->tail_calls.items);
     free(capture->refusal);
     free(capture);
 }
@@ -76,36 +85,57 @@ static void choose_reader(struct python_capture *capture)
     }
 }
 
-static bool looks_like_python(const struct target *target, const struct record_options *options)
+struct early_search {
+    struct python_capture *capture;
+    struct module_set *modules;
+};
+
+static void watch_if_python(void *context, const struct mapped_file *file)
 {
-    if (target->kind == TARGET_COMMAND) {
-        return python_seems_run_by(options->command);
+    const struct early_search *search = context;
+    struct module *module =
+        python_is_own_file(file->path) ? module_set_open(search->modules, file) : NULL;
+    struct python_build build;
+    struct error ignored;
+    if (module && python_build_read(&build, module, &ignored)) {
+        build.process.runtime += module_bias(module, file->start, file->offset);
+        python_capture_watch(search->capture, file->pid, file->pid, &build.process);
     }
+}
+
+/* The recording finds them again, but only after its events have started. */
+static void watch_running(struct python_capture *capture, const struct id_list *asked,
+                          bool children)
+{
+    struct early_search search = {capture, module_set_new(MODULES_LIVE)};
     struct id_list pids = {0};
-    for (size_t i = 0; i < target->pids.ids.count; i++) {
-        ARRAY_PUSH(pids.ids, target->pids.ids.items[i]);
+    for (size_t i = 0; i < asked->ids.count; i++) {
+        ARRAY_PUSH(pids.ids, asked->ids.items[i]);
     }
-    if (options->children) {
+    if (children) {
         procfs_add_descendants(&pids);
     }
-    bool found = false;
-    for (size_t i = 0; !found && i < pids.ids.count; i++) {
-        found = python_seems_mapped(pids.ids.items[i]);
+    for (size_t i = 0; i < pids.ids.count; i++) {
+        procfs_mappings(pids.ids.items[i], pids.ids.items[i], watch_if_python, &search);
     }
     id_list_release(&pids);
-    return found;
+    module_set_free(search.modules);
 }
 
 void python_capture_prepare(struct python_capture *capture, const struct target *target,
                             struct record_options *options, struct warnings *warnings)
 {
-    capture->traces = options->event_count > 0 || options->off_cpu;
-    if (options->native || !looks_like_python(target, options)) {
+    capture->traces = options->event_count > 0 || options->off_cpu || options->wall;
+    if (options->native) {
         return;
     }
-    choose_reader(capture);
+    if (target->kind != TARGET_COMMAND) {
+        watch_running(capture, &target->pids, options->children);
+    } else if (python_seems_run_by(options->command)) {
+        choose_reader(capture);
+    }
     if (capture->woken && !options->frequency && !options->period && !options->event_count &&
-        !options->off_cpu &&
+        !options->off_cpu && !options->wall &&
         procfs_kernel_setting("perf_event_max_sample_rate", INT32_MAX) >= WOKEN_FREQUENCY) {
         options->frequency = WOKEN_FREQUENCY;
         struct error warning;
@@ -114,6 +144,12 @@ void python_capture_prepare(struct python_capture *capture, const struct target 
         error_remedy(&warning, "%s Or choose a rate with -F.", capture->without_bpf.remedy);
         ARRAY_PUSH(warnings->list, warning);
     }
+}
+
+void python_capture_follow(struct python_capture *capture, int program_array,
+                           enum bpf_prog_type type)
+{
+    ARRAY_PUSH(capture->tail_calls, (struct tail_call){program_array, type});
 }
 
 /* A woken reader switches tasks, so it would add to the events that count such things. And among
@@ -130,8 +166,13 @@ static const struct event *find_event_that_needs_bpf(const struct target *target
     return NULL;
 }
 
-static void give_programs(const struct kernel_reader *kernel, struct event_set *events)
+static void give_programs(const struct python_capture *capture, struct event_set *events)
 {
+    const struct kernel_reader *kernel = capture->kernel;
+    for (size_t i = 0; i < capture->tail_calls.count; i++) {
+        const struct tail_call *call = &capture->tail_calls.items[i];
+        kernel_reader_follow(kernel, call->program_array, call->type);
+    }
     for (size_t i = 0; i < events->sampled->count; i++) {
         const struct sampled_event *event = &events->sampled->items[i];
         enum bpf_prog_type type = event->attr.type == PERF_TYPE_TRACEPOINT
@@ -151,14 +192,15 @@ bool python_capture_equip(struct python_capture *capture, const struct target *t
     }
     capture->equipped = true;
     if (capture->kernel) {
-        give_programs(capture->kernel, events);
+        give_programs(capture, events);
         return target->by_thread; /* events that were inherited have no program */
     }
     const struct event *event = find_event_that_needs_bpf(target, events->sampled);
     if (event) {
-        capture->refusal = string_format(
-            "samples lack their Python frames, because %s needs BPF for those, and %s. %s",
-            event->name, capture->without_bpf.cause, capture->without_bpf.remedy);
+        capture->refusal =
+            string_format("of the samples came without Python's frames, because %s needs BPF for "
+                          "those, and %s. %s",
+                          event->name, capture->without_bpf.cause, capture->without_bpf.remedy);
         return false;
     }
     woken_readers_start(capture->woken, cpu_rings);
@@ -256,6 +298,6 @@ const char *python_capture_excuse(const struct python_capture *capture)
 {
     return capture->refusal
                ? capture->refusal
-               : "samples have only their native stacks, because their Python frames came late or "
+               : "of the samples kept only the native stack, because Python's frames came late or "
                  "were changing. The shares of Python's functions are too low by that much.";
 }

@@ -5,6 +5,8 @@
 #include "collector/perf/target.h"
 #include "collector/runtime/python/codes.h"
 
+#include <linux/bpf.h>
+
 struct python_capture;
 
 struct python_capture *python_capture_new(void) NEVER_NULL;
@@ -17,6 +19,10 @@ void python_capture_free(struct python_capture *capture);
  * For woken readers it also lowers the default frequency in `options`. */
 void python_capture_prepare(struct python_capture *capture, const struct target *target,
                             struct record_options *options, struct warnings *warnings);
+/* For samples that another BPF program writes. It then makes a tail call through the one slot of
+ * `program_array`, to a program of that type. Call it before python_capture_equip. */
+void python_capture_follow(struct python_capture *capture, int program_array,
+                           enum bpf_prog_type type);
 /* Makes the events call the reader, once one is chosen. Call it before the events are opened, and
  * after each drain. Returns true if the events that are open must be replaced. */
 bool python_capture_equip(struct python_capture *capture, const struct target *target,

@@ -1,6 +1,5 @@
 #include "collector/runtime/python/process_facts.h"
 
-#include "collector/host/procfs.h"
 #include "model/base/span.h"
 
 #include <limits.h>
@@ -92,18 +91,6 @@ static bool is_own_name(struct span path)
 bool python_is_own_file(const char *path)
 {
     return is_own_name(span_of(path));
-}
-
-static void look_at_mapping(void *context, const struct mapped_file *file)
-{
-    *(bool *)context |= python_is_own_file(file->path);
-}
-
-bool python_seems_mapped(pid_t pid)
-{
-    bool found = false;
-    procfs_mappings(pid, pid, look_at_mapping, &found);
-    return found;
 }
 
 static bool is_python_script(const char *path)

@@ -14,6 +14,5 @@ uint32_t python_own_tid(pid_t pid, pid_t tid);
 
 /* Whether a file's name is like python3.12 or libpython3.12.so. */
 bool python_is_own_file(const char *path);
-/* These go by such names alone. They only tell whether to get ready before the first sample. */
-bool python_seems_mapped(pid_t pid);
+/* A guess from its words and its first line, which only tells whether to get ready for Python. */
 bool python_seems_run_by(char *const *command);
