@@ -34,7 +34,7 @@ struct recorder {
     struct target target;
     struct copy_size copy_size;
     bool resizes;    /* the stack copy follows what the target needs */
-    bool may_switch; /* to whole CPUs, for the sake of short threads */
+    bool may_switch; /* to whole CPUs, for the sake of short or often switching threads */
 
     struct module_set *modules;
     struct unwinder *unwinder;
@@ -244,8 +244,9 @@ static bool begin(struct recorder *recorder, struct error *err)
     recorder->events.context = recorder;
     recorder->events.meanwhile = enters_waits ? NULL : drain_if_filling;
     bool may_burst = event_rates_may_burst(&recorder->sampled);
-    recorder->may_switch = recorder->target.by_thread && recorder_event(recorder)->frequency > 0 &&
-                           !may_burst && !recorder->waits;
+    recorder->may_switch =
+        recorder->target.by_thread &&
+        (recorder->waits || (recorder_event(recorder)->frequency > 0 && !may_burst));
     if (may_burst) {
         own_limits_go_real_time(&recorder->own_limits);
     }
@@ -460,6 +461,16 @@ static bool has_left_children(struct recorder *recorder, uint64_t now_ns)
     return target_is_alive(&recorder->target, now_ns);
 }
 
+static bool wants_cpus(const struct recorder *recorder)
+{
+    if (recorder->waits) {
+        return wait_recorder_wants_cpus(recorder->waits);
+    }
+    uint64_t samples = recorder_samples(recorder) - recorder->cut_samples;
+    return time_meter_misses_threads(&recorder->time_meter, samples / recorder->sampled.count,
+                                     period_off_beat_ns(recorder_event(recorder)->frequency));
+}
+
 static void keep_accounts(struct recorder *recorder)
 {
     struct time_meter *time_meter = &recorder->time_meter;
@@ -472,11 +483,7 @@ static void keep_accounts(struct recorder *recorder)
     if (time_meter_sees_crowd(time_meter)) {
         own_limits_go_real_time(&recorder->own_limits);
     }
-    if (recorder->may_switch &&
-        time_meter_misses_threads(time_meter,
-                                  (recorder_samples(recorder) - recorder->cut_samples) /
-                                      recorder->sampled.count,
-                                  period_off_beat_ns(recorder_event(recorder)->frequency))) {
+    if (recorder->may_switch && wants_cpus(recorder)) {
         recorder->may_switch = false;
         target_switch_to_cpus(&recorder->target);
     }

@@ -12,6 +12,7 @@ enum {
 struct cpu_state {
     uint64_t next_exact_ns; /* these two are rations */
     uint64_t next_frames_ns;
+    uint64_t passed_over;
     uint64_t switched_to; /* the thread, until it has resumed */
     uint64_t pending;     /* `resuming` is yet to be sent */
     struct wait_message resuming;
@@ -62,14 +63,14 @@ static inline bool send(void *context, struct wait_message *message)
            bpf_perf_event_output(context, &outputs, BPF_F_CURRENT_CPU, message, size) == 0;
 }
 
-/* Allows something once in each `interval_ns` on average, and BURST times at once. */
+/* Allows something once in each `interval_ns` on average, and BURST times at once. While it is
+ * asked for faster than that, a few would be of no use, and it allows none. */
 static inline bool take_ration(uint64_t *next_ns, uint64_t now_ns, uint64_t interval_ns)
 {
-    if (*next_ns > now_ns + BURST * interval_ns) {
-        return false;
-    }
-    *next_ns = (*next_ns > now_ns ? *next_ns : now_ns) + interval_ns;
-    return true;
+    uint64_t latest_ns = now_ns + BURST * interval_ns;
+    bool allowed = *next_ns <= latest_ns;
+    *next_ns = (!allowed ? latest_ns : *next_ns > now_ns ? *next_ns : now_ns) + interval_ns;
+    return allowed;
 }
 
 /* A thread's short waits are laid end to end and cut into strata, each with one random point. A
@@ -135,11 +136,14 @@ static inline void get_cpu(struct cpu_state *cpu, struct task_struct *task, stru
         weight_ns = 0;
     } else if (weight_ns < long_ns && !take_ration(&cpu->next_exact_ns, now_ns, long_ns)) {
         weight_ns = weigh_short_wait(thread, weight_ns, long_ns);
+        cpu->passed_over += weight_ns == 0;
     }
     if (weight_ns > 0) {
         message->clock = *clock;
         message->end_ns = now_ns;
         message->weight_ns = weight_ns;
+        message->passed_over = cpu->passed_over;
+        cpu->passed_over = 0;
         message->waker.kind = WOKEN_BY_UNKNOWN;
         message->waker.depth = 0;
         cpu->pending = true;

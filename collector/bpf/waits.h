@@ -92,7 +92,8 @@ struct wait_message {
     uint64_t kind;
     struct thread_clock clock; /* as it stood during the wait */
     uint64_t end_ns;
-    uint64_t weight_ns; /* the time that the wait stands for */
+    uint64_t weight_ns;   /* the time that the wait stands for */
+    uint64_t passed_over; /* short waits on this CPU since the last that was reported */
     int32_t wakee_pid;
     int32_t wakee_tid;
     struct waker_report waker;

@@ -108,6 +108,8 @@ static void take_wait(struct probe_waits *waits, const struct perf_record *recor
     }
     wait.sample.weight = message->weight_ns;
     wait.end_ns = message->end_ns + waits->clock_offset_ns;
+    thread->known_ns = wait.end_ns;
+    switch_rate_count(&waits->switch_rate, message->passed_over + 1, record->time);
     wait.waker = waker_of(waits, thread, message);
     tally_add_wait(stack_builder_tally(waits->times->builder), &wait);
     thread->waker = (struct raw_waker){0};

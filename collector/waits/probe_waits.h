@@ -14,6 +14,7 @@ struct probe_waits {
     bool kernel_stacks;
 
     struct wait_pace pace;
+    struct switch_rate switch_rate;
     uint64_t surveys;
     ARRAY(uint64_t) chain;
 };

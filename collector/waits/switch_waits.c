@@ -58,7 +58,7 @@ static void follow_switch(struct thread_times *times, struct thread_time *thread
         thread->wait.woken_ns = thread->running_since_ns;
     }
     thread_times_end_wait(times, thread, record->time);
-    thread->running_since_ns = record->time;
+    thread->running_since_ns = thread->known_ns = record->time;
 }
 
 void switch_waits_follow(struct thread_times *times, const struct perf_record *record)
@@ -82,5 +82,5 @@ void switch_waits_follow(struct thread_times *times, const struct perf_record *r
         thread_times_end_thread(times, thread, record->time);
     }
     thread->waiting = false;
-    thread->running_since_ns = starts ? record->time : 0;
+    thread->running_since_ns = thread->known_ns = starts ? record->time : 0;
 }

@@ -10,6 +10,8 @@ enum {
     LARGEST_LAG = 12,
 };
 
+static const int64_t LEAST_WEIGHT_NS = 1000;
+
 static int64_t clamp(int64_t value, int64_t least, int64_t most)
 {
     return value < least ? least : value > most ? most : value;
@@ -90,13 +92,19 @@ void thread_times_add_running(struct thread_times *times, struct thread_time *th
     thread->correction_ns = lag_ns - clamp(lag_ns, 0, USUAL_LAG * period_ns);
 }
 
-uint64_t thread_times_weigh_sample(struct thread_time *thread, uint64_t period_ns)
+uint64_t thread_times_weigh_sample(const struct thread_times *times, struct thread_time *thread,
+                                   uint64_t time_ns, uint64_t period_ns)
 {
+    if (times->period_ns == 0) {
+        return period_ns;
+    }
     int64_t half_ns = (int64_t)period_ns / 2;
     int64_t change_ns = clamp(thread->correction_ns / 4, -half_ns, half_ns);
+    int64_t most_ns = thread->unsampled_ns + (int64_t)(time_ns - thread->known_ns);
+    int64_t weight_ns = clamp(most_ns, LEAST_WEIGHT_NS, (int64_t)period_ns + change_ns);
     thread->correction_ns -= change_ns;
-    thread->unsampled_ns -= (int64_t)period_ns + change_ns;
-    return (uint64_t)((int64_t)period_ns + change_ns);
+    thread->unsampled_ns -= weight_ns;
+    return (uint64_t)weight_ns;
 }
 
 void thread_times_end_thread(struct thread_times *times, struct thread_time *thread,

@@ -11,6 +11,7 @@ struct thread_time {
     struct timed_wait wait; /* without its end and its weight */
     int64_t unsampled_ns;   /* below 0 while samples are ahead of what we know it to have run */
     int64_t correction_ns;  /* the part of that which its next samples are to make good */
+    uint64_t known_ns;      /* we know of all its running before this */
 
     /* When every switch is recorded. */
     uint64_t running_since_ns; /* 0 unless it may be on a CPU */
@@ -45,10 +46,11 @@ void thread_times_end_wait(struct thread_times *times, struct thread_time *threa
  * MARKER_UNSAMPLED. */
 void thread_times_add_running(struct thread_times *times, struct thread_time *thread,
                               uint64_t running_ns, uint64_t time_ns);
-/* The time that a sample on the CPU is to stand for. Threads that switch to one another share a
- * timer, so by chance one gets more than its share of the samples. This is their period, give or
- * take a half, so as to keep to what each thread has run. */
-uint64_t thread_times_weigh_sample(struct thread_time *thread, uint64_t period_ns);
+/* The time that a sample on the CPU is to stand for. Where threads share a timer, each gets more or
+ * fewer than its share of samples by chance. This is up to half more than the period, or as much
+ * less as it takes to keep to what the thread has run. */
+uint64_t thread_times_weigh_sample(const struct thread_times *times, struct thread_time *thread,
+                                   uint64_t time_ns, uint64_t period_ns);
 void thread_times_end_thread(struct thread_times *times, struct thread_time *thread,
                              uint64_t time_ns);
 

@@ -8,7 +8,18 @@ enum {
     RATE_ON_A_CPU = 5000,
     RATE_IN_ALL = 40000,
     BURST_MILLISECONDS = 200, /* at those rates */
+    HIGH_SWITCH_RATE = 15000,
 };
+
+void switch_rate_count(struct switch_rate *rate, uint64_t switches, uint64_t time_ns)
+{
+    if (time_ns > rate->since_ns + 100 * MILLISECOND_NS) {
+        rate->since_ns = time_ns;
+        rate->switches = 0;
+    }
+    rate->switches += switches;
+    rate->is_high |= rate->switches >= HIGH_SWITCH_RATE / 10;
+}
 
 static bool exceeds(const struct wait_pace *pace, uint64_t milliseconds)
 {

@@ -17,6 +17,15 @@ struct wait_pace {
     ARRAY(uint64_t) by_cpu;
 };
 
+/* All zeros is fresh. */
+struct switch_rate {
+    uint64_t since_ns;
+    uint64_t switches;
+    bool is_high; /* or has been: so high that a few microseconds for each add up */
+};
+
+void switch_rate_count(struct switch_rate *rate, uint64_t switches, uint64_t time_ns);
+
 /* Counts a sample, and returns the length to use in place of `long_ns`. */
 uint64_t wait_pace_count(struct wait_pace *pace, int cpu, uint64_t time_ns, uint64_t long_ns);
 void wait_pace_release(struct wait_pace *pace);

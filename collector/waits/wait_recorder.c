@@ -124,10 +124,8 @@ bool wait_recorder_start(struct wait_recorder *waits, struct stack_builder *buil
                          uint32_t stack_copy, struct error *err)
 {
     struct wait_probe *probe = waits->reported.probe;
-    /* With events of whole CPUs, brief threads get a sample or none by chance. Making up for those
-     * that got none would inflate the total. */
     bool knows_cpus = probe || waits->cpu_rings->sampled.cpus.count == waits->cpu_rings->count;
-    bool makes_up = waits->wall && waits->target->by_thread && knows_cpus;
+    bool makes_up = waits->wall && knows_cpus;
     waits->times.builder = builder;
     waits->times.period_ns = makes_up ? waits->events->items[0].attr.sample_period : 0;
     waits->enrolled = waits->target->pids.ids.count;
@@ -164,7 +162,8 @@ bool wait_recorder_take_report(struct wait_recorder *waits, const struct perf_re
 static void add_running_sample(struct wait_recorder *waits, struct perf_record record)
 {
     struct thread_time *thread = thread_times_of(&waits->times, record.pid, record.tid);
-    record.sample.period = thread_times_weigh_sample(thread, record.sample.period);
+    record.sample.period =
+        thread_times_weigh_sample(&waits->times, thread, record.time, record.sample.period);
     stack_builder_add(waits->times.builder, &record);
 }
 
@@ -181,6 +180,11 @@ void wait_recorder_add(struct wait_recorder *waits, const struct perf_record *re
     } else if (record->tid > 0) { /* an idle CPU's time is no thread's */
         add_running_sample(waits, *record);
     }
+}
+
+bool wait_recorder_wants_cpus(const struct wait_recorder *waits)
+{
+    return waits->reported.switch_rate.is_high;
 }
 
 void wait_recorder_survey(struct wait_recorder *waits)

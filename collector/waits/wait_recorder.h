@@ -34,6 +34,10 @@ bool wait_recorder_take_report(struct wait_recorder *waits, const struct perf_re
 /* In place of stack_builder_add. */
 void wait_recorder_add(struct wait_recorder *waits, const struct perf_record *record);
 
+/* Whether the target switches so often that it should have events of whole CPUs. A thread's own
+ * events are stopped and started at each switch. */
+bool wait_recorder_wants_cpus(const struct wait_recorder *waits);
+
 /* Call it between the two drains that come before a cut. */
 void wait_recorder_survey(struct wait_recorder *waits);
 void wait_recorder_stop(struct wait_recorder *waits);
