@@ -6,7 +6,7 @@ LIBRARY_OBJECTS += $(BUILD)/objects/pprof.pb-c.o
 
 $(PPROF_GENERATED).h: analyzer/pprof/pprof.proto
 	@mkdir -p $(@D)
-	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+	protoc --proto_path=$(<D) --c_out=$(@D) $<
 
 $(BUILD)/objects/pprof.pb-c.o: $(PPROF_GENERATED).h
 	@mkdir -p $(@D)

@@ -7,6 +7,9 @@ set -euo pipefail
 table=${PACKAGE_TABLE:-$(dirname "$0")/packages.txt}
 read -ra compiler <<<"${CC:-cc} ${CPPFLAGS:-}"
 PATH=$PATH:/usr/sbin:/sbin
+# See unpack_libunwind, and mk/unpacked.mk.
+unpacked=build/unpacked
+compiler+=(-isystem "$unpacked/include")
 
 is_present() {
     local name=${1#*:}
@@ -90,12 +93,35 @@ install_packages() {
     done
 }
 
+# LLVM's libunwind-N-dev, which libc++-dev brings, conflicts with the libunwind-dev that we need.
+# Their libraries do not, so ours is installed, and its files for building are unpacked for make.
+unpack_libunwind() {
+    local files deb
+    [[ " ${required[*]} " == *" libunwind-dev "* ]] || return 0
+    apt-get install --simulate --no-remove libunwind-dev >/dev/null 2>&1 && return
+    install_packages libunwind8 || return 0
+    echo "Another package conflicts with libunwind-dev, so that is unpacked into $unpacked" >&2
+    files=$(mktemp -d)
+    if (cd "$files" && apt-get download -qq -o "APT::Sandbox::User=$(id -un)" libunwind-dev \
+        libunwind8); then
+        for deb in "$files"/*.deb; do
+            dpkg-deb --extract "$deb" "$files"
+        done
+        mkdir -p "$unpacked"/{include,lib}
+        cp -a "$files"/usr/include/*/* "$unpacked/include"
+        cp -a "$files"/usr/lib/*/libunwind* "$unpacked/lib"
+    fi
+    rm -r "$files"
+}
+
 install_missing() {
     local choices
     type -P apt-get >/dev/null && can_become_root || return 0
     echo "Looking for missing packages with apt-get update" >&2
     # One broken source fails the update, while the others may well have what we need.
     as_root apt-get update -qq || true
+    unpack_libunwind
+    find_missing "$@"
     install_packages "${required[@]}" || return 0
     # Likewise, one optional package that cannot be installed must not keep out the rest.
     if ! install_packages "${optional[@]}"; then
@@ -143,7 +169,7 @@ shift
 sudo_refused=false
 find_missing "$@"
 if ((${#required[@]} + ${#optional[@]})) && [[ $action == install ]]; then
-    install_missing
+    install_missing "$@"
     find_missing "$@"
 fi
 if ((${#required[@]})); then
