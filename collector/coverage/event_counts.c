@@ -1,6 +1,8 @@
 #include "collector/coverage/event_counts.h"
 
+#include "collector/host/files.h"
 #include "collector/perf/event_rate.h"
+#include "model/base/span.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -75,8 +77,31 @@ static void note_lockstep(const struct sampled_event *event, struct profile *pro
     }
 }
 
+/* The ninth time in /proc/stat is that of guests. */
+static bool has_run_guests(void)
+{
+    struct host_files files = {0};
+    const char *stat = host_read_start(&files, "proc/stat");
+    struct span times = span_of(stat ? stat : "");
+    struct span word = span_take_word(&times);
+    for (int column = 0; column < 9; column++) {
+        word = span_take_word(&times);
+    }
+    uint64_t ticks = 0;
+    span_to_number(word, &ticks);
+    host_files_release(&files);
+    return ticks > 0;
+}
+
 static void note_blind_spots(const struct sampled_event *event, struct profile *profile)
 {
+    if (event->attr.exclude_guest && event_needs_counter(event) && has_run_guests()) {
+        profile_note(
+            profile,
+            "%s does not count in virtual machines. The time that a thread runs one has no "
+            "samples, but is in its CPU time.",
+            event->type.name);
+    }
     if (event->uprobe) {
         profile_note(profile, "A uprobe does not see the calls that the compiler inlined.");
     }

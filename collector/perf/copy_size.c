@@ -4,7 +4,8 @@
 
 enum {
     SMALLEST_COPY = 8192,
-    FEWEST_IN_A_RING = 8
+    FEWEST_IN_A_RING = 8,
+    BURST = 1024, /* samples */
 };
 
 struct copy_size copy_size_for_ring(size_t ring_size)
@@ -12,6 +13,12 @@ struct copy_size copy_size_for_ring(size_t ring_size)
     size_t share = ring_size / FEWEST_IN_A_RING;
     uint32_t bytes = share < LARGEST_COPY ? (uint32_t)share : LARGEST_COPY;
     return (struct copy_size){.bytes = bytes, .largest = bytes};
+}
+
+void copy_size_start_small(struct copy_size *size, size_t ring_size)
+{
+    size_t share = ring_size / BURST > SMALLEST_COPY ? ring_size / BURST : SMALLEST_COPY;
+    size->bytes = share < size->bytes ? (uint32_t)share : size->bytes;
 }
 
 uint32_t copy_size_wanted(struct copy_size *size, struct copy_use use, uint64_t samples,
