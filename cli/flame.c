@@ -3,6 +3,7 @@
 #include "analyzer/flame/palette.h"
 #include "analyzer/flame/svg.h"
 #include "analyzer/output/output_file.h"
+#include "cli/annotations.h"
 #include "cli/inputs.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
@@ -25,6 +26,8 @@ static const struct flag flags[] = {
     {"inverted", 0, NULL, "draw an icicle, with the root at the top"},
     {"flamechart", 0, NULL, "keep the order of time, or of the lines, and merge only neighbours"},
     {"no-embed", 0, NULL, "leave the profile out, and keep only what is drawn"},
+    {"annotate", 0, NULL, "also embed the source and the instructions of the hottest functions"},
+    SOURCE_FLAG,
     {"countname", 0, "TEXT", "what the counts are; samples"},
     {"nametype", 0, "TEXT", "what the boxes are; Function"},
     {"colors", 0, "PALETTE",
@@ -185,7 +188,11 @@ static int run(const struct arguments *arguments)
     if (options.chart && chart_caveat(after)) {
         terminal_say("  %s", chart_caveat(after));
     }
+    if (arguments_has(arguments, "annotate")) {
+        options.annotations = annotations_of_hottest(arguments, after);
+    }
     bool saved = save(before, after, &options, path, &err);
+    json_decref(options.annotations);
     profile_free(before);
     profile_free(after);
     return saved ? EXIT_DONE : terminal_fail(&err);

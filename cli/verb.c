@@ -11,8 +11,8 @@ enum {
 };
 
 const struct verb *const verbs[] = {
-    &record_verb,  &flame_verb,  &fold_verb,     &export_verb,     &report_verb, &diff_verb,
-    &compare_verb, &doctor_verb, &softirqs_verb, &experiment_verb, NULL,
+    &record_verb, &flame_verb,   &fold_verb,   &export_verb,   &report_verb,     &annotate_verb,
+    &diff_verb,   &compare_verb, &doctor_verb, &softirqs_verb, &experiment_verb, NULL,
 };
 
 const struct flag *verb_flag(const struct verb *verb, int position)

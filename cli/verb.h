@@ -36,6 +36,7 @@ extern const struct verb flame_verb;
 extern const struct verb fold_verb;
 extern const struct verb export_verb;
 extern const struct verb report_verb;
+extern const struct verb annotate_verb;
 extern const struct verb diff_verb;
 extern const struct verb compare_verb;
 extern const struct verb doctor_verb;

@@ -2,6 +2,9 @@
 
 STATIC := $(BUILD)/static
 
+# The usual build loads capstone when it is first needed.
+STATIC_LIBRARIES := $(addprefix -u ,cs_open cs_option cs_disasm cs_free cs_close) -lcapstone
+
 .PHONY: static
 static: $(STATIC)/profile
 	@echo "Built $<: copy that one file."
@@ -16,4 +19,4 @@ $(STATIC)/profile: $(PROGRAM) $(STATIC)/carried_servers.o
 	$(call progress,LINK,$@)
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -o $@ $(CLI_OBJECTS) $(STATIC)/carried_servers.o $(LIBRARY) \
 		-Wl,--wrap=dlopen,--wrap=dlerror \
-		-Wl,--start-group $(LIBRARIES) -lbz2 $(LDLIBS) -Wl,--end-group $(LIBRARY)
+		-Wl,--start-group $(LIBRARIES) $(STATIC_LIBRARIES) -lbz2 $(LDLIBS) -Wl,--end-group $(LIBRARY)

@@ -25,7 +25,7 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: The Flamerig authors
 Installed-Size: $(du -sk --apparent-size $tree/usr | cut -f 1)
-Depends: ${libraries#shlibs:Depends=}, ethtool, iproute2, nftables, wrk
+Depends: ${libraries#shlibs:Depends=}, ethtool, iproute2, libcapstone4 | libcapstone5, nftables, wrk
 Suggests: bash-completion, libc6-dbg, libdebuginfod1t64 | libdebuginfod1, nginx
 Section: devel
 Priority: optional

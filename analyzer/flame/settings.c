@@ -86,7 +86,11 @@ void settings_write(const struct picture *picture, const struct heading *heading
     set_look(settings, &picture->options);
     set_origin(settings, picture);
     symbol_json_add(settings, picture);
-    char *text = json_dumps(settings, JSON_COMPACT);
+    if (picture->options.annotations) {
+        json_object_set(settings, "annotations", picture->options.annotations);
+    }
+    /* Source text may hold characters that XML cannot. */
+    char *text = json_dumps(settings, JSON_COMPACT | JSON_ENSURE_ASCII);
     if (!text) {
         out_of_memory();
     }

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 struct comparison;
+struct json_t;
 struct palette;
 
 enum svg_minimum {
@@ -41,4 +42,5 @@ struct svg_options {
     bool negate; /* swaps the colours of a differential graph */
     /* Of the repeats that the two sides were merged from; NULL compares the sides. */
     const struct comparison *comparison;
+    struct json_t *annotations; /* an array of annotation_json, or NULL */
 };

@@ -81,6 +81,12 @@ struct arch {
     struct rule (*go_rule)(struct code_window *code, const struct go_function *function,
                            int32_t frame_size, uint64_t address, bool at_call);
 
+    /* Disassembly. */
+    int capstone_arch;
+    int capstone_mode;
+    /* For an instruction that capstone does not know. CODE_MARGIN bytes can be read. */
+    uint8_t (*instruction_length)(const uint8_t *code);
+
     /* Stubs. */
     uint32_t irelative_relocation;
     /* Reads the stub that holds byte `offset` of a PLT section, which starts at address `base`. */

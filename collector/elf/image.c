@@ -4,6 +4,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -195,6 +196,15 @@ struct build_id build_id_from(struct bytes bytes)
 }
 
 /* Older perf pads every id with zeros to 20 bytes, so sizes are not compared. */
+struct build_id build_id_parse(const char *digits)
+{
+    struct build_id id = {0};
+    for (; id.size < sizeof id.bytes && strlen(digits) >= 2; digits += 2) {
+        id.bytes[id.size++] = (uint8_t)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
+    }
+    return id;
+}
+
 bool build_id_equal(const struct build_id *first, const struct build_id *second)
 {
     return first->size > 0 && second->size > 0 &&

@@ -51,5 +51,7 @@ bool image_keep_if_built_as(struct image *image, const struct build_id *wanted);
 
 /* No id, if the bytes are too many. */
 struct build_id build_id_from(struct bytes bytes);
+/* From hexadecimal digits, as far as they go. */
+struct build_id build_id_parse(const char *digits);
 bool build_id_equal(const struct build_id *first, const struct build_id *second);
 struct build_id_text build_id_text(const struct build_id *id);

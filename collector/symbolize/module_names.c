@@ -44,6 +44,16 @@ void module_names_open(struct module_names *names, struct debuginfod *debuginfod
     }
 }
 
+void module_names_find_symbols(struct module_names *names, const struct naming *namings,
+                               size_t count, struct symbol *symbols)
+{
+    Elf *files[] = {module_elf(names->module), module_debug_elf(names->module),
+                    image_elf(&names->mini)};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        symbol_table_search(files[i], files[0], namings, count, symbols);
+    }
+}
+
 static bool search_dwarf(struct module_names *names, const struct dwarf_view *view,
                          const struct symbol *symbols, struct lookup *lookup)
 {

@@ -34,6 +34,9 @@ struct module_names {
 
 /* May download. Afterwards module_debug_elf gives what was downloaded. */
 void module_names_open(struct module_names *names, struct debuginfod *debuginfod);
+/* As symbol_table_search, in each of the files. */
+void module_names_find_symbols(struct module_names *names, const struct naming *namings,
+                               size_t count, struct symbol *symbols);
 /* As inlines_find and folded_settle, from the module's DWARF if it has any. The DWARF is freed
  * before it returns. */
 void module_names_find_inlines(struct module_names *names, const struct symbol *symbols,

@@ -49,16 +49,6 @@ static struct module_names *names_of(struct symbolizer *symbolizer, uint32_t mod
     return &symbolizer->names.items[module_id];
 }
 
-static void search_tables(struct module_names *names, const struct naming *namings, size_t count,
-                          struct symbol *symbols)
-{
-    Elf *files[] = {module_elf(names->module), module_debug_elf(names->module),
-                    image_elf(&names->mini)};
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        symbol_table_search(files[i], files[0], namings, count, symbols);
-    }
-}
-
 static void name_stub(struct module_names *names, struct lookup *lookup, size_t index)
 {
     struct plt_target target;
@@ -67,7 +57,7 @@ static void name_stub(struct module_names *names, struct lookup *lookup, size_t 
     }
     struct symbol symbol = {.name = target.name};
     if (!symbol.name) {
-        search_tables(names, &(struct naming){.address = target.resolver}, 1, &symbol);
+        module_names_find_symbols(names, &(struct naming){.address = target.resolver}, 1, &symbol);
     }
     if (symbol.name) {
         char *name = string_format("%s@plt", symbol.name);
@@ -87,7 +77,7 @@ static void name_vdso_body(struct module_names *names, struct lookup *lookup, si
         uint64_t entry = starts.addresses.items[i];
         struct symbol symbol = {0};
         if (arch->is_jump_to(image_bytes_at(&names->module->file.image, entry), body - entry)) {
-            search_tables(names, &(struct naming){.address = entry}, 1, &symbol);
+            module_names_find_symbols(names, &(struct naming){.address = entry}, 1, &symbol);
         }
         if (symbol.name) {
             lookup_set_function(lookup, index, symbol.name);
@@ -162,7 +152,7 @@ static void name_from_tables(struct module_names *names, struct debuginfod *debu
 {
     module_names_open(names, debuginfod);
     struct symbol *symbols = memory_new(lookup->count, sizeof *symbols);
-    search_tables(names, lookup->namings, lookup->count, symbols);
+    module_names_find_symbols(names, lookup->namings, lookup->count, symbols);
     module_names_find_inlines(names, symbols, lookup);
     name_functions(names, symbols, lookup);
     free(symbols);

@@ -9,7 +9,7 @@ from support.product import PROFILE, ROOT, run
 
 pytestmark = pytest.mark.unsanitized("runs only --help")
 
-VERBS = ["flame", "fold", "export", "report", "diff", "compare", "doctor", "softirqs",
+VERBS = ["flame", "fold", "export", "report", "annotate", "diff", "compare", "doctor", "softirqs",
          "experiment"]
 COMPLETE = """
 source "$1"; shift

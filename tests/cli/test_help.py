@@ -6,7 +6,7 @@ import pytest
 
 from support.product import run
 
-VERBS = ["flame", "fold", "export", "report", "diff", "compare", "doctor", "softirqs",
+VERBS = ["flame", "fold", "export", "report", "annotate", "diff", "compare", "doctor", "softirqs",
          "experiment"]
 
 

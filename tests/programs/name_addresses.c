@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static void print_naming(const struct profile *profile, const struct frame_list *list,
                          const struct naming *naming)
@@ -26,15 +25,6 @@ static void add_sample(struct profile *profile, uint32_t frame)
     profile_add(profile, (struct row){.stack = stack}, (struct value){1, 1}, &err);
 }
 
-static size_t parse_build_id(const char *digits, uint8_t *bytes, size_t capacity)
-{
-    size_t size = 0;
-    for (; size < capacity && strlen(digits) >= 2; digits += 2) {
-        bytes[size++] = (uint8_t)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
-    }
-    return size;
-}
-
 int main(int count, char **arguments)
 {
     if (count < 2) {
@@ -44,9 +34,11 @@ int main(int count, char **arguments)
     for (char line[64]; fgets(line, sizeof line, stdin);) {
         ARRAY_PUSH(namings, (struct naming){.address = strtoull(line, NULL, 16)});
     }
-    uint8_t id[32];
-    struct mapped_file file = {.path = arguments[1], .start = (uint64_t)1 << 46, .build_id = id};
-    file.build_id_size = count > 2 ? parse_build_id(arguments[2], id, sizeof id) : 0;
+    struct build_id id = build_id_parse(count > 2 ? arguments[2] : "");
+    struct mapped_file file = {.path = arguments[1],
+                               .start = (uint64_t)1 << 46,
+                               .build_id = id.bytes,
+                               .build_id_size = id.size};
 
     struct module_set *set = module_set_new(MODULES_RECORDED);
     struct profile *profile = profile_new();

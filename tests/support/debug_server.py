@@ -5,6 +5,7 @@ import ctypes.util
 import http.server
 import threading
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
@@ -18,12 +19,17 @@ def client_of(port):
             "DEBUGINFOD_CACHE_PATH": Path("cache").resolve()}
 
 
-@contextlib.contextmanager
 def serving(find):
     """`find` takes a build id and gives a file or None. Yields the variables for a client."""
+    return serving_each(lambda build_id, _: find(build_id))
+
+
+@contextlib.contextmanager
+def serving_each(find):
+    """As serving, but `find` also takes "debuginfo", "executable" or "source"."""
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            file = find(self.path.split("/")[2])
+            file = find(*unquote(self.path).split("/")[2:4])
             body = Path(file).read_bytes() if file else b""
             self.send_response(200 if file else 404)
             self.send_header("Content-Length", len(body))

@@ -7,6 +7,14 @@
 #include "collector/arch/aarch64/prologue_analysis.h"
 #include "collector/arch/aarch64/stubs.h"
 
+#include <capstone/capstone.h>
+
+static uint8_t instruction_length(const uint8_t *code)
+{
+    (void)code;
+    return sizeof(uint32_t);
+}
+
 const struct arch ARCH_AARCH64 = {
     .name = "aarch64",
     .elf_machine = EM_AARCH64,
@@ -36,6 +44,10 @@ const struct arch ARCH_AARCH64 = {
 
     .go_entry_points = {"_rt0_arm64_linux", "main"},
     .go_rule = a64_go_rule,
+
+    .capstone_arch = CS_ARCH_ARM64,
+    .capstone_mode = CS_MODE_LITTLE_ENDIAN,
+    .instruction_length = instruction_length,
 
     .irelative_relocation = R_AARCH64_IRELATIVE,
     .read_plt_stub = a64_read_plt_stub,

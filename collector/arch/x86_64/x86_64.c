@@ -8,6 +8,13 @@
 #include "collector/arch/x86_64/registers.h"
 #include "collector/arch/x86_64/stubs.h"
 
+#include <capstone/capstone.h>
+
+static uint8_t instruction_length(const uint8_t *code)
+{
+    return x86_decode(code).length;
+}
+
 const struct arch ARCH_X86_64 = {
     .name = "x86_64",
     .elf_machine = EM_X86_64,
@@ -38,6 +45,10 @@ const struct arch ARCH_X86_64 = {
 
     .go_entry_points = {"_rt0_amd64_linux", "_rt0_amd64"},
     .go_rule = x86_go_rule,
+
+    .capstone_arch = CS_ARCH_X86,
+    .capstone_mode = CS_MODE_64,
+    .instruction_length = instruction_length,
 
     .irelative_relocation = R_X86_64_IRELATIVE,
     .read_plt_stub = x86_read_plt_stub,
