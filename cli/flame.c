@@ -25,6 +25,7 @@ static const struct flag flags[] = {
     {"reverse", 0, NULL, "put the sampled functions at the root, and their callers beyond"},
     {"inverted", 0, NULL, "draw an icicle, with the root at the top"},
     {"flamechart", 0, NULL, "keep the order of time, or of the lines, and merge only neighbours"},
+    {"interpreter", 0, NULL, "also draw the own frames of Python's, Java's or node's engine"},
     {"no-embed", 0, NULL, "leave the profile out, and keep only what is drawn"},
     {"annotate", 0, NULL, "also embed the source and the instructions of the hottest functions"},
     SOURCE_FLAG,
@@ -112,6 +113,7 @@ static bool read_options(const struct arguments *arguments, struct svg_options *
         .reversed = arguments_has(arguments, "reverse"),
         .inverted = arguments_has(arguments, "inverted"),
         .chart = arguments_has(arguments, "flamechart"),
+        .with_interpreter = arguments_has(arguments, "interpreter"),
         .no_embed = arguments_has(arguments, "no-embed"),
         .negate = arguments_has(arguments, "negate"),
     };

@@ -73,3 +73,12 @@ struct frame frame_label_parse(struct profile *profile, struct span label)
     frame.name = profile_intern(profile, label.bytes, label.length);
     return frame;
 }
+
+const char *frame_runtime_word(enum frame_kind kind)
+{
+    static const char *const words[FRAME_KINDS] = {[FRAME_PYTHON] = "python",
+                                                   [FRAME_JAVA] = "java",
+                                                   [FRAME_JAVASCRIPT] = "javascript",
+                                                   [FRAME_INTERPRETER] = "interpreter"};
+    return words[kind];
+}

@@ -13,3 +13,7 @@
 void frame_label_add(const struct profile *profile, const struct frame *frame, struct text *label);
 /* The frame that has this label. The name is taken as it is written. */
 struct frame frame_label_parse(struct profile *profile, struct span label);
+
+/* "python", "java", "javascript" or "interpreter", as KIND in the viewer's profile.js has them.
+ * NULL for a kind that is no runtime's. */
+const char *frame_runtime_word(enum frame_kind kind);

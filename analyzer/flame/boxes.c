@@ -77,7 +77,9 @@ static void write_data(const struct box_writer *writer, const struct box *box)
     } else if (!writer->picture->options.no_embed) {
         return;
     }
-    if (box->kind == FRAME_USER && box->module[0] == '[') {
+    if (frame_runtime_word(box->kind)) {
+        fprintf(writer->stream, " data-runtime=\"%s\"", frame_runtime_word(box->kind));
+    } else if (box->kind == FRAME_USER && box->module[0] == '[') {
         fputs(" data-module=\"", writer->stream);
         markup_write(box->module, writer->stream);
         fputc('"', writer->stream);
@@ -192,7 +194,7 @@ void boxes_write(const struct picture *picture, const uint32_t *colours, int top
     fputs("\" data-unit=\"", stream);
     markup_write(profile_event(picture_profile(picture))->unit.name, stream);
     fprintf(stream, "\"%s%s>\n", options->reversed ? " data-reversed=\"true\"" : "",
-            picture->tree.omitted ? " data-omitted=\"true\"" : "");
+            picture->tree.omitted || picture->folded ? " data-omitted=\"true\"" : "");
 
     struct box_writer writer = {
         .picture = picture,

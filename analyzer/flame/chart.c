@@ -97,7 +97,10 @@ static void list_frames(struct chart_builder *builder, uint32_t stack)
 {
     builder->frames.count = 0;
     for (; stack != STACK_EMPTY; stack = builder->profile->stacks.items[stack].parent) {
-        ARRAY_PUSH(builder->frames, builder->profile->stacks.items[stack].frame);
+        if (!builder->source->folded ||
+            profile_leaf(builder->profile, stack)->kind != FRAME_INTERPRETER) {
+            ARRAY_PUSH(builder->frames, builder->profile->stacks.items[stack].frame);
+        }
     }
     uint32_t *frames = builder->frames.items;
     size_t count = builder->frames.count;

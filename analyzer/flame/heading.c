@@ -78,6 +78,11 @@ static void compose_lines(struct heading *heading, const struct picture *picture
     if (picture->options.chart) {
         add_line(heading, "note", "", chart_caveat(picture_profile(picture)));
     }
+    if (picture->folded) {
+        /* A page that has the whole profile has a switch in place of this line. */
+        add_line(heading, picture->options.no_embed || picture->options.chart ? "note" : "folded",
+                 "", "The interpreter's own frames are folded into their callers.");
+    }
     add_line(heading, "note", "", picture->options.note);
 }
 

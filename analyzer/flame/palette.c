@@ -2,6 +2,7 @@
 
 #include "analyzer/flame/likely_kernel.h"
 #include "analyzer/flame/markup.h"
+#include "model/frame_label.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@ static const struct ramp FLAME = {0xf47850, 0xfbc650};
 static const struct ramp RED = {0xee6c68, 0xf79a8c};
 static const struct ramp ORANGE = {0xf0943c, 0xf9b860};
 static const struct ramp YELLOW = {0xdcc84a, 0xf0e274};
+static const struct ramp LEMON = {0xdce05c, 0xf0f09c};
 static const struct ramp GREEN = {0x5cc47c, 0xa4de7c};
 static const struct ramp AQUA = {0x58c8c4, 0x90e2dc};
 static const struct ramp TEAL = {0x62c4c0, 0x9ce0cc};
@@ -23,12 +25,18 @@ const struct ramp RAMP_SHRANK = {0xb0d4f7, 0x4a98ec};
 
 #define KERNEL "_\\[k\\]$"
 #define COMPILED "compiled\\]$"
+#define PYTHON "\\[python\\]$"
+#define JAVA "\\[java\\]$"
+#define JAVASCRIPT "\\[javascript\\]$"
 #define JAVA_METHOD "^[a-z0-9_L]+(/[a-z0-9_]+)*/[A-Z][A-Za-z0-9_$]*[:.]"
 #define JAVA_PACKAGE "^L?(java|javax|jdk|sun|com|org|net|io)[./]"
 
 const struct palette palettes[] = {
     {"kernel",
      {{KERNEL, &FLAME, LEGEND_KERNEL},
+      {PYTHON, &GREEN, "Python"},
+      {JAVA, &TEAL, "Java"},
+      {JAVASCRIPT, &LEMON, "JavaScript"},
       {COMPILED "|\\[interpreted\\]$|" JAVA_METHOD, &TEAL, "Java or JIT"},
       {"", &BLUE, LEGEND_USER}}},
     {"hot", {{"", &FLAME, NULL}}},
@@ -39,12 +47,12 @@ const struct palette palettes[] = {
     {"java",
      {{KERNEL, &ORANGE, LEGEND_KERNEL},
       {"\\[inlined\\]$", &AQUA, "Inlined Java"},
-      {COMPILED "|\\[interpreted\\]$|:::|" JAVA_PACKAGE, &GREEN, "Java"},
+      {JAVA "|" COMPILED "|\\[interpreted\\]$|:::|" JAVA_PACKAGE, &GREEN, "Java"},
       {"::", &YELLOW, "C++"},
       {"", &RED, "Native"}}},
     {"js",
      {{KERNEL, &ORANGE, LEGEND_KERNEL},
-      {"/.*" COMPILED "|\\.[cm]?[jt]s", &GREEN, "JavaScript"},
+      {JAVASCRIPT "|/.*" COMPILED "|\\.[cm]?[jt]s", &GREEN, "JavaScript"},
       {"::", &YELLOW, "C++"},
       {COMPILED "|:", &AQUA, "Built-in"},
       {"", &RED, "Native"}}},
@@ -140,6 +148,8 @@ static uint32_t choose_colour(struct painter *painter, const struct box *box)
     if (box->kind == FRAME_KERNEL ||
         (painter->likely_kernel && painter->likely_kernel[box->frame])) {
         text_add_string(&painter->subject, "_[k]");
+    } else if (frame_runtime_word(box->kind)) {
+        text_add_format(&painter->subject, "[%s]", frame_runtime_word(box->kind));
     } else if (box->module[0] == '[') {
         text_add_string(&painter->subject, box->module);
     }

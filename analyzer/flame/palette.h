@@ -13,9 +13,9 @@ struct ramp {
 };
 
 struct shade {
-    /* Tried on the name, followed by "_[k]" in the kernel, and elsewhere by a module that is no
-     * file, such as "[compiled]". Only syntax that POSIX extended expressions share with
-     * JavaScript's. The last shade of a palette has "". */
+    /* Tried on the name, followed by "_[k]" in the kernel, by a runtime's word such as "[java]",
+     * and elsewhere by a module that is no file, such as "[compiled]". Only syntax that POSIX
+     * extended expressions share with JavaScript's. The last shade of a palette has "". */
     const char *pattern;
     const struct ramp *ramp;
     const char *legend; /* or NULL */

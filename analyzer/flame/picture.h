@@ -17,6 +17,7 @@ struct picture {
     int side_count;
     const struct diff_colours *diff_colours; /* NULL unless the graph is differential */
     bool by_state; /* boxes are coloured by what their threads did, and not by the palette */
+    bool folded;   /* there are frames of an interpreter, and they are not drawn */
     struct tree tree;
     struct painter painter;
 };

@@ -52,6 +52,7 @@ static void set_look(json_t *settings, const struct svg_options *options)
     json_object_set_new(settings, "fontSize", json_real(options->font_size));
     json_object_set_new(settings, "rowHeight", json_integer(options->row_height));
     json_object_set_new(settings, "reversed", json_boolean(options->reversed));
+    json_object_set_new(settings, "withInterpreter", json_boolean(options->with_interpreter));
     json_object_set_new(settings, "inverted", json_boolean(options->inverted));
 
     double pixels = options->minimum_unit == SVG_MINIMUM_PIXELS ? options->minimum : 0;
@@ -65,7 +66,7 @@ static void set_origin(json_t *settings, const struct picture *picture)
     const struct profile *profile = picture_profile(picture);
     bool from_boxes = picture->options.no_embed || picture->options.chart;
     bool timed = !picture->diff_colours && !from_boxes;
-    bool partial = from_boxes && picture->tree.omitted;
+    bool partial = from_boxes && (picture->tree.omitted || picture->folded);
     partial |= picture->sides[0]->quality.lower_bounds || profile->quality.lower_bounds;
     json_object_set_new(settings, "unit", text_json(profile_event(profile)->unit.name));
     json_object_set_new(settings, "offCpu", json_boolean(event_is_wait(profile_event(profile))));

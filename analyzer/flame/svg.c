@@ -62,14 +62,27 @@ static void fill_defaults(struct picture *picture)
     }
 }
 
+static bool has_interpreter(const struct profile *profile)
+{
+    for (size_t i = 0; profile && i < profile->frames.count; i++) {
+        if (profile->frames.items[i].kind == FRAME_INTERPRETER) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void build_tree(struct picture *picture)
 {
     const struct svg_options *options = &picture->options;
     double pixel = 1.0 / (options->width - 2 * PICTURE_MARGIN);
+    picture->folded = !options->with_interpreter &&
+                      (has_interpreter(picture->sides[0]) || has_interpreter(picture->sides[1]));
     struct tree_source source = {
         .sides = {picture->sides[0], picture->sides[1]},
         .first_names = picture->diff_colours ? picture->diff_colours->before_names : NULL,
         .reversed = options->reversed,
+        .folded = picture->folded,
         .with_states = picture->by_state,
         .narrowest = USUAL_MINIMUM * pixel,
     };

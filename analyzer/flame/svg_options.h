@@ -39,7 +39,8 @@ struct svg_options {
     bool inverted; /* an icicle */
     bool chart;    /* left to right is time; not for a differential graph */
     bool no_embed;
-    bool negate; /* swaps the colours of a differential graph */
+    bool with_interpreter; /* draws an interpreter's own frames too */
+    bool negate;           /* swaps the colours of a differential graph */
     /* Of the repeats that the two sides were merged from; NULL compares the sides. */
     const struct comparison *comparison;
     struct json_t *annotations; /* an array of annotation_json, or NULL */

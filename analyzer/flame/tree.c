@@ -23,6 +23,7 @@ struct side {
     const struct profile *profile;
     uint32_t first_entry;
     uint32_t *symbols; /* by frame */
+    uint32_t *drawn;   /* by stack: itself, or the nearest caller that is not folded; or NULL */
 };
 
 /* A box whose children are not known yet. */
@@ -83,6 +84,21 @@ static void add_states(struct state_weights *sum, const struct state_weights *mo
     }
 }
 
+static uint32_t *find_drawn_stacks(const struct profile *profile)
+{
+    uint32_t *drawn = memory_new(profile->stacks.count, sizeof *drawn);
+    for (uint32_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
+        bool folded = profile_leaf(profile, stack)->kind == FRAME_INTERPRETER;
+        drawn[stack] = folded ? drawn[profile->stacks.items[stack].parent] : stack;
+    }
+    return drawn;
+}
+
+static uint32_t drawn_stack(const struct side *side, uint32_t stack)
+{
+    return side->drawn ? side->drawn[stack] : stack;
+}
+
 static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
 {
     int side = builder->side_count > 1 && entry >= builder->sides[1].first_entry;
@@ -120,7 +136,8 @@ static void advance(struct builder *builder, uint32_t entry)
             add_child(builder, child, child - side->first_entry);
         }
     } else if (cursor != STACK_EMPTY) {
-        builder->entries[entry].cursor = side->profile->stacks.items[cursor].parent;
+        builder->entries[entry].cursor =
+            drawn_stack(side, side->profile->stacks.items[cursor].parent);
         add_child(builder, entry, cursor);
     }
 }
@@ -153,11 +170,14 @@ static void enter_side(struct builder *builder, const struct side *side)
             continue;
         }
         if (builder->source->reversed) {
-            entry->cursor = stack;
+            entry->cursor = drawn_stack(side, stack);
             advance(builder, side->first_entry + stack);
-        } else {
-            struct entry *parent = &entries[profile->stacks.items[stack].parent];
-            value_add(&parent->count, entry->count);
+            continue;
+        }
+        uint32_t caller = profile->stacks.items[stack].parent;
+        value_add(&entries[caller].count, entry->count);
+        if (drawn_stack(side, stack) == stack) {
+            struct entry *parent = &entries[drawn_stack(side, caller)];
             entry->next = parent->cursor;
             parent->cursor = side->first_entry + stack;
         }
@@ -254,6 +274,7 @@ static void builder_start(struct builder *builder, const struct tree_source *sou
         builder->sides[side].profile = source->sides[side];
         builder->sides[side].first_entry = (uint32_t)entry_count;
         entry_count += source->sides[side]->stacks.count;
+        builder->sides[side].drawn = source->folded ? find_drawn_stacks(source->sides[side]) : NULL;
         number_symbols(builder, side);
     }
     builder->entries = memory_new(entry_count, sizeof *builder->entries);
@@ -266,6 +287,7 @@ static void builder_release(struct builder *builder)
 {
     for (int side = 0; side < builder->side_count; side++) {
         free(builder->sides[side].symbols);
+        free(builder->sides[side].drawn);
     }
     free(builder->entries);
     free(builder->states);

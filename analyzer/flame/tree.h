@@ -29,6 +29,7 @@ struct tree_source {
     const char *const *first_names;
     bool reversed;    /* the sampled functions are at the root, and their callers beyond */
     bool with_states; /* of one side */
+    bool folded; /* an interpreter's own frames are left out, and their callers keep their time */
     double narrowest; /* from 0 to 1 */
 };
 

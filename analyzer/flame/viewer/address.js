@@ -8,6 +8,7 @@
  * @property {string} zoom a node's id, from Tree.idOf
  * @property {string} root "callers" or "callees"
  * @property {string} shape "flame" or "icicle"
+ * @property {string} interpreter "fold" or "show"
  * @property {string} threads "named", "merged" or "apart"
  * @property {string} thread a thread's id, or ""
  * @property {string} cpu
@@ -24,6 +25,7 @@ const ALLOWED = {
   case: /^(match|ignore)$/,
   root: /^(callers|callees)$/,
   shape: /^(flame|icicle)$/,
+  interpreter: /^(fold|show)$/,
   threads: /^(named|merged|apart)$/,
   thread: /^\d+$/,
   cpu: /^\d+$/,
@@ -45,6 +47,7 @@ export function defaultView(settings) {
     zoom: "",
     root: settings.reversed ? "callees" : "callers",
     shape: settings.inverted ? "icicle" : "flame",
+    interpreter: settings.withInterpreter ? "show" : "fold",
     threads: "named",
     thread: "",
     cpu: "",

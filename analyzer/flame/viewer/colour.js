@@ -1,6 +1,6 @@
 /** The colours of boxes, from the tables of analyzer/flame/palette.c. */
 
-import { KIND } from "./profile.js";
+import { KIND, RUNTIME_WORDS } from "./profile.js";
 import { stateWeights } from "./states.js";
 
 /** @typedef {import("./settings.js").Ramp} Ramp */
@@ -125,7 +125,8 @@ export class Painter {
     }
     let colour = this.known.get(frame);
     if (!colour) {
-      const mark = this.likelyKernel.has(key) ? "_[k]" : module.startsWith("[") ? module : "";
+      const origin = RUNTIME_WORDS.has(kind) ? `[${RUNTIME_WORDS.get(kind)}]` : module;
+      const mark = this.likelyKernel.has(key) ? "_[k]" : origin.startsWith("[") ? origin : "";
       const subject = kind === KIND.kernel ? key : key + mark;
       const shade = this.shades.find(({ test }) => test.test(subject)) ?? this.shades[0];
       colour = rampColour(shade.ramp, (hash ^ (hash >>> 13) ^ (hash >>> 24)) & 255);

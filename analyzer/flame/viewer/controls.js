@@ -8,7 +8,7 @@ import { percent } from "./text.js";
 /** @typedef {(change: Partial<View>, replace?: boolean) => void} Go */
 
 /** These change what a path in the tree means. */
-const ENDS_ZOOM = ["root", "threads"];
+const ENDS_ZOOM = ["root", "interpreter", "threads"];
 
 /** Buttons and lists say in `data-view` which part of the view they set. */
 function viewControls() {
@@ -85,6 +85,7 @@ export function startControls(scene, go) {
   byId("threads").hidden = !named && threads.length < 2;
   byId("widths").hidden = !scene.settings.diff;
   byId("of-changes").hidden = !scene.settings.diff;
+  byId("interpreter").hidden = !scene.folded;
   byId("root").hidden = !scene.reversible;
   for (const { element, name } of viewControls()) {
     element.addEventListener(element.localName === "select" ? "change" : "click", () => {

@@ -6,6 +6,10 @@ import { hashText } from "./text.js";
 export const KIND = {
   user: 0, kernel: 1, command: 2, marker: 3, python: 4, java: 5, javascript: 6, interpreter: 7,
 };
+/** The words of frame_runtime_word, by kind. */
+export const RUNTIME_WORDS = new Map(
+  Object.entries(KIND).filter(([, kind]) => kind >= KIND.python && kind <= KIND.interpreter)
+    .map(([word, kind]) => [kind, word]));
 const LARGE_ROW_COUNT = 20000;
 
 /**
@@ -105,6 +109,8 @@ export class Profile {
     this.wholeWeight = this.weight.reduce((sum, weight) => sum + weight, 0);
     this.log = sides.length === 1 && sides[0].log?.count ? sides[0].log : null;
 
+    /** @type {Profile | null} the one with every frame, if this one has some folded away */
+    this.unfolded = null;
     this.starts = new Int32Array(this.rowCount + 1);
     /** Frames, and beside them their symbols. */
     this.path = sides[1] ? new Int32Array(sides[0].path.length + sides[1].path.length) :

@@ -1,6 +1,6 @@
 /** Rebuilds the stacks of a graph that carries no profile from its boxes. */
 
-import { KIND, emptyColumns } from "./profile.js";
+import { KIND, RUNTIME_WORDS, emptyColumns } from "./profile.js";
 
 /** @typedef {import("./profile.js").Side} Side */
 /** @typedef {import("./profile.js").Frame} Frame */
@@ -27,7 +27,9 @@ function readBox(element, countName) {
   const key = title.slice(0, open);
   const marked = element.getAttribute("data-kind");
   const kernel = key.endsWith("_[k]");
-  const plainKind = kernel ? KIND.kernel : KIND.user;
+  const runtime = element.getAttribute("data-runtime");
+  const [runtimeKind] = [...RUNTIME_WORDS].find(([, word]) => word === runtime) ?? [KIND.user];
+  const plainKind = kernel ? KIND.kernel : runtimeKind;
   /** @param {string} name */
   const bySide = (name) => (element.getAttribute(name) ?? count).split(" ").map(Number);
   return {

@@ -1,6 +1,7 @@
 /** Everything that follows from a view. A change of view redoes only what depends on it. */
 
 import { Painter } from "./colour.js";
+import { foldInterpreter } from "./interpreter.js";
 import { Search } from "./search.js";
 import { Threads } from "./threads.js";
 import { profileDuring } from "./time_choice.js";
@@ -18,6 +19,7 @@ export class Scene {
     this.settings = settings;
     this.painter = new Painter(settings);
     this.threads = new Threads(profile);
+    this.folded = foldInterpreter(profile);
     this.view = this.possible(view);
     this.tree = this.newTree();
     this.search = this.newSearch();
@@ -56,7 +58,8 @@ export class Scene {
 
   newTree() {
     const { threads, view, settings } = this;
-    const profile = profileDuring(threads.profile, view.time, settings);
+    const whole = view.interpreter === "fold" && this.folded ? this.folded : threads.profile;
+    const profile = profileDuring(whole, view.time, settings);
     return new Tree(threads, view, profile, settings.chart);
   }
 
@@ -90,7 +93,7 @@ export class Scene {
     this.view = this.possible(view);
     /** @param {(keyof View)[]} names */
     const changed = (...names) => names.some((name) => old[name] !== this.view[name]);
-    if (changed("root", "threads", "thread", "cpu", "time")) {
+    if (changed("root", "interpreter", "threads", "thread", "cpu", "time")) {
       this.tree = this.newTree();
     }
     if (this.search.tree !== this.tree || changed("s", "case")) {

@@ -77,8 +77,13 @@ export class Search {
       this.matchAliases(aliases.find((names) => names.includes(query)) ?? []);
     }
     this.active = query !== "" && !this.fault && !this.group?.unavailable;
+    /** Some rows count only for a frame that is folded away. */
+    this.findsFolded = false;
     if (this.active) {
       this.followRows();
+    }
+    if (this.active && !this.group && profile.unfolded) {
+      this.followFolded(profile.unfolded);
     }
   }
 
@@ -146,6 +151,22 @@ export class Search {
           earliest++;
         }
         reach[row] = reversed ? end - earliest : last - first + 1;
+      }
+    }
+  }
+
+  /**
+   * The matched share is the same whether or not the interpreter is folded.
+   * @param {import("./profile.js").Profile} unfolded
+   */
+  followFolded({ starts, path, symbolPath, frames }) {
+    const { roles, holds } = this;
+    for (const row of this.tree.anyTime) {
+      for (let at = starts[row] + 1; !holds[row] && at < starts[row + 1]; at++) {
+        if (roles[symbolPath[at]] === ROLE.enters && frames[path[at]].kind === KIND.interpreter) {
+          holds[row] = 1;
+          this.findsFolded = true;
+        }
       }
     }
   }

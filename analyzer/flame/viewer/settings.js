@@ -55,6 +55,7 @@ import { byId } from "./elements.js";
  * @property {boolean} chart left to right is time
  * @property {boolean} reversed
  * @property {boolean} inverted
+ * @property {boolean} withInterpreter an interpreter's own frames are shown at first
  * @property {boolean} partial narrow frames are missing, so what is found is a lower bound
  */
 

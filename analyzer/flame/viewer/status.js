@@ -16,8 +16,8 @@ export function showHeading({ lines, legend, colours }) {
     link.setAttribute("href", back.getAttribute("href") ?? "");
     byId("masthead").append(link);
   }
-  // On the page a switch sets the widths, and says so itself.
-  for (const { role, text } of lines.filter((line) => line.role !== "widths")) {
+  // On the page, switches set the widths and fold the interpreter, and say so themselves.
+  for (const { role, text } of lines.filter((line) => !["widths", "folded"].includes(line.role))) {
     const parent = role.endsWith("title") ? "masthead" : "lines";
     byId(parent).append(html(role === "title" ? "h1" : "p", role, text));
   }
@@ -83,6 +83,7 @@ function matchedText(scene) {
     ` (${size})`,
     ...(busy >= 0 ? [", ", html("b", "", percent(busy)), " of busy time"] : []),
     ...(focus.parent ? [", ", matchedShare(scene, focus, unseen), " of the zoom"] : []),
+    search.findsFolded ? html("span", "faint", " \u00b7 with the interpreter's folded frames") : "",
     remark && html("span", "faint", ` \u00b7 ${remark}`),
   ];
 }

@@ -61,11 +61,11 @@ export class Threads {
 
   /**
    * Puts the right frame at the row's root, and returns the index at which the row then starts.
+   * @param {import("./profile.js").Profile} profile ours, or one with the same rows
    * @param {number} row
    * @param {string} mode "named", "merged" or "apart"
    */
-  arrange(row, mode) {
-    const { profile } = this;
+  arrange(profile, row, mode) {
     const command = this.commands[row];
     const code = profile.starts[row] + (command >= 0 ? 2 : 1);
     const root = mode === "apart" ? this.threadFrame(row) : command;

@@ -139,6 +139,10 @@ function changeFigures({ settings, tree, painter }, node) {
  * @param {TreeNode} node
  */
 function kindOf({ settings }, { frame, inlined, symbol }) {
+  const phrases = new Map([
+    [KIND.kernel, " in the kernel"], [KIND.python, " in Python"], [KIND.java, " in Java"],
+    [KIND.javascript, " in JavaScript"], [KIND.interpreter, " of the interpreter"],
+  ]);
   if (!frame) {
     return "The whole graph";
   }
@@ -147,7 +151,7 @@ function kindOf({ settings }, { frame, inlined, symbol }) {
   }
   return [
     settings.nameType.replace(/:\s*$/, ""),
-    frame.kind === KIND.kernel ? " in the kernel" : "",
+    phrases.get(frame.kind) ?? "",
     inlined ? ", inlined into its caller" : "",
     symbol?.formerName ? `; before, ${symbol.formerName}` : "",
   ].join("");

@@ -74,7 +74,7 @@ export class Tree {
     for (let row = 0; row < profile.rowCount; row++) {
       if (profile.tid[row] === (tid ?? profile.tid[row]) &&
           profile.cpu[row] === (cpu ?? profile.cpu[row])) {
-        this.firsts[row] = threads.arrange(row, view.threads);
+        this.firsts[row] = threads.arrange(profile, row, view.threads);
         anyTime[count++] = row;
       }
     }

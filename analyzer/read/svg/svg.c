@@ -152,6 +152,12 @@ static void take_our_data(struct reader *reader, struct element *element, const 
     } else if (attribute_is(attributes, "data-kind", "marker")) {
         element->box.frame.kind = FRAME_MARKER;
     }
+    const char *runtime = xml_attribute(attributes, "data-runtime");
+    for (enum frame_kind kind = 0; runtime && kind < FRAME_KINDS; kind++) {
+        if (frame_runtime_word(kind) && strcmp(runtime, frame_runtime_word(kind)) == 0) {
+            element->box.frame.kind = kind;
+        }
+    }
     const char *module = xml_attribute(attributes, "data-module");
     element->box.frame.module = module ? profile_intern_string(reader->profile, module) : 0;
     element->box.frame.inlined = attribute_is(attributes, "data-kind", "inlined");
