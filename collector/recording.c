@@ -1,9 +1,11 @@
 #include "collector/recording.h"
 
+#include "collector/arch/supported/supported.h"
 #include "collector/coverage/event_counts.h"
 #include "collector/host/clock.h"
 #include "collector/host/online_cpus.h"
 #include "collector/perf/event_rate.h"
+#include "model/host_facts.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -214,6 +216,15 @@ static bool kernel_tells_preemption(void)
     return uname(&system) != 0 || strverscmp(system.release, "4.17") >= 0;
 }
 
+static bool is_masked_with_interrupts(const struct event *event, const struct facts *facts)
+{
+    const char *needed = arch_of_host()->pmu_nmi_option;
+    const char *options = facts_get(facts, FACT_BOOT_OPTIONS);
+    bool pmu_is_masked = needed && !(options && strstr(options, needed));
+    return event_is_clock(event) ||
+           (pmu_is_masked && (event->kind == EVENT_CYCLES || event->kind == EVENT_INSTRUCTIONS));
+}
+
 static void add_notes(const struct recording_source *source, struct profile *profile)
 {
     for (size_t i = 0; i < source->warnings->list.count; i++) {
@@ -222,7 +233,7 @@ static void add_notes(const struct recording_source *source, struct profile *pro
     }
     if (source->event->attr.exclude_kernel) {
         profile_note(profile, "Time in the kernel is left out: shares are of user time.");
-    } else if (event_is_clock(&source->event->type)) {
+    } else if (is_masked_with_interrupts(&source->event->type, &profile->facts)) {
         profile_note(profile,
                      "%s cannot see code that runs with interrupts off: that time goes to the code "
                      "that turns them on again.",

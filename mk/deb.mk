@@ -1,4 +1,5 @@
-# make deb builds build/flamerig_VERSION_ARCHITECTURE.deb, for the release that it runs on.
+# make deb builds build/flamerig_VERSION_ARCHITECTURE.deb, for the release that it runs on and
+# the processor that CC compiles for.
 
 DEB_TREE := $(BUILD)/deb/debian/flamerig
 
@@ -6,4 +7,4 @@ DEB_TREE := $(BUILD)/deb/debian/flamerig
 deb:
 	$(RM) -r $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(DEB_TREE) PREFIX=/usr
-	scripts/deb.sh $(VERSION) $(BUILD)/deb $(BUILD)
+	CC='$(CC)' scripts/deb.sh $(VERSION) $(BUILD)/deb $(BUILD)

@@ -5,11 +5,17 @@ PREFIX ?= /usr/local
 INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 MANUAL := $(BUILD)/profile.1
 
-# The options come from --help, so the page cannot fall behind the program.
-$(MANUAL): docs/profile.1.in scripts/manual.sh scripts/manual.awk $(PROGRAM)
+# The options come from --help, so the page cannot fall behind the program. A cross build asks a
+# second program, built for this machine.
+IS_NATIVE := $(filter $(shell uname -m)-%,$(shell $(CC) -dumpmachine 2>/dev/null))
+MANUAL_PROGRAM := $(if $(IS_NATIVE),$(PROGRAM),$(BUILD)/native/profile)
+$(BUILD)/native/profile: $(PROGRAM)
+	$(MAKE) CROSS= BUILD=$(@D) PROGRAM=$@ CC=cc AR=ar CFLAGS=-O0 CPPFLAGS= LDFLAGS= $@
+
+$(MANUAL): docs/profile.1.in scripts/manual.sh scripts/manual.awk $(MANUAL_PROGRAM)
 	$(call progress,MAN,$@)
 	$(RM) $@
-	scripts/manual.sh $(abspath $(PROGRAM)) $< >$@
+	scripts/manual.sh $(abspath $(MANUAL_PROGRAM)) $< >$@
 
 .PHONY: install uninstall
 install: all $(MANUAL)

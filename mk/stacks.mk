@@ -69,7 +69,8 @@ $(STACKS)/musl: $(STACKS_SOURCES) fixtures/stacks/middle.c $(STACKS_HEADERS)
 $(STACKS)/clang: $(STACKS_SOURCES) fixtures/stacks/middle.c $(STACKS_HEADERS)
 	@mkdir -p $(@D)
 	clang --target=$$($(STACKS_CC) -dumpmachine) $(filter --sysroot=%,$(STACKS_CC)) \
-		$(STACKS_FLAGS) -fno-omit-frame-pointer -no-integrated-as -o $@ $(filter %.c,$^)
+		$(STACKS_FLAGS) -fno-omit-frame-pointer -fno-optimize-sibling-calls \
+		-no-integrated-as -o $@ $(filter %.c,$^)
 
 $(STACKS)/narrow: fixtures/stacks/narrow.c
 	@mkdir -p $(@D)

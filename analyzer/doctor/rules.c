@@ -19,7 +19,8 @@
 #define PARANOID "<< (kernel.perf_event_paranoid is {PERF_PARANOID})>>"
 #define SOURCE_IS "the clock source is {CLOCK_SOURCE}"
 #define SLOW_CLOCKS "@(hpet|acpi_pm|pit|jiffies|refined-jiffies)"
-#define FAST_CLOCKS "@(tsc|kvm-clock|hyperv_clocksource_tsc_page|arch_sys_counter)"
+#define ARM_CLOCK "arch_sys_counter"
+#define FAST_CLOCKS "@(tsc|kvm-clock|hyperv_clocksource_tsc_page|" ARM_CLOCK ")"
 #define BEFORE_4_15 "@([23].*|4.@([0-9]|1[0-4])?([!0-9]*))"
 #define CLOCK_TIMES "{CLOCK_LIBRARY_NS} ns (a system call: {CLOCK_KERNEL_NS} ns)"
 #define HOOKED "packets pass through netfilter: {NETFILTER_ACTIVE}"
@@ -71,12 +72,15 @@ const struct host_check host_checks[] = {
          SOURCE_IS ", and reading it enters the kernel", &remedy_clock_source},
         {{MATCHES(CLOCK_SOURCE, "tsc"), MATCHES(CLOCK_HYPERVISOR, "xen")}, CHECK_OK,
          SOURCE_IS ", which is fast, but under Xen it can run backwards", &caution_tsc},
+        {{MATCHES(CLOCK_SOURCE, ARM_CLOCK)}, CHECK_OK, SOURCE_IS, NULL},
         {{MATCHES(CLOCK_SOURCE, FAST_CLOCKS)}, CHECK_OK, SOURCE_IS, &caution_tsc},
         {{KNOWN(CLOCK_SOURCE), IS(CLOCK_IN_VDSO, true)}, CHECK_OK, SOURCE_IS, NULL},
         {{KNOWN(CLOCK_SOURCE)}, CHECK_UNKNOWN,
          SOURCE_IS ", and only the running host can show whether the vDSO reads it", NULL})},
 
     {CHECK_VDSO, SUBJECT_CLOCK, RULES(
+        {{IS(CLOCK_IN_VDSO, true), MATCHES(CLOCK_SOURCE, ARM_CLOCK)}, CHECK_OK,
+         "clock_gettime stays in the vDSO: " CLOCK_TIMES, NULL},
         {{IS(CLOCK_IN_VDSO, true)}, CHECK_OK,
          "clock_gettime stays in the vDSO: " CLOCK_TIMES, &caution_tsc},
         {{IS(CLOCK_IN_VDSO, false), MATCHES(CLOCK_SOURCE, "tsc")}, CHECK_WARN,

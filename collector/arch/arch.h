@@ -28,6 +28,8 @@ struct plt_stub {
 struct arch {
     const char *name; /* as uname has it */
     uint16_t elf_machine;
+    /* The boot option without which the PMU's interrupt can be masked. NULL if it never can. */
+    const char *pmu_nmi_option;
 
     /* Registers. The sets have a REGISTER_BIT for each. */
     const struct register_numbers *registers; /* by our number */

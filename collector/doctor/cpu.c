@@ -13,6 +13,7 @@ static const char *const free_mitigations[] = {
     "Mitigation: PTE Inversion*", "Mitigation: __user pointer sanitization",
     "Mitigation: TSX disabled",   "Mitigation: SMT disabled",
     "Mitigation: Microcode*",     "Mitigation: Speculative Store Bypass disabled via prctl",
+    "Mitigation: CSV2",           "Mitigation: CSV2, but not BHB",
 };
 
 static bool is_costly_mitigation(const char *state)
@@ -39,6 +40,8 @@ static void inspect_mitigations(struct inspection *inspection)
         if (name && is_costly_mitigation(fact->value)) {
             const char *method = fact->value + strlen("Mitigation");
             method += strspn(method, ":; ");
+            /* Arm's CSV2 is a property of the processor. What follows it is the kernel's work. */
+            method += fnmatch("CSV2, *", method, 0) == 0 ? strlen("CSV2, ") : 0;
             listing_add(&active, "%s (%.*s)", name, (int)strcspn(method, ";,:"), method);
         }
     }

@@ -1,5 +1,6 @@
 #include "collector/host/identity.h"
 
+#include "collector/host/cpu_model.h"
 #include "model/host_facts.h"
 
 #include <fnmatch.h>
@@ -39,6 +40,7 @@ static const char *const boot_options[] = {
     "nohz*",         "isolcpus=*",    "irqaffinity=*", "threadirqs",
     "rcu_nocbs*",    "preempt=*",     "idle=*",        "*max_cstate=*",
     "*_pstate=*",    "*iommu*",       "init_on_*",     "transparent_hugepage=*",
+    "kpti=*",        "ssbd=*",        "arm64.*",       "irqchip.gicv3_pseudo_nmi=*",
 };
 
 /* A configuration with fewer options is an excerpt, and one without this option, which opens the
@@ -174,8 +176,9 @@ void host_identify(struct host_files *files, struct facts *facts)
     set_if_read(facts, FACT_KERNEL, read_release(files));
     identify_config(read_config(files, facts_get(facts, FACT_KERNEL)), facts);
     identify_boot_options(files, facts);
-    set_if_read(facts, FACT_CPU_MODEL,
-                host_field(host_read_start(files, "proc/cpuinfo"), "model name"));
+    char *model = host_cpu_model(files);
+    set_if_read(facts, FACT_CPU_MODEL, model);
+    free(model);
     set_if_read(facts, FACT_ONLINE_CPUS, host_read(files, "sys/devices/system/cpu/online"));
     set_if_read(facts, FACT_CLOCK_SOURCE,
                 host_read(files, CLOCK_SOURCE_DIRECTORY "/current_clocksource"));

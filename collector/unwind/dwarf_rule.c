@@ -231,6 +231,12 @@ static enum rule_kind read_register(const struct arch *arch, Dwarf_Frame *frame,
     if (number == REGISTER_STACK && term.base == BASE_CFA && !term.loaded && offset == 0) {
         return RULE_COMPACT; /* every step does that */
     }
+    /* Assembly leaves this standing after the epilogue has loaded the link register again. */
+    if (number == REGISTER_INSTRUCTION && arch->link_register != REGISTER_NONE && term.loaded &&
+        term.base == BASE_CFA && rule->cfa.base == REGISTER_STACK && !rule->cfa.loaded &&
+        (int64_t)rule->cfa.offset + offset < 0) {
+        return read_unsaved_return(arch, rule);
+    }
     struct value_location location = {.offset = offset, .base = term.base, .loaded = term.loaded};
     return rule_add_location(rule, number, location) ? RULE_COMPACT : RULE_LIBUNWIND;
 }

@@ -32,7 +32,6 @@ struct libunwind_table {
 
 struct libunwind_stepper {
     const struct arch *arch;
-    bool is_host;
     unw_addr_space_t space;
 };
 
@@ -189,6 +188,11 @@ static void release_function(unw_addr_space_t space, unw_proc_info_t *found, voi
     (void)argument;
 }
 
+bool libunwind_can_step(const struct arch *arch)
+{
+    return arch == arch_of_host() && arch->code_address_mask == UINT64_MAX;
+}
+
 struct libunwind_stepper *libunwind_stepper_new(const struct arch *arch, struct error *err)
 {
     unw_accessors_t accessors = {
@@ -206,8 +210,7 @@ struct libunwind_stepper *libunwind_stepper_new(const struct arch *arch, struct 
     /* Its cache goes by address alone, and ours are those of many processes. */
     unw_set_caching_policy(space, UNW_CACHE_NONE);
     struct libunwind_stepper *stepper = memory_new(1, sizeof *stepper);
-    *stepper =
-        (struct libunwind_stepper){.arch = arch, .is_host = arch == arch_of_host(), .space = space};
+    *stepper = (struct libunwind_stepper){.arch = arch, .space = space};
     return stepper;
 }
 
@@ -253,8 +256,7 @@ struct unwind_step libunwind_step(struct libunwind_stepper *stepper,
     struct context context = {
         .arch = stepper->arch, .table = table, .bias = bias, .stack = stack, .walk = walk};
     unw_cursor_t cursor;
-    if (!stepper->is_host || table->index.count == 0 ||
-        unw_init_remote(&cursor, stepper->space, &context) < 0) {
+    if (table->index.count == 0 || unw_init_remote(&cursor, stepper->space, &context) < 0) {
         return STEP_ENDS(UNWIND_NO_RULE);
     }
     int result = unw_step(&cursor);

@@ -8,7 +8,10 @@ struct libunwind_stepper;
 /* A module's .eh_frame, with the index that libunwind needs and static programs lack. */
 struct libunwind_table;
 
-/* The libunwind that we link knows only the host's processor. For another, no step finds a rule. */
+/* The libunwind that we link knows only the host's processor, and cannot take the signature off a
+ * return address in a copy of the stack. Take no step without asking this. */
+bool libunwind_can_step(const struct arch *arch);
+
 struct libunwind_stepper *libunwind_stepper_new(const struct arch *arch, struct error *err);
 void libunwind_stepper_free(struct libunwind_stepper *stepper);
 

@@ -57,6 +57,11 @@ const struct libunwind_table *tables_libunwind(struct tables *tables)
     return tables->libunwind;
 }
 
+Dwarf_CFI *tables_eh_frame(const struct tables *tables)
+{
+    return tables->eh_frame;
+}
+
 bool tables_have_eh_frame(struct tables *tables, uint64_t address)
 {
     struct rule rule;
@@ -91,6 +96,15 @@ static bool lags_behind(const struct arch *arch, Dwarf_CFI *table, struct code_w
            before.cfa.base == cfa.base && before.cfa.offset == cfa.offset;
 }
 
+/* No function keeps its return address in its caller's frame. But the table of glibc 2.36 for lazy
+ * binding on Arm says so, because it leaves out what the PLT has pushed. */
+static bool ends_frame_too_low(const struct arch *arch, const struct rule *rule)
+{
+    const struct value_location *slot = rule_location(rule, REGISTER_INSTRUCTION);
+    return arch->link_register != REGISTER_NONE && rule->cfa.base == REGISTER_STACK && slot &&
+           slot->base == BASE_CFA && slot->offset >= 0;
+}
+
 /* A table's rule, unless the instructions show that it does not hold. */
 static bool find_in_table(const struct arch *arch, Dwarf_CFI *table, struct code_window *code,
                           uint64_t address, bool at_call, struct rule *rule)
@@ -103,9 +117,10 @@ static bool find_in_table(const struct arch *arch, Dwarf_CFI *table, struct code
     struct rule landmark = by_default ? arch->landmark_rule(code, address) : (struct rule){0};
     if (landmark.kind != RULE_NONE) {
         *rule = landmark;
-    } else if (!at_call && rule->kind == RULE_COMPACT &&
-               lags_behind(arch, table, code, address, rule->cfa)) {
-        *rule = arch->infer_rule(code, address, false, true);
+    } else if (rule->kind == RULE_COMPACT &&
+               (ends_frame_too_low(arch, rule) ||
+                (!at_call && lags_behind(arch, table, code, address, rule->cfa)))) {
+        *rule = arch->infer_rule(code, address, at_call, true);
     }
     return true;
 }

@@ -12,6 +12,7 @@ void tables_free(struct tables *tables);
 struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_call);
 /* Whether .eh_frame covers the address, which lies inside an instruction. */
 bool tables_have_eh_frame(struct tables *tables, uint64_t address);
+Dwarf_CFI *tables_eh_frame(const struct tables *tables);
 const struct libunwind_table *tables_libunwind(struct tables *tables);
 
 /* The start of the Go function that was called from before `return_address`, or failing that, of

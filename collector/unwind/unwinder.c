@@ -1,5 +1,6 @@
 #include "collector/unwind/unwinder.h"
 
+#include "collector/unwind/expression_step.h"
 #include "collector/unwind/frame_pointers.h"
 #include "collector/unwind/guide.h"
 #include "collector/unwind/kernel_fp_chain.h"
@@ -58,7 +59,7 @@ const struct arch *unwinder_arch(const struct unwinder *unwinder)
 
 void unwinder_become_reference(struct unwinder *unwinder)
 {
-    unwinder->reference = true;
+    unwinder->reference = libunwind_can_step(unwinder->cache.arch);
 }
 
 static struct site *site_of(struct walk_context *context, const struct walk *walk)
@@ -115,10 +116,14 @@ static struct unwind_step step_generated(struct walk_context *context, const str
     return step;
 }
 
-static struct unwind_step step_libunwind(struct walk_context *context, const struct site *site,
-                                         const struct walk *walk, struct walk *caller)
+static struct unwind_step step_by_table(struct walk_context *context, const struct site *site,
+                                        const struct walk *walk, struct walk *caller)
 {
     struct tables *tables = rule_cache_tables(&context->unwinder->cache, site->module);
+    if (!libunwind_can_step(context->arch)) {
+        return expression_step(context->arch, tables_eh_frame(tables),
+                               site->address - site->at_call, context->stack, walk, caller);
+    }
     uint64_t bias = walk->registers.values[REGISTER_INSTRUCTION] - site->address;
     return libunwind_step(context->unwinder->libunwind, tables_libunwind(tables), bias,
                           site->rule.kind == RULE_SIGNAL, context->stack, walk, caller);
@@ -136,7 +141,7 @@ static struct unwind_step step_from(struct walk_context *context, const struct s
     if (context->unwinder->reference &&
         tables_have_eh_frame(rule_cache_tables(&context->unwinder->cache, site->module),
                              site->address - site->at_call)) {
-        return step_libunwind(context, site, walk, caller);
+        return step_by_table(context, site, walk, caller);
     }
     if (site->generated && site->rule.kind <= RULE_COMPACT) {
         return step_generated(context, site, walk, caller);
@@ -154,7 +159,7 @@ static struct unwind_step step_from(struct walk_context *context, const struct s
     }
     switch (site->rule.kind) {
     case RULE_LIBUNWIND:
-        return step_libunwind(context, site, walk, caller);
+        return step_by_table(context, site, walk, caller);
     case RULE_SIGNAL:
         return step_over_signal(context->arch, context->stack, walk, caller);
     case RULE_CLONE_RETURN:
@@ -315,7 +320,7 @@ static bool move_to_distant_frame(struct walk_context *context, struct walk *wal
 {
     const struct site *site = site_of(context, walk);
     if (!site || site->rule.kind != RULE_COMPACT || site->rule.inferred || !site->rule.pushed ||
-        !context->arch->keeps_frame_pointer(&site->rule) ||
+        site->rule.cfa.base != REGISTER_FRAME || !context->arch->keeps_frame_pointer(&site->rule) ||
         !register_is_known(&walk->registers, REGISTER_FRAME)) {
         return false;
     }

@@ -24,23 +24,19 @@ wanted_packages() {
 # Debian keeps /bin and /lib in /usr, though its packages may name either place.
 make_skeleton() {
     local directory
-    mkdir -p "$root"/{etc,var/lib/dpkg/info,usr/lib/modules} "$home/unpacked"
+    mkdir -p "$root"/{etc,usr/lib/modules} "$home/unpacked"
     for directory in bin sbin lib lib64; do
         mkdir -p "$root/usr/$directory"
         ln -sfn "usr/$directory" "$root/$directory"
     done
 }
 
-# Also keeps the package's list of shared libraries, from which `make deb` learns its dependencies.
 unpack() {
     local root=$1 stamps=$2 archive=$3 name=${3##*/}
     [[ ! -e $stamps/$name ]] || return 0
     dpkg-deb --fsys-tarfile "$archive" | tar -x -C "$root" --keep-directory-symlink \
         --no-same-owner --exclude=./usr/share/{doc,info,locale,man}
-    if dpkg-deb --info "$archive" shlibs >"$stamps/$name.part" 2>/dev/null; then
-        cp "$stamps/$name.part" "$root/var/lib/dpkg/info/${name%%_*}.shlibs"
-    fi
-    mv "$stamps/$name.part" "$stamps/$name"
+    touch "$stamps/$name"
 }
 
 # The cross linker would follow an absolute link out of the tree.

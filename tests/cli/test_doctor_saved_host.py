@@ -159,6 +159,10 @@ def test_a_copy_reads_the_same_however_it_was_saved(save):
                                   FLAWS + "spectre_v2": "Vulnerable, IBPB: disabled",
                                   FLAWS + "l1tf": "Mitigation: PTE Inversion",
                                   FLAWS + "itlb_multihit": "KVM: Mitigation: VMX unsupported"}),
+    *(("mitigations", status, words, {FLAWS + "meltdown": "Not affected",
+                                      FLAWS + "spectre_v2": f"Mitigation: {state}"})
+      for state, status, words in (("CSV2", "ok", "no "), ("CSV2, but not BHB", "ok", "no "),
+                                   ("CSV2, BHB", "warn", "spectre_v2 (BHB)"))),
     ("mitigations", "unknown", "spectre_v2",
      {FLAWS + "meltdown": "Not affected", FLAWS + "spectre_v2": None}),
     ("mitigations", "ok", "no ", {FLAWS + "meltdown": None, FLAWS + "spectre_v2": "Vulnerable",

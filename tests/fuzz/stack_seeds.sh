@@ -4,22 +4,29 @@ set -eu
 mkdir -p "$1/unwind" "$1/perf_data"
 
 small='-std=gnu11 -I. -O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro'
+small="$small,-z,max-page-size=4096"
 # The target makes a stack of a file's last bytes. These point at its code.
 seed() {
     name=$1
     shift
     # shellcheck disable=SC2086
-    gcc $small -o "$name" "$@"
-    objcopy -x -R '.debug_[ialsr]*' -R .comment "$name"
-    LC_ALL=C awk 'BEGIN { for (i = 0; i < 81; i++) printf "%c%c", i * 37 % 127 + 1, 8 + i % 24 }' \
+    "${tools}gcc" $small -o "$name" "$@"
+    "${tools}objcopy" -x -R '.debug_[ialsr]*' -R .comment "$name"
+    LC_ALL=C awk 'BEGIN { for (i = 0; i < 113; i++) printf "%c%c", i * 37 % 127 + 1, 8 + i % 24 }' \
         >>"$name"
 }
-seed "$1/unwind/eh-frame" -D_GNU_SOURCE fixtures/stacks/frames.c fixtures/stacks/machine.c
-seed "$1/unwind/expression" -D_GNU_SOURCE fixtures/stacks/machine.c
-seed "$1/unwind/debug-frame" -g -fno-asynchronous-unwind-tables fixtures/stacks/middle.c
-seed "$1/unwind/no-rules" -fno-asynchronous-unwind-tables fixtures/stacks/middle.c
-seed "$1/unwind/frame-pointers" -fno-asynchronous-unwind-tables -fno-omit-frame-pointer \
-    fixtures/stacks/middle.c
+for tools in x86_64-linux-gnu- aarch64-linux-gnu-; do
+    command -v "${tools}gcc" >/dev/null || continue
+    start=$1/unwind/$tools
+    seed "${start}eh-frame" -D_GNU_SOURCE fixtures/stacks/frames.c fixtures/stacks/machine.c
+    seed "${start}expression" -D_GNU_SOURCE fixtures/stacks/machine.c
+    seed "${start}debug-frame" -g -fno-asynchronous-unwind-tables -fno-unwind-tables \
+        fixtures/stacks/middle.c
+    seed "${start}no-rules" -fno-asynchronous-unwind-tables -fno-unwind-tables \
+        fixtures/stacks/middle.c
+    seed "${start}frame-pointers" -fno-asynchronous-unwind-tables -fno-unwind-tables \
+        -fno-omit-frame-pointer fixtures/stacks/middle.c
+done
 
 # A program without libraries keeps each run of the target short.
 gcc -O2 -static -nostdlib -o "$1/subject" fixtures/stacks/narrow.c

@@ -1,6 +1,6 @@
 /* The input is an ELF file, and its last bytes also make a stack and registers. Whatever the
  * tables and the code say, each walk ends, and finds no more frames than the stack has room for. */
-#include "collector/arch/x86_64/registers.h"
+#include "collector/arch/supported/supported.h"
 #include "collector/arch/x86_64/x86_64.h"
 #include "collector/elf/module.h"
 #include "collector/unwind/unwinder.h"
@@ -10,8 +10,8 @@
 #include <string.h>
 
 enum {
-    STACK_WORDS = 64,
-    CHOICES = STACK_WORDS + X86_REGISTER_COUNT,
+    STACK_WORDS = 80, /* room for a signal frame of Arm */
+    CHOICES = STACK_WORDS + REGISTER_LIMIT,
     WALKS = 8,
     FRAME_LIMIT = 130 * STACK_WORDS, /* each signal frame can start the stack over */
 };
@@ -42,8 +42,8 @@ static void walk_from_each(struct unwinder *unwinder, const struct address_space
                                .return_count = WALKS};
     struct call_chain chain = {0};
     for (size_t i = 0; i < WALKS; i++) {
-        struct walk walk = {.registers.known = arch_all_registers(&ARCH_X86_64)};
-        memcpy(walk.registers.values, words + STACK_WORDS, X86_REGISTER_COUNT * sizeof *words);
+        struct walk walk = {.registers.known = arch_all_registers(unwinder_arch(unwinder))};
+        memcpy(walk.registers.values, words + STACK_WORDS, REGISTER_LIMIT * sizeof *words);
         walk.registers.values[REGISTER_STACK] = STACK_ADDRESS;
         walk.registers.values[REGISTER_INSTRUCTION] = words[STACK_WORDS - 1 - i];
         chain.frames.count = 0;
@@ -71,7 +71,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     address_space_map(&space,
                       (struct mapping){CODE_ADDRESS, CODE_ADDRESS + size, CODE_ADDRESS, &module});
     struct error err;
-    struct unwinder *unwinder = unwinder_new(&ARCH_X86_64, &err);
+    const struct arch *arch = arch_of_elf(module_elf(&module));
+    struct unwinder *unwinder = unwinder_new(arch ? arch : &ARCH_X86_64, &err);
     assert(unwinder);
     walk_from_each(unwinder, &space, words);
 

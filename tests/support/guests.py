@@ -110,6 +110,8 @@ class Guest:
             self.wait_for("guest: ready", BOOT_SECONDS)
             self.install(ROOT / "profile" if is_native(self.architecture) else build / "profile",
                          [build / "server", build / "server-unoptimised"])
+            shutil.copy(self.kernel / "config", self.share / ".config")
+            self.run("install -D -m 644 .config /boot/config-$(uname -r)")
         except BaseException:
             self.__exit__()
             raise

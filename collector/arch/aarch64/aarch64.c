@@ -18,6 +18,7 @@ static uint8_t instruction_length(const uint8_t *code)
 const struct arch ARCH_AARCH64 = {
     .name = "aarch64",
     .elf_machine = EM_AARCH64,
+    .pmu_nmi_option = "irqchip.gicv3_pseudo_nmi=1",
 
     .registers = A64_REGISTERS,
     .register_count = A64_REGISTER_COUNT,

@@ -42,6 +42,8 @@ static const struct landmark {
     /* musl's clone: cbz x0 over the return. Its child calls the thread's function, and exits. */
     {RULE_CLONE_RETURN, 4, {ANY_MOV_X8, SVC, EXACTLY(0xb4000040), RET}},
     {RULE_OUTERMOST, 1 | 2 | 4 | 8, {EXACTLY(0xa8c103e1), ANY_BLR, MOV_X8(93), SVC}},
+    /* The PLT's way into the loader, after stp x16, x30, [sp, #-16]!; then adrp x16 */
+    {RULE_COMPACT, 2 | 4 | 8 | 16, {EXACTLY(0xa9bf7bf0), {0x90000010, 0x60ffffe0}}},
     /* glibc's makecontext returns to this, which resumes uc_link or exits */
     {RULE_OUTERMOST, 1 | 2 | 4 | 8, {ANY_HINT, MOV_X0_X19, ANY_CBNZ_X0, ANY_B_OR_BL}},
     /* Boost's make_fcontext: str x1, [x0, #0x98]; ret; then mov x0, #0; bl _exit */
@@ -74,8 +76,9 @@ struct rule a64_landmark_rule(struct code_window *code, uint64_t address)
     for (size_t i = 0; i < COUNT_OF(LANDMARKS); i++) {
         enum rule_kind kind = LANDMARKS[i].kind;
         if (stands_at(code, address, &LANDMARKS[i])) {
-            struct rule rule = kind == RULE_CLONE_RETURN ? a64_leaf_rule() : (struct rule){0};
+            struct rule rule = a64_leaf_rule();
             rule.kind = kind;
+            rule.cfa.offset = kind == RULE_COMPACT ? 2 * ARCH_WORD : 0;
             rule.at_start = kind == RULE_OUTERMOST && !a64_follows_call(code, address);
             return rule;
         }
