@@ -296,6 +296,7 @@ static bool choose_events(struct recorder *recorder, struct error *err)
     if (options->off_cpu || options->wall) {
         recorder->waits = wait_recorder_new(options, &recorder->warnings, &recorder->sampled,
                                             &recorder->target, &recorder->cpu_rings);
+        recorder->target.prefers_cpus = wait_recorder_wants_cpus(recorder->waits);
     }
     return true;
 }

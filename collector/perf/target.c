@@ -126,6 +126,9 @@ bool target_plan(struct target *target, const struct cpu_rings *cpu_rings,
                privilege_explain_denial(
                    target->kind == TARGET_CPUS ? "sample whole CPUs" : "sample a cgroup", 0, err);
     }
+    if (target->prefers_cpus && event_budget_may_sample_cpus(cpu_rings)) {
+        return true;
+    }
     if (target->kind == TARGET_COMMAND) {
         return event_budget_choose(cpu_rings, 1, &target->by_thread, warnings, err);
     }
@@ -247,12 +250,12 @@ bool target_attach(struct target *target, struct event_set *events, struct warni
 
 bool target_start(struct target *target, struct error *err)
 {
-    if (target->kind == TARGET_COMMAND) {
-        return command_release(&target->command, err);
+    bool is_command = target->kind == TARGET_COMMAND;
+    if (!is_command || !target->by_thread) { /* a command's own events start at its exec */
+        event_set_enable(target->events, 0, target->events->attachments.count, true);
+        target->attached_ns = clock_now_ns();
     }
-    event_set_enable(target->events, 0, target->events->attachments.count, true);
-    target->attached_ns = clock_now_ns();
-    return true;
+    return !is_command || command_release(&target->command, err);
 }
 
 static bool attach_live_threads(struct target *target)

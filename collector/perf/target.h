@@ -17,6 +17,7 @@ struct target {
     int cgroup;
     bool has_procfs;    /* /proc knows the processes by the pids that we do */
     bool with_children; /* the descendants that already ran are among `pids` */
+    bool prefers_cpus;  /* set before target_plan */
     bool by_thread; /* otherwise by CPU, which for processes means that we drop others' samples */
     uint32_t replaced;        /* the attachments up to this one have all been replaced */
     uint64_t attached_ns;     /* when we last finished attaching */

@@ -184,7 +184,7 @@ void wait_recorder_add(struct wait_recorder *waits, const struct perf_record *re
 
 bool wait_recorder_wants_cpus(const struct wait_recorder *waits)
 {
-    return waits->reported.switch_rate.is_high;
+    return waits->reported.probe && (!waits->wall || waits->reported.switch_rate.is_high);
 }
 
 void wait_recorder_survey(struct wait_recorder *waits)

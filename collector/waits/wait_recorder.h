@@ -34,8 +34,8 @@ bool wait_recorder_take_report(struct wait_recorder *waits, const struct perf_re
 /* In place of stack_builder_add. */
 void wait_recorder_add(struct wait_recorder *waits, const struct perf_record *record);
 
-/* Whether the target switches so often that it should have events of whole CPUs. A thread's own
- * events are stopped and started at each switch. */
+/* Whether the events should be those of whole CPUs. A thread's own add to each of its switches, and
+ * a CPU's cost other processes only if they take samples. */
 bool wait_recorder_wants_cpus(const struct wait_recorder *waits);
 
 /* Call it between the two drains that come before a cut. */
