@@ -9,9 +9,10 @@ import pytest
 
 from support.access import needs_root
 from support.markers import slow_cases
-from support.node import CALLS, SHARES, VERSIONS, judge, node_of, stacks_of, version_of
+from support.node import CALLS, SHARES, VERSIONS, judge, node_of, version_of
 from support.product import FIXTURES, fold, run, share
 from support.recording import summary
+from support.runtimes import stacks_of
 
 pytestmark = needs_root
 
@@ -152,7 +153,8 @@ def test_native_leaves_javascript_out(running):
 def copy_of_node():
     """Returns the command, and the copy of the file that holds V8."""
     node = Path(installed()).resolve()
-    linked = re.search(r"=> (\S+/libnode\.so\S*)", subprocess.check_output(["ldd", node], text=True))
+    libraries = subprocess.check_output(["ldd", node], text=True)
+    linked = re.search(r"=> (\S+/libnode\.so\S*)", libraries)
     copy = Path(shutil.copy(linked[1] if linked else node, ".")).resolve()
     return ["env", f"LD_PRELOAD={copy}", node] if linked else [copy], copy
 

@@ -1,16 +1,13 @@
 """Finds the versions of node that are installed, and judges profiles of the JavaScript fixtures."""
 
-import os
 import re
 import shutil
 import subprocess
-from collections import Counter, namedtuple
-from pathlib import Path
+from collections import Counter
 
-from release.pprof_samples import read_samples
-from support.product import FIXTURES, ROOT
+from support.product import FIXTURES
+from support.runtimes import RUNTIMES, Verdict
 
-RUNTIMES = Path(os.environ.get("FLAMERIG_RUNTIMES", ROOT / "build/runtimes"))
 VERSIONS = ("18", "20", "22", "24", "25", "26")
 SHARES = FIXTURES / "runtimes/shares.js"
 CALLS = FIXTURES / "runtimes/calls.js"
@@ -30,9 +27,6 @@ CALLERS = {
             "main": {"<anonymous calls.js:1>"}},
 }
 
-Frame = namedtuple("Frame", "name file line")
-Verdict = namedtuple("Verdict", "samples right wrong faults")
-
 
 def node_of(version):
     """The path of that version, or of the node on the PATH for "path"; None if there is none."""
@@ -42,17 +36,6 @@ def node_of(version):
 def version_of(node):
     return subprocess.run([node, "-p", "process.versions.node"], stdout=subprocess.PIPE, text=True,
                           check=True).stdout.strip()
-
-
-def stacks_of(path):
-    """{frames from the root: samples} of a pprof file."""
-    stacks = Counter()
-    for sample in read_samples(Path(path).read_bytes().decode(errors="surrogateescape")):
-        text, samples, _ = sample.rsplit(" ", 2)
-        parts = [re.fullmatch(r"(.*) (\S*):(\d+) .*", part) for part in text.split(";")]
-        frames = [Frame(part[1], part[2], int(part[3])) for part in parts if part]
-        stacks[tuple(reversed(frames))] += int(samples)
-    return stacks
 
 
 def is_whole(stack):
