@@ -98,12 +98,11 @@ static long take_step(uint32_t index, struct python_walk **walk)
 
 static __always_inline uint32_t innermost_tid(struct task_struct *task)
 {
-    struct pid *pid = task->thread_pid;
-    const char *number = (const char *)&pid->numbers[0].nr;
-    uint32_t tid = 0;
-    bpf_probe_read_kernel(&tid, sizeof tid,
-                          number + (size_t)pid->level * bpf_core_type_size(struct upid));
-    return tid;
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    size_t level = BPF_CORE_READ(pid, level);
+    char *numbers = (char *)pid + bpf_core_field_offset(pid->numbers);
+    struct upid *number = (void *)(numbers + level * bpf_core_type_size(struct upid));
+    return (uint32_t)BPF_CORE_READ(number, nr);
 }
 
 static __always_inline void walk_thread(struct python_walk *walk, struct task_struct *task)

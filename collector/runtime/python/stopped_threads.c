@@ -56,7 +56,8 @@ static void follow_sample(struct stopped_threads *threads, struct thread_and_tim
     threads->items[threads->count++] = thread;
 }
 
-/* A thread that was sampled in its own code and then went to sleep has run on, however briefly. */
+/* A thread that was sampled in its own code and then went to sleep has run on, however briefly.
+ * One that was sampled in the kernel may be preempted only much later, as it is about to leave. */
 static void follow_switch(struct stopped_threads *threads, struct thread_and_time switched,
                           uint16_t misc)
 {
@@ -64,9 +65,11 @@ static void follow_switch(struct stopped_threads *threads, struct thread_and_tim
     if (!thread) {
         return;
     }
+    bool preempted = misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+    bool soon = switched.time_ns <= thread->last_ns + STOPS_WITHIN_NS;
     thread->stopped = (misc & PERF_RECORD_MISC_SWITCH_OUT) &&
-                      switched.time_ns <= thread->last_ns + STOPS_WITHIN_NS &&
-                      (thread->in_kernel || (misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT));
+                      (soon ? preempted || thread->in_kernel
+                            : preempted && thread->in_kernel && threads->real_time);
     if (!thread->stopped) {
         drop(threads, thread);
     }

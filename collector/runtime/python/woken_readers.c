@@ -134,11 +134,11 @@ static void read_frames(struct reader *reader, struct stopped_thread thread, uin
 }
 
 /* Without the right to real time, a short slice has the same effect from Linux 6.12: the thread
- * that wakes goes first. */
-static void get_ahead_of_the_target(void)
+ * that wakes goes first. Returns whether it has real time. */
+static bool get_ahead_of_the_target(void)
 {
     if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}) == 0) {
-        return;
+        return true;
     }
     struct {
         uint32_t size, policy;
@@ -151,6 +151,7 @@ static void get_ahead_of_the_target(void)
         attr.slice_ns = SLICE_NS;
         syscall(SYS_sched_setattr, 0, &attr, 0);
     }
+    return false;
 }
 
 static bool move_to_cpu(int cpu)
@@ -167,7 +168,7 @@ static void *run_reader(void *context)
     struct reader *reader = context;
     struct pollfd polls[] = {{reader->owner, POLLIN, 0}, {reader->all->stop, POLLIN, 0}};
     bool on_its_cpu = move_to_cpu(reader->cpu); /* a cpuset may forbid it */
-    get_ahead_of_the_target();
+    reader->threads.real_time = get_ahead_of_the_target();
     while (poll(polls, COUNT_OF(polls), -1) < 0 || !polls[1].revents) {
         uint64_t now_ns = clock_now_ns() - reader->all->clock_offset_ns;
         stopped_threads_scan(&reader->threads);
