@@ -5,6 +5,7 @@
 #include "analyzer/transform/depth_cut.h"
 #include "analyzer/write/folded.h"
 #include "analyzer/write/pprof.h"
+#include "analyzer/write/trace.h"
 #include "model/base/span.h"
 
 #include <strings.h>
@@ -16,6 +17,7 @@ static const struct {
     {".svg", SAVE_SVG},
     {".folded", SAVE_FOLDED},
     {".pb.gz", SAVE_PPROF},
+    {".trace.json", SAVE_TRACE},
 };
 
 enum save_form save_form_of(const char *path)
@@ -62,15 +64,20 @@ static void write_pprof(const struct profile *profile, FILE *stream)
 bool save_profile_as(const struct profile *profile, enum save_form form, const char *path,
                      struct error *err)
 {
+    if (form == SAVE_TRACE && !trace_check(profile, err)) {
+        return false;
+    }
     struct output_file *file = output_file_open(path, err);
     if (!file) {
         return false;
     }
     FILE *stream = output_file_stream(file);
-    struct profile *cut = depth_cut(profile);
+    struct profile *cut = form == SAVE_TRACE ? NULL : depth_cut(profile);
     profile = cut ? cut : profile;
     if (form == SAVE_PPROF) {
         write_pprof(profile, stream);
+    } else if (form == SAVE_TRACE) {
+        trace_write(profile, stream);
     } else if (form == SAVE_FOLDED) {
         folded_write(profile, FOLDED_USUAL, stream);
     } else {

@@ -1,4 +1,4 @@
-/* Saves a profile in the form that the file's name asks for: .svg, .folded or .pb.gz. */
+/* Saves a profile in the form that the file's name asks for, such as .svg or .pb.gz. */
 #pragma once
 
 #include "model/profile.h"
@@ -8,6 +8,7 @@ enum save_form {
     SAVE_SVG,
     SAVE_FOLDED,
     SAVE_PPROF,
+    SAVE_TRACE,
 };
 
 enum save_form save_form_of(const char *path);

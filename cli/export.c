@@ -1,4 +1,4 @@
-/* `profile export`: writes a pprof file. */
+/* `profile export`: writes a pprof file, or a trace. */
 #include "analyzer/output/output_file.h"
 #include "analyzer/save.h"
 #include "cli/inputs.h"
@@ -62,7 +62,8 @@ static int run(const struct arguments *arguments)
         return terminal_fail(&err);
     }
     summary_print_trust(profile);
-    bool saved = save_profile_as(profile, SAVE_PPROF, path, &err);
+    enum save_form form = save_form_of(path) == SAVE_UNKNOWN ? SAVE_PPROF : save_form_of(path);
+    bool saved = save_profile_as(profile, form, path, &err);
     profile_free(profile);
     if (!saved) {
         return terminal_fail(&err);
@@ -70,7 +71,7 @@ static int run(const struct arguments *arguments)
     if (strcmp(path, "-") != 0) {
         terminal_say("Wrote %s", path);
     }
-    if (names_another_format(path)) {
+    if (form == SAVE_PPROF && names_another_format(path)) {
         terminal_say("Warning: %s is gzipped pprof, which is not what its name suggests.", path);
         terminal_say("  Name it FILE.pb.gz. For text use `profile fold`, and for JSON or CSV "
                      "`profile report --format`.");
@@ -80,13 +81,14 @@ static int run(const struct arguments *arguments)
 
 const struct verb export_verb = {
     .name = "export",
-    .usage = "[INPUT...] -o FILE.pb.gz",
-    .summary = "Write profiles as one pprof file.",
+    .usage = "[INPUT...] -o FILE.pb.gz | FILE.trace.json",
+    .summary = "Write profiles as one pprof file, or as a trace.",
     .details =
         "An INPUT is a flame graph SVG, folded stacks, `perf script` text, perf.data or pprof,\n"
         "plain or gzipped. Several are merged; none, or -, is standard input.\n"
         "\n"
-        "The file keeps all that the inputs knew, and every verb reads it.\n"
+        "pprof keeps all that the inputs knew, and every verb reads it. A name that ends in\n"
+        ".trace.json gets Chrome's trace format, which Perfetto shows as a timeline.\n"
         "\n"
         "  profile export profile.svg -o profile.pb.gz && go tool pprof -top profile.pb.gz\n",
     .flags = flags,

@@ -16,8 +16,7 @@ const struct flag input_flags[] = {
     {"focus", 0, "REGEX", "keep only the samples that have a matching frame"},
     {"ignore", 0, "REGEX", "drop the samples that have a matching frame"},
     {"time", 0, "FROM-TO", "keep only these seconds from the start, such as 2.35-2.41"},
-    {"thread", 0, "NAME|TID",
-     "keep only this thread, or those that a pattern such as 'io-*' names"},
+    {"thread", 0, "NAME|TID", "keep only this thread, or those that match 'io-*'"},
     {0},
 };
 

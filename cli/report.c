@@ -1,5 +1,6 @@
 /* `profile report`: its flags. */
 #include "analyzer/report/output.h"
+#include "analyzer/waits/output.h"
 #include "cli/inputs.h"
 #include "cli/separate_inputs.h"
 #include "cli/terminal.h"
@@ -66,6 +67,26 @@ static bool parse_request(const struct arguments *arguments, struct report_reque
            arguments_integer(arguments, "top", 0, INT_MAX, &request->top, err);
 }
 
+/* Several inputs are one recording's profiles, so their waits make one list. */
+static bool report_waits(const struct arguments *arguments, long top, struct input_set *inputs,
+                         const struct printout *out, struct error *err)
+{
+    static const char *const others[] = {"symbol",  "match",   "by",    "sort",
+                                         "callers", "callees", "lines", "softirq"};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (arguments_has(arguments, others[i])) {
+            return refuse_pair(others[i], "waits", err);
+        }
+    }
+    struct profile *profile = inputs_load_merged(arguments, err);
+    if (!profile) {
+        return false;
+    }
+    ARRAY_PUSH(inputs->profiles, profile);
+    input_set_label_files(inputs);
+    return waits_write(inputs, top == REPORT_DEFAULT ? USUAL_WAITS : (size_t)top, out, err);
+}
+
 static int run(const struct arguments *arguments)
 {
     struct error err;
@@ -73,10 +94,14 @@ static int run(const struct arguments *arguments)
         .part = REPORT_DEFAULT, .order = REPORT_DEFAULT, .top = REPORT_DEFAULT};
     struct input_set inputs = {0};
     int format = FORMAT_TEXT;
-    bool good = parse_request(arguments, &request, &format, &inputs, &err) &&
-                separate_inputs_load(&inputs, arguments, &err);
+    bool good = parse_request(arguments, &request, &format, &inputs, &err);
     struct printout out = {(enum format)format, stdout, terminal_has_colour(stdout), terminal_say};
-    good = good && report_write(&request, &inputs, &out, &err);
+    if (good && arguments_has(arguments, "waits")) {
+        good = report_waits(arguments, request.top, &inputs, &out, &err);
+    } else if (good) {
+        good = separate_inputs_load(&inputs, arguments, &err) &&
+               report_write(&request, &inputs, &out, &err);
+    }
     input_set_release(&inputs);
     return good ? EXIT_DONE : terminal_fail(&err);
 }
@@ -91,6 +116,7 @@ static const struct flag flags[] = {
     {"callees", 0, "NAME", "show every function that this one leads to"},
     {"lines", 0, "NAME", "show this function's hot source lines"},
     {"softirq", 0, NULL, "show softirq time for each CPU and vector, beside /proc/stat"},
+    {"waits", 0, NULL, "list the longest waits, and who ended each; --top 0 adds idling"},
     {"label", 0, "TEXT", "a column's heading in place of its file; one for each input, in order"},
     {"format", 0, FORMAT_CHOICES, "how to write the table (text)"},
     {0},
@@ -99,7 +125,8 @@ static const struct flag flags[] = {
 const struct verb report_verb = {
     .name = "report",
     .usage = "[INPUT...] [--symbol NAME]... [--match REGEX]... [--top N] [--by PART]\n"
-             "[INPUT...] --callers NAME | --callees NAME | --lines NAME | --softirq",
+             "[INPUT...] --callers NAME | --callees NAME | --lines NAME | --softirq\n"
+             "[INPUT...] --waits [--top N]",
     .summary = "Show where the time went, with a column for each input and event.",
     .details =
         "Total is the share of the samples that hold a function, and self the share that end in\n"

@@ -139,9 +139,8 @@ static inline struct value profile_total(const struct profile *profile)
 static inline struct value profile_entry_value(const struct profile *profile,
                                                const struct log_entry *entry)
 {
-    uint64_t samples = !(entry->marks & ENTRY_CONTINUES);
     bool weighs_samples = profile->events[entry->event].unit.kind == UNIT_SAMPLES;
-    return (struct value){samples, weighs_samples ? samples : entry->weight};
+    return (struct value){1, weighs_samples ? 1 : entry->weight};
 }
 
 /* Fails if the profile has grown past PROFILE_STACK_LIMIT. */

@@ -20,7 +20,11 @@ enum entry_mark {
     ENTRY_BEGAN_EARLIER = 2, /* than the recording, or the part of it that was kept */
     ENTRY_UNFINISHED = 4,    /* when that ended */
     ENTRY_CONTINUES = 8,     /* the runnable end of a wait whose blocked part comes before it */
-    ENTRY_MARKS = 15,
+    /* Whether a wait is its thread's normal idling shows only in the whole recording. So that is
+     * judged before a part is taken, and the part keeps the verdict. */
+    ENTRY_IDLE = 16,
+    ENTRY_JUDGED = 32,
+    ENTRY_MARKS = 63,
 };
 
 struct log_entry {

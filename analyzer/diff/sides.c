@@ -32,6 +32,7 @@ static void keep_comparable_times(const struct comparison_index *index,
         const struct profile *first = index->profiles[0];
         const struct profile *other = index->profiles[i];
         if (event_is_wait(profile_event(first)) != event_is_wait(profile_event(other)) ||
+            event_is_wall(profile_event(first)) != event_is_wall(profile_event(other)) ||
             run_time_of(first).user_only != run_time_of(other).user_only) {
             sides[i >= index->before_count]->time_unknown =
                 "it measures another kind of time than the first profile";

@@ -12,7 +12,9 @@ static void write_change(const struct diff *diff, const struct printout *out)
 {
     const struct comparison *comparison = diff->comparison;
     const struct time_basis *times = &comparison->times;
-    const char *kind = event_is_wait(profile_event(diff->inputs.profiles.items[0])) ? "Time off-CPU"
+    const struct event *event = profile_event(diff->inputs.profiles.items[0]);
+    const char *kind = event_is_wall(event)           ? "Threads' wall time"
+                       : event_is_wait(event)         ? "Time off-CPU"
                        : comparison->before.user_only ? "CPU time in user mode"
                                                       : "CPU time";
     double before = times->cpu.before;

@@ -38,7 +38,8 @@ json_t *profile_json(const struct profile *profile, const char *file)
     json_object_set_new(object, "weight", json_of_count(total.weight));
     json_object_set_new(object, "unit", json_of_bytes(event->unit.name));
     json_object_set_new(object, "event", json_of_bytes(*event->name ? event->name : NULL));
-    json_object_set_new(object, "off_cpu", json_boolean(event_is_wait(event)));
+    json_object_set_new(object, "off_cpu", json_boolean(event->kind == EVENT_OFF_CPU));
+    json_object_set_new(object, "wall", json_boolean(event_is_wall(event)));
     json_object_set_new(object, "quality", quality_json(profile));
     struct text trust = {0};
     trust_line(profile, &trust);

@@ -19,10 +19,7 @@ enum {
 
     VALUES_PER_EVENT = 2, /* samples, then weight */
     MOST_LOCATION_FRAMES = 32,
-
-    /* In the log's column `kind`, above the marks. Idling is marked for the page, and not read. */
-    KIND_IDLE = 16,
-    KIND_EVENT_SHIFT = 5,
+    KIND_EVENT_SHIFT = 6, /* in the log's column `kind`, above the marks */
 };
 
 /* Protocol Buffers' wire types, and the fields that are written or found without protobuf-c. */

@@ -1,5 +1,7 @@
 #include "analyzer/query/aggregate.h"
 
+#include "model/thread_state.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -8,14 +10,20 @@ void count_add(struct count *count, struct count more)
     count->samples += more.samples;
     count->weight += more.weight;
     count->squares += more.squares;
+    count->runnable += more.runnable;
+    count->blocked += more.blocked;
 }
 
 struct count count_of_row(const struct profile *profile, size_t row)
 {
     struct value value = profile_value(profile, row);
     double weight = (double)value.weight;
-    return (struct count){value.samples, value.weight,
-                          weight * weight / fmax(1, (double)value.samples)};
+    enum thread_state state = profile_event(profile)->kind == EVENT_WALL
+                                  ? stack_state(profile, profile->rows.items[row].stack)
+                                  : STATE_RUNNING;
+    return (struct count){
+        value.samples, value.weight, weight * weight / fmax(1, (double)value.samples),
+        state == STATE_RUNNABLE ? value.weight : 0, state == STATE_BLOCKED ? value.weight : 0};
 }
 
 double count_proportion(struct count part, struct count whole)

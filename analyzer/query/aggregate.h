@@ -8,7 +8,9 @@
 struct count {
     uint64_t samples;
     uint64_t weight;
-    double squares; /* of each sample's weight; those of one row are taken to be alike */
+    double squares;    /* of each sample's weight; those of one row are taken to be alike */
+    uint64_t runnable; /* of wall time: these parts of `weight` were not spent running */
+    uint64_t blocked;
 };
 
 void count_add(struct count *count, struct count more);

@@ -23,7 +23,11 @@ struct share share_from_counts(struct share_counts part, struct share_counts who
     double proportion = count_proportion(part.total, whole.total);
     struct interval interval =
         proportion_interval(proportion, count_effective_samples(part.total, whole.total));
+    double scale = 100 / fmax(1, (double)whole.total.weight);
+    uint64_t running = part.total.weight - part.total.runnable - part.total.blocked;
     return (struct share){
+        .state_percents = {scale * (double)running, scale * (double)part.total.runnable,
+                           scale * (double)part.total.blocked},
         .samples = part.total.samples,
         .self = part.self.samples,
         .weight = part.total.weight,

@@ -3,6 +3,7 @@
 
 #include "analyzer/query/aggregate.h"
 #include "analyzer/query/selection.h"
+#include "model/thread_state.h"
 
 /* Percentages go by weight, from 0 to 100, and are NAN when `unavailable` is set. */
 struct share {
@@ -13,6 +14,7 @@ struct share {
     double low; /* the 95% interval of `percent`, for sampling error alone */
     double high;
     double self_percent;
+    double state_percents[STATE_COUNT]; /* of wall time; they add up to `percent` */
     double busy_percent;      /* of the time that was not idle; NAN unless of whole CPUs */
     const char *unavailable;  /* why the profile cannot show it (n/a), or NULL */
     struct name_list matched; /* the profile's names that it stands for */

@@ -45,6 +45,15 @@ static json_t *cell_json(const struct report_row *row, const struct report_cell 
     return object;
 }
 
+static void add_states(json_t *symbol, const struct share *share)
+{
+    static const char *const keys[STATE_COUNT] = {"running_share", "runnable_share",
+                                                  "blocked_share"};
+    for (int state = 0; state < STATE_COUNT && !share->unavailable; state++) {
+        set_if_known(symbol, keys[state], share->state_percents[state]);
+    }
+}
+
 /* The cells of an input's events, from its first column on. */
 static void add_event_cells(json_t *symbol, const struct report *report,
                             const struct report_row *row, size_t first, size_t past,
@@ -83,6 +92,9 @@ static json_t *input_json(const struct report *report, size_t first, size_t past
     for (size_t i = 0; i < report->rows.count; i++) {
         const struct report_row *row = &report->rows.items[i];
         json_t *symbol = cell_json(row, &row->cells[first], &times[first]);
+        if (event_is_wall(profile_event(report->profiles[first]))) {
+            add_states(symbol, &row->cells[first].share);
+        }
         if (past > first + 1) {
             add_event_cells(symbol, report, row, first, past, times);
         }

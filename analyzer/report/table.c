@@ -46,9 +46,11 @@ static void add_heading(struct report_table *out, size_t profile, const struct f
         table_column(&out->table, ALIGN_RIGHT, "%s%s%s", plain ? "" : label, plain ? "" : " ",
                      figure->key);
     } else if (several && figure->key && strcmp(figure->key, "share") == 0) {
+        const struct event *event = profile_event(out->report->profiles[profile]);
         table_column(&out->table, ALIGN_RIGHT, "%s%s", label,
-                     event_is_wait(profile_event(out->report->profiles[profile])) ? " (off-CPU)"
-                                                                                  : "");
+                     event_is_wall(event)   ? " (wall)"
+                     : event_is_wait(event) ? " (off-CPU)"
+                                            : "");
     } else {
         table_column(&out->table, ALIGN_RIGHT, "%s%s", figure->heading,
                      figure->heading_end ? figure->heading_end : "");
@@ -99,12 +101,17 @@ static void add_figures(struct report_table *out, size_t profile, const struct r
     bool csv = out->format == FORMAT_CSV;
     /* Self says nothing off-CPU, where every stack ends in the scheduler. */
     bool has_self = layout->has_self && (csv || !event_is_wait(event));
+    bool wall = event_is_wall(event);
     bool has_ipc = report_has_ipc(out->report, profile);
     const struct figure figures[] = {
         {"Self", NULL, has_self, .percent = share->self_percent, .beside_events = true},
         {"Direct", NULL, layout->has_direct, .percent = cell->direct_percent},
         {"Total", "share", true, true, .percent = share->percent},
-        {"95% interval", NULL, true, .kind = FIGURE_INTERVAL},
+        {"Running", "running_share", wall, true, .percent = share->state_percents[STATE_RUNNING]},
+        {"Runnable", "runnable_share", wall, true,
+         .percent = share->state_percents[STATE_RUNNABLE]},
+        {"Blocked", "blocked_share", wall, true, .percent = share->state_percents[STATE_BLOCKED]},
+        {"95% interval", NULL, !wall, .kind = FIGURE_INTERVAL},
         {NULL, "low", true, .percent = share->low},
         {NULL, "high", true, .percent = share->high},
         {NULL, "self_share", has_self, .percent = share->self_percent},
@@ -114,8 +121,9 @@ static void add_figures(struct report_table *out, size_t profile, const struct r
          .percent = run_time_share(time, share->busy_percent)},
         {"Of ", "within", layout->within != NULL, .percent = cell->within_percent,
          .heading_end = layout->within},
-        {"Off-CPU ", NULL, event_is_wait(event) && event->unit.kind != UNIT_SAMPLES,
-         .kind = FIGURE_COUNT, .count = share->weight, .heading_end = event->unit.name},
+        {wall ? "Wall " : "Off-CPU ", NULL,
+         event_is_wait(event) && event->unit.kind != UNIT_SAMPLES, .kind = FIGURE_COUNT,
+         .count = share->weight, .heading_end = event->unit.name},
         {"Count", NULL, shows_count(out, profile), .kind = FIGURE_COUNT, .count = share->weight,
          .beside_events = true},
         {"IPC", "ipc", has_ipc, true, FIGURE_RATIO,

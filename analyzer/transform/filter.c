@@ -1,6 +1,7 @@
 #include "analyzer/transform/filter.h"
 
 #include "analyzer/transform/row_copy.h"
+#include "analyzer/waits/idle.h"
 #include "model/base/pair_set.h"
 #include "model/frame_label.h"
 #include "model/thread_state.h"
@@ -190,6 +191,7 @@ void filter_apply(const struct filter *filter, struct profile **profile)
     struct profile *whole = *profile;
     struct profile *part = profile_new_like(whole);
     struct choice choice = {filter, match_stacks(filter, whole), match_roots(filter, whole)};
+    idle_waits_judge(whole);
     copy_chosen(&choice, whole, part);
     free(choice.actions);
     free(choice.named);

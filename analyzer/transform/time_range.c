@@ -1,6 +1,7 @@
 #include "analyzer/transform/time_range.h"
 
 #include "analyzer/transform/row_copy.h"
+#include "analyzer/waits/idle.h"
 #include "model/base/span.h"
 #include "model/base/text.h"
 
@@ -70,7 +71,7 @@ static bool clip(struct log_entry *entry, struct interval within)
         return false;
     }
     if (from_ns > entry->time_ns) {
-        entry->marks = (entry->marks & ENTRY_UNFINISHED) | ENTRY_WAIT | ENTRY_BEGAN_EARLIER;
+        entry->marks = (entry->marks & (ENTRY_MARKS & ~ENTRY_CONTINUES)) | ENTRY_BEGAN_EARLIER;
     }
     entry->marks |= to_ns < end_ns ? ENTRY_UNFINISHED : 0;
     entry->weight =
@@ -100,7 +101,7 @@ static void count_entries(const struct cutter *cutter, struct interval within)
             continue;
         }
         struct value value = profile_entry_value(cutter->whole, &entry);
-        samples[entry.event] += was_counted ? 0 : (double)value.samples * multiple;
+        samples[entry.event] += was_counted ? 0 : multiple;
         value.samples = (uint64_t)fmin(samples[entry.event], 0x1p62);
         samples[entry.event] -= (double)value.samples;
         if (cutter->whole->events[entry.event].unit.kind == UNIT_SAMPLES) {
@@ -213,6 +214,7 @@ bool time_range_apply(struct time_range *range, struct profile **profile, struct
     value_add(&range->whole, profile_total(whole));
     *profile = NULL;
     if (range->from_ns < last_ns && range->to_ns > first_ns) {
+        idle_waits_judge(whole);
         struct cutter cutter = {whole, profile_new_like(whole), NULL, find_kept(range, whole)};
         cutter.copier = row_copier_new(cutter.part, whole);
         count_rows(&cutter, range);

@@ -26,6 +26,7 @@ struct idle_waits {
 
     struct pair_set sums; /* (tid, place); (tid, ANY_PLACE) for the most of them */
     ARRAY(uint64_t) weights;
+    struct pair_set verdicts; /* (tid and stack, whether it is idle) of the entries that have one */
 };
 
 static const uint64_t ANY_PLACE = UINT64_MAX;
@@ -85,6 +86,18 @@ static void weigh_places(struct idle_waits *idle)
     }
 }
 
+static void gather_verdicts(struct idle_waits *idle)
+{
+    const struct time_log *log = &idle->profile->log;
+    for (size_t i = 0; i < log->entries.count; i++) {
+        const struct log_entry *entry = &log->entries.items[i];
+        if (entry->marks & ENTRY_JUDGED) {
+            pair_set_add(&idle->verdicts, hash_join((uint32_t)entry->tid, entry->stack),
+                         (entry->marks & ENTRY_IDLE) != 0);
+        }
+    }
+}
+
 struct idle_waits *idle_waits_find(const struct profile *profile)
 {
     struct idle_waits *idle = memory_new(1, sizeof *idle);
@@ -93,6 +106,7 @@ struct idle_waits *idle_waits_find(const struct profile *profile)
         idle->stacks = memory_new(profile->stacks.count, sizeof *idle->stacks);
         describe_stacks(idle);
         weigh_places(idle);
+        gather_verdicts(idle);
     }
     return idle;
 }
@@ -105,6 +119,7 @@ void idle_waits_free(struct idle_waits *idle)
     free(idle->stacks);
     pair_set_release(&idle->places);
     pair_set_release(&idle->sums);
+    pair_set_release(&idle->verdicts);
     free(idle->weights.items);
     free(idle);
 }
@@ -115,15 +130,34 @@ static uint64_t found_weight(const struct idle_waits *idle, int32_t tid, uint64_
     return pair_set_find(&idle->sums, (uint32_t)tid, place, &id) ? idle->weights.items[id] : 0;
 }
 
-bool idle_waits_has(const struct idle_waits *idle, const struct log_entry *entry)
+bool idle_waits_has(const struct idle_waits *idle, int32_t tid, uint32_t stack)
 {
-    if (!idle->stacks || entry->event != 0 || !(entry->marks & ENTRY_WAIT)) {
+    if (!idle->stacks) {
         return false;
     }
-    enum wait_kind kind = kind_of_wait(idle, entry->stack);
+    enum wait_kind kind = kind_of_wait(idle, stack);
     if (kind != WAIT_FOR_WORK) {
         return kind == WAIT_CHOSEN;
     }
-    return found_weight(idle, entry->tid, idle->stacks[entry->stack].place) >=
-           found_weight(idle, entry->tid, ANY_PLACE) / USUAL_PART;
+    for (uint32_t verdict = false, id; verdict <= true; verdict++) {
+        if (pair_set_find(&idle->verdicts, hash_join((uint32_t)tid, stack), verdict, &id)) {
+            return verdict;
+        }
+    }
+    return found_weight(idle, tid, idle->stacks[stack].place) >=
+           found_weight(idle, tid, ANY_PLACE) / USUAL_PART;
+}
+
+void idle_waits_judge(struct profile *profile)
+{
+    struct idle_waits *idle = idle_waits_find(profile);
+    for (size_t i = 0; i < profile->log.entries.count; i++) {
+        struct log_entry *entry = &profile->log.entries.items[i];
+        if (entry->marks & ENTRY_WAIT) {
+            entry->marks |= idle_waits_has(idle, entry->tid, entry->stack)
+                                ? ENTRY_JUDGED | ENTRY_IDLE
+                                : ENTRY_JUDGED;
+        }
+    }
+    idle_waits_free(idle);
 }

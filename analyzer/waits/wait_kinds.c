@@ -1,7 +1,5 @@
 #include "analyzer/waits/wait_kinds.h"
 
-#include "model/frame.h"
-
 #include <fnmatch.h>
 
 /* Shell patterns. Each list has the kernel's names, then the C library's, then those of runtimes
@@ -24,7 +22,7 @@ static const char *const PATTERNS[] = {
         "inotify_read|do_msgrcv|do_mq_timedreceive|*do_semtimedop|worker_thread|smpboot_thread_fn|"
         "kthreadd|rcu_gp_kthread|"
         "epoll_*wait*|poll|__poll|ppoll|select|__select|pselect|accept|accept4|"
-        "*pthread_cond_*wait*|*sem_*wait*|syscall|\\" MARKER_ALREADY_BLOCKED ")",
+        "*pthread_cond_*wait*|*sem_*wait*|syscall|[[]already blocked])",
 };
 
 enum wait_kind wait_kind_of(const char *function)

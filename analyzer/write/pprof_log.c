@@ -147,7 +147,9 @@ static void write_entry(struct log_writer *writer, const struct log_entry *entry
     SET_COLUMN(message, gap, room, gap_ns / (int64_t)message->tick_ns);
     SET_COLUMN(message, duration, room, entry->duration_ns / message->tick_ns);
     SET_COLUMN(message, weight, room, (int64_t)(entry->weight - log_cursor_weight(cursor, entry)));
-    uint32_t marks = entry->marks | (idle_waits_has(writer->idle, entry) ? KIND_IDLE : 0U);
+    /* The page then needs no rules for idling. */
+    uint32_t marks =
+        entry->marks | (idle_waits_has(writer->idle, entry->tid, entry->stack) ? ENTRY_IDLE : 0U);
     SET_COLUMN(message, kind, room, (uint32_t)entry->event << KIND_EVENT_SHIFT | marks);
     SET_COLUMN(message, woken_by, room, write_waker(writer, entry->waker));
     message->sample[message->n_sample++] = sample;

@@ -32,7 +32,7 @@ static struct log_entry entry_of(const struct unwound_sample *sample)
 static void count_entry(struct tally *tally, struct log_entry entry)
 {
     struct error overflow;
-    struct value value = {.samples = !(entry.marks & ENTRY_CONTINUES), .weight = entry.weight};
+    struct value value = {.samples = 1, .weight = entry.weight};
     if (!log_entry_count(&entry, value, &tally->rows.table, &overflow)) {
         tally->lost += value.samples;
         return;

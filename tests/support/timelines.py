@@ -71,7 +71,7 @@ def count_rows(entries):
     rows = defaultdict(lambda: [0, 0])
     for entry in entries:
         first, last = entry.start // SLICE_US, (entry.start + max(0, entry.length - 1)) // SLICE_US
-        rows[entry.stack, entry.tid, first][0] += not entry.marks & CONTINUES
+        rows[entry.stack, entry.tid, first][0] += 1
         for at in range(first, last + 1):
             rows[entry.stack, entry.tid, at][1] += entry.within(at * SLICE_US, (at + 1) * SLICE_US)
     return rows

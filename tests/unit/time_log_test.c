@@ -40,7 +40,7 @@ static void wall_time_splits_a_wait_at_its_wake_up(void **state)
     assert_string_equal(leaf_label(&tally, &entries[1]), MARKER_RUNNABLE);
     assert_int_equal(entries[1].time_ns, 150 * MS);
     assert_int_equal(entries[1].marks, ENTRY_WAIT | ENTRY_CONTINUES);
-    assert_int_equal(tally.rows.table.columns[0].total.samples, 1);
+    assert_int_equal(tally.rows.table.columns[0].total.samples, 2);
     assert_int_equal(tally.rows.table.columns[0].total.weight, 53 * MS);
     assert_int_equal(row_table_value(&tally.rows.table, 0, 0).weight, 25 * MS);
     tally_release(&tally);

@@ -7,9 +7,9 @@ import { byId, svg } from "./elements.js";
 import { roundStep } from "./lane_drawing.js";
 import { IDLE } from "./lanes.js";
 import { duration } from "./text.js";
-import { moment, timesOf, viewTime } from "./time_choice.js";
+import { choiceText, moment, timesOf, viewTime } from "./time_choice.js";
 
-const HEAT = { rows: 50, rowHeight: 3, left: 56, top: 16, narrowest: 3, widest: 120, shades: 10 };
+const HEAT = { rows: 50, rowHeight: 3, left: 56, top: 16, narrowest: 3, widest: 200, shades: 10 };
 
 export class HeatMap {
   /**
@@ -109,7 +109,7 @@ export class HeatMap {
       "samples";
     byId("time-hint").textContent = to === Infinity ?
       `The stronger the colour, the more of ${subject}. Drag to choose a time` :
-      `${moment(from, 1000, settings)} to ${moment(to, 1000, settings)}`;
+      choiceText([from, to], this.lanes.length, settings);
   }
 
   /** Of the chosen thread and CPU, and of the matches if there is a search. */
@@ -140,7 +140,7 @@ export class HeatMap {
     for (let row = 0; row < HEAT.rows; row += HEAT.rows / 5) {
       const y = HEAT.top + row * HEAT.rowHeight + 9;
       labels.push(svg("text", { x: HEAT.left - 6, y, "text-anchor": "end" },
-        `+${duration(this.timeAt(row) / 1e6)}`));
+        row ? `+${duration(this.timeAt(row) / 1e6)}` : "+0"));
     }
     return labels;
   }

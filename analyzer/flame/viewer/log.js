@@ -1,10 +1,10 @@
 /** The time of each sample and wait, as model/time_log.h keeps it. Times are microseconds. */
 
-/** The values of `enum entry_mark`, and the writer's mark on a thread's normal idling. */
+/** The values of `enum entry_mark`. The writer sets `idle` whether or not it was judged. */
 export const MARK = { wait: 1, beganEarlier: 2, unfinished: 4, continues: 8, idle: 16 };
 /** The values of `enum waker_flag`. */
 export const WAKER = { interrupt: 1, outside: 2 };
-const KIND_EVENT_SHIFT = 5;
+const KIND_EVENT_SHIFT = 6;
 
 /** @typedef {{frames: number[], pid: number, tid: number, flags: number}} Waker root first */
 
@@ -80,8 +80,7 @@ export class TimeLog {
       const part = end > start ? (Math.min(end, to) - Math.max(start, from)) / (end - start) :
         Number(start >= from && start < to);
       if (part > 0) {
-        const counts = start < from ? countsEarlier : !(this.marks[i] & MARK.continues);
-        samples[this.row[i]] += Number(counts) * this.multiple(i);
+        samples[this.row[i]] += Number(start >= from || countsEarlier) * this.multiple(i);
         weight[this.row[i]] += (weighted ? part * this.weight[i] : 1) * this.multiple(i);
       }
     }

@@ -2,7 +2,7 @@
 
 import { byId, html } from "./elements.js";
 import { duration } from "./text.js";
-import { timesOf, viewTime } from "./time_choice.js";
+import { choiceText, timesOf, viewTime } from "./time_choice.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 
@@ -37,6 +37,7 @@ export class Strip {
     byId("axis").firstElementChild?.replaceChildren(this.timeAt(0));
     byId("strip-end").textContent = this.timeAt(this.count);
     this.listen(go);
+    this.listenToKeys(go);
   }
 
   /** @param {(row: number, slice: number, weight: number) => void} visit */
@@ -90,10 +91,8 @@ export class Strip {
     this.element.addEventListener("pointerup", (event) => {
       if (anchor >= 0) {
         const [from, to] = dragged(event);
-        const times = [from, to].map((slice) => slice * this.sliceSeconds * 1e6);
         // A click clears a choice; where there is none, it chooses one slice.
-        const clears = to - from === this.count || (to - from === 1 && this.time !== "");
-        go({ time: clears ? "" : viewTime(times, this.settings) });
+        go({ time: to - from === 1 && this.time !== "" ? "" : this.timeOf([from, to]) });
       }
     });
     this.element.addEventListener("lostpointercapture", () => {
@@ -102,11 +101,51 @@ export class Strip {
     });
   }
 
+  /**
+   * The arrows move, with Shift they extend, and Enter chooses.
+   * @param {(change: {time: string}) => void} go
+   */
+  listenToKeys(go) {
+    const { element } = this;
+    element.tabIndex = 0;
+    element.setAttribute("role", "application");
+    element.setAttribute("aria-label", "Time. The arrows move, Shift extends, Enter chooses.");
+    byId("strip-hint").setAttribute("aria-live", "polite");
+    let [anchor, here] = [0, 0];
+    /** @returns {[number, number]} */
+    const reached = () => [Math.min(anchor, here), Math.max(anchor, here) + 1];
+    element.addEventListener("keydown", (event) => {
+      const step = { ArrowLeft: -1, ArrowRight: 1, Home: -here, End: this.count }[event.key];
+      if (step !== undefined && !event.altKey) {
+        here = Math.max(0, Math.min(this.count - 1, here + step));
+        anchor = event.shiftKey ? anchor : here;
+        this.choose(reached());
+      } else if (event.key === "Enter") {
+        go({ time: this.timeOf(reached()) });
+      } else {
+        return;
+      }
+      event.preventDefault();
+      event.stopPropagation();
+    });
+    element.addEventListener("blur", () => this.chooseTime());
+  }
+
+  /** @param {[number, number]} slices */
+  timeOf([from, to]) {
+    const times = [from, to].map((slice) => slice * this.sliceSeconds * 1e6);
+    return to - from === this.count ? "" : viewTime(times, this.settings);
+  }
+
   /** Without a log, the graph shows whole slices. */
   chooseTime() {
     const [from, to] = timesOf(this.time, this.settings)
       .map((time) => time / Math.round(this.sliceSeconds * 1e6));
     this.choose(this.profile.log ? [from, to] : [Math.floor(from), Math.ceil(to)]);
+    if (from >= this.length || to <= Math.max(0, from)) {
+      byId("strip-hint").textContent =
+        choiceText(timesOf(this.time, this.settings), 0, this.settings);
+    }
   }
 
   /** @param {[number, number]} slices */

@@ -1,5 +1,7 @@
 /** The seconds that a view keeps, as analyzer/transform/time_range.c keeps them. */
 
+import { duration } from "./text.js";
+
 /** @typedef {import("./settings.js").Settings} Settings */
 /** @typedef {import("./profile.js").Profile} Profile */
 
@@ -67,4 +69,22 @@ export function profileDuring(profile, time, settings) {
   log?.addTo(part, [from, first * slice], true);
   log?.addTo(part, [past * slice, to], false);
   return part;
+}
+
+/**
+ * What a choice of time covers, in words.
+ * @param {number[]} times
+ * @param {number} length of the profile
+ * @param {Settings} settings
+ */
+export function choiceText([from, to], length, settings) {
+  /** @param {number} time */
+  const short = (time) => `${Number((settings.offsetSeconds + time / 1e6).toFixed(6))} s`;
+  if (from >= length || to <= 0 || to <= from) {
+    return `${short(from)} to ${short(to)} lies outside the recording`;
+  }
+  const [first, past] = [Math.max(0, from), Math.min(length, to)];
+  const step = Math.min(1000, (past - first) / 10);
+  return `${moment(first, step, settings)} to ${moment(past, step, settings)}, ` +
+    duration((past - first) / 1e6);
 }

@@ -2,9 +2,9 @@
 
 import { byId, html, press, svg } from "./elements.js";
 import { LANE_HEIGHT, drawChart, drawLane, drawRuler } from "./lane_drawing.js";
-import { duration, grouped } from "./text.js";
-import { moment, timesOf, viewTime } from "./time_choice.js";
-import { cardSections, describeEntry } from "./wait_card.js";
+import { grouped } from "./text.js";
+import { choiceText, timesOf, viewTime } from "./time_choice.js";
+import { cardParts, describeEntry } from "./wait_card.js";
 
 /** @typedef {import("./lanes.js").Lane} Lane */
 /** @typedef {{lane: Lane, name: HTMLElement, track: SVGElement, drawn: string}} LaneRow */
@@ -228,7 +228,7 @@ export class Timeline {
       const { start, end } = this.lanes.waitOf(entry);
       byId("card-time").hidden = end - start < 1;
       byId("card-body").replaceChildren(
-        ...cardSections(this.lanes, lane, entry, this.scene.settings));
+        ...cardParts(this.lanes, lane, entry, this.scene.settings));
     }
     this.show();
   }
@@ -260,12 +260,10 @@ export class Timeline {
     band.hidden = to === Infinity;
     band.style.left = `${this.xOf(from)}px`;
     band.style.width = `${this.xOf(to) - this.xOf(from)}px`;
-    const step = Math.min(1000, (to - from) / 10);
     byId("time-hint").textContent = band.hidden ?
       `Scroll to zoom, drag to choose a time, click a ${settings.offCpu ? "wait" : "sample"} ` +
         "or a thread's name" :
-      `${moment(from, step, settings)} to ${moment(to, step, settings)}, ` +
-        duration((to - from) / 1e6);
+      choiceText([from, to], this.lanes.length, settings);
   }
 
   /** Only those that are in sight, and only if they would differ. */

@@ -15,15 +15,20 @@ import { moment } from "./time_choice.js";
 const SYSTEM_MODULE = /(^|\/)(lib(c|pthread|stdc\+\+|c\+\+)[.-]|ld-[^/]*$)/;
 const SYSTEM_NAME = /^(__|std::|pthread_|\[)/;
 
+/** @param {Frame[]} frames */
+function codeOf(frames) {
+  return frames.filter(({ kind }) => kind !== KIND.marker && kind !== KIND.command);
+}
+
 /**
  * The innermost frame that is the program's own, or else the innermost that is code.
  * @param {Frame[]} frames
  */
 function ownFrame(frames) {
-  const code = frames.filter(({ kind }) => kind !== KIND.marker && kind !== KIND.command);
+  const code = codeOf(frames);
   const user = code.filter(({ kind }) => kind !== KIND.kernel);
-  const own = user.filter(({ module, name }) =>
-    !SYSTEM_MODULE.test(module) && !SYSTEM_NAME.test(name));
+  const own = user.filter(({ module, name, kind }) =>
+    kind !== KIND.interpreter && !SYSTEM_MODULE.test(module) && !SYSTEM_NAME.test(name));
   return own.at(-1) ?? user.at(-1) ?? code.at(-1);
 }
 
@@ -49,22 +54,28 @@ export function describeEntry(lanes, entry, settings) {
 }
 
 /**
- * The innermost frame comes first, and the kernel's are folded away if there are others.
+ * The innermost frame comes first. Those beyond the program's own are folded away.
  * @param {Frame[]} frames from the root
  */
 function stackList(frames) {
   const own = ownFrame(frames);
-  const code = frames.filter(({ kind }) => kind !== KIND.marker && kind !== KIND.command).reverse();
+  const code = codeOf(frames).reverse();
   /** @param {Frame} frame */
-  const line = (frame) => html("div", frame === own ? "frame strong" : "frame", frame.name,
-    frame.line ? html("span", "faint", ` ${frame.file.split("/").at(-1)}:${frame.line}`) : "");
-  const inKernel = code.findIndex(({ kind }) => kind !== KIND.kernel);
-  if (inKernel <= 0) {
+  const line = (frame) => {
+    const place = frame.line ? ` ${frame.file.split("/").at(-1)}:${frame.line}` : "";
+    const element = html("div", frame === own ? "frame strong" : "frame", frame.name,
+      html("span", "faint", place));
+    element.title = frame.name + place;
+    return element;
+  };
+  const beyond = own ? code.indexOf(own) : 0;
+  if (beyond < 2) {
     return code.length > 0 ? code.map(line) : [html("div", "faint", "Its stack is not known.")];
   }
-  const summary = html("summary", "faint", `${inKernel} in the kernel`);
-  return [html("details", "", summary, ...code.slice(0, inKernel).map(line)),
-    ...code.slice(inKernel).map(line)];
+  const called = code.slice(0, beyond).reverse().find(({ inlined }) => !inlined) ?? code[0];
+  const summary = html("summary", "faint", `${beyond} more, from ${called.name} on`);
+  return [html("details", "", summary, ...code.slice(0, beyond).map(line)),
+    ...code.slice(beyond).map(line)];
 }
 
 /**
@@ -92,13 +103,14 @@ function wakerSection({ log, profile }, entry) {
  * @param {number} entry
  * @param {Settings} settings
  */
-export function cardSections(lanes, lane, entry, settings) {
+export function cardParts(lanes, lane, entry, settings) {
   const { first } = lanes.waitOf(entry);
   const frames = lanes.framesOf(entry).map((frame) => lanes.profile.frames[frame]);
   const slept = ["blocked", "idle"].includes(DOING[lanes.doing[first]]);
   return [
-    html("section", "waiter", html("h3", "", `${lane.name} (tid ${lane.tid})`),
-      html("p", "", describeEntry(lanes, entry, settings)), ...stackList(frames)),
+    html("h3", "subject", `${lane.name} (tid ${lane.tid})`),
+    html("p", "", describeEntry(lanes, entry, settings)),
+    html("section", "waiter", html("h3", "", "Its stack"), ...stackList(frames)),
     ...(slept ? [wakerSection(lanes, first)] : []),
   ];
 }

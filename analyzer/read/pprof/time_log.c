@@ -27,13 +27,14 @@ static bool read_entry(const Pprof__TimeLog *message, size_t i, const struct log
         return false;
     }
     struct row row = context->samples.items[message->sample[i]];
-    struct log_entry entry = {.stack = row.stack,
-                              .pid = row.pid,
-                              .tid = row.tid,
-                              .cpu = row.cpu,
-                              .flags = (uint8_t)row.flags,
-                              .event = (uint8_t)(kind >> KIND_EVENT_SHIFT),
-                              .marks = kind & ENTRY_MARKS};
+    struct log_entry entry = {
+        .stack = row.stack,
+        .pid = row.pid,
+        .tid = row.tid,
+        .cpu = row.cpu,
+        .flags = (uint8_t)row.flags,
+        .event = (uint8_t)(kind >> KIND_EVENT_SHIFT),
+        .marks = (uint8_t)(kind & (kind & ENTRY_JUDGED ? ENTRY_MARKS : ENTRY_IDLE - 1))};
     if (!read_times(message, i, cursor, &entry)) {
         return false;
     }
