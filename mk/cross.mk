@@ -8,7 +8,8 @@ cross_target = $(lastword $(subst -, ,$@))
 
 .PHONY: $(CROSS_GOALS)
 $(CROSS_GOALS):
-	@$(PACKAGES) install build $(cross_target) $(filter deb,$(@:-$(cross_target)=))
+	@$(PACKAGES) $(if $(PACKAGES_READY),name,install) build $(cross_target) \
+		$(filter deb,$(@:-$(cross_target)=))
 	@root=$$(scripts/guests/root.sh $(cross_target)) && \
 	$(MAKE) PACKAGES_READY=yes CROSS=$(cross_target) BUILD=$(BUILD)/$(cross_target) \
 		PROGRAM=$(BUILD)/$(cross_target)/profile AR=$(CROSS_PREFIX_$(cross_target))ar \

@@ -4,6 +4,7 @@
 
 .PHONY: check-guests check-guests-brief
 check-guests check-guests-brief:
-	@$(PACKAGES) install build guests arm64 amd64 $(if $(filter check-guests,$@),all-guests)
+	@$(PACKAGES) $(if $(PACKAGES_READY),name,install) build guests arm64 amd64 \
+		$(if $(filter check-guests,$@),all-guests)
 	@$(MAKE) all
 	@$(RUN_SUITES) $(@:check-%=%)

@@ -96,13 +96,13 @@ static bool lags_behind(const struct arch *arch, Dwarf_CFI *table, struct code_w
            before.cfa.base == cfa.base && before.cfa.offset == cfa.offset;
 }
 
-/* No function keeps its return address in its caller's frame. But the table of glibc 2.36 for lazy
- * binding on Arm says so, because it leaves out what the PLT has pushed. */
+/* No frame ends below the stack pointer, or below its return address. But glibc 2.36's table for
+ * lazy binding on Arm says both, because it leaves out what the PLT has pushed. */
 static bool ends_frame_too_low(const struct arch *arch, const struct rule *rule)
 {
     const struct value_location *slot = rule_location(rule, REGISTER_INSTRUCTION);
-    return arch->link_register != REGISTER_NONE && rule->cfa.base == REGISTER_STACK && slot &&
-           slot->base == BASE_CFA && slot->offset >= 0;
+    return arch->link_register != REGISTER_NONE && rule->cfa.base == REGISTER_STACK &&
+           (rule->cfa.offset < 0 || (slot && slot->base == BASE_CFA && slot->offset >= 0));
 }
 
 /* A table's rule, unless the instructions show that it does not hold. */
@@ -142,7 +142,8 @@ struct rule tables_find_rule(struct tables *tables, uint64_t address, bool at_ca
         return rule;
     }
     /* The dynamic loader's _start has no rule, nor has musl's. */
-    if (tables->entry != 0 && tables->arch->in_process_entry(&code, tables->entry, inside)) {
+    if (tables->entry != 0 && tables->arch->in_process_entry(&code, tables->entry, inside) &&
+        !tables_have_eh_frame(tables, tables->entry)) {
         return (struct rule){.kind = RULE_OUTERMOST};
     }
     /* libunwind reads no .debug_frame. */

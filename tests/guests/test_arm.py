@@ -91,3 +91,9 @@ def test_softirqs_finds_the_network_under_load(guest):
     listed = guest.run(f"""{LOAD.format(program="./server")}
         profile softirqs -d 0.5 --format json""").stdout
     assert "NET_RX" in json.dumps(json.loads(listed))
+
+
+def test_annotate_shows_arm_instructions(guest):
+    listing = json.loads(guest.run("profile annotate split.svg sixty --format json").stdout)
+    hot = [entry["text"] for entry in listing["instructions"] if entry["self"]]
+    assert any(text.startswith(("ldr", "str", "cmp", "b.")) for text in hot)

@@ -6,11 +6,9 @@ import shutil
 import pytest
 
 from support.guests import SIGNS_RETURNS, STEADY_CLOCK, Guest, is_native
-from support.product import FIXTURES, fold, share
-from support.stack_kinds import KINDS, is_whole
+from support.product import fold, share
+from support.stack_kinds import KINDS, SOURCES, is_whole
 
-SOURCES = [FIXTURES / f"stacks/{name}.c"
-           for name in ("main", "frames", "system", "machine", "middle")]
 TRIED = [kind for kind in KINDS if kind.program == "bfd-pie" and
          kind.argument in ("callback", "signal", "vdso", "expression")]
 # The binaries, the vDSO and the kernel's names travel in perf's cache.

@@ -45,7 +45,7 @@ def test_stacks_are_whole_and_hold_the_frames_of_the_source(subjects, kind):
     wrong = {stack: count for stack, count in stacks.items() if not kind.is_right(stack)}
     print(f"{kind.name}: {share(stacks, kind.is_right):.1f}% of {sum(stacks.values())}")
     assert sum(stacks.values()) > 500
-    assert share(stacks, wrong.__contains__) <= 1, Counter(wrong).most_common(5)
+    assert share(stacks, kind.is_right) >= 99, str(Counter(wrong).most_common(5))
     assert share(stacks, is_in_fixture) > kind.own_percent
     assert share(stacks, kind.hot) > kind.hot_percent
 
@@ -55,13 +55,14 @@ def test_stacks_are_whole_and_hold_the_frames_of_the_source(subjects, kind):
                 "signal vdso plt callback switches"),
     *((program, "mixed") for program in ("debug-frame", "frame-pointers", "no-rules")),
     ("clang", "big-frames alloca realigned prologues mixed"),
-    ("musl", "plt callback"),  # a step never gets through the exclusive store of its locks
 ])
 def test_at_every_instruction_the_stack_is_that_of_the_calls_made(subjects, program, kinds):
+    """Not musl: single steps never get through the exclusive store in its locks."""
     lines = subjects.guest.run(f"{subjects.build}/tests/step_stacks {subjects.path(program)} "
                                f"briefly {kinds}").stdout.splitlines()
     assert len(lines) > 200
-    assert [line for line in lines if not line.startswith("whole")] == []
+    flawed = [line for line in lines if not line.startswith("whole")]
+    assert not flawed, "\n".join(flawed)
 
 
 @pytest.mark.parametrize("program, kind, calls", [

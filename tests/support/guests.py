@@ -58,8 +58,10 @@ def build_of(architecture):
 @functools.cache
 def make_build(architecture, goal):
     native = is_native(architecture)
+    # An outer make's flags would name a job server that is closed to us, and leave us one job.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
     subprocess.run(["make", "-s", "-C", ROOT, goal if native else f"{goal}-{architecture}"],
-                   check=True)
+                   env=environment, check=True)
     return ROOT / "build" / ("" if native else architecture)
 
 

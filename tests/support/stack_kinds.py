@@ -15,6 +15,8 @@ from support import servers
 from support.product import FIXTURES, PROFILE, PROGRAMS, ROOT
 
 STACKS = PROGRAMS / "stacks"
+SOURCES = [FIXTURES / f"stacks/{name}.c"
+           for name in ("main", "frames", "system", "machine", "middle")]
 # The programs of tests/programs that belong to the build under test.
 CHECKERS = (ROOT / "build" if PROFILE.parent == ROOT else PROFILE.parent) / "tests"
 
