@@ -118,6 +118,7 @@ static bool read_sampling(struct record_options *options, const struct arguments
     options->frame_pointers = frame_pointers;
     options->native = arguments_has(arguments, "native");
     options->no_stitch = arguments_has(arguments, "no-stitch");
+    options->spares_switches = true;
     return read_waits(options, arguments, err);
 }
 

@@ -14,6 +14,7 @@
 #include "collector/perf/period.h"
 #include "collector/perf/probe.h"
 #include "collector/perf/ring_merge.h"
+#include "collector/perf/switch_cost.h"
 #include "collector/perf/target_title.h"
 #include "collector/recording.h"
 #include "collector/runtime/python/capture.h"
@@ -35,6 +36,7 @@ struct recorder {
     struct copy_size copy_size;
     bool resizes;    /* the stack copy follows what the target needs */
     bool may_switch; /* to whole CPUs, for the sake of short or often switching threads */
+    struct switch_cost switch_cost;
 
     struct module_set *modules;
     struct unwinder *unwinder;
@@ -149,6 +151,8 @@ static void take_record(void *context, const struct perf_record *decoded)
     }
     if (record->kind == RECORD_MAP) {
         recorder->last_mapping_ns = record->time;
+    } else if (record->kind == RECORD_SAMPLE) {
+        recorder->switch_cost.sampled_tid = record->tid;
     }
     if (recorder->waits) {
         wait_recorder_add(recorder->waits, record);
@@ -465,14 +469,19 @@ static bool has_left_children(struct recorder *recorder, uint64_t now_ns)
     return target_is_alive(&recorder->target, now_ns);
 }
 
-static bool wants_cpus(const struct recorder *recorder)
+static bool wants_cpus(struct recorder *recorder)
 {
     if (recorder->waits) {
         return wait_recorder_wants_cpus(recorder->waits);
     }
     uint64_t samples = recorder_samples(recorder) - recorder->cut_samples;
-    return time_meter_misses_threads(&recorder->time_meter, samples / recorder->sampled.count,
-                                     period_off_beat_ns(recorder_event(recorder)->frequency));
+    size_t events = recorder->sampled.count;
+    uint64_t period_ns = period_off_beat_ns(recorder_event(recorder)->frequency);
+    return time_meter_misses_threads(&recorder->time_meter, samples / events, period_ns) ||
+           (recorder->options.spares_switches &&
+            switch_cost_is_high(&recorder->switch_cost, recorder->drained_ns,
+                                recorder_samples(recorder) / events, period_ns,
+                                recorder->cpu_rings.sampled.cpus.count));
 }
 
 static void keep_accounts(struct recorder *recorder)

@@ -125,6 +125,7 @@ struct python_walk {
     uint64_t state;               /* the one that is being walked */
     uint64_t frame, cframe;       /* where the walk of its frames goes on */
     uint64_t innermost;           /* the first frame */
+    uint64_t file, file_stamp;    /* of the last frame */
     uint32_t searched, search_limit, described;
     bool several; /* interpreters, so the thread may have a state in each */
     bool walking, failed, done;

@@ -95,15 +95,17 @@ WALK_FUNCTION uint64_t python_describe(struct python_walk *walk, uint64_t addres
     return offsetof(struct python_code, lines) + size;
 }
 
-/* A hash of a str's address, length, own hash and last bytes, as far as they can be read. */
+/* A hash of a str's address, its length, and its own hash or else its last bytes. */
 WALK_FUNCTION uint64_t text_stamp(struct python_walk *walk, uint64_t object)
 {
     const struct python_layout *layout = &walk->process.layout;
-    uint64_t words[3] = {0};
-    walk_read(walk, object + layout->object_length, words, 2 * sizeof *words);
-    walk_read(walk, object + layout->text_ascii + words[0] - sizeof *words, &words[2],
-              sizeof *words);
-    return mix(mix(mix(object, words[0]), words[1]), words[2]);
+    uint64_t words[2] = {0};
+    walk_read(walk, object + layout->object_length, words, sizeof words);
+    if (words[1] == UINT64_MAX) {
+        walk_read(walk, object + layout->text_ascii + words[0] - sizeof *words, &words[1],
+                  sizeof *words);
+    }
+    return mix(mix(object, words[0]), words[1]);
 }
 
 /* Code is freed, and other code takes its address. From 3.12, each has a number of its own. */
@@ -117,7 +119,12 @@ WALK_FUNCTION uint64_t identity_of(struct python_walk *walk, uint64_t code)
     identity = mix(identity, number_at(walk, code + layout->code_first_line, 4));
     identity = mix(identity, word_at(walk, code + layout->code_lines));
     identity = mix(identity, text_stamp(walk, word_at(walk, code + layout->code_name)));
-    return mix(identity, text_stamp(walk, word_at(walk, code + layout->code_file)));
+    uint64_t file = word_at(walk, code + layout->code_file);
+    if (file != walk->file) {
+        walk->file = file;
+        walk->file_stamp = text_stamp(walk, file);
+    }
+    return mix(identity, walk->file_stamp);
 }
 
 WALK_FUNCTION void describe_once(struct python_walk *walk, uint64_t code, uint64_t identity)
@@ -253,6 +260,7 @@ WALK_FUNCTION void python_walk_begin(struct python_walk *walk)
     walk->stack.kind = PYTHON_RECORD_STACK;
     walk->stack.count = 0;
     walk->innermost = 0;
+    walk->file = 0;
     walk->searched = 0;
     walk->described = 0;
     walk->walking = false;

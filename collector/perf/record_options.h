@@ -32,5 +32,8 @@ struct record_options {
     bool wall;
     bool wakers;
     bool no_stitch;
+    /* May sample whole CPUs to spare a target that switches often. That changes what the target
+     * pays, so it does not suit a comparison. */
+    bool spares_switches;
     bool native; /* without the frames of Python, Java and JavaScript */
 };

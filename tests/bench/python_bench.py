@@ -13,12 +13,13 @@ from pathlib import Path
 from overhead_bench import PAIRS, change_under, row
 from support import measure, pythons, servers
 from support.product import PROFILE, run
-from support.pythons import DEBIAN, is_python, judge, share_of, stacks_of
+from support.pythons import DEBIAN, is_python, judge, share_of
 from support.recorders import CPUS
+from support.runtimes import RUNTIMES, stacks_of
 
 SECONDS = 5
 WITHOUT_BPF = ("setpriv", "--bounding-set=-bpf,-sys_admin,-sys_nice")
-PY_SPY = measure.peer("py-spy") or measure.peer(pythons.RUNTIMES / "py-spy/bin/py-spy")
+PY_SPY = measure.peer("py-spy") or measure.peer(RUNTIMES / "py-spy/bin/py-spy")
 MIXED = ("generators", "coroutines", "callbacks", "natives", "fresh_code", "threads")
 # Python's own tools at work on its library: pydoc imports modules, parses them and writes HTML.
 LARGE = ("-m", "pydoc", "-w", "asyncio.base_events", "email.message", "http.server", "unittest.mock",

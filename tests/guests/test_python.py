@@ -4,6 +4,7 @@ import pytest
 
 from support import pythons
 from support.guests import STEADY_CLOCK, Guest
+from support.runtimes import stacks_of
 
 
 @pytest.mark.parametrize("architecture, kernel, has_bpf", [
@@ -19,5 +20,5 @@ def test_python_is_read(architecture, kernel, has_bpf):
                 profile --pid $! -d 1 -o {kind}.pb.gz
                 kill $!""", timeout=400).stderr
             assert ("without BPF" not in said) == has_bpf, said
-            verdict = pythons.judge(pythons.stacks_of(guest.share / f"{kind}.pb.gz"), kind)
+            verdict = pythons.judge(stacks_of(guest.share / f"{kind}.pb.gz"), kind)
             assert verdict.samples > 300 and verdict.right > 95 and verdict.wrong < 0.5, verdict

@@ -14,8 +14,9 @@ from support import pythons, servers
 from support.access import USER, needs_root
 from support.markers import slow_cases
 from support.product import FIXTURES, fold, run, share
-from support.pythons import DEBIAN, LOOP, SHOP, is_python, judge, share_of, stacks_of, start_shop
+from support.pythons import DEBIAN, LOOP, SHOP, is_python, judge, share_of, start_shop
 from support.recording import summary
+from support.runtimes import stacks_of
 
 pytestmark = needs_root
 

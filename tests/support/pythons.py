@@ -3,17 +3,15 @@
 import ast
 import contextlib
 import functools
-import os
 import re
 import subprocess
-from collections import Counter, namedtuple
+from collections import Counter
 from pathlib import Path
 
-from release.pprof_samples import read_samples
 from support import servers
-from support.product import FIXTURES, ROOT
+from support.product import FIXTURES
+from support.runtimes import RUNTIMES, Verdict
 
-RUNTIMES = Path(os.environ.get("FLAMERIG_RUNTIMES", ROOT / "build/runtimes"))
 DEBIAN = Path("/usr/bin/python3")
 VERSIONS = ("3.10", "3.11", "3.12", "3.13", "3.14", "3.13t", "3.14t")
 SHOP = FIXTURES / "runtimes/shop.py"
@@ -39,9 +37,6 @@ CHAINS = {
     "forks": [f"{MAIN} forks in_child spin"],
 }
 CALLED_ONLY_BY = {"crc32_z": "checksum", "getrandom": "draw"}
-
-Frame = namedtuple("Frame", "name file line")
-Verdict = namedtuple("Verdict", "samples right wrong faults")
 
 
 def python_of(version):
@@ -78,17 +73,6 @@ def loaded_service(python, prefix=(), load_prefix=()):
         assert service.stdout.readline() == "ready\n"
         with servers.load(f"http://127.0.0.1:{port}/", 3600, 4, prefix=load_prefix):
             yield service
-
-
-def stacks_of(path):
-    """{frames from the root: samples} of a pprof file."""
-    stacks = Counter()
-    for sample in read_samples(Path(path).read_bytes().decode(errors="surrogateescape")):
-        text, samples, _ = sample.rsplit(" ", 2)
-        parts = [re.fullmatch(r"(.*?) (<.*>|\S*):(\d+) .*", part) for part in text.split(";")]
-        frames = [Frame(part[1], part[2], int(part[3])) for part in parts if part]
-        stacks[tuple(reversed(frames))] += int(samples)
-    return stacks
 
 
 def is_python(frame):

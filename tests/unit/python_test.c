@@ -37,6 +37,7 @@ static void put_frame(const struct python_layout *at, size_t number, char name, 
     size_t code = CODES + 0x100 * number;
     size_t text = NAMES + 0x40 * number;
     put(text + at->object_length, 1, 8);
+    put(text + at->object_length + 8, UINT64_MAX, 8);
     put(text + at->object_length + 16, (1 | 8 | 16) << at->text_kind_bit, 4);
     put(text + at->text_ascii, (uint8_t)name, 1);
     put(code + at->code_name, text, 8);
