@@ -231,7 +231,7 @@ static void add_notes(const struct recording_source *source, struct profile *pro
         const char *cause = source->warnings->list.items[i].cause;
         profile_note(profile, "%c%s.", toupper((unsigned char)cause[0]), cause + 1);
     }
-    if (source->event->attr.exclude_kernel) {
+    if (!event_list_in_kernel(source->events)) {
         profile_note(profile, "Time in the kernel is left out: shares are of user time.");
     } else if (is_masked_with_interrupts(&source->event->type, &profile->facts)) {
         profile_note(profile,
@@ -249,10 +249,19 @@ static void add_notes(const struct recording_source *source, struct profile *pro
     note_changed_cpus(source->cpu_rings, profile);
 }
 
+static bool has_kernel_stacks(const struct event_list *events)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        if (!events->items[i].attr.exclude_callchain_kernel) {
+            return true;
+        }
+    }
+    return false;
+}
+
 struct profile *recording_name(const struct recording *recording, struct error *err)
 {
     const struct recording_source *source = &recording->source;
-    const struct perf_event_attr *attr = &source->event->attr;
     if (tally_is_empty(&recording->tally)) {
         explain_no_samples(recording, err);
         return NULL;
@@ -267,8 +276,7 @@ struct profile *recording_name(const struct recording *recording, struct error *
     } else {
         event_counts_describe(source->events, &recording->account, profile);
     }
-    profile->quality.kernel =
-        attr->exclude_kernel || attr->exclude_callchain_kernel ? ANSWER_NO : ANSWER_YES;
+    profile->quality.kernel = has_kernel_stacks(source->events) ? ANSWER_YES : ANSWER_NO;
     for (size_t i = 0; i < recording->facts.count; i++) {
         const struct fact *fact = &recording->facts.items[i];
         facts_set(&profile->facts, fact->key, fact->value);

@@ -203,9 +203,8 @@ bool report_add_parts(struct report *report, enum report_part part, const struct
     struct parts parts = {part, .keys = memory_new(report->profile_count, sizeof *parts.keys)};
     bool one_input = (report->columns ? report->columns->input_count : report->profile_count) == 1;
     for (size_t i = 0; i < report->profile_count; i++) {
-        parts.keys[i] = part == PART_MODULE
-                            ? key_modules(report->profiles[i], &parts.labels)
-                            : key_rows(report->profiles[i], &parts, one_input);
+        parts.keys[i] = part == PART_MODULE ? key_modules(report->profiles[i], &parts.labels)
+                                            : key_rows(report->profiles[i], &parts, one_input);
     }
     bool good = divide(report, &parts, query, err);
     for (size_t i = 0; i < report->profile_count; i++) {

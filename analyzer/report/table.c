@@ -28,12 +28,12 @@ struct figure {
     const char *heading; /* for people; NULL to leave it out */
     const char *key;     /* in CSV; NULL to leave it out */
     bool shown;
-    bool side_by_side; /* also where several profiles share the table */
+    bool side_by_side;  /* also where several profiles share the table */
+    bool beside_events; /* also where the events of one input do */
     enum figure_kind kind;
     double percent;
     uint64_t count;
     const char *heading_end;
-    bool beside_events; /* also where the events of one input share the table */
 };
 
 static void add_heading(struct report_table *out, size_t profile, const struct figure *figure)
@@ -126,7 +126,7 @@ static void add_figures(struct report_table *out, size_t profile, const struct r
          .count = share->weight, .heading_end = event->unit.name},
         {"Count", NULL, shows_count(out, profile), .kind = FIGURE_COUNT, .count = share->weight,
          .beside_events = true},
-        {"IPC", "ipc", has_ipc, true, FIGURE_RATIO,
+        {"IPC", "ipc", has_ipc, true, .kind = FIGURE_RATIO,
          .percent = has_ipc && row ? report_ipc(out->report, row, profile) : NAN},
         {"Samples", "samples", true, .kind = FIGURE_COUNT, .count = share->samples},
         {NULL, "self", has_self, .kind = FIGURE_COUNT, .count = share->self},

@@ -116,6 +116,12 @@ static void note_blind_spots(const struct sampled_event *event, struct profile *
     }
 }
 
+static bool in_same_modes(const struct sampled_event *one, const struct sampled_event *other)
+{
+    return one->attr.exclude_user == other->attr.exclude_user &&
+           one->attr.exclude_kernel == other->attr.exclude_kernel;
+}
+
 void event_counts_describe(const struct event_list *events, const struct time_account *account,
                            struct profile *profile)
 {
@@ -126,6 +132,10 @@ void event_counts_describe(const struct event_list *events, const struct time_ac
         profile_set_event(profile, i, event->type);
         note_blind_spots(event, profile);
         note_lockstep(event, profile);
+        /* The CPU time is that of the first event's modes, and would be taken for this one's. */
+        if (event_may_measure_time(&event->type) && !in_same_modes(event, &events->items[0])) {
+            profile->origin.cpu_time_ns = 0;
+        }
         if (event_may_measure_time(&event->type) && event_rates_may_burst(events)) {
             profile_note(profile, "%s includes the time that sampling the other events took.",
                          event->type.name);

@@ -61,3 +61,13 @@ bool event_is_counted(const struct sampled_event *event)
 {
     return !event->attr.freq && !event_may_measure_time(&event->type);
 }
+
+bool event_list_in_kernel(const struct event_list *events)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        if (!events->items[i].attr.exclude_kernel) {
+            return true;
+        }
+    }
+    return false;
+}

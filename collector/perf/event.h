@@ -35,6 +35,8 @@ struct event event_describe_attr(const struct perf_event_attr *attr, const char 
 
 /* The kind of event that these attributes count. A raw event's kind comes from its name. */
 enum event_kind event_kind_of_attr(const struct perf_event_attr *attr, const char *name);
+/* Whether some event counts in the kernel. */
+bool event_list_in_kernel(const struct event_list *events);
 /* Whether it takes one of the processor's counters, of which there may be too few. */
 bool event_needs_counter(const struct sampled_event *event);
 /* Whether a sample stands for a fixed number of occurrences, which come at any rate. */

@@ -242,6 +242,15 @@ static bool counts_the_same(const struct perf_event_attr *one, const struct perf
            one->precise_ip == other->precise_ip;
 }
 
+/* On most kernels since 6.3, both samples of one page fault bear the first event's id. */
+static bool share_occurrences(const struct sampled_event *one, const struct sampled_event *other)
+{
+    return one->attr.type == PERF_TYPE_SOFTWARE && other->attr.type == PERF_TYPE_SOFTWARE &&
+           one->attr.config == other->attr.config && !event_is_clock(&one->type) &&
+           ((!one->attr.exclude_user && !other->attr.exclude_user) ||
+            (!one->attr.exclude_kernel && !other->attr.exclude_kernel));
+}
+
 static bool check_is_new(const struct event_list *events, size_t number, struct error *err)
 {
     const struct sampled_event *event = &events->items[number];
@@ -250,6 +259,11 @@ static bool check_is_new(const struct event_list *events, size_t number, struct 
             counts_the_same(&earlier->attr, &event->attr)) {
             error_set(err, "%s and %s are the same event", earlier->type.name, event->type.name);
             return error_remedy(err, "Give it once.");
+        }
+        if (share_occurrences(earlier, event)) {
+            error_set(err, "%s and %s overlap, and many kernels would mix up their samples",
+                      earlier->type.name, event->type.name);
+            return error_remedy(err, "Give one with :u and the other with :k.");
         }
     }
     return true;

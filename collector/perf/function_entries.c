@@ -119,7 +119,8 @@ static bool judge(const struct search *search, const char *path, struct error *e
     if (search->is_indirect) {
         error_set(err, "%s only chooses, once, among versions for different processors",
                   search->function);
-        return error_remedy(err, "Probe the version that runs. A profile of the program shows its name.");
+        return error_remedy(
+            err, "Probe the version that runs. A profile of the program shows its name.");
     }
     if (search->entries->offsets.count > 0) {
         return true;

@@ -152,16 +152,6 @@ static const char *job_in_kernel(const struct event_list *events)
     return NULL;
 }
 
-static bool any_in_kernel(const struct event_list *events)
-{
-    for (size_t i = 0; i < events->count; i++) {
-        if (!events->items[i].attr.exclude_kernel) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A refusal names the setting that allows the whole job, so that one remedy is enough. */
 static bool check_privilege(const struct event_list *events, const struct record_options *options,
                             int cpu, bool *kernel_allowed, struct warnings *warnings,
@@ -180,7 +170,7 @@ static bool check_privilege(const struct event_list *events, const struct record
     if (!*kernel_allowed && job) {
         return privilege_explain_denial(job, needed, err);
     }
-    if (!*kernel_allowed && any_in_kernel(events)) {
+    if (!*kernel_allowed && event_list_in_kernel(events)) {
         privilege_explain_denial("sample kernel stacks", 1, err);
         warn_without_kernel(warnings, "Recording user stacks only.", err);
     }
@@ -191,7 +181,7 @@ static void check_kernel_names(struct event_list *events, struct kallsyms *kalls
                                struct warnings *warnings)
 {
     struct error hidden;
-    if (any_in_kernel(events) && !kallsyms_check(kallsyms, &hidden)) {
+    if (event_list_in_kernel(events) && !kallsyms_check(kallsyms, &hidden)) {
         for (size_t i = 0; i < events->count; i++) {
             events->items[i].attr.exclude_callchain_kernel = 1;
         }

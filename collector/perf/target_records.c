@@ -18,8 +18,8 @@ static struct newest_attachments *newest_of(struct target *target, const struct 
     return &target->newest_on_cpu.items[record->cpu];
 }
 
-/* Since Linux 6.3, a software event such as a page fault is described once for all that sample it.
- * So an older attachment's sample comes with the id and the time of the newer one's. */
+/* Most kernels since 6.3 describe a software event, such as a page fault, once for all that sample
+ * it. So an older attachment's sample comes with the id and the time of the newer one's. */
 static bool is_echo(struct newest_attachments *newest, const struct perf_record *record)
 {
     bool same =

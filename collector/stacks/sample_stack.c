@@ -62,7 +62,7 @@ static void unwind_user(struct sample_stack *stack, struct unwinder *unwinder,
 {
     const struct arch *arch = unwinder_arch(unwinder);
     stack->walk = first_frame(arch, sample, user);
-    if (stack->from_interrupt) {
+    if (stack->from_interrupt && user.count > 0) {
         stack->walk.registers.values[REGISTER_INSTRUCTION] = user.first[0];
     }
     const struct address_space *space = &thread->process->space;

@@ -185,6 +185,16 @@ def test_cycles_of_user_mode_alone_still_give_cpu_time():
     assert before["cpu_us"] == pytest.approx(1000 * summary()["samples"], rel=0.3)
 
 
+@needs_root
+def test_events_in_different_modes_do_not_lend_each_other_their_time():
+    copy = ("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=3000")
+    said = run("-e", "cpu-clock,cpu-clock:u", "--", "sh", "-c", '"$0" 0.1; "$@"', fixture("split"),
+               *copy).stderr
+    user = summary()["events"][1]["weight"]
+    before = run_json("diff", "profile.svg", "profile.svg", "--event", "cpu-clock:u")["before"]
+    assert before["cpu_us"] == pytest.approx(user / 1000, abs=1) and "left out" not in said
+
+
 def test_an_event_by_its_pmu_and_a_modifier_that_asks_for_nothing():
     assert "at 999 Hz" in run("-e", "software/config=0x0/uP", "--", fixture("split"), 0.1).stderr
     assert summary()["unit"] == "nanoseconds" and summary()["quality"]["kernel"] is False
@@ -193,6 +203,7 @@ def test_an_event_by_its_pmu_and_a_modifier_that_asks_for_nothing():
 @pytest.mark.parametrize("arguments, words", [
     (("-e", "cpu-clock,"), "has an empty name"),
     (("-e", "page-faults", "-e", "faults"), "are the same event"),
+    (("-e", "page-faults", "-e", "page-faults:u"), "overlap"),
     (("-e", ",".join(["cs"] * 17)), "more than the 16"),
     (("-e", "cpu-clock", "-c", 1), "in nanoseconds, and at least 10000"),
     (("-c", 0), '--period cannot be "0"'),

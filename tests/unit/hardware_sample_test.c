@@ -56,8 +56,8 @@ static int clear_scene(void **state)
 static void take(struct scene *scene, struct perf_event_attr attr, uint16_t mode, uint64_t address,
                  uint64_t interrupted)
 {
-    attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
-                       PERF_SAMPLE_STACK_USER;
+    attr.sample_type =
+        PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = arch_frame_pointer_mask(arch_of_host());
     size_t registers = (size_t)__builtin_popcountll(attr.sample_regs_user);
     struct {
@@ -83,7 +83,8 @@ static struct code_address code_of(const struct scene *scene, uintptr_t address)
 static void assert_frame(const struct scene *scene, size_t depth, uintptr_t address)
 {
     assert_true(depth < scene->stack.user.frames.count);
-    assert_int_equal(scene->stack.user.frames.items[depth].address, code_of(scene, address).address);
+    assert_int_equal(scene->stack.user.frames.items[depth].address,
+                     code_of(scene, address).address);
 }
 
 static void a_user_mode_event_that_skids_into_the_kernel_stays_in_user_code(void **state)

@@ -45,6 +45,25 @@ static void a_cpu_counts_under_its_newest_event_alone(void **state)
     check_replacement(false);
 }
 
+static void a_sample_that_repeats_the_last_ones_id_and_time_is_dropped(void **state)
+{
+    (void)state;
+    struct attachment attachments[] = {{.first_ids = {OLD_EVENT}}, {.first_ids = {NEW_EVENT}}};
+    struct event_set events = {.attachments = {.items = attachments, .count = 2}};
+    struct target target = {
+        .kind = TARGET_PIDS, .events = &events, .cgroup = -1, .by_thread = true};
+    struct perf_record sample = {
+        .kind = RECORD_SAMPLE, .id = NEW_EVENT, .time = 5, .pid = 1, .tid = 1};
+    assert_true(target_admits(&target, &sample));
+    assert_false(target_admits(&target, &sample));
+    sample.time++;
+    assert_true(target_admits(&target, &sample));
+    sample.id = OLD_EVENT + 1;
+    sample.event = 1;
+    assert_true(target_admits(&target, &sample));
+    target_destruct(&target);
+}
+
 static bool fork_process(struct target *target, pid_t parent, pid_t child, uint64_t time)
 {
     struct perf_record record = {
@@ -104,6 +123,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thread_counts_under_its_newest_events_alone),
         cmocka_unit_test(a_cpu_counts_under_its_newest_event_alone),
+        cmocka_unit_test(a_sample_that_repeats_the_last_ones_id_and_time_is_dropped),
         cmocka_unit_test(on_whole_cpus_only_the_pids_and_their_children_count),
         cmocka_unit_test(exited_threads_are_forgotten_but_not_the_leader_of_a_live_one),
     };
