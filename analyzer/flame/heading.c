@@ -76,6 +76,7 @@ static void compose_lines(struct heading *heading, const struct picture *picture
                  "A box's width is the mean of its two shares, so code that is gone still shows.");
     }
     if (picture->options.chart) {
+        add_line(heading, "note", "", "Left to right is the order of time, and not the alphabet.");
         add_line(heading, "note", "", chart_caveat(picture_profile(picture)));
     }
     if (picture->folded) {

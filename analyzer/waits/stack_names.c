@@ -2,6 +2,7 @@
 
 #include "model/thread_state.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct stack_names stack_names_of(const struct profile *profile, uint32_t stack)
@@ -23,6 +24,16 @@ struct stack_names stack_names_of(const struct profile *profile, uint32_t stack)
         list.names.items[low] = outer;
     }
     return list;
+}
+
+void stack_names_join(struct text *text, const struct profile *profile, uint32_t stack,
+                      const char *joint)
+{
+    struct stack_names list = stack_names_of(profile, stack);
+    for (size_t i = 0; i < list.names.count; i++) {
+        text_add_format(text, "%s%s", i > 0 ? joint : "", list.names.items[i]);
+    }
+    free(list.names.items);
 }
 
 const char *waker_name(const struct profile *profile, struct waker waker)

@@ -6,13 +6,23 @@
 
 #include <stdlib.h>
 
+static uint32_t place_of(const struct profile *profile, uint32_t stack)
+{
+    uint32_t own = own_frame_of(profile, stack);
+    return own == STACK_EMPTY ? 0 : profile_leaf(profile, own)->name;
+}
+
+static uint64_t end_of(const struct listed_wait *wait)
+{
+    return wait->start_ns + wait->duration_ns;
+}
+
 /* A wait comes in pieces: its blocked and its runnable part, and one for each profile of a series.
  * Waiting for a CPU after idling is a wait of its own, since only that part held the thread up. */
 static bool continues(const struct listed_wait *wait, const struct listed_wait *piece,
                       uint8_t piece_marks)
 {
-    uint64_t end_ns = wait->start_ns + wait->duration_ns;
-    bool meets = wait->tid == piece->tid && piece->start_ns <= end_ns + 2 * SAMPLE_TICK_NS;
+    bool meets = wait->tid == piece->tid && piece->start_ns <= end_of(wait) + 2ULL * SAMPLE_TICK_NS;
     if (piece_marks & ENTRY_CONTINUES) {
         return meets && wait->state == STATE_BLOCKED && !wait->idle;
     }
@@ -67,8 +77,7 @@ static struct idling *find_idling(struct wait_list *list, struct idling_index *i
                                   const struct profile *profile, int32_t tid, uint32_t stack)
 {
     if (index->names[stack] == 0) {
-        uint32_t own = own_frame_of(profile, stack);
-        index->names[stack] = 1 + (own == STACK_EMPTY ? 0 : profile_leaf(profile, own)->name);
+        index->names[stack] = 1 + place_of(profile, stack);
     }
     uint32_t id = pair_set_add(&index->places, (uint32_t)tid, index->names[stack]);
     if (id == list->idling.count) {
@@ -146,6 +155,39 @@ bool wait_list_make(struct wait_list *list, const struct profile *profile, struc
     qsort(list->waits.items, list->waits.count, sizeof *list->waits.items, longest_first);
     qsort(list->idling.items, list->idling.count, sizeof *list->idling.items, most_time_first);
     return true;
+}
+
+/* The waker's last wait at the same place, if that ended while this one was blocked. */
+static const struct listed_wait *find_one_ahead(const struct wait_list *list,
+                                                const struct profile *profile,
+                                                const struct listed_wait *wait)
+{
+    struct waker waker =
+        wait->waker ? time_log_waker(&profile->log, wait->waker) : (struct waker){0};
+    const struct listed_wait *ahead = NULL;
+    for (size_t i = 0; wait->waker && waker.flags == 0 && i < list->waits.count; i++) {
+        const struct listed_wait *other = &list->waits.items[i];
+        if (other->tid == waker.tid && other->state == STATE_BLOCKED && other->waker != 0 &&
+            end_of(other) > wait->start_ns && end_of(other) < end_of(wait) - wait->runnable_ns &&
+            (!ahead || end_of(other) > end_of(ahead)) &&
+            place_of(profile, other->stack) == place_of(profile, wait->stack)) {
+            ahead = other;
+        }
+    }
+    return ahead;
+}
+
+const struct listed_wait *wait_list_head_of_queue(const struct wait_list *list,
+                                                  const struct profile *profile,
+                                                  const struct listed_wait *wait)
+{
+    const struct listed_wait *head = wait;
+    /* Only those that were ahead of `wait` count. A busy lock's queue is never empty. */
+    for (const struct listed_wait *ahead;
+         (ahead = find_one_ahead(list, profile, head)) && end_of(ahead) > wait->start_ns;) {
+        head = ahead;
+    }
+    return head;
 }
 
 void wait_list_release(struct wait_list *list)

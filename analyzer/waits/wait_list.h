@@ -31,4 +31,9 @@ struct wait_list {
 
 /* Fails if the profile has no waits, or not their times. */
 bool wait_list_make(struct wait_list *list, const struct profile *profile, struct error *err);
+/* Threads that queue for a lock wake each other in turn. Gives the first wait of the queue that
+ * this one stood in, whose waker is the cause of them all. That may be `wait` itself. */
+const struct listed_wait *wait_list_head_of_queue(const struct wait_list *list,
+                                                  const struct profile *profile,
+                                                  const struct listed_wait *wait);
 void wait_list_release(struct wait_list *list);

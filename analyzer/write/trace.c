@@ -60,14 +60,10 @@ static void end_with_arguments(const struct trace_writer *writer, json_t *argume
 
 static json_t *stack_text(const struct profile *profile, uint32_t stack)
 {
-    struct stack_names list = stack_names_of(profile, stack);
     struct text text = {0};
-    for (size_t i = 0; i < list.names.count; i++) {
-        text_add_format(&text, "%s%s", i > 0 ? ";" : "", list.names.items[i]);
-    }
+    stack_names_join(&text, profile, stack, ";");
     json_t *string = json_of_bytes(text_string(&text));
     text_release(&text);
-    free(list.names.items);
     return string;
 }
 

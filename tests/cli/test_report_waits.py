@@ -62,6 +62,12 @@ def test_the_table_names_the_program_s_own_functions_and_sums_the_idling(shop):
     assert [float(row["duration"]) for row in listed] == [wait["duration"] for wait in waits(shop)]
 
 
+def test_the_cause_is_traced_through_those_that_queued_ahead(shop):
+    text = run("report", shop, "--waits").stdout
+    assert "clerk-1 (102)" in text.splitlines()[1]
+    assert "queued behind clerk-0 (101), whose wait was ended by sweeper (104) in sweep." in text
+
+
 def test_a_queue_is_idling_only_where_its_thread_usually_waits():
     entries = [Entry(("pool", "take_job", *CONDITION), 1, at, 90_000)
                for at in range(0, 1_000_000, 100_000)]
