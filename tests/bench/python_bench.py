@@ -22,8 +22,8 @@ WITHOUT_BPF = ("setpriv", "--bounding-set=-bpf,-sys_admin,-sys_nice")
 PY_SPY = measure.peer("py-spy") or measure.peer(RUNTIMES / "py-spy/bin/py-spy")
 MIXED = ("generators", "coroutines", "callbacks", "natives", "fresh_code", "threads")
 # Python's own tools at work on its library: pydoc imports modules, parses them and writes HTML.
-LARGE = ("-m", "pydoc", "-w", "asyncio.base_events", "email.message", "http.server", "unittest.mock",
-         "argparse", "logging", "tarfile", "typing", "_pydecimal", "ipaddress", "inspect")
+LARGE = ("-m", "pydoc", "-w", "asyncio.base_events", "email.message", "http.server", "argparse",
+         "unittest.mock", "logging", "tarfile", "typing", "_pydecimal", "ipaddress", "inspect")
 
 
 def record_shop(python, kind, seconds, prefix=()):

@@ -228,7 +228,7 @@ static void only_a_thread_that_stopped_at_its_sample_is_read(void **state)
     };
     static const struct {
         uint16_t mode, switched;
-        uint64_t after;
+        uint16_t after;
         bool returns, is_read;
     } CASES[] = {
         {PERF_RECORD_MISC_USER, PREEMPTED, 20, false, true},

@@ -30,20 +30,20 @@ static const struct published PUBLISHED_3_13 = {40, 64, 72, 192, 200, 184, 264, 
 static const struct published PUBLISHED_3_14 = {40, 64, 72, 216, 224, 208, 288, 272, 384};
 
 static const struct version {
-    unsigned minor;
-    bool free_threaded;
     const struct published *published;
+    uint16_t minor;
+    bool free_threaded;
     struct python_layout layout;
 } VERSIONS[] = {
     // clang-format off
-    {10, false, NULL, {
+    {NULL, 10, false, {
         SINCE_3_10, .linkage = PYTHON_CALL_FOR_EACH,
         .runtime_interpreters = 32, .interpreter_next = 0, .interpreter_threads = 8,
         .thread_pthread = 176, .thread_cframe = 48, .current_frame = 24, .cframe_previous = 8,
         .frame_previous = 24, .frame_code = 32, .frame_instruction = 96,
         .code_first_line = 40, .code_file = 104, .code_name = 112, .code_shown_name = 112,
         .code_lines = 120, .text_ascii = 48, .text_compact = 72}},
-    {11, false, NULL, {
+    {NULL, 11, false, {
         SINCE_3_10, SINCE_3_11, .linkage = PYTHON_CFRAME_RUNS,
         .runtime_interpreters = 40, .interpreter_next = 0, .interpreter_threads = 16,
         .thread_pthread = 152, .thread_id = 160,
@@ -51,19 +51,19 @@ static const struct version {
         .frame_code = 32, .frame_previous = 48, .frame_instruction = 56,
         .code_first_line = 72, .code_first_traceable = 168, .code_instructions = 184,
         .text_ascii = 48, .text_compact = 72}},
-    {12, false, NULL, {
+    {NULL, 12, false, {
         WITH_LOCK_SINCE_3_12,
         .runtime_interpreters = 40, .interpreter_next = 0, .interpreter_threads = 72,
         .thread_pthread = 136, .thread_id = 144,
         .thread_cframe = 56, .current_frame = 0, .frame_owner = 70,
         .code_first_traceable = 176, .code_instructions = 192}},
-    {13, false, &PUBLISHED_3_13, {
+    {&PUBLISHED_3_13, 13, false, {
         WITH_LOCK_SINCE_3_12, .code_first_traceable = 184, .code_instructions = 200}},
-    {13, true, &PUBLISHED_3_13, {
+    {&PUBLISHED_3_13, 13, true, {
         FREE_THREADED, .text_kind_bit = 2, .code_first_traceable = 200, .code_instructions = 216}},
-    {14, false, &PUBLISHED_3_14, {
+    {&PUBLISHED_3_14, 14, false, {
         WITH_LOCK_SINCE_3_12, .code_first_traceable = 192, .code_instructions = 208}},
-    {14, true, &PUBLISHED_3_14, {
+    {&PUBLISHED_3_14, 14, true, {
         FREE_THREADED, .text_kind_bit = 8, .code_first_traceable = 208, .code_instructions = 232,
         .frame_copy = 72, .code_copies = 224}},
     // clang-format on

@@ -129,5 +129,5 @@ bool python_seems_run_by(char *const *command)
             }
         }
     }
-    return runs_python_script(command[0]);
+    return *command && runs_python_script(*command);
 }

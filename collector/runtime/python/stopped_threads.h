@@ -25,8 +25,8 @@ struct stopped_thread {
 /* Set the first two, and leave the rest zero. */
 struct stopped_threads {
     const struct ring *ring;
-    bool real_time; /* the reader is, so no thread gets back to its own code before it runs */
-    uint64_t scanned;                           /* how far in the ring */
+    bool real_time;   /* the reader is, so no thread gets back to its own code before it runs */
+    uint64_t scanned; /* how far in the ring */
     struct stopped_thread items[STOPPED_LIMIT]; /* in the order of time */
     size_t count;
 };
