@@ -84,7 +84,8 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_sp
     struct registers sampled;
     registers_copy_for_call(&sampled, &walk->registers);
     enum unwind_end end = (stack->guide.step ? walk_guided : walk_copy)(&context, walk, chain);
-    if (end != UNWIND_COMPLETE && stack->return_count > 1 &&
+    /* Frame pointers would go past a runtime's frames, and leave them without their names. */
+    if (end != UNWIND_COMPLETE && stack->return_count > 1 && !stack->guide.step &&
         kernel_fp_chain_continue(&unwinder->cache, space, stack, &sampled, walk, chain)) {
         return UNWIND_COMPLETE;
     }

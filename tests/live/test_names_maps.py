@@ -140,7 +140,8 @@ def test_the_jvm_names_its_methods(record_with_map):
     # Compiled once only: the map is written at the end, and lacks code that was thrown away.
     recording = record_with_map(
         "java", "-XX:+PreserveFramePointer", "-XX:+UnlockDiagnosticVMOptions",
-        "-XX:+DumpPerfMapAtExit", "-XX:TieredStopAtLevel=1", "-cp", ".", "Fibonacci")
+        "-XX:+DumpPerfMapAtExit", "-XX:TieredStopAtLevel=1", "-cp", ".", "Fibonacci",
+        flags=["--native"])
     assert_recursion_is_named(recording, r"Fibonacci\.fibonacci$", "Interpreter")
 
 

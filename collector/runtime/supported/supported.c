@@ -1,5 +1,6 @@
 #include "collector/runtime/supported/supported.h"
 
+#include "collector/runtime/hotspot/hotspot.h"
 #include "collector/runtime/python/python.h"
 #include "collector/runtime/v8/v8.h"
 
@@ -8,5 +9,5 @@ static const struct runtime PHP = {.name = "PHP", .markers = {"zend_execute"}};
 static const struct runtime PERL = {.name = "Perl", .markers = {"perl_run"}};
 
 const struct runtime *const SUPPORTED_RUNTIMES[] = {
-    &PYTHON_RUNTIME, &V8_RUNTIME, &RUBY, &PHP, &PERL, NULL,
+    &PYTHON_RUNTIME, &HOTSPOT_RUNTIME, &V8_RUNTIME, &RUBY, &PHP, &PERL, NULL,
 };
