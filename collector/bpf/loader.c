@@ -9,9 +9,14 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+struct attached {
+    const struct bpf_program *program;
+    struct bpf_link *link;
+};
+
 struct loader {
     struct bpf_object *object;
-    ARRAY(struct bpf_link *) links;
+    ARRAY(struct attached) links;
 };
 
 static bool explain(int number, const char *doing, struct error *err)
@@ -114,14 +119,24 @@ bool loader_attach(struct loader *loader, const char *program, struct error *err
     if (failure) {
         return explain((int)-failure, "attach our programs", err);
     }
-    ARRAY_PUSH(loader->links, link);
+    ARRAY_PUSH(loader->links, (struct attached){find_program(loader, program), link});
     return true;
+}
+
+void loader_detach(struct loader *loader, const char *program)
+{
+    for (size_t i = 0; i < loader->links.count; i++) {
+        if (loader->links.items[i].program == find_program(loader, program)) {
+            bpf_link__destroy(loader->links.items[i].link);
+            loader->links.items[i] = (struct attached){0};
+        }
+    }
 }
 
 void loader_detach_all(struct loader *loader)
 {
     while (loader->links.count > 0) {
-        bpf_link__destroy(loader->links.items[--loader->links.count]);
+        bpf_link__destroy(loader->links.items[--loader->links.count].link);
     }
 }
 

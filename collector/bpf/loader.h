@@ -30,6 +30,7 @@ void loader_leave_out(struct loader *loader, const char *program);
 bool loader_load(struct loader *loader, struct error *err);
 /* To what the program's section names. */
 bool loader_attach(struct loader *loader, const char *program, struct error *err);
+void loader_detach(struct loader *loader, const char *program);
 void loader_detach_all(struct loader *loader);
 
 /* Descriptors, which the loader owns. The variables that start as zeros are the one element of the

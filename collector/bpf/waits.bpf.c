@@ -13,8 +13,8 @@ struct cpu_state {
     uint64_t next_exact_ns; /* these two are rations */
     uint64_t next_frames_ns;
     uint64_t passed_over;
-    uint64_t switched_to; /* the thread, until it has resumed */
-    uint64_t pending;     /* `resuming` is yet to be sent */
+    uint64_t current; /* the address of the thread that was last seen to get the CPU */
+    uint64_t pending; /* `resuming` is yet to be sent */
     struct wait_message resuming;
     struct wait_message waking;
 };
@@ -95,8 +95,8 @@ static inline uint64_t weigh_short_wait(struct followed *thread, uint64_t length
     return weight_ns;
 }
 
-static inline void leave_cpu(void *context, struct cpu_state *cpu, struct followed *thread,
-                             uint64_t flags, uint64_t now_ns)
+static __always_inline void leave_cpu(void *context, bool in_thread, struct cpu_state *cpu,
+                                      struct followed *thread, uint64_t flags, uint64_t now_ns)
 {
     struct thread_clock *clock = &thread->clock;
     uint64_t telling = WAIT_OFF_CPU | WAIT_BEGAN_EARLIER | WAIT_UNCOUNTED;
@@ -106,7 +106,8 @@ static inline void leave_cpu(void *context, struct cpu_state *cpu, struct follow
         clock->ran_ns += now_ns - clock->since_ns;
     }
     flags |= cpu_counts() ? 0 : WAIT_UNCOUNTED;
-    if (flags == WAIT_OFF_CPU && take_ration(&cpu->next_frames_ns, now_ns, control.long_ns / 2)) {
+    if (in_thread && flags == WAIT_OFF_CPU &&
+        take_ration(&cpu->next_frames_ns, now_ns, control.long_ns / 2)) {
         bpf_get_stack(context, thread->innermost, sizeof thread->innermost, 0);
         flags |= WAIT_HAS_FRAMES;
     }
@@ -125,10 +126,14 @@ static inline void take_waker(struct task_struct *task, struct waker_report *wak
     }
 }
 
-static inline void get_cpu(struct cpu_state *cpu, struct task_struct *task, struct followed *thread,
-                           uint64_t now_ns)
+static __always_inline void get_cpu(struct cpu_state *cpu, struct task_struct *task,
+                                    struct followed *thread, uint64_t now_ns)
 {
     struct thread_clock *clock = &thread->clock;
+    thread->cpu = bpf_get_smp_processor_id() + 1;
+    if (clock->flags == 0) {
+        return; /* it came so quickly that its last CPU has not yet seen it leave */
+    }
     struct wait_message *message = &cpu->resuming;
     uint64_t long_ns = control.long_ns;
     uint64_t weight_ns = now_ns - clock->since_ns;
@@ -138,7 +143,7 @@ static inline void get_cpu(struct cpu_state *cpu, struct task_struct *task, stru
         weight_ns = weigh_short_wait(thread, weight_ns, long_ns);
         cpu->passed_over += weight_ns == 0;
     }
-    if (weight_ns > 0) {
+    if (weight_ns > 0 && !(BPF_CORE_READ(task, flags) & PF_EXITING)) {
         message->clock = *clock;
         message->end_ns = now_ns;
         message->weight_ns = weight_ns;
@@ -156,59 +161,73 @@ static inline void get_cpu(struct cpu_state *cpu, struct task_struct *task, stru
     clock->flags = 0;
 }
 
-SEC("tp_btf/sched_switch")
-int flamerig_switch(uint64_t *arguments)
+/* This runs before the switch, in `previous`, or else after it. */
+static __always_inline void change_threads(void *context, bool before, struct cpu_state *cpu,
+                                           struct task_struct *previous, struct task_struct *next,
+                                           bool preempted)
 {
-    struct task_struct *previous = (void *)arguments[1];
-    struct task_struct *next = (void *)arguments[2];
-    struct followed *leaving = follow(previous, 0);
-    struct followed *coming = follow(next, WAIT_UNCOUNTED);
-    struct cpu_state *cpu = this_cpu();
-    if (!cpu) {
-        return 0;
-    }
     /* The kernel passes over a kprobe that interrupts other BPF work. */
     if (cpu->pending) {
         cpu->pending = false;
         __sync_fetch_and_add(&control.lost_ns, cpu->resuming.weight_ns);
     }
-    cpu->switched_to = (uint64_t)next;
+    cpu->current = (uint64_t)next;
+    struct followed *leaving = before ? follow(previous, 0) : find(previous);
+    struct followed *coming = follow(next, WAIT_UNCOUNTED);
     /* The compiler would test the two pointers by one OR, which the verifier forbids. */
     uint64_t leaves = leaving != NULL;
     __asm__ volatile("" : "+r"(leaves));
     if (!leaves && !coming) {
-        return 0;
+        return;
     }
     uint64_t now_ns = bpf_ktime_get_ns();
-    unsigned state = previous->__state;
-    bool preempted = (bool)arguments[0] || state == 0;
-    if (leaving && !preempted && state & TASK_DEAD) {
-        forget(previous);
-    } else if (leaving) {
-        uint64_t flags = WAIT_OFF_CPU | (preempted ? WAIT_PREEMPTED : 0) |
-                         (previous->flags & PF_EXITING ? WAIT_UNCOUNTED : 0);
-        leave_cpu(arguments, cpu, leaving, flags, now_ns);
+    if (leaving && (before || !leaving->cpu || leaving->cpu == bpf_get_smp_processor_id() + 1)) {
+        unsigned state = before ? previous->__state : BPF_CORE_READ(previous, __state);
+        uint64_t flags = WAIT_OFF_CPU | (preempted || state == 0 ? WAIT_PREEMPTED : 0);
+        leave_cpu(context, before, cpu, leaving, flags, now_ns);
+        if (!preempted && state & TASK_DEAD) {
+            forget(previous);
+        }
     }
     if (coming) {
         get_cpu(cpu, next, coming, now_ns);
     }
+}
+
+SEC("tp_btf/sched_switch")
+int flamerig_switch(uint64_t *arguments)
+{
+    struct cpu_state *cpu = this_cpu();
+    if (cpu) {
+        change_threads(arguments, true, cpu, (void *)arguments[1], (void *)arguments[2],
+                       arguments[0]);
+    }
     return 0;
 }
 
-/* Runs in the thread that has just got the CPU. Some kernels do not call flamerig_switch for every
- * switch, and then the wait ends here. */
+/* Is run once on each CPU, since some may not switch for a long time. */
+SEC("raw_tp/none")
+int flamerig_first(void *context)
+{
+    struct cpu_state *cpu = this_cpu();
+    if (cpu && !cpu->current) {
+        cpu->current = bpf_get_current_task();
+    }
+    return 0;
+}
+
+/* Runs in the thread that has just got the CPU, and does what flamerig_switch has not. That program
+ * is detached where it costs too much, and some kernels pass over it now and then. */
 static __always_inline int resume(void *context)
 {
     struct cpu_state *cpu = this_cpu();
     if (!cpu) {
         return 0;
     }
-    struct task_struct *task = (void *)bpf_get_current_task();
-    struct followed *unseen = cpu->switched_to != (uint64_t)task ? find(task) : NULL;
-    if (unseen && unseen->clock.flags & WAIT_OFF_CPU) {
-        get_cpu(cpu, task, unseen, bpf_ktime_get_ns());
+    uint64_t task = bpf_get_current_task();
+    if (cpu->current != task) {
+        change_threads(context, false, cpu, (void *)cpu->current, (void *)task, false);
     }
-    cpu->switched_to = 0;
     if (!cpu->pending) {
         return 0;
     }

@@ -51,7 +51,7 @@ enum wait_flag {
     WAIT_OFF_CPU = 1,
     WAIT_PREEMPTED = 2,
     WAIT_BEGAN_EARLIER = 4, /* than the thread was enrolled */
-    WAIT_UNCOUNTED = 8,     /* on a CPU that is left out, or in an exiting thread */
+    WAIT_UNCOUNTED = 8,     /* it began on a CPU that is left out, or unseen */
     WAIT_HAS_FRAMES = 16,
     WAIT_NEWBORN = 32, /* it has not run yet */
 };

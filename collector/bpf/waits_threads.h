@@ -9,7 +9,8 @@ volatile struct waits_control control;
 
 struct followed {
     struct thread_clock clock;
-    uint64_t has_waker;
+    uint32_t cpu; /* the last that it got, plus one; 0 if not known */
+    uint32_t has_waker;
     uint64_t stratum_ns; /* these three are weigh_short_wait's */
     uint64_t to_point_ns;
     uint64_t past_point_ns;
@@ -79,7 +80,7 @@ static inline bool is_being_enrolled(struct task_struct *task)
 /* For the scopes that are not made of processes. The idle threads have no id. */
 static inline bool is_in_scope(struct task_struct *task)
 {
-    return task->pid != 0 &&
+    return BPF_CORE_READ(task, pid) != 0 &&
            (settings.scope == SCOPE_EVERYTHING || task_is_in_cgroup(task, settings.cgroup));
 }
 

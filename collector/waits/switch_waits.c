@@ -37,7 +37,6 @@ void switch_waits_begin(struct thread_times *times, const struct perf_record *re
         return;
     }
     struct thread_time *thread = thread_times_of(times, record->pid, record->tid);
-    stop_running(times, thread, record->time);
     thread->waiting = true;
     thread->wait = (struct timed_wait){0};
     stack_builder_unwind(times->builder, record, &thread->wait.sample);
@@ -48,6 +47,8 @@ static void follow_switch(struct thread_times *times, struct thread_time *thread
 {
     if (record->switched.out) {
         stop_running(times, thread, record->time);
+        /* The time that its sample took was time on the CPU. */
+        thread->wait.sample.time_ns = record->time;
         thread->wait.preempted |= record->switched.preempted;
         return;
     }

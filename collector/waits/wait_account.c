@@ -1,6 +1,7 @@
 #include "collector/waits/wait_account.h"
 
 #include "collector/bpf/waits.h"
+#include "collector/host/clock.h"
 #include "model/base/text.h"
 #include "model/frame.h"
 
@@ -10,7 +11,7 @@ static const double SWITCH_SECONDS[] = {2e-6, 10e-6};
 void wait_account_describe(const struct wait_account *account, struct profile *profile)
 {
     profile->quality.estimated_below_ns = account->estimated_below_ns;
-    if (account->lost_ns > 0) {
+    if (account->lost_ns >= MILLISECOND_NS) {
         profile_note(
             profile,
             "Waits of %.3f s in all were lost, and are missing. A smaller --stack-size, or "

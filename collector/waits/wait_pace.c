@@ -8,7 +8,11 @@ enum {
     RATE_ON_A_CPU = 5000,
     RATE_IN_ALL = 40000,
     BURST_MILLISECONDS = 200, /* at those rates */
+};
+
+enum {
     HIGH_SWITCH_RATE = 15000,
+    EXTREME_SWITCHES_A_SAMPLE = 50, /* a busy CPU gives a thousand samples a second, or more */
 };
 
 void switch_rate_count(struct switch_rate *rate, uint64_t switches, uint64_t time_ns)
@@ -16,9 +20,13 @@ void switch_rate_count(struct switch_rate *rate, uint64_t switches, uint64_t tim
     if (time_ns > rate->since_ns + 100 * MILLISECOND_NS) {
         rate->since_ns = time_ns;
         rate->switches = 0;
+        rate->samples = 0;
     }
     rate->switches += switches;
-    rate->is_high |= rate->switches >= HIGH_SWITCH_RATE / 10;
+    rate->samples++;
+    bool is_high = rate->switches >= HIGH_SWITCH_RATE / 10;
+    rate->is_high |= is_high;
+    rate->is_extreme |= is_high && rate->switches >= EXTREME_SWITCHES_A_SAMPLE * rate->samples;
 }
 
 static bool exceeds(const struct wait_pace *pace, uint64_t milliseconds)

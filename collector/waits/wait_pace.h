@@ -21,9 +21,13 @@ struct wait_pace {
 struct switch_rate {
     uint64_t since_ns;
     uint64_t switches;
-    bool is_high; /* or has been: so high that a few microseconds for each add up */
+    uint64_t samples;
+    /* Once true, these stay so. */
+    bool is_high;    /* so that a few microseconds for each switch add up */
+    bool is_extreme; /* on some CPU, so that even a tenth of one does */
 };
 
+/* Counts a sample, and the switches that it stands for. */
 void switch_rate_count(struct switch_rate *rate, uint64_t switches, uint64_t time_ns);
 
 /* Counts a sample, and returns the length to use in place of `long_ns`. */

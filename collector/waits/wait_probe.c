@@ -20,6 +20,7 @@ struct wait_probe {
     struct wait_probe_options options;
     struct loader *loader;
     bool by_kprobe;
+    bool economises;
     struct waits_control *control;
     struct bpf_link *finish;  /* the kprobe, if there is one */
     struct bpf_link *enroler; /* these two run over all threads when they are read */
@@ -140,6 +141,24 @@ struct wait_probe *wait_probe_new(const struct wait_probe_options *options, stru
         return NULL;
     }
     return probe;
+}
+
+void wait_probe_economise(struct wait_probe *probe)
+{
+    const struct cpu_rings *cpu_rings = probe->options.cpu_rings;
+    if (probe->economises) {
+        return;
+    }
+    probe->economises = true;
+    for (size_t i = 0; i < cpu_rings->count; i++) {
+        struct bpf_test_run_opts run = {.sz = sizeof run,
+                                        .flags = BPF_F_TEST_RUN_ON_CPU,
+                                        .cpu = (uint32_t)cpu_rings->list[i].cpu};
+        if (bpf_prog_test_run_opts(loader_program(probe->loader, "flamerig_first"), &run) != 0) {
+            return;
+        }
+    }
+    loader_detach(probe->loader, "flamerig_switch");
 }
 
 void wait_probe_stop(struct wait_probe *probe)

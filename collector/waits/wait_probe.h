@@ -27,6 +27,9 @@ bool wait_probe_open_outputs(struct wait_probe *probe, const struct perf_event_a
                              uint32_t stack_copy);
 /* Follows the target's threads that are not followed yet, or a command from its exec. */
 bool wait_probe_enrol(struct wait_probe *probe, struct error *err);
+/* Halves the cost of a switch, by timing it in the resuming thread alone. Waits that are still open
+ * at a cut then lack the scheduler's own frames. */
+void wait_probe_economise(struct wait_probe *probe);
 void wait_probe_stop(struct wait_probe *probe);
 
 volatile struct waits_control *wait_probe_control(const struct wait_probe *probe);

@@ -147,6 +147,9 @@ void wait_recorder_add_thread(struct wait_recorder *waits, pid_t tid,
 void wait_recorder_catch_up(struct wait_recorder *waits)
 {
     struct wait_probe *probe = waits->reported.probe;
+    if (probe && waits->reported.switch_rate.is_extreme) {
+        wait_probe_economise(probe);
+    }
     struct error ignored;
     if (probe && waits->enrolled != waits->target->pids.ids.count &&
         wait_probe_enrol(probe, &ignored)) {

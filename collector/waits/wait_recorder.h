@@ -25,7 +25,8 @@ bool wait_recorder_start(struct wait_recorder *waits, struct stack_builder *buil
  */
 void wait_recorder_add_thread(struct wait_recorder *waits, pid_t tid,
                               const struct thread_status *status);
-/* Follows the processes that have joined the target's pids since the last call. */
+/* Call it after a drain. Follows the processes that have joined the target's pids, and adapts to
+ * the rate of switches. */
 void wait_recorder_catch_up(struct wait_recorder *waits);
 bool wait_recorder_resize(struct wait_recorder *waits, uint32_t stack_copy);
 
