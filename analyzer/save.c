@@ -5,6 +5,7 @@
 #include "analyzer/transform/depth_cut.h"
 #include "analyzer/write/folded.h"
 #include "analyzer/write/pprof.h"
+#include "analyzer/write/speedscope.h"
 #include "analyzer/write/trace.h"
 #include "model/base/span.h"
 
@@ -18,14 +19,25 @@ static const struct {
     {".folded", SAVE_FOLDED},
     {".pb.gz", SAVE_PPROF},
     {".trace.json", SAVE_TRACE},
+    {".speedscope.json", SAVE_SPEEDSCOPE},
 };
 
-enum save_form save_form_of(const char *path)
+const char *save_ending_of(const char *path)
 {
     size_t length = strlen(path);
     for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
         size_t ending = strlen(ENDINGS[i].ending);
         if (length >= ending && strcasecmp(path + length - ending, ENDINGS[i].ending) == 0) {
+            return path + length - ending;
+        }
+    }
+    return path + length;
+}
+
+enum save_form save_form_of(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
+        if (strcasecmp(save_ending_of(path), ENDINGS[i].ending) == 0) {
             return ENDINGS[i].form;
         }
     }
@@ -78,6 +90,8 @@ bool save_profile_as(const struct profile *profile, enum save_form form, const c
         write_pprof(profile, stream);
     } else if (form == SAVE_TRACE) {
         trace_write(profile, stream);
+    } else if (form == SAVE_SPEEDSCOPE) {
+        speedscope_write(profile, stream);
     } else if (form == SAVE_FOLDED) {
         folded_write(profile, FOLDED_USUAL, stream);
     } else {

@@ -9,9 +9,12 @@ enum save_form {
     SAVE_FOLDED,
     SAVE_PPROF,
     SAVE_TRACE,
+    SAVE_SPEEDSCOPE,
 };
 
 enum save_form save_form_of(const char *path);
+/* The ending that names the form, such as ".pb.gz"; otherwise the path's end. */
+const char *save_ending_of(const char *path);
 
 /* Whether the name is one of those, and the file can be written. "-" and the names under /dev
  * have no ending, and get the SVG. */

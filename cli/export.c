@@ -1,4 +1,4 @@
-/* `profile export`: writes a pprof file, or a trace. */
+/* `profile export`: writes a file for other tools. */
 #include "analyzer/output/output_file.h"
 #include "analyzer/save.h"
 #include "cli/inputs.h"
@@ -62,8 +62,8 @@ static int run(const struct arguments *arguments)
         return terminal_fail(&err);
     }
     summary_print_trust(profile);
-    enum save_form form = save_form_of(path) == SAVE_UNKNOWN ? SAVE_PPROF : save_form_of(path);
-    bool saved = save_profile_as(profile, form, path, &err);
+    enum save_form form = save_form_of(path);
+    bool saved = save_profile_as(profile, form == SAVE_UNKNOWN ? SAVE_PPROF : form, path, &err);
     profile_free(profile);
     if (!saved) {
         return terminal_fail(&err);
@@ -71,9 +71,10 @@ static int run(const struct arguments *arguments)
     if (strcmp(path, "-") != 0) {
         terminal_say("Wrote %s", path);
     }
-    if (form == SAVE_PPROF && names_another_format(path)) {
+    if (form == SAVE_UNKNOWN && names_another_format(path)) {
         terminal_say("Warning: %s is gzipped pprof, which is not what its name suggests.", path);
-        terminal_say("  Name it FILE.pb.gz. For text use `profile fold`, and for JSON or CSV "
+        terminal_say("  Name it FILE.pb.gz, or FILE.speedscope.json for speedscope. For text use "
+                     "`profile fold`, and for JSON or CSV "
                      "`profile report --format`.");
     }
     return EXIT_DONE;
@@ -81,11 +82,12 @@ static int run(const struct arguments *arguments)
 
 const struct verb export_verb = {
     .name = "export",
-    .usage = "[INPUT...] -o FILE.pb.gz | FILE.trace.json",
-    .summary = "Write profiles as one pprof file, or as a trace.",
+    .usage = "[INPUT...] -o FILE.pb.gz | FILE.speedscope.json | FILE.trace.json",
+    .summary = "Write profiles as one file for pprof, speedscope or Perfetto.",
     .details =
-        "An INPUT is a flame graph SVG, folded stacks, `perf script` text, perf.data or pprof,\n"
-        "plain or gzipped. Several are merged; none, or -, is standard input.\n"
+        "An INPUT is a flame graph SVG, folded stacks, `perf script` text, perf.data, pprof, a\n"
+        ".cpuprofile, or the JSON of speedscope or samply, plain or gzipped. Several are merged;\n"
+        "none, or -, is standard input.\n"
         "\n"
         "pprof keeps all that the inputs knew, and every verb reads it. A name that ends in\n"
         ".trace.json gets Chrome's trace format, which Perfetto shows as a timeline.\n"

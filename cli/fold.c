@@ -28,8 +28,9 @@ const struct verb fold_verb = {
     .usage = "[INPUT...]",
     .summary = "Write profiles as folded stacks, to standard output.",
     .details =
-        "An INPUT is a flame graph SVG, folded stacks, `perf script` text, perf.data or pprof,\n"
-        "plain or gzipped. Several are merged; none, or -, is standard input.\n"
+        "An INPUT is a flame graph SVG, folded stacks, `perf script` text, perf.data, pprof, a\n"
+        ".cpuprofile, or the JSON of speedscope or samply, plain or gzipped. Several are merged;\n"
+        "none, or -, is standard input.\n"
         "\n"
         "Each line is `root;...;leaf COUNT`. The count is samples, or microseconds for an\n"
         "off-CPU profile, unless --weight says otherwise.\n"

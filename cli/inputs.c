@@ -6,6 +6,7 @@
 #include "analyzer/transform/merge.h"
 #include "analyzer/transform/time_range.h"
 #include "collector/perf_data/perf_data.h"
+#include "collector/symbolize/late_names.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -80,9 +81,15 @@ static struct profile *read_any_format(const char *path, const struct read_optio
     if (!input_open(&input, path, err)) {
         return NULL;
     }
+    bool needs_names = false;
+    struct read_options with_names = *options;
+    with_names.needs_names = &needs_names;
     struct profile *profile = read_is_perf_data(input_head(&input))
                                   ? read_perf_data(&input, options->event, err)
-                                  : read_input(&input, options, err);
+                                  : read_input(&input, &with_names, err);
+    if (profile && needs_names) {
+        late_names_add(profile);
+    }
     if (!profile) {
         error_prefix(err, "%s", input_name(path));
     }

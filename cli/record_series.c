@@ -22,10 +22,7 @@ enum outcome {
 
 static char *numbered_path(const char *output, unsigned number)
 {
-    const char *ending = strrchr(output, '.');
-    if (save_form_of(output) == SAVE_PPROF) {
-        ending -= strlen(".pb");
-    }
+    const char *ending = save_ending_of(output);
     return string_format("%.*s-%04u%s", (int)(ending - output), output, number, ending);
 }
 

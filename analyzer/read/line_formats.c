@@ -2,6 +2,7 @@
 
 #include "analyzer/read/folded/folded.h"
 #include "analyzer/read/input/limits.h"
+#include "analyzer/read/input/lookalikes.h"
 #include "analyzer/read/listing/listing.h"
 #include "analyzer/read/perf_script/perf_script.h"
 #include "analyzer/read/perf_script/recognise.h"
@@ -21,33 +22,6 @@ static const struct line_format {
 } LINE_FORMATS[] = {
     {listing_matches_line, listing_read},
     {perf_script_matches_line, perf_script_read},
-};
-
-/* Files that people give by mistake. Each is refused by name, with a remedy. */
-static const struct lookalike {
-    const char *mark;
-    bool at_start;
-    const char *what;
-    const char *remedy;
-} LOOKALIKES[] = {
-    {"\177ELF", true, "a program", "To profile it: profile -- PROGRAM"},
-    {"\x28\xb5\x2f\xfd", true, "compressed with zstd", "Unpack it: zstdcat FILE | profile ..."},
-    {"\3757zXZ", true, "compressed with xz", "Unpack it: xzcat FILE | profile ..."},
-    {"BZh", true, "compressed with bzip2", "Unpack it: bzcat FILE | profile ..."},
-    {"PK\3\4", true, "a zip archive", "Unpack it, and give the profile that it holds."},
-    {"\x89PNG", true, "a PNG picture", "Give the SVG that it was made from."},
-    {"FLR", true, "a JFR recording", "Convert it: jfrconv -o collapsed FILE.jfr FILE.folded"},
-    {"{\"", true, "JSON", "Have the profiler write folded (collapsed, raw) stacks or pprof."},
-    {"<html", false, "a web page",
-     "Save the SVG itself, or have the profiler write folded (collapsed) stacks."},
-    {"goroutine profile: total", true, "the text form of a Go profile",
-     "Fetch it without ?debug=1, to get pprof."},
-    {"# Overhead", false, "the text of `perf report`",
-     "It has no whole stacks. Give the perf.data file, or the output of `perf script`."},
-    {"# Children", false, "the text of `perf report`",
-     "It has no whole stacks. Give the perf.data file, or the output of `perf script`."},
-    {"Performance counter stats", false, "the text of `perf stat`",
-     "It has no stacks. Record some with: profile -- COMMAND"},
 };
 
 struct votes {
@@ -107,18 +81,6 @@ static struct span read_head(struct stream *stream, struct votes *votes)
     }
 }
 
-static const struct lookalike *find_lookalike(struct span start)
-{
-    for (size_t i = 0; i < COUNT_OF(LOOKALIKES); i++) {
-        const struct lookalike *lookalike = &LOOKALIKES[i];
-        if (lookalike->at_start ? span_starts(start, lookalike->mark)
-                                : span_find(start, lookalike->mark) != NULL) {
-            return lookalike;
-        }
-    }
-    return NULL;
-}
-
 static bool is_text_byte(char byte)
 {
     return (unsigned char)byte >= '\a';
@@ -128,10 +90,8 @@ static bool refuse(struct stream *stream, const struct votes *votes, struct erro
 {
     struct span start = stream_peek(stream, 1);
     start.length = start.length < HEAD_SIZE ? start.length : HEAD_SIZE;
-    const struct lookalike *lookalike = find_lookalike(start);
-    if (lookalike) {
-        error_set(err, "it is %s, which is not a format that we read", lookalike->what);
-        return error_remedy(err, "%s", lookalike->remedy);
+    if (lookalike_explain(start, err)) {
+        return false;
     }
     struct span line;
     if (!span_all(start, is_text_byte)) {
@@ -148,16 +108,16 @@ static bool refuse(struct stream *stream, const struct votes *votes, struct erro
         error_set(err, "line %zu: the format is not recognised: \"%.*s\"", (size_t)stream->line,
                   line.length < 60 ? (int)line.length : 60, line.bytes);
     }
-    return error_remedy(err, "Give a flame graph SVG, folded stacks, `perf script` text, perf.data "
-                             "or pprof, plain or gzipped.");
+    return error_remedy(
+        err, "Give a flame graph SVG, folded stacks, `perf script` text, perf.data, pprof, a "
+             ".cpuprofile, or the JSON of speedscope or samply, plain or gzipped.");
 }
 
 static bool read_by_votes(struct reading *reading, struct error *err)
 {
     struct votes votes;
     struct span head = read_head(reading->stream, &votes);
-    /* `perf report` indents its call graphs so far that a name like "add" passes for an address. */
-    if (!votes.any_frames && (span_find(head, "# Overhead  ") || span_find(head, "# Children  "))) {
+    if (!votes.any_frames && lookalike_misleads(head)) {
         return refuse(reading->stream, &votes, err);
     }
     /* A function may be called anything, so a stack can match another format by chance. */

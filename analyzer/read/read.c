@@ -1,7 +1,9 @@
 #include "analyzer/read/read.h"
 
 #include "analyzer/read/folded/folded.h"
+#include "analyzer/read/input/lookalikes.h"
 #include "analyzer/read/input/wide_text.h"
+#include "analyzer/read/json/json.h"
 #include "analyzer/read/line_formats.h"
 #include "analyzer/read/pprof/pprof.h"
 #include "analyzer/read/svg/svg.h"
@@ -20,6 +22,17 @@ static bool refuse_perf_data(struct reading *reading, struct error *err)
     (void)reading;
     error_set(err, "a perf.data file cannot be read here");
     return error_remedy(err, "Convert it first: perf script -i FILE > FILE.txt");
+}
+
+/* Any XML passes for an SVG. */
+static bool is_other_xml(struct span head)
+{
+    return svg_recognise(head) && !span_find(head, "<svg") && lookalike_misleads(head);
+}
+
+static bool refuse_other_xml(struct reading *reading, struct error *err)
+{
+    return !lookalike_explain(stream_peek(reading->stream, 1), err);
 }
 
 struct reader {
@@ -42,7 +55,9 @@ static const struct reader BYTE_READERS[] = {
 
 /* These see UTF-8, even where the file is in UTF-16 or UTF-32. */
 static const struct reader TEXT_READERS[] = {
+    {is_other_xml, refuse_other_xml},
     {svg_recognise, svg_read},
+    {json_profile_recognise, json_profile_read},
     {0},
 };
 

@@ -13,7 +13,8 @@
 #pragma weak cs_disasm
 #pragma weak cs_free
 #pragma weak cs_close
-#define CAPSTONE(library, name) ((name) ? (name) : (library) ? dlsym(library, #name) : NULL)
+#define CAPSTONE(library, name)                                                                    \
+    ((name) || !(library) ? (name) : (__typeof__(name) *)dlsym(library, #name))
 
 struct disassembler {
     const struct arch *arch;

@@ -64,10 +64,7 @@ static uint64_t written_ns(const struct stat *status)
 static struct module *open_program(struct file_search *search, const char *path,
                                    const struct build_id *id)
 {
-    /* The start tells a 64-bit process's vDSO from the others. */
-    const struct mapped_file file = {
-        .start = (uint64_t)1 << 46, .path = path, .build_id = id->bytes, .build_id_size = id->size};
-    struct module *module = module_set_open(search->modules, &file);
+    struct module *module = module_set_open_stored(search->modules, path, id);
     return module_elf(module) ? module : NULL;
 }
 

@@ -323,3 +323,12 @@ struct module *module_set_open(struct module_set *set, const struct mapped_file 
     module->last_pid = file->pid;
     return module;
 }
+
+struct module *module_set_open_stored(struct module_set *set, const char *path,
+                                      const struct build_id *id)
+{
+    /* The start tells a 64-bit process's vDSO from the others. */
+    const struct mapped_file file = {
+        .start = (uint64_t)1 << 46, .path = path, .build_id = id->bytes, .build_id_size = id->size};
+    return open_mapping(set, &file);
+}

@@ -19,6 +19,9 @@ void module_set_free(struct module_set *set);
  * anonymous code of a process. Maps the file at once, since the process may soon be gone,
  * and reads it only when asked. Never NULL: a file that cannot be had is a module without ELF. */
 struct module *module_set_open(struct module_set *set, const struct mapped_file *file);
+/* The same for a file that a stored profile names, in a set of MODULES_RECORDED. */
+struct module *module_set_open_stored(struct module_set *set, const char *path,
+                                      const struct build_id *id);
 /* The module for code that belonged to the parent of `pid`, and that `pid` got by a fork. */
 struct module *module_set_inherit(struct module_set *set, pid_t pid, const struct module *code);
 struct module *module_set_get(const struct module_set *set, uint32_t id);

@@ -12,7 +12,7 @@ FORMATS = FIXTURES / "formats"
 INPUTS = sorted(FORMATS.glob("*/*.in"))
 PLAIN = [FORMATS / f"{name}.in" for name in (
     "perf-script/inlined", "perf-script/source-lines", "folded/order", "listing/bpftrace",
-    "svg/titles")]
+    "svg/titles", "json/speedscope-sampled")]
 
 SAVINGS = {
     "gzip": gzip.compress,

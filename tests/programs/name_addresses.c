@@ -35,17 +35,13 @@ int main(int count, char **arguments)
         ARRAY_PUSH(namings, (struct naming){.address = strtoull(line, NULL, 16)});
     }
     struct build_id id = build_id_parse(count > 2 ? arguments[2] : "");
-    struct mapped_file file = {.path = arguments[1],
-                               .start = (uint64_t)1 << 46,
-                               .build_id = id.bytes,
-                               .build_id_size = id.size};
 
     struct module_set *set = module_set_new(MODULES_RECORDED);
     struct profile *profile = profile_new();
     struct frame_list list = {0};
     struct symbolizer *symbolizer = symbolizer_new(set);
-    symbolizer_name(symbolizer, module_id(module_set_open(set, &file)), namings.items,
-                    namings.count, profile, &list);
+    symbolizer_name(symbolizer, module_id(module_set_open_stored(set, arguments[1], &id)),
+                    namings.items, namings.count, profile, &list);
     for (size_t i = 0; i < namings.count; i++) {
         print_naming(profile, &list, &namings.items[i]);
         add_sample(profile, list.frames.items[namings.items[i].first_frame]);

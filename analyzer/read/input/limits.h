@@ -10,6 +10,7 @@ enum {
     LIMIT_NAME = MEBIBYTE,        /* bytes in a frame's name */
     LIMIT_LINE = 32 * MEBIBYTE,   /* bytes in a line of text */
     LIMIT_PPROF = 512 * MEBIBYTE, /* bytes of pprof, inflated */
+    LIMIT_JSON = 256 * MEBIBYTE,  /* likewise; parsed, it takes up to 30 times that */
     LIMIT_PPROF_COMMENTS = 20000,
     LIMIT_CPU = 65535,
     LIMIT_XML_NESTING = 256,

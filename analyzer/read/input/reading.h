@@ -18,6 +18,9 @@ struct read_options {
     /* Where to put the first column of differential folded stacks; the result is then the second.
      * It is left alone for other inputs. If this is NULL, such an input is refused. */
     struct profile **before;
+    /* Set if the input gives frames only as addresses in files, which the caller must then name
+     * with late_names_add. If this is NULL, they are named by their files. */
+    bool *needs_names;
 };
 
 struct reading {
