@@ -22,15 +22,16 @@ struct v8_return v8_return_by_rule(const struct v8_reader *reader, const struct 
 
 static bool follows_call(const struct v8_reader *reader, const struct v8_place *place)
 {
-    /* A window that is full already reads nothing itself. */
-    struct code_window window = {.filled = true, .start = place->address + 1 - CODE_MARGIN};
+    /* A window that is filled reads nothing itself, so this can use the cache of the memory. */
+    uint64_t after = place->address + 1;
+    struct code_window window = {.filled = true, .start = after - CODE_WINDOW / 2};
+    uint8_t *before = window.bytes + CODE_WINDOW / 2 - CODE_MARGIN;
     if (place->builtin) {
-        module_read(reader->target->module, place->builtin + 1 - CODE_MARGIN, window.bytes,
-                    CODE_MARGIN);
+        module_read(reader->target->module, place->builtin + 1 - CODE_MARGIN, before, CODE_MARGIN);
     } else {
-        target_read(reader->heap.memory, window.start, window.bytes, CODE_MARGIN);
+        target_read(reader->heap.memory, after - CODE_MARGIN, before, CODE_MARGIN);
     }
-    return reader->target->arch->follows_call(&window, place->address + 1);
+    return reader->target->arch->follows_call(&window, after);
 }
 
 struct v8_place v8_return_place(struct v8_reader *reader, const struct guided_step *step,

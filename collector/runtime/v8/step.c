@@ -219,24 +219,29 @@ static enum guide_answer step_from_leaf(const struct stepper *stepper)
 {
     struct v8_reader *reader = stepper->reader;
     const struct v8_frame *frame = &stepper->frame;
+    const struct v8_place *place = &stepper->place;
     struct rule rule = *guided_step_rule(stepper->step);
     struct v8_return guess = v8_return_by_rule(reader, stepper->step, &rule);
     struct v8_place guessed = v8_return_place(reader, stepper->step, guess);
     /* Baseline code calls a builtin to make its frame, which its instructions do not show. */
     bool is_certain = rule.kind == RULE_COMPACT && !rule.tentative &&
-                      stepper->place.code.kind != V8_CODE_BASELINE &&
-                      guessed.code.kind != V8_CODE_BASELINE;
+                      place->code.kind != V8_CODE_BASELINE && guessed.code.kind != V8_CODE_BASELINE;
     /* The interpreter's line is in a register, which a step to its return address would lose. */
-    if (guess.address && !has_role(reader, &guessed, ROLE_INTERPRETER) &&
-        (is_certain || v8_frame_is_of(reader, frame, &guessed))) {
+    bool may_return = guess.address && !has_role(reader, &guessed, ROLE_INTERPRETER);
+    if (may_return && is_certain) {
         return step_without_frame(stepper, guess);
     }
     bool has_record = is_certain && reader->target->arch->keeps_frame_pointer(&rule);
+    if (v8_place_is_javascript(place) && (has_record || v8_frame_is_of(reader, frame, place))) {
+        return step_with_frame(stepper);
+    }
+    if (may_return && v8_frame_is_of(reader, frame, &guessed)) {
+        return step_without_frame(stepper, guess);
+    }
     bool is_unfinished =
         frame->pointer - stepper->step->walk->registers.values[REGISTER_STACK] < RECORD_SIZE;
-    if (is_unfinished || stepper->place.code.kind == V8_CODE_REGEXP ||
-        (has_record && v8_place_is_javascript(&stepper->place)) ||
-        v8_frame_is_of(reader, frame, &stepper->place)) {
+    if (is_unfinished || place->code.kind == V8_CODE_REGEXP ||
+        (v8_place_is_stub(place) && v8_frame_is_builtin(reader, frame))) {
         return step_with_frame(stepper);
     }
     return step_to_owner(stepper, guess);
