@@ -3,16 +3,17 @@
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 from support.access import needs_root
 from support.markers import slow_cases
-from support.node import CALLS, SHARES, VERSIONS, judge, node_of, version_of
-from support.product import FIXTURES, fold, run, share
+from support.node import CALLS, SERVICE, SHARES, VERSIONS, judge, node_of, version_of
+from support.product import FIXTURES, fold, run, run_json, share
 from support.recording import summary
-from support.runtimes import stacks_of
+from support.runtimes import loaded_script, stacks_of
 
 pytestmark = needs_root
 
@@ -97,6 +98,19 @@ def test_a_worker_thread_has_its_own_functions(running):
     assert_right(SHARES)
     assert share(stacks, lambda stack: "crunch" in stack and
                  any(name.startswith("node::worker::Worker") for name in stack)) > 90
+
+
+@pytest.mark.slow("needs a load")
+def test_the_report_of_a_service_puts_its_slow_function_first():
+    with loaded_script(installed(), SERVICE) as service:
+        time.sleep(1)  # until it is compiled
+        record(service.pid)
+    symbols = run_json("report", "node.pb.gz")["profiles"][0]["symbols"]
+    assert [row["name"] for row in symbols if row["name"] in ("slowLookup", "answer")][0] == (
+        "slowLookup")
+    stacks = fold("node.pb.gz")
+    assert share(stacks, lambda stack: "answer;slowLookup" in ";".join(stack)) == share(
+        stacks, "slowLookup") > 10
 
 
 def test_off_cpu_time_is_charged_to_the_function_that_waits():

@@ -11,6 +11,7 @@ from support.runtimes import RUNTIMES, Verdict
 VERSIONS = ("18", "20", "22", "24", "25", "26")
 SHARES = FIXTURES / "runtimes/shares.js"
 CALLS = FIXTURES / "runtimes/calls.js"
+SERVICE = FIXTURES / "runtimes/service.js"
 
 # Who calls each function of the fixtures, model-labelled from their source.
 CALLERS = {

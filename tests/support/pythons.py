@@ -1,16 +1,14 @@
 """Finds the versions of Python that are installed, and judges profiles of shop.py."""
 
 import ast
-import contextlib
 import functools
 import re
 import subprocess
 from collections import Counter
 from pathlib import Path
 
-from support import servers
 from support.product import FIXTURES
-from support.runtimes import RUNTIMES, Verdict
+from support.runtimes import RUNTIMES, Verdict, loaded_script
 
 DEBIAN = Path("/usr/bin/python3")
 VERSIONS = ("3.10", "3.11", "3.12", "3.13", "3.14", "3.13t", "3.14t")
@@ -64,15 +62,8 @@ def start_shop(start, python, kind, prefix=(), script=SHOP):
     return process
 
 
-@contextlib.contextmanager
-def loaded_service(python, prefix=(), load_prefix=()):
-    """Yields the process of service.py, under wrk."""
-    port = servers.free_port()
-    with servers.process_group(*prefix, python, FIXTURES / "runtimes/service.py", port,
-                               stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as service:
-        assert service.stdout.readline() == "ready\n"
-        with servers.load(f"http://127.0.0.1:{port}/", 3600, 4, prefix=load_prefix):
-            yield service
+def loaded_service(python, *prefixes):
+    return loaded_script(python, FIXTURES / "runtimes/service.py", *prefixes)
 
 
 def is_python(frame):
