@@ -85,8 +85,9 @@ static bool open_rings(struct recorder *recorder, struct error *err)
     }
     recorder->copy_size = copy_size_for_ring(recorder->cpu_rings.ring_size);
     recorder->resizes = !options->frame_pointers && !options->stack_size;
-    if (recorder->resizes && event_rates_may_burst(&recorder->sampled)) {
-        copy_size_start_small(&recorder->copy_size, recorder->cpu_rings.ring_size);
+    if (recorder->resizes) {
+        copy_size_start_small(&recorder->copy_size, recorder->cpu_rings.ring_size,
+                              event_rates_burst(&recorder->sampled));
     }
     recorder->events = (struct event_set){
         .cpu_rings = &recorder->cpu_rings,

@@ -4,8 +4,7 @@
 
 enum {
     SMALLEST_COPY = 8192,
-    FEWEST_IN_A_RING = 8,
-    BURST = 1024, /* samples */
+    FEWEST_IN_A_RING = 8
 };
 
 struct copy_size copy_size_for_ring(size_t ring_size)
@@ -15,9 +14,9 @@ struct copy_size copy_size_for_ring(size_t ring_size)
     return (struct copy_size){.bytes = bytes, .largest = bytes};
 }
 
-void copy_size_start_small(struct copy_size *size, size_t ring_size)
+void copy_size_start_small(struct copy_size *size, size_t ring_size, size_t burst)
 {
-    size_t share = ring_size / BURST > SMALLEST_COPY ? ring_size / BURST : SMALLEST_COPY;
+    size_t share = ring_size / burst > SMALLEST_COPY ? ring_size / burst : SMALLEST_COPY;
     size->bytes = share < size->bytes ? (uint32_t)share : size->bytes;
 }
 

@@ -27,8 +27,8 @@ struct copy_size {
 /* Starts at the largest copy with which the ring still holds eight samples. */
 struct copy_size copy_size_for_ring(size_t ring_size);
 
-/* For samples that come in bursts: starts with a copy of which the ring holds a thousand. */
-void copy_size_start_small(struct copy_size *size, size_t ring_size);
+/* For samples that come in bursts: starts with a copy of which the ring holds that many. */
+void copy_size_start_small(struct copy_size *size, size_t ring_size, size_t burst);
 
 /* The size to use from now on. `fill_ns` is how long a ring lasts at the present size and rate. */
 uint32_t copy_size_wanted(struct copy_size *size, struct copy_use use, uint64_t samples,

@@ -10,6 +10,8 @@ enum {
     SWITCHES_A_SECOND = 20 * 1000,
     KERNEL_EVENTS_A_SECOND = 1000 * 1000,
     COUNTS_A_SECOND = 2000 * 1000 * 1000,
+    BURST_OF_WAITS = 64,
+    BURST_OF_COUNTED = 1024,
 };
 
 static bool choose_frequency(const struct record_options *options, uint32_t *frequency,
@@ -114,6 +116,15 @@ uint64_t event_rates_expected(const struct event_list *events)
                                             : occurrences / event->attr.sample_period;
     }
     return rate;
+}
+
+size_t event_rates_burst(const struct event_list *events)
+{
+    bool waits = false;
+    for (size_t i = 0; i < events->count; i++) {
+        waits |= event_is_wait(&events->items[i].type);
+    }
+    return event_rates_may_burst(events) ? BURST_OF_COUNTED : waits ? BURST_OF_WAITS : 1;
 }
 
 bool event_rates_may_burst(const struct event_list *events)

@@ -18,5 +18,7 @@ void event_rates_describe(const struct event_list *events, struct text *text);
 
 /* The samples a second that one CPU's ring should have room for. */
 uint64_t event_rates_expected(const struct event_list *events);
+/* The samples that may come before the rings are read again, where a clock gives one. */
+size_t event_rates_burst(const struct event_list *events);
 /* Whether some event is counted, so that its samples may come in bursts, and each one matters. */
 bool event_rates_may_burst(const struct event_list *events);
