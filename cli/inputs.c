@@ -126,8 +126,12 @@ static bool load_in_range(const struct load_settings *settings, const char *path
         return *profile != NULL;
     }
     struct origin *origin = &(*profile)->origin;
-    origin->offset_ns = *next_ns ? *next_ns : origin->offset_ns;
-    *next_ns = (origin->offset_ns + origin->duration_ns) / SAMPLE_TICK_NS * SAMPLE_TICK_NS;
+    if (*next_ns == 0) {
+        *next_ns = origin->offset_ns;
+    } else {
+        origin->offset_ns = *next_ns - *next_ns % SAMPLE_TICK_NS;
+    }
+    *next_ns += origin->duration_ns;
     if (time_range_apply(settings->range, profile, err)) {
         return true;
     }

@@ -9,8 +9,8 @@
 
 enum {
     TIME_LOG_LIMIT = 160000, /* entries */
-    /* Times are rounded down to these. A timer's interrupt is no more punctual than the first. */
-    SAMPLE_TICK_NS = 10000,
+    /* Times are rounded down to these. Finer ones would store mostly the timer's jitter. */
+    SAMPLE_TICK_NS = 100000,
     WAIT_TICK_NS = 1000,
 };
 
@@ -86,6 +86,12 @@ void time_log_swap_events(struct time_log *log, size_t one, size_t other);
 bool time_log_is_thinned(const struct time_log *log);
 /* How many entries like it the entry stands for: 1 or more. */
 double time_log_multiple(const struct time_log *log, const struct log_entry *entry);
+
+/* A sample that weighs little, as at a high rate or of a tracepoint, gets a finer tick. */
+static inline uint64_t time_log_sample_tick(uint64_t weight)
+{
+    return weight >= 5ULL * SAMPLE_TICK_NS ? SAMPLE_TICK_NS : SAMPLE_TICK_NS / 10;
+}
 
 static inline uint64_t log_entry_end(const struct log_entry *entry)
 {

@@ -38,7 +38,8 @@ static void count_entry(struct tally *tally, struct log_entry entry)
         return;
     }
     /* Both ends are rounded, so that a thread's waits still meet. */
-    uint64_t tick_ns = tally->wall || entry.marks & ENTRY_WAIT ? WAIT_TICK_NS : SAMPLE_TICK_NS;
+    uint64_t tick_ns =
+        tally->wall || entry.marks & ENTRY_WAIT ? WAIT_TICK_NS : time_log_sample_tick(entry.weight);
     uint64_t end_ns = log_entry_end(&entry) / tick_ns * tick_ns;
     entry.time_ns = entry.time_ns / tick_ns * tick_ns;
     entry.duration_ns = end_ns - entry.time_ns;

@@ -34,7 +34,7 @@ static uint64_t note_time(struct sample_sink *sink, uint64_t time_ns)
 static void log_sample(struct profile *profile, struct row row, uint64_t elapsed_ns,
                        uint64_t weight)
 {
-    struct log_entry entry = {.time_ns = elapsed_ns / SAMPLE_TICK_NS * SAMPLE_TICK_NS,
+    struct log_entry entry = {.time_ns = elapsed_ns - elapsed_ns % time_log_sample_tick(weight),
                               .weight = weight,
                               .stack = row.stack,
                               .pid = row.pid,
