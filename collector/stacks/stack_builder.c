@@ -229,13 +229,13 @@ static void add_sample(struct stack_builder *builder, const struct perf_record *
     }
 }
 
-enum unwind_end stack_builder_unwind(struct stack_builder *builder,
-                                     const struct perf_record *record,
-                                     struct unwound_sample *sample)
+const struct sample_stack *stack_builder_unwind(struct stack_builder *builder,
+                                                const struct perf_record *record,
+                                                struct unwound_sample *sample)
 {
     unwind_sample(builder, record, false, sample);
     sample->event = 0;
-    return builder->stack.end;
+    return &builder->stack;
 }
 
 static void follow_process(struct stack_builder *builder, const struct perf_record *record)

@@ -9,6 +9,7 @@
 #include "collector/symbolize/kernel/kallsyms.h"
 #include "collector/unwind/unwinder.h"
 
+struct sample_stack;
 struct stack_builder;
 
 /* What the fields point to is borrowed, and must outlive the builder. */
@@ -61,7 +62,7 @@ const struct thread *stack_builder_thread(struct stack_builder *builder, pid_t p
 /* The stack of one frame, the thread's name. */
 struct raw_stack stack_builder_root(struct stack_builder *builder, pid_t pid, pid_t tid);
 /* Gives a sample its stack, whole or cut, and does not count it. One of NO_CPU was not taken by the
- * kernel, but made from a sleeping thread. */
-enum unwind_end stack_builder_unwind(struct stack_builder *builder,
-                                     const struct perf_record *record,
-                                     struct unwound_sample *sample);
+ * kernel, but made from a sleeping thread. The result lasts until the next sample. */
+const struct sample_stack *stack_builder_unwind(struct stack_builder *builder,
+                                                const struct perf_record *record,
+                                                struct unwound_sample *sample);

@@ -14,8 +14,10 @@ enum {
     PERF_REGISTERS = 64,
 };
 
-struct unwound_sample blocked_stack_unwind(struct stack_builder *builder,
-                                           const struct blocked_thread *thread)
+/* Leaves in `stack` what it has read. */
+static const struct sample_stack *unwind(struct stack_builder *builder,
+                                         const struct blocked_thread *thread,
+                                         struct live_stack *stack, struct unwound_sample *sample)
 {
     uint64_t packed[PERF_REGISTERS];
     size_t count = 0;
@@ -39,20 +41,27 @@ struct unwound_sample blocked_stack_unwind(struct stack_builder *builder,
                    .registers = packed},
     };
     bool readable = thread->register_abi == PERF_SAMPLE_REGS_ABI_64 && !thread->may_have_moved;
-    struct live_stack stack = {0};
-    struct unwound_sample sample;
     for (size_t size = FIRST_READ;; size *= 32) {
         if (readable) {
-            live_stack_read(&stack, thread->tid, thread->registers[numbers[REGISTER_STACK].perf],
+            live_stack_read(stack, thread->tid, thread->registers[numbers[REGISTER_STACK].perf],
                             size);
         }
-        record.sample.stack = stack.bytes.items;
-        record.sample.stack_size = record.sample.stack_room = stack.bytes.count;
-        if (stack_builder_unwind(builder, &record, &sample) != UNWIND_OUT_OF_COPY ||
-            stack.bytes.count < size || size == LARGEST_READ) {
-            break;
+        record.sample.stack = stack->bytes.items;
+        record.sample.stack_size = record.sample.stack_room = stack->bytes.count;
+        const struct sample_stack *unwound = stack_builder_unwind(builder, &record, sample);
+        if (unwound->end != UNWIND_OUT_OF_COPY || stack->bytes.count < size ||
+            size == LARGEST_READ) {
+            return unwound;
         }
     }
+}
+
+struct unwound_sample blocked_stack_unwind(struct stack_builder *builder,
+                                           const struct blocked_thread *thread)
+{
+    struct live_stack stack = {0};
+    struct unwound_sample sample;
+    unwind(builder, thread, &stack, &sample);
     live_stack_release(&stack);
     return sample;
 }
@@ -71,8 +80,8 @@ static bool read_position(pid_t pid, pid_t tid, uint64_t *stack, uint64_t *instr
     return *stack != 0 && *instruction != 0;
 }
 
-bool blocked_stack_from_procfs(struct stack_builder *builder, pid_t pid, pid_t tid,
-                               struct unwound_sample *sample)
+bool blocked_stack_from_procfs(struct stack_builder *builder, struct frame_pointer_search *search,
+                               pid_t pid, pid_t tid, struct unwound_sample *sample)
 {
     const struct register_numbers *numbers = arch_of_host()->registers;
     uint8_t stack = numbers[REGISTER_STACK].perf;
@@ -88,7 +97,22 @@ bool blocked_stack_from_procfs(struct stack_builder *builder, pid_t pid, pid_t t
                                     .register_mask =
                                         REGISTER_BIT(stack) | REGISTER_BIT(instruction),
                                     .registers = registers};
-    *sample = blocked_stack_unwind(builder, &thread);
+    struct live_stack live = {0};
+    const struct sample_stack *unwound = unwind(builder, &thread, &live, sample);
+    struct stack_copy copy = live_stack_from(&live, registers[stack]);
+    uint8_t frame = numbers[REGISTER_FRAME].perf;
+    registers[frame] = lost_frame_pointer_find(
+        search, &stack_builder_thread(builder, pid, tid)->process->space, &copy, unwound);
+    /* Those three alone would ask for a walk by frame pointers. The call has no result yet. */
+    uint8_t result = numbers[arch_of_host()->result_register].perf;
+    registers[result] = UINT64_MAX;
+    thread.register_mask |= REGISTER_BIT(frame) | REGISTER_BIT(result);
+    /* It is believed only if it leads to the start of the thread. */
+    struct unwound_sample whole;
+    if (registers[frame] && unwind(builder, &thread, &live, &whole)->end == UNWIND_COMPLETE) {
+        *sample = whole;
+    }
+    live_stack_release(&live);
     struct thread_activity after = thread_activity_read(tid);
     return !after.runnable && after.sleeps == before.sleeps;
 }

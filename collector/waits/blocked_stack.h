@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/stacks/stack_builder.h"
+#include "collector/waits/lost_frame_pointer.h"
 
 struct blocked_thread {
     pid_t pid;
@@ -20,5 +21,5 @@ struct unwound_sample blocked_stack_unwind(struct stack_builder *builder,
                                            const struct blocked_thread *thread);
 /* The same from what /proc tells, which is only the instruction and the stack pointer. It does its
  * own checking. False if the thread ran, or we may not look. */
-bool blocked_stack_from_procfs(struct stack_builder *builder, pid_t pid, pid_t tid,
-                               struct unwound_sample *sample);
+bool blocked_stack_from_procfs(struct stack_builder *builder, struct frame_pointer_search *search,
+                               pid_t pid, pid_t tid, struct unwound_sample *sample);

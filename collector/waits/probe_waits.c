@@ -1,6 +1,5 @@
 #include "collector/waits/probe_waits.h"
 
-#include "collector/arch/supported/supported.h"
 #include "collector/waits/blocked_stack.h"
 
 #include <stdlib.h>
@@ -163,7 +162,7 @@ static void list_kernel_frames(struct probe_waits *waits, const struct thread_re
 {
     waits->chain.count = 0;
     ARRAY_PUSH(waits->chain, (uint64_t)PERF_CONTEXT_KERNEL);
-    if (!waits->kernel_stacks) {
+    if (waits->layout->exclude_callchain_kernel) {
         ARRAY_PUSH(waits->chain, 0); /* one unknown frame, as in a sample */
         return;
     }
@@ -187,7 +186,7 @@ static struct unwound_sample unwind_blocked(struct probe_waits *waits,
         .register_abi = report->register_width == 64   ? PERF_SAMPLE_REGS_ABI_64
                         : report->register_width == 32 ? PERF_SAMPLE_REGS_ABI_32
                                                        : PERF_SAMPLE_REGS_ABI_NONE,
-        .register_mask = arch_sample_mask(arch_of_host()),
+        .register_mask = waits->layout->sample_regs_user,
         .registers = report->registers,
         .chain = waits->chain.items,
         .chain_length = waits->chain.count,

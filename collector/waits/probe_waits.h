@@ -10,8 +10,8 @@ struct probe_waits {
     struct wait_probe *probe;
     struct thread_times *times;
     const struct scheduler_code *code;
-    uint64_t clock_offset_ns; /* from the kernel's clock to ours */
-    bool kernel_stacks;
+    const struct perf_event_attr *layout; /* of samples */
+    uint64_t clock_offset_ns;             /* from the kernel's clock to ours */
 
     struct wait_pace pace;
     struct switch_rate switch_rate;

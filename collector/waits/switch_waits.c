@@ -13,7 +13,8 @@ void switch_waits_add_thread(struct thread_times *times, pid_t tid,
         return;
     }
     thread->waiting = true;
-    if (!blocked_stack_from_procfs(times->builder, status->pid, tid, &thread->wait.sample)) {
+    if (!blocked_stack_from_procfs(times->builder, &times->search, status->pid, tid,
+                                   &thread->wait.sample)) {
         thread->wait = thread_times_bare_wait(times, thread, start_ns, MARKER_ALREADY_BLOCKED);
     }
     thread->wait.sample.time_ns = start_ns;

@@ -33,6 +33,7 @@ struct thread_time *thread_times_of(struct thread_times *times, pid_t pid, pid_t
 void thread_times_release(struct thread_times *times)
 {
     free(times->by_slot.items);
+    frame_pointer_search_release(&times->search);
 }
 
 struct timed_wait thread_times_bare_wait(struct thread_times *times,

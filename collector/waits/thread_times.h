@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/stacks/stack_builder.h"
+#include "collector/waits/lost_frame_pointer.h"
 
 struct thread_time {
     pid_t pid;
@@ -30,6 +31,7 @@ struct thread_times {
     uint64_t period_ns;
     uint64_t unsampled_ns; /* counted so far */
     ARRAY(struct thread_time) by_slot;
+    struct frame_pointer_search search;
 };
 
 /* Valid until the next call. */

@@ -90,7 +90,7 @@ struct wait_recorder *wait_recorder_new(const struct record_options *options,
         .times = &waits->times,
         .code = &waits->code,
         .clock_offset_ns = (uint64_t)procfs_monotonic_offset_ns(),
-        .kernel_stacks = !events->items[0].attr.exclude_callchain_kernel,
+        .layout = &events->items[0].attr,
     };
     if (!waits->reported.probe) {
         warn_without_bpf(options, &why, warnings);

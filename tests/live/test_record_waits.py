@@ -112,9 +112,9 @@ def test_without_bpf_they_show_what_procfs_tells(stuck):
                prefix=WITHOUT_BPF).stderr
     assert "costs the target" in said and "wakers are not recorded" in said
     stacks = fold("waits.pb.gz")
-    for path in (("stuck", "read_input"), ("locked-out", "want_lock"), ("deep", "descend")):
+    for path in (("stuck", "read_input"), ("locked-out", "want_lock"), ("deep", "descend"),
+                 ("scratch", "use_scratch", "with_scratch")):
         assert microseconds(stacks, *path) >= 100_000
-    assert microseconds(stacks, "scratch", "[incomplete]", "with_scratch") >= 100_000
 
 
 @needs_bpf
