@@ -11,7 +11,8 @@ import tempfile
 
 from overhead_bench import PAIRS, change_under, row
 from support import measure, servers
-from support.node import CALLS, SERVICE, SHARES, VERSIONS, is_whole, judge, node_of, version_of
+from support.node import (CALLS, SERVICE, SHARES, VERSIONS, is_whole, judge, node_of, record_busy,
+                          version_of)
 from support.product import PROFILE, ROOT, fold, run, share
 from support.recorders import CPUS
 from support.runtimes import loaded_script, stacks_of
@@ -24,7 +25,7 @@ COMPILER = VIEWER / "node_modules/typescript/lib/tsc.js"
 def judge_script(node, script):
     with servers.process_group(node, script, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
-        run("--pid", process.pid, "-d", SECONDS, "-o", "node.pb.gz")
+        record_busy(process.pid, SECONDS)
     return judge(stacks_of("node.pb.gz"), script)
 
 

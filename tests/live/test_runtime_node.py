@@ -3,16 +3,14 @@
 import re
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from support.access import needs_root
 from support.markers import slow_cases
-from support.node import CALLS, SERVICE, SHARES, VERSIONS, judge, node_of, version_of
+from support.node import CALLS, SERVICE, SHARES, VERSIONS, judge, node_of, record_busy, version_of
 from support.product import FIXTURES, fold, run, run_json, share
-from support.recording import summary
 from support.runtimes import loaded_script, stacks_of
 
 pytestmark = needs_root
@@ -44,15 +42,7 @@ def running(start):
 
 
 def record(pid, *flags, samples=1000):
-    """Records for as long as it takes to get that many samples, however busy the machine is."""
-    seconds = 1.2 * samples / FREQUENCY
-    while seconds < 60:
-        run("--pid", pid, "-F", FREQUENCY, "-d", f"{seconds:.2f}", "-o", "node.pb.gz", *flags)
-        taken = summary("node.pb.gz")["samples"]
-        if taken >= samples:
-            return fold("node.pb.gz")
-        seconds *= min(1.4 * samples / max(taken, 1), 8)
-    raise AssertionError("node hardly ran")
+    return record_busy(pid, samples / FREQUENCY, "-F", FREQUENCY, *flags)
 
 
 def assert_right(script, **options):
@@ -68,7 +58,7 @@ def assert_sixty_thirty_ten(stacks):
 
 @pytest.mark.parametrize("version", ["path", *OTHERS])
 def test_shares_of_60_30_and_10_read_so_through_inlined_functions(running, version):
-    stacks = record(running(installed(version), SHARES), samples=4500)
+    stacks = record(running(installed(version), SHARES), samples=6000)
     assert_sixty_thirty_ten(stacks)
     assert_right(SHARES)
     assert share(stacks, "mix") > 5
@@ -76,7 +66,7 @@ def test_shares_of_60_30_and_10_read_so_through_inlined_functions(running, versi
 
 @pytest.mark.parametrize("version", ["path", *OTHERS])
 def test_short_calls_keep_their_callers_among_builtins(running, version):
-    stacks = record(running(installed(version), CALLS), samples=1500)
+    stacks = record(running(installed(version), CALLS), samples=2500)
     assert_right(CALLS)
     assert any(re.search(r";sorting;Builtins_ArrayPrototypeSort;.*;ascending\b", ";".join(stack))
                for stack in stacks)
@@ -103,8 +93,7 @@ def test_a_worker_thread_has_its_own_functions(running):
 @pytest.mark.slow("needs a load")
 def test_the_report_of_a_service_puts_its_slow_function_first():
     with loaded_script(installed(), SERVICE) as service:
-        time.sleep(1)  # until it is compiled
-        record(service.pid)
+        record(service.pid, samples=4000)
     symbols = run_json("report", "node.pb.gz")["profiles"][0]["symbols"]
     assert [row["name"] for row in symbols if row["name"] in ("slowLookup", "answer")][0] == (
         "slowLookup")
@@ -144,6 +133,22 @@ def test_a_stack_deeper_than_the_copy_is_whole(running):
              if "spin" in stack and "[incomplete]" not in stack}
     assert {stack.count("descend") for stack in whole} == {1501}
     assert sum(whole.values()) > 0.5 * sum(stacks.values())
+
+
+@pytest.mark.slow("one more kind of code")
+@pytest.mark.parametrize("version", ["path", VERSIONS[0]])
+def test_webassembly_is_unknown_but_has_its_callers(running, version):
+    # The module exports f, which counts its argument down to zero.
+    Path("count.js").write_text("""
+        const { f } = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(
+            '0061736d0100000001060160017f017f03020100070501016600000a12011000' +
+            '0340200041016b22000d000b20000b', 'hex'))).exports;
+        function enter() { return f(100000); }
+        require('fs').writeSync(1, 'ready\\n');
+        for (;;) enter();""")
+    stacks = record(running(installed(version), "count.js"))
+    assert share(stacks, lambda stack: "enter" in stack and "[unknown]" in stack) > 50
+    assert share(stacks, "[incomplete]") < 3
 
 
 @pytest.mark.slow("makes and drops thousands of functions")

@@ -2,10 +2,13 @@
 
 import re
 import shutil
+import signal
 import subprocess
 from collections import Counter
 
-from support.product import FIXTURES
+from support import servers
+from support.measure import cpu_seconds_of
+from support.product import FIXTURES, PROFILE, fold
 from support.runtimes import RUNTIMES, Verdict
 
 VERSIONS = ("18", "20", "22", "24", "25", "26")
@@ -37,6 +40,20 @@ def node_of(version):
 def version_of(node):
     return subprocess.run([node, "-p", "process.versions.node"], stdout=subprocess.PIPE, text=True,
                           check=True).stdout.strip()
+
+
+def record_busy(pid, cpu_seconds, *flags):
+    """Records to node.pb.gz until the process has used that much, however busy the machine is."""
+    with servers.process_group(PROFILE, "--pid", pid, "-d", 0, "-o", "node.pb.gz", *flags,
+                               stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as profiler:
+        assert any(line.startswith("Sampling") for line in profiler.stderr)
+        began = cpu_seconds_of([pid])
+        for tenths in range(1, 11):  # each wait has its own patience
+            servers.wait_until(lambda: cpu_seconds_of([pid]) - began > cpu_seconds * tenths / 10,
+                               "node has run")
+        profiler.send_signal(signal.SIGINT)
+        assert "Wrote" in profiler.communicate()[1]
+    return fold("node.pb.gz")
 
 
 def is_whole(stack):

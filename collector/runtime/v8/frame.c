@@ -45,7 +45,7 @@ bool v8_frame_is_builtin(const struct v8_reader *reader, const struct v8_frame *
         return true;
     }
     uint64_t function = v8_closure_function(&reader->heap, frame->closure);
-    return function != 0 && v8_function_script(&reader->heap, function) == 0;
+    return function != 0 && !v8_function_is_javascript(&reader->heap, function);
 }
 
 bool v8_frame_has_own_bytecode(const struct v8_reader *reader, const struct v8_frame *frame)

@@ -51,7 +51,7 @@ static inline bool v8_place_is_stub(const struct v8_place *place)
     return place->builtin != 0 || place->code.kind == V8_CODE_STUB;
 }
 
-/* Whether the frame is a stub's, or that of a function that V8 itself provides. */
+/* Whether the frame is a stub's, or that of a function which is not JavaScript. */
 bool v8_frame_is_builtin(const struct v8_reader *reader, const struct v8_frame *frame);
 /* Whether the frame's closure and its bytecode are of one function. */
 bool v8_frame_has_own_bytecode(const struct v8_reader *reader, const struct v8_frame *frame);

@@ -37,6 +37,12 @@ uint64_t v8_function_script(const struct v8_heap *heap, uint64_t function)
     return v8_as(heap, script, heap->layout.script_type);
 }
 
+bool v8_function_is_javascript(const struct v8_heap *heap, uint64_t function)
+{
+    uint64_t scope = v8_field(heap, function, heap->layout.function_name);
+    return v8_function_script(heap, function) && v8_as(heap, scope, heap->layout.scope_type);
+}
+
 uint64_t v8_function_identity(const struct v8_heap *heap, uint64_t function)
 {
     /* After its flags comes its number within the script. */
@@ -97,5 +103,8 @@ bool v8_function_describe(const struct v8_heap *heap, uint64_t function, struct 
 {
     uint64_t scope = v8_field(heap, function, heap->layout.function_name);
     text_truncate(name, 0);
-    return v8_as(heap, scope, heap->layout.scope_type) && describe_scope(heap, scope, name, start);
+    *start = 0;
+    /* A function that is exported from WebAssembly has only a name. */
+    return v8_as(heap, scope, heap->layout.scope_type) ? describe_scope(heap, scope, name, start)
+                                                       : v8_string_text(heap, scope, name);
 }

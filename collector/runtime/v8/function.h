@@ -12,6 +12,8 @@ uint64_t v8_feedback_function(const struct v8_heap *heap, uint64_t vector);
 
 /* 0 for one of V8's own, such as Array.prototype.map. */
 uint64_t v8_function_script(const struct v8_heap *heap, uint64_t function);
+/* False for those, and for one that WebAssembly exports. */
+bool v8_function_is_javascript(const struct v8_heap *heap, uint64_t function);
 /* Tells it from every other function of its heap, wherever it moves. */
 uint64_t v8_function_identity(const struct v8_heap *heap, uint64_t function);
 /* 0 if it has none. */

@@ -240,8 +240,12 @@ static enum guide_answer step_from_leaf(const struct stepper *stepper)
     }
     bool is_unfinished =
         frame->pointer - stepper->step->walk->registers.values[REGISTER_STACK] < RECORD_SIZE;
-    if (is_unfinished || place->code.kind == V8_CODE_REGEXP ||
-        (v8_place_is_stub(place) && v8_frame_is_builtin(reader, frame))) {
+    /* A builtin that takes a frame down is in its own, or ends an unoptimised function. */
+    bool stub_has_frame =
+        v8_place_is_stub(place) &&
+        (v8_frame_is_builtin(reader, frame) ||
+         (has_record && !v8_as(&reader->heap, frame->bytecode, reader->heap.layout.bytecode_type)));
+    if (is_unfinished || stub_has_frame || place->code.kind == V8_CODE_REGEXP) {
         return step_with_frame(stepper);
     }
     return step_to_owner(stepper, guess);
