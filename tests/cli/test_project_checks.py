@@ -141,7 +141,7 @@ def test_retries_are_explained_counted_and_limited():
 def test_ci_adds_up_its_goals_and_counts_one_that_breaks_off(lint, slow, status, line):
     write(".ci/run", (ROOT / ".ci/run").read_text())
     write("Makefile", f"lint: ; {lint}\ncheck: ; echo 2 passed, 0 failed, 0 skipped\n"
-          f"check-slow: ; {slow}\n")
+          f"check-slow: ; {slow}\ncheck-guests-brief: ; echo 0 passed, 0 failed, 0 skipped\n")
     result = subprocess.run(".ci/run", capture_output=True, text=True)
     assert (result.returncode, result.stdout.splitlines()[-1]) == (status, line)
 
