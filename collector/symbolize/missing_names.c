@@ -20,7 +20,6 @@ static const struct {
     {"node", "start node with --perf-basic-prof"},
     {"java", "run `jcmd PID Compiler.perfmap` just before the recording ends, or start java with "
              "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"},
-    {"python", "start python with -X perf"},
     {"dotnet", "set DOTNET_PerfMapEnabled=1"},
     {"ruby", "start ruby with --yjit-perf"},
     {"beam", "start erl with +JPperf map"},
