@@ -11,7 +11,7 @@ import pytest
 from support import product
 from support.guests import AS_USER, KERNELS, STEADY_CLOCK, Guest
 from support.made_profiles import rows
-from support.recording import summary
+from support.recording import samples_were_lost, summary
 
 STOCK = "sysctl -q kernel.perf_event_paranoid=3 kernel.kptr_restrict=0"
 SYSCALL = "syscalls:sys_enter_getppid"
@@ -64,54 +64,55 @@ def check_main_job(guest, who):
     return said
 
 
-def check_off_cpu(guest, who):
-    printed = guest.run(f"{who} profile --off-cpu -- ./waits 0.3").stdout
+def check_off_cpu(guest, who, retry):
+    printed = retry(lambda: guest.run(f"{who} profile --off-cpu -- ./waits 0.3").stdout,
+                    samples_were_lost)
     found = rows("profile.svg", "--symbol=long_nap", "--symbol=short_nap")
     for name, slept in zip(("long_nap", "short_nap"), printed.split()):
         assert found[name]["weight"] == pytest.approx(int(slept), rel=0.05)
 
 
-def check_everything(guest, who):
+def check_everything(guest, who, retry):
     assert "sysctl" not in check_main_job(guest, who)
-    check_off_cpu(guest, who)
+    check_off_cpu(guest, who, retry)
     assert has_kernel_names()
     assert perf_access(guest, who)["status"] == "ok"
 
 
-def test_as_root(guest):
-    check_everything(guest, "")
+def test_as_root(guest, retry):
+    check_everything(guest, "", retry)
 
 
-def test_with_cap_sys_admin_on_the_stock_settings(guest):
-    check_everything(guest, holding("sys_admin", "syslog"))
+def test_with_cap_sys_admin_on_the_stock_settings(guest, retry):
+    check_everything(guest, holding("sys_admin", "syslog"), retry)
 
 
-def test_cap_perfmon_is_told_what_it_lacks(guest):
+def test_cap_perfmon_is_told_what_it_lacks(guest, retry):
     said = guest.run(f"{holding('perfmon')} profile -- ./split 0.1", status=2).stderr
     assert "wants CAP_SYS_ADMIN" in said and "CAP_PERFMON that you have" in said
     assert "CAP_SYS_ADMIN" in perf_access(guest, holding("perfmon"))["remedy"]
     follow(guest, said)
     said = guest.run(f"{holding('perfmon')} profile -- ./split 0.1").stderr
     assert "without CAP_SYSLOG" in said and "kptr_restrict" not in said
-    check_everything(guest, holding("perfmon", "syslog"))
+    check_everything(guest, holding("perfmon", "syslog"), retry)
     follow(guest, said)
-    check_off_cpu(guest, holding("perfmon"))
+    check_off_cpu(guest, holding("perfmon"), retry)
     assert has_kernel_names()
 
 
-def test_with_capabilities_on_the_file(guest):
+def test_with_capabilities_on_the_file(guest, retry):
     guest.run("sysctl kernel.perf_event_paranoid=2; mkdir -p /opt/capable;"
               "cp /opt/flamerig/bin/profile /opt/capable;"
               "setcap cap_perfmon,cap_syslog,cap_ipc_lock=ep /opt/capable/profile")
-    check_everything(guest, f"{AS_USER} env PATH=/opt/capable:$PATH")
+    check_everything(guest, f"{AS_USER} env PATH=/opt/capable:$PATH", retry)
 
 
-def test_with_no_privilege(guest):
+def test_with_no_privilege(guest, retry):
     follow(guest, guest.run(f"{AS_USER} profile -- ./split 0.1", status=2).stderr)
     said = check_main_job(guest, AS_USER)
     assert "Recording user stacks only" in said and summary()["quality"]["kernel"] is False
     follow(guest, said)
-    check_everything(guest, AS_USER)
+    check_everything(guest, AS_USER, retry)
 
 
 @pytest.mark.parametrize("job", ["--off-cpu -- ./waits 0.1", "--all -d 0.1"])
