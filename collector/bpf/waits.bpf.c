@@ -296,7 +296,11 @@ static inline uint32_t keep_interrupt_frames(struct waker_report *waker)
 static inline void describe_waker(void *context, struct waker_report *waker)
 {
     struct task_struct *current = (void *)bpf_get_current_task();
-    bpf_get_stack(context, waker->frames, sizeof waker->frames, 0);
+    if (bpf_get_stack(context, waker->frames, sizeof waker->frames, 0) <= 0) {
+        waker->kind = WOKEN_BY_UNKNOWN; /* it could as well be an interrupt */
+        waker->depth = 0;
+        return;
+    }
     /* An idle CPU runs only what interrupts have left for it. */
     if (keep_interrupt_frames(waker) > 0 || bpf_get_current_pid_tgid() == 0) {
         waker->kind = WOKEN_BY_INTERRUPT;

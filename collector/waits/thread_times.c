@@ -111,7 +111,9 @@ uint64_t thread_times_weigh_sample(const struct thread_times *times, struct thre
 void thread_times_end_thread(struct thread_times *times, struct thread_time *thread,
                              uint64_t time_ns)
 {
+    uint64_t before_ns = times->unsampled_ns;
     count_unsampled(times, thread, 0, time_ns);
+    times->at_exits_ns += times->unsampled_ns - before_ns;
     *thread = (struct thread_time){.pid = thread->pid, .tid = thread->tid};
 }
 

@@ -30,6 +30,7 @@ struct thread_times {
     /* The period of samples, if running time is to be made up to what the scheduler says; or 0. */
     uint64_t period_ns;
     uint64_t unsampled_ns; /* counted so far */
+    uint64_t at_exits_ns;  /* as much of that as threads left when they ended */
     ARRAY(struct thread_time) by_slot;
     struct frame_pointer_search search;
 };

@@ -25,7 +25,8 @@ void wait_probe_free(struct wait_probe *probe);
 /* From now on, samples have this layout and this much of the stack. On failure errno says why. */
 bool wait_probe_open_outputs(struct wait_probe *probe, const struct perf_event_attr *layout,
                              uint32_t stack_copy);
-/* Follows the target's threads that are not followed yet, or a command from its exec. */
+/* Follows the target's threads that are not followed yet, or a command from its exec. Call it
+ * again if processes join the target other than by being started in it. */
 bool wait_probe_enrol(struct wait_probe *probe, struct error *err);
 /* Halves the cost of a switch, by timing it in the resuming thread alone. Waits that are still open
  * at a cut then lack the scheduler's own frames. */

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* Sampling whole CPUs costs other processes too, so this much of brief threads is let go. */
+static const uint64_t TOLERATED_NS = 30 * MILLISECOND_NS;
+
 struct wait_recorder {
     const struct event_list *events;
     const struct target *target;
@@ -13,7 +16,6 @@ struct wait_recorder {
     struct scheduler_code code;
     struct thread_times times;
     struct probe_waits reported; /* its probe is NULL without BPF */
-    size_t enrolled;             /* of the target's pids */
     uint64_t switches;           /* sampled since the last cut */
 };
 
@@ -128,7 +130,6 @@ bool wait_recorder_start(struct wait_recorder *waits, struct stack_builder *buil
     bool makes_up = waits->wall && knows_cpus;
     waits->times.builder = builder;
     waits->times.period_ns = makes_up ? waits->events->items[0].attr.sample_period : 0;
-    waits->enrolled = waits->target->pids.ids.count;
     if (!wait_recorder_resize(waits, stack_copy)) {
         error_from_errno(err, "cannot open the events through which BPF reports waits");
         return error_remedy(err, "They take CAP_PERFMON, and a descriptor for a moment.");
@@ -149,11 +150,6 @@ void wait_recorder_catch_up(struct wait_recorder *waits)
     struct wait_probe *probe = waits->reported.probe;
     if (probe && waits->reported.switch_rate.is_extreme) {
         wait_probe_economise(probe);
-    }
-    struct error ignored;
-    if (probe && waits->enrolled != waits->target->pids.ids.count &&
-        wait_probe_enrol(probe, &ignored)) {
-        waits->enrolled = waits->target->pids.ids.count;
     }
 }
 
@@ -187,7 +183,9 @@ void wait_recorder_add(struct wait_recorder *waits, const struct perf_record *re
 
 bool wait_recorder_wants_cpus(const struct wait_recorder *waits)
 {
-    return waits->reported.probe && (!waits->wall || waits->reported.switch_rate.is_high);
+    bool has_brief_threads = waits->times.at_exits_ns > TOLERATED_NS;
+    return waits->reported.probe &&
+           (!waits->wall || waits->reported.switch_rate.is_high || has_brief_threads);
 }
 
 void wait_recorder_survey(struct wait_recorder *waits)
@@ -217,6 +215,7 @@ struct wait_account wait_recorder_cut(struct wait_recorder *waits, uint64_t end_
                                    .unsampled_ns = waits->times.unsampled_ns};
     waits->switches = 0;
     waits->times.unsampled_ns = 0;
+    waits->times.at_exits_ns = 0;
     if (waits->reported.probe) {
         volatile struct waits_control *control = wait_probe_control(waits->reported.probe);
         account.estimated_below_ns = take(&control->estimated_below_ns);

@@ -25,8 +25,7 @@ bool wait_recorder_start(struct wait_recorder *waits, struct stack_builder *buil
  */
 void wait_recorder_add_thread(struct wait_recorder *waits, pid_t tid,
                               const struct thread_status *status);
-/* Call it after a drain. Follows the processes that have joined the target's pids, and adapts to
- * the rate of switches. */
+/* Call it after a drain, to adapt to the rate of switches. */
 void wait_recorder_catch_up(struct wait_recorder *waits);
 bool wait_recorder_resize(struct wait_recorder *waits, uint32_t stack_copy);
 
@@ -35,8 +34,8 @@ bool wait_recorder_take_report(struct wait_recorder *waits, const struct perf_re
 /* In place of stack_builder_add. */
 void wait_recorder_add(struct wait_recorder *waits, const struct perf_record *record);
 
-/* Whether the events should be those of whole CPUs. A thread's own add to each of its switches, and
- * a CPU's cost other processes only if they take samples. */
+/* Whether the events should be those of whole CPUs. A thread's own add to each of its switches and
+ * miss brief threads. A CPU's cost other processes, but only if they take samples. */
 bool wait_recorder_wants_cpus(const struct wait_recorder *waits);
 
 /* Call it between the two drains that come before a cut. */

@@ -33,8 +33,8 @@ def rally(pairs, *recorder):
     alive, running = (sum(int(player[column]) for player in players) for column in (2, 3))
     error = 0.0
     if PROFILE in recorder:
-        counted = sum(count for stack, count in fold("out.pb.gz").items() if "play" in stack
-                      or stack[0].startswith("player-"))
+        counted = sum(count for stack, count in fold("out.pb.gz").items()
+                      if stack[0].startswith("player-") or "schedule_tail_[k]" in stack)
         error = 100 * (counted / (alive if "--wall" in recorder else alive - running) - 1)
     return Rally(running / (2 * ROUNDS), error)
 

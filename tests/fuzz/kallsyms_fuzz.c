@@ -1,8 +1,10 @@
 /* The input is a copy of /proc/kallsyms. */
 #include "collector/symbolize/kernel/kallsyms.h"
+#include "collector/symbolize/kernel/scheduler_code.h"
 #include "tests/fuzz/naming.h"
 #include "tests/support/memory_file.h"
 
+#include <assert.h>
 #include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -16,6 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct frame_list list = {0};
     kallsyms_name(kallsyms, namings, NAMING_COUNT, profile, &list);
     check_namings(namings, profile, &list);
+    struct scheduler_code code = scheduler_code_find(file.path);
+    assert(!scheduler_code_has(&code, UINT64_MAX));
     free(list.frames.items);
     profile_free(profile);
     kallsyms_free(kallsyms);
