@@ -135,6 +135,28 @@ def test_a_stack_deeper_than_the_copy_is_whole(running):
     assert sum(whole.values()) > 0.5 * sum(stacks.values())
 
 
+@pytest.mark.slow("one more kind of place")
+@pytest.mark.parametrize("version", ["path", VERSIONS[-1]])
+def test_a_write_barrier_is_charged_to_the_inlined_function_that_stores(running, version):
+    Path("stores.js").write_text("""
+        const kept = new Array(1000).fill(null);
+        function storing(i) { kept[i % 1000] = { list: [i] }; }
+        function checking(i) { if (i < 0) throw new Error(); return i & 1; }
+        function loop() {
+            let sum = 0;
+            for (let i = 0; i < 1e5; i++) { storing(i); sum += checking(i); }
+            return sum;
+        }
+        for (let round = 0; ; round++) {
+            loop();
+            if (round === 100) require('fs').writeSync(1, 'ready\\n');
+        }""")
+    stacks = record(running(installed(version), "stores.js"))
+    barriers = {stack: count for stack, count in stacks.items()
+                if any("RecordWrite" in name for name in stack)}
+    assert sum(barriers.values()) > 10 and share(barriers, "storing") > 95
+
+
 @pytest.mark.slow("one more kind of code")
 @pytest.mark.parametrize("version", ["path", VERSIONS[0]])
 def test_webassembly_is_unknown_but_has_its_callers(running, version):

@@ -2,27 +2,11 @@
 #pragma once
 
 #include "collector/arch/arch.h"
+#include "collector/runtime/flow.h"
 
 enum {
-    FLOW_BYTES = 32, /* that `decode` may read */
-    ON_STACK = 255,  /* in place of a register: a return address as a call left it */
+    ON_STACK = 255, /* in place of a register: a return address as a call left it */
     HANDOVER_LIMIT = 3,
-};
-
-enum flow_kind {
-    FLOW_NEXT,
-    FLOW_CALL,
-    FLOW_JUMP,
-    FLOW_BRANCH,
-    FLOW_RETURN,
-    FLOW_ENDS, /* a computed jump, or a trap */
-};
-
-/* Where control goes from one instruction. */
-struct flow {
-    enum flow_kind kind;
-    uint8_t length;
-    int64_t distance; /* from its start to its target; 0 if that is not written in it */
 };
 
 /* Where the caller is to be found while the interpreter is between two frames. */
@@ -33,7 +17,7 @@ struct handover {
 
 struct jvm_processor {
     uint16_t elf_machine;
-    struct flow (*decode)(const uint8_t *code);
+    flow_decoder *decode;
 
     /* The interpreter. */
     uint8_t method_register;

@@ -26,23 +26,26 @@ struct v8_position v8_position_of(uint64_t packed)
     /* The lowest bit marks a place in V8's own source. Both numbers are stored plus one. */
     int32_t character = (int32_t)(packed >> 1 & ((1U << CHARACTER_BITS) - 1));
     int32_t inlining = (int32_t)(packed >> (1 + CHARACTER_BITS) & ((1U << INLINING_BITS) - 1));
-    return (struct v8_position){packed & 1 ? V8_NOWHERE : character - 1, inlining - 1};
+    return (struct v8_position){packed & 1 ? V8_NOWHERE : character - 1, inlining - 1, 0};
 }
 
 struct v8_position v8_position_find(const struct v8_layout *layout, struct bytes table,
                                     int64_t offset)
 {
     /* Each entry is a difference from the last. Offsets start at -1, the function's entry. */
-    uint64_t passed = 0;
+    struct v8_position found = {table.size > 0 ? V8_AT_ENTRY : V8_NOWHERE, V8_NOWHERE, 0};
+    int64_t next = -1;
     uint64_t packed = 0;
     for (uint64_t code, source; take_number(&table, &code) && take_number(&table, &source);) {
-        passed += (uint32_t)code >> layout->version.position_flag_bits;
-        if ((int64_t)passed - 1 > offset) {
-            return packed ? v8_position_of(packed) : (struct v8_position){V8_AT_ENTRY, V8_NOWHERE};
+        next += (uint32_t)code >> layout->version.position_flag_bits;
+        if (next > offset) {
+            break;
         }
         packed += source >> 1 ^ -(source & 1);
+        found = v8_position_of(packed);
+        found.offset = next;
     }
-    return v8_position_of(packed);
+    return found;
 }
 
 /* With its prefix, if it has one; 0 if it is no bytecode. */

@@ -12,6 +12,7 @@ enum {
 struct v8_position {
     int32_t character; /* counted from the start of the script; or one of those two */
     int32_t inlining;  /* which inlined call it is in, or V8_NOWHERE for none */
+    int64_t offset;    /* in the code, from which on a table gives it */
 };
 
 /* As V8 packs one into a word. */

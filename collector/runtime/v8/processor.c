@@ -7,6 +7,7 @@
 static const struct v8_processor PROCESSORS[] = {
     {
         .elf_machine = EM_X86_64,
+        .decode = flow_of_x86_64,
         .closure_register = 5, /* rdi */
         .root_register = 13,
         .bytecode_register = 12,
@@ -14,6 +15,7 @@ static const struct v8_processor PROCESSORS[] = {
     },
     {
         .elf_machine = EM_AARCH64,
+        .decode = flow_of_aarch64,
         .closure_register = 1,
         .root_register = 26,
         .bytecode_register = 20,

@@ -1,10 +1,11 @@
 /* What V8 does differently on each processor. Registers have their DWARF numbers. */
 #pragma once
 
-#include <stdint.h>
+#include "collector/runtime/flow.h"
 
 struct v8_processor {
     uint16_t elf_machine;
+    flow_decoder *decode;
     uint8_t closure_register;  /* at a function's entry */
     uint8_t root_register;     /* points into the thread's isolate */
     uint8_t bytecode_register; /* these two, in the interpreter */

@@ -10,7 +10,8 @@ struct v8_reader *v8_reader_new(const struct runtime_target *target, const struc
     reader->processor = v8_processor_find(target->arch->elf_machine);
     reader->heap = (struct v8_heap){*layout, target->memory};
     reader->builtins = *builtins;
-    reader->sites = (struct v8_sites){.heap = &reader->heap, .names = target->frames};
+    reader->sites = (struct v8_sites){
+        .heap = &reader->heap, .names = target->frames, .decode = reader->processor->decode};
     return reader;
 }
 

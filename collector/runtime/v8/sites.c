@@ -1,7 +1,7 @@
 #include "collector/runtime/v8/sites.h"
 
 #include "collector/runtime/v8/function.h"
-#include "collector/runtime/v8/positions.h"
+#include "collector/runtime/v8/slow_paths.h"
 
 #include <stdlib.h>
 
@@ -91,7 +91,7 @@ static bool add_optimised_frames(struct v8_sites *sites, struct v8_code code, ui
         return false;
     }
     struct v8_position position =
-        v8_position_find(&heap->layout, bytes_in(&sites->table), (int64_t)(address - code.start));
+        v8_position_in_code(heap, sites->decode, code, bytes_in(&sites->table), address);
     if (position.inlining != V8_NOWHERE) {
         v8_read_bytes(heap, v8_element(heap, data, version->inlinings_index), &sites->other_table);
     }

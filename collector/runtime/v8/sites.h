@@ -1,6 +1,7 @@
 /* Names the places at which frames stand: an address in compiled code, or an offset in bytecode. */
 #pragma once
 
+#include "collector/runtime/flow.h"
 #include "collector/runtime/runtime_frames.h"
 #include "collector/runtime/v8/occupants.h"
 #include "collector/runtime/v8/scripts.h"
@@ -13,10 +14,11 @@ struct v8_site {
     int64_t bytecode_offset;
 };
 
-/* Set `heap` and `names`, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct v8_sites {
     const struct v8_heap *heap;
     struct runtime_frames *names;
+    flow_decoder *decode;
     struct v8_occupants occupants;
     struct pair_set keys;
     ARRAY(struct v8_site) sites;
