@@ -37,7 +37,7 @@ static uint64_t standing_weight(const struct log_entry *entry, uint64_t threshol
 static bool survives(const struct log_entry *entry, uint64_t old_threshold, uint64_t threshold)
 {
     uint64_t weight = standing_weight(entry, old_threshold);
-    if (weight >= threshold) {
+    if (threshold == 0 || weight >= threshold) {
         return true;
     }
     uint64_t identity = hash_pair(entry->time_ns, hash_join((uint32_t)entry->tid, entry->stack));
@@ -153,7 +153,8 @@ bool log_entry_count(const struct log_entry *entry, struct value value, struct r
     /* Any merging of slices happens now, so that their length holds for the whole wait. */
     uint32_t last = row_table_slice(rows, log_entry_end(entry) - (entry->duration_ns > 0));
     uint64_t counted = 0;
-    for (row.slice = (uint32_t)(entry->time_ns / rows->slice_ns); row.slice < last; row.slice++) {
+    row.slice = (uint32_t)(entry->time_ns / rows->slice_ns);
+    for (; entry->duration_ns > 0 && row.slice < last; row.slice++) {
         uint64_t elapsed_ns = (row.slice + 1) * rows->slice_ns - entry->time_ns;
         uint64_t so_far =
             (uint64_t)((unsigned __int128)value.weight * elapsed_ns / entry->duration_ns);

@@ -177,9 +177,9 @@ Pprof__TimeLog *pprof_log_make(const struct profile *profile, const uint32_t *ro
     struct log_cursor cursor = {0};
     for (size_t i = 0; i < log->entries.count; i++) {
         struct pair place = place_of(log_entry_row(&log->entries.items[i]));
-        uint32_t id = 0;
+        uint32_t id = pair_set_add(&writer.places, place.first, place.second);
         /* A wait of under a microsecond may have left no row. */
-        if (pair_set_find(&writer.places, place.first, place.second, &id)) {
+        if (id < writer.first_samples.count) {
             write_entry(&writer, &log->entries.items[i], writer.first_samples.items[id], &cursor);
         }
     }

@@ -52,7 +52,8 @@ def test_the_boxes_are_those_of_the_real_script(flags):
     ours = draw(text, "--flamechart", *flags).read_text()
 
     def boxes(graph):
-        found = re.findall(r'<title>(\w+) \((\d+) samples[^<]*</title><rect x="(\S+)" y="(\d+)"', graph)
+        found = re.findall(r'<title>(\w+) \((\d+) samples[^<]*</title><rect x="(\S+)" y="(\d+)"',
+                           graph)
         return [(name, count) for name, count, _, _ in
                 sorted(found, key=lambda box: (int(box[3]), float(box[2])))]
 

@@ -136,7 +136,8 @@ def test_a_trace_has_each_thread_s_stacks_nested_and_its_waits_with_their_wakers
             assert event["dur"] > 0 and all(event["ts"] + event["dur"] <= end for end in ends)
             open_until[event["tid"]] = [*ends, event["ts"] + event["dur"]]
     stall = next(entry for entry in ENTRIES if entry.tid == 101 and entry.waker)
-    [found] = [event for event in events if event["tid"] == 101 and "waker" in event.get("args", {})]
+    [found] = [event for event in events
+               if event["tid"] == 101 and "waker" in event.get("args", {})]
     assert (found["name"], found["ts"], found["dur"]) == ("blocked", stall.start, stall.length)
     assert found["args"]["waker"]["thread"] == "sweeper"
     arrows = {(event["ph"], event["tid"]) for event in events if event.get("id") == 1}

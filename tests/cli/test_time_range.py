@@ -21,7 +21,8 @@ def shop(tmp_path_factory):
 def expected(first=0, past=10**9, holds=lambda entry: True):
     weights = Counter()
     for entry in filter(holds, ENTRIES):
-        weights[tuple(frame.partition("@")[0] for frame in entry.stack)] += entry.within(first, past)
+        names = tuple(frame.partition("@")[0] for frame in entry.stack)
+        weights[names] += entry.within(first, past)
     return +weights
 
 

@@ -81,8 +81,8 @@ def test_it_zooms_to_below_a_millisecond_and_a_drag_filters_the_graph(page, stal
     assert microseconds(page, "pthread_join") == pytest.approx((past - first) * 1e6, abs=1)
     for _ in range(5):
         page.press("+")
-    ticks = [float(text.split()[0]) for text in page.run(
-        "return Array.from(document.querySelectorAll('#ruler text'), (t) => t.textContent)") if text]
+    ruler = page.run("return document.getElementById('ruler').textContent")
+    ticks = [float(number) for number in re.findall(r"([\d.]+) s", ruler)]
     assert first < ticks[0] < ticks[-1] < min(past, ticks[0] + 0.001)
 
 
