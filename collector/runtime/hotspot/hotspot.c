@@ -18,6 +18,31 @@ struct jvm {
     uint64_t tried_batch;
 };
 
+static void refuse(struct jvm *jvm)
+{
+    const struct vm *vm = &jvm->vm;
+    jvm->stage = STAGE_REFUSED;
+    /* Java 8 has one code heap, and numbers its JVM 25. */
+    char *which = vm_has(vm, VM_CODE_HEAPS) ? string_format("This build of Java %u", vm->version)
+                                            : string_copy("Java before 9");
+    runtime_note(vm->target->notes,
+                 "%s is not known, so its methods are missing and it has only its native stacks. "
+                 "HotSpot %d to %d can be read.",
+                 which, OLDEST_JAVA, NEWEST_JAVA);
+    free(which);
+}
+
+/* The tables are filled in as the library is loaded, and what they point at as the JVM starts. */
+static void catch_up(struct jvm *jvm)
+{
+    if (jvm->stage == STAGE_LOADED && vm_read_exported_layout(&jvm->vm)) {
+        jvm->stage = STAGE_KNOWN;
+    }
+    if (jvm->stage == STAGE_KNOWN && places_open(&jvm->places)) {
+        jvm->stage = STAGE_RUNNING;
+    }
+}
+
 static void *open_jvm(const struct runtime_target *target)
 {
     const struct jvm_processor *processor = jvm_processor_of(target->arch);
@@ -29,6 +54,7 @@ static void *open_jvm(const struct runtime_target *target)
     jvm->vm = (struct vm){.target = target, .processor = processor};
     jvm->places.code.vm = &jvm->vm;
     jvm->places.methods.vm = &jvm->vm;
+    catch_up(jvm);
     return jvm;
 }
 
@@ -37,33 +63,6 @@ static void close_jvm(void *state)
     struct jvm *jvm = state;
     places_release(&jvm->places);
     free(jvm);
-}
-
-static void refuse(struct jvm *jvm)
-{
-    jvm->stage = STAGE_REFUSED;
-    char *which = jvm->vm.version >= OLDEST_JAVA
-                      ? string_format("This build of Java %u", jvm->vm.version)
-                      : string_format("Java before %d", OLDEST_JAVA);
-    runtime_note(jvm->vm.target->notes,
-                 "%s is not known, so its methods are missing and it has only its native stacks. "
-                 "HotSpot %d to %d can be read.",
-                 which, OLDEST_JAVA, NEWEST_JAVA);
-    free(which);
-}
-
-/* The tables are filled in as the JVM starts, which it has done once it runs generated code. */
-static void catch_up(struct jvm *jvm)
-{
-    struct vm *vm = &jvm->vm;
-    if (jvm->stage == STAGE_LOADED && vm_read_exported_layout(vm)) {
-        jvm->stage = STAGE_KNOWN;
-    } else if (jvm->stage == STAGE_LOADED && vm_get(vm, 0, VM_CALL_STUB_RETURN) != 0) {
-        refuse(jvm);
-    }
-    if (jvm->stage == STAGE_KNOWN && places_open(&jvm->places)) {
-        jvm->stage = STAGE_RUNNING;
-    }
 }
 
 static enum guide_answer step_through_java(void *state, struct guided_step *step)
@@ -76,6 +75,10 @@ static enum guide_answer step_through_java(void *state, struct guided_step *step
     if (jvm->stage < STAGE_RUNNING && jvm->tried_batch != batch) {
         jvm->tried_batch = batch;
         catch_up(jvm);
+    }
+    if (jvm->stage == STAGE_LOADED && jvm->vm.version != 0 &&
+        !target_memory_is_gone(jvm->vm.target->memory)) {
+        refuse(jvm);
     }
     return jvm->stage == STAGE_RUNNING ? java_frames_step(&jvm->places, step) : GUIDE_PASSES;
 }

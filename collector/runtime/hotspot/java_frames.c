@@ -144,6 +144,7 @@ enum guide_answer java_frames_step(struct places *places, struct guided_step *gu
         return GUIDE_PASSES;
     }
     places_trim(places);
+    methods_follow_batch(&places->methods);
     bool knows_frame = register_is_known(registers, REGISTER_FRAME);
     struct java_step step = {.places = places,
                              .guided = guided,

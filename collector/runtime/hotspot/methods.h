@@ -1,7 +1,13 @@
-/* Names Java methods, and finds the line of a bytecode. */
+/* Remembers Java methods by the address of the JVM's Method, for as long as that can be trusted.
+ *
+ * Another method can take that address once a class is unloaded. Only a collection of the whole
+ * heap unloads classes, and it keeps those whose methods run after it has begun. So what was read
+ * holds until the next one begins. If that happened since the sample, a method is taken for the
+ * sampled one only if its class loader is an old one, whose methods have never been seen to change.
+ */
 #pragma once
 
-#include "collector/runtime/hotspot/vm.h"
+#include "collector/runtime/hotspot/method_text.h"
 
 /* In place of a bytecode's index. */
 #define NO_BYTECODE UINT32_MAX
@@ -11,18 +17,48 @@ struct bytecodes {
     uint32_t size;
 };
 
-/* Set `vm`, and leave the rest zero. A method is the address of the JVM's Method. */
-struct methods {
-    const struct vm *vm;
-    uint64_t checked_batch;
-    uint64_t collections;
-    struct pair_set keys; /* (method, 0), or (method, bytecode and flags) */
-    ARRAY(struct pair) values;
-    struct text function, file, part;
+struct known_method {
+    uint64_t constant_part;
+    uint32_t code_size;
+    uint32_t name;   /* its frame without a line; 0 if it could not be read */
+    uint32_t loader; /* in `loaders` */
+    uint32_t collections;
+    uint64_t batch; /* in which it was read */
+    bool lasting;   /* no collection had begun since that batch's samples */
+    bool trusted;
+    bool replaced; /* another method has had its address */
 };
 
+struct known_loader {
+    uint64_t first_batch;
+    bool unloads;
+};
+
+/* Set `vm`, and leave the rest zero. */
+struct methods {
+    const struct vm *vm;
+    uint64_t batch;
+    /* Counts of whole collections: as last read, and in the two batches before. The first of those
+     * was read after some of this batch's samples, and the second before all of them. */
+    uint32_t collections[3];
+
+    struct pair_set addresses;
+    ARRAY(struct known_method) known;
+    struct pair_set loader_addresses;
+    ARRAY(struct known_loader) loaders;
+    struct pair_set positions; /* a method and a bytecode */
+    ARRAY(uint32_t) frames;
+    struct method_text text;
+};
+
+/* Leaves it empty. */
 void methods_release(struct methods *methods);
 
-struct bytecodes methods_bytecodes(struct methods *methods, uint64_t method);
-/* The number of a runtime's frame, or 0 if that is no method. */
-uint32_t methods_frame(struct methods *methods, uint64_t method, uint32_t bytecode, bool inlined);
+/* Counts collections, once in each batch. The first call should come before any sample. */
+void methods_follow_batch(struct methods *methods);
+
+struct bytecodes methods_bytecodes(struct methods *methods, uint64_t address);
+/* The number of a runtime's frame, or 0 if that is no method, or may not be the sampled one. */
+uint32_t methods_frame(struct methods *methods, uint64_t address, uint32_t bytecode, bool inlined);
+/* Roughly, in bytes. */
+size_t methods_size(const struct methods *methods);

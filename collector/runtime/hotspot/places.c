@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 enum {
-    SIZE_LIMIT = 24 << 20 /* bytes */
+    SIZE_LIMIT = 32 << 20 /* bytes */
 };
 
 bool places_open(struct places *places)
@@ -13,6 +13,7 @@ bool places_open(struct places *places)
     if (places->call_stub_return == 0 || !code_cache_open(&places->code)) {
         return false;
     }
+    methods_follow_batch(&places->methods);
     places->every_instruction_has_scope = vm_flag_is_set(vm, "DebugNonSafepoints");
     places->every_loop_has_safepoint = vm_flag_is_set(vm, "UseCountedLoopSafepoints");
     places->stub_list = stubs_find_list(vm);
@@ -30,6 +31,7 @@ static void forget(struct places *places)
     pair_set_release(&places->addresses);
     places->addresses = (struct pair_set){0};
     code_cache_forget(&places->code);
+    methods_release(&places->methods);
 }
 
 void places_release(struct places *places)
@@ -38,12 +40,12 @@ void places_release(struct places *places)
     free(places->places.items);
     free(places->frames.numbers.items);
     free(places->rules.items);
-    methods_release(&places->methods);
 }
 
 void places_trim(struct places *places)
 {
-    size_t size = places->code.size + places->places.count * 2 * sizeof(struct place) +
+    size_t size = places->code.size + methods_size(&places->methods) +
+                  places->places.count * 2 * sizeof(struct place) +
                   places->frames.numbers.count * sizeof(uint32_t) +
                   places->rules.count * sizeof(struct rule);
     if (size > SIZE_LIMIT) {

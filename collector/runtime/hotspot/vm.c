@@ -56,6 +56,7 @@ const struct vm_field_name VM_FIELD_NAMES[] = {
     {POOL_CLASS, "ConstantPool::_pool_holder"},
     {POOL_LENGTH, "ConstantPool::_length"},
     {CLASS_NAME, "Klass::_name"},
+    {CLASS_LOADER, "Klass::_class_loader_data"},
     {SYMBOL_LENGTH, "Symbol::_length"},
     {SYMBOL_BODY, "Symbol::_body"},
     {POOL_SOURCE_FILE, "ConstantPool::_source_file_name_index"},

@@ -54,6 +54,7 @@ enum vm_field {
     POOL_CLASS,
     POOL_LENGTH,
     CLASS_NAME,
+    CLASS_LOADER,
     SYMBOL_LENGTH,
     SYMBOL_BODY,
 
