@@ -39,6 +39,7 @@ static void name_anonymous(struct text *name, const struct v8_script *script, in
     const char *file = text_string(&script->file);
     const char *slash = strrchr(file, '/');
     bool is_nodes_own = span_starts(span_of(file), "node:");
+    text_truncate(name, 0);
     text_add_format(name, "<anonymous %s:%u>",
                     slash && !is_nodes_own ? slash + 1
                     : *file                ? file
@@ -55,7 +56,7 @@ static bool add_frame(struct v8_sites *sites, uint64_t function, int32_t charact
     if (!script || !v8_function_describe(heap, function, &sites->name, &start)) {
         return false;
     }
-    if (sites->name.length == 0) {
+    if (*text_string(&sites->name) == '\0') {
         name_anonymous(&sites->name, script, start);
     }
     struct runtime_frame frame = {
