@@ -16,7 +16,7 @@ VIEWER_STRIP := sed -e '\|^ */\*.*\*/$$|d' -e '\|^ */\*\*$$|,\|\*/$$|d' -e '\|^ 
 $(filter-out %.base64,$(VIEWER_ASSETS)): $(VIEWER)/%: $(VIEWER_SOURCE)/%
 	@mkdir -p $(@D)
 	$(VIEWER_STRIP) $^ >$@
-$(VIEWER)/page.css: $(VIEWER_SOURCE)/timeline.css
+$(VIEWER)/page.css: $(VIEWER_SOURCE)/details.css $(VIEWER_SOURCE)/timeline.css
 
 # An SVG cannot hold modules, so they become one block. Their top-level names must all differ, an
 # import must be one line, and only main.js may use another module while it loads.

@@ -28,7 +28,8 @@ static struct time_shift measure_selections(const struct comparison *comparison,
     return time;
 }
 
-bool comparison_ask(struct comparison *comparison, struct query query, struct error *err)
+bool comparison_judge(const struct comparison *comparison, struct query query,
+                      struct change *judged, struct error *err)
 {
     const struct comparison_index *index = comparison->index;
     size_t count = index->function_index.profile_count;
@@ -59,6 +60,16 @@ bool comparison_ask(struct comparison *comparison, struct query query, struct er
     for (int i = 0; i < 2; i++) {
         free(totals[i].functions);
         free(selves[i].functions);
+    }
+    *judged = change;
+    return true;
+}
+
+bool comparison_ask(struct comparison *comparison, struct query query, struct error *err)
+{
+    struct change change;
+    if (!comparison_judge(comparison, query, &change, err)) {
+        return false;
     }
     ARRAY_PUSH(comparison->asked, change);
     return true;

@@ -59,7 +59,22 @@ int boxes_height(const struct picture *picture)
 static double percentage(const struct picture *picture, const struct box *box, int side)
 {
     uint64_t total = profile_total(picture->sides[side]).weight;
-    return total ? 100 * (double)box->sides[side].weight / (double)total : 0;
+    return total ? 100 * (double)box_value(box, side).weight / (double)total : 0;
+}
+
+/* Without this, callees that are not drawn would pass for the box's own time. */
+static void write_self(const struct box_writer *writer, const struct box *box)
+{
+    const struct picture *picture = writer->picture;
+    if (!picture->tree.omitted || picture->options.chart || !(box->children_width > 0)) {
+        return;
+    }
+    for (int side = 0; side < picture->side_count; side++) {
+        fprintf(writer->stream, "%s%" PRIu64 " %" PRIu64, side == 0 ? " data-self=\"" : " ",
+                box->sides[side].samples - box->callees[side].samples,
+                box->sides[side].weight - box->callees[side].weight);
+    }
+    fputc('"', writer->stream);
 }
 
 /* The data- attributes: what the title lacks for rebuilding a profile from the boxes. */
@@ -84,6 +99,12 @@ static void write_data(const struct box_writer *writer, const struct box *box)
         markup_write(box->module, writer->stream);
         fputc('"', writer->stream);
     }
+    write_self(writer, box);
+    for (int side = 0; side < SIDE_LIMIT; side++) {
+        if (!value_is_zero(box->stand_ins[side])) {
+            fprintf(writer->stream, " data-stand-in=\"%d\"", side);
+        }
+    }
     if (writer->picture->diff_colours) {
         fprintf(writer->stream,
                 " data-samples=\"%" PRIu64 " %" PRIu64 "\" data-weight=\"%" PRIu64 " %" PRIu64 "\"",
@@ -98,7 +119,7 @@ static void write_title(const struct box_writer *writer, const struct box *box)
 {
     const struct picture *picture = writer->picture;
     int last = picture->side_count - 1;
-    struct value own = box->sides[last];
+    struct value own = box_value(box, last);
     uint64_t count = event_amount(profile_event(picture_profile(picture)), own);
     fputs("<title>", writer->stream);
     markup_write_clean(text_string(&writer->name), writer->stream);

@@ -1,5 +1,6 @@
 #include "analyzer/flame/diff_colours.h"
 
+#include "analyzer/diff/rows.h"
 #include "analyzer/query/sampled.h"
 #include "model/base/pair_set.h"
 
@@ -12,6 +13,8 @@ static const double FALSE_ALARMS = 0.05;
  * This factor covers the difference. */
 static const double LEEWAY = 1.02;
 static const double UNREACHABLE = 1e9;
+/* By so much, a machine's speed differs from one run to the next. */
+static const double USUAL_DRIFT = 0.05;
 
 static const char *name_of(const struct profile *profile, size_t frame)
 {
@@ -78,13 +81,9 @@ static double count_boxes(const struct profile *profile)
     return (double)count;
 }
 
-void diff_colours_start(struct diff_colours *diff_colours, const struct profile *before,
-                        const struct profile *after, const struct comparison *comparison)
+static void name_earlier_frames(struct diff_colours *diff_colours)
 {
-    *diff_colours =
-        (struct diff_colours){.before = before, .after = after, .comparison = comparison};
-    /* If each side has one command, draw both under the later name. */
-    const char *command = sampled_command(before) ? sampled_command(after) : NULL;
+    const struct profile *before = diff_colours->before;
     const char **names = memory_new(before->frames.count, sizeof *names);
     diff_colours->before_names = names;
     for (size_t frame = 0; frame < before->frames.count; frame++) {
@@ -92,18 +91,49 @@ void diff_colours_start(struct diff_colours *diff_colours, const struct profile 
         size_t first = profile_first_alike(before, frame);
         if (first < frame) {
             names[frame] = names[first];
-        } else if (command && kind == FRAME_COMMAND) {
-            names[frame] = command;
+        } else if (diff_colours->command && kind == FRAME_COMMAND) {
+            names[frame] = diff_colours->command;
         } else {
             names[frame] = later_name(diff_colours, name_of(before, frame), kind == FRAME_KERNEL);
         }
     }
+}
+
+/* What each side's shares are multiplied by. The larger is 1. */
+static double scale(const struct diff_colours *diff_colours, enum diff_measure measure, int side)
+{
+    const double *seconds = diff_colours->seconds;
+    return measure == BY_TIME ? seconds[side] / fmax(seconds[0], seconds[1]) : 1;
+}
+
+void diff_colours_start(struct diff_colours *diff_colours, const struct profile *before,
+                        const struct profile *after, const struct comparison *comparison)
+{
+    const double *requests = comparison->times.mean_requests;
+    *diff_colours = (struct diff_colours){
+        .before = before,
+        .after = after,
+        .comparison = comparison,
+        .command = sampled_command(before) ? sampled_command(after) : NULL,
+        .measure = diff_knows_time(comparison) ? BY_TIME : BY_SHARE,
+        .seconds = {comparison->before.whole_time_ns / 1e9 / requests[0],
+                    comparison->after.whole_time_ns / 1e9 / requests[1]},
+        .whole = {.samples_before = comparison->before.samples,
+                  .samples_after = comparison->after.samples,
+                  .total = {.before = 100, .after = 100, .margin = INFINITY},
+                  .time = {.change = comparison->times.cpu.change,
+                           .significant = comparison->times.cpu.significant}},
+    };
+    name_earlier_frames(diff_colours);
 
     /* A normal variable passes sqrt(2 ln(1/p)) deviations with a probability below p. */
     double paths = fmax(count_boxes(before), count_boxes(after));
-    double variance = 1 / fmax(1, (double)profile_total(before).samples) +
-                      1 / fmax(1, (double)profile_total(after).samples);
-    diff_colours->usual_limit = sqrt(2 * log(paths / FALSE_ALARMS) * variance);
+    for (enum diff_measure measure = BY_SHARE; measure <= diff_colours->measure; measure++) {
+        double variance =
+            scale(diff_colours, measure, 0) / fmax(1, (double)profile_total(before).samples) +
+            scale(diff_colours, measure, 1) / fmax(1, (double)profile_total(after).samples);
+        diff_colours->usual_limits[measure] = sqrt(2 * log(paths / FALSE_ALARMS) * variance);
+    }
 }
 
 void diff_colours_release(struct diff_colours *diff_colours)
@@ -111,48 +141,96 @@ void diff_colours_release(struct diff_colours *diff_colours)
     free(diff_colours->before_names);
 }
 
-static double spread(double before, double after)
-{
-    double mean = (before + after) / 2;
-    return sqrt(fmax(0, mean * (1 - mean)));
-}
-
-double diff_colours_limit(const struct diff_colours *diff_colours, const char *name, bool kernel)
+const struct change *diff_colours_find(const struct diff_colours *diff_colours, const char *name,
+                                       bool kernel)
 {
     const struct change *change = comparison_find(diff_colours->comparison, name, kernel);
+    bool renamed_command = change && change->unavailable && !kernel && diff_colours->command &&
+                           strcmp(name, diff_colours->command) == 0;
+    return renamed_command ? &diff_colours->whole : change;
+}
+
+/* Two shares, as a measure sees them. */
+struct step {
+    double before;
+    double after;
+    double size;
+    double spread;
+};
+
+static struct step step_of(const struct diff_colours *diff_colours, enum diff_measure measure,
+                           double before_share, double after_share)
+{
+    double before = before_share * scale(diff_colours, measure, 0);
+    double after = after_share * scale(diff_colours, measure, 1);
+    double mean = (before + after) / 2;
+    double variance = measure == BY_TIME ? mean : mean * (1 - mean);
+    return (struct step){before, after, fabs(after - before), sqrt(fmax(0, variance))};
+}
+
+/* The change in a function's time that sampling, or the machine's speed, could explain. */
+static double time_noise(const struct diff_colours *diff_colours, const struct shift *share,
+                         struct step time)
+{
+    double before = share->before / 100;
+    double after = share->after / 100;
+    double margin = isfinite(share->margin)
+                        ? share->margin / 100
+                        : diff_colours->usual_limits[BY_SHARE] *
+                              step_of(diff_colours, BY_SHARE, before, after).spread;
+    double samples =
+        fmin((double)diff_colours->whole.samples_before, (double)diff_colours->whole.samples_after);
+    return fmax(margin * (time.before + time.after) / (before + after),
+                (USUAL_DRIFT + 2 / samples) * fmax(time.before, time.after));
+}
+
+double diff_colours_limit(const struct diff_colours *diff_colours, const struct change *change,
+                          enum diff_measure measure)
+{
+    double usual = diff_colours->usual_limits[measure];
     if (!change || change->unavailable) {
-        return change ? NAN : diff_colours->usual_limit;
+        return change ? NAN : usual;
     }
-    double before = change->total.before / 100;
-    double after = change->total.after / 100;
-    double own_spread = spread(before, after);
+    struct step step =
+        step_of(diff_colours, measure, change->total.before / 100, change->total.after / 100);
+    double noise = change->total.margin / 100;
+    bool significant = change->total.significant;
+    if (measure == BY_TIME) {
+        noise = time_noise(diff_colours, &change->total, step);
+        significant = diff_colours->comparison->times.function_obstacle ? step.size > noise
+                                                                        : change->time.significant;
+    }
     /* No part of so rare a function could pass even the usual limit. */
-    bool rare = fmax(before, after) < diff_colours->usual_limit * spread(0, fmax(before, after));
-    if (!(own_spread > 0) || (rare && !change->total.significant)) {
-        return diff_colours->usual_limit;
+    double larger = fmax(step.before, step.after);
+    bool rare = larger < usual * sqrt(larger / 2 * (1 - larger / 2));
+    if (!(step.spread > 0) || (rare && !significant)) {
+        return usual;
     }
-    double own = fabs(after - before) / own_spread;
-    double limit = fmax(diff_colours->usual_limit, change->total.margin / 100 / own_spread);
-    limit = change->total.significant ? fmin(limit, own / LEEWAY) : fmax(limit, own * LEEWAY);
-    return fmin(limit, UNREACHABLE);
+    double own = step.size / step.spread;
+    double limit = fmax(usual, noise / step.spread);
+    return fmin(significant ? fmin(limit, own / LEEWAY) : fmax(limit, own * LEEWAY), UNREACHABLE);
+}
+
+bool diff_colours_vanished(const struct change *change)
+{
+    return change && change_outcome(change) == OUTCOME_SHRANK && change->samples_after == 0;
+}
+
+bool diff_colours_appeared(const struct change *change)
+{
+    return change && change_outcome(change) == OUTCOME_GREW && change->samples_before == 0;
+}
+
+static const struct change *change_of_box(const struct diff_colours *diff_colours,
+                                          const struct box *box)
+{
+    return box->depth == 0 ? &diff_colours->whole
+                           : diff_colours_find(diff_colours, box->name, box->kind == FRAME_KERNEL);
 }
 
 bool diff_colours_is_gone(const struct diff_colours *diff_colours, const struct box *box)
 {
-    return box->sides[1].weight == 0 &&
-           !isnan(diff_colours_limit(diff_colours, box->name, box->kind == FRAME_KERNEL));
-}
-
-const char *diff_colours_basis(const struct diff_colours *diff_colours)
-{
-    enum noise_source before = diff_colours->comparison->before.noise;
-    enum noise_source after = diff_colours->comparison->after.noise;
-    if (before == NOISE_ASSUMED || after == NOISE_ASSUMED) {
-        return "Samples were assumed to be independent, so noise may be understated.";
-    }
-    return before == NOISE_REPEATS && after == NOISE_REPEATS
-               ? "Noise was measured between repeats."
-               : "Noise was measured within a run, which cannot show how runs differ.";
+    return diff_colours_vanished(change_of_box(diff_colours, box));
 }
 
 const struct ramp *diff_colours_ramp(bool grew, bool negate)
@@ -163,15 +241,23 @@ const struct ramp *diff_colours_ramp(bool grew, bool negate)
 uint32_t diff_colours_of_box(const struct diff_colours *diff_colours, const struct box *box,
                              bool negate)
 {
-    double before =
-        (double)box->sides[0].weight / fmax(1, (double)profile_total(diff_colours->before).weight);
-    double after =
-        (double)box->sides[1].weight / fmax(1, (double)profile_total(diff_colours->after).weight);
-    double change = fabs(after - before);
-    double limit = diff_colours_limit(diff_colours, box->name, box->kind == FRAME_KERNEL);
-    if (!(change > limit * spread(before, after))) {
+    const struct change *change = change_of_box(diff_colours, box);
+    /* With callees at the root, a box may hold nothing but stand-ins. */
+    if (box_value(box, 0).weight == 0 && box_value(box, 1).weight == 0) {
         return COLOUR_NOISE;
     }
-    return ramp_colour(diff_colours_ramp(after > before, negate),
-                       (unsigned)(255 * change / fmax(before, after)));
+    if (diff_colours_vanished(change) || diff_colours_appeared(change)) {
+        return diff_colours_ramp(diff_colours_appeared(change), negate)->to;
+    }
+    double before = (double)box_value(box, 0).weight /
+                    fmax(1, (double)profile_total(diff_colours->before).weight);
+    double after = (double)box_value(box, 1).weight /
+                   fmax(1, (double)profile_total(diff_colours->after).weight);
+    struct step step = step_of(diff_colours, diff_colours->measure, before, after);
+    double limit = diff_colours_limit(diff_colours, change, diff_colours->measure);
+    if (!(step.size > limit * step.spread)) {
+        return COLOUR_NOISE;
+    }
+    return ramp_colour(diff_colours_ramp(step.after > step.before, negate),
+                       (unsigned)(255 * (step.size / fmax(step.before, step.after))));
 }

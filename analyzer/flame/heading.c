@@ -2,6 +2,7 @@
 
 #include "analyzer/flame/chart.h"
 #include "analyzer/flame/diff_colours.h"
+#include "analyzer/flame/diff_heading.h"
 #include "analyzer/flame/markup.h"
 #include "analyzer/output/trust.h"
 
@@ -44,6 +45,27 @@ static bool is_doubtful(const struct profile *profile)
     return (double)missing > DOUBTFUL_SHARE * (double)profile_total(profile).samples;
 }
 
+/* Frees the text. */
+static void take_line(struct heading *heading, const char *role, char *text)
+{
+    add_line(heading, role, "", text);
+    free(text);
+}
+
+static void add_diff_lines(struct heading *heading, const struct picture *picture)
+{
+    const struct comparison *comparison = picture->diff_colours->comparison;
+    for (size_t i = 0; i < comparison->warnings.count; i++) {
+        add_line(heading, "warning", "", comparison->warnings.items[i]);
+    }
+    take_line(heading, "trust", diff_heading_time_line(picture));
+    add_line(heading, "trust", "", diff_heading_noise_line(picture));
+    add_line(heading, "widths", "",
+             "A box's width is the mean of its two shares, so code that is gone still shows.");
+    take_line(heading, "listed", diff_heading_list_line(picture, true));
+    take_line(heading, "listed", diff_heading_list_line(picture, false));
+}
+
 static void compose_lines(struct heading *heading, const struct picture *picture)
 {
     add_line(heading, "title", "", picture->options.title);
@@ -67,13 +89,7 @@ static void compose_lines(struct heading *heading, const struct picture *picture
         }
     }
     if (picture->diff_colours) {
-        const struct comparison *comparison = picture->diff_colours->comparison;
-        for (size_t i = 0; i < comparison->warnings.count; i++) {
-            add_line(heading, "warning", "", comparison->warnings.items[i]);
-        }
-        add_line(heading, "trust", "", diff_colours_basis(picture->diff_colours));
-        add_line(heading, "widths", "",
-                 "A box's width is the mean of its two shares, so code that is gone still shows.");
+        add_diff_lines(heading, picture);
     }
     if (picture->options.chart) {
         add_line(heading, "note", "", "Left to right is the order of time, and not the alphabet.");
@@ -119,8 +135,11 @@ static void compose_legend(struct heading *heading, const struct picture *pictur
     }
     if (picture->diff_colours) {
         bool negate = picture->options.negate;
-        ARRAY_PUSH(heading->legend, {"Grew", .ramp = *diff_colours_ramp(true, negate)});
-        ARRAY_PUSH(heading->legend, {"Shrank", .ramp = *diff_colours_ramp(false, negate)});
+        bool timed = picture->diff_colours->measure == BY_TIME;
+        ARRAY_PUSH(heading->legend,
+                   {timed ? "More time" : "Grew", .ramp = *diff_colours_ramp(true, negate)});
+        ARRAY_PUSH(heading->legend,
+                   {timed ? "Less time" : "Shrank", .ramp = *diff_colours_ramp(false, negate)});
         ARRAY_PUSH(heading->legend, {"Within noise", .ramp = {COLOUR_NOISE, COLOUR_NOISE}});
     }
     const struct palette *palette = picture->painter.palette;

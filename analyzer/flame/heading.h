@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 struct heading_line {
-    const char *role; /* its classes: "title", "subtitle", "trust", "note", "warning" or "widths" */
+    const char *role; /* its classes, such as "title", "subtitle", "trust", "note" or "warning" */
     char *text;       /* clean */
 };
 

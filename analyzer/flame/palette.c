@@ -4,6 +4,7 @@
 #include "analyzer/flame/markup.h"
 #include "model/frame_label.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,6 +89,17 @@ size_t palette_size(const struct palette *palette)
         last++;
     }
     return last + 1;
+}
+
+bool colour_is_dark(const char *colour)
+{
+    static const double weights[] = {0.0722, 0.7152, 0.2126}; /* of blue, green and red in sRGB */
+    unsigned long bits = strtoul(colour + 1, NULL, 16);
+    double luminance = 0;
+    for (size_t i = 0; i < COUNT_OF(weights); i++) {
+        luminance += weights[i] * pow((double)(bits >> (8 * i) & 255) / 255, 2.2);
+    }
+    return luminance < 0.18;
 }
 
 uint32_t ramp_colour(const struct ramp *ramp, unsigned step)

@@ -50,6 +50,9 @@ enum {
 extern const struct ramp RAMP_GREW;
 extern const struct ramp RAMP_SHRANK;
 
+/* Whether white text stands out better than black on "#rrggbb". */
+bool colour_is_dark(const char *colour);
+
 /* `step` is from 0 to 255. */
 uint32_t ramp_colour(const struct ramp *ramp, unsigned step);
 

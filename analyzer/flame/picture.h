@@ -14,6 +14,7 @@ enum {
 struct picture {
     struct svg_options options; /* with the defaults filled in */
     const struct profile *sides[SIDE_LIMIT];
+    const struct profile *drawn[SIDE_LIMIT]; /* the same, or those of diff_paths_match */
     int side_count;
     const struct diff_colours *diff_colours; /* NULL unless the graph is differential */
     bool by_state; /* boxes are coloured by what their threads did, and not by the palette */

@@ -49,6 +49,8 @@ static void set_look(json_t *settings, const struct svg_options *options)
     json_object_set_new(settings, "nameType", text_json(options->name_type));
     json_object_set_new(settings, "font", text_json(options->font));
     json_object_set_new(settings, "background", text_json(options->background));
+    json_object_set_new(settings, "darkBackground",
+                        json_boolean(colour_is_dark(options->background)));
     json_object_set_new(settings, "fontSize", json_real(options->font_size));
     json_object_set_new(settings, "rowHeight", json_integer(options->row_height));
     json_object_set_new(settings, "reversed", json_boolean(options->reversed));
@@ -67,14 +69,16 @@ static void set_origin(json_t *settings, const struct picture *picture)
     bool from_boxes = picture->options.no_embed || picture->options.chart;
     bool timed = !picture->diff_colours && !from_boxes;
     bool partial = from_boxes && (picture->tree.omitted || picture->folded);
-    partial |= picture->sides[0]->quality.lower_bounds || profile->quality.lower_bounds;
+    bool cut_short = picture->sides[0]->quality.lower_bounds || profile->quality.lower_bounds;
+    json_object_set_new(settings, "selfHoldsCallees",
+                        json_boolean(cut_short || (partial && picture->options.chart)));
     json_object_set_new(settings, "unit", text_json(profile_event(profile)->unit.name));
     json_object_set_new(settings, "offCpu", json_boolean(event_is_wait(profile_event(profile))));
     json_object_set_new(settings, "wall", json_boolean(event_is_wall(profile_event(profile))));
     json_object_set_new(settings, "byState", json_boolean(picture->by_state));
     json_object_set_new(settings, "offsetSeconds",
                         json_real((double)profile->origin.offset_ns / 1e9));
-    json_object_set_new(settings, "partial", json_boolean(partial));
+    json_object_set_new(settings, "partial", json_boolean(partial || cut_short));
     json_object_set_new(settings, "seconds", json_real((double)profile->origin.duration_ns / 1e9));
     json_object_set_new(settings, "sliceSeconds",
                         json_real(timed ? (double)profile->rows.slice_ns / 1e9 : 0));

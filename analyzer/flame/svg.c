@@ -4,6 +4,7 @@
 #include "analyzer/flame/boxes.h"
 #include "analyzer/flame/chart.h"
 #include "analyzer/flame/diff_colours.h"
+#include "analyzer/flame/diff_paths.h"
 #include "analyzer/flame/heading.h"
 #include "analyzer/flame/markup.h"
 #include "analyzer/flame/settings.h"
@@ -79,8 +80,7 @@ static void build_tree(struct picture *picture)
     picture->folded = !options->with_interpreter &&
                       (has_interpreter(picture->sides[0]) || has_interpreter(picture->sides[1]));
     struct tree_source source = {
-        .sides = {picture->sides[0], picture->sides[1]},
-        .first_names = picture->diff_colours ? picture->diff_colours->before_names : NULL,
+        .sides = {picture->drawn[0], picture->drawn[1]},
         .reversed = options->reversed,
         .folded = picture->folded,
         .with_states = picture->by_state,
@@ -124,8 +124,8 @@ static void write_metadata(const struct picture *picture, FILE *stream)
     if (picture->diff_colours) {
         fputs("<metadata><differential xmlns=\"urn:flamerig:differential\">", stream);
         if (!picture->options.no_embed) {
-            write_stored("before", "", picture->sides[0], stream);
-            write_stored("after", "", picture->sides[1], stream);
+            write_stored("before", "", picture->drawn[0], stream);
+            write_stored("after", "", picture->drawn[1], stream);
         }
         fputs("</differential></metadata>\n", stream);
     } else if (!picture->options.no_embed) {
@@ -144,11 +144,13 @@ static void write_document(struct picture *picture, FILE *stream)
     int top = heading_height(&heading);
     int height = top + boxes_height(picture) + PICTURE_MARGIN;
 
-    fprintf(stream,
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" id=\"flamerig\" width=\"%d\" height=\"%d\" "
-            "viewBox=\"0 0 %d %d\">\n",
-            options->width, height, options->width, height);
+    fprintf(
+        stream,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" id=\"flamerig\"%s width=\"%d\" height=\"%d\" "
+        "viewBox=\"0 0 %d %d\">\n",
+        colour_is_dark(options->background) ? " class=\"dark\"" : "", options->width, height,
+        options->width, height);
     write_metadata(picture, stream);
     fputs("<title>", stream);
     markup_write(options->title, stream);
@@ -183,7 +185,8 @@ static void draw(struct picture *picture, FILE *stream)
 
 void svg_write(const struct profile *profile, const struct svg_options *options, FILE *stream)
 {
-    struct picture picture = {.options = *options, .sides = {profile}, .side_count = 1};
+    struct picture picture = {
+        .options = *options, .sides = {profile}, .drawn = {profile}, .side_count = 1};
     draw(&picture, stream);
 }
 
@@ -196,11 +199,21 @@ void svg_write_diff(const struct profile *before, const struct profile *after,
     }
     struct diff_colours diff_colours;
     diff_colours_start(&diff_colours, before, after, own ? own : options->comparison);
+    /* Without its profiles, a page could not tell a box's stand-ins from its frames. */
+    struct path_source paths = {.sides = {before, after},
+                                .before_names = diff_colours.before_names,
+                                .keeps_boxes_pure = options->no_embed,
+                                .unmatched = options->no_embed && options->reversed};
+    struct profile *drawn[SIDE_LIMIT];
+    diff_paths_match(&paths, drawn);
     struct picture picture = {.options = *options,
                               .sides = {before, after},
+                              .drawn = {drawn[0], drawn[1]},
                               .side_count = 2,
                               .diff_colours = &diff_colours};
     draw(&picture, stream);
+    profile_free(drawn[0]);
+    profile_free(drawn[1]);
     diff_colours_release(&diff_colours);
     comparison_free(own);
 }

@@ -1,12 +1,12 @@
 #include "analyzer/flame/symbol_json.h"
 
 #include "analyzer/flame/diff_colours.h"
+#include "analyzer/flame/diff_settings.h"
 #include "analyzer/flame/json_values.h"
 #include "analyzer/query/groups.h"
 #include "analyzer/query/sampled.h"
 #include "analyzer/query/selection.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -163,29 +163,27 @@ static json_t *clones_json(const struct symbols *symbols)
     return clones;
 }
 
-static json_t *diff_colours_json(const struct picture *picture, const struct symbols *symbols)
+static json_t *changes_json(const struct picture *picture, const struct symbols *symbols,
+                            const json_t *known_groups)
 {
-    const struct diff_colours *diff_colours = picture->diff_colours;
-    if (!diff_colours) {
+    if (!picture->diff_colours) {
         return json_null();
     }
-    json_t *limits = json_array();
-    json_t *renamed = json_array();
+    json_t *diff = diff_settings_new(picture);
     for (size_t i = 0; i < symbols->list.count; i++) {
         const struct symbol *symbol = &symbols->list.items[i];
-        double limit = diff_colours_limit(diff_colours, symbol->name, symbol->kernel);
-        if (strcmp(symbol->name, symbol->drawn_name) != 0) {
-            json_array_append_new(renamed, json_pack("[oo]", key_json(symbol->name, symbol->kernel),
-                                                     text_json(symbol->drawn_name)));
-        } else if (limit != diff_colours->usual_limit) {
-            json_array_append_new(limits, json_pack("[oo]", key_json(symbol->name, symbol->kernel),
-                                                    isnan(limit) ? json_null() : json_real(limit)));
+        diff_settings_add_symbol(diff, picture, symbol->name, symbol->drawn_name, symbol->kernel);
+    }
+    for (size_t i = 0; i < json_array_size(known_groups); i++) {
+        const json_t *group = json_array_get(known_groups, i);
+        bool is_entered = json_array_size(json_object_get(group, "enters")) > 0;
+        if (is_entered ||
+            strcmp(json_string_value(json_object_get(group, "kind")), "functions") != 0) {
+            diff_settings_add_group(diff, picture,
+                                    json_string_value(json_object_get(group, "name")));
         }
     }
-    bool negate = picture->options.negate;
-    return json_pack("{so so sf so so}", "grew", ramp_json(diff_colours_ramp(true, negate)),
-                     "shrank", ramp_json(diff_colours_ramp(false, negate)), "usualLimit",
-                     diff_colours->usual_limit, "limits", limits, "renamed", renamed);
+    return diff;
 }
 
 void symbol_json_add(json_t *settings, const struct picture *picture)
@@ -215,7 +213,7 @@ void symbol_json_add(json_t *settings, const struct picture *picture)
     json_object_set_new(settings, "aliases", aliases);
     json_object_set_new(settings, "likelyKernel", sorted(likely_kernel_json(&symbols)));
     json_object_set_new(settings, "clones", sorted(clones_json(&symbols)));
-    json_object_set_new(settings, "diff", diff_colours_json(picture, &symbols));
+    json_object_set_new(settings, "diff", changes_json(picture, &symbols, known));
     json_object_set_new(settings, "blindness", blindness);
     string_set_release(&symbols.drawn);
     free(symbols.list.items);

@@ -1,5 +1,7 @@
 #include "analyzer/flame/tree.h"
 
+#include "analyzer/flame/diff_paths.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,16 +52,13 @@ struct builder {
 static const char *frame_name(const struct builder *builder, int side, uint32_t frame)
 {
     const struct profile *profile = builder->sides[side].profile;
-    if (side == 0 && builder->source->first_names) {
-        return builder->source->first_names[frame];
-    }
     return profile_string(profile, profile->frames.items[frame].name);
 }
 
 /* Otherwise the one profile's own numbers for its names will do. */
 static bool shares_names(const struct builder *builder)
 {
-    return builder->side_count > 1 || builder->source->first_names;
+    return builder->side_count > 1;
 }
 
 static void number_symbols(struct builder *builder, int side)
@@ -105,9 +104,11 @@ static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
     const struct profile *profile = builder->sides[side].profile;
     uint32_t frame = profile->stacks.items[stack].frame;
     uint32_t symbol = builder->sides[side].symbols[frame];
+    const char *module = profile_string(profile, profile->frames.items[frame].module);
+    bool stands_in = builder->side_count > 1 && strcmp(module, STAND_IN_MODULE) == 0;
     if (builder->child_of_symbol[symbol] == 0) {
         struct box box = {.name = frame_name(builder, side, frame),
-                          .module = profile_string(profile, profile->frames.items[frame].module),
+                          .module = stands_in ? "" : module,
                           .frame = frame,
                           .kind = profile->frames.items[frame].kind,
                           .inlined = true};
@@ -117,6 +118,9 @@ static void add_child(struct builder *builder, uint32_t entry, uint32_t stack)
     struct pending_box *child = &builder->children.items[builder->child_of_symbol[symbol] - 1];
     child->box.inlined &= profile->frames.items[frame].inlined;
     value_add(&child->box.sides[side], builder->entries[entry].count);
+    if (stands_in) {
+        value_add(&child->box.stand_ins[side], builder->entries[entry].count);
+    }
     if (builder->states) {
         add_states(&child->box.states, &builder->states[entry]);
     }
@@ -219,6 +223,9 @@ static void place_children(struct builder *builder, struct tree *tree)
         box->start = start;
         box->width = mean_share(builder, box);
         start += box->width;
+        for (int side = 0; side < builder->side_count; side++) {
+            value_add(&parent->callees[side], box->sides[side]);
+        }
         builder->child_of_symbol[children[i].symbol] = 0;
     }
     parent->children_width = start - parent->start;

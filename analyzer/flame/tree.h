@@ -17,16 +17,23 @@ struct box {
     uint32_t depth;
     double start; /* from 0 to 1 */
     double width; /* its share; of two profiles the mean, so that what either lacks still shows */
-    double children_width; /* with those that are too narrow; they stand from `start` on */
-    struct value sides[SIDE_LIMIT];
-    struct state_weights states; /* only if the source asks for them */
-    uint64_t weight_before;      /* in a chart: all that stands to its left */
+    double children_width;          /* with those that are too narrow; they stand from `start` on */
+    struct value sides[SIDE_LIMIT]; /* all that gives it its width; see box_value */
+    struct value stand_ins[SIDE_LIMIT]; /* of that, in stacks that lack it: see diff_paths.h */
+    struct value callees[SIDE_LIMIT];   /* and in its children, however narrow; not in a chart */
+    struct state_weights states;        /* only if the source asks for them */
+    uint64_t weight_before;             /* in a chart: all that stands to its left */
 };
+
+/* The box's own figure on one side. */
+static inline struct value box_value(const struct box *box, int side)
+{
+    return (struct value){box->sides[side].samples - box->stand_ins[side].samples,
+                          box->sides[side].weight - box->stand_ins[side].weight};
+}
 
 struct tree_source {
     const struct profile *sides[SIDE_LIMIT]; /* the second may be NULL */
-    /* For each frame of the first side, the name to draw it under; NULL keeps every name. */
-    const char *const *first_names;
     bool reversed;    /* the sampled functions are at the root, and their callers beyond */
     bool with_states; /* of one side */
     bool folded; /* an interpreter's own frames are left out, and their callers keep their time */

@@ -1,5 +1,6 @@
 #include "harness/results/graphs.h"
 
+#include "analyzer/diff/comparison.h"
 #include "analyzer/flame/svg.h"
 #include "analyzer/output/output_file.h"
 #include "analyzer/output/trust.h"
@@ -7,6 +8,7 @@
 #include "analyzer/query/share.h"
 #include "analyzer/read/read.h"
 #include "analyzer/report/interrupts.h"
+#include "harness/results/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -82,6 +84,33 @@ static bool adopt_graph(struct step_result *result, const struct sentences *symb
     return file && output_file_commit(file, false, err);
 }
 
+/* The requests of the profiled run are not counted, so they come from the step's median rate. */
+static double requests_during(const struct step_result *result, const struct profile *profile)
+{
+    return summary_estimate(result, FIGURE_RATE).median * (double)profile->origin.duration_ns / 1e9;
+}
+
+static void write_diff(const struct step_result *before, const struct profile *earlier,
+                       const struct step_result *after, const struct profile *later, FILE *stream)
+{
+    char *title = string_format("%s, against %s", after->name, before->name);
+    struct svg_options options = LINKED;
+    options.title = title;
+    struct run_design design = {
+        .mean_requests = {requests_during(before, earlier), requests_during(after, later)}};
+    if (design.mean_requests[0] > 0 && design.mean_requests[1] > 0) {
+        options.note = "Each profile is taken to have served its step's median rate.";
+    } else {
+        design = (struct run_design){0};
+    }
+    struct comparison *comparison =
+        compare_runs((struct compare_side){&earlier, 1}, (struct compare_side){&later, 1}, &design);
+    options.comparison = comparison;
+    svg_write_diff(earlier, later, &options, stream);
+    comparison_free(comparison);
+    free(title);
+}
+
 static bool draw_diff(const struct step_result *before, const struct step_result *after,
                       const char *directory, struct error *err)
 {
@@ -90,11 +119,7 @@ static bool draw_diff(const struct step_result *before, const struct step_result
     char *path = path_under(directory, step_result_diff_path(after));
     struct output_file *file = later ? output_file_open(path, err) : NULL;
     if (file) {
-        char *title = string_format("%s, against %s", after->name, before->name);
-        struct svg_options options = LINKED;
-        options.title = title;
-        svg_write_diff(earlier, later, &options, output_file_stream(file));
-        free(title);
+        write_diff(before, earlier, after, later, output_file_stream(file));
     }
     free(path);
     profile_free(earlier);

@@ -9,7 +9,7 @@ Each round opens the file afresh, so no action profits from an earlier round.
 import tempfile
 from pathlib import Path
 
-from support import browser, many_stacks, measure
+from support import browser, chromium, many_stacks, measure
 from support.product import PROFILE
 
 STACKS = 100_000
@@ -37,7 +37,7 @@ for (const kind of ["click", "input"]) {
 
 
 def waited(page):
-    return page.driver.execute_async_script("window.wait.then(arguments[0])")
+    return page.run("return window.wait")
 
 
 def branch(page):
@@ -68,7 +68,7 @@ def one_round(page, graph):
 
 def main(page, directory):
     page.resize(1600, 900)
-    page.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": STOPWATCH})
+    page.driver.command("Page.addScriptToEvaluateOnNewDocument", {"source": STOPWATCH})
     rounds, sizes = {}, []
     for shape in many_stacks.SHAPES:
         folded = many_stacks.write(directory / "input.folded", shape, STACKS)
@@ -88,8 +88,8 @@ def main(page, directory):
 
 
 if __name__ == "__main__":
-    if browser.missing():
-        print(f"The viewer is not measured: {browser.missing()} is {measure.ABSENT}.")
+    if chromium.missing():
+        print(f"The viewer is not measured: {chromium.missing()} is {measure.ABSENT}.")
     else:
-        with browser.launch() as driver, tempfile.TemporaryDirectory() as scratch:
+        with chromium.launch() as driver, tempfile.TemporaryDirectory() as scratch:
             main(browser.Page(driver), Path(scratch))

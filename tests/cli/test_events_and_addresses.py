@@ -82,7 +82,7 @@ def test_the_noise_limit_of_a_differential_graph_counts_boxes_and_not_addresses(
     def limit(addresses):
         name = spread_over(addresses, "side.pb")
         run("diff", name, name, "-o", "diff.svg")
-        return settings(Path("diff.svg").read_bytes())["diff"]["usualLimit"]
+        return settings(Path("diff.svg").read_bytes())["diff"]["usualLimits"][0]
 
     boxes, samples = 4, 1200
     expected = math.sqrt(2 * math.log(boxes / 0.05) * 2 / samples)

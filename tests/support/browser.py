@@ -1,38 +1,7 @@
-"""Headless Chromium, and a flame graph's page as a user works it."""
+"""A flame graph's page as a user works it, in the browser of chromium.py or of firefox.py."""
 
-import shutil
 import time
 from pathlib import Path
-
-FLAGS = [
-    "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-    "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
-    "--disable-smooth-scrolling",
-    # The sandbox starts neither as root nor in most containers. Only our own files are opened.
-    "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-
-
-def missing():
-    """What this machine lacks for driving a browser, or None."""
-    try:
-        import selenium  # noqa: F401
-    except ImportError:
-        return "python3-selenium"
-    return next((name for name in ("chromium", "chromedriver") if not shutil.which(name)), None)
-
-
-def launch():
-    from selenium import webdriver
-    from selenium.webdriver.chrome.service import Service
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in FLAGS:
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
-
 
 BOXES = """
 return Array.from(document.querySelectorAll("#boxes > g"), (box) => {
@@ -51,23 +20,21 @@ class Page:
         self.driver = driver
 
     def resize(self, width, height):
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        self.driver.resize(width, height)
 
     def prefer(self, scheme):
-        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
-            "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        self.driver.prefer(scheme)
 
     def load(self, address):
         self.mouse("mouseMoved", 0, 0)
-        self.driver.get(address)
+        self.driver.load(address)
 
     def open(self, path, query=""):
         self.load(Path(path).resolve().as_uri() + query)
         self.wait(lambda: self.run("return !document.getElementById('picture')"))
 
     def run(self, script, *arguments):
-        return self.driver.execute_script(script, *arguments)
+        return self.driver.run(script, *arguments)
 
     def wait(self, condition, seconds=60):
         deadline = time.monotonic() + seconds
@@ -76,7 +43,7 @@ class Page:
             time.sleep(0.01)
 
     def errors(self):
-        return [entry["message"] for entry in self.driver.get_log("browser")]
+        return self.driver.errors()
 
     def texts(self, selector):
         """Of the elements that are shown. A table's cells and rows are set apart by spaces."""
@@ -108,10 +75,7 @@ class Page:
         return max((box for box in self.boxes() if box["name"] == name), key=lambda b: b["width"])
 
     def mouse(self, kind, x, y, held=False):
-        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {
-            "type": kind, "x": x, "y": y, "clickCount": int(kind != "mouseMoved"),
-            "button": "left" if held or kind != "mouseMoved" else "none",
-            "buttons": int(held or kind == "mousePressed")})
+        self.driver.mouse(kind, x, y, held)
 
     def move_to(self, bounds):
         point = bounds["x"] + bounds["width"] / 2, bounds["y"] + bounds["height"] / 2
@@ -140,10 +104,15 @@ class Page:
     def press(self, label):
         self.click_on(self.button(label))
 
-    def keys(self, *keys):
-        from selenium.webdriver import ActionChains
+    def keys(self, *keys, holding=""):
+        strokes = [(kind, key) for key in "".join(keys) for kind in ("keyDown", "keyUp")]
+        if holding:
+            strokes = [("keyDown", holding), *strokes, ("keyUp", holding)]
+        self.driver.act_on_keys([{"type": kind, "value": key} for kind, key in strokes])
 
-        ActionChains(self.driver).send_keys(*keys).perform()
+    def focused(self):
+        """The id of the element that has the focus, or else its text."""
+        return self.run("return document.activeElement.id || document.activeElement.textContent")
 
     def drag(self, selector, start, end):
         """From one part of an element's width to another."""
@@ -167,5 +136,5 @@ class Page:
         """Replaces what is in the field, and returns what the page then says."""
         self.click_on(self.bounds("#search"))
         self.run("document.getElementById('search').select()")
-        self.driver.execute_cdp_cmd("Input.insertText", {"text": query})
+        self.driver.paste(query)
         return self.text("#matched")

@@ -1,15 +1,19 @@
 import pytest
 
-from support import browser, graphs
+from support import browser, chromium, firefox, graphs
 from support.product import run
 
 
-@pytest.fixture(scope="session")
-def driver():
-    """One browser serves every test, since starting it costs more than most of them."""
-    if browser.missing():
-        pytest.skip(f"needs {browser.missing()}")
-    with browser.launch() as started:
+IN_FIREFOX = pytest.param(firefox, id="firefox", marks=[
+    pytest.mark.slow("a second browser"), pytest.mark.unsanitized("Chromium's run covers that")])
+
+
+@pytest.fixture(scope="session", params=[pytest.param(chromium, id="chromium"), IN_FIREFOX])
+def driver(request):
+    """One browser of each kind serves every test, since starting it costs more than most do."""
+    if request.param.missing():
+        pytest.skip(f"needs {request.param.missing()}")
+    with request.param.launch() as started:
         yield started
 
 

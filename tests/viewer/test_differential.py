@@ -95,7 +95,7 @@ def test_hover_gives_before_after_and_the_change(page, graph):
     assert page.hover("gone").endswith("Change −10.00 points, gone significant")
     assert page.hover("steady").endswith("within noise")
     assert "before, __do_softirq" in page.hover("handle_softirqs_[k]")
-    assert page.search("grew|new") == "Matched: 10.00% → 30.00% (+20.00 points)"
+    assert page.search("grew|new") == "Matched: 10.00% → 30.00% (+20.00 points), grew"
 
 
 def test_a_switch_chooses_the_side_that_sets_the_widths(page, graph):

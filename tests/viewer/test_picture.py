@@ -81,12 +81,13 @@ def test_the_file_refers_to_nothing_outside_itself(shop_graph):
 
 # The commonest colour of each rectangle of a PNG, and how many of its pixels are dark.
 PIXELS = """
-const [source, rectangles, done] = arguments;
+const [source, rectangles] = arguments;
 const image = new Image();
-image.onload = () => {
+image.src = source;
+return image.decode().then(() => {
   const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
   canvas.drawImage(image, 0, 0);
-  done(rectangles.map((rectangle) => {
+  return rectangles.map((rectangle) => {
     const { data } = canvas.getImageData(...rectangle);
     const counts = new Map();
     let dark = 0;
@@ -97,9 +98,8 @@ image.onload = () => {
       dark += Math.max(data[i], data[i + 1], data[i + 2]) < 150;
     }
     return [[...counts].sort((one, other) => other[1] - one[1])[0][0], dark];
-  }));
-};
-image.src = source;
+  });
+});
 """
 
 
@@ -107,7 +107,7 @@ def assert_complete(page, picture, png):
     boxes = [box for box in picture.boxes if box.width > 60]
     lines = [[float(text.get("x")), float(text.get("y")) - 10, 30, 11]
              for text in picture.part("heading").iter(SVG + "text")]
-    found = page.driver.execute_async_script(
+    found = page.run(
         PIXELS, "data:image/png;base64," + base64.b64encode(png).decode(),
         lines + [[box.x, box.y, box.width, box.height] for box in boxes])
     assert len(boxes) > 15 and len(lines) == 4
@@ -126,7 +126,7 @@ def test_an_img_shows_every_box_label_and_line(page, shop_graph):
     Path("post.html").write_text(f'<body style="margin: 0"><img src="{shop_graph.as_uri()}">')
     page.resize(1700, 600)
     page.load(Path("post.html").resolve().as_uri())
-    assert_complete(page, Picture(shop_graph), page.driver.get_screenshot_as_png())
+    assert_complete(page, Picture(shop_graph), page.driver.screenshot())
 
 
 def test_pasted_into_a_page_it_stays_a_picture(page, shop_graph):

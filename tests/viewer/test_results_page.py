@@ -38,4 +38,4 @@ def test_the_page_fits_a_phone_and_its_graphs_lead_back_to_it(page, index):
         page.load(graph)
         page.wait(lambda: page.text("#masthead a") == "← Results")
         page.click_on(page.bounds("#masthead a"))
-        page.wait(lambda: page.driver.current_url == index)
+        page.wait(lambda: page.run("return location.href") == index)

@@ -88,7 +88,7 @@ def test_case_counts_until_it_is_switched_off(shop):
 
 
 def test_a_bad_expression_or_group_says_so(shop):
-    assert shop.search("send(") == "Not a regular expression: unterminated group"
+    assert shop.search("send(").startswith("Not a regular expression: unterminated ")
     assert purple(shop) == set()
     assert shop.search("@soft") == "No such group. Try @softirq"
     assert shop.search("nowhere") == "No match"
@@ -116,7 +116,7 @@ def test_frames_left_out_make_the_user_s_share_an_upper_bound(page):
     page.open(draw(folded(stacks), "--no-embed", "--minwidth", "1%"))
     assert page.search("@user").startswith("Matched: at most 60.50%")
     assert page.search("@kernel").startswith("Matched: at least 39.50%")
-    assert page.texts("#columns th")[1:] == ["Total ≥", "Self ≤"]
+    assert page.texts("#columns th")[1:] == ["Total ≥", "Self ≥"]
 
 
 def test_with_idle_time_shares_of_busy_time_are_given_too(page):
@@ -155,3 +155,33 @@ def test_on_a_recording_of_the_server_the_shares_are_report_s(page):
         assert f"({row['samples']:,} sample" in said
     page.search("^main$")
     assert "server/main.c:" in page.hover("main") and page.texts("#strip")
+
+
+def test_a_pasted_name_finds_itself(page):
+    names = ["[unknown]", "runtime.(*mheap).alloc", "org/shop/Cart$Line.add(I)V", "operator[]",
+             "nf_hook_slow_[k]", "a|b", "plain"]
+    page.open(draw(folded({f"main;{name}": 10 for name in names} | {"main;rest": 30})))
+    for query in [*names, "nf_hook_slow [k]", " plain ", "(*mheap)", "Cart$Line"]:
+        assert page.search(query) == "Matched: 10.00% (10 samples)", query
+
+
+def test_expressions_that_backtrack_are_answered_as_report_answers_them(page):
+    names = ["org/apache/catalina/core/StandardContextValve/invoke/and/then/some/more",
+             "org/shop/CartHandler", "aaab", "ab_12", "xyz_[k]", "x.y"]
+    graph = draw(folded({f"main;{name}": 2**number for number, name in enumerate(names)}))
+    page.open(graph)
+    assert page.search(r"(\w+/?)+Handler$") == "Matched: 3.17% (2 samples)"
+    for query in ("^(a|b)+$", "^a{2,3}b?$", "(x|q)+.*z", r"^[a-c]+_[0-9]{2}$", "(o.*)*!|(y)*\\.",
+                  "^(a?){2}b", "z*_\\[k\\]+"):
+        assert page.search(query) == as_reported(reported(graph, "--match", query)), query
+    assert page.search(r"^(?!main|org).*\bx") == "Matched: 76.19% (48 samples)"
+    assert page.search(r"(\w+)+(?=!)").startswith("Too slow to match: ")
+
+
+def test_with_frames_left_out_the_table_s_bounds_hold(page):
+    page.open(draw(folded({"main;copy": 500, "main;send": 490, "main;send;copy": 6,
+                           "main;copy;send": 4}), "--no-embed", "--minwidth", "1%"))
+    assert page.texts("#columns th")[2] == "Self ≥"
+    assert page.texts("#rows tr")[:2] == ["copy 50.40% 50.00%", "send 49.60% 49.00%"]
+    assert page.names() == {"all", "main", "copy", "send"}
+    assert page.search("drawn").startswith("No match")

@@ -58,13 +58,10 @@ def test_it_works_in_a_frame_that_may_not_change_its_address(page, shop_graph):
     Path("post.html").write_text(f'<iframe sandbox="allow-scripts" src="{shop_graph.as_uri()}" '
                                  'width="1200" height="700"></iframe>')
     page.load(Path("post.html").resolve().as_uri())
-    page.driver.switch_to.frame(0)
-    try:
+    with page.driver.first_frame():
         page.wait(lambda: page.texts("#groups button"))
         page.run("document.querySelector('#groups button').click()")
         assert page.text("#matched").startswith("Matched")
-    finally:
-        page.driver.switch_to.default_content()
 
 
 def test_arrows_move_enter_zooms_and_escape_goes_back(shop):
@@ -143,3 +140,53 @@ def test_it_follows_the_dark_preference(shop):
     assert brightness("#page", "backgroundColor") > 230 and brightness("h1", "color") < 60
     shop.prefer("dark")
     assert brightness("#page", "backgroundColor") < 40 and brightness("h1", "color") > 200
+
+
+def test_a_dark_background_gets_light_text(page):
+    graph = draw("main;work 3\n", "--bgcolors", "#000000")
+    page.open(graph)
+    assert channels(page.style("#page", "backgroundColor")) == channels("#000000")
+    assert min(channels(page.style("h1", "color"))) > 200
+    graph.write_text(graph.read_text().replace('classList.add("live")', "id"))
+    page.load(graph.resolve().as_uri())
+    assert min(channels(page.style("#heading .title", "fill"))) > 200
+
+
+def test_a_phone_lays_the_page_out_at_its_own_width(page, shop_graph):
+    if not hasattr(page.driver, "pose_as_phone"):
+        pytest.skip("only Chromium can pose as a phone")
+    page.driver.pose_as_phone(390, 800)
+    page.open(shop_graph)
+    page.wait(lambda: page.run("return innerWidth") == 390 and page.texts("#unfold"))
+
+
+def test_the_table_keeps_the_focus_through_a_sort_and_the_arrows(shop):
+    shop.press("Total")
+    shop.keys(ENTER, ENTER)
+    assert shop.focused() == "Total" and shop.query() == "?sort=total"
+    shop.keys(DOWN, DOWN, DOWN, UP)
+    assert shop.focused() == "serve" and shop.text("#tooltip") == ""
+    shop.keys(ENTER)
+    assert shop.focused() == "serve" == shop.text("#details-name")
+
+
+def test_the_graph_shows_that_it_has_the_focus(shop):
+    assert shop.style("#stage", "outlineStyle") == "none"
+    shop.keys(UP)
+    assert shop.focused() == "graph" and shop.style("#stage", "outlineStyle") == "solid"
+
+
+def test_no_key_acts_behind_the_help(shop):
+    shop.keys(UP, "?", UP, UP, "s", "/", "x")
+    assert shop.focused() == "help" and shop.query() == ""
+    shop.keys(ESCAPE)
+    assert shop.focused() == "graph" and shop.text("#help") == ""
+
+
+def test_reset_zooms_out_and_keeps_the_chosen_time_and_thread(page, shop_graph):
+    page.open(shop_graph, "?thread=12&time=1-3")
+    page.zoom("send")
+    page.press("Reset")
+    assert page.query() == "?thread=12&time=1-3"
+    page.press("Show all")
+    assert page.query() == ""

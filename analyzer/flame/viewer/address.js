@@ -16,6 +16,10 @@
  * @property {string} times "strip", "timeline" or "heat"
  * @property {string} chart the id of the thread whose flame chart the timeline shows, or ""
  * @property {string} widths "both", "before" or "after"
+ * @property {string} colours "time" or "share"
+ * @property {string} list "all", "grew", "shrank", "new" or "gone": the table's rows in a diff
+ * @property {string} fn the key of the chosen function, or "" for the one that was zoomed on
+ * @property {string} details "calls", "code" or "hide"
  * @property {string} table "show", "hide", or "" to let the window's width decide
  * @property {string} sort a column of the table, with "-" before it for the other direction
  */
@@ -33,6 +37,9 @@ const ALLOWED = {
   times: /^(strip|timeline|heat)$/,
   chart: /^\d+$/,
   widths: /^(both|before|after)$/,
+  colours: /^(time|share)$/,
+  list: /^(all|grew|shrank|new|gone)$/,
+  details: /^(calls|code|hide)$/,
   table: /^(show|hide)$/,
 };
 
@@ -55,6 +62,10 @@ export function defaultView(settings) {
     times: settings.offCpu ? "timeline" : "strip",
     chart: "",
     widths: "both",
+    colours: settings.diff?.time ? "time" : "share",
+    list: "all",
+    fn: "",
+    details: "calls",
     table: "",
     sort: "",
   };

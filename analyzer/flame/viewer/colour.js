@@ -1,5 +1,6 @@
 /** The colours of boxes, from the tables of analyzer/flame/palette.c. */
 
+import { Changes } from "./changes.js";
 import { KIND, RUNTIME_WORDS } from "./profile.js";
 import { stateWeights } from "./states.js";
 
@@ -33,7 +34,7 @@ export class Painter {
     this.shades = settings.palette.map(({ pattern, ramp }) => ({ test: RegExp(pattern), ramp }));
     this.noise = hex(settings.colours.noise);
     this.likelyKernel = new Set(settings.likelyKernel);
-    this.limits = new Map(settings.diff?.limits);
+    this.changes = settings.diff && new Changes(settings.diff);
     /** @type {Map<import("./profile.js").Frame, string>} */
     this.known = new Map();
   }
@@ -43,22 +44,7 @@ export class Painter {
    * @param {NamedSymbol | null} symbol
    */
   isComparable(symbol) {
-    return this.limits.get(symbol?.key ?? "") !== null;
-  }
-
-  /**
-   * @param {NamedSymbol | null} symbol
-   * @param {number[]} shares before and after
-   * @returns {"significant" | "within noise" | "not comparable"}
-   */
-  verdict(symbol, [before, after]) {
-    const limit = this.limits.get(symbol?.key ?? "");
-    if (limit === null) {
-      return "not comparable";
-    }
-    const mean = (before + after) / 2;
-    const noise = (limit ?? this.settings.diff?.usualLimit ?? 0) * Math.sqrt(mean * (1 - mean));
-    return Math.abs(after - before) > noise ? "significant" : "within noise";
+    return this.changes?.of(symbol).share !== "n/a";
   }
 
   /**
@@ -66,12 +52,12 @@ export class Painter {
    * @param {import("./tree.js").TreeNode} node
    */
   colour(tree, node) {
-    const { symbol, frame, first, second } = node;
+    const { symbol, frame } = node;
     if (this.settings.byState && symbol) {
       return this.stateColour(stateWeights(tree, node, this.settings));
     }
-    if (this.settings.diff) {
-      return this.changeColour(this.settings.diff, symbol, tree.shares([first, second]));
+    if (this.changes) {
+      return this.changeColour(this.changes, symbol, tree.shares(node.weights));
     }
     return frame && symbol ? this.frameColour(frame, symbol) : hex(this.settings.colours.command);
   }
@@ -93,25 +79,27 @@ export class Painter {
    * @param {number[]} shares before and after
    */
   symbolColour(symbol, shares) {
-    const { diff, byState, colours } = this.settings;
+    const { byState, colours } = this.settings;
     if (byState) {
       return hex(colours.command);
     }
-    return diff ? this.changeColour(diff, symbol, shares) :
+    return this.changes ? this.changeColour(this.changes, symbol, shares) :
       this.frameColour(symbol.frame, symbol);
   }
 
   /**
-   * @param {import("./settings.js").DiffSettings} diff
+   * @param {Changes} changes
    * @param {NamedSymbol | null} symbol
    * @param {number[]} shares
    */
-  changeColour({ grew, shrank }, symbol, [before, after]) {
-    if (this.verdict(symbol, [before, after]) !== "significant") {
+  changeColour(changes, symbol, shares) {
+    const direction = changes.direction(changes.of(symbol), shares);
+    if (direction === 0) {
       return this.noise;
     }
-    const step = Math.floor((255 * Math.abs(after - before)) / Math.max(before, after));
-    return rampColour(after > before ? grew : shrank, step);
+    const [before, after] = changes.measure(shares);
+    const step = Math.floor(255 * (Math.abs(after - before) / Math.max(before, after) || 0));
+    return rampColour(direction > 0 ? changes.diff.grew : changes.diff.shrank, step);
   }
 
   /**

@@ -1,6 +1,9 @@
 /** The search field, the switches and the groups' buttons. */
 
 import { byId, html, press } from "./elements.js";
+import { fitLabel } from "./label.js";
+import { KIND, symbolKey } from "./profile.js";
+import { exactQuery } from "./query.js";
 import { percent } from "./text.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
@@ -53,6 +56,33 @@ function offerGroups(scene, go) {
 }
 
 /**
+ * In a diff, what vanished may be narrow, or far down the graph, so the heading names it.
+ * @param {Scene} scene
+ * @param {Go} go
+ * @param {"gone" | "new"} list
+ */
+function offerOneSided(scene, go, list) {
+  const { functions, leftOut } = scene.settings.diff?.[list] ?? { functions: [], leftOut: 0 };
+  const { symbols, symbolsByKey } = scene.tree.profile;
+  byId(list).hidden = functions.length === 0;
+  for (const { name, kernel, share } of functions) {
+    const lead = symbolsByKey.get(symbolKey(name, kernel ? KIND.kernel : KIND.user)) ??
+      symbolsByKey.get(name) ?? symbols.find(({ functionName }) => functionName === name);
+    const s = lead ? exactQuery(lead.clones ?? [lead]) : name;
+    const button = html("button", "", html("span", list === "gone" ? "vanished" : "",
+      fitLabel(name, 40)), ` ${(100 * share).toFixed(1)}%`);
+    button.title = name;
+    button.addEventListener("click", () => go({ s: scene.view.s === s ? "" : s }));
+    byId(list).append(button);
+  }
+  if (leftOut > 0) {
+    const more = html("button", "more", `and ${leftOut} more`);
+    more.addEventListener("click", () => go({ list, table: "show" }));
+    byId(list).append(more);
+  }
+}
+
+/**
  * @param {Scene} scene
  * @param {Go} go
  */
@@ -81,9 +111,18 @@ export function startControls(scene, go) {
   offer("thread", threads);
   offer("cpu", cpus);
   offerGroups(scene, go);
+  offerOneSided(scene, go, "gone");
+  offerOneSided(scene, go, "new");
   byId("apart").hidden = threads.length < 2;
   byId("threads").hidden = !named && threads.length < 2;
   byId("widths").hidden = !scene.settings.diff;
+  byId("colours").hidden = !scene.settings.diff?.time;
+  byId("lists").hidden = !scene.settings.diff;
+  byId("page").classList.toggle("timed", Boolean(scene.settings.diff?.time));
+  byId("of-timeline").hidden = !scene.hasLog;
+  if (scene.settings.chart) {
+    byId("across").textContent = "time";
+  }
   byId("of-changes").hidden = !scene.settings.diff;
   byId("interpreter").hidden = !scene.folded;
   byId("root").hidden = !scene.reversible;
@@ -94,7 +133,12 @@ export function startControls(scene, go) {
     });
   }
   listenToSearch(scene, go);
-  byId("reset").addEventListener("click", () => go({ zoom: "", time: "", thread: "", cpu: "" }));
+  byId("reset").addEventListener("click", () => go({ zoom: "", fn: "" }));
+  byId("show-all").addEventListener("click", () => go({ time: "", thread: "", cpu: "" }));
+  for (const id of ["reset", "show-all"]) {
+    // Each hides itself, which would drop the focus.
+    byId(id).addEventListener("click", () => byId("graph").focus());
+  }
   byId("table").addEventListener("click",
     () => go({ table: byId("functions").hidden ? "show" : "hide" }));
   byId("unfold").addEventListener("click",
@@ -103,9 +147,23 @@ export function startControls(scene, go) {
   byId("help").addEventListener("click", () => toggleHelp(false));
 }
 
-/** @param {boolean} [shown] */
-export function toggleHelp(shown) {
-  byId("help").hidden = !(shown ?? byId("help").hidden);
+/** @type {HTMLElement | null} */
+let focusBeforeHelp = null;
+
+/**
+ * While it shows, the rest of the page takes no focus.
+ * @param {boolean} shown
+ */
+export function toggleHelp(shown = byId("help").hidden) {
+  const help = byId("help");
+  if (shown) {
+    focusBeforeHelp = /** @type {HTMLElement | null} */ (document.activeElement);
+  }
+  help.hidden = !shown;
+  for (const part of byId("page").children) {
+    part.toggleAttribute("inert", shown && part !== help);
+  }
+  (shown ? help : focusBeforeHelp)?.focus();
 }
 
 /** @param {View} view */
@@ -117,7 +175,7 @@ export function showControls(view) {
   for (const { element, name } of viewControls()) {
     if (element.localName === "select") {
       element.value = view[name];
-    } else {
+    } else if (name !== "details") {
       press(element, element.value === view[name]);
     }
   }

@@ -111,9 +111,10 @@ export class Drawing {
   title(node) {
     const { tree } = this.layout;
     const side = tree.profile.sideCount - 1;
-    const weights = [node.first, node.second];
+    const { weights } = node;
     const byWeight = this.settings.offCpu || !tree.profile.weighted;
-    const count = grouped((byWeight ? weights : tree.sum(node, tree.profile.samples))[side]);
+    const count = grouped((byWeight ? weights :
+      tree.sum(node, tree.profile.samples, (row) => !tree.standsIn(row, node)))[side]);
     const share = percent(tree.shares(weights)[side]);
     return `${node.symbol?.key ?? "all"} (${count} ${this.settings.countName}, ${share})`;
   }
@@ -124,7 +125,7 @@ export class Drawing {
    */
   addElement(box, fill) {
     const { node, width } = box;
-    const { rowHeight, fontSize, diff } = this.settings;
+    const { rowHeight, fontSize } = this.settings;
     const [x, right] = edges(box).map((tenths) => tenths / 10);
     const y = this.topOf(node.depth);
     const rect = svg("rect", { x, y, width: right - x, height: rowHeight - 1, fill });
@@ -132,8 +133,7 @@ export class Drawing {
     group.classList.toggle("ancestor", node.depth < this.layout.focus.depth);
     group.classList.toggle("noise", fill === this.painter.noise);
     group.classList.toggle("inlined", node.inlined);
-    group.classList.toggle("vanished",
-      diff !== null && node.second === 0 && this.painter.isComparable(node.symbol));
+    group.classList.toggle("vanished", this.painter.changes?.of(node.symbol).share === "vanished");
     const columns = Math.floor((width - 2 * LABEL_INSET) / (fontSize * COLUMN_WIDTH));
     const label = fitLabel(node.symbol?.name ?? "all", columns);
     if (label) {

@@ -16,9 +16,10 @@ import { KIND } from "./profile.js";
 /**
  * Each function's weight by side, in all and in its own code, counting a row once. It is kept under
  * the lead of its clones.
- * @param {Scene} scene
+ * @param {import("./tree.js").Tree} tree
+ * @param {import("./tree.js").TreeNode} focus
  */
-export function weigh({ tree, focus }) {
+export function weigh(tree, focus) {
   const { starts, symbolPath, symbols, weight, secondSide } = tree.profile;
   const totals = [new Float64Array(symbols.length), new Float64Array(symbols.length)];
   const selves = [new Float64Array(symbols.length), new Float64Array(symbols.length)];
@@ -52,6 +53,19 @@ export function weigh({ tree, focus }) {
   return { totals, selves, present };
 }
 
+/** @type {WeakMap<import("./tree.js").Tree, ReturnType<typeof weigh>>} */
+const WHOLE_WEIGHTS = new WeakMap();
+
+/**
+ * Users zoom out again and again, so a root's weights are kept.
+ * @param {Scene} scene
+ */
+export function wholeWeights({ tree }) {
+  const weights = WHOLE_WEIGHTS.get(tree) ?? weigh(tree, tree.root);
+  WHOLE_WEIGHTS.set(tree, weights);
+  return weights;
+}
+
 /**
  * The last is the one to sort by at first.
  * @param {Scene} scene
@@ -60,23 +74,43 @@ export function weigh({ tree, focus }) {
  */
 export function columnsOf({ tree, settings, painter }, { totals, selves }) {
   const [first, second] = tree.shares([1, 1]);
-  if (!settings.diff) {
-    const [total, self] = settings.partial ? ["Total \u2265", "Self \u2264"] : ["Total", "Self"];
+  const { changes } = painter;
+  if (!changes) {
+    // A function's boxes that were left out had time of their own, too.
+    const ownBound = settings.selfHoldsCallees ? "Self \u2248" : "Self \u2265";
+    const [total, self] = settings.partial ? ["Total \u2265", ownBound] : ["Total", "Self"];
     return [
       { id: "total", label: total, share: (symbol) => totals[0][symbol] * first },
       { id: "self", label: self, share: (symbol) => selves[0][symbol] * first },
     ];
   }
+  /** @param {number[]} wholes what all of each side counts as */
+  const changeIn = ([before, after]) => (/** @type {number} */ symbol) =>
+    (painter.isComparable(tree.profile.symbols[symbol]) ?
+      totals[1][symbol] * second * after - totals[0][symbol] * first * before : 0);
+  const time = { id: "time", label: "Time", share: changeIn(changes.seconds([1, 1])) };
   return [
     { id: "before", label: "Before", share: (symbol) => totals[0][symbol] * first },
     { id: "after", label: "After", share: (symbol) => totals[1][symbol] * second },
-    {
-      id: "change",
-      label: "Change",
-      share: (symbol) => (painter.isComparable(tree.profile.symbols[symbol]) ?
-        totals[1][symbol] * second - totals[0][symbol] * first : 0),
-    },
+    { id: "change", label: "Change", share: changeIn([1, 1]) },
+    ...(changes.byTime ? [time] : []),
   ];
+}
+
+/**
+ * The functions that the view's list asks for. Growth is judged as the colours are.
+ * @param {Scene} scene
+ * @param {NamedSymbol[]} present
+ * @param {Column[]} columns
+ */
+export function listedOf({ view: { list }, painter: { changes } }, present, [before, after]) {
+  return list === "all" || !changes ? present : present.filter((symbol) => {
+    const judgement = changes.of(symbol);
+    const shares = [before.share(symbol.id), after.share(symbol.id)];
+    const direction = changes.direction(judgement, shares);
+    return list === "new" ? judgement.share === "appeared" :
+      list === "gone" ? judgement.share === "vanished" : direction === (list === "grew" ? 1 : -1);
+  });
 }
 
 /**

@@ -2,26 +2,24 @@
 
 import { toggleHelp } from "./controls.js";
 import { byId } from "./elements.js";
-import { exactQuery } from "./search.js";
+import { exactQuery } from "./query.js";
 
 /** @typedef {import("./page.js").Page} Page */
 
 /**
- * Escape undoes one thing at each press: the help, a search being typed, the zoom, a search,
- * and then the choice of time, thread and CPU.
+ * Escape undoes one thing at each press: a search being typed, the zoom, a search with the chosen
+ * function, and then the choice of time, thread and CPU.
  * @param {Page} page
  */
 function undoOne(page) {
   const { view } = page.scene;
   const searching = document.activeElement === byId("search");
   page.point(undefined);
-  if (!byId("help").hidden) {
-    toggleHelp(false);
-  } else if (searching || (view.s && !view.zoom)) {
-    page.go({ s: "" });
+  if (searching || ((view.s || view.fn) && !view.zoom)) {
+    page.go({ s: "", fn: "" });
     byId("graph").focus();
   } else {
-    page.go(view.zoom ? { zoom: "" } : { time: "", thread: "", cpu: "" });
+    page.go(view.zoom ? { zoom: "", fn: "" } : { time: "", thread: "", cpu: "" });
   }
 }
 
@@ -75,6 +73,9 @@ async function copyName(name) {
  */
 function actionOf(page, { key, ctrlKey, metaKey, altKey, target }) {
   const tag = /** @type {Element} */ (target).localName;
+  if (!byId("help").hidden) {
+    return ["Escape", "Enter", "?"].includes(key) ? () => toggleHelp(false) : undefined;
+  }
   const find = () => {
     byId("search").focus();
     /** @type {HTMLInputElement} */ (byId("search")).select();
@@ -95,7 +96,8 @@ function actionOf(page, { key, ctrlKey, metaKey, altKey, target }) {
     return undefined;
   }
   if (key.startsWith("Arrow")) {
-    return () => moveCursor(page, key);
+    const scrolls = /** @type {Element} */ (target).closest("#functions, #details");
+    return scrolls ? undefined : () => moveCursor(page, key);
   }
   if (key === "n" || key === "N") {
     return () => visitMatch(page, key === "n" ? 1 : -1);
@@ -121,7 +123,7 @@ function actionOf(page, { key, ctrlKey, metaKey, altKey, target }) {
 /** @param {Page} page */
 export function listenToKeys(page) {
   document.addEventListener("keydown", (event) => {
-    const action = actionOf(page, event);
+    const action = event.defaultPrevented ? undefined : actionOf(page, event);
     if (action) {
       event.preventDefault();
       action();

@@ -1,5 +1,7 @@
 /** Where the boxes of a zoom stand, row by row, in pixels from the left. */
 
+import { NOT_DRAWN } from "./profile.js";
+
 /** @typedef {import("./tree.js").TreeNode} TreeNode */
 /** @typedef {{node: TreeNode, x: number, width: number}} Box */
 
@@ -63,7 +65,8 @@ export class Layout {
         x += node.gap * this.scales[0];
         remnant = null;
       }
-      if (width >= this.narrowest && width > 0) {
+      const leftOut = node.firstAbsent + node.secondAbsent > 0 && node.symbol?.key === NOT_DRAWN;
+      if (width >= this.narrowest && width > 0 && !leftOut) {
         row.push({ node, x, width });
         remnant = null;
       } else if (remnant) {

@@ -1,5 +1,6 @@
 /** Replaces the picture with the page. If that fails, the picture stays, and says why. */
 
+import { setAppearance } from "./appearance.js";
 import { byId, svg } from "./elements.js";
 import { listenToKeys } from "./keyboard.js";
 import { Page } from "./page.js";
@@ -13,11 +14,12 @@ async function openPage() {
   const stored = document.querySelectorAll("metadata profile, metadata before, metadata after");
   const sides = stored.length > 0 && !settings.chart ?
     await Promise.all(Array.from(stored, readEmbedded)) : rebuildSides(byId("frames"), settings);
-  const profile = new Profile(sides, new Map(settings.diff?.renamed));
+  const profile = new Profile(sides);
+  profile.recallNames(settings.diff?.renamed ?? []);
   profile.joinClones(settings.clones);
 
   const root = document.documentElement;
-  byId("page").style.setProperty("--light-page", settings.background);
+  setAppearance(settings);
   root.append(svg("foreignObject", { id: "window", width: "100%", height: "100%" }, byId("page")));
   const page = new Page(settings, profile);
   const box = root.getAttribute("viewBox") ?? "";

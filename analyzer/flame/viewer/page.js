@@ -2,6 +2,7 @@
 
 import { defaultView, readAddress, writeAddress } from "./address.js";
 import { showControls, startControls } from "./controls.js";
+import { Details } from "./details.js";
 import { byId } from "./elements.js";
 import { Graph } from "./graph.js";
 import { Layout } from "./layout.js";
@@ -29,6 +30,7 @@ export class Page {
     this.graph = new Graph(this.scene.painter);
     this.timePanel = new TimePanel(this.scene, go);
     this.table = new Table(go, (symbol) => this.graph.mark(symbol));
+    this.details = new Details(go);
     this.tooltip = new Tooltip();
     /** @type {Box | undefined} under the pointer, or reached with the arrows */
     this.pointed = undefined;
@@ -82,7 +84,7 @@ export class Page {
 
   /** @param {Box} box */
   zoom(box) {
-    this.go({ zoom: this.scene.tree.idOf(box.node) });
+    this.go({ zoom: this.scene.tree.idOf(box.node), fn: "" });
   }
 
   /**
@@ -111,9 +113,10 @@ export class Page {
     showControls(view);
     showStatus(scene);
     this.timePanel.show(scene);
+    const below = this.details.place(scene);
 
     const width = graph.scroller.clientWidth;
-    const laidOut = [width, view.widths, view.shape].join();
+    const laidOut = [width, below, view.widths, view.shape, view.colours].join();
     if (graph.layout?.focus !== focus || laidOut !== this.laidOut) {
       this.laidOut = laidOut;
       const narrowest = settings.minimumPixels + settings.minimumShare * width;
@@ -123,21 +126,28 @@ export class Page {
     if (graph.search !== scene.search) {
       graph.showMatches(scene.search);
     }
-    if (showsTable && tree.profile.isLarge) {
-      this.showTableLater();
-    } else if (showsTable) {
-      this.table.show(scene);
+    if (tree.profile.isLarge) {
+      this.showPanelsLater();
+    } else {
+      this.showPanels();
     }
   }
 
+  showPanels() {
+    if (!this.table.panel.hidden) {
+      this.table.show(this.scene);
+    }
+    this.details.show(this.scene);
+  }
+
   /** Weighing a large profile's functions takes as long as drawing it, so the graph goes first. */
-  showTableLater() {
+  showPanelsLater() {
     const { panel } = this.table;
     if (!panel.hasAttribute("aria-busy")) {
       panel.setAttribute("aria-busy", "true");
       requestAnimationFrame(() => setTimeout(() => {
         panel.removeAttribute("aria-busy");
-        this.table.show(this.scene);
+        this.showPanels();
       }));
     }
   }

@@ -10,6 +10,12 @@ export const KIND = {
 export const RUNTIME_WORDS = new Map(
   Object.entries(KIND).filter(([, kind]) => kind >= KIND.python && kind <= KIND.interpreter)
     .map(([word, kind]) => [kind, word]));
+/**
+ * The module of a frame that gives a box its width, and counts in no figure: one of the other side
+ * of a diff (see analyzer/flame/diff_paths.h), or one for the callees that a picture left out.
+ */
+export const STAND_IN = "[stand-in]";
+export const NOT_DRAWN = "[not drawn]";
 const LARGE_ROW_COUNT = 20000;
 
 /**
@@ -61,6 +67,8 @@ export class NamedSymbol {
     /** @type {NamedSymbol[] | null} at a lead, all that it stands for, if there are clones */
     this.clones = null;
     this.functionName = frame.name;
+    /** @type {NamedSymbol} whose box holds it; only a stand-in's is another */
+    this.drawnAs = this;
   }
 
   get hash() {
@@ -78,11 +86,8 @@ export function symbolKey(name, kind) {
 }
 
 export class Profile {
-  /**
-   * @param {Side[]} sides
-   * @param {Map<string, string>} renamed the later names of the first side's symbols, by key
-   */
-  constructor(sides, renamed) {
+  /** @param {Side[]} sides */
+  constructor(sides) {
     /** @type {Frame[]} */
     this.frames = [];
     /** @type {number[]} */
@@ -116,24 +121,16 @@ export class Profile {
     this.path = sides[1] ? new Int32Array(sides[0].path.length + sides[1].path.length) :
       sides[0].path;
     this.symbolPath = new Int32Array(this.path.length);
-    sides.forEach((side, index) =>
-      this.addSide(side, index * this.secondSide, index === 0 ? renamed : new Map()));
+    sides.forEach((side, index) => this.addSide(side, index * this.secondSide));
   }
 
   /**
    * @param {Side} side
    * @param {number} firstRow
-   * @param {Map<string, string>} renamed
    */
-  addSide(side, firstRow, renamed) {
+  addSide(side, firstRow) {
     const firstFrame = this.frames.length;
-    for (const frame of side.frames) {
-      const name = renamed.size > 0 && renamed.get(symbolKey(frame.name, frame.kind));
-      const id = this.addFrame(name ? { ...frame, name } : frame);
-      if (name) {
-        this.symbolOf(id).formerName = frame.name;
-      }
-    }
+    side.frames.forEach((frame) => this.addFrame(frame));
     const offset = this.starts[firstRow];
     side.starts.forEach((start, row) => {
       this.starts[firstRow + row] = offset + start;
@@ -156,9 +153,11 @@ export class Profile {
     }
   }
 
-  /** @param {Frame} frame */
-  addFrame(frame) {
-    const key = symbolKey(frame.name, frame.kind);
+  /**
+   * @param {string} key
+   * @param {Frame} frame
+   */
+  addSymbol(key, frame) {
     let symbol = this.symbolsByKey.get(key);
     if (!symbol) {
       symbol = new NamedSymbol(this.symbols.length, key, frame);
@@ -169,8 +168,30 @@ export class Profile {
       symbol.kind = frame.kind;
       symbol.frame = frame;
     }
+    return symbol;
+  }
+
+  /** @param {Frame} frame */
+  addFrame(frame) {
+    let symbol = this.addSymbol(symbolKey(frame.name, frame.kind), frame);
+    if (frame.module === STAND_IN) {
+      // Like a thread's name, it is in no table and no group. No name has a newline.
+      const drawnAs = symbol;
+      symbol = this.addSymbol(`\n${drawnAs.key}`, { ...frame, kind: KIND.command });
+      symbol.drawnAs = drawnAs;
+    }
     this.frameSymbols.push(symbol.id);
     return this.frames.push(frame) - 1;
+  }
+
+  /** @param {[string, string][]} renamed keys, each with what the earlier side called it */
+  recallNames(renamed) {
+    for (const [key, formerName] of renamed) {
+      const symbol = this.symbolsByKey.get(key);
+      if (symbol) {
+        symbol.formerName = formerName;
+      }
+    }
   }
 
   /** @param {[string, string][]} clones each one's key, and its function's name */

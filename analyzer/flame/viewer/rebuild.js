@@ -1,6 +1,6 @@
 /** Rebuilds the stacks of a graph that carries no profile from its boxes. */
 
-import { KIND, RUNTIME_WORDS, emptyColumns } from "./profile.js";
+import { KIND, NOT_DRAWN, RUNTIME_WORDS, STAND_IN, emptyColumns } from "./profile.js";
 
 /** @typedef {import("./profile.js").Side} Side */
 /** @typedef {import("./profile.js").Frame} Frame */
@@ -13,6 +13,8 @@ import { KIND, RUNTIME_WORDS, emptyColumns } from "./profile.js";
  * @property {number} end
  * @property {number[]} samples by side; at first with its children's, and in the end without
  * @property {number[]} weight
+ * @property {number[] | undefined} self each side's own samples and weight, where it is given
+ * @property {string | null} standIn the side whose stacks lack it
  */
 
 /**
@@ -45,6 +47,8 @@ function readBox(element, countName) {
     end: Number(element.getAttribute("data-start")) + bySide("data-weight")[0],
     samples: bySide("data-samples"),
     weight: bySide("data-weight"),
+    self: element.getAttribute("data-self")?.split(" ").map(Number),
+    standIn: element.getAttribute("data-stand-in"),
   };
 }
 
@@ -70,6 +74,25 @@ function readBoxes(group, settings) {
     }
   }
   return boxes;
+}
+
+/**
+ * Moves what a box has beyond its own time to a child that stands for those left out.
+ * @param {DrawnBox[]} boxes
+ */
+function addLeftOut(boxes) {
+  const frame =
+    { name: NOT_DRAWN, kind: KIND.marker, inlined: false, module: STAND_IN, file: "", line: 0 };
+  boxes.forEach((box, parent) => {
+    const { self } = box;
+    if (self?.some((own, at) => own < (at % 2 ? box.weight : box.samples)[at >> 1])) {
+      const samples = box.samples.map((all, side) => all - self[2 * side]);
+      const weight = box.weight.map((all, side) => all - self[2 * side + 1]);
+      boxes.push({ ...box, frame, parent, samples, weight, self: undefined });
+      box.samples = samples.map((_, side) => self[2 * side]);
+      box.weight = weight.map((_, side) => self[2 * side + 1]);
+    }
+  });
 }
 
 /**
@@ -127,7 +150,8 @@ function sideOf(boxes, side, { reversed, chart }) {
     columns.cpu.push(-1);
     columns.slice.push(0);
   });
-  const frames = boxes.map((box) => box.frame);
+  const frames = boxes.map(({ frame, standIn }) =>
+    (standIn === String(side) ? { ...frame, module: STAND_IN } : frame));
   return { frames, path: new Int32Array(path), starts, columns, log: null };
 }
 
@@ -138,5 +162,6 @@ function sideOf(boxes, side, { reversed, chart }) {
 export function rebuildSides(group, settings) {
   const boxes = readBoxes(group, settings);
   boxes[0].frame.kind = KIND.command;
+  addLeftOut(boxes);
   return boxes[0].samples.map((_, side) => sideOf(boxes, side, settings));
 }

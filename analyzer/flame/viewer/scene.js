@@ -2,7 +2,9 @@
 
 import { Painter } from "./colour.js";
 import { foldInterpreter } from "./interpreter.js";
+import { KIND } from "./profile.js";
 import { Search } from "./search.js";
+import { clean } from "./text.js";
 import { Threads } from "./threads.js";
 import { profileDuring } from "./time_choice.js";
 import { Tree } from "./tree.js";
@@ -26,6 +28,27 @@ export class Scene {
     /** @type {Search | null} */
     this.idle = null;
     this.focus = this.tree.find(this.view.zoom) ?? this.tree.root;
+    this.chooseColours();
+  }
+
+  /** The function that the details are of. */
+  get chosen() {
+    const { view, tree, focus } = this;
+    const symbol = view.fn ? tree.profile.symbolsByKey.get(view.fn) : focus.symbol;
+    return symbol && symbol.kind !== KIND.command ? symbol.lead : null;
+  }
+
+  /** @param {import("./profile.js").NamedSymbol} lead */
+  annotationOf(lead) {
+    const names = (lead.clones ?? [lead]).map(({ name }) => name);
+    return lead.kind === KIND.kernel ? undefined :
+      this.settings.annotations?.find(({ name }) => names.includes(clean(name)));
+  }
+
+  chooseColours() {
+    if (this.painter.changes) {
+      this.painter.changes.byTime = this.view.colours === "time";
+    }
   }
 
   /** A graph without its profile has lost the ends of its stacks if it left frames out. */
@@ -53,6 +76,8 @@ export class Scene {
       time: this.settings.sliceSeconds ? view.time : "",
       times: this.hasLog ? view.times : "strip",
       widths: this.settings.diff ? view.widths : "both",
+      colours: this.settings.diff?.time ? view.colours : "share",
+      list: this.settings.diff ? view.list : "all",
     };
   }
 
@@ -91,6 +116,7 @@ export class Scene {
   change(view) {
     const old = this.view;
     this.view = this.possible(view);
+    this.chooseColours();
     /** @param {(keyof View)[]} names */
     const changed = (...names) => names.some((name) => old[name] !== this.view[name]);
     if (changed("root", "interpreter", "threads", "thread", "cpu", "time")) {

@@ -1,17 +1,12 @@
 /** Which symbols and rows a regular expression or a group picks out, by the rules of `report`. */
 
 import { KIND } from "./profile.js";
+import { findSymbols } from "./query.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
 /** @typedef {import("./settings.js").Group} Group */
 
 const ROLE = { passes: 0, enters: 1, leaves: 2 };
-
-/** JavaScript would read `[[:digit:]]`, which `report --match` takes, as other characters. */
-const POSIX_CLASSES = new Map(Object.entries({
-  alnum: "0-9A-Za-z", alpha: "A-Za-z", blank: " \\t", digit: "0-9", graph: "!-~", lower: "a-z",
-  print: " -~", punct: "!-/:-@\\[-`{-~", space: "\\s", upper: "A-Z", xdigit: "0-9A-Fa-f",
-}));
 
 /**
  * @param {import("./profile.js").Profile} profile
@@ -37,27 +32,15 @@ function groupRoles(profile, group) {
   return roles;
 }
 
-/**
- * @param {import("./profile.js").NamedSymbol} symbol
- * @param {RegExp} expression
- */
-function symbolMatches(symbol, expression) {
-  if (expression.test(symbol.name) || (symbol.formerName && expression.test(symbol.formerName))) {
-    return true;
-  }
-  // The kernel's suffix may be asked for, but its "k" alone is no match.
-  const found = symbol.kind === KIND.kernel ? expression.exec(symbol.key) : null;
-  return found !== null && found.index + found[0].length === symbol.key.length;
-}
-
 export class Search {
   /**
    * @param {Tree} tree
-   * @param {string} query
+   * @param {string} typed
    * @param {boolean} ignoreCase
    * @param {import("./settings.js").Settings} settings
    */
-  constructor(tree, query, ignoreCase, { groups, aliases }) {
+  constructor(tree, typed, ignoreCase, { groups, aliases }) {
+    const query = typed.trim();
     const { profile } = tree;
     this.tree = tree;
     this.group = groups.find((group) => group.name === query);
@@ -93,15 +76,10 @@ export class Search {
    * @param {Group[]} groups
    */
   matchExpression(query, ignoreCase, groups) {
-    try {
-      const source = query.replace(/\[:(\w+):\]/g, (all, name) => POSIX_CLASSES.get(name) ?? all);
-      const expression = new RegExp(source, ignoreCase ? "i" : "");
-      for (const symbol of this.tree.profile.symbols) {
-        this.roles[symbol.id] = symbolMatches(symbol, expression) ? ROLE.enters : ROLE.passes;
-      }
-    } catch (error) {
-      this.fault = `Not a regular expression: ${String(error).split(": ").pop()?.toLowerCase()}`;
-      return;
+    const { found, fault } = findSymbols(this.tree.profile, query, ignoreCase ? "i" : "");
+    this.fault = fault;
+    for (const { id } of found) {
+      this.roles[id] = ROLE.enters;
     }
     if (/^@[\w-]*$/.test(query) && !this.roles.includes(ROLE.enters)) {
       const near = groups.map((group) => group.name).filter((name) => name.startsWith(query));
@@ -119,7 +97,8 @@ export class Search {
       return;
     }
     const { symbols } = this.tree.profile;
-    const found = symbols.filter(({ name }) => names.includes(name.split(".")[0]));
+    const found = symbols.filter((symbol) =>
+      symbol.drawnAs === symbol && names.includes(symbol.name.split(".")[0]));
     for (const { id } of found) {
       this.roles[id] = ROLE.enters;
     }
@@ -203,12 +182,4 @@ export class Search {
     }
     return [...sums];
   }
-}
-
-/**
- * The expression that finds just these names.
- * @param {import("./profile.js").NamedSymbol[]} symbols
- */
-export function exactQuery(symbols) {
-  return symbols.map(({ name }) => `^${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`).join("|");
 }

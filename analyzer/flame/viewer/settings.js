@@ -16,12 +16,39 @@ import { byId } from "./elements.js";
  */
 
 /**
+ * What `profile diff` says of a function or a group.
+ * @typedef {object} Judgement
+ * @property {number[]} limits for shares, then for times: see analyzer/flame/diff_colours.h
+ * @property {string} share such as "grew", "vanished" or "n/a"; "" if it is not significant
+ * @property {string} time likewise, "slower" or "faster"
+ */
+
+/**
+ * The larger functions that only one side has.
+ * @typedef {object} OneSided
+ * @property {{name: string, kernel: boolean, share: number}[]} functions
+ * @property {number} leftOut
+ */
+
+/**
+ * @typedef {object} DiffTime
+ * @property {string} name
+ * @property {number[]} seconds what all of each side stands for
+ * @property {boolean} perRequest
+ * @property {boolean} hasVerdicts there are repeats to judge times by
+ */
+
+/**
  * @typedef {object} DiffSettings
  * @property {Ramp} grew
  * @property {Ramp} shrank
- * @property {number} usualLimit see analyzer/flame/diff_colours.h
- * @property {[string, number | null][]} limits by key; null where the sides cannot be compared
- * @property {[string, string][]} renamed
+ * @property {number[]} usualLimits of what has no judgement, and so is not significant
+ * @property {Record<string, Judgement>} functions by key, and the root under ""
+ * @property {Record<string, Judgement>} groups
+ * @property {[string, string][]} renamed a key, and the name that the earlier side had for it
+ * @property {DiffTime | null} time
+ * @property {OneSided} gone
+ * @property {OneSided} new
  */
 
 /**
@@ -41,6 +68,7 @@ import { byId } from "./elements.js";
  * @property {string} unit of the weights
  * @property {string} font
  * @property {string} background
+ * @property {boolean} darkBackground
  * @property {number} fontSize
  * @property {number} rowHeight
  * @property {number} minimumPixels
@@ -57,6 +85,8 @@ import { byId } from "./elements.js";
  * @property {boolean} inverted
  * @property {boolean} withInterpreter an interpreter's own frames are shown at first
  * @property {boolean} partial narrow frames are missing, so what is found is a lower bound
+ * @property {boolean} selfHoldsCallees the missing frames' samples pass for their callers' own
+ * @property {import("./annotation_view.js").Annotation[]} [annotations]
  */
 
 /** @returns {Settings} */

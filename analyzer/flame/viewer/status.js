@@ -1,6 +1,7 @@
 /** The heading, and the lines that say what is chosen and how much the search holds. */
 
 import { amount } from "./amounts.js";
+import { verdictsOf } from "./change_figures.js";
 import { hex } from "./colour.js";
 import { byId, html } from "./elements.js";
 import { fitLabel } from "./label.js";
@@ -16,8 +17,9 @@ export function showHeading({ lines, legend, colours }) {
     link.setAttribute("href", back.getAttribute("href") ?? "");
     byId("masthead").append(link);
   }
-  // On the page, switches set the widths and fold the interpreter, and say so themselves.
-  for (const { role, text } of lines.filter((line) => !["widths", "folded"].includes(line.role))) {
+  // The page has switches and buttons in place of these lines.
+  const replaced = ["widths", "folded", "listed"];
+  for (const { role, text } of lines.filter((line) => !replaced.includes(line.role))) {
     const parent = role.endsWith("title") ? "masthead" : "lines";
     byId(parent).append(html(role === "title" ? "h1" : "p", role, text));
   }
@@ -46,6 +48,25 @@ function matchedShare({ tree, search }, node, unseen) {
  */
 function boundOf({ group }) {
   return group?.kind === "user" ? "at most" : group?.canBeLeft ? "about" : "at least";
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number[]} shares
+ */
+function matchedVerdict({ painter: { changes }, search, settings }, shares) {
+  if (!changes) {
+    return [];
+  }
+  const judgement = changes.ofSearch(search, shares);
+  if (judgement.share === "n/a" || (settings.partial && !search.group)) {
+    return [];
+  }
+  const [onShare, onTime] = verdictsOf(changes, judgement);
+  const change = changes.timeChangeText(shares);
+  const time = `${changes.timeName} ${changes.timesText(shares)}${change && ` (${change})`}`;
+  return [", ", html("span", "strong", onShare), changes.diff.time ? ` \u00b7 ${time}` : "",
+    onTime && ", ", html("span", "strong", onTime)];
 }
 
 /**
@@ -81,6 +102,7 @@ function matchedText(scene) {
     settings.partial ? `Matched: ${boundOf(search)} ` : "Matched: ",
     matchedShare(scene, tree.root, unseen),
     ` (${size})`,
+    ...matchedVerdict(scene, [before, after]),
     ...(busy >= 0 ? [", ", html("b", "", percent(busy)), " of busy time"] : []),
     ...(focus.parent ? [", ", matchedShare(scene, focus, unseen), " of the zoom"] : []),
     search.findsFolded ? html("span", "faint", " \u00b7 with the interpreter's folded frames") : "",
@@ -101,7 +123,7 @@ function chosenText({ tree, view, focus, settings }) {
     parts.push(`Shares are of the chosen ${chosen}, ${percent(root.first / whole)} of all`);
   }
   if (focus.symbol) {
-    const shares = tree.shares([focus.first, focus.second]).slice(0, profile.sideCount);
+    const shares = tree.shares(focus.weights).slice(0, profile.sideCount);
     parts.push(`Zoom: ${fitLabel(focus.symbol.name, 40)}, ${shares.map(percent).join(" \u2192 ")}`);
   } else if (view.zoom) {
     parts.push("No sample here reaches the frame that was zoomed on");
@@ -117,6 +139,13 @@ export function showStatus(scene) {
   byId("search").setAttribute("aria-invalid", String(scene.search.fault !== ""));
   const chosen = chosenText(scene);
   byId("chosen").textContent = chosen;
-  byId("reset").hidden = chosen === "";
+  const { zoom, time, thread, cpu, colours } = scene.view;
+  byId("reset").hidden = zoom === "";
+  byId("show-all").hidden = time + thread + cpu === "";
+  if (scene.settings.diff?.time) {
+    const labels = colours === "time" ? ["More time", "Less time"] : ["Share grew", "Share shrank"];
+    const entries = document.querySelectorAll("#masthead .legend span");
+    labels.forEach((label, at) => entries[at].lastChild?.replaceWith(label));
+  }
   byId("hint").hidden = chosen !== "" || scene.view.s !== "";
 }

@@ -2,10 +2,10 @@
 
 import { COLUMN_WIDTH } from "./drawing.js";
 import { byId, html } from "./elements.js";
-import { columnsOf, firstInOrder, orderOf, weigh } from "./figures.js";
+import { columnsOf, firstInOrder, listedOf, orderOf, weigh, wholeWeights } from "./figures.js";
 import { fitLabel } from "./label.js";
-import { exactQuery } from "./search.js";
-import { percent, points } from "./text.js";
+import { exactQuery } from "./query.js";
+import { duration, percent, points } from "./text.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 /** @typedef {import("./profile.js").NamedSymbol} NamedSymbol */
@@ -32,6 +32,8 @@ export class Table {
     this.columns = [];
     /** @type {NamedSymbol[]} */
     this.present = [];
+    /** @type {NamedSymbol[]} those of them that the view lists */
+    this.listed = [];
     /** @type {import("./figures.js").Order} */
     this.order = () => 0;
     /** @type {Map<NamedSymbol, HTMLElement>} */
@@ -41,20 +43,35 @@ export class Table {
     /** @type {import("./tree.js").TreeNode | null} */
     this.focus = null;
     this.sort = "";
+    this.list = "";
+    this.colours = "";
     this.width = 0;
     /** Enough to fill the panel. */
     this.firstRows = 0;
-    /**
-     * Users zoom out again and again, so a root's weights are kept.
-     * @type {WeakMap<import("./tree.js").TreeNode, ReturnType<typeof weigh>>}
-     */
-    this.whole = new WeakMap();
     /** @type {import("./search.js").Search | null} whose matches head the list */
     this.leading = null;
     /** The search that a click on a row last made. */
     this.clicked = "";
     byId("more").addEventListener("click", () => this.extend(this.rows.size + MORE_ROWS));
     this.panel.addEventListener("mouseleave", () => point(null));
+    this.panel.addEventListener("keydown", (event) => this.moveFocus(event));
+  }
+
+  /**
+   * Tab stops at one row, and the arrows go on from there.
+   * @param {KeyboardEvent} event
+   */
+  moveFocus(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 }[event.key];
+    if (step) {
+      event.preventDefault();
+      const at = [...this.rows.values()].findIndex((row) => row.contains(document.activeElement));
+      if (at + step >= this.rows.size) {
+        this.extend(this.rows.size + MORE_ROWS);
+      }
+      const buttons = byId("rows").querySelectorAll("button");
+      buttons[Math.max(0, Math.min(buttons.length - 1, at + step))]?.focus();
+    }
   }
 
   /**
@@ -71,6 +88,7 @@ export class Table {
   /** @param {Scene} scene */
   isStale(scene) {
     return scene.focus !== this.focus || scene.view.sort !== this.sort ||
+      scene.view.list !== this.list || scene.view.colours !== this.colours ||
       this.leadingSearch(scene) !== this.leading;
   }
 
@@ -83,18 +101,15 @@ export class Table {
     const width = this.panel.clientWidth;
     this.firstRows = Math.max(FEWEST_ROWS, Math.ceil(this.panel.clientHeight / ROW_HEIGHT));
     this.scene = scene;
-    if (scene.focus !== this.focus) {
-      const { root } = scene.tree;
-      const weights = this.whole.get(scene.focus) ?? weigh(scene);
-      if (scene.focus === root) {
-        this.whole.set(root, weights);
-      }
+    if (scene.focus !== this.focus || scene.view.colours !== this.colours) {
+      const weights = scene.focus.parent ? weigh(scene.tree, scene.focus) : wholeWeights(scene);
       this.columns = columnsOf(scene, weights);
       this.present = weights.present;
     }
     if (this.isStale(scene) || width !== this.width) {
       this.focus = scene.focus;
-      this.sort = scene.view.sort;
+      ({ sort: this.sort, list: this.list, colours: this.colours } = scene.view);
+      this.listed = listedOf(scene, this.present, this.columns);
       this.leading = this.leadingSearch(scene);
       this.width = width;
       this.arrange(scene);
@@ -114,6 +129,8 @@ export class Table {
       this.leading);
     const noun = settings.nameType.replace(/:\s*$/, "");
     const name = { id: "name", label: focus.parent ? `${noun}, in the zoom` : noun };
+    const headings = () => [...byId("columns").querySelectorAll("button")];
+    const focused = headings().findIndex((button) => button === document.activeElement);
     byId("columns").replaceChildren(...[name, ...this.columns].map(({ id, label }) => {
       const button = html("button", "", label);
       button.addEventListener("click",
@@ -124,6 +141,7 @@ export class Table {
       }
       return cell;
     }));
+    headings()[focused]?.focus();
     this.rows.clear();
     byId("rows").replaceChildren();
     this.extend(this.firstRows);
@@ -131,50 +149,72 @@ export class Table {
 
   /** @param {number} count */
   extend(count) {
-    for (const symbol of firstInOrder(this.present, this.order, count).slice(this.rows.size)) {
+    for (const symbol of firstInOrder(this.listed, this.order, count).slice(this.rows.size)) {
       const row = this.row(/** @type {Scene} */ (this.scene), symbol);
       this.rows.set(symbol, row);
       byId("rows").append(row);
     }
-    byId("more").hidden = this.rows.size === this.present.length;
+    byId("more").hidden = this.rows.size === this.listed.length;
+    byId("none-listed").hidden = this.listed.length > 0;
+    byId("rows").querySelector("button")?.setAttribute("tabindex", "0");
   }
 
   /**
    * @param {Scene} scene
    * @param {NamedSymbol} symbol
    */
-  row({ painter, search }, symbol) {
+  cells({ painter }, symbol) {
+    const { changes } = painter;
     const shares = this.columns.map((column) => column.share(symbol.id));
-    const cells = this.columns.map(({ id }, i) => {
+    return this.columns.map(({ id }, i) => {
       if (shares[i] === 0 && !painter.isComparable(symbol)) {
         return html("td", "faint", "n/a");
       }
-      if (id !== "change") {
+      if (!changes || i < 2) {
         const cell = html("td", shares[i] ? "share" : "faint", percent(shares[i]));
         const bar = Math.round((FIGURE_WIDTH - 16) * shares[i]);
         cell.style.backgroundSize = `${bar < 3 ? 0 : bar}px 2px`;
         return cell;
       }
-      const verdict = painter.verdict(symbol, shares);
-      const cell = html("td", verdict === "significant" ? "strong" : "faint", points(shares[i]));
-      cell.title = verdict;
+      const verdict = changes.noiseWord(changes.of(symbol), shares.slice(0, 2), id === "time");
+      const size = duration(Number(Math.abs(shares[i]).toPrecision(2)));
+      const cell = html("td", verdict === "within noise" ? "faint" : "strong", id === "change" ?
+        points(shares[i]) : ["\u2212", "", "+"][Math.sign(shares[i]) + 1] + size);
+      cell.title = id === "change" ? verdict :
+        `${changes.timeName}: ${changes.timesText(shares.slice(0, 2))}, ${verdict}`;
       return cell;
     });
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {NamedSymbol} symbol
+   */
+  row(scene, symbol) {
+    const { painter, search } = scene;
+    const shares = this.columns.slice(0, 2).map((column) => column.share(symbol.id));
+    const cells = this.cells(scene, symbol);
     const colour = painter.symbolColour(symbol, shares);
     const swatch = html("i", colour === painter.noise ? "swatch noise" : "swatch");
     swatch.style.background = colour;
     const room = this.width - NAME_INSET - FIGURE_WIDTH * cells.length;
     const columns = Math.floor(room / (NAME_SIZE * COLUMN_WIDTH));
-    const name = html("td", "", swatch, html("button", "", fitLabel(symbol.functionName, columns)));
+    const gone = painter.changes?.of(symbol).share === "vanished";
+    const button = html("button", gone ? "vanished" : "", fitLabel(symbol.functionName, columns));
+    button.tabIndex = -1;
+    const name = html("td", "", swatch, button);
     const clones = symbol.clones ?? [symbol];
     name.title = clones.map(({ key }) => key).join("\n");
     const row = html("tr", search.matchesFunction(symbol) ? "match" : "", name, ...cells);
+    row.classList.toggle("annotated", scene.annotationOf(symbol) !== undefined);
     const query = exactQuery(clones);
     row.addEventListener("click", () => {
       this.clicked = query;
-      this.go({ s: this.scene?.view.s === query ? "" : query });
+      this.go(this.scene?.view.s === query ? { s: "", fn: "" } : { s: query, fn: symbol.key });
+      row.scrollIntoView({ block: "nearest" });
     });
     row.addEventListener("mouseenter", () => this.point(symbol));
+    button.addEventListener("focus", () => this.point(symbol));
     return row;
   }
 

@@ -70,7 +70,10 @@ export class Threads {
     const code = profile.starts[row] + (command >= 0 ? 2 : 1);
     const root = mode === "apart" ? this.threadFrame(row) : command;
     if (mode === "merged" || root < 0) {
-      return code;
+      // In a diff, a renamed command is followed by its other name.
+      const renamed = profile.sideCount > 1 && code < profile.starts[row + 1] &&
+        profile.frames[profile.path[code]].kind === KIND.command;
+      return code + Number(renamed);
     }
     profile.path[code - 1] = root;
     profile.symbolPath[code - 1] = profile.frameSymbols[root];

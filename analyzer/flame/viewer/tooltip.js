@@ -1,10 +1,11 @@
 /** All that is known of one box. */
 
 import { amount, weightText } from "./amounts.js";
+import { changeRows } from "./change_figures.js";
 import { byId, html } from "./elements.js";
 import { KIND } from "./profile.js";
 import { STATE_WORDS, stateWeights } from "./states.js";
-import { grouped, percent, points } from "./text.js";
+import { grouped, percent } from "./text.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
 /** @typedef {import("./tree.js").TreeNode} TreeNode */
@@ -33,8 +34,10 @@ function sourcesOf(tree, node) {
   for (let i = node.from; node.parent && i < node.to; i++) {
     const row = tree.order[i];
     const frame = profile.path[tree.position(row, node.depth)];
-    byFrame.set(frame, (byFrame.get(frame) ?? 0) + profile.weight[row]);
-    total += profile.weight[row];
+    if (!tree.standsIn(row, node)) {
+      byFrame.set(frame, (byFrame.get(frame) ?? 0) + profile.weight[row]);
+      total += profile.weight[row];
+    }
   }
   /** @param {(frame: import("./profile.js").Frame) => string} describe */
   const ranked = (describe) => {
@@ -90,7 +93,7 @@ function plainFigures(scene, node) {
     !weighted ? "" : settings.offCpu ? `${grouped(count)} samples` : weightText(settings, part));
   const rows = [
     row("Total", tree.sum(node, samples)[0], node.first),
-    row(settings.partial ? "Self, at most" : "Self",
+    row(settings.selfHoldsCallees ? "Self, at most" : "Self",
       selfSum(tree, node, samples)[0], selfSum(tree, node, weight)[0]),
   ];
   (settings.wall ? stateWeights(tree, node, settings) : []).forEach((part, state) => {
@@ -107,31 +110,21 @@ function plainFigures(scene, node) {
   return rows;
 }
 
-/** @param {number[]} shares */
-function ratioText([before, after]) {
-  if (before === 0 || after === 0) {
-    return before === 0 ? ", new" : ", gone";
-  }
-  return `, \u00d7${Number((after / before).toPrecision(3))}`;
-}
-
 /**
  * @param {Scene} scene
+ * @param {import("./changes.js").Changes} changes
  * @param {TreeNode} node
  */
-function changeFigures({ settings, tree, painter }, node) {
-  const weights = [node.first, node.second];
-  const counts = tree.sum(node, tree.profile.samples);
-  const shares = tree.shares(weights);
-  const own = tree.shares(selfSum(tree, node, tree.profile.weight));
-  const comparable = painter.isComparable(node.symbol);
-  const sides = ["Before", "After"].map((label, side) => !comparable && weights[side] === 0 ?
-    figureRow(label, "n/a", settings.blindness[side]) :
-    figureRow(label, percent(shares[side]), amount(settings, counts[side], weights[side]),
-      `self ${percent(own[side])}`));
-  const change =
-    comparable ? [points(shares[1] - shares[0]), `points${ratioText(shares)}`] : ["n/a"];
-  return [...sides, figureRow("Change", ...change, painter.verdict(node.symbol, shares))];
+function changeFigures(scene, changes, node) {
+  const { tree } = scene;
+  const { box, whole } = changeRows(scene, changes, node, selfSum(tree, node, tree.profile.weight));
+  const heading = html("th", "heading", "The function, by all its paths");
+  heading.setAttribute("colspan", "4");
+  return [
+    ...box.map((cells) => figureRow(...cells)),
+    ...(whole.length > 0 ? [html("tr", "", heading)] : []),
+    ...whole.map((cells) => figureRow(...cells)),
+  ];
 }
 
 /**
@@ -174,12 +167,13 @@ export class Tooltip {
     if (node !== this.node) {
       this.node = node;
       const name = node.symbol?.name ?? "all";
-      const figures = scene.settings.diff ? changeFigures : plainFigures;
+      const { changes } = scene.painter;
+      const figures = changes ? changeFigures(scene, changes, node) : plainFigures(scene, node);
       element.replaceChildren(
         html("div", "name", name),
         html("div", "kind", MARKER_MEANINGS.get(name) ?? kindOf(scene, node)),
         ...sourcesOf(scene.tree, node).flatMap(sourceLines),
-        html("table", "", ...figures(scene, node)));
+        html("table", "", ...figures));
     }
     element.hidden = false;
     const { width, height } = element.getBoundingClientRect();

@@ -24,12 +24,20 @@ export class TreeNode {
     /** The weights of the first side and of the second. */
     this.first = 0;
     this.second = 0;
+    /** Of those, in rows that have only a stand-in here. */
+    this.firstAbsent = 0;
+    this.secondAbsent = 0;
     /** In a chart: its parent's own weight between it and the child before it. */
     this.gap = 0;
     /** In every one of its rows. */
     this.inlined = parent !== null;
     /** @type {TreeNode[] | null} */
     this.children = null;
+  }
+
+  /** Its figures by side, where `first` and `second` are its width. */
+  get weights() {
+    return [this.first - this.firstAbsent, this.second - this.secondAbsent];
   }
 }
 
@@ -88,6 +96,11 @@ export class Tree {
     this.rowChildren = new Int32Array(this.order.length);
     this.spare = new Int32Array(this.order.length);
     this.childOfSymbol = new Int32Array(profile.symbols.length).fill(-1);
+    /** By symbol. */
+    this.drawnAs = new Int32Array(profile.symbols.length);
+    profile.symbols.forEach(({ drawnAs }, id) => {
+      this.drawnAs[id] = drawnAs.id;
+    });
     /** @type {Map<string, TreeNode>} */
     this.nodesById = new Map([["", this.root]]);
   }
@@ -104,6 +117,14 @@ export class Tree {
       return -1;
     }
     return this.reversed ? end - depth : first + depth - 1;
+  }
+
+  /**
+   * @param {number} row one of the node's
+   * @param {TreeNode} node
+   */
+  standsIn(row, { symbol, depth }) {
+    return symbol !== null && this.profile.symbolPath[this.position(row, depth)] !== symbol.id;
   }
 
   /**
@@ -171,7 +192,7 @@ export class Tree {
    * @param {TreeNode} node
    */
   gather(node) {
-    const { order, rowChildren, childOfSymbol } = this;
+    const { order, rowChildren, childOfSymbol, drawnAs } = this;
     const { path, symbolPath, symbols, frames, weight, secondSide } = this.profile;
     /** @type {TreeNode[]} */
     const found = [];
@@ -182,7 +203,7 @@ export class Tree {
         rowChildren[i] = -1;
         continue;
       }
-      const symbol = symbolPath[position];
+      const symbol = drawnAs[symbolPath[position]];
       if (childOfSymbol[symbol] < 0) {
         const frame = frames[path[position]];
         childOfSymbol[symbol] = found.push(new TreeNode(node, symbols[symbol], frame)) - 1;
@@ -191,10 +212,13 @@ export class Tree {
       const child = found[rowChildren[i]];
       child.to++;
       child.inlined &&= frames[path[position]].inlined;
+      const absent = symbol === symbolPath[position] ? 0 : weight[row];
       if (row < secondSide) {
         child.first += weight[row];
+        child.firstAbsent += absent;
       } else {
         child.second += weight[row];
+        child.secondAbsent += absent;
       }
     }
     return found;
@@ -273,7 +297,7 @@ export class Tree {
     }
     /** @type {(row: number, at: number) => NamedSymbol} */
     const symbolAt = (row, at) =>
-      this.profile.symbols[this.profile.symbolPath[this.position(row, at)]];
+      this.profile.symbols[this.profile.symbolPath[this.position(row, at)]].drawnAs;
     const found = this.order.find((row) => {
       if (!(depth > 0) || this.position(row, depth) < 0) {
         return false;
