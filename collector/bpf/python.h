@@ -61,8 +61,9 @@ enum python_record_kind {
 
 enum python_end {
     PYTHON_WHOLE,
-    PYTHON_CUT,  /* the outer frames did not fit */
-    PYTHON_TORN, /* the list was being changed, or could not be read */
+    PYTHON_ENTERING, /* whole, but for the innermost call of the loop, which has only begun */
+    PYTHON_CUT,      /* the outer frames did not fit */
+    PYTHON_TORN,     /* the list was being changed, or could not be read */
 };
 
 struct python_entry {
@@ -126,9 +127,13 @@ struct python_walk {
     uint64_t frame, cframe;       /* where the walk of its frames goes on */
     uint64_t innermost;           /* the first frame */
     uint64_t file, file_stamp;    /* of the last frame */
+    /* In 3.11 and 3.12, the frame that the innermost run must lead to, until it has; its CFrame;
+     * and the count of entries before that run. */
+    uint64_t caller, callers_cframe;
+    uint32_t run_start;
     uint32_t searched, search_limit, described;
     bool several; /* interpreters, so the thread may have a state in each */
-    bool walking, failed, done;
+    bool walking, entering, failed, done;
 
     struct python_stack stack;
     struct python_code code;

@@ -3,141 +3,15 @@
  * at most PYTHON_STEP_LIMIT times. The memory that it reads may hold anything. */
 #pragma once
 
-#include "collector/bpf/python.h"
+#include "collector/bpf/python_code.h"
 
 enum {
     PYTHON_STEP_LIMIT = 8192,
-    PYTHON_SHORT_SEARCH = 8,        /* threads; the newest come first */
-    PYTHON_DESCRIPTION_LIMIT = 256, /* in one walk */
-    PYTHON_STATE_SIZE = 512,        /* more than a thread's state takes in 3.10 and 3.11 */
-    PYTHON_OWNED_BY_C_STACK = 3,    /* this owner and the later ones mark an entry frame */
-    PYTHON_REFERENCE_TAGS = 3,      /* the low bits of a frame's reference to its code */
+    PYTHON_SHORT_SEARCH = 8,     /* threads; the newest come first */
+    PYTHON_STATE_SIZE = 512,     /* more than a thread's state takes in 3.10 and 3.11 */
+    PYTHON_OWNED_BY_C_STACK = 3, /* this owner and the later ones mark an entry frame */
+    PYTHON_REFERENCE_TAGS = 3,   /* the low bits of a frame's reference to its code */
 };
-
-#define WALK_FUNCTION static inline __attribute__((always_inline))
-
-/* The file that includes this one defines these. */
-static bool walk_read(struct python_walk *walk, uint64_t address, void *bytes, uint64_t size);
-/* Where the identity is kept once its code has been sent. Identities may share a place. */
-static uint64_t *walk_sent_slot(struct python_walk *walk, uint64_t identity);
-static bool walk_send(struct python_walk *walk, void *record, uint64_t size);
-
-/* The empty statements keep the comparison where the kernel's verifier can follow it. */
-WALK_FUNCTION uint64_t at_most(uint64_t value, uint64_t limit)
-{
-    __asm__ volatile("" : "+r"(value));
-    value = value < limit ? value : limit;
-    __asm__ volatile("" : "+r"(value));
-    return value;
-}
-
-WALK_FUNCTION uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 29;
-}
-
-/* Both processors are little-endian. */
-WALK_FUNCTION uint64_t number_at(struct python_walk *walk, uint64_t address, uint64_t size)
-{
-    uint64_t number = 0;
-    walk->failed |= !walk_read(walk, address, &number, size);
-    return number;
-}
-
-WALK_FUNCTION uint64_t word_at(struct python_walk *walk, uint64_t address)
-{
-    return number_at(walk, address, sizeof(uint64_t));
-}
-
-WALK_FUNCTION struct python_text copy_text(struct python_walk *walk, uint64_t object,
-                                           uint8_t *bytes, uint64_t limit)
-{
-    const struct python_layout *layout = &walk->process.layout;
-    uint64_t length = word_at(walk, object + layout->object_length);
-    uint64_t state = number_at(walk, object + layout->object_length + 16, 4);
-    state >>= layout->text_kind_bit;
-    uint64_t unit = state & 7;
-    bool compact = state & 8;
-    bool ascii = state & 16;
-    uint64_t data = !compact ? word_at(walk, object + layout->text_compact)
-                             : object + (ascii ? layout->text_ascii : layout->text_compact);
-    uint64_t size = at_most(length * unit, limit);
-    walk->failed |= !walk_read(walk, data, bytes, size);
-    return (struct python_text){(uint32_t)size, (uint32_t)unit};
-}
-
-/* Fills in `walk->code` but for its identity, and returns its size. */
-WALK_FUNCTION uint64_t python_describe(struct python_walk *walk, uint64_t address)
-{
-    const struct python_layout *layout = &walk->process.layout;
-    struct python_code *code = &walk->code;
-    walk->failed = false;
-    uint64_t name = word_at(walk, address + layout->code_shown_name);
-    uint64_t file = word_at(walk, address + layout->code_file);
-    uint64_t lines = word_at(walk, address + layout->code_lines);
-    code->kind = PYTHON_RECORD_CODE;
-    code->epoch = walk->epoch;
-    code->address = address;
-    code->parts = mix(mix(mix(0, name), file), lines);
-    code->first_line = (int32_t)number_at(walk, address + layout->code_first_line, 4);
-    code->first_traceable =
-        layout->code_first_traceable
-            ? (int32_t)number_at(walk, address + layout->code_first_traceable, 4)
-            : INT32_MIN;
-    code->name_text = copy_text(walk, name, code->name, PYTHON_NAME_LIMIT);
-    code->file_text = copy_text(walk, file, code->file, PYTHON_FILE_LIMIT);
-    uint64_t size = at_most(word_at(walk, lines + layout->object_length), PYTHON_LINES_LIMIT);
-    code->lines_size = (uint32_t)size;
-    bool copied = walk_read(walk, lines + layout->object_length + 16, code->lines, size);
-    code->unread = walk->failed || !copied;
-    walk->failed = false;
-    return offsetof(struct python_code, lines) + size;
-}
-
-/* A hash of a str's address, its length, and its own hash or else its last bytes. */
-WALK_FUNCTION uint64_t text_stamp(struct python_walk *walk, uint64_t object)
-{
-    const struct python_layout *layout = &walk->process.layout;
-    uint64_t words[2] = {0};
-    walk_read(walk, object + layout->object_length, words, sizeof words);
-    if (words[1] == UINT64_MAX) {
-        walk_read(walk, object + layout->text_ascii + words[0] - sizeof *words, &words[1],
-                  sizeof *words);
-    }
-    return mix(mix(object, words[0]), words[1]);
-}
-
-/* Code is freed, and other code takes its address. From 3.12, each has a number of its own. */
-WALK_FUNCTION uint64_t identity_of(struct python_walk *walk, uint64_t code)
-{
-    const struct python_layout *layout = &walk->process.layout;
-    uint64_t identity = mix(mix(walk->salt, walk->epoch), code);
-    if (layout->code_version) {
-        return mix(identity, number_at(walk, code + layout->code_version, 4));
-    }
-    identity = mix(identity, number_at(walk, code + layout->code_first_line, 4));
-    identity = mix(identity, word_at(walk, code + layout->code_lines));
-    identity = mix(identity, text_stamp(walk, word_at(walk, code + layout->code_name)));
-    uint64_t file = word_at(walk, code + layout->code_file);
-    if (file != walk->file) {
-        walk->file = file;
-        walk->file_stamp = text_stamp(walk, file);
-    }
-    return mix(identity, walk->file_stamp);
-}
-
-WALK_FUNCTION void describe_once(struct python_walk *walk, uint64_t code, uint64_t identity)
-{
-    uint64_t *sent = walk_sent_slot(walk, identity);
-    if (sent && *sent != identity && walk->described < PYTHON_DESCRIPTION_LIMIT) {
-        walk->described++;
-        walk->code.identity = identity;
-        if (walk_send(walk, &walk->code, python_describe(walk, code))) {
-            *sent = identity;
-        }
-    }
-}
 
 WALK_FUNCTION int32_t instruction_of(struct python_walk *walk, uint64_t frame, uint64_t code)
 {
@@ -177,24 +51,44 @@ WALK_FUNCTION void add_frame(struct python_walk *walk, uint64_t frame)
     }
 }
 
-/* Takes the next frame, the next anchor, or in 3.10 one of each. The outermost CFrame is part of
- * the thread's state, and anchors nothing. */
+/* 0 for the outermost, which is part of the thread's state and anchors nothing. */
+WALK_FUNCTION uint64_t cframe_outside(struct python_walk *walk, uint64_t cframe)
+{
+    bool anchors = cframe && cframe - walk->state >= PYTHON_STATE_SIZE;
+    return anchors ? word_at(walk, cframe + walk->process.layout.cframe_previous) : 0;
+}
+
+/* The loop links its CFrame before it fills it in. If the frames there do not lead to those of its
+ * caller, they are left over from an earlier call, and the walk starts again at the caller. */
+WALK_FUNCTION void check_innermost_run(struct python_walk *walk)
+{
+    if (walk->caller && (walk->failed || !walk->frame)) {
+        walk->frame = walk->caller;
+        walk->cframe = walk->cframe ? walk->callers_cframe : 0;
+        walk->stack.count = walk->run_start;
+        walk->walking = walk->entering = true;
+        walk->failed = false;
+    }
+    walk->caller = walk->frame == walk->caller ? 0 : walk->caller;
+}
+
+/* Takes the next frame, the next anchor, or in 3.10 one of each. */
 WALK_FUNCTION void step_frames(struct python_walk *walk)
 {
     const struct python_layout *layout = &walk->process.layout;
     uint64_t frame = walk->frame;
-    bool anchors = walk->cframe && walk->cframe - walk->state >= PYTHON_STATE_SIZE;
-    uint64_t outer = anchors ? word_at(walk, walk->cframe + layout->cframe_previous) : 0;
+    uint64_t outer = cframe_outside(walk, walk->cframe);
     bool ends_run = outer && layout->linkage == PYTHON_CFRAME_RUNS &&
                     frame == word_at(walk, outer + layout->current_frame);
     if (frame && !ends_run) {
+        walk->frame = word_at(walk, frame + layout->frame_previous);
         if (layout->linkage == PYTHON_ENTRY_FRAMES &&
             number_at(walk, frame + layout->frame_owner, 1) >= PYTHON_OWNED_BY_C_STACK) {
             add_anchor(walk, frame);
+            walk->failed |= walk->caller && walk->frame != walk->caller;
         } else {
             add_frame(walk, frame);
         }
-        walk->frame = word_at(walk, frame + layout->frame_previous);
     }
     if (ends_run || (outer && layout->linkage == PYTHON_CALL_FOR_EACH)) {
         add_anchor(walk, walk->cframe);
@@ -227,11 +121,17 @@ WALK_FUNCTION bool enter_thread(struct python_walk *walk, uint64_t thread)
         walk->state = thread;
         walk->frame = word_at(walk, holder + layout->current_frame);
         walk->cframe = layout->linkage == PYTHON_ENTRY_FRAMES ? 0 : cframe;
-        walk->walking = walk->frame != 0;
+        uint64_t outer = holder == cframe ? cframe_outside(walk, cframe) : 0;
+        walk->callers_cframe = outer;
+        walk->caller = outer ? word_at(walk, outer + layout->current_frame) : 0;
+        walk->run_start = walk->stack.count;
+        walk->walking = walk->frame || walk->caller;
     }
     walk->failed = false; /* a state may outlive its thread */
     if (walk->walking) {
-        walk->innermost = walk->innermost ? walk->innermost : walk->frame;
+        walk->innermost = walk->innermost ? walk->innermost
+                          : walk->frame   ? walk->frame
+                                          : walk->caller;
         walk->hint = (struct python_hint){.thread = thread};
         walk->search_limit = walk->several ? PYTHON_STEP_LIMIT : 0;
     }
@@ -264,6 +164,7 @@ WALK_FUNCTION void python_walk_begin(struct python_walk *walk)
     walk->searched = 0;
     walk->described = 0;
     walk->walking = false;
+    walk->entering = false;
     walk->done = false;
     walk->search_limit = walk->hint.short_searches ? PYTHON_SHORT_SEARCH : PYTHON_STEP_LIMIT;
     walk->interpreter = word_at(walk, walk->process.runtime + layout->runtime_interpreters);
@@ -279,6 +180,7 @@ WALK_FUNCTION bool python_walk_step(struct python_walk *walk)
 {
     if (walk->walking) {
         step_frames(walk);
+        check_innermost_run(walk);
     } else {
         step_search(walk);
     }
@@ -294,7 +196,8 @@ WALK_FUNCTION uint64_t python_walk_end(struct python_walk *walk)
         hint->short_searches =
             hint->short_searches ? hint->short_searches - 1 : walk->searched / PYTHON_SHORT_SEARCH;
     }
-    walk->stack.end = walk->failed ? PYTHON_TORN : walk->walking ? PYTHON_CUT : PYTHON_WHOLE;
+    uint32_t whole = walk->entering ? PYTHON_ENTERING : PYTHON_WHOLE;
+    walk->stack.end = walk->failed ? PYTHON_TORN : walk->walking ? PYTHON_CUT : whole;
     return offsetof(struct python_stack, entries) +
            at_most(walk->stack.count, PYTHON_ENTRY_LIMIT) * sizeof(struct python_entry);
 }

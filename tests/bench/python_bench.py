@@ -20,7 +20,7 @@ from support.runtimes import RUNTIMES, stacks_of
 SECONDS = 5
 WITHOUT_BPF = ("setpriv", "--bounding-set=-bpf,-sys_admin,-sys_nice")
 PY_SPY = measure.peer("py-spy") or measure.peer(RUNTIMES / "py-spy/bin/py-spy")
-MIXED = ("generators", "coroutines", "callbacks", "natives", "fresh_code", "threads")
+MIXED = ("generators", "coroutines", "callbacks", "tiny_calls", "natives", "fresh_code", "threads")
 # Python's own tools at work on its library: pydoc imports modules, parses them and writes HTML.
 LARGE = ("-m", "pydoc", "-w", "asyncio.base_events", "email.message", "http.server", "argparse",
          "unittest.mock", "logging", "tarfile", "typing", "_pydecimal", "ipaddress", "inspect")

@@ -47,6 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         layout.interpreter_threads = 72;
         layout.thread_pthread = 136;
         layout.thread_cframe = 56;
+        layout.cframe_previous = 8;
         layout.frame_owner = 70;
     }
     struct made_python *made = made_python_new(layout, (struct bytes){data + 1, size - 1});

@@ -76,7 +76,8 @@ def test_a_running_program_shows_its_functions_with_their_files_and_lines(start)
 
 
 @pytest.mark.parametrize("kind", ["callbacks", "fresh_code", "threads", *slow_cases(
-    "more kinds of frame", "generators", "coroutines", "natives", "wide_names", "forks", "deep")])
+    "more kinds of frame", "generators", "coroutines", "natives", "wide_names", "forks", "deep",
+    "tiny_calls")])
 def test_each_kind_of_frame_has_the_callers_that_the_source_implies(start, kind):
     stacks, _ = watch(start_shop(start, DEBIAN, kind).pid, *FAST)
     assert_right(stacks, kind)
@@ -90,7 +91,7 @@ def test_each_kind_of_frame_has_the_callers_that_the_source_implies(start, kind)
 def test_each_version_is_read(start, version):
     python = pythons.python_of(version) or pytest.skip(
         f"Python {version} is not installed: scripts/runtimes.sh does that")
-    for kind in ("generators", "callbacks", "fresh_code", "wide_names", "threads"):
+    for kind in ("generators", "tiny_calls", "fresh_code", "wide_names", "threads"):
         process = start_shop(start, python, kind)
         assert_right(watch(process.pid, *FAST, samples=300)[0], kind)
         process.kill()

@@ -25,6 +25,7 @@ CHAINS = {
     "coroutines": [f"{MAIN} coroutines {rest}" for rest in
                    ("serve handle", "handle spin", "handle fetch spin")],
     "callbacks": [f"{MAIN} callbacks rank weigh spin"],
+    "tiny_calls": [f"{MAIN} tiny_calls same", f"{MAIN} tiny_calls count_up"],
     "natives": [f"{MAIN} natives checksum", f"{MAIN} natives draw"],
     "fresh_code": [f"{MAIN} fresh_code {rest}" for number in range(10) for rest in
                    ("<module>", f"made_{number} {'odd' if number % 2 else 'even'} spin")],

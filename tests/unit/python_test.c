@@ -20,6 +20,8 @@ enum {
     STACK = 0xa00, /* 0x80 for each native frame */
     INNER_ANCHOR = STACK + 0x08,
     OUTER_ANCHOR = STACK + 0x108,
+    INNER_ENTRY = INNER_ANCHOR + 0x20,
+    OUTER_ENTRY = OUTER_ANCHOR + 0x20,
     SIZE = 0xc00,
 };
 
@@ -63,20 +65,17 @@ static struct made_python *make(unsigned minor)
     put(THREAD + at.thread_pthread, PTHREAD, 8);
     put(PTHREAD, MADE_TID, 4);
     put(THREAD + at.thread_cframe, INNER_ANCHOR, 8);
+    put(INNER_ANCHOR + at.cframe_previous, OUTER_ANCHOR, 8);
+    put(OUTER_ANCHOR + at.cframe_previous, ROOT_CFRAME, 8);
+    put((size_t)(minor == 10 ? THREAD : INNER_ANCHOR) + at.current_frame, FRAMES, 8);
+    put(OUTER_ANCHOR + at.current_frame, FRAMES + 0x80, 8);
     if (minor >= 12) {
-        put(THREAD + at.thread_cframe, ROOT_CFRAME, 8);
-        put(ROOT_CFRAME + at.current_frame, FRAMES, 8);
-        put(INNER_ANCHOR + at.frame_owner, 3, 1);
-        put(OUTER_ANCHOR + at.frame_owner, 3, 1);
-        put(INNER_ANCHOR + at.frame_previous, FRAMES + 0x80, 8);
-    } else {
-        put(INNER_ANCHOR + at.cframe_previous, OUTER_ANCHOR, 8);
-        put(OUTER_ANCHOR + at.cframe_previous, ROOT_CFRAME, 8);
-        put((size_t)(minor == 10 ? THREAD : INNER_ANCHOR) + at.current_frame, FRAMES, 8);
-        put(OUTER_ANCHOR + at.current_frame, FRAMES + 0x80, 8);
+        put(INNER_ENTRY + at.frame_owner, 3, 1);
+        put(OUTER_ENTRY + at.frame_owner, 3, 1);
+        put(INNER_ENTRY + at.frame_previous, FRAMES + 0x80, 8);
     }
-    put_frame(&at, 0, 'b', minor >= 12 ? INNER_ANCHOR : FRAMES + 0x80);
-    put_frame(&at, 1, 'a', minor >= 12 ? OUTER_ANCHOR : 0);
+    put_frame(&at, 0, 'b', minor >= 12 ? INNER_ENTRY : FRAMES + 0x80);
+    put_frame(&at, 1, 'a', minor >= 12 ? OUTER_ENTRY : 0);
     return made_python_new(at, (struct bytes){memory, sizeof memory});
 }
 
@@ -144,13 +143,29 @@ static void frames_that_do_not_fit_the_native_stack_are_missed(void **state)
     }
 }
 
+static void a_call_of_the_loop_that_has_only_begun_shows_its_callers(void **state)
+{
+    (void)state;
+    for (unsigned minor = 11; minor <= 12; minor++) {
+        struct made_python *made = make(minor);
+        put(INNER_ANCHOR + made->user.walk.process.layout.current_frame, 0xdead0000, 8);
+        assert_string_equal(sampled(made, "LcLc", true), "LcaLc");
+        assert_string_equal(sampled(made, "ccLc", true), "?");
+        made_python_free(made);
+    }
+    struct made_python *made = make(12);
+    put(INNER_ENTRY + made->user.walk.process.layout.frame_previous, FRAMES, 8);
+    assert_string_equal(sampled(made, "LcLc", true), "LcaLc");
+    made_python_free(made);
+}
+
 static void new_code_at_an_old_address_has_its_own_name(void **state)
 {
     (void)state;
     for (unsigned minor = 10; minor <= 12; minor++) {
         struct made_python *made = make(minor);
         assert_string_equal(sampled(made, "LcLc", true), "bLcaLc");
-        put_frame(&made->user.walk.process.layout, 1, 'z', minor >= 12 ? OUTER_ANCHOR : 0);
+        put_frame(&made->user.walk.process.layout, 1, 'z', minor >= 12 ? OUTER_ENTRY : 0);
         assert_string_equal(sampled(made, "LcLc", true), "bLczLc");
         made_python_free(made);
     }
@@ -256,6 +271,7 @@ int main(int count, char **words)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_frame_stands_on_the_call_of_the_loop_that_runs_it),
         cmocka_unit_test(frames_that_do_not_fit_the_native_stack_are_missed),
+        cmocka_unit_test(a_call_of_the_loop_that_has_only_begun_shows_its_callers),
         cmocka_unit_test(new_code_at_an_old_address_has_its_own_name),
         cmocka_unit_test(a_circle_of_frames_or_of_threads_ends_the_walk),
         cmocka_unit_test(lines_are_found_in_both_forms_of_table),

@@ -55,7 +55,7 @@ static const struct version {
         WITH_LOCK_SINCE_3_12,
         .runtime_interpreters = 40, .interpreter_next = 0, .interpreter_threads = 72,
         .thread_pthread = 136, .thread_id = 144,
-        .thread_cframe = 56, .current_frame = 0, .frame_owner = 70,
+        .thread_cframe = 56, .current_frame = 0, .cframe_previous = 8, .frame_owner = 70,
         .code_first_traceable = 176, .code_instructions = 192}},
     {&PUBLISHED_3_13, 13, false, {
         WITH_LOCK_SINCE_3_12, .code_first_traceable = 184, .code_instructions = 200}},

@@ -151,7 +151,9 @@ enum placement python_place(struct interpreter *interpreter, struct python_codes
         return count_loops(interpreter, sample, 0, sample->frame_count) > 0 ? FRAMES_MISSED
                                                                             : NOTHING_TO_PLACE;
     }
-    if (stack->end == PYTHON_TORN || !read_entries(interpreter, codes, stack, sample)) {
+    bool torn = stack->end == PYTHON_TORN ||
+                (stack->end == PYTHON_ENTERING && !is_in_loop(interpreter, sample->frames[0]));
+    if (torn || !read_entries(interpreter, codes, stack, sample)) {
         return FRAMES_MISSED;
     }
     bool cut = stack->end == PYTHON_CUT;
