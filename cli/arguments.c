@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include "collector/host/clock.h"
 #include "model/base/text.h"
 
 #include <errno.h>
@@ -92,7 +93,7 @@ static bool take_flag(struct arguments *arguments, char ***cursor, struct error 
 bool arguments_parse(struct arguments *arguments, const struct verb *verb, char **words,
                      struct error *err)
 {
-    *arguments = (struct arguments){.verb = verb};
+    *arguments = (struct arguments){.verb = verb, .now_unix_ns = clock_read_ns(CLOCK_REALTIME)};
     for (char **cursor = words; *cursor; cursor++) {
         const char *word = *cursor;
         if (arguments->after_dashes || word[0] != '-' || word[1] == '\0') {

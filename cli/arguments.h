@@ -5,6 +5,8 @@
 #include "model/base/error.h"
 #include "model/base/memory.h"
 
+#include <stdint.h>
+
 struct argument {
     const struct flag *flag; /* NULL for an operand */
     const char *value;       /* NULL for a switch */
@@ -15,6 +17,7 @@ struct arguments {
     ARRAY(struct argument) given; /* in the order typed; includes `after_dashes` as operands */
     char **after_dashes;          /* what follows "--", ending with NULL; NULL without "--" */
     bool wants_help;
+    uint64_t now_unix_ns; /* from which every "10m ago" counts */
 };
 
 /* `words` ends with NULL and must outlive the result. Release the result even after a failure. */

@@ -37,6 +37,7 @@ static bool list_inputs(const struct arguments *arguments, struct diff *diff, st
             diff->before_count += !versus;
         }
     }
+    separate_inputs_repeat(&diff->inputs, arguments);
     size_t count = diff->inputs.files.count;
     if (versus) {
         return (diff->before_count > 0 && diff->before_count < count) ||

@@ -5,6 +5,7 @@
 #include "analyzer/transform/filter.h"
 #include "analyzer/transform/merge.h"
 #include "analyzer/transform/time_range.h"
+#include "cli/input_files.h"
 #include "collector/perf_data/perf_data.h"
 #include "collector/symbolize/late_names.h"
 
@@ -17,6 +18,8 @@ const struct flag input_flags[] = {
     {"focus", 0, "REGEX", "keep only the samples that have a matching frame"},
     {"ignore", 0, "REGEX", "drop the samples that have a matching frame"},
     {"time", 0, "FROM-TO", "keep only these seconds from the start, such as 2.35-2.41"},
+    {"since", 0, "WHEN", "keep only what is later: how long ago, such as 15m, or a time of day"},
+    {"until", 0, "WHEN", "keep only what is earlier"},
     {"thread", 0, "NAME|TID", "keep only this thread, or those that match 'io-*'"},
     {0},
 };
@@ -33,6 +36,7 @@ struct load_settings {
     int weighting;
     struct filter *filter;
     struct time_range *range; /* NULL without --time */
+    struct time_span span;
 };
 
 static bool parse_flags(const struct arguments *arguments, struct load_settings *settings,
@@ -116,15 +120,28 @@ static struct profile *load_one(const struct load_settings *settings, const char
     return profile;
 }
 
-/* Leaves NULL if the input lies outside --time. Inputs follow each other in time: `next_ns` is
- * where this one starts, or 0 for the first, and becomes where it ends. */
-static bool load_in_range(const struct load_settings *settings, const char *path, uint64_t *next_ns,
-                          struct profile **profile, struct error *err)
+/* Inputs follow each other in time. */
+struct input_times {
+    uint64_t next_ns;      /* for --time: where the next input starts, or 0 for the first */
+    uint64_t last_unix_ns; /* where the last one ended, or 0 */
+};
+
+/* Leaves NULL if the input lies outside --time, --since or --until. */
+static bool load_in_range(const struct load_settings *settings, const char *path,
+                          struct input_times *times, struct profile **profile, struct error *err)
 {
     *profile = load_one(settings, path, err);
-    if (!*profile || !settings->range) {
-        return *profile != NULL;
+    if (!*profile) {
+        return false;
     }
+    times->last_unix_ns = (*profile)->origin.start_unix_ns + (*profile)->origin.duration_ns;
+    if (!time_span_apply(settings->span, profile, err)) {
+        return error_prefix(err, "%s", input_name(path));
+    }
+    if (!*profile || !settings->range) {
+        return true;
+    }
+    uint64_t *next_ns = &times->next_ns;
     struct origin *origin = &(*profile)->origin;
     if (*next_ns == 0) {
         *next_ns = origin->offset_ns;
@@ -140,22 +157,60 @@ static bool load_in_range(const struct load_settings *settings, const char *path
     return error_prefix(err, "%s", input_name(path));
 }
 
-/* Each input is cut to --time before it is added, while its log is still whole. */
-static bool load_several(const struct load_settings *settings, const char *const *paths,
-                         size_t count, struct profile **merged, struct error *err)
+/* Each input is cut before it is added, while its log is still whole. One file of a directory that
+ * cannot be read does not spoil the rest. */
+static bool load_several(const struct load_settings *settings, const struct input_files *files,
+                         struct profile **merged, struct error *err)
 {
     struct merger *merger = merger_new(settings->weighting == WEIGH_BY_SAMPLES);
-    uint64_t next_ns = 0;
+    struct input_times times = {0};
+    struct error unread = {0};
+    size_t unread_count = 0;
     bool added = true;
-    for (size_t i = 0; added && i < count; i++) {
+    for (size_t i = 0; added && i < files->list.count;) {
+        const struct input_file *file = &files->list.items[i];
         struct profile *input = NULL;
-        added = load_in_range(settings, paths[i], &next_ns, &input, err) &&
-                (!input || merger_add(merger, input_name(paths[i]), input, err));
+        times.last_unix_ns = 0;
+        if (load_in_range(settings, file->path, &times, &input, err)) {
+            added = !input || merger_add(merger, input_name(file->path), input, err);
+        } else {
+            added = file->is_listed;
+            unread = unread_count++ == 0 ? *err : unread;
+        }
         profile_free(input);
+        i = times.last_unix_ns >= settings->span.until_ns ? input_files_skip_series(files, i)
+                                                          : i + 1;
     }
     *merged = added ? merger_finish(merger) : NULL;
     merger_free(merger);
+    if (*merged && unread_count > 0) {
+        profile_note(*merged,
+                     "%zu of the directory's files are left out, since they cannot be read: %s.",
+                     unread_count, unread.cause);
+    }
+    if (added && !*merged && unread_count > 0) {
+        *err = unread;
+        return false;
+    }
     return added;
+}
+
+static bool load_files(const struct load_settings *settings, const char *const *paths, size_t count,
+                       struct profile **profile, struct error *err)
+{
+    struct input_files files = {0};
+    bool good = true;
+    for (size_t i = 0; good && i < count; i++) {
+        good = input_files_add(&files, paths[i], settings->span, err);
+    }
+    struct load_settings for_several = *settings;
+    for_several.options.before = NULL;
+    good = good && (files.list.count == 1 ? load_in_range(settings, files.list.items[0].path,
+                                                          &(struct input_times){0}, profile, err)
+                                          : load_several(&for_several, &files, profile, err));
+    input_files_release(&files);
+    return good &&
+           (*profile || time_span_is_all(settings->span) || time_span_refuse(settings->span, err));
 }
 
 /* Fails if no samples are left in either profile. */
@@ -180,11 +235,12 @@ static bool narrow(const struct load_settings *settings, struct profile **profil
 }
 
 static struct profile *load(const struct arguments *arguments, const char *const *paths,
-                            size_t count, struct read_options options, struct error *err)
+                            size_t count, struct read_options options, size_t span,
+                            struct error *err)
 {
     struct profile **before = options.before;
     struct profile *first_column = NULL;
-    options.before = before && count == 1 ? &first_column : NULL;
+    options.before = before ? &first_column : NULL;
     struct time_range range;
     struct load_settings settings = {
         .options = options,
@@ -193,9 +249,10 @@ static struct profile *load(const struct arguments *arguments, const char *const
         .range = arguments_has(arguments, "time") ? &range : NULL,
     };
     struct profile *profile = NULL;
-    bool loaded = parse_flags(arguments, &settings, err) &&
-                  (count == 1 ? load_in_range(&settings, paths[0], &(uint64_t){0}, &profile, err)
-                              : load_several(&settings, paths, count, &profile, err));
+    bool loaded = time_span_parse(arguments, span, &settings.span, err) &&
+                  parse_flags(arguments, &settings, err);
+    settings.options.stacks_only &= time_span_is_all(settings.span);
+    loaded = loaded && load_files(&settings, paths, count, &profile, err);
     if (loaded && !narrow(&settings, &profile, &first_column, err)) {
         loaded = count == 1 && error_prefix(err, "%s", input_name(paths[0]));
     }
@@ -211,9 +268,24 @@ static struct profile *load(const struct arguments *arguments, const char *const
     return profile;
 }
 
+struct profile *inputs_load_span(const struct arguments *arguments, const char *path, size_t span,
+                                 struct error *err)
+{
+    return load(arguments, &path, 1, (struct read_options){0}, span, err);
+}
+
+static bool check_one_span(const struct arguments *arguments, struct error *err)
+{
+    if (time_spans_count(arguments) > 1) {
+        error_set(err, "--since or --until is given twice");
+        return error_remedy(err, "Only `report` and `diff` set two spans side by side.");
+    }
+    return true;
+}
+
 struct profile *inputs_load(const struct arguments *arguments, const char *path, struct error *err)
 {
-    return load(arguments, &path, 1, (struct read_options){0}, err);
+    return check_one_span(arguments, err) ? inputs_load_span(arguments, path, 0, err) : NULL;
 }
 
 static struct profile *load_operands(const struct arguments *arguments, struct read_options options,
@@ -228,7 +300,9 @@ static struct profile *load_operands(const struct arguments *arguments, struct r
     if (paths.count == 0) {
         ARRAY_PUSH(paths, "-");
     }
-    struct profile *profile = load(arguments, paths.items, paths.count, options, err);
+    struct profile *profile = check_one_span(arguments, err)
+                                  ? load(arguments, paths.items, paths.count, options, 0, err)
+                                  : NULL;
     free(paths.items);
     return profile;
 }

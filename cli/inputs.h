@@ -8,6 +8,10 @@
 /* For a verb's `shared_flags`. */
 extern const struct flag input_flags[];
 
+/* As inputs_load, within the one of several spans of --since and --until that has this number. */
+struct profile *inputs_load_span(const struct arguments *arguments, const char *path, size_t span,
+                                 struct error *err);
+/* A directory stands for the profiles in it, here and below. */
 struct profile *inputs_load(const struct arguments *arguments, const char *path, struct error *err);
 /* All operands as one profile; standard input when there are none. */
 struct profile *inputs_load_merged(const struct arguments *arguments, struct error *err);

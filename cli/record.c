@@ -72,9 +72,6 @@ static void sample(struct recorder *recorder, const struct record_request *reque
             series_write(series, recorder);
             next_cut = (elapsed / every + 1) * every;
         }
-        if (series->failed) {
-            break;
-        }
         show_progress(recorder, request);
         uint64_t until = earlier(elapsed + REDRAW_NS, request->duration_ns);
         alive = recorder_run(recorder, next_cut > elapsed ? earlier(until, next_cut) : until);
@@ -95,14 +92,20 @@ static bool is_standard_output(const char *path)
             named.st_dev == output.st_dev && named.st_ino == output.st_ino);
 }
 
-static int save_whole(struct recorder *recorder, struct record_output output)
+static int save_whole(struct recorder *recorder, const struct record_request *request)
 {
+    struct record_output output = request->output;
     const char *path = output.path;
     struct error err;
     if (debuginfod_is_configured()) {
         terminal_say("Asking the servers of DEBUGINFOD_URLS for missing debug files");
     }
-    struct profile *profile = recorder_take(recorder, &err);
+    struct recording *recording = recorder_cut(recorder);
+    struct profile *profile = recording_name(recording, &err);
+    if (profile) {
+        record_push_add(&request->push, recording, profile);
+    }
+    recording_free(recording);
     if (!profile) {
         return terminal_fail(&err);
     }
@@ -134,15 +137,20 @@ static int save_last_of_series(struct recorder *recorder, struct series *series)
         }
         return terminal_fail(&err);
     }
+    if (series->failed > 0) {
+        terminal_say("profile: %u of %u intervals could not be written", series->failed,
+                     series->failed + series->written);
+    }
     return series->failed ? EXIT_ERROR : EXIT_DONE;
 }
 
-static int record(const struct record_request *request)
+static int record(struct record_request *request)
 {
     struct error err;
     struct series series = {0};
-    if (!(request->every_ns ? series_construct(&series, request->output, &err)
-                            : save_check(request->output.path, &err))) {
+    if (!(request->every_ns ? series_construct(&series, request, &err)
+                            : save_check(request->output.path, &err)) ||
+        !record_push_start(&request->push, &err)) {
         return terminal_fail(&err);
     }
     interruption_catch_unless_ignored();
@@ -153,10 +161,12 @@ static int record(const struct record_request *request)
     interruption_catch();
     announce(recorder, request);
     sample(recorder, request, &series);
-    int status = request->every_ns ? save_last_of_series(recorder, &series)
-                                   : save_whole(recorder, request->output);
+    int status =
+        request->every_ns ? save_last_of_series(recorder, &series) : save_whole(recorder, request);
     int command_status = recorder_finish_command(recorder);
     recorder_free(recorder);
+    series_destruct(&series);
+    status = sender_finish(&request->push.sender) ? status : EXIT_ERROR;
     return command_status != 0 && !interruption_has_come() ? command_status : status;
 }
 
@@ -193,6 +203,9 @@ static const struct flag flags[] = {
     {"wakers", 0, NULL, "with --wall or --off-cpu, also who ended each long wait"},
     {"native", 0, NULL, "leave out the frames of Python, Java and JavaScript"},
     {"every", 0, "S", "write a numbered profile each S seconds"},
+    {"keep", 0, "DURATION", "with --every, delete this recording's older files: 90s, 10m, 24h, 7d"},
+    {"push", 0, "URL", "also send each profile to Pyroscope, or to Parca"},
+    {"label", 0, "KEY=VALUE", "stored in the profile, and pushed with it; may be repeated"},
     {"stack-size", 0, "BYTES", "stack copied with each sample (what the target needs)"},
     {"no-stitch", 0, NULL, "never continue a large stack from the live process"},
     {0},

@@ -1,6 +1,7 @@
 #include "cli/record_request.h"
 
 #include "analyzer/save.h"
+#include "cli/time_words.h"
 #include "collector/perf/copy_size.h"
 
 static const double LONGEST_SECONDS = 1e9;
@@ -140,6 +141,21 @@ static bool read_output(struct record_output *output, const struct arguments *ar
     return true;
 }
 
+static bool read_keep(struct record_request *request, const struct arguments *arguments,
+                      struct error *err)
+{
+    const char *keep = arguments_string(arguments, "keep", NULL);
+    if (keep && (!duration_parse(keep, &request->keep_ns) || request->keep_ns == 0)) {
+        error_set(err, "--keep cannot be \"%s\"", keep);
+        return error_remedy(err, "Give a duration, such as 90s, 10m, 24h or 7d.");
+    }
+    if (keep && request->every_ns == 0) {
+        error_set(err, "--keep deletes the older files of a series, and this is one profile");
+        return error_remedy(err, "Add --every SECONDS, or leave it out.");
+    }
+    return true;
+}
+
 bool record_request_parse(struct record_request *request, const struct arguments *arguments,
                           struct error *err)
 {
@@ -157,11 +173,13 @@ bool record_request_parse(struct record_request *request, const struct arguments
     }
     request->duration_ns = duration > 0 ? (uint64_t)(duration * 1e9) : UINT64_MAX;
     request->every_ns = (uint64_t)(every * 1e9);
-    return true;
+    return read_keep(request, arguments, err) &&
+           record_push_parse(&request->push, &request->options, arguments, err);
 }
 
 void record_request_release(struct record_request *request)
 {
+    record_push_release(&request->push);
     id_list_release(&request->pids);
     cpu_list_release(&request->cpus);
     event_names_release(&request->events);

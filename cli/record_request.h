@@ -5,6 +5,7 @@
 #include "cli/event_flags.h"
 #include "cli/pid_list.h"
 #include "cli/record_output.h"
+#include "cli/record_push.h"
 #include "collector/recorder.h"
 
 struct record_request {
@@ -12,6 +13,8 @@ struct record_request {
     struct record_output output;
     uint64_t duration_ns; /* UINT64_MAX for no end */
     uint64_t every_ns;    /* 0 for one profile */
+    uint64_t keep_ns;     /* 0 to keep every file */
+    struct record_push push;
 
     struct id_list pids;
     struct cpu_list cpus;

@@ -20,35 +20,26 @@ enum outcome {
     OUTCOME_FAILED
 };
 
-static char *numbered_path(const char *output, unsigned number)
+bool series_construct(struct series *series, const struct record_request *request,
+                      struct error *err)
 {
-    const char *ending = save_ending_of(output);
-    return string_format("%.*s-%04u%s", (int)(ending - output), output, number, ending);
-}
-
-/* Skips the numbers whose files exist. */
-static char *next_path(struct series *series)
-{
-    for (;; series->next_number++) {
-        char *path = numbered_path(series->output.path, series->next_number);
-        if (access(path, F_OK) != 0) {
-            return path;
-        }
-        free(path);
-    }
-}
-
-bool series_construct(struct series *series, struct record_output output, struct error *err)
-{
-    *series = (struct series){.output = output, .next_number = 1};
+    struct record_output output = request->output;
+    *series = (struct series){request, .files = {output.path, .keep_ns = request->keep_ns}};
     if (save_form_of(output.path) == SAVE_UNKNOWN) {
         error_set(err, "--every writes numbered files, and cannot name them after %s", output.path);
         return error_remedy(err, "Give --output a name that ends in .svg, .folded or .pb.gz.");
     }
-    char *path = next_path(series);
+    series_files_resume(&series->files);
+    char *path = series_files_next(&series->files);
     bool writable = save_check(path, err);
     free(path);
     return writable;
+}
+
+void series_destruct(struct series *series)
+{
+    series_files_release(&series->files);
+    free(series->writing);
 }
 
 static void say_missing_time(const struct recording *recording)
@@ -61,8 +52,11 @@ static void say_missing_time(const struct recording *recording)
     }
 }
 
-static enum outcome write_recording(const struct recording *recording, struct record_output output)
+static enum outcome write_recording(const struct series *series, const struct recording *recording,
+                                    size_t expired)
 {
+    series_files_delete(&series->files, expired);
+    struct record_output output = {series->writing, series->request->output.count};
     struct error err;
     struct profile *profile = recording_name(recording, &err);
     if (!profile) {
@@ -70,6 +64,7 @@ static enum outcome write_recording(const struct recording *recording, struct re
         say_missing_time(recording);
         return OUTCOME_IDLE;
     }
+    record_push_add(&series->request->push, recording, profile);
     bool saved = record_output_save(output, profile, &err);
     if (saved) {
         struct text trust = {0};
@@ -78,8 +73,9 @@ static enum outcome write_recording(const struct recording *recording, struct re
         text_release(&trust);
         say_missing_time(recording);
         record_output_print_note(output, profile);
-    } else {
+    } else if (!series->is_failing) {
         terminal_warn(&err);
+        terminal_say("  Recording goes on. Each interval is lost until one can be written.");
     }
     profile_free(profile);
     return saved ? OUTCOME_WRITTEN : OUTCOME_FAILED;
@@ -87,8 +83,14 @@ static enum outcome write_recording(const struct recording *recording, struct re
 
 static void count_outcome(struct series *series, int outcome)
 {
-    series->written += outcome == OUTCOME_WRITTEN;
-    series->failed |= outcome != OUTCOME_WRITTEN && outcome != OUTCOME_IDLE;
+    if (outcome == OUTCOME_WRITTEN) {
+        series->written++;
+        series_files_add(&series->files, series->writing);
+    }
+    if (outcome != OUTCOME_IDLE) {
+        series->is_failing = outcome != OUTCOME_WRITTEN;
+        series->failed += series->is_failing;
+    }
 }
 
 static void reap_writer(struct series *series, int flags)
@@ -98,7 +100,7 @@ static void reap_writer(struct series *series, int flags)
         return;
     }
     series->writer = 0;
-    if (WIFSIGNALED(status)) {
+    if (WIFSIGNALED(status) && !series->is_failing) {
         terminal_say("profile: a profile was not written: %s", strsignal(WTERMSIG(status)));
     }
     count_outcome(series, WIFEXITED(status) ? WEXITSTATUS(status) : OUTCOME_FAILED);
@@ -120,8 +122,9 @@ void series_write(struct series *series, struct recorder *recorder)
     struct recording *recording = recorder_cut(recorder);
     series->was_busy |= !recording_was_idle(recording);
     series_wait(series);
-    char *path = next_path(series);
-    struct record_output output = {path, series->output.count};
+    free(series->writing);
+    series->writing = series_files_next(&series->files);
+    size_t expired = series_files_expired(&series->files);
     pid_t child = fork();
     if (child == 0) {
         signal(SIGINT, SIG_IGN);
@@ -129,13 +132,13 @@ void series_write(struct series *series, struct recorder *recorder)
         if (getpriority(PRIO_PROCESS, 0) < 0) {
             setpriority(PRIO_PROCESS, 0, 0);
         }
-        _exit((int)write_recording(recording, output));
+        _exit((int)write_recording(series, recording, expired));
     }
     if (child < 0) {
-        count_outcome(series, (int)write_recording(recording, output));
+        count_outcome(series, (int)write_recording(series, recording, expired));
     } else {
         series->writer = child;
     }
-    free(path);
+    series_files_forget(&series->files, expired);
     recording_free(recording);
 }

@@ -1,6 +1,7 @@
 #include "cli/separate_inputs.h"
 
 #include "cli/inputs.h"
+#include "cli/time_span.h"
 
 #include <string.h>
 
@@ -28,9 +29,24 @@ static bool take_flags(struct input_set *inputs, const struct arguments *argumen
     return true;
 }
 
+void separate_inputs_repeat(struct input_set *inputs, const struct arguments *arguments)
+{
+    size_t count = inputs->files.count == 1 ? time_spans_count(arguments) : 0;
+    while (inputs->files.count < count) {
+        ARRAY_PUSH(inputs->files, inputs->files.items[0]);
+    }
+}
+
 bool separate_inputs_load(struct input_set *inputs, const struct arguments *arguments,
                           struct error *err)
 {
+    separate_inputs_repeat(inputs, arguments);
+    size_t spans = time_spans_count(arguments);
+    if (spans > 1 && spans != inputs->files.count) {
+        error_set(err, "--since and --until give %zu spans for %zu inputs", spans,
+                  inputs->files.count);
+        return error_remedy(err, "Give one span for all, or one for each input in turn.");
+    }
     if (!take_flags(inputs, arguments, err)) {
         return false;
     }
@@ -43,7 +59,7 @@ bool separate_inputs_load(struct input_set *inputs, const struct arguments *argu
         return error_remedy(err, "Give the other profile as a file, or as <(COMMAND).");
     }
     for (size_t i = 0; i < inputs->files.count; i++) {
-        struct profile *profile = inputs_load(arguments, inputs->files.items[i], err);
+        struct profile *profile = inputs_load_span(arguments, inputs->files.items[i], i, err);
         if (!profile) {
             return false;
         }

@@ -4,6 +4,8 @@
 #include "analyzer/output/input_set.h"
 #include "cli/arguments.h"
 
+/* Names a lone input again for each further span of --since and --until. */
+void separate_inputs_repeat(struct input_set *inputs, const struct arguments *arguments);
 /* `inputs->files` must be filled in. Release the set even after a failure. */
 bool separate_inputs_load(struct input_set *inputs, const struct arguments *arguments,
                           struct error *err);

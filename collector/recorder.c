@@ -54,6 +54,7 @@ struct recorder {
     bool stopped;
     struct time_meter time_meter;
     struct cpu_history cpu_history;
+    struct services services; /* since the last cut */
 
     /* As they stood at the last cut. */
     uint64_t cut_ns;
@@ -138,6 +139,15 @@ static struct perf_record completed(const struct recorder *recorder, struct perf
     return record;
 }
 
+static void note_service(struct services *services, const struct perf_record *record)
+{
+    if (record->kind == RECORD_FORK && record->pid != record->parent.pid) {
+        services_note_fork(services, record->pid, record->parent.pid);
+    } else if (record->kind == RECORD_SAMPLE) {
+        services_note_sample(services, record->pid);
+    }
+}
+
 static void take_record(void *context, const struct perf_record *decoded)
 {
     struct recorder *recorder = context;
@@ -149,6 +159,9 @@ static void take_record(void *context, const struct perf_record *decoded)
     if ((recorder->waits && wait_recorder_take_report(recorder->waits, record)) ||
         !target_admits(&recorder->target, record)) {
         return;
+    }
+    if (recorder->options.tells_services) {
+        note_service(&recorder->services, record);
     }
     if (record->kind == RECORD_MAP) {
         recorder->last_mapping_ns = record->time;
@@ -354,6 +367,7 @@ void recorder_free(struct recorder *recorder)
     module_set_free(recorder->modules);
     kallsyms_free(recorder->kallsyms);
     host_counters_free(recorder->cut_counters);
+    services_release(&recorder->services);
     cpu_history_release(&recorder->cpu_history);
     time_meter_release(&recorder->time_meter);
     text_release(&recorder->title);
@@ -600,7 +614,11 @@ struct recording *recorder_cut(struct recorder *recorder)
         .builder = recorder->builder,
     };
     recording->origin = recorder->origin;
-    recording->origin.start_unix_ns += recorder->cut_ns - recorder->start_ns;
+    /* The time of day may have been set since the start. */
+    recording->origin.start_unix_ns =
+        clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - recorder->cut_ns);
+    recording->services = recorder->services;
+    recorder->services = (struct services){0};
     recording->origin.duration_ns = recorder->drained_ns - recorder->cut_ns;
     if (recorder->waits) {
         recording->waits =

@@ -19,6 +19,7 @@ void recording_free(struct recording *recording)
     if (recording) {
         tally_release(&recording->tally);
         facts_release(&recording->facts);
+        services_release(&recording->services);
         free(recording);
     }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/coverage/coverage.h"
+#include "collector/host/services.h"
 #include "collector/perf/target.h"
 #include "collector/stacks/stack_builder.h"
 #include "collector/waits/wait_account.h"
@@ -26,6 +27,7 @@ struct recording {
     struct wait_account waits;
     struct survivors survivors;
     struct facts facts;
+    struct services services; /* if they were asked for */
 };
 
 /* Whether the target and its descendants used next to no CPU time. */

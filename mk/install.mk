@@ -25,6 +25,8 @@ install: all $(MANUAL)
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/man/man1" $(MANUAL)
 	install -D -m 644 scripts/completion.bash \
 		"$(INSTALL_ROOT)/share/bash-completion/completions/profile"
+	sed 's|@PREFIX@|$(PREFIX)|' scripts/flamerig.service >$(BUILD)/flamerig.service
+	install -D -m 644 -t "$(INSTALL_ROOT)/lib/systemd/system" $(BUILD)/flamerig.service
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/flamerig/plans" $(wildcard fixtures/plans/*.*)
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/flamerig" README.md LICENSE
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/flamerig/docs" \
@@ -33,6 +35,7 @@ install: all $(MANUAL)
 uninstall:
 	$(call progress,REMOVE,Flamerig from $(INSTALL_ROOT))
 	$(RM) "$(INSTALL_ROOT)/bin/profile" "$(INSTALL_ROOT)/share/man/man1/profile.1" \
-		"$(INSTALL_ROOT)/share/bash-completion/completions/profile"
+		"$(INSTALL_ROOT)/share/bash-completion/completions/profile" \
+		"$(INSTALL_ROOT)/lib/systemd/system/flamerig.service"
 	$(RM) -r "$(INSTALL_ROOT)/libexec/flamerig" "$(INSTALL_ROOT)/share/flamerig" \
 		"$(INSTALL_ROOT)/share/doc/flamerig"

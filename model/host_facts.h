@@ -11,6 +11,8 @@
 
 #include "model/facts.h"
 
+#define FACT_HOST_NAME "hostname"
+#define FACT_LABEL "label." /* from --label */
 #define FACT_KERNEL "host.kernel"
 #define FACT_CPU_MODEL "host.cpu"
 #define FACT_ONLINE_CPUS "host.online-cpus"

@@ -43,6 +43,7 @@ Architecture: $architecture
 Maintainer: The Flamerig authors
 Installed-Size: $(du -sk --apparent-size $tree/usr | cut -f 1)
 Depends: ${libraries#shlibs:Depends=}, ethtool, iproute2, libcapstone4 | libcapstone5, nftables, wrk
+Recommends: ca-certificates, libcurl4t64 | libcurl4
 Suggests: bash-completion, libc6-dbg, libdebuginfod1t64 | libdebuginfod1, nginx
 Section: devel
 Priority: optional

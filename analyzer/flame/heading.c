@@ -4,6 +4,7 @@
 #include "analyzer/flame/diff_colours.h"
 #include "analyzer/flame/diff_heading.h"
 #include "analyzer/flame/markup.h"
+#include "analyzer/output/provenance.h"
 #include "analyzer/output/trust.h"
 
 #include <stdlib.h>
@@ -72,6 +73,9 @@ static void compose_lines(struct heading *heading, const struct picture *picture
     add_line(heading, "subtitle", "", picture->options.subtitle);
     for (int side = 0; side < picture->side_count; side++) {
         struct text line = {0};
+        provenance_line(picture->sides[side], &line);
+        add_line(heading, "subtitle", side_lead(picture, side), text_string(&line));
+        text_truncate(&line, 0);
         trust_line(picture->sides[side], &line);
         add_line(heading, is_doubtful(picture->sides[side]) ? "trust warning" : "trust",
                  side_lead(picture, side), text_string(&line));

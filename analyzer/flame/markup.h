@@ -12,7 +12,6 @@ void markup_clean(struct text *shown, const char *bytes);
 void markup_write_clean(const char *shown, FILE *stream);
 /* Cleans, then writes. */
 void markup_write(const char *bytes, FILE *stream);
-void markup_write_base64(const struct text *bytes, FILE *stream);
 
 /* The cells of a fixed-width font that clean text fills. */
 size_t markup_columns(const char *shown, size_t length);

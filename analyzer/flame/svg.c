@@ -8,6 +8,7 @@
 #include "analyzer/flame/heading.h"
 #include "analyzer/flame/markup.h"
 #include "analyzer/flame/settings.h"
+#include "analyzer/output/base64.h"
 #include "analyzer/write/pprof.h"
 
 #include <math.h>
@@ -113,7 +114,7 @@ static void write_stored(const char *element, const char *attributes, const stru
     struct text bytes = {0};
     pprof_write(profile, &bytes);
     fprintf(stream, "<%s%s>", element, attributes);
-    markup_write_base64(&bytes, stream);
+    base64_write(&bytes, stream);
     fprintf(stream, "</%s>", element);
     text_release(&bytes);
 }

@@ -1,5 +1,6 @@
 #include "analyzer/output/input_set.h"
 
+#include "analyzer/output/provenance.h"
 #include "analyzer/output/trust.h"
 #include "analyzer/query/near_name.h"
 
@@ -71,6 +72,11 @@ static void tell_trust(const struct input_set *inputs, const struct printout *ou
         const struct profile *profile = inputs->profiles.items[i];
         struct text line = named_trust_line(inputs, i);
         say(out, "", text_string(&line));
+        text_truncate(&line, 0);
+        provenance_line(profile, &line);
+        if (line.length > 0) {
+            say(out, "  ", line.bytes);
+        }
         text_release(&line);
         for (size_t j = 0; j < profile->notes.count; j++) {
             if (!several || !all_have_note(inputs, profile->notes.items[j])) {

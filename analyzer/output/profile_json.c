@@ -2,6 +2,7 @@
 
 #include "analyzer/output/json.h"
 #include "analyzer/output/trust.h"
+#include "model/host_facts.h"
 
 static json_t *flagged_json(const struct profile *profile, enum row_flag flag)
 {
@@ -28,6 +29,18 @@ static json_t *quality_json(const struct profile *profile)
     return object;
 }
 
+static json_t *labels_json(const struct facts *facts)
+{
+    json_t *labels = json_object();
+    for (size_t i = 0; i < facts->count; i++) {
+        const char *name = fact_name_under(&facts->items[i], FACT_LABEL);
+        if (name) {
+            json_object_set_new(labels, name, json_of_bytes(facts->items[i].value));
+        }
+    }
+    return labels;
+}
+
 json_t *profile_json(const struct profile *profile, const char *file)
 {
     const struct event *event = profile_event(profile);
@@ -40,6 +53,11 @@ json_t *profile_json(const struct profile *profile, const char *file)
     json_object_set_new(object, "event", json_of_bytes(*event->name ? event->name : NULL));
     json_object_set_new(object, "off_cpu", json_boolean(event->kind == EVENT_OFF_CPU));
     json_object_set_new(object, "wall", json_boolean(event_is_wall(event)));
+    json_object_set_new(object, "host", json_of_bytes(facts_get(&profile->facts, FACT_HOST_NAME)));
+    uint64_t start_ns = profile->origin.start_unix_ns;
+    json_object_set_new(object, "start",
+                        start_ns ? json_of_real((double)start_ns / 1e9) : json_null());
+    json_object_set_new(object, "labels", labels_json(&profile->facts));
     json_object_set_new(object, "quality", quality_json(profile));
     struct text trust = {0};
     trust_line(profile, &trust);

@@ -1,11 +1,11 @@
 #include "analyzer/write/pprof.h"
 
 #include "analyzer/pprof/stored_form.h"
+#include "analyzer/write/gzip.h"
 #include "analyzer/write/pprof_locations.h"
 #include "analyzer/write/pprof_log.h"
 #include "model/base/pair_set.h"
 
-#include <libdeflate.h>
 #include <pprof.pb-c.h>
 #include <stdlib.h>
 
@@ -15,8 +15,6 @@ enum {
     LONGEST_SAMPLE_REST = 128 + EVENT_LIMIT * VALUES_PER_EVENT * LONGEST_VARINT,
     /* Of a mapping, a function or a location: a few numbers, and two for each of its frames. */
     LONGEST_ENTRY = (8 + 2 * MOST_LOCATION_FRAMES) * (2 + LONGEST_VARINT),
-    /* A larger message gets the fastest compression, since level 6 would take noticeably long. */
-    SMALL_MESSAGE = 128 * 1024,
 };
 
 /* Where a stack's location ids stand, leaf first. They end with those of its caller. */
@@ -370,20 +368,6 @@ static void write_strings(struct writer *writer)
     write_part(writer, &part);
 }
 
-static void add_gzipped(struct text *bytes, const uint8_t *message, size_t length)
-{
-    struct libdeflate_compressor *compressor =
-        libdeflate_alloc_compressor(length < SMALL_MESSAGE ? 6 : 1);
-    if (!compressor) {
-        out_of_memory();
-    }
-    size_t room = libdeflate_gzip_compress_bound(compressor, length);
-    void *gzipped = memory_resize(NULL, room, 1);
-    text_add(bytes, gzipped, libdeflate_gzip_compress(compressor, message, length, gzipped, room));
-    free(gzipped);
-    libdeflate_free_compressor(compressor);
-}
-
 /* `slice_ns` is for the log. */
 static void write_message(const struct profile *profile, uint64_t slice_ns, struct text *bytes)
 {
@@ -403,7 +387,7 @@ static void write_message(const struct profile *profile, uint64_t slice_ns, stru
     }
     /* Last, since a file that is cut short then lacks strings that it names, and is refused. */
     write_strings(&writer);
-    add_gzipped(bytes, writer.message.items, writer.message.count);
+    gzip_add(bytes, writer.message.items, writer.message.count);
 
     location_table_release(&writer.locations);
     free(writer.row_order);

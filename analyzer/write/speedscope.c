@@ -1,7 +1,7 @@
 #include "analyzer/write/speedscope.h"
 
 #include "analyzer/output/json.h"
-#include "model/base/pair_set.h"
+#include "analyzer/transform/call_tree.h"
 #include "model/frame_label.h"
 
 #include <inttypes.h>
@@ -38,35 +38,11 @@ static struct functions list_functions(const struct profile *profile)
     return functions;
 }
 
-/* Path n is pair n - 1: the path of its callers, and its function. */
-struct paths {
-    struct pair_set pairs;
-    struct value *values;
-};
-
-static struct paths merge_stacks(const struct profile *profile, const uint32_t *function_of_frame)
-{
-    struct paths paths = {.values = memory_new(profile->stacks.count, sizeof *paths.values)};
-    uint32_t *of_stack = memory_new(profile->stacks.count, sizeof *of_stack);
-    for (size_t i = 1; i < profile->stacks.count; i++) {
-        struct stack stack = profile->stacks.items[i];
-        of_stack[i] =
-            1 + pair_set_add(&paths.pairs, of_stack[stack.parent], function_of_frame[stack.frame]);
-    }
-    for (size_t row = 0; row < profile->rows.count; row++) {
-        struct value *value = &paths.values[of_stack[profile->rows.items[row].stack]];
-        value->samples += profile_value(profile, row).samples;
-        value->weight += profile_value(profile, row).weight;
-    }
-    free(of_stack);
-    return paths;
-}
-
-static void write_path(const struct paths *paths, size_t path, FILE *stream)
+static void write_path(const struct call_tree *tree, size_t path, FILE *stream)
 {
     ARRAY(uint64_t) functions = {0};
-    for (; path > 0; path = paths->pairs.pairs.items[path - 1].first) {
-        ARRAY_PUSH(functions, paths->pairs.pairs.items[path - 1].second);
+    for (; path > 0; path = call_tree_node(tree, path).first) {
+        ARRAY_PUSH(functions, call_tree_node(tree, path).second);
     }
     fputc('[', stream);
     for (size_t i = functions.count; i-- > 0;) {
@@ -78,7 +54,7 @@ static void write_path(const struct paths *paths, size_t path, FILE *stream)
 
 /* The arrays are written as they are made: as JSON values they would take gigabytes. "sampleCounts"
  * is not speedscope's, and lets us read the samples back apart from their weights. */
-static void write_arrays(const struct paths *paths, FILE *stream)
+static void write_arrays(const struct call_tree *tree, FILE *stream)
 {
     enum {
         STACKS,
@@ -90,15 +66,15 @@ static void write_arrays(const struct paths *paths, FILE *stream)
     for (size_t array = 0; array < COUNT_OF(keys); array++) {
         fprintf(stream, ",\n\"%s\":[", keys[array]);
         const char *separator = "";
-        for (size_t path = 0; path <= paths->pairs.pairs.count; path++) {
-            struct value value = paths->values[path];
+        for (size_t path = 0; path < tree->self.count; path++) {
+            struct value value = tree->self.items[path];
             if (value.weight == 0) {
                 continue;
             }
             fputs(separator, stream);
             separator = ",";
             if (array == STACKS) {
-                write_path(paths, path, stream);
+                write_path(tree, path, stream);
             } else {
                 fprintf(stream, "%" PRIu64, array == WEIGHTS ? value.weight : value.samples);
             }
@@ -117,7 +93,7 @@ static void write_member(const char *key, json_t *value, FILE *stream)
 void speedscope_write(const struct profile *profile, FILE *stream)
 {
     struct functions functions = list_functions(profile);
-    struct paths paths = merge_stacks(profile, functions.of_frame);
+    struct call_tree tree = call_tree_make(profile, functions.of_frame, NULL);
     struct unit unit = profile_event(profile)->unit;
     bool is_known = unit.kind == UNIT_NANOSECONDS || unit.kind == UNIT_MICROSECONDS ||
                     strcmp(unit.name, "bytes") == 0;
@@ -131,10 +107,9 @@ void speedscope_write(const struct profile *profile, FILE *stream)
     write_member("endValue", json_of_count(profile_total(profile).weight), stream);
     write_member("name", json_of_bytes(title), stream);
     write_member("unit", json_string(is_known ? unit.name : "none"), stream);
-    write_arrays(&paths, stream);
+    write_arrays(&tree, stream);
     fputs("}]}\n", stream);
 
-    pair_set_release(&paths.pairs);
-    free(paths.values);
+    call_tree_release(&tree);
     free(functions.of_frame);
 }

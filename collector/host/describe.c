@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 static void describe_device(const struct device_list *before, const struct device_counters *after,
                             struct facts *facts)
@@ -47,6 +48,10 @@ void host_describe(const struct host_counters *before, const struct host_counter
 {
     struct host_files files = {0};
     host_identify(&files, facts);
+    struct utsname system;
+    if (uname(&system) == 0) {
+        facts_set(facts, FACT_HOST_NAME, system.nodename);
+    }
     describe_network(before, after, &files, facts);
     host_files_release(&files);
 

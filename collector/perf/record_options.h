@@ -35,5 +35,6 @@ struct record_options {
     /* May sample whole CPUs to spare a target that switches often. That changes what the target
      * pays, so it does not suit a comparison. */
     bool spares_switches;
-    bool native; /* without the frames of Python, Java and JavaScript */
+    bool tells_services; /* finds the unit or container of each sampled process */
+    bool native;         /* without the frames of Python, Java and JavaScript */
 };

@@ -95,7 +95,7 @@ def test_a_damaged_embedded_profile_is_not_replaced_by_the_boxes():
 
 def test_a_file_that_cannot_be_opened_is_named():
     assert "cannot read absent: No such file" in run("fold", "absent", status=2).stderr
-    assert "cannot read .: Is a directory" in run("fold", ".", status=2).stderr
+    assert "the directory . holds no profiles" in run("fold", ".", status=2).stderr
     assert "standard input: it is empty" in run("fold", status=2).stderr
 
 

@@ -37,6 +37,7 @@ static size_t find_node(const struct reader *reader, const json_t *id)
 static bool link_nodes(struct reader *reader, struct error *err)
 {
     size_t count = json_array_size(reader->source);
+    ARRAY_RESERVE(reader->ids.pairs, count);
     for (size_t i = 0; i < count; i++) {
         size_t id = index_of(json_object_get(json_array_get(reader->source, i), "id"), UINT32_MAX);
         if (id == NO_INDEX || pair_set_add(&reader->ids, id, 0) != i) {

@@ -34,6 +34,7 @@ struct reader {
 static bool read_frames(struct reader *reader, json_t *frames, struct error *err)
 {
     struct profile *profile = reader->profile;
+    ARRAY_RESERVE(reader->shared.frames, json_array_size(frames));
     for (size_t i = 0; i < json_array_size(frames); i++) {
         json_t *entry = json_array_get(frames, i);
         uint32_t label = 0;

@@ -1,0 +1,100 @@
+"""The files of --every: --keep, a failed write, and reading a span of them."""
+
+import os
+import re
+import socket
+import time
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from support.product import fold, run, run_json
+from support.recording import finish, fixture, start_recording
+from support.servers import wait_until
+
+SPLIT = fixture("split")
+
+
+def test_keep_deletes_only_what_this_run_wrote_and_nobody_changed(start):
+    Path("p-0007.folded").write_text("earlier 1\n")
+    profiler = start_recording(start, "--pid", start(SPLIT, 60).pid, "-d", 0, "--every", 0.1,
+                               "--keep", "1s", "-o", "p.folded")
+    wait_until(Path("p-0010.folded").exists, "three profiles are written")
+    Path("mine").write_text("mine 1\n")
+    Path("mine").rename("p-0009.folded")
+    wait_until(lambda: not Path("p-0010.folded").exists(), "the third is deleted")
+    profiler.terminate()
+    finish(profiler)
+    left = sorted(path.name for path in Path().glob("p-*"))
+    assert left[:2] == ["p-0007.folded", "p-0009.folded"] and left[2] > "p-0010.folded"
+
+
+def test_a_failed_write_costs_its_interval_and_is_said_once(start):
+    Path("out").mkdir()
+    target = start(SPLIT, 60)
+    profiler = start_recording(start, "--pid", target.pid, "-d", 0, "--every", 0.1,
+                               "-o", "out/p.folded")
+    wait_until(Path("out/p-0001.folded").exists, "a profile is written")
+    Path("out").rename("away")
+    time.sleep(1)
+    Path("out").mkdir()
+    wait_until(lambda: list(Path("out").glob("p-*.folded")), "writing goes on")
+    profiler.terminate()
+    said = finish(profiler, status=2)
+    assert said.count("Recording goes on") == 1
+    assert re.search(r"\d+ of \d+ intervals could not be written", said)
+
+
+@pytest.fixture(scope="module")
+def series(tmp_path_factory):
+    """The directory, and each file's start and samples."""
+    directory = tmp_path_factory.mktemp("series")
+    run("--every", 0.3, "-o", directory / "p.pb.gz", "--label", "role=test", "--", SPLIT, 1.5)
+    files = run_json("report", *sorted(directory.iterdir()))["profiles"]
+    return directory, files
+
+
+def test_a_directory_is_the_sum_of_its_profiles_and_tells_its_host_and_time(series):
+    directory, files = series
+    assert sum(fold(directory).values()) == sum(file["samples"] for file in files)
+    line = (f"Recorded on {socket.gethostname()} from "
+            f"{datetime.fromtimestamp(files[0]['start']):%F %T}")
+    assert line in run("report", directory).stderr and line in run("flame", directory).stdout
+    assert "with role=test" in run("report", directory).stderr
+
+
+def test_two_spans_that_meet_divide_the_samples_between_them(series):
+    directory, files = series
+    middle = datetime.fromtimestamp(int(files[0]["start"] + 1.2))
+    for when in (f"{middle:%T}", f"{middle:%F %T}"):
+        spans = run_json("report", directory, "--until", when, "--until", "0s", "--since", when)
+        counts = [span["samples"] for span in spans["profiles"]]
+        assert min(counts) > 0 and sum(counts) == sum(file["samples"] for file in files)
+        assert spans["profiles"][1]["start"] > middle.timestamp() - 0.02
+    assert "changed significantly" in run("diff", directory, "--until", when, "--until", "0s",
+                                          "--since", when).stdout
+
+
+def test_files_outside_the_span_are_not_read(series):
+    directory, files = series
+    for number, file in enumerate(files, 2):
+        os.link(file["file"], f"p-{number:04}.pb.gz")
+    for name, written in (("p-0001.pb.gz", files[0]["start"] - 3600), ("p-0999.pb.gz", None)):
+        Path(name).write_text("damaged")
+        os.utime(name, written and (written, written))
+    until = f"{datetime.fromtimestamp(int(files[0]['start'] + 1.2)):%T}"
+    assert "left out" not in run("report", ".", "--since", "30m", "--until", until).stderr
+    assert "2 of the directory's files are left out" in run("report", ".").stderr
+
+
+@pytest.mark.parametrize("flags, words", [
+    (["--since", "soon"], "Give how long ago"), (["--since", "10m", "--until", "15m"], "not later"),
+    (["--until", "2001-01-01"], "no samples are from the start to 2001-01-01 00:00:00"),
+    (["--since", "1m", "--since", "2m"], "given twice")])
+def test_a_span_that_is_wrong_or_empty_says_so(series, flags, words):
+    assert words in run("fold", series[0], *flags, status=2).stderr
+
+
+def test_an_input_without_a_time_of_day_is_refused():
+    assert "this input has none" in run("fold", "--since", "1m", input="a;b 1\n", status=2).stderr
