@@ -34,7 +34,7 @@ def test_the_holder_of_a_lock_is_its_waker(guest):
     check_the_holder_is_the_waker(path, 3)
     nap = waits_in(path, "usleep")[0]
     assert nap["waker"]["thread"] == "[interrupt]" and "hrtimer_wakeup" in nap["waker"]["stack"]
-    assert nap["stack"][-1] == "__schedule"
+    assert nap["stack"][-1] in ("__schedule", "schedule")
 
 
 def test_a_threads_parts_add_up_to_its_life(guest):

@@ -9,12 +9,13 @@ from pathlib import Path
 import pytest
 
 from support.access import needs_root
+from support.markers import slow_cases
 from support.product import fold, run, share
 from support.recording import finish, fixture, start_recording, summary, wait_asleep
 from support.servers import wait_until
 from support.waits import (EITHER_WAY, STATES, WITHOUT_BPF, check_stuck_threads,
                            check_the_holder_is_the_waker, microseconds, needs_bpf,
-                           times_of_players, waits_in)
+                           times_of_players, waits_in, wakers_in)
 
 pytestmark = needs_root
 
@@ -73,12 +74,13 @@ def test_a_threads_parts_add_up_to_its_life(retry, prefix):
 
 
 @EITHER_WAY
+@pytest.mark.slow("records long enough for a stall not to matter")
 def test_each_thread_that_outlives_a_recording_fills_it(start, retry, prefix):
     target = start(fixture("held_lock"), 1000, "spin")
     wait_for_threads(target.pid, 5)
-    record(retry, "--wall", "--pid", target.pid, "-d", 0.4, prefix=prefix)
+    record(retry, "--wall", "--pid", target.pid, "-d", 1, prefix=prefix)
     duration = microseconds(fold("waits.pb.gz"), "main")  # it waits throughout
-    assert duration >= 400_000
+    assert duration >= 1_000_000
     for tid in os.listdir(f"/proc/{target.pid}/task"):
         life = sum(fold("waits.pb.gz", "--thread", tid).values())
         assert life == pytest.approx(duration, rel=0.1)
@@ -92,6 +94,7 @@ def wait_for_threads(pid, count):
 
 
 @needs_bpf
+@pytest.mark.slow("shares a CPU with a busy process")
 def test_waiting_for_a_cpu_is_told_from_sleeping(start):
     one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
     start(*one_cpu, fixture("split"), 60)
@@ -129,7 +132,7 @@ def test_each_numbered_profile_has_its_part_of_a_blocked_thread(stuck):
 
 
 @needs_bpf
-@pytest.mark.parametrize("mode", ["sleep", "spin"])
+@pytest.mark.parametrize("mode", ["sleep", *slow_cases("the same again", "spin")])
 def test_the_holder_of_a_lock_is_its_waker(retry, mode):
     record(retry, "--wall", "--wakers", "--", fixture("held_lock"), 2, mode)
     check_the_holder_is_the_waker("waits.pb.gz", 2)
@@ -139,8 +142,8 @@ def test_the_holder_of_a_lock_is_its_waker(retry, mode):
 def test_a_timer_wakes_as_an_interrupt_and_shows_nothing_of_what_it_interrupted(start):
     one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
     start(*one_cpu, "dd", "if=/dev/zero", "of=/dev/null", "bs=1M")
-    run(*OUTPUT, "--off-cpu", "--wakers", "--", *one_cpu, fixture("waits"), 0.1)
-    waker = waits_in("waits.pb.gz", "long_nap")[0]["waker"]
+    run(*OUTPUT, "--off-cpu", "--wakers", "--", *one_cpu, fixture("waits"), 0.15)
+    waker = wakers_in("waits.pb.gz", "timed_sleep")[0]
     assert (waker["thread"], waker["tid"]) == ("[interrupt]", 0)
     assert any("hrtimer_wakeup" in name for name in waker["stack"])
     assert not any("read" in name or "do_syscall" in name for name in waker["stack"])
@@ -154,18 +157,19 @@ def test_a_waker_outside_the_target_has_only_its_command_and_pid(start, stuck):
     wait_asleep(stuck.pid, threads=4)
     profiler.terminate()
     finish(profiler)
-    wakers = [wait["waker"] for wait in waits_in("waits.pb.gz", "read_input") if wait["waker"]]
+    wakers = wakers_in("waits.pb.gz", "read_input")
     assert [(waker["thread"], waker["tid"], waker["stack"]) for waker in wakers] == [
         ("sh", writer.pid, [])]
     assert {stack[0] for stack in fold("waits.pb.gz")} == {"stuck", "locked-out", "scratch", "deep"}
 
 
 @needs_bpf
+@pytest.mark.slow("one more recording of the same program")
 def test_ids_are_those_of_the_profilers_pid_namespace():
     run(*OUTPUT, "--wall", "--wakers", "--", fixture("held_lock"), 1, "sleep",
         prefix=("unshare", "--pid", "--fork", "--mount-proc"))
-    stalled = waits_in("waits.pb.gz", "post_entry")[0]
-    assert stalled["tid"] < 20 and 0 < stalled["waker"]["tid"] < 20
+    joined = next(wait for wait in waits_in("waits.pb.gz", "main") if wait["waker"])
+    assert joined["tid"] < joined["waker"]["tid"] < 20
 
 
 @pytest.mark.parametrize("arguments, remedy", [

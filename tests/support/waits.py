@@ -36,9 +36,12 @@ def waits_in(path, function):
             if function in wait["stack"]]
 
 
+def wakers_in(path, function):
+    return [wait["waker"] for wait in waits_in(path, function) if wait["waker"]]
+
+
 def times_of_players(path, printed):
-    """For each thread of the fixture rally: its life and CPU time by its own clocks, and its stacks.
-    """
+    """For each thread of rally: its life and CPU time by its own clocks, and its stacks."""
     players = [line.split() for line in printed.splitlines() if line.startswith("player-")]
     assert players
     return [(int(alive), int(running), fold(path, "--thread", tid))
@@ -47,8 +50,8 @@ def times_of_players(path, printed):
 
 def check_the_holder_is_the_waker(path, stalls):
     """For a recording of the fixture held_lock. The first clerk to resume wakes the second."""
-    stalled = [wait for wait in waits_in(path, "post_entry") if wait["duration"] > 0.02
-               and wait["waker"]]
+    stalled = [wait for wait in waits_in(path, "post_entry")
+               if wait["waker"] and "do_futex" in wait["stack"]]
     by_sweeper = [wait for wait in stalled if wait["waker"]["thread"] == "sweeper"]
     assert {wait["thread"] for wait in stalled} == {"clerk"}
     assert {wait["waker"]["thread"] for wait in stalled} <= {"sweeper", "clerk"}
