@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 /* Only the static build defines these, in carried_servers.S. */
@@ -61,6 +62,8 @@ static char *find_chosen(const char *chosen, const struct variant *variant, stru
 static char *find_near_program(const struct variant *variant, struct error *err)
 {
     char *home = realpath("/proc/self/exe", NULL);
+    /* In a chroot, that link leads nowhere once a run has mounts of its own. */
+    home = home ? home : realpath((const char *)getauxval(AT_EXECFN), NULL);
     if (!home) {
         error_from_errno(err, "cannot find our server, for want of /proc/self/exe");
         error_remedy(err, "Set FLAMERIG_SERVER to its path.");

@@ -52,12 +52,8 @@ static bool mount_own_sysfs(void)
 
 static bool enter_new(struct namespaces *namespaces)
 {
-    if (unshare(CLONE_NEWNET | CLONE_NEWNS) != 0 || !mount_own_sysfs()) {
-        return false;
-    }
-    namespaces->network = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
-    namespaces->mounts = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
-    return namespaces->network >= 0 && namespaces->mounts >= 0;
+    return unshare(CLONE_NEWNET | CLONE_NEWNS) == 0 && mount_own_sysfs() &&
+           namespaces_open_own(namespaces);
 }
 
 /* A veth receives on the sender's CPU. RPS moves each end's work to its own CPUs. The addresses

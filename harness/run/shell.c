@@ -23,12 +23,21 @@ enum {
     NOT_FOUND = 127,
 };
 
-/* Joining a mount namespace moves a process to its root. */
+bool namespaces_open_own(struct namespaces *namespaces)
+{
+    namespaces->network = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+    namespaces->mounts = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+    namespaces->root = open("/", O_PATH | O_CLOEXEC);
+    return namespaces->network >= 0 && namespaces->mounts >= 0 && namespaces->root >= 0;
+}
+
+/* Joining a mount namespace moves a process to that namespace's root, and so out of a chroot. */
 bool namespaces_enter(const struct namespaces *namespaces)
 {
     char *directory = getcwd(NULL, 0);
     bool entered = setns(namespaces->network, CLONE_NEWNET) == 0 &&
-                   setns(namespaces->mounts, CLONE_NEWNS) == 0;
+                   setns(namespaces->mounts, CLONE_NEWNS) == 0 && fchdir(namespaces->root) == 0 &&
+                   chroot(".") == 0;
     /* Under a directory that we may not search, a load that names no file works from the root. */
     if (entered && directory && chdir(directory) != 0) {
         entered = chdir("/") == 0;

@@ -10,6 +10,7 @@
 struct namespaces {
     int network;
     int mounts; /* in which /sys shows that network */
+    int root;   /* our root directory among those mounts, which in a chroot is not their own */
 };
 
 /* All zeros is where the supervisor is. */
@@ -63,3 +64,5 @@ bool job_succeeded(const struct job *job, struct error *err);
 
 /* Moves the caller, which must have no other threads. Keeps its working directory. */
 bool namespaces_enter(const struct namespaces *namespaces);
+/* Opens those that the caller is in. */
+bool namespaces_open_own(struct namespaces *namespaces);

@@ -3,7 +3,6 @@
 #include "collector/host/clock.h"
 #include "harness/run/window.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -79,9 +78,9 @@ static void choose_opening_order(struct start *start)
 static bool open_all(struct start *start, struct run_outcome *outcomes, struct error *err)
 {
     const struct run_order *order = start->order;
-    struct namespaces home = {open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC),
-                              open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC)};
-    bool good = true;
+    struct namespaces home;
+    bool good = namespaces_open_own(&home) || order->ladder->on_host ||
+                error_from_errno(err, "cannot open our own namespaces");
     choose_opening_order(start);
     while (good && start->opened < order->turn->participants.count) {
         size_t number = start->sequence[start->opened];
@@ -94,6 +93,7 @@ static bool open_all(struct start *start, struct run_outcome *outcomes, struct e
     }
     close(home.network);
     close(home.mounts);
+    close(home.root);
     return good;
 }
 

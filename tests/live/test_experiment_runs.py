@@ -311,3 +311,15 @@ def test_two_experiments_cannot_share_a_directory(start):
     start(PROFILE, "experiment", "first.ini", "-o", "out", stderr=subprocess.DEVNULL)
     servers.wait_until(Path("busy").exists, "the first experiment runs")
     assert "another experiment is running" in pretend("[step A]\n", "--resume", status=2).stderr
+
+
+@needs_networks
+@pytest.mark.slow("runs an experiment")
+def test_in_a_chroot_the_commands_stay_in_it():
+    """The chroot is this machine's own tree, with one more mount."""
+    enter = ('mkdir jail mark && mount --rbind / jail && mount -t tmpfs none "jail$PWD/mark" && '
+             'touch "jail$PWD/mark/inside" && exec chroot jail env -C "$PWD" "$@"')
+    experiment(BRIEFLY + "[step A]\nsetup = ls mark > server\n"
+               "load = ls mark > load; echo Requests/sec: 1\n",
+               prefix=("unshare", "--mount", "sh", "-c", enter, "sh"))
+    assert text("server").split() == text("load").split() == ["inside"]
