@@ -7,9 +7,9 @@
  * address, one has been taken off. */
 struct naming {
     uint64_t address;
-    bool interpreter;   /* its frames are to be FRAME_INTERPRETER */
     size_t first_frame; /* in the frame list: the function, then those inlined into it */
     size_t frame_count; /* at least 1 */
+    bool interpreter;   /* its frames are to be FRAME_INTERPRETER */
     bool unknown;       /* in no known file: its frame is NAME_UNKNOWN */
 };
 
