@@ -82,3 +82,10 @@ def test_wall_time_is_coloured_by_state():
     assert [hue(picture[name].fill) for name in ("checksum", "[runnable]", "pthread_join")] == [
         "green", "warm", "blue"]
     assert {"Running", "Runnable", "Blocked"} <= set(picture.heading)
+
+
+def test_a_graph_of_wall_time_without_its_profile_is_still_read_as_wall_time():
+    shop = write_timeline("shop.pb", stalled_shop(), 4)
+    run("flame", shop, "--no-embed", "--minwidth", 0, "-o", "bare.svg")
+    assert "microseconds of wall time" in run("report", "bare.svg").stderr
+    assert fold("bare.svg") == fold(shop)

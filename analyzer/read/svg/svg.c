@@ -268,7 +268,10 @@ static bool rebuild(struct reader *reader, struct error *err)
     if (reader->data_unit && profile_total(profile).weight != profile_total(profile).samples) {
         profile->events[0].unit = unit_named(reader->data_unit);
         if (profile_event(profile)->unit.kind == UNIT_MICROSECONDS) {
-            profile->events[0].kind = EVENT_OFF_CPU;
+            uint32_t name = 0;
+            bool has_states =
+                string_set_find(&profile->strings, MARKER_BLOCKED, strlen(MARKER_BLOCKED), &name);
+            profile->events[0].kind = has_states ? EVENT_WALL : EVENT_OFF_CPU;
         }
     } else if (reader->unit && *reader->unit && !span_starts(span_of(reader->unit), "sample")) {
         profile->events[0].unit = unit_named(reader->unit);
