@@ -77,10 +77,8 @@ static inline bool take_ration(uint64_t *next_ns, uint64_t now_ns, uint64_t inte
  * wait stands for every stratum whose point falls in it. So its chance follows its length, no beat
  * can hide from the points, and the thread's total is right to within one stratum. */
 static inline uint64_t weigh_short_wait(struct followed *thread, uint64_t length_ns,
-                                        uint64_t long_ns)
+                                        uint64_t stratum_ns)
 {
-    uint64_t stratum_ns = control.least_stratum_ns;
-    stratum_ns = long_ns > stratum_ns ? long_ns : stratum_ns;
     uint64_t weight_ns = 0;
     for (int points = 0; points < 4 && length_ns >= thread->to_point_ns; points++) {
         length_ns -= thread->to_point_ns;
@@ -91,8 +89,8 @@ static inline uint64_t weigh_short_wait(struct followed *thread, uint64_t length
         thread->stratum_ns = stratum_ns;
     }
     thread->to_point_ns -= length_ns;
-    if (control.estimated_below_ns < long_ns) {
-        control.estimated_below_ns = long_ns;
+    if (control.estimated_below_ns < stratum_ns) {
+        control.estimated_below_ns = stratum_ns;
     }
     return weight_ns;
 }

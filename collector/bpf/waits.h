@@ -39,9 +39,8 @@ struct waits_settings {
 /* In memory that both sides have mapped. */
 struct waits_control {
     /* The profiler writes these. */
-    uint64_t long_ns;          /* a wait of this length is always reported */
-    uint64_t least_stratum_ns; /* of shorter waits, for each sample; otherwise it is `long_ns` */
-    uint64_t enrolling;        /* the map of processes has entries */
+    uint64_t long_ns;   /* a wait of this length is always reported */
+    uint64_t enrolling; /* the map of processes has entries */
     /* The programs write these, and the profiler clears them. */
     uint64_t estimated_below_ns; /* the largest `long_ns` under which waits were sampled */
     uint64_t lost_ns;            /* in waits that could not be reported */

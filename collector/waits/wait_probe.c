@@ -150,7 +150,6 @@ void wait_probe_economise(struct wait_probe *probe)
         return;
     }
     probe->economises = true;
-    wait_probe_control(probe)->least_stratum_ns = 4 * SHORTEST_LONG_WAIT_NS;
     for (size_t i = 0; i < cpu_rings->count; i++) {
         struct bpf_test_run_opts run = {.sz = sizeof run,
                                         .flags = BPF_F_TEST_RUN_ON_CPU,

@@ -28,8 +28,8 @@ bool wait_probe_open_outputs(struct wait_probe *probe, const struct perf_event_a
 /* Follows the target's threads that are not followed yet, or a command from its exec. Call it
  * again if processes join the target other than by being started in it. */
 bool wait_probe_enrol(struct wait_probe *probe, struct error *err);
-/* For a target that does little but switch: times each switch in the resuming thread alone, and
- * takes a quarter as many samples of short waits. */
+/* Makes a switch cheaper, by timing it in the resuming thread alone. Waits that are still open
+ * at a cut then lack the scheduler's own frames. */
 void wait_probe_economise(struct wait_probe *probe);
 void wait_probe_stop(struct wait_probe *probe);
 
