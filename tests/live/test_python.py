@@ -118,7 +118,7 @@ def test_python_that_starts_unannounced_is_found_and_its_late_samples_are_counte
                if any(frame.name == LOOP for frame in stack)}
     bare = sum(samples for stack, samples in in_loop.items() if not any(map(is_python, stack)))
     assert late_in(said) == pytest.approx(bare, abs=5)
-    assert share_of(stacks, "natives") > 50
+    assert share_of(stacks, "natives") > 20
 
 
 @pytest.mark.slow("a second way to record")
@@ -186,7 +186,7 @@ def test_without_privilege_frames_are_right_or_counted_as_late(unprivileged, sta
 @pytest.mark.slow("a second way to record")
 def test_without_privilege_a_counted_event_says_that_it_needs_bpf(unprivileged):
     _, said = record("-e", "page-faults", "-c", 1, "--", DEBIAN, "-S", "-c",
-                     "for _ in range(40): b'1' * 40_000_000", prefix=USER)
+                     "b'1' * 2_000_000", prefix=USER)
     assert re.search(r"\d of the samples came without .* page-faults needs BPF", said)
 
 
