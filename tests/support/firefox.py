@@ -150,4 +150,5 @@ class Firefox:
         self.act("key", actions)
 
     def paste(self, text):
-        self.run("document.execCommand('insertText', false, arguments[0])", text)
+        self.run("""document.activeElement.setRangeText(arguments[0]);
+            document.activeElement.dispatchEvent(new Event("input"))""", text)

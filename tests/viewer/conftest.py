@@ -1,3 +1,6 @@
+import os
+from collections import Counter
+
 import pytest
 
 from support import browser, chromium, firefox, graphs
@@ -6,6 +9,21 @@ from support.product import run
 
 IN_FIREFOX = pytest.param(firefox, id="firefox", marks=[
     pytest.mark.slow("a second browser"), pytest.mark.unsanitized("Chromium's run covers that")])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Firefox runs every third test of each file, or with FIREFOX=all every test."""
+    if os.environ.get("FIREFOX") == "all":
+        return
+    seen, left_out = Counter(), set()
+    for item in items:
+        if hasattr(item, "callspec") and item.callspec.params.get("driver") is firefox:
+            if seen[item.path] % 3:
+                left_out.add(item)
+            seen[item.path] += 1
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(scope="session", params=[pytest.param(chromium, id="chromium"), IN_FIREFOX])

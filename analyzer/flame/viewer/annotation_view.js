@@ -110,7 +110,7 @@ function listing(annotation, entries, headings, partOf) {
     body.append(wideRow("part", clean(part)),
       ...listingRows(annotation, entries.filter((entry) => partOf(entry) === part)));
   }
-  const costs = annotation.calls > 0 ? ["Self", "Calls"] : ["Self"];
+  const costs = annotation.calls > 0 ? ["Self", "In calls"] : ["Self"];
   const head = html("tr", "", ...[...costs, ...headings].map((text) => html("th", "", text)));
   const section = html("section", "listing", html("table", "", html("thead", "", head), body));
   section.tabIndex = 0;
@@ -166,6 +166,6 @@ export function viewAnnotation(annotation) {
   linkListings(sections);
   const basis = `Shares are of its ${grouped(self)} own samples` +
     `${calls > 0 ? `, and of the ${grouped(calls)} in its calls,` : ""} in the whole recording.`;
-  const skid = instructions.length > 0 ? "A sample lands just after the costly instruction." : "";
+  const skid = instructions.length > 0 ? "Samples usually land after the costly instruction." : "";
   return [...sections, html("p", "faint", [basis, skid, ...notes.map(clean)].join(" "))];
 }

@@ -91,7 +91,7 @@ class RelativeView {
     const { children } = relatives.graph(ofCallers, NARROWEST_RELATIVE, DEEPEST_RELATIVE);
     const direct = scene.tree.profile.symbols
       .filter(({ id }) => directs[0][id] > 0 || directs[1][id] > 0)
-      .map((symbol) => ({ symbol, size: relatives.size(this.totalOf(symbol)) }))
+      .map((symbol) => ({ symbol, size: relatives.size(directs.map((side) => side[symbol.id])) }))
       .sort((one, other) => other.size - one.size);
     const section = html("section", title.toLowerCase(),
       html("h3", "", title, html("span", "faint", direct.length ? "nearest at the top" : "none")));

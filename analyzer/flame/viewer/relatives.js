@@ -32,6 +32,9 @@ function functionIds({ symbols }, aliases) {
   });
 }
 
+/** @type {WeakMap<import("./tree.js").Tree, Int32Array>} */
+const FUNCTION_IDS = new WeakMap();
+
 export class Relatives {
   /**
    * @param {import("./tree.js").Tree} tree
@@ -43,7 +46,8 @@ export class Relatives {
     const { starts, symbolPath } = profile;
     this.tree = tree;
     this.symbol = symbol;
-    this.ids = functionIds(profile, aliases);
+    this.ids = FUNCTION_IDS.get(tree) ?? functionIds(profile, aliases);
+    FUNCTION_IDS.set(tree, this.ids);
     this.subject = this.ids[symbol.id];
     /** @type {number[]} those that hold the function */
     this.rows = [];
@@ -102,13 +106,19 @@ export class Relatives {
     const split = (from, rows, depth) => {
       /** @type {Map<number, number[]>} */
       const groups = new Map();
+      // Neighbours mostly go the same way, so the latest group is kept at hand.
+      let [latest, group] = [-1, rows];
       const passed = from === subject ? subject : -1;
       for (const row of depth < deepest ? rows : []) {
         for (let at = cursors[row] + step; at >= firsts[row] && at < starts[row + 1]; at += step) {
           const id = ids[symbolPath[at]];
           if (id >= 0 && id !== passed) {
             cursors[row] = at;
-            (groups.get(id) ?? groups.set(id, []).get(id))?.push(row);
+            if (id !== latest) {
+              latest = id;
+              groups.set(id, group = groups.get(id) ?? []);
+            }
+            group.push(row);
             break;
           }
         }
