@@ -121,8 +121,9 @@ void diff_colours_start(struct diff_colours *diff_colours, const struct profile 
         .whole = {.samples_before = comparison->before.samples,
                   .samples_after = comparison->after.samples,
                   .total = {.before = 100, .after = 100, .margin = INFINITY},
-                  .time = {.change = comparison->times.cpu.change,
-                           .significant = comparison->times.cpu.significant}},
+                  /* That verdict is on busy time, and a root may hold idle time too. */
+                  .time.significant =
+                      comparison->times.cpu.significant && isnan(comparison->after.busy_percent)},
     };
     name_earlier_frames(diff_colours);
 

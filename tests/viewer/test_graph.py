@@ -206,6 +206,8 @@ def test_a_damaged_profile_leaves_the_picture_and_says_why(page):
     page.load(graph.resolve().as_uri())
     page.wait(lambda: page.run("return document.querySelector('#heading .warning')?.textContent"))
     assert page.bounds("#frames")["width"] > 1000
+    # Firefox logs the failure, though the page catches it.
+    assert all("ReadableStream" in error for error in page.errors())
 
 
 def test_a_stack_10000_deep_can_be_followed_to_its_end(page):

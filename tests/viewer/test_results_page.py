@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from support.experiments import pretend
+from support.graphs import Picture
+from support.made_profiles import Sample, write_stored
 from support.product import run
 
 pytestmark = pytest.mark.unsanitized("the unit tests cover the writing of the page")
@@ -39,3 +41,16 @@ def test_the_page_fits_a_phone_and_its_graphs_lead_back_to_it(page, index):
         page.wait(lambda: page.text("#masthead a") == "← Results")
         page.click_on(page.bounds("#masthead a"))
         page.wait(lambda: page.run("return location.href") == index)
+
+
+def test_a_step_s_diff_compares_the_time_for_each_request():
+    results = pretend(STEPS).results
+    for step in results["steps"]:
+        step["graph"] = f"graphs/{step['stem']}.svg"
+        write_stored("in.pb", [Sample(("app", "work"), weight=10**9, count=1000)], seconds=2)
+        run("flame", "in.pb", "-o", Path("out", step["graph"]))
+    Path("out/results.json").write_text(json.dumps(results))
+    steps = pretend(STEPS, "--resume").results["steps"]
+    before, after = (f"{0.5e6 / step['requests_per_second']:.3f} µs" for step in steps)
+    heading = " ".join(Picture(Path("out", steps[1]["diff"])).heading)
+    assert f"Whole CPU time for each request: {before} → {after}" in heading

@@ -62,6 +62,8 @@ def test_it_works_in_a_frame_that_may_not_change_its_address(page, shop_graph):
         page.wait(lambda: page.texts("#groups button"))
         page.run("document.querySelector('#groups button').click()")
         assert page.text("#matched").startswith("Matched")
+    # Firefox logs the refusal, though the page catches it.
+    assert all("Security Error" in error for error in page.errors())
 
 
 def test_arrows_move_enter_zooms_and_escape_goes_back(shop):

@@ -118,7 +118,8 @@ function plainFigures(scene, node) {
 function changeFigures(scene, changes, node) {
   const { tree } = scene;
   const { box, whole } = changeRows(scene, changes, node, selfSum(tree, node, tree.profile.weight));
-  const heading = html("th", "heading", "The function, by all its paths");
+  const heading = html("th", "heading",
+    `The function, by all its paths${scene.settings.partial ? " that this graph kept" : ""}`);
   heading.setAttribute("colspan", "4");
   return [
     ...box.map((cells) => figureRow(...cells)),
