@@ -1,7 +1,8 @@
 /* The input damages a sound heap, stack and set of registers. Its first byte picks a version of V8,
- * a processor and a rule for the sampled instruction. Each edit is then an address of two bytes, a
- * byte for how many bytes follow, and those. A length of 0 takes a sample, so the heap also changes
- * between samples. Whatever happens, the walk ends, and names are UTF-8. */
+ * a processor, a rule for the sampled instruction, and whether it has a position. Each edit is then
+ * an address of two bytes, a byte for how many bytes follow, and those. A length of 0 takes a
+ * sample, so the heap also changes between samples. Whatever happens, the walk ends, and names are
+ * UTF-8. */
 #include "model/base/unicode.h"
 #include "tests/support/made_v8.h"
 
@@ -54,6 +55,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         made_v8_new(v8_version_find(version[0], version[1]), data[0] & 4 ? "aarch64" : "x86_64");
     struct rule rule = rule_of(made->target.arch, data[0] >> 3);
     made->leaf_rule = &rule;
+    if (data[0] & 32) {
+        made_set(made, made->positions, 8, made_integer(0));
+    }
     for (size_t at = 1; at + 3 <= size && made->batch < SAMPLE_LIMIT;) {
         size_t address = (size_t)(data[at] << 8 | data[at + 1]) % (MADE_SIZE - V8_WORD);
         size_t length = data[at + 2] % (V8_WORD + 1);

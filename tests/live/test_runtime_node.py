@@ -82,6 +82,14 @@ def test_a_caller_stands_at_the_line_of_its_call(running, version, tier):
     assert_right(CALLS, exact_lines=True)
 
 
+@pytest.mark.slow("the tiers that a warm program leaves")
+@pytest.mark.parametrize("version", ["24", VERSIONS[-1]])
+def test_maglev_s_inlined_functions_are_in_order(running, version):
+    stacks = record(running(installed(version), "--no-turbofan", CALLS))
+    assert_right(CALLS)
+    assert share(stacks, "withExtraArguments") + share(stacks, "even") > 0
+
+
 @pytest.mark.slow("one more kind of thread")
 def test_a_worker_thread_has_its_own_functions(running):
     stacks = record(running(installed(), SHARES, "worker"))

@@ -28,6 +28,7 @@ struct made_v8 {
     uint64_t script;
     uint64_t holder;       /* of the optimised code */
     uint64_t optimisation; /* the address of its number */
+    uint64_t positions;    /* its table */
     uint64_t inner_name;
     bool gone;
     uint64_t batch;
@@ -197,14 +198,19 @@ static uint64_t made_optimised_code(struct made_v8 *made, uint64_t outer, uint64
 {
     const struct v8_version *version = &made->reader->heap.layout.version;
     uint64_t inlining[] = {made_position("outer", 0), 0};
-    uint64_t data[9] = {0};
-    data[version->literals_index] = made_array(made, MADE_ARRAY, &inner, 1, V8_WORD);
+    uint64_t literals[] = {inner, outer};
+    /* For when the table is emptied: a record of both frames, and its exit, at offset 26. */
+    uint64_t data[15] = {made_array(made, MADE_BYTES, "\16\0\4\4\1\0\2\0\0\1\0\0\0\0", 14, 1),
+                         [9] = made_integer(26), [14] = made_integer(26)};
+    memcpy(made->bytes + MADE_CODE + 64 + 8, (uint8_t[]){0xeb, 16}, 2); /* a jump there */
+    data[version->literals_index] = made_array(made, MADE_ARRAY, literals, 2, V8_WORD);
     data[version->function_index] = outer;
     data[version->inlinings_index] = made_array(made, MADE_BYTES, inlining, sizeof inlining, 1);
     uint64_t array = made_array(made, MADE_ARRAY, data, COUNT_OF(data), V8_WORD);
     made->optimisation = v8_address(array, 16 + V8_WORD * (version->function_index - 1));
     made->holder = MADE_CODE + V8_OBJECT_TAG;
-    return made_code(made, MADE_CODE, 11, array, made_positions(made, made_position("inner", 1)));
+    made->positions = made_positions(made, made_position("inner", 1));
+    return made_code(made, MADE_CODE, 11, array, made->positions);
 }
 
 /* Each frame takes 64 bytes, of which the last 16 are its record. Returns its frame pointer. */

@@ -51,6 +51,15 @@ static void replaced_code_is_unnamed_for_one_batch_and_then_has_its_new_name(voi
     made_v8_free(made);
 }
 
+static void code_without_positions_is_named_by_its_next_check(void **state)
+{
+    (void)state;
+    struct made_v8 *made = made_of(13, 6);
+    made_set(made, made->positions, 8, made_integer(0));
+    assert_sample(made, WHOLE);
+    made_v8_free(made);
+}
+
 static void code_that_has_just_gone_keeps_its_name(void **state)
 {
     (void)state;
@@ -102,6 +111,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_tier_is_named_in_old_and_new_layouts),
         cmocka_unit_test(replaced_code_is_unnamed_for_one_batch_and_then_has_its_new_name),
+        cmocka_unit_test(code_without_positions_is_named_by_its_next_check),
         cmocka_unit_test(code_that_has_just_gone_keeps_its_name),
         cmocka_unit_test(a_closure_that_became_another_names_nothing),
         cmocka_unit_test(a_string_of_pieces_is_joined_and_a_circle_of_them_ends),

@@ -6,8 +6,7 @@ enum {
     PREFIX_COUNT = 4, /* Wide and ExtraWide, and the same two for the debugger */
 };
 
-/* Seven bits to a byte, the lowest first. */
-static bool take_number(struct bytes *table, uint64_t *number)
+bool v8_take_number(struct bytes *table, uint64_t *number)
 {
     *number = 0;
     for (unsigned shift = 0; shift < 64 && table->size > 0; shift += 7) {
@@ -36,7 +35,7 @@ struct v8_position v8_position_find(const struct v8_layout *layout, struct bytes
     struct v8_position found = {table.size > 0 ? V8_AT_ENTRY : V8_NOWHERE, V8_NOWHERE, 0};
     int64_t next = -1;
     uint64_t packed = 0;
-    for (uint64_t code, source; take_number(&table, &code) && take_number(&table, &source);) {
+    for (uint64_t code, source; v8_take_number(&table, &code) && v8_take_number(&table, &source);) {
         next += (uint32_t)code >> layout->version.position_flag_bits;
         if (next > offset) {
             break;
@@ -65,7 +64,7 @@ bool v8_baseline_bytecode(const struct v8_layout *layout, struct bytes table, st
     /* The table has the length of the prologue, and then of the code for each bytecode. */
     uint64_t next = 0;
     *bytecode_offset = V8_NOWHERE;
-    for (uint64_t length; take_number(&table, &length);) {
+    for (uint64_t length; v8_take_number(&table, &length);) {
         if (code_offset < length) {
             return true;
         }

@@ -15,6 +15,9 @@ struct v8_position {
     int64_t offset;    /* in the code, from which on a table gives it */
 };
 
+/* Takes a number of seven bits to a byte, the lowest first, off the table. */
+bool v8_take_number(struct bytes *table, uint64_t *number);
+
 /* As V8 packs one into a word. */
 struct v8_position v8_position_of(uint64_t packed);
 

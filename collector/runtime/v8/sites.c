@@ -1,5 +1,6 @@
 #include "collector/runtime/v8/sites.h"
 
+#include "collector/runtime/v8/checkpoints.h"
 #include "collector/runtime/v8/function.h"
 #include "collector/runtime/v8/slow_paths.h"
 
@@ -10,7 +11,8 @@ enum {
     FRAME_LIMIT = 1 << 20,
     DEEPEST_INLINING = 64,
     INLINING_SIZE = 16, /* the position of the call, and then the number of a literal */
-    KEY_ADDRESS = -3,   /* in place of an offset in bytecode */
+    INLINED_COUNT_INDEX = 1,
+    KEY_ADDRESS = -3, /* in place of an offset in bytecode */
 };
 
 /* The result is good until the next call. */
@@ -71,7 +73,7 @@ static bool add_frame(struct v8_sites *sites, uint64_t function, int32_t charact
 }
 
 static bool add_bytecode_frame(struct v8_sites *sites, uint64_t function, uint64_t bytecode,
-                               int64_t offset)
+                               int64_t offset, bool inlined)
 {
     const struct v8_layout *layout = &sites->heap->layout;
     uint64_t table = v8_field(sites->heap, bytecode, layout->version.bytecode_positions);
@@ -79,10 +81,36 @@ static bool add_bytecode_frame(struct v8_sites *sites, uint64_t function, uint64
     if (offset != V8_UNKNOWN_OFFSET && v8_read_bytes(sites->heap, table, &sites->table)) {
         character = v8_position_find(layout, bytes_in(&sites->table), offset).character;
     }
-    return add_frame(sites, function, character, false);
+    return add_frame(sites, function, character, inlined);
 }
 
-static bool add_optimised_frames(struct v8_sites *sites, struct v8_code code, uint64_t address)
+/* For optimised code whose position table is empty. */
+static bool add_unlisted_frames(struct v8_sites *sites, struct v8_code code, uint64_t address,
+                                bool at_call)
+{
+    const struct v8_heap *heap = sites->heap;
+    struct v8_checkpoint checkpoint = {0};
+    uint64_t data = v8_field(heap, code.object, heap->layout.version.code_data);
+    if (heap->layout.version.major == V8_CHECKPOINT_VERSION
+            ? !v8_checkpoint_find(heap, sites->decode, code, address + at_call, at_call,
+                                  &checkpoint)
+            : v8_element(heap, data, INLINED_COUNT_INDEX) != 0) {
+        return false;
+    }
+    for (size_t i = checkpoint.count; i-- > 0;) {
+        uint64_t function = v8_as(heap, checkpoint.frames[i].function, heap->layout.function_type);
+        int64_t offset = checkpoint.frames[i].bytecode_offset;
+        if (!add_bytecode_frame(sites, function, v8_function_bytecode(heap, function), offset,
+                                i > 0)) {
+            return false;
+        }
+    }
+    return checkpoint.count > 0 ||
+           add_frame(sites, v8_optimised_function(heap, code), V8_NOWHERE, false);
+}
+
+static bool add_optimised_frames(struct v8_sites *sites, struct v8_code code, uint64_t address,
+                                 bool at_call)
 {
     const struct v8_heap *heap = sites->heap;
     const struct v8_version *version = &heap->layout.version;
@@ -90,6 +118,9 @@ static bool add_optimised_frames(struct v8_sites *sites, struct v8_code code, ui
     uint64_t data = v8_field(heap, code.object, version->code_data);
     if (!v8_read_bytes(heap, v8_field(heap, code.object, version->code_positions), &sites->table)) {
         return false;
+    }
+    if (sites->table.bytes.count == 0) {
+        return add_unlisted_frames(sites, code, address, at_call);
     }
     struct v8_position position =
         v8_position_in_code(heap, sites->decode, code, bytes_in(&sites->table), address);
@@ -138,7 +169,7 @@ struct v8_frames v8_sites_name_bytecode(struct v8_sites *sites, struct v8_hints 
     if (site->frame_count == 0 && occupant.is_present) {
         size_t first = sites->frames.count;
         keep_frames(sites, site, first,
-                    add_bytecode_frame(sites, occupant.function, hints.bytecode, offset));
+                    add_bytecode_frame(sites, occupant.function, hints.bytecode, offset, false));
     }
     return frames_of(sites, site);
 }
@@ -175,7 +206,8 @@ static struct v8_frames name_baseline(struct v8_sites *sites, struct v8_occupant
                                   has_offset ? site->bytecode_offset : V8_UNKNOWN_OFFSET);
 }
 
-struct v8_frames v8_sites_name_code(struct v8_sites *sites, uint64_t address, struct v8_hints hints)
+struct v8_frames v8_sites_name_code(struct v8_sites *sites, uint64_t address, bool at_call,
+                                    struct v8_hints hints)
 {
     struct v8_occupant occupant = v8_occupant_of_address(&sites->occupants, sites->heap, address);
     if (occupant.code.kind == V8_CODE_BASELINE) {
@@ -187,7 +219,8 @@ struct v8_frames v8_sites_name_code(struct v8_sites *sites, uint64_t address, st
     struct v8_site *site = site_at(sites, address, KEY_ADDRESS, occupant.identity);
     if (site->frame_count == 0 && occupant.is_present) {
         size_t first = sites->frames.count;
-        keep_frames(sites, site, first, add_optimised_frames(sites, occupant.code, address));
+        keep_frames(sites, site, first,
+                    add_optimised_frames(sites, occupant.code, address, at_call));
     }
     return frames_of(sites, site);
 }

@@ -40,7 +40,7 @@ enum {
 };
 
 /* These give no frames for what cannot be read, or may have changed since the sample. */
-struct v8_frames v8_sites_name_code(struct v8_sites *sites, uint64_t address,
+struct v8_frames v8_sites_name_code(struct v8_sites *sites, uint64_t address, bool at_call,
                                     struct v8_hints hints);
 struct v8_frames v8_sites_name_bytecode(struct v8_sites *sites, struct v8_hints hints,
                                         int64_t offset);

@@ -82,7 +82,8 @@ static bool add_code(const struct stepper *stepper, bool has_frame)
     uint64_t closure =
         v8_register(reader, stepper->step->walk, reader->processor->closure_register);
     struct v8_hints hints = has_frame ? hints_of(frame) : (struct v8_hints){.closure = closure};
-    return add_frames(stepper, v8_sites_name_code(&reader->sites, stepper->place.address, hints));
+    return add_frames(stepper, v8_sites_name_code(&reader->sites, stepper->place.address,
+                                                  stepper->step->walk->at_call, hints));
 }
 
 static enum guide_answer leave_frame(const struct stepper *stepper)
