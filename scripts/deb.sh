@@ -16,13 +16,15 @@ cd "$2"
 tree=debian/flamerig
 
 # A sysroot has no database of packages, but this machine's names each library's package as well.
-# Only the loader and libunwind's own part are named for the processor, and they add no package.
+# Only the loader and libunwind's own part are named for the processor.
 if [[ $machine != $(uname -m)-* ]]; then
     architecture=$(dpkg-architecture --host-type "$machine" --query DEB_HOST_ARCH 2>/dev/null)
     strip=$("${compiler[@]}" -print-prog-name=strip)
     sysroot=$("${compiler[@]}" -print-sysroot)
-    cat /var/lib/dpkg/info/*.shlibs >debian/shlibs.local
-    search=(--ignore-missing-info --warnings=0 "-l$sysroot"/{,usr/}lib/"$machine")
+    sed -e "s/^libunwind-$(uname -m) /libunwind-${machine%%-*} /" \
+        /var/lib/dpkg/info/*:"$(dpkg --print-architecture)".shlibs >debian/shlibs.local
+    printf '%s libc6\n' 'ld-linux-aarch64 1' 'ld-linux-x86-64 2' >>debian/shlibs.local
+    search=("-l$sysroot"/{,usr/}lib/"$machine")
 fi
 
 # The servers keep their debugging information: they are there to be profiled.

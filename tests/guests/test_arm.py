@@ -10,10 +10,10 @@ from support.product import fold, share
 from support.stack_kinds import is_whole
 
 URL = "http://127.0.0.1:8080/json"
-LOAD = f"""{{program}} --port 8080 & server=$!
-    trap 'kill $server; wait' EXIT
+LOAD = f"""{{program}} --port 8080 >&2 & server=$!
     until wget -q -O answer {URL}; do sleep 0.05; done
-    wrk -t 1 -c 8 -d 1 {URL} >load &"""
+    wrk -t 1 -c 8 -d 60 {URL} >&2 &
+    trap "kill $server $!; wait" EXIT"""
 
 
 @pytest.fixture(scope="module", params=["plain", "signed"])
@@ -48,7 +48,7 @@ def test_the_loaded_server_has_whole_stacks_from_the_kernel_to_its_start(guest, 
         guest.compile(first, *others, "-fno-omit-frame-pointer", '-DFLAMERIG_VERSION="0"',
                       name="server-fp")
     guest.run(f"""{LOAD.format(program=program)}
-        profile --unwind {unwind} -F 1999 --pid $server --children -d 0.8 -o server.folded""")
+        profile --unwind {unwind} -F 2999 --pid $server --children -d 0.5 -o server.folded""")
     assert json.loads((guest.share / "answer").read_text())
     stacks = fold(guest.share / "server.folded")
     print(f"{unwind}: {share(stacks, is_whole):.1f}% of {sum(stacks.values())}")
@@ -72,7 +72,7 @@ def test_doctor_and_a_recording_know_the_processor(guest):
     assert [checks[name]["status"] for name in ("perf-access", "clocksource", "vdso")] == ["ok"] * 3
     assert "cycles" in checks["perf-access"]["found"] and "tsc" not in json.dumps(checks["vdso"])
     model = "Arm implementer 0x00, part 0x051" if guest.signs else "Arm Neoverse N1"
-    assert model in guest.run("profile doctor split.svg").stdout
+    assert model in guest.run("profile doctor split.svg").stderr
     assert "cycles cannot see code that runs with interrupts off" in guest.said
 
 
@@ -89,7 +89,7 @@ def test_compare_finds_the_slower_command(guest):
 
 def test_softirqs_finds_the_network_under_load(guest):
     listed = guest.run(f"""{LOAD.format(program="./server")}
-        profile softirqs -d 0.5 --format json""").stdout
+        profile softirqs -d 0.1 --format json""").stdout
     assert "NET_RX" in json.dumps(json.loads(listed))
 
 

@@ -1,27 +1,30 @@
-"""Arm's other kernels and page sizes, with the static file, and the Debian package for Arm."""
+"""The static file for Arm, also on a newer kernel with larger pages, and the Debian package for Arm."""
 
-import json
+import shutil
 import subprocess
 
 import pytest
 
+from support.experiments import Experiment
 from support.guests import STEADY_CLOCK, Guest, make_build
-from support.product import ROOT, fold, share
+from support.product import fold, share
 from support.stack_kinds import KINDS, SOURCES
 
 TRIED = [kind for kind in KINDS
          if kind.program == "bfd-pie" and kind.argument in ("signal", "vdso", "threads")]
 
 
+def keep_only_the_static_file(guest):
+    shutil.copy(make_build("arm64", "static") / "static/profile", guest.share)
+    guest.run("rm -r /opt/flamerig/*/*; cp profile /opt/flamerig/bin")
+
+
 # Debian has no kernel with pages of 64 KiB.
-@pytest.fixture(scope="module", params=[("5.10", "arm64", 4096), ("6.12", "arm64-16k", 16384)],
-                ids=["5.10", "6.12-16k"])
-def guest(request):
-    kernel, flavour, page = request.param
-    static = make_build("arm64", "static").relative_to(ROOT) / "static/profile"
-    with Guest("arm64", kernel, flavour=flavour, cpus=1, qemu=STEADY_CLOCK) as booted:
-        booted.run(f"grep -m 1 'KernelPageSize: *{page // 1024} kB' /proc/self/smaps\n"
-                   f"rm -r /opt/flamerig/*/*; cp /src/{static} /opt/flamerig/bin")
+@pytest.fixture(scope="module")
+def guest():
+    with Guest("arm64", "6.12", flavour="arm64-16k", cpus=1, qemu=STEADY_CLOCK) as booted:
+        booted.run("grep -m 1 'KernelPageSize: *16 kB' /proc/self/smaps")
+        keep_only_the_static_file(booted)
         booted.compile(*SOURCES, name="subject")
         yield booted
 
@@ -34,16 +37,17 @@ def test_the_static_file_records_whole_stacks(guest, kind):
     assert share(stacks, kind.hot) > kind.hot_percent
 
 
-def test_the_static_file_runs_a_ladder_with_the_server_that_it_carries(guest):
-    (guest.share / "plan.ini").write_text(
-        "[experiment]\nmethod = runs\nrepeats = 1\nduration = 0.5\nconnections = 4\n"
-        "symbols = nf_hook_slow\n[step Rules]\nnetfilter = docker\n[step None]\nnetfilter = off\n")
-    guest.run("profile experiment plan.ini -o ladder", timeout=400)
-    results = json.loads((guest.share / "ladder/results.json").read_text())
-    assert [step["name"] for step in results["steps"]] == ["Rules", "None"]
-    for graph in (guest.share / "ladder").rglob("*.svg"):
-        print(graph)
-    print(json.dumps(results)[:3000])
+def test_the_static_file_runs_a_ladder_with_the_server_that_it_carries():
+    with Guest("arm64") as guest:
+        keep_only_the_static_file(guest)
+        (guest.share / "plan.ini").write_text(
+            "[experiment]\nrepeats = 1\nduration = 1\nconnections = 4\nsymbols = nf_hook_slow\n"
+            "[step Rules]\nnetfilter = docker\n[step None]\nnetfilter = off\n")
+        guest.run("profile experiment plan.ini -o ladder", timeout=400)
+        steps = Experiment(guest.share / "ladder").steps
+    assert [step["status"] for step in steps.values()] == ["ran", "ran"]
+    assert all(step["requests"] > 0 and step["errors"] == 0 for step in steps.values())
+    assert steps["Rules"]["shares"]["nf_hook_slow"] > steps["None"]["shares"]["nf_hook_slow"]
 
 
 def test_the_package_is_for_arm_and_names_its_libraries(tmp_path):

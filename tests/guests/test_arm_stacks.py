@@ -111,7 +111,7 @@ def test_a_rule_that_is_nonsense_cuts_the_stack_there(subjects):
 
 
 def test_go_on_the_system_stack_is_whole_or_marked(subjects):
-    """Before 1.21, Go keeps no link from that stack to the goroutine's."""
+    """Go 1.19 keeps no link to the goroutine's stack, and the kernel follows none downwards."""
     kind = next(kind for kind in KINDS if kind.name == "go-allocate")
     stacks = subjects.record(kind.program, kind.argument, kind.seconds)
     assert share(stacks, "runtime.systemstack") > kind.hot_percent

@@ -44,6 +44,8 @@ static const struct landmark {
     {RULE_OUTERMOST, 1 | 2 | 4 | 8, {EXACTLY(0xa8c103e1), ANY_BLR, MOV_X8(93), SVC}},
     /* The PLT's way into the loader, after stp x16, x30, [sp, #-16]!; then adrp x16 */
     {RULE_COMPACT, 2 | 4 | 8 | 16, {EXACTLY(0xa9bf7bf0), {0x90000010, 0x60ffffe0}}},
+    /* The start of glibc's side of that: stp x8, x9, [sp, #-208]! */
+    {RULE_COMPACT, 1, {ANY_HINT, EXACTLY(0xa9b327e8)}},
     /* glibc's makecontext returns to this, which resumes uc_link or exits */
     {RULE_OUTERMOST, 1 | 2 | 4 | 8, {ANY_HINT, MOV_X0_X19, ANY_CBNZ_X0, ANY_B_OR_BL}},
     /* Boost's make_fcontext: str x1, [x0, #0x98]; ret; then mov x0, #0; bl _exit */
