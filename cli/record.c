@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "collector/elf/debuginfod.h"
 #include "collector/host/clock.h"
+#include "collector/perf/target_name.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -144,6 +145,28 @@ static int save_last_of_series(struct recorder *recorder, struct series *series)
     return series->failed ? EXIT_ERROR : EXIT_DONE;
 }
 
+/* The service may not have started yet. The recording's time counts from when it has. */
+static bool await_name(struct record_request *request, struct error *err)
+{
+    const char *name = request->options.name;
+    uint64_t began_ns = clock_now_ns();
+    target_name_list(name, &request->pids);
+    if (request->pids.ids.count == 0) {
+        terminal_say("Waiting for a process named %s", name);
+    }
+    while (request->pids.ids.count == 0) {
+        if (interruption_has_come() || clock_now_ns() - began_ns >= request->duration_ns) {
+            error_set(err, "no process is named %s", name);
+            return error_remedy(err, "For the names: ps -e");
+        }
+        nanosleep(&(struct timespec){.tv_nsec = (long)REDRAW_NS}, NULL);
+        target_name_list(name, &request->pids);
+    }
+    request->options.pids = request->pids.ids.items;
+    request->options.pid_count = request->pids.ids.count;
+    return true;
+}
+
 static int record(struct record_request *request)
 {
     struct error err;
@@ -154,7 +177,8 @@ static int record(struct record_request *request)
         return terminal_fail(&err);
     }
     interruption_catch_unless_ignored();
-    struct recorder *recorder = recorder_start(&request->options, &err);
+    bool is_there = !request->options.name || await_name(request, &err);
+    struct recorder *recorder = is_there ? recorder_start(&request->options, &err) : NULL;
     if (!recorder) {
         return terminal_fail(&err);
     }
@@ -182,6 +206,7 @@ static int run(const struct arguments *arguments)
 
 static const struct flag flags[] = {
     {"pid", 'p', "PID...", "processes to sample, with the threads and children that they start"},
+    {"name", 0, "NAME", "processes whose command is NAME, and those of that name that start later"},
     {"children", 0, NULL, "with --pid, also the descendants that already run"},
     {"cpu", 'C', "LIST", "sample these CPUs whole, or with another target only these"},
     {"all", 'a', NULL, "sample every CPU whole"},
@@ -213,7 +238,7 @@ static const struct flag flags[] = {
 
 const struct verb record_verb = {
     .name = "",
-    .usage = "--pid PID... | --cpu LIST | --all | --cgroup PATH [OPTION...]\n"
+    .usage = "--pid PID... | --name NAME | --cpu LIST | --all | --cgroup PATH [OPTION...]\n"
              "[OPTION...] -- COMMAND [ARG...]\n"
              "VERB [OPTION...]",
     .summary = "Sample kernel and user stacks, and draw them as a flame graph",

@@ -10,14 +10,14 @@ enum {
     MOST_LABELS = 20 /* Pyroscope takes 30, with ours and its own */
 };
 
-static char *service_of(const struct record_options *options, const struct arguments *arguments)
+static char *service_of(const struct record_options *options)
 {
     struct thread_status status;
     if (options->command) {
         return string_copy(basename(options->command[0]));
     }
-    if (arguments_has(arguments, "name")) {
-        return string_copy(arguments_string(arguments, "name", NULL));
+    if (options->name) {
+        return string_copy(options->name);
     }
     for (size_t i = 0; i < options->pid_count; i++) {
         if (procfs_status(options->pids[i], &status) && status.name[0]) {
@@ -47,7 +47,7 @@ bool record_push_parse(struct record_push *push, struct record_options *options,
         return error_remedy(err, "Give at most %d.", MOST_LABELS);
     }
     push->url = arguments_string(arguments, "push", NULL);
-    push->service = push->url ? service_of(options, arguments) : NULL;
+    push->service = push->url ? service_of(options) : NULL;
     options->tells_services = push->url && !push->service;
     return true;
 }

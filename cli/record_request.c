@@ -4,6 +4,8 @@
 #include "cli/time_words.h"
 #include "collector/perf/copy_size.h"
 
+#include <string.h>
+
 static const double LONGEST_SECONDS = 1e9;
 
 static size_t count_words(char *const *words)
@@ -56,27 +58,33 @@ static bool read_target(struct record_request *request, const struct arguments *
     options->cpus = &request->cpus;
     options->cgroup = arguments_string(arguments, "cgroup", NULL);
     options->command = count_words(arguments->after_dashes) ? arguments->after_dashes : NULL;
-    int targets = (options->pid_count > 0) + (options->cgroup != NULL) +
+    options->name = arguments_string(arguments, "name", NULL);
+    if (options->name && (!*options->name || strchr(options->name, '/'))) {
+        error_set(err, "--name cannot be \"%s\"", options->name);
+        return error_remedy(err,
+                            "Give a command's name without its directory, as `ps -e` shows it.");
+    }
+    int targets = (options->name != NULL) + (options->pid_count > 0) + (options->cgroup != NULL) +
                   (options->command != NULL) + arguments_has(arguments, "all");
     if (targets > 1) {
-        error_set(err, "more than one of --pid, --all, --cgroup and a command");
+        error_set(err, "more than one of --pid, --name, --all, --cgroup and a command");
         return error_remedy(err, "Choose one. To set how long it is sampled, use -d SECONDS.");
     }
     if (targets == 0 && !cpus) {
         error_set(err, "nothing to profile");
-        return error_remedy(err,
-                            "Give --pid PID..., --cpu LIST, --all, --cgroup PATH or -- COMMAND.\n"
-                            "For the rest: profile --help");
+        return error_remedy(
+            err, "Give --pid PID..., --name NAME, --cpu LIST, --all, --cgroup PATH or -- COMMAND.\n"
+                 "For the rest: profile --help");
     }
     options->children = arguments_has(arguments, "children");
-    if (options->children && options->pid_count == 0) {
+    if (options->children && options->pid_count == 0 && !options->name) {
         error_set(err, "--children goes with --pid");
         return error_remedy(err, "Leave it out: every other target includes its children.");
     }
-    options->target = options->pid_count ? TARGET_PIDS
-                      : options->cgroup  ? TARGET_CGROUP
-                      : options->command ? TARGET_COMMAND
-                                         : TARGET_CPUS;
+    options->target = options->pid_count || options->name ? TARGET_PIDS
+                      : options->cgroup                   ? TARGET_CGROUP
+                      : options->command                  ? TARGET_COMMAND
+                                                          : TARGET_CPUS;
     return true;
 }
 

@@ -141,4 +141,5 @@ void series_write(struct series *series, struct recorder *recorder)
     }
     series_files_forget(&series->files, expired);
     recording_free(recording);
+    recorder_let_go(recorder);
 }

@@ -15,6 +15,7 @@
 #include "collector/perf/probe.h"
 #include "collector/perf/ring_merge.h"
 #include "collector/perf/switch_cost.h"
+#include "collector/perf/target_name.h"
 #include "collector/perf/target_title.h"
 #include "collector/recording.h"
 #include "collector/runtime/python/capture.h"
@@ -206,16 +207,12 @@ static void drain_if_filling(void *context)
 
 /* Reads names and mappings now, in case the processes are gone by their first sample. A thread
  * that is asleep may never give a sample, so its wait starts here. */
-static void add_running_threads(struct recorder *recorder)
+static void add_threads_of(struct recorder *recorder, const struct id_list *pids)
 {
     bool by_pid = recorder->target.kind == TARGET_PIDS;
-    struct id_list pids = {0};
     struct id_list tids = {0};
-    if (by_pid || recorder->waits) {
-        target_list_processes(&recorder->target, &pids);
-    }
-    for (size_t i = 0; i < pids.ids.count; i++) {
-        procfs_threads(pids.ids.items[i], &tids);
+    for (size_t i = 0; i < pids->ids.count; i++) {
+        procfs_threads(pids->ids.items[i], &tids);
     }
     for (size_t i = 0; i < tids.ids.count; i++) {
         struct thread_status status;
@@ -230,6 +227,15 @@ static void add_running_threads(struct recorder *recorder)
         }
     }
     id_list_release(&tids);
+}
+
+static void add_running_threads(struct recorder *recorder)
+{
+    struct id_list pids = {0};
+    if (recorder->target.kind == TARGET_PIDS || recorder->waits) {
+        target_list_processes(&recorder->target, &pids);
+    }
+    add_threads_of(recorder, &pids);
     id_list_release(&pids);
 }
 
@@ -464,11 +470,25 @@ static void follow_privileged_execs(struct recorder *recorder)
     id_list_release(&denied);
 }
 
+static void follow_name(struct recorder *recorder)
+{
+    struct id_list found = {0};
+    recorder->events.meanwhile = NULL;
+    target_name_follow(&recorder->target, &found, &recorder->warnings);
+    for (size_t i = 0; i < found.ids.count; i++) {
+        report_exec(recorder, found.ids.items[i]);
+    }
+    add_threads_of(recorder, &found);
+    recorder->events.meanwhile = drain_if_filling;
+    id_list_release(&found);
+}
+
 static void catch_up(struct recorder *recorder)
 {
     drain(recorder);
     attach_late_threads(recorder);
     follow_privileged_execs(recorder);
+    follow_name(recorder);
     if (recorder->waits) {
         wait_recorder_catch_up(recorder->waits);
     }
@@ -639,6 +659,11 @@ struct recording *recorder_cut(struct recorder *recorder)
                                 ? recording->account.lost_records
                                 : recording->coverage.lost_samples;
     return recording;
+}
+
+void recorder_let_go(struct recorder *recorder)
+{
+    stack_builder_let_go(recorder->builder, recorder->drained_ns);
 }
 
 struct profile *recorder_take(struct recorder *recorder, struct error *err)

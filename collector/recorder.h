@@ -37,5 +37,9 @@ struct profile *recorder_take(struct recorder *recorder, struct error *err);
  * while it records the next. recording.h has the second half. */
 struct recording *recorder_cut(struct recorder *recorder) NEVER_NULL;
 
+/* Lets go of the files that only the intervals so far needed. Call it straight after a cut, once
+ * that has been named or copied to a child process. */
+void recorder_let_go(struct recorder *recorder);
+
 /* Ends a command that still runs. Returns the status that it failed with by itself, or 0. */
 int recorder_finish_command(struct recorder *recorder);

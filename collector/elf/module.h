@@ -42,7 +42,7 @@ struct module {
     struct dwarf_view *debug_frame;
 };
 
-/* Counts from 0, in the order of opening. */
+/* Counts from 0, in the order of opening. The id of one that was let go is used again. */
 uint32_t module_id(const struct module *module);
 const char *module_path(const struct module *module);
 /* Code in no ELF file, such as a JIT compiler's. */

@@ -28,6 +28,7 @@ struct module_set {
     enum module_source source;
     bool other_kernel;
     ARRAY(struct module *) modules;
+    ARRAY(uint32_t) free_ids; /* of modules that were let go, which have no path */
     struct pair_set keys;
     ARRAY(struct module *) keyed; /* by the number of a key; NULL once forgotten */
     size_t held_files;
@@ -61,6 +62,7 @@ void module_set_free(struct module_set *set)
     roots_release(&set->roots);
     pair_set_release(&set->keys);
     free(set->keyed.items);
+    free(set->free_ids.items);
     free(set->modules.items);
     free(set);
 }
@@ -82,13 +84,17 @@ bool module_set_is_full(const struct module_set *set)
 
 static struct module *add_module(struct module_set *set, enum module_kind kind, const char *path)
 {
-    struct module *module = memory_new(1, sizeof *module);
-    *module = (struct module){.id = (uint32_t)set->modules.count,
+    if (set->free_ids.count == 0) {
+        ARRAY_PUSH(set->free_ids, (uint32_t)set->modules.count);
+        ARRAY_PUSH(set->modules, memory_new(1, sizeof(struct module)));
+    }
+    uint32_t id = set->free_ids.items[--set->free_ids.count];
+    struct module *module = set->modules.items[id];
+    *module = (struct module){.id = id,
                               .kind = kind,
                               .source = set->source,
                               .roots = &set->roots,
                               .path = string_copy(path)};
-    ARRAY_PUSH(set->modules, module);
     return module;
 }
 
@@ -105,6 +111,49 @@ static void set_key(struct module_set *set, enum key_kind kind, uint64_t key, st
         ARRAY_PUSH(set->keyed, module);
     }
     set->keyed.items[id] = module;
+}
+
+size_t module_set_count(const struct module_set *set)
+{
+    return set->modules.count;
+}
+
+static void keep_keys(struct module_set *set, const bool *used)
+{
+    struct pair_set keys = set->keys;
+    size_t count = set->keyed.count;
+    set->keys = (struct pair_set){0};
+    set->keyed.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct module *module = set->keyed.items[i];
+        struct pair key = keys.pairs.items[i];
+        if (module && used[module->id] &&
+            (key.first != KEY_PROCESS_CODE || used[(uint32_t)key.second])) {
+            set_key(set, (enum key_kind)key.first, key.second, module);
+        }
+    }
+    pair_set_release(&keys);
+}
+
+void module_set_keep_only(struct module_set *set, const bool *used)
+{
+    keep_keys(set, used);
+    for (uint32_t id = 0; id < set->modules.count; id++) {
+        struct module *module = set->modules.items[id];
+        if (!used[id] && module->path) {
+            set->held_files -= module->kind == MODULE_FILE && module->file.image.start;
+            set->held_maps -= module->process == module && module->jit.held >= 0;
+            module_release(module);
+            *module = (struct module){.id = id, .roots = &set->roots};
+            ARRAY_PUSH(set->free_ids, id);
+        }
+    }
+}
+
+void module_set_keep_roots_of(struct module_set *set, const pid_t *pids, size_t count)
+{
+    set->last_pid = 0;
+    roots_keep_only(&set->roots, pids, count);
 }
 
 void module_set_end_process(struct module_set *set, pid_t pid)

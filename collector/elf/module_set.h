@@ -28,6 +28,13 @@ struct module *module_set_get(const struct module_set *set, uint32_t id);
 /* Call on exit and exec: anonymous code that is later mapped under this pid is another module. */
 void module_set_end_process(struct module_set *set, pid_t pid);
 
+/* Every id is below this. */
+size_t module_set_count(const struct module_set *set);
+/* Lets go of each module whose id is not `used`, with its files. Whoever keeps anything by module
+ * must forget those first. */
+void module_set_keep_only(struct module_set *set, const bool *used);
+void module_set_keep_roots_of(struct module_set *set, const pid_t *pids, size_t count);
+
 /* Says that the processes ran under a kernel that may not be ours. */
 void module_set_mark_other_kernel(struct module_set *set);
 

@@ -83,6 +83,19 @@ uint64_t roots_enter(struct roots *roots, pid_t pid)
     return oldest->id;
 }
 
+void roots_keep_only(struct roots *roots, const pid_t *pids, size_t count)
+{
+    uint64_t before = roots->clock;
+    for (size_t i = 0; before > 0 && i < count; i++) {
+        roots_enter(roots, pids[i]);
+    }
+    for (size_t i = 0; i < ROOT_LIMIT; i++) {
+        if (roots->others[i].used <= before) {
+            release_root(&roots->others[i]);
+        }
+    }
+}
+
 int roots_directory(const struct roots *roots, uint64_t id)
 {
     if (id == roots->own.id) {

@@ -28,5 +28,7 @@ void roots_release(struct roots *roots);
 
 /* Remembers the process's root and gives its id, or 0 if the process is gone or not ours. */
 uint64_t roots_enter(struct roots *roots, pid_t pid);
+/* Lets go of the roots that none of these processes is in, and so of their mounts. */
+void roots_keep_only(struct roots *roots, const pid_t *pids, size_t count);
 /* The root's directory, or -1 if it is not held. */
 int roots_directory(const struct roots *roots, uint64_t id);

@@ -17,6 +17,7 @@ struct record_options {
     enum target_kind target;
     const pid_t *pids;
     size_t pid_count;
+    const char *name;            /* with `pids`: also the processes of this name that start later */
     bool children;               /* with the descendants of `pids` that already run */
     const struct cpu_list *cpus; /* NULL for all; with another kind of target, narrows it */
     const char *cgroup;

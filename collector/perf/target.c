@@ -77,8 +77,10 @@ static bool check_procfs(struct target *target, struct warnings *warnings, struc
 bool target_construct(struct target *target, const struct record_options *options,
                       struct warnings *warnings, struct error *err)
 {
-    *target =
-        (struct target){.kind = options->target, .cgroup = -1, .with_children = options->children};
+    *target = (struct target){.kind = options->target,
+                              .name = options->name,
+                              .cgroup = -1,
+                              .with_children = options->children};
     if (!check_procfs(target, warnings, err)) {
         return false;
     }
@@ -336,8 +338,7 @@ void target_catch_up(struct target *target, struct id_list *late_pids)
     target->in_flight.ids.count = 0;
 }
 
-/* Attaches to a process, and to those of its descendants that no record has told of. */
-static void attach_family(struct target *target, pid_t pid, struct id_list *regained,
+void target_attach_family(struct target *target, pid_t pid, struct id_list *attached,
                           struct id_list *denied)
 {
     struct event_set *events = target->events;
@@ -352,7 +353,7 @@ static void attach_family(struct target *target, pid_t pid, struct id_list *rega
         size_t first = events->attachments.count;
         if (attach_process(target, member, &seen)) {
             event_set_enable(events, first, events->attachments.count, true);
-            ARRAY_PUSH(regained->ids, member);
+            ARRAY_PUSH(attached->ids, member);
         } else if (errno != ESRCH) {
             event_set_close(events, first, events->attachments.count);
             ARRAY_PUSH(denied->ids, member);
@@ -387,7 +388,7 @@ void target_regain(struct target *target, struct id_list *regained, struct id_li
         if (leader && leader->pid == pid && leader->exited_ns + 2 * SECOND_NS > clock_now_ns() &&
             leader->exited_ns && procfs_usage(pid, &usage) && !usage.exiting) {
             leader->exited_ns = 0;
-            attach_family(target, pid, regained, denied);
+            target_attach_family(target, pid, regained, denied);
         }
     }
     target->departed.ids.count = 0;

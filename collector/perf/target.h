@@ -7,11 +7,22 @@
 #include "collector/perf/record_options.h"
 #include "collector/perf/target_threads.h"
 
+/* How the last look for the processes of a name went. */
+struct name_search {
+    uint64_t last_ns;
+    uint64_t pause_ns;
+    uint64_t exits; /* the target's, at that time */
+    bool found_none;
+    bool was_denied; /* at any time */
+};
+
 struct target {
     enum target_kind kind;
     struct event_set *events;
     struct target_threads threads; /* empty for CPUs and for a cgroup */
     struct id_list pids;           /* those asked for that are running, or the command */
+    const char *name;              /* of the processes to follow as they come, or NULL */
+    struct name_search name_search;
     struct command command;
     char *cgroup_directory;
     int cgroup;
@@ -66,6 +77,10 @@ bool target_admits(struct target *target, const struct perf_record *record);
  * Appends the new processes among them: their execs and mappings so far may have left no records.
  */
 void target_catch_up(struct target *target, struct id_list *late_pids);
+/* Attaches to a process, and to those of its descendants that no record has told of. Appends each
+ * to `attached` or to `denied`. */
+void target_attach_family(struct target *target, pid_t pid, struct id_list *attached,
+                          struct id_list *denied);
 /* An exec that changes a process's privileges ends its events, with an exit record. Finds such
  * processes, and attaches again. Appends them to `regained`, with the children that they have
  * started since, or to `denied`. */

@@ -29,7 +29,7 @@ bool target_is_alive(struct target *target, uint64_t now_ns)
     if (target->kind == TARGET_COMMAND) {
         return command_is_running(&target->command);
     }
-    if (target->kind == TARGET_CPUS) {
+    if (target->kind == TARGET_CPUS || target->name) {
         return true;
     }
     /* An exit record can be lost, so /proc has the last word. */

@@ -43,7 +43,9 @@ void target_title(const struct target *target, struct text *title)
 {
     const struct cpu_rings *cpu_rings = target->events->cpu_rings;
     bool every_cpu = cpu_rings->sampled.cpus.count == cpu_rings->count;
-    if (target->kind == TARGET_PIDS) {
+    if (target->name) {
+        text_add_format(title, "processes named %s", target->name);
+    } else if (target->kind == TARGET_PIDS) {
         add_names(title, &target->pids);
         add_pids(title, &target->pids);
     } else if (target->kind == TARGET_COMMAND) {

@@ -78,6 +78,13 @@ static uint32_t held_by(struct runtimes *runtimes, struct module *module)
     return *held & ~SEARCHED;
 }
 
+void runtimes_keep_only(struct runtimes *runtimes, const bool *used)
+{
+    for (size_t id = 0; id < runtimes->held.count; id++) {
+        runtimes->held.items[id] = used[id] ? runtimes->held.items[id] : 0;
+    }
+}
+
 static ssize_t read_nothing(void *context, uint64_t address, void *bytes, size_t size)
 {
     (void)context, (void)address, (void)bytes, (void)size;

@@ -23,6 +23,8 @@ struct process_runtimes;
 
 /* Free every process's runtimes first. */
 void runtimes_release(struct runtimes *runtimes);
+/* Forgets the modules whose ids are not `used`. */
+void runtimes_keep_only(struct runtimes *runtimes, const bool *used);
 /* Call before each batch of records. Returns in how many nanoseconds it wants the next call, or
  * UINT64_MAX. */
 uint64_t runtimes_begin_batch(struct runtimes *runtimes);

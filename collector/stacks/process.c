@@ -15,7 +15,7 @@ void process_table_construct(struct process_table *table, struct module_set *mod
     *table = (struct process_table){.modules = modules, .live = live};
 }
 
-static void unmap_all(struct process *process)
+void process_unmap(struct process *process)
 {
     address_space_release(&process->space);
     moved_text_release(&process->moved_text);
@@ -32,7 +32,7 @@ static void leave_process(struct thread *thread)
         thread->process->live_count--;
     }
     if (thread->process && --thread->process->thread_count == 0) {
-        unmap_all(thread->process);
+        process_unmap(thread->process);
         free(thread->process);
     }
     thread->process = NULL;
@@ -255,7 +255,7 @@ static void follow_name(struct process_table *table, const struct perf_record *r
     thread_set_name(thread, record->name.name);
     if (record->name.exec) {
         module_set_end_process(table->modules, record->pid);
-        unmap_all(thread->process);
+        process_unmap(thread->process);
         thread->process->mapped = true;
         thread->just_executed = true;
         /* Another thread's exec ends the leader, and takes over its id. */

@@ -62,6 +62,8 @@ struct thread *process_table_thread(struct process_table *table, pid_t pid, pid_
 /* Call before using the thread's name or mappings. Fills in from /proc what no record has given. */
 void process_table_complete(struct process_table *table, struct thread *thread);
 
+/* Drops its mappings, and what was known of its runtimes. */
+void process_unmap(struct process *process);
 void thread_set_name(struct thread *thread, const char *name);
 
 /* Follows a map, name, fork or exit record. */

@@ -1,6 +1,7 @@
 #include "collector/stacks/stack_builder.h"
 
 #include "collector/host/clock.h"
+#include "collector/stacks/module_sweep.h"
 #include "collector/stacks/page_toucher.h"
 #include "collector/stacks/precise_leaf.h"
 #include "collector/stacks/sample_stack.h"
@@ -351,6 +352,30 @@ struct profile *stack_builder_take(struct stack_builder *builder, uint64_t end_n
     struct profile *profile = stack_builder_name(builder, &tally);
     tally_release(&tally);
     return profile;
+}
+
+void stack_builder_let_go(struct stack_builder *builder, uint64_t now_ns)
+{
+    const struct stack_builder_options *options = &builder->options;
+    bool *used = module_sweep_mark(&builder->processes, now_ns);
+    /* Waits that are still open have brought their stacks along. */
+    const struct raw_stacks *stacks = &builder->tally.stacks;
+    for (uint32_t stack = 1; stack <= raw_stacks_count(stacks); stack++) {
+        uint32_t id = raw_stacks_leaf(stacks, (struct raw_stack){stack}).kind & ~RAW_INTERPRETER;
+        if (id < module_set_count(options->modules)) {
+            module_sweep_keep(module_set_get(options->modules, id), used);
+        }
+    }
+    unwinder_keep_only(options->unwinder, used);
+    if (options->runtimes) {
+        runtimes_keep_only(options->runtimes, used);
+    }
+    precise_leaves_release(&builder->precise_leaves);
+    builder->precise_leaves = (struct precise_leaves){0};
+    symbolizer_free(builder->symbolizer);
+    builder->symbolizer = symbolizer_new(options->modules);
+    module_set_keep_only(options->modules, used);
+    free(used);
 }
 
 void stack_builder_start_at(struct stack_builder *builder, uint64_t start_ns)

@@ -40,6 +40,10 @@ struct profile *stack_builder_take(struct stack_builder *builder, uint64_t end_n
 void stack_builder_cut(struct stack_builder *builder, uint64_t end_ns, struct tally *tally);
 struct profile *stack_builder_name(const struct stack_builder *builder, const struct tally *tally);
 
+/* Lets go of the files and namespaces that no process uses any more. Call it after a cut, once that
+ * has been named or copied to a child process. */
+void stack_builder_let_go(struct stack_builder *builder, uint64_t now_ns);
+
 /* Without this, time starts at the first sample. */
 void stack_builder_start_at(struct stack_builder *builder, uint64_t start_ns);
 const struct process_table *stack_builder_processes(const struct stack_builder *builder);

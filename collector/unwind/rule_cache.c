@@ -20,6 +20,32 @@ void rule_cache_release(struct rule_cache *cache)
     hash_index_release(&cache->index);
 }
 
+void rule_cache_keep_only(struct rule_cache *cache, const bool *used)
+{
+    bool forgets = false;
+    for (size_t id = 0; id < cache->tables.count; id++) {
+        if (!used[id] && cache->tables.items[id]) {
+            tables_free(cache->tables.items[id]);
+            cache->tables.items[id] = NULL;
+            forgets = true;
+        }
+    }
+    size_t count = forgets ? cache->sites.count : 0;
+    if (forgets) {
+        cache->sites.count = 0;
+        hash_index_release(&cache->index);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct site site = cache->sites.items[i];
+        if (used[module_id(site.module)]) {
+            hash_index_add(&cache->index, hash_pair((uintptr_t)site.module, site.address),
+                           cache->sites.count);
+            cache->sites.items[cache->sites.count++] = site;
+        }
+    }
+    cache->mapping = NULL;
+}
+
 void rule_cache_tick(struct rule_cache *cache)
 {
     cache->clock++;

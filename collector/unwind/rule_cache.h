@@ -31,6 +31,8 @@ struct rule_cache {
 };
 
 void rule_cache_release(struct rule_cache *cache);
+/* Forgets the modules whose ids are not `used`. */
+void rule_cache_keep_only(struct rule_cache *cache, const bool *used);
 
 /* Call before each walk. */
 void rule_cache_tick(struct rule_cache *cache);

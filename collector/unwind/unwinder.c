@@ -34,6 +34,11 @@ void unwinder_free(struct unwinder *unwinder)
     }
 }
 
+void unwinder_keep_only(struct unwinder *unwinder, const bool *used)
+{
+    rule_cache_keep_only(&unwinder->cache, used);
+}
+
 const struct arch *unwinder_arch(const struct unwinder *unwinder)
 {
     return unwinder->cache.arch;

@@ -12,6 +12,8 @@ struct unwinder;
 struct unwinder *unwinder_new(const struct arch *arch, struct error *err);
 void unwinder_free(struct unwinder *unwinder);
 const struct arch *unwinder_arch(const struct unwinder *unwinder);
+/* Forgets the modules whose ids are not `used`. */
+void unwinder_keep_only(struct unwinder *unwinder, const bool *used);
 
 /* For tests: from now on, libunwind takes every step that .eh_frame covers. */
 void unwinder_become_reference(struct unwinder *unwinder);

@@ -119,6 +119,8 @@ void thread_times_end_thread(struct thread_times *times, struct thread_time *thr
 
 void thread_times_cut(struct thread_times *times, uint64_t end_ns, struct tally *tally)
 {
+    /* Its module may be let go after the cut. */
+    frame_pointer_search_release(&times->search);
     for (size_t i = 0; i < times->by_slot.count; i++) {
         struct thread_time *thread = &times->by_slot.items[i];
         if (thread->waiting) {

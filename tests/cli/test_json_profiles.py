@@ -1,4 +1,4 @@
-"""speedscope's JSON, V8's .cpuprofile and the Firefox Profiler's JSON; and formats that are refused.
+"""speedscope's JSON, V8's .cpuprofile and the Firefox Profiler's JSON; and refused formats.
 
 test_formats.py has the stacks that each sample in fixtures/formats/json gives.
 """

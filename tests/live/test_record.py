@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from support import measure, servers
+from support import servers
 from support.access import PARANOIA, needs_root, seeing
 from support.product import PROFILE, fold, run, share
 from support.recording import (finish, fixture, samples_taken, samples_were_lost, start_recording,
-                               summary)
+                               summary, wait_for_work)
 
 SPLIT = fixture("split")
 # A ring lasts a second, so a busy machine loses nothing.
@@ -27,11 +27,6 @@ needs_sampling = pytest.mark.skipif(os.geteuid() != 0 and PARANOIA > 2,
 def in_order(stack, *names):
     rest = iter(stack)
     return all(name in rest for name in names)
-
-
-def wait_for_work(pid, seconds):
-    before = measure.cpu_seconds_of([pid])
-    servers.wait_until(lambda: measure.cpu_seconds_of([pid]) > before + seconds, "it has worked")
 
 
 @needs_root

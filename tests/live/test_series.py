@@ -1,16 +1,18 @@
-"""The files of --every: --keep, a failed write, and reading a span of them."""
+"""Long recordings: --name, --keep, a failed write, letting go, and reading a span of files."""
 
 import os
 import re
+import shutil
 import socket
+import subprocess
 import time
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from support.product import fold, run, run_json
-from support.recording import finish, fixture, start_recording
+from support.product import PROFILE, fold, run, run_json, share
+from support.recording import finish, fixture, start_recording, wait_for_work
 from support.servers import wait_until
 
 SPLIT = fixture("split")
@@ -44,6 +46,44 @@ def test_a_failed_write_costs_its_interval_and_is_said_once(start):
     said = finish(profiler, status=2)
     assert said.count("Recording goes on") == 1
     assert re.search(r"\d+ of \d+ intervals could not be written", said)
+
+
+def test_name_waits_for_a_service_and_follows_it_through_restarts(start):
+    name = f"service-{os.getpid()}-of-a-long-name"
+    shutil.copy(SPLIT, name)
+    profiler = start(PROFILE, "--name", name, "-d", 0, "-o", "p.pb.gz", stderr=subprocess.PIPE)
+    profiler.said = profiler.stderr.readline().decode()
+    assert "Waiting for a process" in profiler.said
+    start(SPLIT, 60)
+    pids = set()
+    for _ in range(3):
+        service = start(f"./{name}", 60)
+        wait_for_work(service.pid, 0.6)
+        service.kill()
+        pids.add(service.pid)
+    profiler.terminate()
+    finish(profiler)
+    for pid in pids:
+        stacks = fold("p.pb.gz", "--thread", pid)
+        assert sum(stacks.values()) > 100 and share(stacks, "main") > 90
+    assert {stack[0] for stack in fold("p.pb.gz")} == {name[:15]}
+
+
+def test_a_program_is_let_go_after_its_interval_and_later_ones_keep_their_own_names(start):
+    script = f"""for i in 1 2 3 4; do
+        cp {SPLIT} gone; ./gone 0.1; rm gone; cp {fixture('bushy')} gone; ./gone 0.1; rm gone
+        done; touch ended; exec sleep 60"""
+    profiler = start_recording(start, "--every", 0.1, "-o", "p.pb.gz", "--", "sh", "-c", script)
+    wait_until(Path("ended").exists, "the programs have run")
+    wait_until(lambda: "gone" not in Path(f"/proc/{profiler.pid}/maps").read_text(),
+               "their files are let go")
+    profiler.terminate()
+    finish(profiler)
+    stacks = {stack: count for stack, count in fold(".").items() if stack[0] == "gone"}
+    of_split, of_bushy = {"sixty", "thirty", "ten"}, {"north", "east", "south", "west"}
+    assert share(stacks, lambda stack: bool(of_split & set(stack))) > 10
+    assert share(stacks, lambda stack: bool(of_bushy & set(stack))) > 10
+    assert share(stacks, "main") > 80
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 from support import product
+from support.measure import cpu_seconds_of
 from support.product import PROGRAMS, run_json
 from support.servers import wait_until
 
@@ -46,6 +47,11 @@ def finish(profiler, status=0):
     profiler.said += profiler.communicate(timeout=120)[1].decode()
     assert profiler.returncode == status, profiler.said
     return profiler.said
+
+
+def wait_for_work(pid, seconds):
+    before = cpu_seconds_of([pid])
+    wait_until(lambda: cpu_seconds_of([pid]) > before + seconds, "it has worked")
 
 
 def wait_asleep(pid, threads=1):
