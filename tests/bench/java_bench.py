@@ -76,7 +76,8 @@ def compare_with_pointers():
         with loaded_service(*flags) as service:
             run("--pid", service.pid, "-d", SECONDS, "-o", OUTPUT)
         serving = {stack: count for stack, count in fold(OUTPUT).items() if "HTTP" in stack[0]}
-        rows.append([" ".join(flags) or "none", *(f"{share(serving, name):.1f}%" for name in names)])
+        rows.append([" ".join(flags) or "none",
+                     *(f"{share(serving, name):.1f}%" for name in names)])
     measure.table("Shares of a Java service's thread (goal: within 3 points of each other)",
                   ["Flags", *names], rows)
 
