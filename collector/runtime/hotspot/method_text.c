@@ -29,22 +29,14 @@ static bool add_constant(const struct vm *vm, uint64_t pool, uint64_t index, str
            add_symbol(vm, target_word(vm->target->memory, slot), text);
 }
 
-static bool is_hex_or_x(char byte)
-{
-    return is_hex_digit(byte) || byte == 'x';
-}
-
-/* The JVM ends the name of a lambda's class with numbers that differ from run to run: "+0x7f2c",
- * or "/1834" in old versions, and before those a count. No Java name starts with a digit. */
+/* The name of a lambda's class ends with numbers that differ from run to run: a count, an address,
+ * or both, as in "Shop$$Lambda$14+0x7f2c". */
 static struct span without_run_numbers(struct span name)
 {
     struct span rest = name;
-    struct span number = span_take_last(&rest, is_hex_or_x);
-    if (number.length == 0 || !is_digit(*number.bytes) ||
-        !(span_drop_suffix(&rest, "+") || span_drop_suffix(&rest, "/"))) {
-        return name;
-    }
-    name = rest;
+    span_take_last(&rest, is_hex_digit);
+    name = span_drop_suffix(&rest, "+0x") ? rest : name;
+    rest = name;
     span_take_last(&rest, is_digit);
     return span_ends(rest, "$$Lambda$") ? (struct span){rest.bytes, rest.length - 1} : name;
 }
