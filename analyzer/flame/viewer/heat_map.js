@@ -108,7 +108,7 @@ export class HeatMap {
     const subject = search.active ? "the matches" : settings.offCpu ? "time that is not idle" :
       "samples";
     byId("time-hint").textContent = to === Infinity ?
-      `The stronger the colour, the more of ${subject}. Drag to choose a time` :
+      `Colour shows ${subject}. Drag to choose a time` :
       choiceText([from, to], this.lanes.length, settings);
   }
 
