@@ -91,6 +91,7 @@ def compare_costs(service):
         f"Its throughput while sampled, in {PAIRS:,} pairs of windows (goal: within 3%)",
         ["Recorder", "Change", "95% interval"],
         [row("Flamerig at 999 Hz", change_under(service.pid, (*ours(), 0))),
+         row("The same with --native", change_under(service.pid, (*ours(), 0, "--native"))),
          row("Without BPF, at its usual rate", change_under(service.pid, usual_rate))])
 
 
