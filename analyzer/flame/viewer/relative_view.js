@@ -8,8 +8,8 @@ import { percent } from "./text.js";
 /** @typedef {import("./profile.js").NamedSymbol} NamedSymbol */
 /** @typedef {import("./relatives.js").Relative} Relative */
 
-const NARROWEST_RELATIVE = 0.005;
-const DEEPEST_RELATIVE = 64;
+const NARROWEST_RELATIVE = 0.01;
+const DEEPEST_RELATIVE = 32;
 const MOST_LISTED = 40;
 
 /** One of the two. */
@@ -55,15 +55,16 @@ class RelativeView {
     const share = sharesText(scene, weights, symbol);
     // In a diff, one changed frame would colour all beyond it, so the colour is of all paths.
     const total = this.totalOf(symbol);
-    const box = html("div", "relative", this.paint(symbol, total),
-      html("span", "", symbol.functionName), " ", html("b", "", share));
+    const box = html("div", "relative", this.paint(symbol, total));
+    const part = relatives.size(weights) / relatives.size(relatives.weights);
+    if (part >= 0.06) {
+      const hasRoom = part >= (scene.settings.diff ? 0.4 : 0.25);
+      box.append(html("span", "", symbol.functionName), " ", hasRoom ? html("b", "", share) : "");
+    }
     const elsewhere = relatives.size(total) > relatives.size(weights);
     box.title = `${symbol.functionName}\n${share} of the profile` +
       (elsewhere ? ` here, and ${sharesText(scene, total, symbol)} by all paths` : "");
     box.addEventListener("click", () => this.choose(symbol));
-    const part = relatives.size(weights) / relatives.size(relatives.weights);
-    box.classList.toggle("unlabelled", part < 0.06);
-    box.classList.toggle("name-only", part < (scene.settings.diff ? 0.4 : 0.25));
     const branch = html("div", "branch", box,
       ...children.map((each) => this.branch(each, weights)));
     branch.style.width = `${(100 * relatives.size(weights)) / relatives.size(parent)}%`;
