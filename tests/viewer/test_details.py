@@ -72,7 +72,7 @@ def test_without_the_table_the_panel_leaves_the_graph_its_width(page, shop_graph
 def test_in_a_diff_relatives_have_both_shares_and_no_borrowed_frames(page):
     page.open(draw("main;work 600 0\nmain;wrap;work 0 500\nmain;rest 400 500\n"), "?fn=work")
     assert page.text("#details-share") == "60.00% → 50.00%"
-    assert page.texts("#details .callers tbody tr") == ["main 60.00% 50.00%", "wrap 0.00% 50.00%"]
+    assert page.texts("#details .callers tbody tr") == ["main 60.00% 0.00%", "wrap 0.00% 50.00%"]
 
 
 def entry(line, text, own=0, **more):

@@ -79,7 +79,7 @@ class RelativeView {
     button.title = symbol.functionName;
     button.addEventListener("click", () => this.choose(symbol));
     const direct = this.counts.directs.map((side) => side[symbol.id]);
-    const figures = scene.settings.diff ? sharesText(scene, total, symbol).split(" \u2192 ") : [
+    const figures = scene.settings.diff ? sharesText(scene, direct, symbol).split(" \u2192 ") : [
       sharesText(scene, total, symbol), sharesText(scene, direct, symbol),
       percent(total[0] / relatives.weights[0])];
     return html("tr", "", html("td", "", this.paint(symbol, total), button),
