@@ -1,4 +1,4 @@
-"""The static file for Arm, also on a newer kernel with larger pages, and the Debian package for Arm."""
+"""The static file for Arm, also on a newer kernel with larger pages, and the Debian package."""
 
 import shutil
 import subprocess
