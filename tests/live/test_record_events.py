@@ -69,6 +69,7 @@ def test_threads_and_children_inherit_tracepoints_and_uprobes(record):
 
 
 @needs_uprobes
+@pytest.mark.slow("one of several variants")
 def test_a_uprobe_in_a_running_process_counts_that_process_alone(start):
     shutil.copy(CALLS, "my calls")
     ours, other = (start("./my calls", 100, 1, 1, "wait", stdin=subprocess.PIPE,
@@ -84,6 +85,7 @@ def test_a_uprobe_in_a_running_process_counts_that_process_alone(start):
 
 
 @needs_uprobes
+@pytest.mark.slow("defines two probes")
 def test_a_killed_recording_leaves_its_probe_only_until_the_next(start):
     waiting = start(CALLS, 1, 1, 1, "wait", stdin=subprocess.PIPE)
     killed = start_recording(start, "-e", f"uprobe:{CALLS}:once", "--pid", waiting.pid)
@@ -117,6 +119,7 @@ def test_a_uprobe_by_frame_pointers_has_its_caller_once(record):
 
 
 @needs_tracepoints
+@pytest.mark.slow("records twice")
 def test_a_period_takes_every_nth_and_warns_of_lockstep(record):
     assert "in step with a loop" not in record("-e", SYSCALL, "-c", 101, "--", CALLS, 2020).stderr
     profile = summary()
@@ -125,6 +128,7 @@ def test_a_period_takes_every_nth_and_warns_of_lockstep(record):
     assert "-c 101 seldom" in run("-e", SYSCALL, "-c", 100, "--", CALLS, 500).stderr
 
 
+@pytest.mark.slow("takes 50,000 samples")
 def test_every_page_fault_is_counted_once_though_the_stack_copy_shrinks(record):
     record("-e", "page-faults:u", "-c", 1, "--", fixture("faults"))
     found = rows("profile.svg", "--symbol=seldom", "--symbol=often")
@@ -149,6 +153,7 @@ def test_each_event_has_a_column_and_a_total(record):
 
 
 @needs_uprobes
+@pytest.mark.slow("defines three probes")
 def test_an_event_that_never_comes_has_a_total_of_zero_or_is_an_error_alone():
     never = f"uprobe:{CALLS}:never"
     said = run("-e", never, "-e", f"uprobe:{CALLS}:once", "--", CALLS, 10).stdout
@@ -179,6 +184,7 @@ def test_instructions_for_each_cycle():
 
 
 @pytest.mark.unsanitized("ASan must be the first library")
+@pytest.mark.slow("needs enough ticks of user time")
 def test_cycles_of_user_mode_alone_still_give_cpu_time():
     run("-e", "cycles:u", "--", fixture("split"), 0.4, prefix=WITH_CYCLES)
     before = run_json("diff", "profile.svg", "profile.svg")["before"]
@@ -186,6 +192,7 @@ def test_cycles_of_user_mode_alone_still_give_cpu_time():
 
 
 @needs_root
+@pytest.mark.slow("copies 3 GB")
 def test_events_in_different_modes_do_not_lend_each_other_their_time():
     copy = ("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=3000")
     said = run("-e", "cpu-clock,cpu-clock:u", "--", "sh", "-c", '"$0" 0.1; "$@"', fixture("split"),
