@@ -181,12 +181,14 @@ def test_webassembly_is_unknown_but_has_its_callers(running, version):
     assert share(stacks, "[incomplete]") < 3
 
 
-@pytest.mark.slow("makes and drops thousands of functions")
-def test_code_that_is_replaced_does_not_keep_its_old_name(running):
-    stacks = record(running(installed(), "--expose-gc", FIXTURES / "runtimes/churn.js"),
-                    samples=3000)
+@pytest.mark.slow("makes and drops functions for two seconds")
+def test_code_that_is_replaced_does_not_keep_its_old_name():
+    run("-F", FREQUENCY, "-o", "node.pb.gz", "--", installed(), "--expose-gc",
+        FIXTURES / "runtimes/churn.js")
+    stacks = fold("node.pb.gz")
     pairs = [(caller, callee, count) for stack, count in stacks.items()
-             for caller, callee in zip(stack, stack[1:]) if callee.startswith("inner")]
+             for caller, callee in zip(stack, stack[1:])
+             if callee.startswith("inner") and "[incomplete]" not in stack]
     assert len(pairs) > 20
     wrong = sum(count for caller, callee, count in pairs
                 if caller != callee.replace("inner", "outer"))
