@@ -479,6 +479,10 @@ static void follow_name(struct recorder *recorder)
         report_exec(recorder, found.ids.items[i]);
     }
     add_threads_of(recorder, &found);
+    struct error err;
+    if (found.ids.count > 0 && recorder->waits && !wait_recorder_enrol(recorder->waits, &err)) {
+        ARRAY_PUSH(recorder->warnings.list, err);
+    }
     recorder->events.meanwhile = drain_if_filling;
     id_list_release(&found);
 }

@@ -54,6 +54,21 @@ static void close_ended(struct target *target)
     }
 }
 
+static void renew_pids(struct target *target, const struct id_list *found)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < target->pids.ids.count; i++) {
+        pid_t pid = target->pids.ids.items[i];
+        if (is_followed(target, pid) && !id_list_has(found, pid)) {
+            target->pids.ids.items[kept++] = pid;
+        }
+    }
+    target->pids.ids.count = kept;
+    for (size_t i = 0; i < found->ids.count; i++) {
+        ARRAY_PUSH(target->pids.ids, found->ids.items[i]);
+    }
+}
+
 /* Looks more often while a process that it follows has lately exited, as at a restart. */
 static bool is_due(struct target *target, uint64_t now_ns)
 {
@@ -87,6 +102,7 @@ void target_name_follow(struct target *target, struct id_list *found, struct war
     }
     if (found->ids.count > 0) {
         close_ended(target);
+        renew_pids(target, found);
     }
     target->name_search = (struct name_search){
         .last_ns = clock_now_ns(),

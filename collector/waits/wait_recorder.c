@@ -134,7 +134,12 @@ bool wait_recorder_start(struct wait_recorder *waits, struct stack_builder *buil
         error_from_errno(err, "cannot open the events through which BPF reports waits");
         return error_remedy(err, "They take CAP_PERFMON, and a descriptor for a moment.");
     }
-    return !probe || wait_probe_enrol(probe, err);
+    return wait_recorder_enrol(waits, err);
+}
+
+bool wait_recorder_enrol(struct wait_recorder *waits, struct error *err)
+{
+    return !waits->reported.probe || wait_probe_enrol(waits->reported.probe, err);
 }
 
 void wait_recorder_add_thread(struct wait_recorder *waits, pid_t tid,

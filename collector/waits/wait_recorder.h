@@ -21,6 +21,8 @@ const struct wait_probe *wait_recorder_probe(const struct wait_recorder *waits);
 /* Call it once the target is attached to, and just before it is started. */
 bool wait_recorder_start(struct wait_recorder *waits, struct stack_builder *builder,
                          uint32_t stack_copy, struct error *err);
+/* Call when processes have joined the target other than by being started in it. */
+bool wait_recorder_enrol(struct wait_recorder *waits, struct error *err);
 /* A thread that was there before the start. Without BPF, call it before any record of the thread.
  */
 void wait_recorder_add_thread(struct wait_recorder *waits, pid_t tid,

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from support.access import needs_root
 from support.product import PROFILE, fold, run, run_json, share
 from support.recording import finish, fixture, start_recording, wait_for_work
 from support.servers import wait_until
@@ -67,6 +68,20 @@ def test_name_waits_for_a_service_and_follows_it_through_restarts(start):
         stacks = fold("p.pb.gz", "--thread", pid)
         assert sum(stacks.values()) > 100 and share(stacks, "main") > 90
     assert {stack[0] for stack in fold("p.pb.gz")} == {name[:15]}
+
+
+@needs_root
+def test_name_follows_a_services_waits_through_a_restart(start):
+    name = f"nap-{os.getpid()}"
+    shutil.copy(shutil.which("sleep"), name)
+    first = start(f"./{name}", 60)
+    profiler = start_recording(start, "--name", name, "--off-cpu", "-d", 0, "-o", "p.pb.gz")
+    first.kill()
+    second = start(f"./{name}", 60)
+    time.sleep(1.5)
+    profiler.terminate()
+    finish(profiler)
+    assert sum(fold("p.pb.gz", "--thread", second.pid).values()) > 200_000
 
 
 def test_a_program_is_let_go_after_its_interval_and_later_ones_keep_their_own_names(start):
