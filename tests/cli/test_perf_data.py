@@ -206,8 +206,8 @@ def test_a_vdso_without_a_build_id_has_names_only_under_our_kernel(ours):
 
 @pytest.mark.parametrize("contents, cause", [
     (b"2ELIFREP" + bytes(200), "big-endian"),
-    (piped(feature(6, "aarch64"), sample(10, more=bytes(16)), fields=FIELDS | REGISTERS | STACK),
-     "cannot unwind stacks that were recorded on aarch64"),
+    (piped(feature(6, "riscv64"), sample(10, more=bytes(16)), fields=FIELDS | REGISTERS | STACK),
+     "cannot unwind stacks that were recorded on riscv64"),
     (piped(START, sample(10).replace(struct.pack("<Q", USER_CONTEXT),
                                      struct.pack("<Q", DEFERRED_CONTEXT))), "deferred call chains"),
 ], ids=["big-endian", "another processor", "deferred"])

@@ -163,7 +163,7 @@ def test_a_mistake_on_the_command_line(arguments, words):
     assert words in refusal(*arguments)
 
 
-@pytest.mark.parametrize("word", ["--wall", "--call", "--full"])
+@pytest.mark.parametrize("word", ["--hall", "--call", "--full"])
 def test_another_word_is_not_taken_for_all(word):
     assert "--all" not in refusal(word, "--", "true")
 
