@@ -73,7 +73,9 @@ static void compose_lines(struct heading *heading, const struct picture *picture
     add_line(heading, "subtitle", "", picture->options.subtitle);
     for (int side = 0; side < picture->side_count; side++) {
         struct text line = {0};
-        provenance_line(picture->sides[side], &line);
+        if (!picture->options.no_embed) {
+            provenance_line(picture->sides[side], &line);
+        }
         add_line(heading, "subtitle", side_lead(picture, side), text_string(&line));
         text_truncate(&line, 0);
         trust_line(picture->sides[side], &line);

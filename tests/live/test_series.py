@@ -116,6 +116,7 @@ def test_a_directory_is_the_sum_of_its_profiles_and_tells_its_host_and_time(seri
     line = (f"Recorded on {socket.gethostname()} from "
             f"{datetime.fromtimestamp(files[0]['start']):%F %T}")
     assert line in run("report", directory).stderr and line in run("flame", directory).stdout
+    assert "Recorded on" not in run("flame", directory, "--no-embed").stdout
     assert "with role=test" in run("report", directory).stderr
 
 
