@@ -14,7 +14,7 @@ def main():
             profile = summary()
             rows.append([f"{seconds} s at {frequency:,} Hz", profile["samples"],
                          profile["quality"]["lost"], peak_mib])
-    measure.table("Longer and faster (goals: under 1.5 times the memory and 64 MiB; none lost)",
+    measure.table("Longer and faster",
                   ["", "Samples", "Lost", "Peak MiB", "Times the first"],
                   [[*row, row[-1] / rows[0][-1]] for row in rows])
 

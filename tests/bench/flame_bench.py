@@ -11,8 +11,6 @@ from pathlib import Path
 from support import many_stacks, measure
 from support.product import PROFILE
 
-SPEED_GOAL = 20
-GROWTH_GOAL = 12
 STACKS = 100_000
 PERL = measure.peer("flamegraph.pl")
 # One run of flamegraph.pl takes longer than all of ours together.
@@ -39,10 +37,10 @@ def main(directory):
                       large.peak_mib, perl and perl.peak_mib])
         growth.append([shape, small.cpu_seconds, large.cpu_seconds,
                        large.cpu_seconds / small.cpu_seconds])
-    measure.table(f"`flame` on {STACKS:,} distinct stacks (goal: {SPEED_GOAL} times flamegraph.pl)",
+    measure.table(f"`flame` on {STACKS:,} distinct stacks",
                   ["Stacks", "Input MB", "Our CPU s", "flamegraph.pl's", "Times as fast",
                    "Our peak MiB", "flamegraph.pl's"], speed)
-    measure.table(f"Ten times the stacks (goal: at most {GROWTH_GOAL} times the time)",
+    measure.table("Ten times the stacks",
                   ["Stacks", f"CPU s for {STACKS // 10:,}", f"For {STACKS:,}", "Ratio"], growth)
 
 

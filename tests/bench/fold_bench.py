@@ -12,7 +12,6 @@ from support import measure
 from support.product import PROFILE
 
 MEGABYTES = 100
-GOAL = 40
 WORDS = "read write parse send poll queue lock hash copy alloc free header socket timer".split()
 
 
@@ -78,9 +77,9 @@ def main():
                     usage[key] and usage[key].peak_mib] for key, title in titles.items()])
     speed = measure.ratio(usage["perl"] and usage["perl"].cpu_seconds, usage["ours"].cpu_seconds)
     growth = usage["ours"].peak_mib / usage["quarter"].peak_mib
-    measure.table("Folding, against its goals", ["", "Measured", "Goal"],
-                  [["Times as fast as stackcollapse-perf.pl", speed, f"{GOAL} or more"],
-                   ["Peak memory for four times the text", growth, "near 1"]])
+    measure.table("Folding, in ratios", ["", "Ratio"],
+                  [["Times as fast as stackcollapse-perf.pl", speed],
+                   ["Peak memory for four times the text", growth]])
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def version_row(name):
 
 
 def compare_versions():
-    measure.table("Java's stacks (goal: 97% right, under 0.5% wrong, and 95% of a large program)",
+    measure.table("Java's stacks",
                   ["Java", "60/30/10", "Right", "Wrong", "Every call: right", "wrong",
                    "javac: whole"], [version_row(name) for name in ("path", *VERSIONS)])
 
@@ -78,7 +78,7 @@ def compare_with_pointers():
         serving = {stack: count for stack, count in fold(OUTPUT).items() if "HTTP" in stack[0]}
         rows.append([" ".join(flags) or "none",
                      *(f"{share(serving, name):.1f}%" for name in names)])
-    measure.table("Shares of a Java service's thread (goal: within 3 points of each other)",
+    measure.table("Shares of a Java service's thread",
                   ["Flags", *names], rows)
 
 
@@ -92,7 +92,7 @@ def compare_costs():
         change = change_under(service.pid, (*command, 0))
     measure.table(f"Our CPU time for {SECONDS} s of a Java service at 999 Hz",
                   ["Recording", "CPU s"], used.items())
-    measure.table(f"Its throughput, in {PAIRS:,} pairs of windows (goal: within 3%)",
+    measure.table(f"Its throughput, in {PAIRS:,} pairs of windows",
                   ["Recorder", "Change", "95% interval"], [row("Flamerig at 999 Hz", change)])
 
 

@@ -51,7 +51,7 @@ def version_row(name, node):
 
 
 def compare_versions():
-    measure.table("node's stacks (goal: 97% right, under 0.5% wrong, and 95% of a large program)",
+    measure.table("node's stacks",
                   ["node", "60/30/10", "Right", "Wrong", "Short calls: right", "wrong",
                    "tsc: whole"],
                   [version_row(name, node_of(name)) for name in ("path", *VERSIONS)])
@@ -68,7 +68,7 @@ def compare_costs(service):
                   [[name, used.cpu_seconds, used.cpu_seconds / usage["--native"].cpu_seconds]
                    for name, used in usage.items()])
     measure.table(
-        f"Its throughput while sampled, in {PAIRS:,} pairs of windows (goal: within 3%)",
+        f"Its throughput while sampled, in {PAIRS:,} pairs of windows",
         ["Recorder", "Change", "95% interval"],
         [row("Flamerig at 999 Hz", change_under(service.pid, (*command, "-d", 0)))])
 

@@ -80,7 +80,7 @@ def main():
         dwarf, bare = (recorders.PERF and change_under(worker, recorders.perf(server, *options))
                        for options in (("-B", "--call-graph", "dwarf"), ("-B",)))
     measure.table(
-        f"nginx's throughput while sampled, in {PAIRS:,} pairs of windows (goal: within 1%)",
+        f"nginx's throughput while sampled, in {PAIRS:,} pairs of windows",
         ["Recorder", "Change", "95% interval"],
         [row("Flamerig", ours), row("perf record --call-graph dwarf", dwarf),
          row("perf record, no stacks at all", bare),

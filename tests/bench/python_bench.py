@@ -64,7 +64,7 @@ def version_row(name, python):
 def compare_versions():
     builds = {"Debian's": DEBIAN, "Debian's libpython": pythons.build_on_libpython("."),
               **{version: pythons.python_of(version) for version in pythons.VERSIONS}}
-    measure.table("Python's stacks (goal: 99% right, under 0.5% wrong, and 95% of a large program)",
+    measure.table("Python's stacks",
                   ["Python", "60/30/10", "Right", "Mixed: right", "wrong", "Without BPF: right",
                    "wrong", "pydoc: whole"], [version_row(*build) for build in builds.items()])
 
@@ -82,13 +82,13 @@ def compare_costs(service):
         "Flamerig without BPF": lambda: measure.run(*ours(*WITHOUT_BPF), SECONDS),
         "py-spy --nonblocking": PY_SPY and py_spy}, min(3, measure.REPEATS))
     seconds = {name: used and used.cpu_seconds for name, used in usage.items()}
-    measure.table(f"{SECONDS} s of a Python service at 999 Hz (goal: a tenth of py-spy's CPU time)",
+    measure.table(f"{SECONDS} s of a Python service at 999 Hz",
                   ["Recorder", "CPU s", "Of py-spy's"],
                   [[name, used, measure.ratio(used, seconds["py-spy --nonblocking"])]
                    for name, used in seconds.items()])
     usual_rate = (*WITHOUT_BPF, PROFILE, "--pid", service.pid, "-d", 0)
     measure.table(
-        f"Its throughput while sampled, in {PAIRS:,} pairs of windows (goal: within 3%)",
+        f"Its throughput while sampled, in {PAIRS:,} pairs of windows",
         ["Recorder", "Change", "95% interval"],
         [row("Flamerig at 999 Hz", change_under(service.pid, (*ours(), 0))),
          row("The same with --native", change_under(service.pid, (*ours(), 0, "--native"))),

@@ -56,8 +56,7 @@ def main():
     ways = {OURS: ours, "perf record, perf script": script, "The same and the Perl scripts": drawn,
             "perf record, samply import": imported}
     measure.table(
-        "Recording nginx for 10 s (goals: a sixth of perf script's way, a third of samply's, "
-        "under 1% of the target, done in 0.2 s, 64 MiB)",
+        "Recording nginx for 10 s",
         ["", "CPU s", "Times ours", "While sampling, % of target's CPU", "Seconds to finish",
          "Peak MiB"], [row(name, recordings, our_seconds) for name, recordings in ways.items()])
     totals = {key: sum(profile["quality"][key] for profile in profiles)

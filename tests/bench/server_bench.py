@@ -17,7 +17,6 @@ from pathlib import Path
 
 from support import measure, servers
 
-GOAL = 0.8
 SECONDS = 2
 ROUNDS = 2 * measure.REPEATS
 CONNECTIONS = 256
@@ -76,7 +75,7 @@ def main():
         for server in filter(None, (ours, nginx)):
             warm_up(server)
         rows = [[name, *compare(ours, nginx, options)] for name, options in LOADS.items()]
-    measure.table(f"The server's CPU time for each request (goal: at most {GOAL} of nginx's)",
+    measure.table("The server's CPU time for each request",
                   ["Load", "Our requests/s", "Our µs", "nginx's requests/s", "nginx's µs",
                    "Ratio", "Its quartiles"], rows)
 

@@ -13,8 +13,6 @@ from support import browser, chromium, many_stacks, measure
 from support.product import PROFILE
 
 STACKS = 100_000
-OPEN_GOAL_MS = 1000
-ACTION_GOAL_MS = 100
 
 STOPWATCH = """
 const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
@@ -78,12 +76,11 @@ def main(page, directory):
         sizes.append([shape, input_size / 1e6, graph_size / 1e6, graph_size / input_size])
         rounds[shape] = [one_round(page, graph) for _ in range(measure.REPEATS)]
     for part, awaited in enumerate(("the graph", "the table too")):
-        rows = [[action, OPEN_GOAL_MS if action == "Open" else ACTION_GOAL_MS,
-                 *(measure.median([waits[action][part] for waits in rounds[shape]])
-                   for shape in rounds)]
+        rows = [[action, *(measure.median([waits[action][part] for waits in rounds[shape]])
+                           for shape in rounds)]
                 for action in rounds[shape][0]]
         measure.table(f"Milliseconds until Chromium shows {awaited}, on {STACKS:,} distinct stacks",
-                      ["Action", "Goal: under", *(f"{shape} stacks" for shape in rounds)], rows)
+                      ["Action", *(f"{shape} stacks" for shape in rounds)], rows)
     measure.table("The graph's size", ["Stacks", "Folded MB", "SVG MB", "Ratio"], sizes)
 
 
