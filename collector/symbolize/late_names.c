@@ -118,6 +118,7 @@ void late_names_add(struct profile *profile)
 {
     struct late_names late = {.modules = module_set_new(MODULES_RECORDED),
                               .of_frame = memory_new(profile->frames.count, sizeof *late.of_frame)};
+    ARRAY_RESERVE(late.frames.frames, profile->frames.count);
     late.symbolizer = symbolizer_new(late.modules);
     name_frames(&late, profile);
     uint32_t *named = name_stacks(&late, profile);

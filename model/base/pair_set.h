@@ -19,7 +19,7 @@ static inline bool pair_set_find(const struct pair_set *set, uint64_t first, uin
                                  uint32_t *id)
 {
     struct hash_probe probe = hash_probe_start(hash_pair(first, second));
-    while (hash_index_next(&set->index, &probe, id)) {
+    while (set->pairs.items && hash_index_next(&set->index, &probe, id)) {
         if (set->pairs.items[*id].first == first && set->pairs.items[*id].second == second) {
             return true;
         }
