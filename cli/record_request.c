@@ -4,6 +4,8 @@
 #include "cli/time_words.h"
 #include "collector/perf/copy_size.h"
 
+#include <libgen.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const double LONGEST_SECONDS = 1e9;
@@ -181,6 +183,10 @@ bool record_request_parse(struct record_request *request, const struct arguments
     }
     request->duration_ns = duration > 0 ? (uint64_t)(duration * 1e9) : UINT64_MAX;
     request->every_ns = (uint64_t)(every * 1e9);
+    if (request->every_ns) {
+        request->output_copy = string_copy(request->output.path);
+        request->options.series_directory = dirname(request->output_copy);
+    }
     return read_keep(request, arguments, err) &&
            record_push_parse(&request->push, &request->options, arguments, err);
 }
@@ -191,4 +197,5 @@ void record_request_release(struct record_request *request)
     id_list_release(&request->pids);
     cpu_list_release(&request->cpus);
     event_names_release(&request->events);
+    free(request->output_copy);
 }

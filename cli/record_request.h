@@ -19,6 +19,7 @@ struct record_request {
     struct id_list pids;
     struct cpu_list cpus;
     struct event_names events;
+    char *output_copy; /* for dirname */
 };
 
 /* Release it even after a failure. */

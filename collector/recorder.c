@@ -45,6 +45,8 @@ void recorder_free(struct recorder *recorder)
     unwinder_free(recorder->unwinder);
     module_set_free(recorder->modules);
     kallsyms_free(recorder->kallsyms);
+    name_cache_free(recorder->caches.names);
+    section_cache_free(recorder->caches.sections);
     host_counters_free(recorder->cut_counters);
     services_release(&recorder->services);
     cpu_history_release(&recorder->cpu_history);

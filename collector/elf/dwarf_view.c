@@ -109,7 +109,8 @@ static struct dwarf_view *finish_view(struct dwarf_view *view)
     return view;
 }
 
-struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose)
+struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose,
+                                  struct section_cache *cache)
 {
     struct dwarf_view *view = start_view(file);
     for (size_t i = 0; view && i < COUNT_OF(WANTED); i++) {
@@ -117,7 +118,7 @@ struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose)
         if (WANTED[i].purpose != purpose || !section_stored_bytes(section_find(file, name)).size) {
             continue;
         }
-        struct section section = section_read(file, name);
+        struct section section = section_cache_read(cache, file, name);
         if (!section.bytes.start) {
             dwarf_view_free(view);
             return NULL;

@@ -2,7 +2,7 @@
  * every section with zlib, and would open any path that the file names. */
 #pragma once
 
-#include "collector/elf/section.h"
+#include "collector/elf/section_cache.h"
 
 #include <elfutils/libdw.h>
 
@@ -13,8 +13,10 @@ enum dwarf_purpose {
     DWARF_FOR_NAMING = 2,
 };
 
-/* NULL if a section is damaged, or there is none. The file outlives the view. */
-struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose);
+/* NULL if a section is damaged, or there is none. The file outlives the view. `cache` may be
+ * NULL. */
+struct dwarf_view *dwarf_view_new(Elf *file, enum dwarf_purpose purpose,
+                                  struct section_cache *cache);
 
 struct dwarf_part {
     const char *name; /* of a section that is read for naming */

@@ -135,9 +135,10 @@ Dwarf *module_dwarf(struct module *module)
 {
     if (!module->tried_debug_frame) {
         module->tried_debug_frame = true;
-        module->debug_frame = dwarf_view_new(module_elf(module), DWARF_FOR_UNWINDING);
+        module->debug_frame = dwarf_view_new(module_elf(module), DWARF_FOR_UNWINDING, NULL);
         if (!module->debug_frame) {
-            module->debug_frame = dwarf_view_new(module_debug_elf(module), DWARF_FOR_UNWINDING);
+            module->debug_frame =
+                dwarf_view_new(module_debug_elf(module), DWARF_FOR_UNWINDING, NULL);
         }
     }
     return dwarf_view_dwarf(module->debug_frame);

@@ -38,4 +38,6 @@ struct record_options {
     bool spares_switches;
     bool tells_services; /* finds the unit or container of each sampled process */
     bool native;         /* without the frames of Python, Java and JavaScript */
+    /* Of a recording that is cut into intervals: where their naming may keep a cache. */
+    const char *series_directory;
 };

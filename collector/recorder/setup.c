@@ -49,11 +49,16 @@ static bool open_stack_builder(struct recorder *recorder, struct error *err)
                                            .arch = arch,
                                            .python = recorder->python,
                                            .copies_stacks = !recorder->options.frame_pointers};
+    const char *directory = recorder->options.series_directory;
+    if (directory) {
+        recorder->caches = (struct naming_caches){name_cache_new(), section_cache_new(directory)};
+    }
     recorder->builder = stack_builder_new(&(struct stack_builder_options){
         .source = MODULES_LIVE,
         .modules = recorder->modules,
         .unwinder = recorder->unwinder,
         .kallsyms = recorder->kallsyms,
+        .caches = recorder->caches,
         .event = *first_event(recorder),
         .runtimes = recorder->options.native ? NULL : &recorder->runtimes,
         .stitch = !recorder->options.no_stitch && !recorder->options.frame_pointers &&

@@ -29,6 +29,7 @@ struct recorder {
     struct module_set *modules;
     struct unwinder *unwinder;
     struct kallsyms *kallsyms;
+    struct naming_caches caches;
     struct runtimes runtimes;
     struct python_capture *python;
     struct stack_builder *builder;

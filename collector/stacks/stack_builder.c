@@ -61,6 +61,7 @@ struct stack_builder *stack_builder_new(const struct stack_builder_options *opti
     builder->processes.forget = forget_thread;
     builder->processes.context = builder;
     builder->symbolizer = symbolizer_new(options->modules);
+    symbolizer_use_caches(builder->symbolizer, options->caches);
 
     struct sample_sink sink = {count_sample, builder};
     builder->stackless.sink = sink;
@@ -333,6 +334,7 @@ static void explain_cuts(const struct tally *tally, struct profile *profile)
 struct profile *stack_builder_name(const struct stack_builder *builder, const struct tally *tally)
 {
     const struct stack_builder_options *options = &builder->options;
+    section_cache_expire(options->caches.sections, clock_now_ns());
     struct profile *profile =
         tally_name(tally, builder->symbolizer, options->kallsyms,
                    options->runtimes ? &options->runtimes->frames : NULL,
@@ -374,6 +376,7 @@ void stack_builder_let_go(struct stack_builder *builder, uint64_t now_ns)
     builder->precise_leaves = (struct precise_leaves){0};
     symbolizer_free(builder->symbolizer);
     builder->symbolizer = symbolizer_new(options->modules);
+    symbolizer_use_caches(builder->symbolizer, options->caches);
     module_set_keep_only(options->modules, used);
     free(used);
 }

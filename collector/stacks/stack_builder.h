@@ -7,6 +7,7 @@
 #include "collector/stacks/process.h"
 #include "collector/stacks/tally.h"
 #include "collector/symbolize/kernel/kallsyms.h"
+#include "collector/symbolize/symbolizer.h"
 #include "collector/unwind/unwinder.h"
 
 struct sample_stack;
@@ -21,6 +22,7 @@ struct stack_builder_options {
     struct event event;        /* only its kind is read; zero will do for one that is no wait */
     bool stitch;               /* live only */
     struct runtimes *runtimes; /* live only, and optional */
+    struct naming_caches caches;
 };
 
 struct stack_builder *stack_builder_new(const struct stack_builder_options *options);

@@ -2,6 +2,7 @@
 
 #include "collector/symbolize/folded.h"
 #include "collector/symbolize/inlines.h"
+#include "model/base/hash_index.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -44,6 +45,18 @@ void module_names_open(struct module_names *names, struct debuginfod *debuginfod
     }
 }
 
+uint64_t module_names_source(struct module_names *names)
+{
+    struct module *module = names->module;
+    struct build_id id = image_build_id(&module->file.image);
+    const struct image *files[] = {&module->file.image, &module->debug, &names->shared};
+    uint64_t source = hash_bytes(id.bytes, id.size);
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        source = hash_pair(source, files[i]->fingerprint);
+    }
+    return id.size ? source : 0;
+}
+
 void module_names_find_symbols(struct module_names *names, const struct naming *namings,
                                size_t count, struct symbol *symbols)
 {
@@ -69,14 +82,15 @@ static bool search_dwarf(struct module_names *names, const struct dwarf_view *vi
 }
 
 void module_names_find_inlines(struct module_names *names, const struct symbol *symbols,
-                               struct lookup *lookup)
+                               struct section_cache *sections, struct lookup *lookup)
 {
     struct module *module = names->module;
     if (!section_find(dwarf_file(module), ".debug_info")) {
         return;
     }
-    struct dwarf_view *view = dwarf_view_new(dwarf_file(module), DWARF_FOR_NAMING);
-    struct dwarf_view *shared = dwarf_view_new(image_elf(&names->shared), DWARF_FOR_NAMING);
+    struct dwarf_view *view = dwarf_view_new(dwarf_file(module), DWARF_FOR_NAMING, sections);
+    struct dwarf_view *shared =
+        dwarf_view_new(image_elf(&names->shared), DWARF_FOR_NAMING, sections);
     if (view) {
         dwarf_setalt(dwarf_view_dwarf(view), dwarf_view_dwarf(shared));
     }

@@ -34,11 +34,13 @@ struct module_names {
 
 /* May download. Afterwards module_debug_elf gives what was downloaded. */
 void module_names_open(struct module_names *names, struct debuginfod *debuginfod);
+/* Once they are open, a number that stands for the files. 0 for a module without a build id. */
+uint64_t module_names_source(struct module_names *names);
 /* As symbol_table_search, in each of the files. */
 void module_names_find_symbols(struct module_names *names, const struct naming *namings,
                                size_t count, struct symbol *symbols);
 /* As inlines_find and folded_settle, from the module's DWARF if it has any. The DWARF is freed
- * before it returns. */
+ * before it returns. `sections` may be NULL. */
 void module_names_find_inlines(struct module_names *names, const struct symbol *symbols,
-                               struct lookup *lookup);
+                               struct section_cache *sections, struct lookup *lookup);
 void module_names_release(struct module_names *names);

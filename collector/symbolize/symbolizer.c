@@ -17,6 +17,7 @@ struct symbolizer {
     struct module_set *modules;
     ARRAY(struct module_names) names; /* by module id */
     struct debuginfod debuginfod;
+    struct naming_caches caches;
 };
 
 struct symbolizer *symbolizer_new(struct module_set *modules)
@@ -24,6 +25,11 @@ struct symbolizer *symbolizer_new(struct module_set *modules)
     struct symbolizer *symbolizer = memory_new(1, sizeof *symbolizer);
     symbolizer->modules = modules;
     return symbolizer;
+}
+
+void symbolizer_use_caches(struct symbolizer *symbolizer, struct naming_caches caches)
+{
+    symbolizer->caches = caches;
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
@@ -147,18 +153,43 @@ static void note_doubts(const struct module_names *names, struct profile *profil
     }
 }
 
-static void name_from_tables(struct module_names *names, struct debuginfod *debuginfod,
+static void name_from_tables(struct module_names *names, struct section_cache *sections,
                              struct lookup *lookup)
 {
-    module_names_open(names, debuginfod);
     struct symbol *symbols = memory_new(lookup->count, sizeof *symbols);
     module_names_find_symbols(names, lookup->namings, lookup->count, symbols);
-    module_names_find_inlines(names, symbols, lookup);
+    module_names_find_inlines(names, symbols, sections, lookup);
     name_functions(names, symbols, lookup);
     free(symbols);
 }
 
-static void name_from_files(struct module_names *names, struct debuginfod *debuginfod,
+/* Names that need a note are not kept, so that each interval has the note. */
+static void name_with_caches(struct module_names *names, struct naming_caches caches,
+                             struct lookup *lookup)
+{
+    uint64_t source = caches.names ? module_names_source(names) : 0;
+    if (source) {
+        name_cache_recall(caches.names, source, lookup);
+    }
+    ARRAY(size_t) fresh = {0};
+    for (size_t i = 0; i < lookup->count; i++) {
+        if (!lookup->answers[i].settled) {
+            ARRAY_PUSH(fresh, i);
+        }
+    }
+    if (fresh.count > 0) {
+        name_from_tables(names, caches.sections, lookup);
+    }
+    if (source && is_intact(names) && !names->damaged && !names->lacks_shared &&
+        !names->missing_split) {
+        for (size_t i = 0; i < fresh.count; i++) {
+            name_cache_keep(caches.names, source, lookup, fresh.items[i]);
+        }
+    }
+    free(fresh.items);
+}
+
+static void name_from_files(struct symbolizer *symbolizer, struct module_names *names,
                             struct lookup *lookup)
 {
     if (is_intact(names)) {
@@ -166,7 +197,8 @@ static void name_from_files(struct module_names *names, struct debuginfod *debug
         go_names_find(&names->module->file.image,
                       section_find(module_elf(names->module), ".debug_info"), lookup);
         if (!lookup_is_settled(lookup)) {
-            name_from_tables(names, debuginfod, lookup);
+            module_names_open(names, &symbolizer->debuginfod);
+            name_with_caches(names, symbolizer->caches, lookup);
         }
     }
     /* Checked again, since a file can be overwritten while it is read. */
@@ -286,7 +318,7 @@ void symbolizer_name(struct symbolizer *symbolizer, uint32_t module_id, struct n
     if (module->process) {
         name_from_map(names, &lookup);
     } else {
-        name_from_files(names, &symbolizer->debuginfod, &lookup);
+        name_from_files(symbolizer, names, &lookup);
     }
     add_frames(names, &lookup, namings, list);
     lookup_release(&lookup);

@@ -3,12 +3,20 @@
 #pragma once
 
 #include "collector/elf/module_set.h"
-#include "collector/symbolize/naming.h"
+#include "collector/symbolize/name_cache.h"
 
 struct symbolizer;
 
+/* What outlasts the symbolizer of each interval in a series. Either may be NULL. */
+struct naming_caches {
+    struct name_cache *names;
+    struct section_cache *sections;
+};
+
 /* Borrows the modules. */
 struct symbolizer *symbolizer_new(struct module_set *modules);
+/* Borrows the caches. */
+void symbolizer_use_caches(struct symbolizer *symbolizer, struct naming_caches caches);
 void symbolizer_free(struct symbolizer *symbolizer);
 
 /* `namings` are ascending and distinct. Appends the profile's frames to `list`. They have the

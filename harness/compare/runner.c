@@ -180,11 +180,7 @@ static bool fork_runner(struct runner *runner, const char *command, struct error
 struct runner *runner_new(const char *command, int cpu, struct error *err)
 {
     struct runner *runner = memory_new(1, sizeof *runner);
-    runner->outcome = mmap(NULL, sizeof *runner->outcome, PROT_READ | PROT_WRITE,
-                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (runner->outcome == MAP_FAILED) {
-        out_of_memory();
-    }
+    runner->outcome = memory_new_shared(sizeof *runner->outcome);
     runner->output = memfd_create("output", MFD_CLOEXEC);
     bool ready = (runner->output >= 0 && fcntl(runner->output, F_SETFL, O_APPEND) == 0) ||
                  error_from_errno(err, "cannot make a file for a command's output");

@@ -139,11 +139,7 @@ bool supervisor_run(const struct supervisor_task *task, const struct watcher *wa
                     struct error *err)
 {
     size_t size = sizeof(struct supervisor) + task->report_size;
-    struct supervisor *supervisor =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (supervisor == MAP_FAILED) {
-        out_of_memory();
-    }
+    struct supervisor *supervisor = memory_new_shared(size);
     supervisor->parent = getpid();
     supervisor->phase = "setting up";
     memcpy(supervisor->report, task->report, task->report_size);

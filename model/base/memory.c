@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void *checked(void *memory)
 {
@@ -21,6 +22,12 @@ void *memory_new(size_t count, size_t size)
 void *memory_resize(void *memory, size_t count, size_t size)
 {
     return checked(reallocarray(memory, count ? count : 1, size));
+}
+
+void *memory_new_shared(size_t size)
+{
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return checked(start == MAP_FAILED ? NULL : start);
 }
 
 char *string_copy(const char *string)

@@ -14,6 +14,8 @@ _Noreturn void out_of_memory(void);
 /* Zeroed. */
 void *memory_new(size_t count, size_t size) NEVER_NULL;
 void *memory_resize(void *memory, size_t count, size_t size) NEVER_NULL;
+/* Zeroed, and shared with the children of later forks. Release it with munmap(). */
+void *memory_new_shared(size_t size) NEVER_NULL;
 char *string_copy(const char *string) NEVER_NULL;
 char *string_format(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
 char *string_format_list(const char *format, va_list values)

@@ -1,4 +1,7 @@
-"""What a recording that is left running costs: its growth, and its CPU time while it pushes."""
+"""What a recording that is left running costs: its growth, its pushing and its naming.
+
+The large program is the JVM on the PATH. Install its debug package, such as openjdk-17-dbg.
+"""
 
 import os
 import subprocess
@@ -6,7 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from java_bench import loaded_service, running
 from support import measure, profile_store, servers
+from support.java import SOURCES, compile_fixtures
 from support.product import PROFILE
 
 PROGRAMS = 20000
@@ -55,11 +60,41 @@ def pushing():
                   [[len(store.profiles), 100 * usage.cpu_seconds / PUSH_SECONDS]])
 
 
+def writing_seconds(pid):
+    """The CPU time of the process that names and writes each interval of a recording of `pid`."""
+    profiler = subprocess.Popen([PROFILE, "--pid", str(pid), "-F", "99", "-d", "0", "--every", "10",
+                                 "-o", "n.pb.gz"], stderr=subprocess.DEVNULL)
+    ticks = [0]
+    while len(ticks) <= 3:
+        time.sleep(0.5)
+        reaped = sum(map(int, Path(f"/proc/{profiler.pid}/stat").read_text().split()[15:17]))
+        ticks += [reaped] if reaped > ticks[-1] else []
+    profiler.terminate()
+    profiler.wait()
+    return [(after - before) / os.sysconf("SC_CLK_TCK") for before, after in zip(ticks, ticks[1:])]
+
+
+def naming():
+    if not measure.peer("javac"):
+        print("\nNaming is not measured: that needs javac on the PATH.")
+        return
+    os.chdir(compile_fixtures(os.getcwd()))
+    os.mkdir("compiled")
+    with loaded_service() as service:
+        serving = writing_seconds(service.pid)
+    with running("java", "Compile", SOURCES, "compiled") as compiler:
+        compiling = writing_seconds(compiler.pid)
+    measure.table("CPU seconds to name and write an interval of 10 s at 99 Hz",
+                  ["The JVM runs", "First", "Second", "Third"],
+                  [["a service", *serving], ["javac, as it warms up", *compiling]])
+
+
 def main():
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
         growth()
         pushing()
+        naming()
 
 
 if __name__ == "__main__":
