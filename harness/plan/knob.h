@@ -55,11 +55,11 @@ struct knob {
     const char *values; /* "first|second", ANY_NUMBER or ANY_NAME */
     unsigned needs;
     enum knob_action action;
+    enum host_setting on_host;
     bool undoes;             /* it only turns off what another row of the knob turns on */
     const char *switches;    /* for our own server */
     const char *server_side; /* a command for the server's namespace */
     const char *load_side;
-    enum host_setting on_host;
     const char *why_by_hand; /* for a row that cannot act on a veth */
     const char *by_hand;     /* the command for doing it where we cannot */
 };

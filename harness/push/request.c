@@ -41,7 +41,7 @@ static int compare_labels(const void *left, const void *right)
 static json_t *labels_json(const struct profile *profile, const char *service, bool is_unit)
 {
     struct facts labels = {0};
-    set_label(&labels, "__name__", store_profile_name(profile));
+    facts_set(&labels, "__name__", store_profile_name(profile));
     set_label(&labels, "service_name", service);
     set_label(&labels, "host", facts_get(&profile->facts, FACT_HOST_NAME));
     for (size_t i = 0; i < profile->facts.count; i++) {

@@ -66,12 +66,12 @@ struct step_result {
     struct run_list references;
 
     bool has_graph;
+    bool has_other_interrupt; /* once that was read: see packets_arrive_by_other_interrupt */
     char *graph_problem;
     char *trust;
     double *shares;               /* for each symbol, once the graph was read */
     struct sentences near_names;  /* likewise: what may be meant by one that it lacks, or "" */
     double interrupts_share;      /* likewise: of @interrupts */
-    bool has_other_interrupt;     /* likewise: see packets_arrive_by_other_interrupt */
     struct cpu_timeline timeline; /* likewise; empty for an old graph */
     char *diff_against;           /* the name of the step with which its diff was drawn */
 };
