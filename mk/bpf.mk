@@ -10,7 +10,7 @@ BPF_LANGUAGE := -target bpf -mcpu=v3 -std=gnu11 -ffreestanding -I. \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
 # -g gives the types by which libbpf fits a program to the running kernel.
 BPF_COMPILE = $(BPF_CLANG) $(BPF_LANGUAGE) -Wall -Wextra -Wshadow -Wno-unused-parameter -O2 -g \
-	-fno-stack-protector -fdebug-prefix-map=$(CURDIR)=.
+	-fno-stack-protector -fdebug-compilation-dir=.
 
 LIBRARY_OBJECTS := $(filter-out %.bpf.o,$(LIBRARY_OBJECTS))
 LIBRARIES := -lbpf $(LIBRARIES)

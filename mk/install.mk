@@ -15,7 +15,7 @@ $(BUILD)/native/profile: $(PROGRAM)
 $(MANUAL): docs/profile.1.in scripts/manual.sh scripts/manual.awk $(MANUAL_PROGRAM)
 	$(call progress,MAN,$@)
 	$(RM) $@
-	scripts/manual.sh $(abspath $(MANUAL_PROGRAM)) $< >$@
+	scripts/manual.sh "$(abspath $(MANUAL_PROGRAM))" $< >$@
 
 .PHONY: install uninstall
 install: all $(MANUAL)

@@ -76,7 +76,7 @@ $(STACKS)/narrow: fixtures/stacks/narrow.c
 	@mkdir -p $(@D)
 	$(STACKS_CC) -m32 -O2 -g -static -nostdlib -fno-pie -o $@ $<
 
-STACKS_GO := GOCACHE=$(abspath $(STACKS))/go-cache GOPATH=$(abspath $(STACKS))/go-path \
+STACKS_GO := GOCACHE="$(abspath $(STACKS))/go-cache" GOPATH="$(abspath $(STACKS))/go-path" \
 	GOARCH=$(CROSS) CGO_ENABLED=0 go build
 $(STACKS)/go: fixtures/stacks/goroutines.go
 	$(STACKS_GO) -o $@ $<
