@@ -154,7 +154,8 @@ def test_a_command_is_read_from_its_start_and_so_are_the_threads_of_the_jvm(clas
     run("-o", OUTPUT, "--", "sh", "-c", 'exec "$@"', "sh", "java", "-cp", classes, "Calls", 400)
     assert_right("Calls", least=90)  # the last samples come after its exit
     compiling = {stack: count for stack, count in fold(OUTPUT).items() if "Compiler" in stack[0]}
-    assert share(compiling, "[incomplete]") < 3
+    cut = sum(count for stack, count in compiling.items() if "[incomplete]" in stack)
+    assert cut <= 2 + 0.03 * sum(compiling.values()) and compiling  # there are only some dozens
 
 
 @pytest.mark.slow("a second place to run")

@@ -136,7 +136,8 @@ def test_a_stack_deeper_than_the_copy_is_whole(running):
         function spin() { require('fs').writeSync(1, 'ready\\n'); for (;;); }
         function descend(depth) { return depth ? descend(depth - 1) + 1 : spin(); }
         descend(1500);""")
-    stacks = record(running(installed(), "deep.js"))
+    # Slowly enough that a reader under the sanitizers keeps up with stacks of this depth.
+    stacks = record_busy(running(installed(), "deep.js"), 1.5, "-F", 499)
     whole = {stack: count for stack, count in stacks.items()
              if "spin" in stack and "[incomplete]" not in stack}
     assert {stack.count("descend") for stack in whole} == {1501}
