@@ -48,6 +48,7 @@ void recorder_free(struct recorder *recorder)
     name_cache_free(recorder->caches.names);
     section_cache_free(recorder->caches.sections);
     host_counters_free(recorder->cut_counters);
+    facts_release(&recorder->identity);
     services_release(&recorder->services);
     cpu_history_release(&recorder->cpu_history);
     time_meter_release(&recorder->time_meter);
@@ -218,6 +219,12 @@ static void cut_host_counters(struct recorder *recorder, struct recording *recor
     const struct cpu_list *cpus = &recorder->cpu_rings.sampled;
     struct host_counters *before = recorder->cut_counters;
     struct host_counters *after = recorder_read_counters(recorder);
+    if (recorder->drained_ns >= recorder->identity_due_ns) {
+        recorder->identity_due_ns = recorder->drained_ns + 60 * SECOND_NS;
+        facts_release(&recorder->identity);
+        host_describe_identity(&recorder->identity);
+    }
+    facts_set_all(&recording->facts, &recorder->identity);
     host_describe(before, after, cpus, &recording->facts);
     cpu_history_cut(&recorder->cpu_history, host_counters_read_times(), &recording->facts);
 

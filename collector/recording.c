@@ -278,10 +278,7 @@ struct profile *recording_name(const struct recording *recording, struct error *
         event_counts_describe(source->events, &recording->account, profile);
     }
     profile->quality.kernel = has_kernel_stacks(source->events) ? ANSWER_YES : ANSWER_NO;
-    for (size_t i = 0; i < recording->facts.count; i++) {
-        const struct fact *fact = &recording->facts.items[i];
-        facts_set(&profile->facts, fact->key, fact->value);
-    }
+    facts_set_all(&profile->facts, &recording->facts);
     add_notes(source, profile);
     note_lost_records(recording, profile);
     note_unsampled_time(recording, profile);

@@ -36,6 +36,13 @@ void facts_set(struct facts *facts, const char *key, const char *value)
     }
 }
 
+void facts_set_all(struct facts *facts, const struct facts *others)
+{
+    for (size_t i = 0; i < others->count; i++) {
+        facts_set(facts, others->items[i].key, others->items[i].value);
+    }
+}
+
 void facts_format(struct facts *facts, const char *key, const char *format, ...)
 {
     va_list values;

@@ -21,6 +21,7 @@ void facts_release(struct facts *facts);
 
 /* These replace the key's value, if it has one. */
 void facts_set(struct facts *facts, const char *key, const char *value);
+void facts_set_all(struct facts *facts, const struct facts *others);
 void facts_format(struct facts *facts, const char *key, const char *format, ...) PRINTF_LIKE(3);
 /* The key is `prefix` followed by `name`. */
 void facts_set_under(struct facts *facts, const char *prefix, const char *name, const char *value);

@@ -43,11 +43,17 @@ static void describe_network(const struct host_counters *before, const struct ho
     free(late.devices.items);
 }
 
+void host_describe_identity(struct facts *facts)
+{
+    struct host_files files = {0};
+    host_identify(&files, facts);
+    host_files_release(&files);
+}
+
 void host_describe(const struct host_counters *before, const struct host_counters *after,
                    const struct cpu_list *cpus, struct facts *facts)
 {
     struct host_files files = {0};
-    host_identify(&files, facts);
     struct utsname system;
     if (uname(&system) == 0) {
         facts_set(facts, FACT_HOST_NAME, system.nodename);

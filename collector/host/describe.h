@@ -5,7 +5,9 @@
 #include "model/cpu_list.h"
 #include "model/facts.h"
 
-/* Sets the profile's facts, as model/host_facts.h spells them. `cpus` are those that were sampled;
- * NULL or an empty list is all. */
+/* Sets the facts of the kernel, its settings and the processor, which seldom change. */
+void host_describe_identity(struct facts *facts);
+/* Sets the profile's other facts, as model/host_facts.h spells them. `cpus` are those that were
+ * sampled; NULL or an empty list is all. */
 void host_describe(const struct host_counters *before, const struct host_counters *after,
                    const struct cpu_list *cpus, struct facts *facts);

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    READINGS_IN_WINDOW = 8
+    READINGS_IN_WINDOW = 8,
+    MOST_DOUBLINGS = 4, /* of the time between readings, once for each window that was low */
 };
 
 static const uint64_t BETWEEN_READINGS_NS = 50 * MILLISECOND_NS;
@@ -33,7 +34,8 @@ static double switches_a_ns_of(pid_t tid)
 bool switch_cost_is_high(struct switch_cost *cost, uint64_t now_ns, uint64_t samples,
                          uint64_t period_ns, size_t cpu_count)
 {
-    if (cost->sampled_tid <= 0 || now_ns < cost->read_ns + BETWEEN_READINGS_NS) {
+    unsigned doublings = cost->low_windows < MOST_DOUBLINGS ? cost->low_windows : MOST_DOUBLINGS;
+    if (cost->sampled_tid <= 0 || now_ns < cost->read_ns + (BETWEEN_READINGS_NS << doublings)) {
         return false;
     }
     if (cost->readings++ == 0) {
@@ -49,6 +51,6 @@ bool switch_cost_is_high(struct switch_cost *cost, uint64_t now_ns, uint64_t sam
     double used_ns = (double)(samples - cost->start_samples) * (double)period_ns;
     double switches = used_ns * cost->switches_a_ns / READINGS_IN_WINDOW;
     double of_cpus = (double)(now_ns - cost->start_ns) / (double)period_ns * (double)cpu_count;
-    *cost = (struct switch_cost){.read_ns = now_ns};
+    *cost = (struct switch_cost){.read_ns = now_ns, .low_windows = cost->low_windows + 1};
     return switches > of_cpus;
 }

@@ -11,6 +11,7 @@
 struct switch_cost {
     pid_t sampled_tid;
     uint64_t read_ns;
+    unsigned low_windows; /* so far */
 
     /* Of the present window. */
     uint64_t start_ns;

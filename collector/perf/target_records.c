@@ -89,7 +89,8 @@ bool target_admits(struct target *target, const struct perf_record *record)
         return !target_is_processes(target) || follow_threads(target, record);
     case RECORD_SAMPLE:
     case RECORD_SWITCH:
-        if (target->by_thread) {
+        if (target->by_thread || (record->kind == RECORD_SAMPLE && target->kind == TARGET_PIDS &&
+                                  !is_outsider(target, record->pid))) {
             target->verified_ns = record->time;
         }
         if (record->cpu >= 0 && is_duplicate(target, record)) {

@@ -8,7 +8,9 @@
  * as twenty samples. */
 static const uint64_t SHORTEST_PAUSE_NS = MILLISECOND_NS;
 static const uint64_t PAUSE_AMID_MAPPING_NS = 20 * MILLISECOND_NS;
-static const uint64_t LONGEST_PAUSE_NS = 100 * MILLISECOND_NS;
+static const uint64_t USUAL_PAUSE_NS = 100 * MILLISECOND_NS;
+static const uint64_t CALM_PAUSE_NS = 500 * MILLISECOND_NS;
+static const uint64_t SAMPLES_IN_CALM_PAUSE = 50;
 
 /* Adds what decoding cannot know: the time on our clock, and which of the events it is. */
 static struct perf_record completed(const struct recorder *recorder, struct perf_record record)
@@ -62,6 +64,22 @@ static void take_record(void *context, const struct perf_record *decoded)
     }
 }
 
+/* A series at a low rate would spend most of its time waking up, so it waits longer while no new
+ * code turns up. */
+static uint64_t longest_pause(const struct recorder *recorder, uint64_t now)
+{
+    if (now < recorder->last_mapping_ns + 2 * SECOND_NS) {
+        return PAUSE_AMID_MAPPING_NS;
+    }
+    uint64_t frequency = first_event(recorder)->frequency;
+    if (!recorder->options.series_directory || recorder->waits || frequency == 0 ||
+        now < recorder->last_mapping_ns + 10 * SECOND_NS) {
+        return USUAL_PAUSE_NS;
+    }
+    uint64_t pause = SAMPLES_IN_CALM_PAUSE * SECOND_NS / frequency;
+    return pause < USUAL_PAUSE_NS ? USUAL_PAUSE_NS : pause < CALM_PAUSE_NS ? pause : CALM_PAUSE_NS;
+}
+
 void intake_drain(struct recorder *recorder)
 {
     uint64_t now = clock_now_ns();
@@ -75,8 +93,7 @@ void intake_drain(struct recorder *recorder)
     /* Drain at least every 1/32 of the elapsed time, so that a late drain affects at most 3% of
      * the samples. */
     uint64_t pause = SHORTEST_PAUSE_NS + (now - recorder->start_ns) / 32;
-    bool mapping = now < recorder->last_mapping_ns + 2 * SECOND_NS;
-    uint64_t longest = mapping ? PAUSE_AMID_MAPPING_NS : LONGEST_PAUSE_NS;
+    uint64_t longest = longest_pause(recorder, now);
     pause = pause < longest ? pause : longest;
     recorder->next_drain_ns = now + (wanted_pause < pause ? wanted_pause : pause);
 }

@@ -52,6 +52,7 @@ static bool open_stack_builder(struct recorder *recorder, struct error *err)
     const char *directory = recorder->options.series_directory;
     if (directory) {
         recorder->caches = (struct naming_caches){name_cache_new(), section_cache_new(directory)};
+        kallsyms_prepare(recorder->kallsyms);
     }
     recorder->builder = stack_builder_new(&(struct stack_builder_options){
         .source = MODULES_LIVE,

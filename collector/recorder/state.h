@@ -49,6 +49,8 @@ struct recorder {
     uint64_t cut_ns;
     uint64_t cut_samples;
     struct host_counters *cut_counters;
+    struct facts identity; /* of the host; a series reads it once a minute */
+    uint64_t identity_due_ns;
 
     struct own_limits own_limits;
 };

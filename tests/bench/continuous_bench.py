@@ -1,10 +1,12 @@
 """What a recording that is left running costs: its growth, its pushing and its naming.
 
 The large program is the JVM on the PATH. Install its debug package, such as openjdk-17-dbg.
+Arguments choose parts: growth, pushing, naming.
 """
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,7 +19,8 @@ from support.product import PROFILE
 PROGRAMS = 20000
 INTERVALS = 200
 INTERVAL = 0.2
-PUSH_SECONDS = 40
+START_SECONDS = 25
+PUSH_SECONDS = 60
 # Each is a file of its own, which is deleted once it has run.
 CHURN = f"""import os, shutil, subprocess, time
 began = time.monotonic()
@@ -50,14 +53,27 @@ def growth():
                    for number in range(4)])
 
 
+def seconds_used(pid):
+    """The CPU time of a process and its descendants, living and reaped."""
+    reaped = sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[15:17]))
+    return (measure.cpu_seconds_of([pid]) + reaped / os.sysconf("SC_CLK_TCK")
+            + sum(map(seconds_used, servers.children(pid))))
+
+
 def pushing():
     with profile_store.serving() as store, servers.ours("--workers", 1) as server, \
-            servers.load(server.url):
-        usage = measure.run(PROFILE, "--pid", *server.pids, "-F", 99, "-d", PUSH_SECONDS, "--every",
-                            10, "-o", "q.pb.gz", "--push", store.url, stderr=os.devnull)
-    measure.table("The loaded server at 99 Hz, pushed every 10 s, with the start included",
-                  ["Profiles pushed", "Percent of a CPU"],
-                  [[len(store.profiles), 100 * usage.cpu_seconds / PUSH_SECONDS]])
+            servers.load(server.url, 3600), \
+            servers.process_group(PROFILE, "--pid", *server.pids, "-F", 99, "-d", 0, "--every", 10,
+                                  "-o", "q.pb.gz", "--push", store.url,
+                                  stderr=subprocess.DEVNULL) as profiler:
+        time.sleep(START_SECONDS)
+        start = seconds_used(profiler.pid)
+        time.sleep(PUSH_SECONDS)
+        later = seconds_used(profiler.pid) - start
+    measure.table("The loaded server at 99 Hz, pushed every 10 s",
+                  ["Profiles pushed", f"CPU s in the first {START_SECONDS} s",
+                   f"Percent of a CPU in the next {PUSH_SECONDS} s"],
+                  [[len(store.profiles), start, 100 * later / PUSH_SECONDS]])
 
 
 def writing_seconds(pid):
@@ -90,11 +106,11 @@ def naming():
 
 
 def main():
+    parts = {"growth": growth, "pushing": pushing, "naming": naming}
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
-        growth()
-        pushing()
-        naming()
+        for name in sys.argv[1:] or parts:
+            parts[name]()
 
 
 if __name__ == "__main__":

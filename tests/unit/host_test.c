@@ -35,6 +35,7 @@ static struct profile *described(const char *cpu_list)
     struct host_counters *before = read_saved("fixtures/hosts/counters/before");
     struct host_counters *after = read_saved("fixtures/hosts/counters/after");
     struct profile *profile = profile_new();
+    host_describe_identity(&profile->facts);
     host_describe(before, after, &cpus, &profile->facts);
     profile->origin.whole_cpus = (uint32_t)cpus.cpus.count;
     host_counters_free(before);

@@ -229,7 +229,9 @@ static void the_running_kernel_answers_with_the_names_of_its_list(void **state)
     struct profile *profile = profile_new();
     struct frame *asked = memory_new(count, sizeof *asked);
     struct frame *listed = memory_new(count, sizeof *listed);
-    kallsyms_bpf_name(namings, count, profile, asked);
+    struct loader *loader = kallsyms_bpf_load();
+    kallsyms_bpf_name(loader, namings, count, profile, asked);
+    loader_free(loader);
     int descriptor = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
     kallsyms_file_name(descriptor, namings, count, profile, listed);
     close(descriptor);
@@ -279,7 +281,9 @@ static void the_program_that_asks_gives_its_name_to_nothing(void **state)
         namings[i].address = first + i * STEP;
     }
     struct profile *profile = profile_new();
-    kallsyms_bpf_name(namings, COUNT, profile, frames);
+    struct loader *loader = kallsyms_bpf_load();
+    kallsyms_bpf_name(loader, namings, COUNT, profile, frames);
+    loader_free(loader);
     close(program);
     for (size_t i = 0; i < COUNT; i++) {
         assert_null(strstr(profile_string(profile, frames[i].name), "flamerig"));

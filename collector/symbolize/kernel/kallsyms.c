@@ -25,6 +25,8 @@ struct kallsyms {
     bool identified;     /* `text_start` and `build_id` have been looked up */
     uint64_t text_start; /* 0 if unknown */
     ARRAY(struct loaded_code) loaded;
+    bool tried_bpf;
+    struct loader *bpf;
 };
 
 struct kallsyms *kallsyms_new(const char *path)
@@ -44,6 +46,7 @@ void kallsyms_free(struct kallsyms *kallsyms)
     }
     free(kallsyms->loaded.items);
     free(kallsyms->path);
+    loader_free(kallsyms->bpf);
     free(kallsyms);
 }
 
@@ -88,6 +91,15 @@ static void name_loaded(const struct kallsyms *kallsyms, const struct naming *na
     }
 }
 
+static const struct loader *bpf_of(struct kallsyms *kallsyms)
+{
+    if (!kallsyms->tried_bpf && strcmp(kallsyms->path, RUNNING_KERNEL_SYMBOLS) == 0) {
+        kallsyms->tried_bpf = true;
+        kallsyms->bpf = kallsyms_bpf_load();
+    }
+    return kallsyms->bpf;
+}
+
 /* BPF would give names whatever kptr_restrict says. To respect that setting, it is used only where
  * the file shows addresses. */
 static void name_listed(struct kallsyms *kallsyms, const struct naming *namings, size_t count,
@@ -95,8 +107,7 @@ static void name_listed(struct kallsyms *kallsyms, const struct naming *namings,
 {
     struct error ignored;
     if (!kallsyms_check(kallsyms, &ignored) ||
-        (strcmp(kallsyms->path, RUNNING_KERNEL_SYMBOLS) == 0 &&
-         kallsyms_bpf_name(namings, count, profile, frames))) {
+        kallsyms_bpf_name(bpf_of(kallsyms), namings, count, profile, frames)) {
         return;
     }
     int descriptor = open(kallsyms->path, O_RDONLY | O_CLOEXEC);
@@ -116,6 +127,15 @@ static void identify(struct kallsyms *kallsyms)
     if (!kallsyms->build_id.digits[0] && strcmp(kallsyms->path, RUNNING_KERNEL_SYMBOLS) == 0) {
         struct build_id running = running_kernel_build_id();
         kallsyms_set_build_id(kallsyms, &running);
+    }
+}
+
+void kallsyms_prepare(struct kallsyms *kallsyms)
+{
+    struct error ignored;
+    if (kallsyms_check(kallsyms, &ignored)) {
+        bpf_of(kallsyms);
+        identify(kallsyms);
     }
 }
 

@@ -18,6 +18,9 @@ void kallsyms_set_build_id(struct kallsyms *kallsyms, const struct build_id *id)
  * that hides them, and the remedy. */
 bool kallsyms_check(struct kallsyms *kallsyms, struct error *err);
 
+/* Does now what naming would do first, so that child processes need not each do it. */
+void kallsyms_prepare(struct kallsyms *kallsyms);
+
 /* Code that was loaded while recording, and may be gone by the time that it is named. */
 void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, uint32_t length, const char *name);
 

@@ -1,6 +1,5 @@
 #include "collector/symbolize/kernel/kallsyms_bpf.h"
 
-#include "collector/bpf/loader.h"
 #include "collector/bpf/names.h"
 #include "collector/symbolize/kernel/kernel_symbol.h"
 #include "model/base/span.h"
@@ -58,13 +57,21 @@ static bool ask_for_function(const struct query *query, uint64_t address, struct
     return answered;
 }
 
-bool kallsyms_bpf_name(const struct naming *namings, size_t count, struct profile *profile,
-                       struct frame *frames)
+struct loader *kallsyms_bpf_load(void)
 {
     struct error ignored;
     struct loader *loader = loader_open(OBJECT, sizeof OBJECT, &ignored);
-    if (!loader || !loader_load(loader, &ignored)) {
+    if (loader && !loader_load(loader, &ignored)) {
         loader_free(loader);
+        return NULL;
+    }
+    return loader;
+}
+
+bool kallsyms_bpf_name(const struct loader *loader, const struct naming *namings, size_t count,
+                       struct profile *profile, struct frame *frames)
+{
+    if (!loader) {
         return false;
     }
     struct query query = {loader_program(loader, NAMES_PROGRAM), loader_map(loader, ".bss")};
@@ -86,6 +93,5 @@ bool kallsyms_bpf_name(const struct naming *namings, size_t count, struct profil
         }
         frames[i] = frame;
     }
-    loader_free(loader);
     return working && complete;
 }
