@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 
-from overhead_bench import PAIRS, change_under, row
+from overhead_bench import PAIRS, change_under, row, timer_row
 from support import measure, servers
 from support.java import SOURCES, VERSIONS, compile_fixtures, java_of, judge
 from support.product import PROFILE, fold, run, share
@@ -89,11 +89,12 @@ def compare_costs():
             "With Java": lambda: measure.run(*command, SECONDS).cpu_seconds,
             "--native": lambda: measure.run(*command, SECONDS, "--native").cpu_seconds},
             min(3, measure.REPEATS))
-        change = change_under(service.pid, (*command, 0))
+        changes = [row("Flamerig at 999 Hz", change_under(service.pid, (*command, 0))),
+                   timer_row(service.pid)]
     measure.table(f"Our CPU time for {SECONDS} s of a Java service at 999 Hz",
                   ["Recording", "CPU s"], used.items())
     measure.table(f"Its throughput, in {PAIRS:,} pairs of windows",
-                  ["Recorder", "Change", "95% interval"], [row("Flamerig at 999 Hz", change)])
+                  ["Recorder", "Change", "95% interval"], changes)
 
 
 def main():

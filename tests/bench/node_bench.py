@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 
-from overhead_bench import PAIRS, change_under, row
+from overhead_bench import PAIRS, change_under, row, timer_row
 from support import measure, servers
 from support.node import (CALLS, SERVICE, SHARES, VERSIONS, is_whole, judge, node_of, record_busy,
                           version_of)
@@ -70,7 +70,8 @@ def compare_costs(service):
     measure.table(
         f"Its throughput while sampled, in {PAIRS:,} pairs of windows",
         ["Recorder", "Change", "95% interval"],
-        [row("Flamerig at 999 Hz", change_under(service.pid, (*command, "-d", 0)))])
+        [row("Flamerig at 999 Hz", change_under(service.pid, (*command, "-d", 0))),
+         timer_row(service.pid)])
 
 
 def main():

@@ -15,9 +15,11 @@ import math
 import os
 import random
 import re
+import signal
 import statistics
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 from support import measure, recorders
 
@@ -55,11 +57,13 @@ def rate_of(worker, events, sampled):
 def change_under(worker, command):
     """The change in throughput and its standard error, as percentages."""
     order = random.Random(1)
-    with recorders.sampling(*command) as (pid, _):
+    with recorders.sampling(*command) as (pid, timer):
         time.sleep(SETTLE_SECONDS)
         with events_of(pid) as events:
             pairs = [{sampled: rate_of(worker, events, sampled)
                       for sampled in order.sample([False, True], 2)} for _ in range(PAIRS)]
+        os.kill(pid, signal.SIGINT)
+        timer.wait()
     usual = statistics.fmean(pair[False] for pair in pairs)
     changes = [100 * (pair[True] - pair[False]) / usual for pair in pairs]
     return statistics.fmean(changes), statistics.stdev(changes) / math.sqrt(PAIRS)
@@ -71,6 +75,12 @@ def row(name, result):
     change, error = result
     margin = 1.96 * error
     return [name, f"{change:+.1f}%", f"{change - margin:+.1f}% to {change + margin:+.1f}%"]
+
+
+def timer_row(pid):
+    """What the sampling interrupt costs by itself."""
+    command = recorders.perf(SimpleNamespace(pids=[pid]), "-B")
+    return row("perf record, no stacks at all", recorders.PERF and change_under(pid, command))
 
 
 def main():

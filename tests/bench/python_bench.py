@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from overhead_bench import PAIRS, change_under, row
+from overhead_bench import PAIRS, change_under, row, timer_row
 from support import measure, pythons, servers
 from support.product import PROFILE, run
 from support.pythons import DEBIAN, is_python, judge, share_of
@@ -92,7 +92,8 @@ def compare_costs(service):
         ["Recorder", "Change", "95% interval"],
         [row("Flamerig at 999 Hz", change_under(service.pid, (*ours(), 0))),
          row("The same with --native", change_under(service.pid, (*ours(), 0, "--native"))),
-         row("Without BPF, at its usual rate", change_under(service.pid, usual_rate))])
+         row("Without BPF, at its usual rate", change_under(service.pid, usual_rate)),
+         timer_row(service.pid)])
 
 
 def main():
