@@ -47,11 +47,17 @@ done
 
 export HOME=/root LANG=C.UTF-8
 export PATH=/opt/flamerig/bin:/opt/flamerig/libexec/flamerig:/usr/bin:/usr/sbin:/opt/busybox
-# shellcheck disable=SC2016 # the new root's shell expands it
-exec /busybox switch_root /new /bin/dash -c '
-    cd /share
-    echo "guest: ready"
-    while read -r job; do
-        dash -e "$job.sh" </dev/null >"$job.out" 2>"$job.err"
-        echo "guest: status $?"
-    done'
+cat >opt/jobs <<'END'
+cd /share
+echo "guest: ready"
+while read -r job; do
+    dash -e "$job.sh" </dev/null >"$job.out" 2>"$job.err"
+    echo "guest: status $?"
+done
+END
+# The boot argument manager=systemd makes that the first process, with the jobs beside it.
+if [ "${manager:-}" = systemd ]; then
+    exec /busybox switch_root /new /bin/dash -c 'exec 3<&0; dash /opt/jobs <&3 &
+        exec /lib/systemd/systemd --unit=basic.target --show-status=no'
+fi
+exec /busybox switch_root /new /bin/dash /opt/jobs
