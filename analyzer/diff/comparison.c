@@ -121,6 +121,10 @@ static void judge_changes(struct comparison_index *index, struct change *changes
 static struct time_test *time_functions(const struct comparison *comparison,
                                         enum aggregate_rule rule)
 {
+    if (!comparison->times.runs) {
+        struct aggregate none = {.key_count = comparison->index->function_index.functions.count};
+        return time_tests_make(&comparison->times, &none);
+    }
     struct aggregate *aggregates = aggregate_functions(comparison->index, rule);
     struct time_test *tests = time_tests_make(&comparison->times, aggregates);
     for (size_t i = 0; i < comparison->index->function_index.profile_count; i++) {

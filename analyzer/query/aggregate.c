@@ -96,28 +96,73 @@ void aggregate_release(struct aggregate *aggregate)
     aggregate->keys = NULL;
 }
 
+/* The counts of subtrees. Stacks far outnumber rows, so a stack has no count of its own: it takes
+ * over that of its first child. */
+struct subtrees {
+    uint32_t *number; /* for each stack; 0 for none */
+    ARRAY(struct count) counts;
+};
+
+static void add_to_subtree(struct subtrees *subtrees, uint32_t stack, struct count count)
+{
+    if (subtrees->number[stack]) {
+        count_add(&subtrees->counts.items[subtrees->number[stack] - 1], count);
+    } else {
+        ARRAY_PUSH(subtrees->counts, count);
+        subtrees->number[stack] = (uint32_t)subtrees->counts.count;
+    }
+}
+
+static void count_subtrees(const struct aggregate *aggregate, struct subtrees *subtrees,
+                           struct count *counts)
+{
+    const struct profile *profile = aggregate->profile;
+    for (size_t stack = profile->stacks.count; stack-- > 0;) {
+        uint32_t number = subtrees->number[stack];
+        if (number == 0) {
+            continue;
+        }
+        struct count count = subtrees->counts.items[number - 1];
+        if (aggregate->keys[stack] != NO_KEY) {
+            count_add(&counts[aggregate->keys[stack]], count);
+        }
+        uint32_t parent = profile->stacks.items[stack].parent;
+        if (subtrees->number[parent] == 0) {
+            subtrees->number[parent] = number;
+        } else if (stack != STACK_EMPTY) {
+            add_to_subtree(subtrees, parent, count);
+        }
+    }
+}
+
 struct count *aggregate_count(const struct aggregate *aggregate, struct aggregate_scope scope)
 {
     const struct profile *profile = aggregate->profile;
     struct count *counts = memory_new(aggregate->key_count + 1, sizeof *counts);
-    struct count *of_stack = memory_new(profile->stacks.count, sizeof *of_stack);
+    struct subtrees subtrees = {0};
+    if (aggregate->rule == AGGREGATE_HOLDING) {
+        subtrees.number = memory_new(profile->stacks.count, sizeof *subtrees.number);
+        ARRAY_RESERVE(subtrees.counts, profile->rows.count);
+    }
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct row *row = &profile->rows.items[i];
         bool in_time = scope.slices == 0 || row->slice - scope.first_slice < scope.slices;
-        if (in_time && !(scope.left_out && scope.left_out[row->stack])) {
-            struct count count = count_of_row(profile, i);
-            count_add(&of_stack[scope.moved ? scope.moved[row->stack] : row->stack], count);
-            count_add(&counts[aggregate->key_count], count);
+        if (!in_time || (scope.left_out && scope.left_out[row->stack])) {
+            continue;
+        }
+        struct count count = count_of_row(profile, i);
+        uint32_t stack = scope.moved ? scope.moved[row->stack] : row->stack;
+        count_add(&counts[aggregate->key_count], count);
+        if (subtrees.number) {
+            add_to_subtree(&subtrees, stack, count);
+        } else if (aggregate->keys[stack] != NO_KEY) {
+            count_add(&counts[aggregate->keys[stack]], count);
         }
     }
-    for (size_t stack = profile->stacks.count; stack-- > 0;) {
-        if (aggregate->keys[stack] != NO_KEY) {
-            count_add(&counts[aggregate->keys[stack]], of_stack[stack]);
-        }
-        if (aggregate->rule == AGGREGATE_HOLDING && stack != STACK_EMPTY) {
-            count_add(&of_stack[profile->stacks.items[stack].parent], of_stack[stack]);
-        }
+    if (subtrees.number) {
+        count_subtrees(aggregate, &subtrees, counts);
     }
-    free(of_stack);
+    free(subtrees.number);
+    free(subtrees.counts.items);
     return counts;
 }
