@@ -47,7 +47,7 @@ done
 
 export HOME=/root LANG=C.UTF-8
 export PATH=/opt/flamerig/bin:/opt/flamerig/libexec/flamerig:/usr/bin:/usr/sbin:/opt/busybox
-cat >opt/jobs <<'END'
+/busybox cat >opt/jobs <<'END'
 cd /share
 echo "guest: ready"
 while read -r job; do
