@@ -26,7 +26,7 @@ SHOP = "[Service]\nType=oneshot\nExecStart=/opt/split 15\n"
 def served():
     """What the store received, the stacks of the unit's files, and its journal."""
     with Guest("amd64", packages=("systemd", "findutils", "python3"),
-               boot=("manager=systemd",)) as guest:
+               boot=("manager=systemd", "systemd.firstboot=off")) as guest:
         guest.compile(product.FIXTURES / "recording/split.c")
         (guest.share / "store.py").write_text(STORE)
         (guest.share / "shop.service").write_text(SHOP)
@@ -40,7 +40,7 @@ def served():
             until [ -s /etc/default/flamerig ]; do sleep 0.2; done
             systemctl start flamerig; systemctl start shop; systemctl stop flamerig
             touch ended; until [ -e received ]; do sleep 0.2; done
-            cp -rL /var/lib/flamerig files""", timeout=300)
+            cp -rL /var/lib/flamerig files""")
         return (json.loads((guest.share / "received").read_text()),
                 product.fold(guest.share / "files"), guest.run("journalctl -u flamerig").stdout)
 
