@@ -80,12 +80,11 @@ void time_meter_read(struct time_meter *time_meter)
 
 bool time_meter_is_due(const struct time_meter *time_meter, uint64_t now_ns)
 {
-    /* A few steady threads are timed well enough by their own events, or by a clock's samples. */
+    /* A few steady threads are timed well enough by their own events. On whole CPUs only the
+     * ledger is exact, and it must be fresh when a process exits. */
     const struct target *target = time_meter->target;
-    bool is_timed = target->by_thread || (event_is_clock(&target->events->sampled->items[0].type) &&
-                                          time_meter->lost_records == 0);
-    bool is_steady = is_timed && !time_meter->has_unsampled && target->forks == time_meter->forks &&
-                     !time_meter_sees_crowd(time_meter);
+    bool is_steady = target->by_thread && !time_meter->has_unsampled &&
+                     target->forks == time_meter->forks && !time_meter_sees_crowd(time_meter);
     return target_is_processes(target) &&
            now_ns >= time_meter->next_ns + (is_steady ? STEADY_PAUSE_NS : 0);
 }

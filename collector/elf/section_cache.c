@@ -6,16 +6,19 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <string.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/statvfs.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 enum {
     ENTRY_LIMIT = 256,
     LEAST_SIZE = 64 << 10, /* a smaller section is inflated in no time */
-    FREE_SPACE_PARTS = 10,
+    TAIL_SIZE = 4096,
+    /* The free space must be so many times the cache for it to grow, and for it to stay. */
+    ROOM_TO_GROW = 10,
+    ROOM_TO_STAY = 5,
 };
 
 static const uint64_t SIZE_LIMIT = (uint64_t)2 << 30;
@@ -37,6 +40,10 @@ struct section_cache {
 
 struct section_cache *section_cache_new(const char *directory)
 {
+    struct statfs disk;
+    if (statfs(directory, &disk) != 0 || disk.f_type == TMPFS_MAGIC) {
+        return NULL;
+    }
     int file = open(directory, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
     if (file < 0) {
         return NULL;
@@ -54,17 +61,19 @@ void section_cache_free(struct section_cache *cache)
     }
 }
 
-/* 0 for a file without a build id. A debug file and its program have the same, hence the size. */
+/* 0 for a file without a build id. Builds can share one, so the section's end counts too: zlib puts
+ * its checksum there. */
 static uint64_t key_of(Elf *elf, const char *name)
 {
     const void *id = NULL;
     ssize_t length = dwelf_elf_gnu_build_id(elf, &id);
-    if (length <= 0) {
+    struct bytes stored = section_stored_bytes(section_find(elf, name));
+    if (length <= 0 || !stored.start) {
         return 0;
     }
-    uint64_t section = hash_pair(hash_bytes(name, strlen(name)),
-                                 section_stored_bytes(section_find(elf, name)).size);
-    return hash_pair(hash_bytes(id, (size_t)length), section);
+    size_t tail = stored.size < TAIL_SIZE ? stored.size : TAIL_SIZE;
+    return hash_pair(hash_pair(hash_bytes(id, (size_t)length), stored.size),
+                     hash_bytes(stored.start + stored.size - tail, tail));
 }
 
 static struct entry *find(struct section_cache *cache, uint64_t key)
@@ -84,16 +93,16 @@ static uint64_t stored_size(uint64_t size)
     return (size + page) / page * page;
 }
 
-static bool has_room(const struct section_cache *cache, uint64_t size)
+static bool has_room(const struct section_cache *cache, uint64_t size, uint64_t room)
 {
     uint64_t total = size;
     for (size_t i = 0; i < ENTRY_LIMIT; i++) {
         total += cache->entries[i].key ? stored_size(cache->entries[i].size) : 0;
     }
-    struct statvfs disk;
+    struct statfs disk;
     struct rlimit file_size;
-    return total <= SIZE_LIMIT && fstatvfs(cache->file, &disk) == 0 &&
-           total <= disk.f_bavail * disk.f_frsize / FREE_SPACE_PARTS &&
+    return total <= SIZE_LIMIT && fstatfs(cache->file, &disk) == 0 &&
+           total * room <= disk.f_bavail * (uint64_t)disk.f_frsize &&
            getrlimit(RLIMIT_FSIZE, &file_size) == 0 && cache->end + size <= file_size.rlim_cur;
 }
 
@@ -108,7 +117,7 @@ static void keep(struct section_cache *cache, uint64_t key, struct bytes bytes)
 {
     struct entry *entry = find(cache, 0);
     uint64_t size = stored_size(bytes.size);
-    if (!entry || !has_room(cache, size)) {
+    if (!entry || !has_room(cache, size, ROOM_TO_GROW)) {
         return;
     }
     *entry = (struct entry){.offset = cache->end, .size = bytes.size, .read_ns = clock_now_ns()};
@@ -141,8 +150,10 @@ struct section section_cache_read(struct section_cache *cache, Elf *elf, const c
 
 void section_cache_expire(struct section_cache *cache, uint64_t now_ns)
 {
+    bool is_in_the_way = cache && !has_room(cache, 0, ROOM_TO_STAY);
     for (size_t i = 0; cache && i < ENTRY_LIMIT; i++) {
-        if (cache->entries[i].key && cache->entries[i].read_ns + LIFE_NS < now_ns) {
+        if (cache->entries[i].key &&
+            (is_in_the_way || cache->entries[i].read_ns + LIFE_NS < now_ns)) {
             give_back(cache, &cache->entries[i]);
         }
     }

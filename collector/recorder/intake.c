@@ -73,6 +73,7 @@ static uint64_t longest_pause(const struct recorder *recorder, uint64_t now)
     }
     uint64_t frequency = first_event(recorder)->frequency;
     if (!recorder->options.series_directory || recorder->waits || frequency == 0 ||
+        recorder->target.name_search.found_none ||
         now < recorder->last_mapping_ns + 10 * SECOND_NS) {
         return USUAL_PAUSE_NS;
     }

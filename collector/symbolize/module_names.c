@@ -50,7 +50,11 @@ uint64_t module_names_source(struct module_names *names)
     struct module *module = names->module;
     struct build_id id = image_build_id(&module->file.image);
     const struct image *files[] = {&module->file.image, &module->debug, &names->shared};
-    uint64_t source = hash_bytes(id.bytes, id.size);
+    /* Symbols can be renamed without a change to the build id. */
+    const struct stat *status = &module->file.status;
+    uint64_t source = hash_pair(hash_bytes(id.bytes, id.size),
+                                hash_bytes(&status->st_ctim, sizeof status->st_ctim));
+    source = hash_pair(source, hash_pair(status->st_dev, status->st_ino));
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         source = hash_pair(source, files[i]->fingerprint);
     }

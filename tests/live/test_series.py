@@ -101,6 +101,16 @@ def test_a_program_is_let_go_after_its_interval_and_later_ones_keep_their_own_na
     assert share(stacks, "main") > 80
 
 
+def test_a_build_with_renamed_symbols_does_not_get_the_names_of_an_earlier_interval():
+    subprocess.run(["objcopy", "--strip-debug", SPLIT, "first"], check=True)
+    Path("second").write_bytes(Path("first").read_bytes().replace(b"\0sixty\0", b"\0SIXTY\0"))
+    os.chmod("second", 0o755)
+    os.mkdir("series")
+    run("--every", 0.2, "-o", "series/p.pb.gz", "--", "sh", "-c", "./first 0.4; ./second 0.4")
+    assert {(stack[0], name) for stack in fold("series") for name in stack
+            if name.lower() == "sixty"} == {("first", "sixty"), ("second", "SIXTY")}
+
+
 @pytest.fixture(scope="module")
 def series(tmp_path_factory):
     """The directory, and each file's start and samples."""

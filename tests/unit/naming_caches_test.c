@@ -76,7 +76,7 @@ static char *names_of(struct naming_caches caches, uint64_t step)
 static void later_intervals_get_the_same_names_for_old_and_new_addresses(void **state)
 {
     (void)state;
-    struct naming_caches caches = {name_cache_new(), section_cache_new("/tmp")};
+    struct naming_caches caches = {name_cache_new(), section_cache_new("/var/tmp")};
     for (uint64_t step = 256; step >= 64; step /= 2) {
         char *fresh = names_of((struct naming_caches){0}, step);
         char *kept = names_of(caches, step);
@@ -157,13 +157,17 @@ static bool can_read_info(struct section_cache *cache, Elf *elf)
 static void a_section_is_inflated_once_until_it_has_gone_unread_for_an_hour(void **state)
 {
     (void)state;
-    struct section_cache *cache = section_cache_new("/tmp");
+    struct section_cache *cache = section_cache_new("/var/tmp");
+    if (!cache) {
+        print_message("/var/tmp is in memory, or cannot hold a file without a name\n");
+        skip();
+    }
     struct module_set *set = module_set_new(MODULES_RECORDED);
     Elf *elf = module_elf(open_packed(set));
     assert_true(can_read_info(cache, elf));
     /* Our private copy can no longer be inflated. */
     struct bytes stored = section_stored_bytes(section_find(elf, ".debug_info"));
-    memset((uint8_t *)stored.start + stored.size / 2, 0, stored.size / 2);
+    memset((uint8_t *)stored.start + stored.size / 4, 0, stored.size / 4);
     section_cache_expire(cache, clock_now_ns() + 3500 * SECOND_NS);
     assert_true(can_read_info(cache, elf));
     section_cache_expire(cache, clock_now_ns() + 3700 * SECOND_NS);
