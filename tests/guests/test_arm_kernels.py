@@ -54,7 +54,8 @@ def test_the_package_is_for_arm_and_names_its_libraries(tmp_path):
     build = make_build("arm64", "deb")
     package, = build.glob("flamerig_*_arm64.deb")
     depends = subprocess.check_output(["dpkg-deb", "--field", package, "Depends"], text=True)
-    assert all(f"{name} " in depends for name in ("libc6", "libdw1", "libunwind8", "libpfm4"))
+    names = {entry.split()[0] for entry in depends.split(",")}
+    assert {"libc6", "libdw1", "libunwind8", "libpfm4"} <= names
     subprocess.run(["dpkg-deb", "--extract", package, tmp_path], check=True)
     arm = (183).to_bytes(2, "little")
     for program in ("bin/profile", "libexec/flamerig/server"):
