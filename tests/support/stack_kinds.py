@@ -113,7 +113,8 @@ KINDS = [
     under_main("Recursion 1,000 deep", "recursion", "run_recursion " + "descend " * 1000 + "spin"),
     under_main("Two frames of 20 KiB", "big-frames", "run_big_frames big_inner spin",
                seconds=1.5),
-    under_main("`alloca`", "alloca", "run_alloca allocate spin"),
+    # Its first samples are cut at pages that it has not touched.
+    under_main("`alloca`", "alloca", "run_alloca allocate spin", seconds=1.2),
     under_main("A realigned frame", "realigned", "run_realigned realign spin"),
     under_main("Prologues and epilogues", "prologues", "run_prologues brief_outer brief_inner",
                hot="brief_inner", hot_percent=15),
