@@ -64,6 +64,11 @@ def test_a_buffer_that_was_never_touched_does_not_cut_stacks():
     assert share(fold("profile.svg"), "main") >= 99
 
 
+def test_a_stack_pointer_below_the_grown_stack_does_not_lose_the_callers():
+    run("--no-stitch", "--", fixture("overhang"), 1)
+    assert share(fold("profile.svg"), "approach") >= 90
+
+
 @pytest.mark.alone("no sample may be lost")
 def test_the_copy_shrinks_and_grows_again_with_no_sample_missed_or_doubled(retry):
     retry(lambda: run("--no-stitch", "-F", 5000, "-e", "cpu-clock", "--", fixture("deepens"), 1, 1),
