@@ -28,6 +28,7 @@ static const double MOST_BLIPS = 0.006;
 /* One read of the outer frames. */
 struct snapshot {
     uint64_t time; /* 0 before the first read */
+    uint64_t finished;
     struct live_stack stack;
     struct thread_activity activity;
     /* The last walk through it. Consecutive samples mostly share their seam. */
@@ -82,6 +83,7 @@ struct watch {
     size_t first_fresh; /* in `held` */
 
     enum interval previous;
+    bool agreed; /* `before` and the read before it */
     struct evidence evidence;
     ARRAY(struct held_sample) held;
 };
@@ -246,8 +248,8 @@ static void weigh_interval(struct stitcher *stitcher, struct watch *watch)
     evidence->samples += watch->samples;
     evidence->cut_samples += watch->cut_samples;
     if (!watch->compared) {
-        evidence->blips +=
-            watch->previous == INTERVAL_CHANGED && differ_at_last_seam(stitcher, watch);
+        watch->agreed = !differ_at_last_seam(stitcher, watch);
+        evidence->blips += watch->previous == INTERVAL_CHANGED && !watch->agreed;
         watch->previous = INTERVAL_QUIET;
         return;
     }
@@ -255,6 +257,7 @@ static void weigh_interval(struct stitcher *stitcher, struct watch *watch)
     if (changed) {
         decide_from(stitcher, watch, watch->first_fresh, false);
     }
+    watch->agreed = !changed;
     evidence->comparisons++;
     evidence->awake_ns += (double)(watch->after.time - watch->before.time);
     evidence->cpu_ns += (double)(watch->after.activity.cpu_ns - watch->before.activity.cpu_ns);
@@ -266,6 +269,7 @@ static void weigh_interval(struct stitcher *stitcher, struct watch *watch)
 
 static void close_interval(struct stitcher *stitcher, struct watch *watch)
 {
+    watch->agreed = false;
     if (watch->before.time != 0 && !watch->closed) {
         weigh_interval(stitcher, watch);
     } else {
@@ -297,6 +301,7 @@ static void read_into(const struct stitcher *stitcher, struct snapshot *snapshot
     snapshot->time = time;
     snapshot->walked = false;
     stitcher->source.read_stack(&snapshot->stack, watch->thread->tid, watch->low, watch->size);
+    snapshot->finished = stitcher->source.read_clock(CLOCK_MONOTONIC);
     snapshot->activity = stitcher->source.read_activity(watch->thread->tid);
 }
 
@@ -417,7 +422,9 @@ const struct call_chain *stitcher_continue(struct stitcher *stitcher, const stru
     }
     watch->changed |= watch->before.end != UNWIND_COMPLETE || watch->after.end != UNWIND_COMPLETE ||
                       !same_frames(&watch->before.outer, &watch->after.outer);
-    return watch->changed ? NULL : &watch->after.outer;
+    /* A read takes time, and may show a change that came after a sample taken meanwhile. */
+    bool amid_change = time < watch->before.finished && !watch->agreed;
+    return watch->changed || amid_change ? NULL : &watch->after.outer;
 }
 
 void stitcher_hold(struct stitcher *stitcher, const struct thread *thread,

@@ -32,7 +32,8 @@ static struct {
 
     struct stitcher *stitcher;
     uint64_t now_ns;
-    char caller; /* 'a' or 'b', whose stack a read finds now; with '!' the read fails */
+    uint64_t reading_ns; /* how long a read takes */
+    char caller;         /* 'a' or 'b', whose stack a read finds now; with '!' the read fails */
     struct thread_activity activity;
     uint64_t cpu_percent; /* of the time that passes */
     size_t samples;
@@ -133,7 +134,7 @@ static struct thread_activity read_scripted_activity(pid_t tid)
 
 static uint64_t read_scripted_clock(clockid_t clock)
 {
-    return clock == CLOCK_MONOTONIC ? script.now_ns : 0;
+    return clock == CLOCK_MONOTONIC ? script.now_ns + script.reading_ns : 0;
 }
 
 /* A sample's weight is its place in the script, and its stack's number is its outcome. */
@@ -149,6 +150,7 @@ static int start_script(void **state)
 {
     (void)state;
     script.now_ns = SECOND_NS;
+    script.reading_ns = 0;
     script.samples = 0;
     script.activity = (struct thread_activity){.runnable = true};
     script.cpu_percent = 100;
@@ -230,6 +232,14 @@ static void only_the_sample_across_a_rare_change_is_cut(void **state)
 {
     (void)state;
     assert_string_equal(outcomes_of("aaaaaabbbbbb"), "-aaaaa-bbbbb");
+}
+
+static void a_sample_during_the_read_that_finds_a_change_is_cut(void **state)
+{
+    (void)state;
+    play("aaa");
+    script.reading_ns = 3 * MILLISECOND_NS / 2;
+    assert_string_equal(outcomes_of("aaabbbbbb"), "-aaaaa--bbbb");
 }
 
 static void changes_in_three_of_21_comparisons_still_stitch(void **state)
@@ -347,6 +357,7 @@ int main(void)
         SCRIPTED(eight_agreeing_comparisons_stitch),
         SCRIPTED(seven_comparisons_are_too_few),
         SCRIPTED(only_the_sample_across_a_rare_change_is_cut),
+        SCRIPTED(a_sample_during_the_read_that_finds_a_change_is_cut),
         SCRIPTED(changes_in_three_of_21_comparisons_still_stitch),
         SCRIPTED(changes_in_three_of_19_comparisons_cut_every_sample),
         SCRIPTED(a_caller_that_only_one_read_finds_cuts_every_sample),
