@@ -1,7 +1,7 @@
 #include "collector/elf/module.h"
 
-#include <fcntl.h>
-#include <stdio.h>
+#include "collector/host/procfs.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -72,24 +72,10 @@ uint64_t module_bias(struct module *module, uint64_t start, uint64_t offset)
     return start - offset - shift;
 }
 
-/* Not process_vm_readv, which would wait for as long as the target's userfaultfd handler likes. */
-static size_t read_process(pid_t pid, uint64_t address, void *bytes, size_t size)
-{
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%d/mem", pid);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        return 0;
-    }
-    ssize_t got = pread(descriptor, bytes, size, (off_t)address);
-    close(descriptor);
-    return got > 0 ? (size_t)got : 0;
-}
-
 size_t module_read(struct module *module, uint64_t address, void *bytes, size_t size)
 {
     if (module->process && module->process->live_pid) {
-        return read_process(module->process->live_pid, address, bytes, size);
+        return procfs_read_memory(module->process->live_pid, address, bytes, size);
     }
     struct bytes there = image_bytes_at(&module->file.image, address);
     if (!there.start) {

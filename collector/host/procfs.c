@@ -258,6 +258,19 @@ void procfs_mappings(pid_t pid, pid_t tid, void (*visit)(void *context, const st
     fclose(maps);
 }
 
+size_t procfs_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/mem", pid);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return 0;
+    }
+    ssize_t got = pread(descriptor, bytes, size, (off_t)address);
+    close(descriptor);
+    return got > 0 ? (size_t)got : 0;
+}
+
 long procfs_kernel_setting(const char *name, long fallback)
 {
     char path[128];

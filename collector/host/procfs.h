@@ -54,6 +54,9 @@ bool procfs_usage(pid_t pid, struct process_usage *usage);
 /* Visits the executable mappings, as the thread sees them. */
 void procfs_mappings(pid_t pid, pid_t tid, void (*visit)(void *context, const struct mapped_file *),
                      void *context);
+/* Returns how many bytes were read. Unlike process_vm_readv, this does not wait for the target's
+ * userfaultfd handler, and grows a stack down to the address. */
+size_t procfs_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);
 
 /* A number under /proc/sys/kernel. */
 long procfs_kernel_setting(const char *name, long fallback);

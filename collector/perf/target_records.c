@@ -88,15 +88,17 @@ bool target_admits(struct target *target, const struct perf_record *record)
     case RECORD_EXIT:
         return !target_is_processes(target) || follow_threads(target, record);
     case RECORD_SAMPLE:
-    case RECORD_SWITCH:
-        if (target->by_thread || (record->kind == RECORD_SAMPLE && target->kind == TARGET_PIDS &&
-                                  !is_outsider(target, record->pid))) {
+    case RECORD_SWITCH: {
+        bool is_ours = record->kind == RECORD_SWITCH || !is_outsider(target, record->pid);
+        if (target->by_thread ||
+            (record->kind == RECORD_SAMPLE && target->kind == TARGET_PIDS && is_ours)) {
             target->verified_ns = record->time;
         }
         if (record->cpu >= 0 && is_duplicate(target, record)) {
             return false;
         }
-        return record->kind == RECORD_SWITCH || !is_outsider(target, record->pid);
+        return is_ours;
+    }
     default:
         return true;
     }

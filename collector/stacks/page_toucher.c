@@ -1,31 +1,14 @@
 #include "collector/stacks/page_toucher.h"
 
 #include "collector/host/clock.h"
+#include "collector/host/procfs.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 void page_toucher_release(struct page_toucher *toucher)
 {
     live_stack_release(&toucher->buffer);
     free(toucher->skip_until_ns.items);
-}
-
-/* A stack pointer can lie below all that the stack has grown to. Unlike process_vm_readv, a read of
- * this file grows the stack, as the thread's own access would. */
-static bool grow_stack(pid_t tid, uint64_t address)
-{
-    char *path = string_format("/proc/%d/mem", tid);
-    int memory = open(path, O_RDONLY | O_CLOEXEC);
-    free(path);
-    if (memory < 0) {
-        return false;
-    }
-    char byte = 0;
-    bool grown = pread(memory, &byte, 1, (off_t)address) == 1;
-    close(memory);
-    return grown;
 }
 
 void page_toucher_touch(struct page_toucher *toucher, const struct thread *thread,
@@ -36,7 +19,10 @@ void page_toucher_touch(struct page_toucher *toucher, const struct thread *threa
     }
     if (sample_ns > toucher->skip_until_ns.items[thread->slot]) {
         live_stack_read(&toucher->buffer, thread->tid, address, size);
-        if (toucher->buffer.bytes.count == 0 && grow_stack(thread->tid, address)) {
+        /* The stack pointer can lie below all that the stack has grown to. This read grows it. */
+        char byte = 0;
+        if (toucher->buffer.bytes.count == 0 &&
+            procfs_read_memory(thread->tid, address, &byte, 1)) {
             live_stack_read(&toucher->buffer, thread->tid, address, size);
         }
         uint64_t pause_ns = toucher->buffer.bytes.count > 0 ? 0 : 100 * MILLISECOND_NS;

@@ -53,10 +53,14 @@ def growth():
                    for number in range(4)])
 
 
+def reaped_seconds(pid):
+    ticks = sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[15:17]))
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
 def seconds_used(pid):
     """The CPU time of a process and its descendants, living and reaped."""
-    reaped = sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[15:17]))
-    return (measure.cpu_seconds_of([pid]) + reaped / os.sysconf("SC_CLK_TCK")
+    return (measure.cpu_seconds_of([pid]) + reaped_seconds(pid)
             + sum(map(seconds_used, servers.children(pid))))
 
 
@@ -80,14 +84,14 @@ def writing_seconds(pid):
     """The CPU time of the process that names and writes each interval of a recording of `pid`."""
     profiler = subprocess.Popen([PROFILE, "--pid", str(pid), "-F", "99", "-d", "0", "--every", "10",
                                  "-o", "n.pb.gz"], stderr=subprocess.DEVNULL)
-    ticks = [0]
-    while len(ticks) <= 3:
+    totals = [0]
+    while len(totals) <= 3:
         time.sleep(0.5)
-        reaped = sum(map(int, Path(f"/proc/{profiler.pid}/stat").read_text().split()[15:17]))
-        ticks += [reaped] if reaped > ticks[-1] else []
+        reaped = reaped_seconds(profiler.pid)
+        totals += [reaped] if reaped > totals[-1] else []
     profiler.terminate()
     profiler.wait()
-    return [(after - before) / os.sysconf("SC_CLK_TCK") for before, after in zip(ticks, ticks[1:])]
+    return [after - before for before, after in zip(totals, totals[1:])]
 
 
 def naming():

@@ -19,7 +19,6 @@ import signal
 import statistics
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 from support import measure, recorders
 
@@ -79,7 +78,7 @@ def row(name, result):
 
 def timer_row(pid):
     """What the sampling interrupt costs by itself."""
-    command = recorders.perf(SimpleNamespace(pids=[pid]), "-B")
+    command = recorders.perf([pid], "-B")
     return row("perf record, no stacks at all", recorders.PERF and change_under(pid, command))
 
 
@@ -87,7 +86,8 @@ def main():
     with recorders.loaded_nginx() as server:
         worker, = server.workers
         ours = change_under(worker, recorders.ours(server))
-        dwarf, bare = (recorders.PERF and change_under(worker, recorders.perf(server, *options))
+        dwarf, bare = (recorders.PERF
+                       and change_under(worker, recorders.perf(server.pids, *options))
                        for options in (("-B", "--call-graph", "dwarf"), ("-B",)))
     measure.table(
         f"nginx's throughput while sampled, in {PAIRS:,} pairs of windows",

@@ -27,7 +27,8 @@ def our_way(server):
 
 def perf_ways(server):
     """One recording by perf, finished in each of three ways."""
-    recording = recorders.record(server, recorders.perf(server, "--call-graph", "dwarf"), SECONDS)
+    command = recorders.perf(server.pids, "--call-graph", "dwarf")
+    recording = recorders.record(server, command, SECONDS)
     script = followed_by(recording, measure.run(recorders.PERF, "script", "-i", "perf.data",
                                                 stdout="perf.txt"))
     drawn = COLLAPSE and DRAW and followed_by(

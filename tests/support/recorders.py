@@ -47,9 +47,9 @@ def ours(server, frequency=999):
     return (PROFILE, "--pid", *server.pids, "-F", frequency, "-d", 0)
 
 
-def perf(server, *options):
-    pids = ",".join(map(str, server.pids))
-    return (PERF, "record", "--no-buildid-cache", "-F", 999, "-p", pids, *options)
+def perf(pids, *options):
+    listed = ",".join(map(str, pids))
+    return (PERF, "record", "--no-buildid-cache", "-F", 999, "-p", listed, *options)
 
 
 def rings_of(pid):
