@@ -132,6 +132,7 @@ def test_only_samples_count_as_lost(start):
     assert 700 < samples_taken() < 1200
 
 
+@pytest.mark.alone("the beat follows the wall clock, so preemption changes its shares")
 @pytest.mark.parametrize("frequency", [1000, pytest.param(999, marks=pytest.mark.slow("as 1000"))])
 def test_work_on_a_beat_of_a_millisecond_is_measured_fairly(frequency):
     run("-e", "cpu-clock", "-F", frequency, "--", fixture("beat"), 1.5, 1000)
