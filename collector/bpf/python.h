@@ -11,6 +11,7 @@ enum {
     PYTHON_NAME_LIMIT = 512,   /* these are bytes */
     PYTHON_FILE_LIMIT = 1024,
     PYTHON_LINES_LIMIT = 16384,
+    PYTHON_WINDOW_SIZE = 640,
     /* Code is described again in each epoch of 2^33 ns, so what is older may be forgotten. */
     PYTHON_EPOCH_SHIFT = 33,
 };
@@ -114,6 +115,14 @@ struct python_hint {
     uint64_t short_searches; /* to come, after a long one that found nothing */
 };
 
+/* A copy of some of the process's memory. One read costs the same for a field as for all the fields
+ * of several objects, and reads are most of what a walk costs the sampled thread. */
+struct python_window {
+    uint64_t address;
+    uint64_t size;
+    uint8_t bytes[PYTHON_WINDOW_SIZE + sizeof(uint64_t)];
+};
+
 /* All that one walk works on. Its user sets the fields down to `hint`. */
 struct python_walk {
     struct python_process process;
@@ -126,7 +135,9 @@ struct python_walk {
     uint64_t state;               /* the one that is being walked */
     uint64_t frame, cframe;       /* where the walk of its frames goes on */
     uint64_t innermost;           /* the first frame */
-    uint64_t file, file_stamp;    /* of the last frame */
+    /* The CFrame that was read last, the one outside it, and that one's innermost frame. */
+    uint64_t read_cframe, outer_cframe, outer_frame;
+    uint64_t file, file_stamp; /* of the last frame */
     /* In 3.11 and 3.12, the frame that the innermost run must lead to, until it has; its CFrame;
      * and the count of entries before that run. */
     uint64_t caller, callers_cframe;
@@ -135,6 +146,7 @@ struct python_walk {
     bool several; /* interpreters, so the thread may have a state in each */
     bool walking, entering, failed, done;
 
+    struct python_window of_frames, of_code;
     struct python_stack stack;
     struct python_code code;
 };

@@ -43,6 +43,27 @@ WALK_FUNCTION uint64_t word_at(struct python_walk *walk, uint64_t address)
     return number_at(walk, address, sizeof(uint64_t));
 }
 
+WALK_FUNCTION void window_fill(struct python_walk *walk, struct python_window *window,
+                               uint64_t start, uint64_t end)
+{
+    uint64_t size = at_most(end - start, PYTHON_WINDOW_SIZE);
+    bool copied = walk_read(walk, start, window->bytes, size);
+    window->address = start;
+    window->size = copied ? size : 0;
+    walk->failed |= !copied;
+}
+
+/* 0 for an address outside the window. */
+WALK_FUNCTION uint64_t window_word(const struct python_window *window, uint64_t address)
+{
+    uint64_t word = 0;
+    uint64_t offset = address - window->address;
+    if (offset < window->size) {
+        __builtin_memcpy(&word, window->bytes + at_most(offset, PYTHON_WINDOW_SIZE), sizeof word);
+    }
+    return word;
+}
+
 WALK_FUNCTION struct python_text copy_text(struct python_walk *walk, uint64_t object,
                                            uint8_t *bytes, uint64_t limit)
 {
@@ -109,10 +130,14 @@ WALK_FUNCTION uint64_t identity_of(struct python_walk *walk, uint64_t code)
     if (layout->code_version) {
         return mix(identity, number_at(walk, code + layout->code_version, 4));
     }
-    identity = mix(identity, number_at(walk, code + layout->code_first_line, 4));
-    identity = mix(identity, word_at(walk, code + layout->code_lines));
-    identity = mix(identity, text_stamp(walk, word_at(walk, code + layout->code_name)));
-    uint64_t file = word_at(walk, code + layout->code_file);
+    struct python_window *fields = &walk->of_code;
+    uint64_t first_line = code + layout->code_first_line;
+    uint64_t lines = code + layout->code_lines;
+    window_fill(walk, fields, first_line, lines + sizeof lines);
+    identity = mix(identity, (uint32_t)window_word(fields, first_line));
+    identity = mix(identity, window_word(fields, lines));
+    identity = mix(identity, text_stamp(walk, window_word(fields, code + layout->code_name)));
+    uint64_t file = window_word(fields, code + layout->code_file);
     if (file != walk->file) {
         walk->file = file;
         walk->file_stamp = text_stamp(walk, file);

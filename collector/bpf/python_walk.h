@@ -11,20 +11,41 @@ enum {
     PYTHON_STATE_SIZE = 512,     /* more than a thread's state takes in 3.10 and 3.11 */
     PYTHON_OWNED_BY_C_STACK = 3, /* this owner and the later ones mark an entry frame */
     PYTHON_REFERENCE_TAGS = 3,   /* the low bits of a frame's reference to its code */
+    PYTHON_FRAMES_BLOCK = 512,   /* divides a page */
 };
+
+/* Brings a frame's fields into `walk->of_frames`. From 3.11 a frame's callers usually lie just
+ * below it, so the window begins where its block does. */
+WALK_FUNCTION void fetch_frame(struct python_walk *walk, uint64_t frame)
+{
+    const struct python_layout *layout = &walk->process.layout;
+    struct python_window *window = &walk->of_frames;
+    uint64_t last = layout->frame_owner > layout->frame_instruction ? layout->frame_owner
+                                                                    : layout->frame_instruction;
+    uint64_t end = frame + (last | (sizeof frame - 1)) + 1;
+    if (frame < window->address || end - window->address > window->size) {
+        uint64_t below = layout->code_instructions ? frame % PYTHON_FRAMES_BLOCK : 0;
+        window_fill(walk, window, frame - below, end);
+    }
+}
+
+WALK_FUNCTION uint64_t frame_field(const struct python_walk *walk, uint64_t frame, uint64_t offset)
+{
+    return window_word(&walk->of_frames, frame + offset);
+}
 
 WALK_FUNCTION int32_t instruction_of(struct python_walk *walk, uint64_t frame, uint64_t code)
 {
     const struct python_layout *layout = &walk->process.layout;
     if (!layout->code_instructions) {
-        return (int32_t)number_at(walk, frame + layout->frame_instruction, 4);
+        return (int32_t)frame_field(walk, frame, layout->frame_instruction);
     }
     uint64_t first = code + layout->code_instructions;
     if (layout->frame_copy) {
-        uint64_t copy = number_at(walk, frame + layout->frame_copy, 4);
+        uint64_t copy = (uint32_t)frame_field(walk, frame, layout->frame_copy);
         first = word_at(walk, word_at(walk, code + layout->code_copies) + 8 * (1 + copy));
     }
-    return (int32_t)((word_at(walk, frame + layout->frame_instruction) - first) >> 1);
+    return (int32_t)((frame_field(walk, frame, layout->frame_instruction) - first) >> 1);
 }
 
 WALK_FUNCTION void add_entry(struct python_walk *walk, struct python_entry entry)
@@ -41,7 +62,7 @@ WALK_FUNCTION void add_anchor(struct python_walk *walk, uint64_t address)
 
 WALK_FUNCTION void add_frame(struct python_walk *walk, uint64_t frame)
 {
-    uint64_t code = word_at(walk, frame + walk->process.layout.frame_code);
+    uint64_t code = frame_field(walk, frame, walk->process.layout.frame_code);
     code &= ~(uint64_t)PYTHON_REFERENCE_TAGS;
     struct python_entry entry = {.value = identity_of(walk, code)};
     entry.instruction = instruction_of(walk, frame, code);
@@ -51,11 +72,16 @@ WALK_FUNCTION void add_frame(struct python_walk *walk, uint64_t frame)
     }
 }
 
-/* 0 for the outermost, which is part of the thread's state and anchors nothing. */
-WALK_FUNCTION uint64_t cframe_outside(struct python_walk *walk, uint64_t cframe)
+/* The outermost is part of the thread's state. It anchors nothing, and has none outside it. */
+WALK_FUNCTION void read_cframe(struct python_walk *walk, uint64_t cframe)
 {
+    const struct python_layout *layout = &walk->process.layout;
     bool anchors = cframe && cframe - walk->state >= PYTHON_STATE_SIZE;
-    return anchors ? word_at(walk, cframe + walk->process.layout.cframe_previous) : 0;
+    uint64_t outer = anchors ? word_at(walk, cframe + layout->cframe_previous) : 0;
+    bool holds_frame = outer && layout->linkage != PYTHON_CALL_FOR_EACH;
+    walk->read_cframe = cframe;
+    walk->outer_cframe = outer;
+    walk->outer_frame = holds_frame ? word_at(walk, outer + layout->current_frame) : 0;
 }
 
 /* The loop links its CFrame before it fills it in. If the frames there do not lead to those of its
@@ -77,13 +103,16 @@ WALK_FUNCTION void step_frames(struct python_walk *walk)
 {
     const struct python_layout *layout = &walk->process.layout;
     uint64_t frame = walk->frame;
-    uint64_t outer = cframe_outside(walk, walk->cframe);
-    bool ends_run = outer && layout->linkage == PYTHON_CFRAME_RUNS &&
-                    frame == word_at(walk, outer + layout->current_frame);
+    if (walk->cframe != walk->read_cframe) {
+        read_cframe(walk, walk->cframe);
+    }
+    uint64_t outer = walk->outer_cframe;
+    bool ends_run = outer && layout->linkage == PYTHON_CFRAME_RUNS && frame == walk->outer_frame;
     if (frame && !ends_run) {
-        walk->frame = word_at(walk, frame + layout->frame_previous);
+        fetch_frame(walk, frame);
+        walk->frame = frame_field(walk, frame, layout->frame_previous);
         if (layout->linkage == PYTHON_ENTRY_FRAMES &&
-            number_at(walk, frame + layout->frame_owner, 1) >= PYTHON_OWNED_BY_C_STACK) {
+            (uint8_t)frame_field(walk, frame, layout->frame_owner) >= PYTHON_OWNED_BY_C_STACK) {
             add_anchor(walk, frame);
             walk->failed |= walk->caller && walk->frame != walk->caller;
         } else {
@@ -121,9 +150,9 @@ WALK_FUNCTION bool enter_thread(struct python_walk *walk, uint64_t thread)
         walk->state = thread;
         walk->frame = word_at(walk, holder + layout->current_frame);
         walk->cframe = layout->linkage == PYTHON_ENTRY_FRAMES ? 0 : cframe;
-        uint64_t outer = holder == cframe ? cframe_outside(walk, cframe) : 0;
-        walk->callers_cframe = outer;
-        walk->caller = outer ? word_at(walk, outer + layout->current_frame) : 0;
+        read_cframe(walk, holder == cframe ? cframe : 0);
+        walk->callers_cframe = walk->outer_cframe;
+        walk->caller = walk->outer_frame;
         walk->run_start = walk->stack.count;
         walk->walking = walk->frame || walk->caller;
     }
@@ -161,6 +190,7 @@ WALK_FUNCTION void python_walk_begin(struct python_walk *walk)
     walk->stack.count = 0;
     walk->innermost = 0;
     walk->file = 0;
+    walk->of_frames.size = 0;
     walk->searched = 0;
     walk->described = 0;
     walk->walking = false;
