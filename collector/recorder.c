@@ -91,21 +91,26 @@ static uint64_t ring_fill_ns(const struct recorder *recorder, uint64_t elapsed_n
     return fill_ns < (double)SECOND_NS ? (uint64_t)fill_ns : SECOND_NS;
 }
 
-static void fit_stack_copy(struct recorder *recorder)
+/* The target pays for all that a sample gathers, so samples leave out what it has not needed. */
+static void fit_samples(struct recorder *recorder)
 {
+    struct event_set *events = &recorder->events;
     struct copy_size *size = &recorder->copy_size;
+    struct copy_use use = stack_builder_copy_use(recorder->builder);
     uint64_t elapsed_ns = recorder->drained_ns - recorder->start_ns;
-    uint32_t wanted = copy_size_wanted(size, stack_builder_copy_use(recorder->builder),
-                                       stack_builder_samples(recorder->builder), elapsed_ns,
-                                       ring_fill_ns(recorder, elapsed_ns));
-    if (wanted == size->bytes) {
+    uint32_t wanted = copy_size_wanted(size, use, stack_builder_samples(recorder->builder),
+                                       elapsed_ns, ring_fill_ns(recorder, elapsed_ns));
+    bool omitted = events->omits_returns;
+    events->omits_returns = size->settled && !use.needs_returns && !recorder->waits;
+    if (wanted == size->bytes && events->omits_returns == omitted) {
         return;
     }
-    recorder->events.stack_copy = wanted;
+    events->stack_copy = wanted;
     recorder->resizes = (!recorder->waits || wait_recorder_resize(recorder->waits, wanted)) &&
                         target_reattach(&recorder->target);
     size->bytes = recorder->resizes ? wanted : size->bytes;
-    recorder->events.stack_copy = size->bytes;
+    events->stack_copy = size->bytes;
+    events->omits_returns &= recorder->resizes;
 }
 
 /* A target that has just exited may have forked since the rings were last read. */
@@ -166,7 +171,7 @@ bool recorder_run(struct recorder *recorder, uint64_t until_ns)
         follow_catch_up(recorder);
         keep_accounts(recorder);
         if (recorder->resizes) {
-            fit_stack_copy(recorder);
+            fit_samples(recorder);
         }
     }
 }

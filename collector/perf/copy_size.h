@@ -14,8 +14,9 @@ enum {
 
 /* How much of the stack copy the samples have needed. */
 struct copy_use {
-    size_t deepest;  /* bytes that a whole stack took */
-    size_t outgrown; /* the largest copy that was full and still too small */
+    size_t deepest;     /* bytes that a whole stack took */
+    size_t outgrown;    /* the largest copy that was full and still too small */
+    bool needs_returns; /* some stack had a use for those that the kernel finds by frame pointers */
 };
 
 struct copy_size {

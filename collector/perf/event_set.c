@@ -38,6 +38,8 @@ static int open_on_cpu(const struct event_set *events, size_t event,
     struct perf_event_attr attr = events->sampled->items[event].attr;
     attr.config = cpu_ring->configs[event];
     attr.sample_stack_user = events->stack_copy;
+    /* Only the chain tells where the interrupt of a precise sample came. */
+    attr.exclude_callchain_user = events->omits_returns && !attr.precise_ip;
     attr.enable_on_exec = events->enable_on_exec;
     attr.exclude_idle = events->exclude_idle && attr.type == PERF_TYPE_SOFTWARE;
     attr.inherit = target != EVERY_THREAD && !(flags & PERF_FLAG_PID_CGROUP);

@@ -23,8 +23,9 @@ struct event_set_totals {
 struct event_set {
     const struct cpu_rings *cpu_rings;
     const struct event_list *sampled;
-    /* These three are of attachments from now on. */
+    /* These four are of attachments from now on. */
     uint32_t stack_copy;
+    bool omits_returns; /* the kernel follows no frame pointers of user code */
     bool enable_on_exec;
     bool exclude_idle; /* where the event allows */
     ARRAY(struct attachment) attachments;

@@ -53,6 +53,7 @@ struct code_address {
 struct walk {
     struct registers registers; /* of the last frame found */
     bool at_call;               /* its instruction pointer is a return address */
+    bool needs_returns; /* the copy was not enough, and the kernel's `returns` could go further */
     bool loose_stack; /* its stack pointer follows from a callee's frame pointer, and may be off */
     uint64_t guide_state[2]; /* what a guide left for itself; 0 after any other step */
 };

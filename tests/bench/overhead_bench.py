@@ -32,8 +32,10 @@ ENABLE, DISABLE = 0x2400, 0x2401
 @contextlib.contextmanager
 def events_of(pid):
     """Copies of a process's perf events."""
-    numbers = [int(link.name) for link in Path(f"/proc/{pid}/fd").iterdir()
-               if "perf_event" in os.readlink(link)]
+    numbers = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # a file that it was just reading
+            numbers += [int(link.name)] if "perf_event" in os.readlink(link) else []
     process = os.pidfd_open(pid)
     events = [ctypes.CDLL(None).syscall(PIDFD_GETFD, process, number, 0) for number in numbers]
     assert events and min(events) >= 0, "this needs pidfd_getfd, of Linux 5.6"

@@ -1,7 +1,13 @@
 """The size of the stack copy, and stacks that are larger than any copy."""
 
+import re
+import time
+from itertools import groupby
+from pathlib import Path
+
 import pytest
 
+from support import servers
 from support.markers import slow_cases
 from support.product import fold, run, share
 from support.recording import fixture, samples_were_lost, summary
@@ -77,6 +83,16 @@ def test_the_copy_shrinks_and_grows_again_with_no_sample_missed_or_doubled(retry
     assert share(stacks, "deep") == pytest.approx(50, abs=5)
     assert share(stacks, "main") > 80
     assert sum(stacks.values()) == pytest.approx(10000, rel=0.2)
+
+
+@pytest.mark.unsanitized("LeakSanitizer cannot run under strace")
+def test_the_kernel_follows_frame_pointers_again_once_a_stack_outgrows_the_copy():
+    with servers.process_group(fixture("deepens"), 2, 0.5) as deepens:
+        time.sleep(0.2)
+        run("-F", 5000, "-e", "cpu-clock", "--pid", deepens.pid,
+            prefix=("strace", "-v", "-o", "calls", "-e", "perf_event_open"))
+    left_out = re.findall(r"exclude_callchain_user=(\d)", Path("calls").read_text())
+    assert [value for value, _ in groupby(left_out)] == ["0", "1", "0"]
 
 
 def test_a_chosen_stack_size_is_kept():
