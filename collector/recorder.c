@@ -141,9 +141,7 @@ static void keep_accounts(struct recorder *recorder)
     if (recorder->drained_ns >= recorder->cpu_history.due_ns) {
         cpu_history_add(&recorder->cpu_history, host_counters_read_times());
     }
-    if (time_meter_is_due(time_meter, recorder->drained_ns)) {
-        time_meter_read(time_meter);
-    }
+    time_meter_keep_up(time_meter, recorder->drained_ns);
     if (time_meter_sees_crowd(time_meter)) {
         own_limits_go_real_time(&recorder->own_limits);
     }

@@ -5,7 +5,7 @@
 
 /* What a process uses after the last reading before it vanishes may go uncounted. */
 static const uint64_t SHORTEST_PAUSE_NS = 50 * MILLISECOND_NS;
-static const uint64_t STEADY_PAUSE_NS = 2 * SECOND_NS;
+static const uint64_t STEADY_PAUSE_NS = 10 * SECOND_NS;
 /* Sampling whole CPUs costs other processes too, so this much of short threads is let go. */
 static const uint64_t TOLERATED_NS = 16 * MILLISECOND_NS;
 
@@ -65,7 +65,7 @@ static bool has_unsampled(const struct cpu_ledger *ledger)
     return false;
 }
 
-void time_meter_read(struct time_meter *time_meter)
+static void read_ledger(struct time_meter *time_meter)
 {
     uint64_t cpu_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     list_sampled_processes(time_meter);
@@ -74,25 +74,40 @@ void time_meter_read(struct time_meter *time_meter)
         adopt_unreported(time_meter);
     }
     uint64_t least = PAUSE_TO_COST * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
-    time_meter->next_ns = clock_now_ns() + (least > SHORTEST_PAUSE_NS ? least : SHORTEST_PAUSE_NS);
+    time_meter->pause_ns = least > SHORTEST_PAUSE_NS ? least : SHORTEST_PAUSE_NS;
+    time_meter->read_ns = clock_now_ns();
+    time_meter->next_ns = time_meter->read_ns + time_meter->pause_ns;
     time_meter->has_unsampled = has_unsampled(&time_meter->ledger);
+    time_meter->known_losses = time_meter->lost_records;
 }
 
-bool time_meter_is_due(const struct time_meter *time_meter, uint64_t now_ns)
+/* Whether the ledger's processes are known to be those of the last reading. */
+static bool is_steady(const struct time_meter *time_meter)
 {
-    /* A few steady threads are timed well enough by their own events. On whole CPUs only the
-     * ledger is exact, and it must be fresh when a process exits. */
     const struct target *target = time_meter->target;
-    bool is_steady = target->by_thread && !time_meter->has_unsampled &&
-                     target->forks == time_meter->forks && !time_meter_sees_crowd(time_meter);
-    return target_is_processes(target) &&
-           now_ns >= time_meter->next_ns + (is_steady ? STEADY_PAUSE_NS : 0);
+    return time_meter->read_ns > 0 && !time_meter->has_unsampled &&
+           target->forks == time_meter->forks && target->exits == time_meter->exits &&
+           time_meter->lost_records == time_meter->known_losses &&
+           !time_meter_sees_crowd(time_meter);
+}
+
+void time_meter_keep_up(struct time_meter *time_meter, uint64_t now_ns)
+{
+    if (!target_is_processes(time_meter->target) || now_ns < time_meter->next_ns) {
+        return;
+    }
+    if (is_steady(time_meter) && now_ns < time_meter->read_ns + STEADY_PAUSE_NS) {
+        cpu_ledger_glance(&time_meter->ledger);
+        time_meter->next_ns = now_ns + time_meter->pause_ns;
+    } else {
+        read_ledger(time_meter);
+    }
 }
 
 void time_meter_deny(struct time_meter *time_meter, const struct id_list *pids)
 {
     if (pids->ids.count > 0) {
-        time_meter_read(time_meter);
+        read_ledger(time_meter);
         time_meter->has_unsampled = true;
     }
     for (size_t i = 0; i < pids->ids.count; i++) {
@@ -102,7 +117,7 @@ void time_meter_deny(struct time_meter *time_meter, const struct id_list *pids)
 
 void time_meter_skip(struct time_meter *time_meter)
 {
-    time_meter_read(time_meter);
+    read_ledger(time_meter);
     for (int column = 0; column < LEDGER_COLUMNS; column++) {
         time_meter->ledger.used[column] = (struct cpu_time){0};
     }
@@ -110,7 +125,7 @@ void time_meter_skip(struct time_meter *time_meter)
 
 void time_meter_read_all(struct time_meter *time_meter)
 {
-    time_meter_read(time_meter);
+    read_ledger(time_meter);
     time_meter->totals = event_set_totals(time_meter->target->events);
 }
 

@@ -8,11 +8,17 @@
 struct time_meter {
     struct target *target;
     struct cpu_ledger ledger; /* empty unless the target is made of processes */
-    uint64_t next_ns;         /* the earliest time for the next reading */
+    uint64_t next_ns;         /* the earliest time for the next reading or glance */
+
+    /* As of the last reading. */
+    uint64_t read_ns;
+    uint64_t pause_ns;
     bool has_unsampled;
-    uint64_t live_threads; /* these three, and the one above, are as of the last reading */
+    uint64_t live_threads;
     uint64_t forks;
     uint64_t exits;
+    uint64_t known_losses;
+
     uint64_t regained;     /* the recorder adds to these two */
     uint64_t lost_records; /* as the rings tell */
     struct event_set_totals totals;
@@ -22,12 +28,11 @@ struct time_meter {
 void time_meter_start(struct time_meter *time_meter, struct target *target);
 void time_meter_release(struct time_meter *time_meter);
 
-bool time_meter_is_due(const struct time_meter *time_meter, uint64_t now_ns);
+/* Keeps the ledger fresh. Call it after each drain. */
+void time_meter_keep_up(struct time_meter *time_meter, uint64_t now_ns);
 /* From now on, we may not sample these processes. */
 void time_meter_deny(struct time_meter *time_meter, const struct id_list *pids);
-/* Reads the ledger. Drain the rings first, so that the target's processes are known. */
-void time_meter_read(struct time_meter *time_meter);
-/* The same, but what was used so far does not count. */
+/* What was used so far does not count. */
 void time_meter_skip(struct time_meter *time_meter);
 /* Reads the ledger, and the events' totals for time_meter_cut. */
 void time_meter_read_all(struct time_meter *time_meter);

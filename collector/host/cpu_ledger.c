@@ -1,5 +1,8 @@
 #include "collector/host/cpu_ledger.h"
 
+#include "collector/host/clock.h"
+
+#include <math.h>
 #include <stdlib.h>
 
 /* Looking for children takes a read for each thread. After the start, a process with more threads
@@ -128,6 +131,10 @@ void cpu_ledger_read(struct cpu_ledger *ledger)
     }
     size_t count = ledger->entries.count;
     for (size_t i = 0; i < count; i++) {
+        struct ledger_entry *entry = &ledger->entries.items[i];
+        count_up_to(entry->latest.own, &entry->own, &ledger->used[entry->column]);
+    }
+    for (size_t i = 0; i < count; i++) {
         if (ledger->entries.items[i].is_gone) {
             bequeath(ledger, &ledger->entries.items[i]);
         }
@@ -137,11 +144,24 @@ void cpu_ledger_read(struct cpu_ledger *ledger)
     for (size_t i = 0; i < count; i++) {
         struct ledger_entry entry = ledger->entries.items[i];
         if (!entry.is_gone) {
-            count_up_to(entry.latest.own, &entry.own, &ledger->used[entry.column]);
             count_up_to(entry.latest.reaped, &entry.reaped, &ledger->used[entry.reaped_column]);
             entry.reaped_column = entry.column;
             pair_set_add(&ledger->pids, (uint32_t)entry.pid, 0);
             ledger->entries.items[ledger->entries.count++] = entry;
+        }
+    }
+}
+
+/* The clock does not tell the modes apart, so the user's share is taken to be as it was. */
+void cpu_ledger_glance(struct cpu_ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        struct process_usage *usage = &ledger->entries.items[i].latest;
+        uint64_t total = usage->own.total > 0 ? clock_read_ns(usage->clock) : 0;
+        if (total > usage->own.total) {
+            double user_share = fmin(1, (double)usage->own.user / (double)usage->own.total);
+            usage->own.user += (uint64_t)(user_share * (double)(total - usage->own.total));
+            usage->own.total = total;
         }
     }
 }

@@ -206,6 +206,7 @@ bool procfs_usage(pid_t pid, struct process_usage *usage)
         .birth = columns[STAT_BIRTH],
         .threads = columns[STAT_THREADS],
         .exiting = columns[STAT_FLAGS] & FLAG_EXITING,
+        .clock = clock,
         .own = {clock_read_ns(clock), columns[STAT_USER] * tick_ns},
         .reaped = {(columns[STAT_REAPED_USER] + columns[STAT_REAPED_SYSTEM]) * tick_ns,
                    columns[STAT_REAPED_USER] * tick_ns},

@@ -30,6 +30,7 @@ struct process_usage {
     uint64_t birth; /* tells the process from a later one with its pid */
     size_t threads;
     bool exiting;           /* its first thread is ending, or has ended */
+    clockid_t clock;        /* reads `own.total` */
     struct cpu_time own;    /* of its threads, past and present */
     struct cpu_time reaped; /* of the descendants that were waited for, to 10 ms */
 };

@@ -12,7 +12,7 @@ import pytest
 from support import servers
 from support.access import USER, needs_root
 from support.product import fold, run, share
-from support.recording import finish, fixture, samples_taken, start_recording, summary
+from support.recording import WITH_CYCLES, finish, fixture, samples_taken, start_recording, summary
 
 SPLIT = fixture("split")
 # A ring lasts a second, so a busy machine loses nothing.
@@ -141,8 +141,7 @@ def test_work_on_a_beat_of_a_millisecond_is_measured_fairly(frequency):
 
 @pytest.mark.unsanitized("ASan must be the first library")
 def test_cycles_are_sampled_at_a_fixed_period():
-    preload = ("env", f"LD_PRELOAD={fixture('clock_for_cycles')}")
-    assert "with cycles" in run("--", SPLIT, 0.2, prefix=preload).stderr
+    assert "with cycles" in run("--", SPLIT, 0.2, prefix=WITH_CYCLES).stderr
     samples, cycles = fold("profile.svg"), fold("profile.svg", "--weight", "period")
     assert len({cycles[stack] / samples[stack] for stack in samples}) == 1
 

@@ -12,13 +12,13 @@ import pytest
 from support.access import USER, needs_root
 from support.made_profiles import line_with, rows
 from support.product import FIXTURES, fold, run, run_json, share
-from support.recording import finish, fixture, samples_were_lost, start_recording, summary
+from support.recording import (WITH_CYCLES, finish, fixture, samples_were_lost, start_recording,
+                               summary)
 
 CALLS = fixture("calls")
 SYSCALL = "syscalls:sys_enter_getppid"
 WITH_TRACEFS = ("unshare", "--mount", "sh", "-c",
                 'mount -t tracefs none /sys/kernel/tracing; exec "$@"', "sh")
-WITH_CYCLES = ("env", f"LD_PRELOAD={fixture('clock_for_cycles')}")
 
 
 def tracefs(*command):

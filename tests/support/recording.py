@@ -13,6 +13,9 @@ def fixture(name):
     return PROGRAMS / "recording" / name
 
 
+WITH_CYCLES = ("env", f"LD_PRELOAD={fixture('clock_for_cycles')}")
+
+
 def summary(path="profile.svg"):
     """The report's entry for one profile."""
     return run_json("report", path)["profiles"][0]
