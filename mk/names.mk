@@ -14,6 +14,8 @@ NAME_SEEDS := $(BUILD)/fuzz/name-seeds
 NAME_SEED_LINK := -nostdlib -Wl,-n,-Ttext=0x1000,-e0,--no-warn-rwx-segments
 FUZZ_SEEDS_go_names := $(NAME_SEEDS)/go
 FUZZ_SEEDS_elf_names := $(NAME_SEEDS)/elf
+FUZZ_SEEDS_line_table := $(NAME_SEEDS)/lines
+fuzz-run-line_table: $(addprefix $(NAME_SEEDS)/lines/,dwarf-4 dwarf-5)
 fuzz-run-go_names: $(NAME_SEEDS)/go/table
 fuzz-run-elf_names: $(addprefix $(NAME_SEEDS)/elf/,dwarf-4 dwarf-5 compressed cpp mini)
 
@@ -24,6 +26,10 @@ $(NAME_SEEDS)/go/table: fixtures/names/go_table.s
 $(NAME_SEEDS)/elf/dwarf-%: fixtures/names/work.c fixtures/names/unsized.s
 	@mkdir -p $(@D)
 	$(CC) -O2 -gdwarf-$* -fPIC -shared $(NAME_SEED_LINK) -o $@ $^
+
+$(NAME_SEEDS)/lines/%: $(NAME_SEEDS)/elf/%
+	@mkdir -p $(@D)
+	objcopy --dump-section .debug_line=$@ $< /dev/null
 
 $(NAME_SEEDS)/elf/cpp: fixtures/names/shapes.cpp
 	@mkdir -p $(@D)

@@ -2,6 +2,7 @@
 
 #include "model/base/memory.h"
 
+#include <dwarf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,7 @@ struct dwarf_view {
     size_t count;
     Elf *elf;
     Dwarf *dwarf;
+    struct dwarf_view *of_unit; /* the open one, if it has a view of its own */
 };
 
 static void start_skeleton(struct skeleton *skeleton, const GElf_Ehdr *original)
@@ -139,7 +141,7 @@ struct dwarf_view *dwarf_view_of_parts(Elf *file, const struct dwarf_part *parts
     return finish_view(view);
 }
 
-void dwarf_view_free(struct dwarf_view *view)
+static void free_alone(struct dwarf_view *view)
 {
     if (!view) {
         return;
@@ -150,6 +152,71 @@ void dwarf_view_free(struct dwarf_view *view)
         section_release(&view->sections[i]);
     }
     free(view);
+}
+
+void dwarf_view_free(struct dwarf_view *view)
+{
+    free_alone(view ? view->of_unit : NULL);
+    free_alone(view);
+}
+
+static bool leads_out_of_unit(uint64_t form)
+{
+    return form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8 || form == DW_FORM_indirect ||
+           form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8 || form == DW_FORM_strp_sup ||
+           form == DW_FORM_GNU_ref_alt || form == DW_FORM_GNU_strp_alt;
+}
+
+/* Goes by the forms that the unit's abbreviations allow. */
+static bool stands_alone(struct bytes abbreviations)
+{
+    while (bytes_take_varint(&abbreviations, false) != 0) {
+        bytes_take_varint(&abbreviations, false); /* the tag */
+        bytes_take_byte(&abbreviations);          /* whether it has children */
+        for (uint64_t form = 1; form != 0;) {
+            bytes_take_varint(&abbreviations, false); /* the attribute */
+            form = bytes_take_varint(&abbreviations, false);
+            if (leads_out_of_unit(form)) {
+                return false;
+            }
+            if (form == DW_FORM_implicit_const) {
+                bytes_take_varint(&abbreviations, true);
+            }
+        }
+    }
+    return true;
+}
+
+static struct dwarf_view *view_unit(const struct dwarf_view *whole, Dwarf_Off start, Dwarf_Off end)
+{
+    struct dwarf_part parts[COUNT_OF(WANTED)];
+    for (size_t i = 0; i < whole->count; i++) {
+        parts[i] = (struct dwarf_part){whole->skeleton.names[1 + i], whole->sections[i].bytes};
+        if (strcmp(parts[i].name, ".debug_info") == 0) {
+            struct bytes rest = bytes_from(parts[i].bytes, start);
+            parts[i].bytes = bytes_take(&rest, end - start);
+        }
+    }
+    return dwarf_view_of_parts(whole->elf, parts, whole->count);
+}
+
+/* To reach a unit, libdw sets up all those before it, and keeps whatever it reads. So a unit that
+ * refers to no other is shown to it alone. */
+bool dwarf_view_open_unit(struct dwarf_view *view, Dwarf_Off offset, Dwarf_Die *unit)
+{
+    free_alone(view->of_unit);
+    view->of_unit = NULL;
+    Dwarf_Off end = 0;
+    size_t header_size = 0;
+    Dwarf_Off abbreviations = 0;
+    if (dwarf_nextcu(view->dwarf, offset, &end, &header_size, &abbreviations, NULL, NULL) != 0) {
+        return false;
+    }
+    if (!stands_alone(bytes_from(dwarf_view_bytes(view, ".debug_abbrev"), abbreviations))) {
+        return dwarf_offdie(view->dwarf, offset + header_size, unit) != NULL;
+    }
+    view->of_unit = view_unit(view, offset, end);
+    return view->of_unit && dwarf_offdie(view->of_unit->dwarf, header_size, unit);
 }
 
 Dwarf *dwarf_view_dwarf(const struct dwarf_view *view)

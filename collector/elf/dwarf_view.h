@@ -27,6 +27,9 @@ struct dwarf_part {
 struct dwarf_view *dwarf_view_of_parts(Elf *file, const struct dwarf_part *parts, size_t count);
 void dwarf_view_free(struct dwarf_view *view);
 
+/* Gives the first entry of the unit at an offset, which is valid until the next call. */
+bool dwarf_view_open_unit(struct dwarf_view *view, Dwarf_Off offset, Dwarf_Die *unit);
+
 /* NULL for NULL. */
 Dwarf *dwarf_view_dwarf(const struct dwarf_view *view);
 /* None if the view lacks the section. */

@@ -195,20 +195,6 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
            address < function->end;
 }
 
-static uint32_t take_varint(struct bytes *rest)
-{
-    uint32_t number = 0;
-    for (unsigned shift = 0; shift < 32 && rest->size > 0; shift += 7) {
-        uint8_t byte = rest->start[0];
-        *rest = bytes_from(*rest, 1);
-        number |= (uint32_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) {
-            break;
-        }
-    }
-    return number;
-}
-
 /* Pairs of a change in the value, with its sign in the lowest bit, and of how far that holds. */
 bool go_table_value(const struct go_table *table, const struct go_function *function, size_t field,
                     uint64_t address, int32_t *value)
@@ -217,12 +203,12 @@ bool go_table_value(const struct go_table *table, const struct go_function *func
     struct bytes rest = offset ? bytes_from(table->values, offset) : (struct bytes){0};
     uint32_t current = UINT32_MAX;
     for (uint64_t end = function->start; rest.size > 0;) {
-        uint32_t change = take_varint(&rest);
+        uint32_t change = (uint32_t)bytes_take_varint(&rest, false);
         if (change == 0 && end != function->start) {
             break;
         }
         current += -(change & 1) ^ change >> 1;
-        end += (uint64_t)take_varint(&rest) * table->instruction_unit;
+        end += bytes_take_varint(&rest, false) * table->instruction_unit;
         if (address < end) {
             *value = (int32_t)current;
             return true;

@@ -1,5 +1,6 @@
 #include "collector/symbolize/inlines.h"
 
+#include "collector/elf/line_table.h"
 #include "collector/symbolize/dwarf_name.h"
 #include "collector/symbolize/unit_index.h"
 #include "model/base/pair_set.h"
@@ -16,7 +17,7 @@ enum {
 struct search {
     struct lookup *lookup;
     struct split_dwarf *split;
-    Dwarf_Off *units;       /* for each address; 0 for none */
+    Dwarf_Off *units;       /* for each address */
     const void **innermost; /* for each address, the last entry found to hold it */
     struct pair_set named;  /* the entries whose names are in `names` */
     ARRAY(uint32_t) names;
@@ -25,6 +26,8 @@ struct search {
     Dwarf_Die unit; /* of a split unit, its skeleton */
     bool in_split;  /* the entries are those of a split unit */
     Dwarf_Off unit_offset;
+    const char *directory; /* in which it was compiled, or NULL */
+    struct line_table lines;
     size_t unresolved; /* the unit's addresses whose function is not yet found */
     bool thorough;     /* looks for functions inside other functions and inside classes */
     const void *last_function;
@@ -64,26 +67,36 @@ static uint32_t name_of(struct search *search, Dwarf_Die *function)
     }
     /* One split unit can be read into the memory that another had. */
     uint32_t id = pair_set_add(&search->named, (uintptr_t)origin.addr,
-                               search->in_split ? search->unit_offset : 0);
+                               search->in_split ? search->unit_offset : NO_UNIT);
     if (id == search->names.count) {
         ARRAY_PUSH(search->names, intern_name(search, &origin));
     }
     return search->names.items[id];
 }
 
-static uint32_t intern_path(struct search *search, const char *path)
+static void add_directory(struct text *path, const char *directory)
 {
-    if (!path) {
+    if (directory) {
+        text_add(path, directory, strnlen(directory, PATH_MAX));
+        text_add_char(path, '/');
+    }
+}
+
+static uint32_t intern_path(struct search *search, uint64_t file)
+{
+    const char *directory = NULL;
+    const char *name = line_table_file(&search->lines, file, &directory);
+    if (!name) {
         return 0;
     }
-    Dwarf_Attribute attribute;
-    const char *directory = dwarf_formstring(dwarf_attr(&search->unit, DW_AT_comp_dir, &attribute));
+    const char *start = directory ? directory : name;
+    const char *base = search->directory;
     text_truncate(&search->scratch, 0);
-    if (path[0] != '/' && directory && strncmp(path, directory, strlen(directory)) != 0) {
-        text_add(&search->scratch, directory, strnlen(directory, PATH_MAX));
-        text_add_char(&search->scratch, '/');
+    if (start[0] != '/' && base && strncmp(start, base, strlen(base)) != 0) {
+        add_directory(&search->scratch, base);
     }
-    text_add(&search->scratch, path, strnlen(path, PATH_MAX));
+    add_directory(&search->scratch, directory);
+    text_add(&search->scratch, name, strnlen(name, PATH_MAX));
     return profile_intern_string(search->lookup->profile, text_string(&search->scratch));
 }
 
@@ -105,11 +118,7 @@ static void add_function(struct search *search, Dwarf_Die *entry, struct lookup_
         if (name == 0 || (caller->name == name && is_split_part(entry))) {
             return;
         }
-        Dwarf_Files *files = NULL;
-        if (dwarf_getsrcfiles(&search->unit, &files, NULL) == 0) {
-            size_t file = number_of(entry, DW_AT_call_file);
-            caller->file = intern_path(search, dwarf_filesrc(files, file, NULL, NULL));
-        }
+        caller->file = intern_path(search, number_of(entry, DW_AT_call_file));
         caller->line = number_of(entry, DW_AT_call_line);
     }
     ARRAY_PUSH(answer->locations, (struct source_location){.name = name});
@@ -164,6 +173,12 @@ static void find_calls(struct search *search, Dwarf_Die *scope, const void *func
     }
 }
 
+/* Most are only declared, or only inlined. This tells so by their abbreviation alone. */
+static bool has_code(Dwarf_Die *function)
+{
+    return dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges);
+}
+
 static void find_functions(struct search *search, Dwarf_Die *scope, int depth)
 {
     Dwarf_Die entry;
@@ -171,7 +186,8 @@ static void find_functions(struct search *search, Dwarf_Die *scope, int depth)
          search->unresolved > 0 && should_visit(search, status, &entry, &search->last_function);
          status = dwarf_siblingof(&entry, &entry)) {
         int tag = dwarf_tag(&entry);
-        if (tag == DW_TAG_subprogram && add_to_addresses(search, &entry, NULL)) {
+        if (tag == DW_TAG_subprogram && has_code(&entry) &&
+            add_to_addresses(search, &entry, NULL)) {
             search->last_call = entry.addr;
             find_calls(search, &entry, entry.addr, 0);
         }
@@ -181,40 +197,64 @@ static void find_functions(struct search *search, Dwarf_Die *scope, int depth)
     }
 }
 
-static void add_line(struct search *search, size_t index)
+static void open_lines(struct search *search, const struct dwarf_view *view)
 {
-    Dwarf_Line *line = dwarf_getsrc_die(&search->unit, search->lookup->namings[index].address);
-    int number = 0;
-    if (!line || dwarf_lineno(line, &number) != 0) {
-        return;
-    }
-    struct lookup_answer *answer = &search->lookup->answers[index];
-    if (answer->locations.count == 0) {
-        ARRAY_PUSH(answer->locations, (struct source_location){0});
-    }
-    struct source_location *location = &answer->locations.items[answer->locations.count - 1];
-    location->file = intern_path(search, dwarf_linesrc(line, NULL, NULL));
-    location->line = (uint32_t)number;
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset = UINT64_MAX;
+    search->directory = dwarf_formstring(dwarf_attr(&search->unit, DW_AT_comp_dir, &attribute));
+    dwarf_formudata(dwarf_attr(&search->unit, DW_AT_stmt_list, &attribute), &offset);
+    struct line_sections sections = {bytes_from(dwarf_view_bytes(view, ".debug_line"), offset),
+                                     dwarf_view_bytes(view, ".debug_str"),
+                                     dwarf_view_bytes(view, ".debug_line_str")};
+    search->lines = line_table_open(sections, search->directory);
 }
 
+static void add_lines(struct search *search, const size_t *indexes, size_t count)
+{
+    struct line_query *queries = memory_new(count, sizeof *queries);
+    for (size_t i = 0; i < count; i++) {
+        queries[i].address = search->lookup->namings[indexes[i]].address;
+    }
+    line_table_find(&search->lines, queries, count);
+    for (size_t i = 0; i < count; i++) {
+        struct lookup_answer *answer = &search->lookup->answers[indexes[i]];
+        if (!queries[i].found) {
+            continue;
+        }
+        if (answer->locations.count == 0) {
+            ARRAY_PUSH(answer->locations, (struct source_location){0});
+        }
+        struct source_location *location = &answer->locations.items[answer->locations.count - 1];
+        location->file = intern_path(search, queries[i].file);
+        location->line = queries[i].line;
+    }
+    free(queries);
+}
+
+/* By unit, and then by address. */
 static int compare_units(const void *first, const void *second, void *context)
 {
     const Dwarf_Off *units = context;
-    Dwarf_Off left = units[*(const size_t *)first];
-    Dwarf_Off right = units[*(const size_t *)second];
+    size_t left = *(const size_t *)first;
+    size_t right = *(const size_t *)second;
+    if (units[left] != units[right]) {
+        return units[left] < units[right] ? -1 : 1;
+    }
     return (left > right) - (left < right);
 }
 
-static void search_unit(struct search *search, Dwarf *dwarf, const size_t *indexes, size_t count)
+static void search_unit(struct search *search, struct dwarf_view *view, const size_t *indexes,
+                        size_t count)
 {
     search->unit_offset = search->units[indexes[0]];
-    if (!search->unit_offset) {
+    if (search->unit_offset == NO_UNIT) {
         return;
     }
-    if (!dwarf_offdie(dwarf, search->unit_offset, &search->unit)) {
+    if (!dwarf_view_open_unit(view, search->unit_offset, &search->unit)) {
         search->damaged = true;
         return;
     }
+    open_lines(search, view);
     Dwarf_Die split_unit;
     search->in_split = split_dwarf_open_unit(search->split, &search->unit, &split_unit);
     Dwarf_Die *top = search->in_split ? &split_unit : &search->unit;
@@ -224,18 +264,17 @@ static void search_unit(struct search *search, Dwarf *dwarf, const size_t *index
         search->last_function = top->addr;
         find_functions(search, top, 0);
     }
-    for (size_t i = 0; i < count; i++) {
-        add_line(search, indexes[i]);
-    }
+    add_lines(search, indexes, count);
+    line_table_release(&search->lines);
 }
 
-bool inlines_find(Dwarf *dwarf, struct split_dwarf *split, struct lookup *lookup)
+bool inlines_find(struct dwarf_view *view, struct split_dwarf *split, struct lookup *lookup)
 {
     struct search search = {.lookup = lookup,
                             .split = split,
                             .units = memory_new(lookup->count, sizeof *search.units),
                             .innermost = memory_new(lookup->count, sizeof *search.innermost)};
-    search.damaged = !unit_index_find(dwarf, lookup, search.units);
+    search.damaged = !unit_index_find(view, lookup, search.units);
     size_t *order = memory_new(lookup->count, sizeof *order);
     for (size_t i = 0; i < lookup->count; i++) {
         order[i] = i;
@@ -245,7 +284,7 @@ bool inlines_find(Dwarf *dwarf, struct split_dwarf *split, struct lookup *lookup
         while (past < lookup->count && search.units[order[past]] == search.units[order[first]]) {
             past++;
         }
-        search_unit(&search, dwarf, order + first, past - first);
+        search_unit(&search, view, order + first, past - first);
     }
     free(order);
     free(search.units);

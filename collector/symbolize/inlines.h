@@ -4,8 +4,6 @@
 #include "collector/elf/split_dwarf.h"
 #include "collector/symbolize/lookup.h"
 
-#include <elfutils/libdw.h>
-
 /* Fills the empty answers of the addresses that some unit holds, and reads no other unit. False if
  * it met damage. */
-bool inlines_find(Dwarf *dwarf, struct split_dwarf *split, struct lookup *lookup);
+bool inlines_find(struct dwarf_view *view, struct split_dwarf *split, struct lookup *lookup);

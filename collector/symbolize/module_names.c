@@ -71,12 +71,12 @@ void module_names_find_symbols(struct module_names *names, const struct naming *
     }
 }
 
-static bool search_dwarf(struct module_names *names, const struct dwarf_view *view,
+static bool search_dwarf(struct module_names *names, struct dwarf_view *view,
                          const struct symbol *symbols, struct lookup *lookup)
 {
     struct debug_search search = module_debug_search(names->module, names->module->path);
     struct split_dwarf *split = split_dwarf_new(&search, view);
-    bool sound = inlines_find(dwarf_view_dwarf(view), split, lookup);
+    bool sound = inlines_find(view, split, lookup);
     folded_settle(module_elf(names->module), dwarf_view_dwarf(view), symbols, lookup);
     const char *missing = split_dwarf_missing(split);
     free(names->missing_split);

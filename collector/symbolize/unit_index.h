@@ -6,9 +6,11 @@
 
 #include <elfutils/libdw.h>
 
-/* Sets `units[i]`, which starts as 0, to the offset of the first entry of the unit that holds the
- * address, unless its answer is settled. False if the units are damaged. */
-bool unit_index_find(Dwarf *dwarf, const struct lookup *lookup, Dwarf_Off *units);
+#define NO_UNIT UINT64_MAX
+
+/* Sets `units[i]` to the offset of the unit that holds the address, or to NO_UNIT if none does or
+ * its answer is settled. False if the units are damaged. */
+bool unit_index_find(const struct dwarf_view *view, const struct lookup *lookup, Dwarf_Off *units);
 
 /* One of the ranges of an entry's code. All zeros stands before the first. */
 struct code_range {

@@ -4,6 +4,7 @@ import os
 import random
 import re
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -73,6 +74,35 @@ def test_the_names_in_a_real_program_are_those_of_addr2line():
     assert len(pairs) > 500
     assert sum(len(ours) > 1 for ours, _ in pairs) > 100
     assert len(differing) <= len(pairs) / 50, differing[:3]
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("cc", "-gdwarf-2"), ("cc", "-gdwarf-4"), ("cc", "-gdwarf-5"), ("cc", "-gno-as-loc-support"),
+    ("cc", "-ffunction-sections"), ("clang", "-gdwarf-4"), ("clang", "-gdwarf-5 -gdwarf64")])
+def test_every_address_has_the_line_that_the_table_gives_it(compiler, flags):
+    program = build_program(*flags.split(), compiler=compiler)
+    table = tool("readelf", "-W", "--debug-dump=decodedline", program, stderr=subprocess.DEVNULL)
+    rows = re.findall(r"(?m)^(\S+) +(\d+|-) +0x(\w+)", table)
+    expected = {address: (os.path.basename(file), line)
+                for (file, line, start), (_, _, end) in zip(rows, rows[1:]) if line != "-"
+                for address in range(int(start, 16), int(end, 16))}
+    addresses = sorted(expected)
+    found = {address: (os.path.basename(answer[-1].file), answer[-1].line)
+             for address, answer in zip(addresses, name_addresses(program, addresses)[0])
+             if answer[0].name != "[program]"}  # the padding between functions
+    assert len(set(found.values())) > 10
+    assert found == {address: expected[address] for address in found}
+
+
+def test_code_that_the_linker_discarded_does_not_lend_its_lines():
+    """It lies at address 0, and is long enough to reach the code that was kept."""
+    Path("long.c").write_text("volatile int sink;\n"
+                              "int main(void) { sink = 1; sink = 2; sink = 3; return sink; }\n"
+                              "void unused(void) {\n" + "sink++;\n" * 1000 + "}\n")
+    program = build("program", Path("long.c").resolve(),
+                    flags=("-ffunction-sections", "-Wl,--gc-sections"))
+    answers, _ = name_addresses(program, code_of(program))
+    assert {answer[0].line for answer in answers if answer[0].name == "main"} == {"2"}
 
 
 def test_no_address_of_a_stripped_library_takes_a_name_that_is_not_its_own():
