@@ -15,8 +15,6 @@
 #include <unistd.h>
 
 static const uint64_t REDRAW_NS = 200 * MILLISECOND_NS;
-/* Each tick drains the rings, which a series without a progress bar can do less often. */
-static const uint64_t UNWATCHED_TICK_NS = 500 * MILLISECOND_NS;
 
 static void announce(const struct recorder *recorder, const struct record_request *request)
 {
@@ -45,7 +43,7 @@ static void announce(const struct recorder *recorder, const struct record_reques
 static void show_progress(const struct recorder *recorder, const struct record_request *request)
 {
     /* A command writes to the same terminal, and a progress line would garble its output. */
-    if (request->options.command) {
+    if (request->options.command || !terminal_has_colour(stderr)) {
         return;
     }
     double elapsed = (double)recorder_elapsed_ns(recorder);
@@ -66,9 +64,9 @@ static void sample(struct recorder *recorder, const struct record_request *reque
 {
     uint64_t every = request->every_ns;
     uint64_t next_cut = every ? every : UINT64_MAX;
-    uint64_t tick = every >= 10 * UNWATCHED_TICK_NS && !terminal_has_colour(stderr)
-                        ? UNWATCHED_TICK_NS
-                        : REDRAW_NS;
+    /* Each tick drains the rings, which a series without a progress bar can do less often. */
+    bool unwatched = every >= 10 * RECORDER_LONGEST_PAUSE_NS && !terminal_has_colour(stderr);
+    uint64_t tick = unwatched ? RECORDER_LONGEST_PAUSE_NS : REDRAW_NS;
     bool alive = true;
     for (uint64_t elapsed = 0; alive && !interruption_has_come() && elapsed < request->duration_ns;
          elapsed = recorder_elapsed_ns(recorder)) {
@@ -79,7 +77,7 @@ static void sample(struct recorder *recorder, const struct record_request *reque
             next_cut = (elapsed / every + 1) * every;
         }
         show_progress(recorder, request);
-        uint64_t until = earlier(elapsed + tick, request->duration_ns);
+        uint64_t until = earlier((elapsed / tick + 1) * tick, request->duration_ns);
         alive = recorder_run(recorder, next_cut > elapsed ? earlier(until, next_cut) : until);
     }
     recorder_stop(recorder);

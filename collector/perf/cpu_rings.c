@@ -16,6 +16,7 @@ enum {
     KIB = 1024,
     SMALLEST_RING = 32 * KIB,
     USUAL_SMALLEST_RING = 512 * KIB,
+    RING_FOR_SELDOM_WAKING = 4 * KIB * KIB,
     ALL_RINGS = 32 * KIB * KIB,
     LARGEST_RING_FOR_BURSTS = 64 * KIB * KIB,
     ALL_RINGS_FOR_BURSTS = KIB * KIB * KIB,
@@ -171,6 +172,11 @@ bool cpu_rings_map(struct cpu_rings *cpu_rings, const struct event_list *events,
     size_t page = (size_t)getpagesize();
     size_t to_lock = (wanted + page) * cpu_rings->count;
     cpu_rings->ring_size = wanted;
+    /* The kernel wakes us each time that it has written a quarter of a ring, read or not. */
+    while (cpu_rings->wakes_seldom && cpu_rings->ring_size < RING_FOR_SELDOM_WAKING &&
+           2 * cpu_rings->ring_size <= largest) {
+        cpu_rings->ring_size *= 2;
+    }
     for (int number; (number = map_rings(cpu_rings)) != 0; cpu_rings->ring_size /= 2) {
         if (number != EPERM && number != ENOMEM) {
             errno = number;

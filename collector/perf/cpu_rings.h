@@ -22,6 +22,7 @@ struct cpu_rings {
     struct ring *rings;
     struct pollfd *polls;
     struct cpu_list sampled;
+    bool wakes_seldom;  /* set before they are mapped: they are then large even at a low rate */
     size_t ring_size;   /* of a sampled CPU */
     size_t events_each; /* that an attachment opens on each CPU */
 };

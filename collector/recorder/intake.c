@@ -2,6 +2,7 @@
 
 #include "collector/host/clock.h"
 #include "collector/perf/ring_merge.h"
+#include "collector/recorder.h"
 
 /* Draining soon finds a short-lived process's files while it is there, and a stack copy that is
  * too small before many samples are cut. But each wake-up finds the caches cold, and costs as much
@@ -9,7 +10,6 @@
 static const uint64_t SHORTEST_PAUSE_NS = MILLISECOND_NS;
 static const uint64_t PAUSE_AMID_MAPPING_NS = 20 * MILLISECOND_NS;
 static const uint64_t USUAL_PAUSE_NS = 100 * MILLISECOND_NS;
-static const uint64_t CALM_PAUSE_NS = 500 * MILLISECOND_NS;
 static const uint64_t SAMPLES_IN_CALM_PAUSE = 50;
 
 /* Adds what decoding cannot know: the time on our clock, and which of the events it is. */
@@ -78,7 +78,8 @@ static uint64_t longest_pause(const struct recorder *recorder, uint64_t now)
         return USUAL_PAUSE_NS;
     }
     uint64_t pause = SAMPLES_IN_CALM_PAUSE * SECOND_NS / frequency;
-    return pause < USUAL_PAUSE_NS ? USUAL_PAUSE_NS : pause < CALM_PAUSE_NS ? pause : CALM_PAUSE_NS;
+    pause = pause < RECORDER_LONGEST_PAUSE_NS ? pause : RECORDER_LONGEST_PAUSE_NS;
+    return pause > USUAL_PAUSE_NS ? pause : USUAL_PAUSE_NS;
 }
 
 void intake_drain(struct recorder *recorder)
@@ -92,9 +93,10 @@ void intake_drain(struct recorder *recorder)
     recorder->drained_ns = now;
 
     /* Drain at least every 1/32 of the elapsed time, so that a late drain affects at most 3% of
-     * the samples. */
-    uint64_t pause = SHORTEST_PAUSE_NS + (now - recorder->start_ns) / 32;
+     * the samples. A calm series will run far longer than it has so far. */
     uint64_t longest = longest_pause(recorder, now);
+    uint64_t parts = longest > USUAL_PAUSE_NS ? 4 : 32;
+    uint64_t pause = SHORTEST_PAUSE_NS + (now - recorder->start_ns) / parts;
     pause = pause < longest ? pause : longest;
     recorder->next_drain_ns = now + (wanted_pause < pause ? wanted_pause : pause);
 }

@@ -19,6 +19,7 @@ static bool open_rings(struct recorder *recorder, struct error *err)
     const struct record_options *options = &recorder->options;
     uint32_t usual_copy = options->frame_pointers ? FRAME_POINTER_COPY : LARGEST_COPY;
     uint32_t copy = options->stack_size ? options->stack_size : usual_copy;
+    recorder->cpu_rings.wakes_seldom = options->series_directory != NULL;
     if (!cpu_rings_map(&recorder->cpu_rings, &recorder->sampled, SAMPLE_WITHOUT_COPY + copy,
                        &recorder->warnings, err)) {
         return false;
