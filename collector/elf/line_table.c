@@ -147,7 +147,8 @@ struct machine {
     const struct line_table *table;
     struct bytes rest;
     struct line_query registers;
-    struct line_query last_row; /* holds up to the next; not `found` at the start of a sequence */
+    struct line_query last_row; /* holds up to the next; `found` only in code that was kept */
+    bool in_sequence;
     struct line_query *queries;
     size_t count;
     size_t unanswered;
@@ -184,6 +185,7 @@ static void begin_sequence(struct machine *machine, uint64_t address)
         }
     }
     machine->next = low;
+    machine->in_sequence = true;
     machine->registers.found = dwarf_address_is_kept(address);
 }
 
@@ -193,13 +195,13 @@ static void run_extended(struct machine *machine)
     uint64_t opcode = bytes_take_byte(&operands);
     if (opcode == DW_LNE_set_address) {
         machine->registers.address = bytes_take_number(&operands, operands.size);
-        if (!machine->last_row.found) {
+        if (!machine->in_sequence) {
             begin_sequence(machine, machine->registers.address);
         }
     } else if (opcode == DW_LNE_end_sequence) {
         add_row(machine);
         machine->registers = machine->last_row = FIRST_REGISTERS;
-        machine->next = machine->count;
+        machine->in_sequence = false;
     }
 }
 
@@ -249,8 +251,7 @@ void line_table_find(const struct line_table *table, struct line_query *queries,
                               .registers = FIRST_REGISTERS,
                               .queries = queries,
                               .count = count,
-                              .unanswered = count,
-                              .next = count};
+                              .unanswered = count};
     while (machine.rest.size > 0 && machine.unanswered > 0) {
         unsigned opcode = bytes_take_byte(&machine.rest);
         if (opcode > table->operand_counts.size) {

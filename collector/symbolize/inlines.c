@@ -4,6 +4,7 @@
 #include "collector/symbolize/dwarf_name.h"
 #include "collector/symbolize/unit_index.h"
 #include "model/base/pair_set.h"
+#include "model/base/span.h"
 
 #include <dwarf.h>
 #include <limits.h>
@@ -91,8 +92,9 @@ static uint32_t intern_path(struct search *search, uint64_t file)
     }
     const char *start = directory ? directory : name;
     const char *base = search->directory;
+    size_t length = base ? strlen(base) - span_ends(span_of(base), "/") : 0;
     text_truncate(&search->scratch, 0);
-    if (start[0] != '/' && base && strncmp(start, base, strlen(base)) != 0) {
+    if (start[0] != '/' && base && (base[0] == '/' || strncmp(start, base, length) != 0)) {
         add_directory(&search->scratch, base);
     }
     add_directory(&search->scratch, directory);

@@ -94,15 +94,26 @@ def test_every_address_has_the_line_that_the_table_gives_it(compiler, flags):
     assert found == {address: expected[address] for address in found}
 
 
-def test_code_that_the_linker_discarded_does_not_lend_its_lines():
+@pytest.mark.parametrize("flags", [
+    "", pytest.param("-fuse-ld=gold -gno-as-loc-support", marks=needs_program("ld.gold"))])
+def test_code_that_the_linker_discarded_does_not_lend_its_lines(flags):
     """It lies at address 0, and is long enough to reach the code that was kept."""
     Path("long.c").write_text("volatile int sink;\n"
-                              "int main(void) { sink = 1; sink = 2; sink = 3; return sink; }\n"
-                              "void unused(void) {\n" + "sink++;\n" * 1000 + "}\n")
+                              "void unused(void) {\n" + "sink++;\n" * 1000 + "}\n"
+                              "int main(void) { sink = 1; sink = 2; sink = 3; return sink; }\n")
     program = build("program", Path("long.c").resolve(),
-                    flags=("-ffunction-sections", "-Wl,--gc-sections"))
+                    flags=("-ffunction-sections", "-fno-reorder-functions", "-Wl,--gc-sections",
+                           *flags.split()))
     answers, _ = name_addresses(program, code_of(program))
-    assert {answer[0].line for answer in answers if answer[0].name == "main"} == {"2"}
+    assert {answer[0].line for answer in answers if answer[0].name == "main"} == {"1004"}
+
+
+@pytest.mark.parametrize("directory", ["./x", "./x/", "/x"])
+def test_a_source_file_has_the_directory_of_its_compilation_once(directory):
+    Path("short.c").write_text("int main(void) { return 0; }\n")
+    tool("cc", "-g", f"-fdebug-prefix-map={os.getcwd()}={directory}", "-o", "program", "short.c")
+    (answer,), _ = name_addresses(Path("program").resolve(), [symbol("program", "main")])
+    assert os.path.normpath(answer[0].file) == os.path.normpath(f"{directory}/short.c")
 
 
 def test_no_address_of_a_stripped_library_takes_a_name_that_is_not_its_own():
