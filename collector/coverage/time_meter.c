@@ -5,7 +5,8 @@
 
 /* What a process uses after the last reading before it vanishes may go uncounted. */
 static const uint64_t SHORTEST_PAUSE_NS = 50 * MILLISECOND_NS;
-static const uint64_t STEADY_PAUSE_NS = 10 * SECOND_NS;
+static const uint64_t STEADY_PAUSE_NS = 2 * SECOND_NS;
+static const uint64_t GLANCING_PAUSE_NS = 10 * SECOND_NS;
 /* Sampling whole CPUs costs other processes too, so this much of short threads is let go. */
 static const uint64_t TOLERATED_NS = 16 * MILLISECOND_NS;
 
@@ -93,14 +94,20 @@ static bool is_steady(const struct time_meter *time_meter)
 
 void time_meter_keep_up(struct time_meter *time_meter, uint64_t now_ns)
 {
-    if (!target_is_processes(time_meter->target) || now_ns < time_meter->next_ns) {
+    const struct target *target = time_meter->target;
+    if (!target_is_processes(target) || now_ns < time_meter->next_ns) {
         return;
     }
-    if (is_steady(time_meter) && now_ns < time_meter->read_ns + STEADY_PAUSE_NS) {
+    /* Samples of one mode need that mode's time, which a glance lacks. A few steady threads are
+     * timed well enough by their own events, but on whole CPUs only the ledger is exact. */
+    const struct perf_event_attr *attr = &target->events->sampled->items[0].attr;
+    bool glances = !attr->exclude_kernel && !attr->exclude_user;
+    uint64_t steady_ns = glances ? GLANCING_PAUSE_NS : target->by_thread ? STEADY_PAUSE_NS : 0;
+    if (!is_steady(time_meter) || now_ns >= time_meter->read_ns + steady_ns) {
+        read_ledger(time_meter);
+    } else if (glances) {
         cpu_ledger_glance(&time_meter->ledger);
         time_meter->next_ns = now_ns + time_meter->pause_ns;
-    } else {
-        read_ledger(time_meter);
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include "collector/host/clock.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* Looking for children takes a read for each thread. After the start, a process with more threads
@@ -152,16 +151,15 @@ void cpu_ledger_read(struct cpu_ledger *ledger)
     }
 }
 
-/* The clock does not tell the modes apart, so the user's share is taken to be as it was. */
 void cpu_ledger_glance(struct cpu_ledger *ledger)
 {
     for (size_t i = 0; i < ledger->entries.count; i++) {
-        struct process_usage *usage = &ledger->entries.items[i].latest;
-        uint64_t total = usage->own.total > 0 ? clock_read_ns(usage->clock) : 0;
-        if (total > usage->own.total) {
-            double user_share = fmin(1, (double)usage->own.user / (double)usage->own.total);
-            usage->own.user += (uint64_t)(user_share * (double)(total - usage->own.total));
-            usage->own.total = total;
+        struct ledger_entry *entry = &ledger->entries.items[i];
+        /* One that was ending may have been reaped since. */
+        uint64_t total =
+            entry->is_read && !entry->latest.exiting ? clock_read_ns(entry->latest.clock) : 0;
+        if (total > entry->latest.own.total) {
+            entry->latest.own.total = total;
         }
     }
 }

@@ -43,6 +43,7 @@ void cpu_ledger_add_sampled(struct cpu_ledger *ledger, pid_t pid);
 void cpu_ledger_mark_privileged(struct cpu_ledger *ledger, pid_t pid);
 /* Brings `used` up to date, and finds new children. */
 void cpu_ledger_read(struct cpu_ledger *ledger);
-/* Far cheaper. Notes each process's own time, which counts if it is gone by the next reading. Call
- * it only if none has exited since the last, or its pid may be another's. */
+/* Far cheaper. Notes each process's own total, but not the user's part of it. That counts if the
+ * process is gone by the next reading. Call it only if none has exited since the last, or its pid
+ * may be another's. */
 void cpu_ledger_glance(struct cpu_ledger *ledger);
