@@ -98,8 +98,8 @@ static long take_step(uint32_t index, struct python_walk **walk)
 
 static __always_inline uint32_t innermost_tid(struct task_struct *task)
 {
-    struct pid *pid = task->thread_pid;
-    size_t level = pid->level;
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    size_t level = BPF_CORE_READ(pid, level);
     char *numbers = (char *)pid + bpf_core_field_offset(pid->numbers);
     struct upid *number = (void *)(numbers + level * bpf_core_type_size(struct upid));
     return (uint32_t)BPF_CORE_READ(number, nr);

@@ -8,7 +8,8 @@ from support.runtimes import stacks_of
 
 
 @pytest.mark.parametrize("architecture, kernel, has_bpf", [
-    ("amd64", "6.1", True), ("arm64", "6.1", True), ("amd64", "5.10", False)])
+    pytest.param("amd64", "6.1", True, marks=pytest.mark.brief),
+    ("arm64", "6.1", True), ("amd64", "5.10", False)])
 def test_python_is_read(architecture, kernel, has_bpf):
     with Guest(architecture, kernel, cpus=1, qemu=STEADY_CLOCK,
                packages=["python3-minimal", "libpython3-stdlib"]) as guest:
