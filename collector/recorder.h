@@ -8,9 +8,6 @@
 
 struct recorder;
 
-/* Between two readings of the rings. recorder_run also reads them when its time is up. */
-#define RECORDER_LONGEST_PAUSE_NS UINT64_C(500000000)
-
 /* Attaches, and starts sampling. */
 struct recorder *recorder_start(const struct record_options *options, struct error *err);
 void recorder_free(struct recorder *recorder);

@@ -5,6 +5,9 @@
 
 #include <sys/types.h>
 
+/* The longest that a recorder leaves its rings unread. */
+#define RECORDER_LONGEST_PAUSE_NS UINT64_C(500000000)
+
 enum target_kind {
     TARGET_PIDS,
     TARGET_CPUS,

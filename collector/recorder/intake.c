@@ -2,7 +2,6 @@
 
 #include "collector/host/clock.h"
 #include "collector/perf/ring_merge.h"
-#include "collector/recorder.h"
 
 /* Draining soon finds a short-lived process's files while it is there, and a stack copy that is
  * too small before many samples are cut. But each wake-up finds the caches cold, and costs as much

@@ -212,7 +212,7 @@ static bool unwind_sample(struct stack_builder *builder, const struct perf_recor
         thread->just_executed = false;
         stackless_decide(&builder->stackless, thread, false);
     }
-    builder->copy_use.needs_returns |= stack->walk.needs_returns;
+    builder->copy_use.needs_returns |= stack->user.needs_returns;
     if (stack->stack_pointer != 0 && (may_hold || record->cpu != NO_CPU)) {
         learn_from_copy(builder, thread, record);
         if (builder->stitcher) {

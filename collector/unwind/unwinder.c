@@ -90,8 +90,8 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct address_sp
     registers_copy_for_call(&sampled, &walk->registers);
     enum unwind_end end = (stack->guide.step ? walk_guided : walk_copy)(&context, walk, chain);
     /* Frame pointers would go past a runtime's frames, and leave them without their names. */
-    walk->needs_returns = end != UNWIND_COMPLETE && !stack->guide.step;
-    if (walk->needs_returns && stack->return_count > 1 &&
+    chain->needs_returns = end != UNWIND_COMPLETE && !stack->guide.step;
+    if (chain->needs_returns && stack->return_count > 1 &&
         kernel_fp_chain_continue(&unwinder->cache, space, stack, &sampled, walk, chain)) {
         return UNWIND_COMPLETE;
     }
@@ -110,7 +110,7 @@ enum unwind_end unwinder_follow(struct unwinder *unwinder, const struct address_
     if (walk_copy(&context, walk, chain) == UNWIND_COMPLETE) {
         return UNWIND_COMPLETE;
     }
-    walk->needs_returns = true;
+    chain->needs_returns = true;
     bool has_registers = register_is_known(&sampled, REGISTER_STACK);
     size_t position =
         has_registers ? kernel_fp_chain_position(space, stack, &sampled, walk, chain) : 1;

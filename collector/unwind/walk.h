@@ -53,7 +53,6 @@ struct code_address {
 struct walk {
     struct registers registers; /* of the last frame found */
     bool at_call;               /* its instruction pointer is a return address */
-    bool needs_returns; /* the copy was not enough, and the kernel's `returns` could go further */
     bool loose_stack; /* its stack pointer follows from a callee's frame pointer, and may be off */
     uint64_t guide_state[2]; /* what a guide left for itself; 0 after any other step */
 };
@@ -62,5 +61,6 @@ struct walk {
 struct call_chain {
     ARRAY(struct code_address) frames;
     size_t last_step;   /* where the frames begin that the walk's last frame stands for */
+    bool needs_returns; /* the copy was not enough, and the kernel's `returns` could go further */
     bool lacks_callers; /* an interpreter had more frames than could be read */
 };
