@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+enum {
+    MANY_SURVIVALS = 12
+};
+
 void methods_release(struct methods *methods)
 {
     pair_set_release(&methods->addresses);
@@ -52,7 +56,7 @@ static uint32_t loader_of(struct methods *methods, uint64_t constant_part)
     uint64_t class = vm_get(vm, vm_get(vm, constant_part, CONSTANT_PART_POOL), POOL_CLASS);
     uint32_t number = pair_set_add(&methods->loader_addresses, vm_get(vm, class, CLASS_LOADER), 0);
     if (number == methods->loaders.count) {
-        ARRAY_PUSH(methods->loaders, {.first_batch = methods->batch});
+        ARRAY_PUSH(methods->loaders, {.collections = methods->collections[0]});
     }
     return number;
 }
@@ -66,6 +70,13 @@ static uint32_t read_name(struct methods *methods, uint64_t constant_part)
                                   .file = span_of(text_string(&methods->text.file)),
                                   .kind = FRAME_JAVA};
     return runtime_frames_add(methods->vm->target->frames, frame);
+}
+
+static bool is_long_lived(struct known_loader *loader, uint32_t collections)
+{
+    loader->survivals += loader->collections != collections;
+    loader->collections = collections;
+    return !loader->unloads && loader->survivals >= MANY_SURVIVALS;
 }
 
 static void read_method(struct methods *methods, uint64_t address, struct known_method *method)
@@ -84,12 +95,14 @@ static void read_method(struct methods *methods, uint64_t address, struct known_
     if (changed) {
         methods->loaders.items[method->loader].unloads = true;
     }
-    const struct known_loader *loader = &methods->loaders.items[read.loader];
     read.replaced = method->replaced || changed;
     read.collections = methods->collections[0];
     read.lasting = read.name != 0 && read.collections == methods->collections[2];
-    read.trusted = read.lasting || (read.name != 0 && !read.replaced && !loader->unloads &&
-                                    loader->first_batch + 1 < methods->batch);
+    read.was_lasting = read.lasting || (method->was_lasting && method->name == read.name);
+    read.lasted_at = read.lasting ? read.collections : method->lasted_at;
+    bool long_lived = is_long_lived(&methods->loaders.items[read.loader], read.collections);
+    read.trusted = (read.was_lasting && read.collections - read.lasted_at <= 1) ||
+                   (read.name != 0 && !read.replaced && long_lived);
     *method = read;
 }
 

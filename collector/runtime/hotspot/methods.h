@@ -3,8 +3,8 @@
  * Another method can take that address once a class is unloaded. Only a collection of the whole
  * heap unloads classes, and it keeps those whose methods run after it has begun. So what was read
  * holds until the next one begins. If that happened since the sample, a method is taken for the
- * sampled one only if its class loader is an old one, whose methods have never been seen to change.
- */
+ * sampled one only if it was there before that one collection too, since it takes two to remove a
+ * method and bring it back; or if its class loader has been found unchanged after many. */
 #pragma once
 
 #include "collector/runtime/hotspot/method_text.h"
@@ -23,14 +23,17 @@ struct known_method {
     uint32_t name;   /* its frame without a line; 0 if it could not be read */
     uint32_t loader; /* in `loaders` */
     uint32_t collections;
-    uint64_t batch; /* in which it was read */
-    bool lasting;   /* no collection had begun since that batch's samples */
+    uint64_t batch;     /* in which it was read */
+    bool lasting;       /* no collection had begun since that batch's samples */
+    bool was_lasting;   /* in this reading or an earlier one, with this name */
+    uint32_t lasted_at; /* the count of collections then */
     bool trusted;
     bool replaced; /* another method has had its address */
 };
 
 struct known_loader {
-    uint64_t first_batch;
+    uint32_t collections; /* when one of its methods was last read */
+    uint32_t survivals;   /* readings at which that count had moved on */
     bool unloads;
 };
 
