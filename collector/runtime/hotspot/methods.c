@@ -96,12 +96,12 @@ static void read_method(struct methods *methods, uint64_t address, struct known_
         methods->loaders.items[method->loader].unloads = true;
     }
     read.replaced = method->replaced || changed;
-    read.collections = methods->collections[0];
-    read.lasting = read.name != 0 && read.collections == methods->collections[2];
-    read.was_lasting = read.lasting || (method->was_lasting && method->name == read.name);
-    read.lasted_at = read.lasting ? read.collections : method->lasted_at;
-    bool long_lived = is_long_lived(&methods->loaders.items[read.loader], read.collections);
-    read.trusted = (read.was_lasting && read.collections - read.lasted_at <= 1) ||
+    uint32_t collections = methods->collections[0];
+    bool lasts = read.name != 0 && collections == methods->collections[2];
+    read.has_lasted = lasts || (method->has_lasted && method->name == read.name);
+    read.lasted_at = lasts ? collections : method->lasted_at;
+    bool long_lived = is_long_lived(&methods->loaders.items[read.loader], collections);
+    read.trusted = (read.has_lasted && collections - read.lasted_at <= 1) ||
                    (read.name != 0 && !read.replaced && long_lived);
     *method = read;
 }
@@ -115,7 +115,7 @@ static const struct known_method *method_at(struct methods *methods, uint64_t ad
         ARRAY_PUSH(methods->known, {0});
     }
     struct known_method *method = &methods->known.items[number];
-    bool holds = method->lasting && method->collections == methods->collections[0];
+    bool holds = method->has_lasted && method->lasted_at == methods->collections[0];
     if (!holds && method->batch != methods->batch) {
         read_method(methods, address, method);
     }

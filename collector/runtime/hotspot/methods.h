@@ -22,11 +22,10 @@ struct known_method {
     uint32_t code_size;
     uint32_t name;   /* its frame without a line; 0 if it could not be read */
     uint32_t loader; /* in `loaders` */
-    uint32_t collections;
-    uint64_t batch;     /* in which it was read */
-    bool lasting;       /* no collection had begun since that batch's samples */
-    bool was_lasting;   /* in this reading or an earlier one, with this name */
-    uint32_t lasted_at; /* the count of collections then */
+    uint64_t batch;  /* in which it was read */
+    /* Some reading found this name while no collection had begun since its batch's samples. */
+    bool has_lasted;
+    uint32_t lasted_at; /* the count of collections at the last such reading */
     bool trusted;
     bool replaced; /* another method has had its address */
 };
